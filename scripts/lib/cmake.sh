@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# The build folders that the scripts use, and how each is configured.
+
+# build_targets FOLDER [TARGET...]
+build_targets() {
+    local folder=$1 options
+    shift
+    case $folder in
+    build) options=(-DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF) ;;
+    build/sanitize) options=(-DCMAKE_BUILD_TYPE=Debug '-DDLO_SANITIZE=address,undefined') ;;
+    *) options=(-DCMAKE_BUILD_TYPE=Debug) ;;
+    esac
+    if [[ $folder == build || ! -e $folder/build.ninja ]]; then
+        CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" "${options[@]}" >/dev/null
+    fi
+    local log=$folder/build.log
+    if [[ -t 2 ]]; then
+        cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}" >&2
+    elif ! cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}" >"$log" 2>&1; then
+        grep -v '^\[' "$log" >&2
+        die "the build in $folder failed"
+    fi
+}
+
+# Leaves the program in $DLO_BUILD/dlo: the optimised build, unless the caller chose another.
+build_dlo() {
+    export DLO_BUILD=${DLO_BUILD:-build}
+    install_build_packages
+    step "Building $DLO_BUILD/dlo"
+    build_targets "$DLO_BUILD" dlo
+}

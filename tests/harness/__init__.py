@@ -1,0 +1,1 @@
+"""Real servers on loopback, for the black-box tests, the demo and the benchmarks."""

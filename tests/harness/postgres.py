@@ -1,0 +1,145 @@
+"""A throwaway PostgreSQL server, and databases in it whose owner is no superuser."""
+
+import itertools
+import os
+import secrets
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psycopg
+import pytest
+
+from harness.ports import free_port
+from harness.process import Process, run
+
+
+def postgres_program(name: str) -> Path:
+    """A program of the newest PostgreSQL installed."""
+    installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    return max(installed, key=lambda path: int(path.parts[-3])).with_name(name)
+
+
+@dataclass(frozen=True)
+class Database:
+    name: str
+    user: str
+    password: str
+    port: int
+
+    @property
+    def url(self) -> str:
+        return self.url_through(self.port)
+
+    def url_through(self, port: int) -> str:
+        """The URL by way of a proxy's port."""
+        return f"postgresql://{self.user}:{self.password}@127.0.0.1:{port}/{self.name}"
+
+    def connect(self, autocommit: bool = True) -> psycopg.Connection[Any]:
+        return psycopg.connect(self.url, autocommit=autocommit)
+
+    def sql(self, statement: str, parameters: Sequence[object] | None = None) -> list[Any]:
+        """Runs one statement and returns its rows, if it has any."""
+        with self.connect() as connection:
+            cursor = connection.execute(statement.encode(), parameters)
+            return cursor.fetchall() if cursor.description else []
+
+
+class Postgres:
+    """Runs from `with` to its end. `settings` are PostgreSQL's own."""
+
+    def __init__(self, settings: Mapping[str, object] | None = None) -> None:
+        self.port = free_port()
+        self.admin = Database("postgres", "postgres", secrets.token_hex(12), self.port)
+        self._settings = {
+            "port": self.port,
+            "listen_addresses": "127.0.0.1",
+            "unix_socket_directories": "",
+            "max_connections": 300,
+            **(settings or {}),
+        }
+        self._numbers = itertools.count(1)
+        self._process: Process | None = None
+        # Not under pytest's folder, which the account below could not enter.
+        self.folder = Path(tempfile.mkdtemp(prefix="dlo-postgres-"))
+        self._account: dict[str, Any] = {"cwd": self.folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(self.folder, "postgres", "postgres")
+            self._account |= {"user": "postgres", "group": "postgres", "extra_groups": []}
+
+    def __enter__(self) -> "Postgres":
+        try:
+            self._initialise()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def _initialise(self) -> None:
+        password_file = self.folder / "password"
+        password_file.write_text(self.admin.password)
+        password_file.chmod(0o644)
+        options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256"]
+        options += ["--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
+        run([postgres_program("initdb"), *options, "data"], **self._account)
+
+    def start(self) -> None:
+        settings = [f"--{name}={value}" for name, value in self._settings.items()]
+        self._process = Process(
+            [postgres_program("postgres"), "-D", "data", *settings],
+            self.folder / "postgres.log",
+            **self._account,
+        )
+        self._process.wait_for_log("ready to accept connections")
+
+    def stop(self) -> None:
+        """A clean shutdown that disconnects every client."""
+        if self._process:
+            self._process.stop(signal.SIGINT)
+
+    def crash(self) -> None:
+        """Ends without a checkpoint, so that the next start has to recover."""
+        if self._process:
+            self._process.stop(signal.SIGQUIT)
+
+    def log(self) -> str:
+        return (self.folder / "postgres.log").read_text(errors="replace")
+
+    def create_database(self) -> Database:
+        name = f"dlo_{next(self._numbers)}"
+        database = Database(name, name, secrets.token_hex(12), self.port)
+        self.admin.sql(f"CREATE ROLE {name} LOGIN PASSWORD '{database.password}'")
+        self.admin.sql(f"CREATE DATABASE {name} OWNER {name}")
+        return database
+
+    def drop_database(self, database: Database) -> None:
+        self.admin.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    """The server that all tests share. Never stop it."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def private_postgres() -> Iterator[Postgres]:
+    """A server that this test may stop, crash and start."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres: Postgres) -> Database:
+    """An empty database."""
+    return postgres.create_database()
