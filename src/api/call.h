@@ -1,0 +1,22 @@
+/* api/call.h: one request, as a handler sees it, whichever protocol carried it. */
+#pragma once
+#include "base/proto.h"
+#include "store/store.h"
+
+typedef struct Services Services;
+
+typedef struct {
+    const Services *services;
+    Arena *arena;        /* Lives until the answer is sent. */
+    void *request;       /* Unpacked, and checked by proto_check unless the method has `start`. */
+    size_t request_size; /* On the wire. */
+    void *response;      /* Empty at first. */
+    const char *actor;   /* Who is calling, for the audit log. */
+} Call;
+
+/* Fails once the caller has cancelled or its deadline has passed. Safe from any thread. */
+MUST_USE bool call_is_wanted(Call *call, Error *err);
+/* Answers a method that has `start`, once, from any thread. `err` is NULL for success. */
+void call_finish(Call *call, const Error *err);
+/* A connection whose statements are cancelled with the call. */
+MUST_USE bool call_acquire_db(Call *call, Db **out, Error *err);

@@ -1,0 +1,67 @@
+/* base/thread.c: thin covers over pthreads, which ThreadSanitizer can see. */
+#include "base/thread.h"
+
+#include "base/clock.h"
+
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
+{
+    pthread_t thread = 0;
+    int failure = pthread_create(&thread, NULL, run, argument);
+    if (failure != 0)
+        g_error("starting the %s thread: %s", name, g_strerror(failure));
+    pthread_setname_np(thread, name);
+    return thread;
+}
+
+pthread_mutex_t *mutex_acquire(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+void mutex_release(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_us)
+{
+    struct timespec deadline = {deadline_us / SECOND_US, deadline_us % SECOND_US * 1000};
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+void signal_raise(Signal *signal)
+{
+    LOCK(&signal->mutex);
+    signal->raised = true;
+    pthread_cond_broadcast(&signal->changed);
+}
+
+void signal_clear(Signal *signal)
+{
+    LOCK(&signal->mutex);
+    signal->raised = false;
+}
+
+bool signal_is_raised(Signal *signal)
+{
+    LOCK(&signal->mutex);
+    return signal->raised;
+}
+
+bool signal_wait(Signal *signal, int64_t timeout_us)
+{
+    int64_t deadline_us = clock_steady_us() + timeout_us;
+    LOCK(&signal->mutex);
+    while (!signal->raised && condition_wait_until(&signal->changed, &signal->mutex, deadline_us))
+        ;
+    return signal->raised;
+}
+
+int64_t backoff_us(unsigned failures, int64_t first_us, int64_t longest_us)
+{
+    int64_t wait_us = first_us;
+    for (unsigned i = 1; i < failures && wait_us < longest_us; i++)
+        wait_us *= 2;
+    return (int64_t)((double)MIN(wait_us, longest_us) * g_random_double_range(0.75, 1));
+}

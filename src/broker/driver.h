@@ -1,0 +1,115 @@
+/* broker/driver.h: what a kind of broker must do for dlo.
+ * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
+#pragma once
+#include "config/config.h"
+#include "letter/arrival.h"
+
+typedef struct BrokerDriver BrokerDriver;
+
+/* Each is the first member of a driver's own state. */
+typedef struct {
+    const BrokerDriver *driver;
+} Receiver;
+typedef struct {
+    const BrokerDriver *driver;
+} Publisher;
+
+/* Messages that stay on the broker until they are acknowledged. Each letter has `source`, and
+ * `origin.broker`; `origin.queue` is empty when the origin is not known. */
+typedef struct {
+    Arrival *arrivals;
+    size_t count;
+    void *receipt; /* The driver's own, in the batch's arena. */
+} Batch;
+
+typedef struct {
+    size_t letters;
+    size_t bytes;    /* The batch ends with the letter that passes this. */
+    int64_t wait_us; /* For the first letter; then only what has already come is taken. */
+} BatchLimits;
+
+typedef enum {
+    OUTCOME_UNSENT,    /* It was not handed to the broker, and may be tried again. */
+    OUTCOME_CONFIRMED, /* The broker took it and routed it. */
+    OUTCOME_FAILED,    /* The broker does not have it, and would answer the same again. */
+    OUTCOME_IN_DOUBT,  /* It was sent, and no answer came. */
+} Outcome;
+
+/* One message to publish. */
+typedef struct {
+    const Letter *letter; /* As it is stored. */
+    /* Its origin, or what the operator chose: then only `broker` and `queue` are set. */
+    const Origin *target;
+    /* After `prepare`, repairs and the replay mark. */
+    const Message *message;
+    Outcome outcome;
+    const char *reason; /* Why it failed or is in doubt. */
+} Parcel;
+
+typedef enum {
+    FACT_UNKNOWN,
+    FACT_NO,
+    FACT_YES
+} Fact;
+
+/* What a broker can tell of a queue or a topic. A count that it cannot tell is -1. */
+typedef struct {
+    Fact exists;
+    int64_t depth;     /* Messages that no consumer has taken yet. */
+    int64_t consumers; /* For a drained queue, dlo's own among them. */
+    /* Sentences for the operator that only this kind of broker has reason for. */
+    const char **warnings;
+    size_t warning_count;
+} QueueFacts;
+
+struct BrokerDriver {
+    const char *name;
+    const char *schemes[3]; /* Of its URLs; ends with NULL. */
+    const char *replay_header;
+    /* Replays go by origin partition and offset, and not by age. */
+    bool ordered_by_offset;
+
+    /* Checks the URL, the options and the drains' names, without the network. */
+    bool (*check_config)(const BrokerConfig *broker, Error *err);
+    /* Whether that drain reads `queue`. */
+    bool (*drain_reads)(const DrainConfig *drain, const char *queue);
+
+    bool (*receiver_open)(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
+                          Error *err);
+    /* An empty batch is not an error. More may be received before earlier batches are acknowledged;
+     * they are acknowledged in order. After an error the receiver can only be closed. */
+    bool (*receive)(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err);
+    bool (*ack)(Receiver *receiver, const Batch *batch, Error *err);
+    /* Called a few times a second while the store is slow or down: keeps the connection and what
+     * it holds, and gives nothing back to the broker. */
+    bool (*hold)(Receiver *receiver, Error *err);
+    /* Of the drained queues together. `depth` is the drain's backlog. */
+    bool (*receiver_inspect)(Receiver *receiver, Arena *arena, QueueFacts *out, Error *err);
+    /* The broker delivers again whatever was not acknowledged. */
+    void (*receiver_close)(Receiver *receiver);
+
+    /* The message as this broker should get it: without any broker's bookkeeping headers or its
+     * expiry, and mapped when it came from another kind. It may share memory with the letter, which
+     * has a message. Adds a sentence to `losses` for each kind of thing that cannot be carried. */
+    Message *(*prepare)(Arena *arena, const BrokerConfig *broker, const Letter *letter,
+                        TextList *losses);
+
+    bool (*publisher_open)(const BrokerConfig *broker, Publisher **out, Error *err);
+    /* Publishes in order, pipelined, and gives every parcel its outcome; one bad parcel does not
+     * fail the others. It never sends twice what the broker may have. False means that the broker
+     * is out of reach: the outcomes still count, and the publisher can only be closed. A publisher
+     * may lie idle for any time between calls. */
+    bool (*publish)(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+    /* Creates nothing. */
+    bool (*inspect)(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                    Error *err);
+    void (*publisher_close)(Publisher *publisher);
+};
+
+/* By the scheme of the broker's URL. */
+MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
+
+void receiver_close(Receiver *receiver);
+void publisher_close(Publisher *publisher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Receiver, receiver_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publisher, publisher_close)

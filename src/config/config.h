@@ -1,0 +1,82 @@
+/* config/config.h: every setting, as plain structs that never change once loaded. */
+#pragma once
+#include "base/arena.h"
+#include "base/error.h"
+#include "letter/business_key.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char **items;
+    size_t count;
+} TextList;
+
+typedef struct {
+    const char *name;
+    const char *value;
+} Option;
+
+typedef struct {
+    Option *items;
+    size_t count;
+} OptionList;
+
+typedef struct {
+    const char *from;   /* A queue, a topic, or a pattern where the broker has them. */
+    const char *origin; /* Overrides what the headers say; NULL when not set. */
+} DrainConfig;
+
+typedef struct {
+    const char *name;
+    const char *url; /* It may hold a password. */
+    OptionList options;
+    struct {
+        DrainConfig *items;
+        size_t count;
+    } drains;
+    TextList replay_to; /* Patterns; empty allows any target. */
+    TextList strip_headers;
+} BrokerConfig;
+
+typedef struct {
+    const char *name;
+    const char *url;
+    int64_t timeout_us;
+} FixerConfig;
+
+typedef struct {
+    const char *database; /* NULL: run PostgreSQL in `data_dir`. It may hold a password. */
+    const char *data_dir;
+    const char *grpc;
+    const char *http;
+    struct {
+        BrokerConfig *items;
+        size_t count;
+    } brokers;
+    BusinessKeys keys;
+    struct {
+        FixerConfig *items;
+        size_t count;
+    } fixers;
+    struct {
+        int64_t request_bytes;        /* 16 MiB */
+        int64_t request_letters;      /* 1,000 */
+        int64_t admission_bytes;      /* 32 MiB */
+        int64_t causes_per_origin;    /* 1,000 */
+        int64_t replays_per_letter;   /* 5 */
+        int64_t database_connections; /* 16 */
+    } limits;
+    int64_t dedupe_window_us;  /* 90 days */
+    int64_t pairing_window_us; /* 1 hour */
+    int64_t plan_lifetime_us;  /* 1 hour */
+} Config;
+
+/* Flags win over the DLO_* variables in `environment`, and those over the file. `path` may be NULL.
+ * `flags` are named as the file's keys are. Everything points into `arena`. */
+MUST_USE bool config_load(Arena *arena, const char *path, OptionList flags, char **environment,
+                          Config **out, Error *err);
+
+/* Each gives NULL when nothing has that name. */
+const BrokerConfig *config_broker(const Config *config, const char *name);
+const FixerConfig *config_fixer(const Config *config, const char *name);
+const char *option_value(OptionList options, const char *name);

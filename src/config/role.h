@@ -1,0 +1,9 @@
+/* config/role.h: what a caller may do. */
+#pragma once
+
+typedef enum {
+    ROLE_REPORTER = 1, /* Reports, and nothing else. */
+    ROLE_VIEWER,       /* Sees causes, counts, jobs and metadata, but no letter's content. */
+    ROLE_OPERATOR,     /* Reports, reads everything, replays and discards. */
+    ROLE_ADMIN,        /* Also erases, imports and archives. */
+} Role;

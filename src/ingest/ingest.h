@@ -1,0 +1,29 @@
+/* ingest/ingest.h: group commit. Writers take whatever is queued and store it in one transaction.
+ */
+#pragma once
+#include "config/config.h"
+#include "store/intake.h"
+
+typedef struct Ingest Ingest;
+
+/* The arrivals of one call or one drained batch. It is the writers' from `ingest_submit` until
+ * `done`. After a failure the same Submission may be submitted again, which is harmless even when
+ * the failure was ERROR_IN_DOUBT. */
+typedef struct Submission {
+    Arrival *arrivals;
+    Receipt *receipts; /* One for each arrival, zeroed at first. */
+    size_t count;
+    size_t bytes; /* Roughly what the letters take. */
+    /* May be NULL. A submission that nobody waits for any more is dropped, if it is still queued.
+     */
+    bool (*is_wanted)(void *context, Error *err);
+    /* On a writer's thread, and must not block. `err` is NULL when every arrival is committed. */
+    void (*done)(void *context, const Error *err);
+    void *context;
+} Submission;
+
+Ingest *ingest_start(const Config *config, Store *store);
+/* Never blocks: callers bound what they have in flight. */
+void ingest_submit(Ingest *ingest, Submission *submission);
+/* Finishes what is queued first. */
+void ingest_stop(Ingest *ingest);

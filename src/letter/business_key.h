@@ -1,0 +1,32 @@
+/* letter/business_key.h: values picked out of a letter, such as the order id in its body. */
+#pragma once
+#include "letter/letter.h"
+
+typedef enum {
+    SELECTOR_HEADER,
+    SELECTOR_LABEL,
+    SELECTOR_BODY
+} SelectorKind;
+
+/* "header.NAME", "label.NAME" or "body./json/pointer". */
+typedef struct {
+    const char *text;
+    SelectorKind kind;
+    const char *name; /* Or the pointer. */
+} Selector;
+
+typedef struct {
+    const char *name;
+    Selector selector;
+} BusinessKey;
+
+typedef struct {
+    BusinessKey *items;
+    size_t count;
+} BusinessKeys;
+
+MUST_USE bool selector_parse(Arena *arena, const char *text, Selector *out, Error *err);
+/* False when the letter has no such value. `key.NAME:V` matches exactly when this gives V. */
+bool selector_read(Arena *arena, const Selector *selector, const Letter *letter, Bytes *value);
+/* NULL when no key has that name. */
+const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

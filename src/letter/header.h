@@ -1,0 +1,30 @@
+/* letter/header.h: a message's headers: a flat list in which members follow their container. */
+#pragma once
+#include "letter/letter.h"
+
+enum {
+    HEADER_DEPTH_MAX = 64
+};
+
+/* The first or the last header of that name at depth 0, or NULL. `message` may be NULL. */
+const Header *header_first(const Message *message, const char *name);
+const Header *header_last(const Message *message, const char *name);
+/* The index after the header at `index` and all its members: that of its next sibling, if any. */
+size_t header_skip(const Message *message, size_t index);
+
+/* A text or bytes value as it is; empty for any other, and for NULL. */
+Bytes header_bytes(const Header *header);
+/* Any value as a person would type it; empty for null and for a container. */
+Bytes header_to_text(Arena *arena, const Header *header);
+
+/* Both make a header at depth 0: the first a null one. */
+Header *header_new(Arena *arena, Bytes name);
+Header *header_new_text(Arena *arena, Bytes name, Bytes text);
+
+/* These replace the message's list and leave the old one alone, so a shallow copy may be edited.
+ * `header_remove` takes out, with their members, the headers whose names match; `*` is any text. */
+void header_add(Arena *arena, Message *message, Header *header);
+void header_remove(Arena *arena, Message *message, const char *const *patterns, size_t count);
+
+/* Refuses a member without a container, nesting past the limit, and a number outside its type. */
+MUST_USE bool headers_check(const Message *message, Error *err);

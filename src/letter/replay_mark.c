@@ -1,0 +1,40 @@
+/* letter/replay_mark.c: "letter=ID;job=ID;count=N". */
+#include "letter/replay_mark.h"
+
+#include "letter/header.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
+{
+    static const char *const names[] = {REPLAY_HEADER, REPLAY_HEADER_JMS};
+    const char *text =
+        arena_printf(arena, "letter=%s;job=%s;count=%" PRIu32, id_format(arena, mark->letter),
+                     id_format(arena, mark->job), mark->count);
+    header_remove(arena, message, names, G_N_ELEMENTS(names));
+    header_add(arena, message,
+               header_new_text(arena, bytes_of_string(name), bytes_of_string(text)));
+}
+
+bool replay_mark_read(const Message *message, ReplayMark *mark)
+{
+    const Header *header = header_last(message, REPLAY_HEADER);
+    Bytes value = header_bytes(header ? header : header_last(message, REPLAY_HEADER_JMS));
+    if (value.len == 0)
+        return false;
+    g_autofree char *text = g_strndup((const char *)value.data, MIN(value.len, 128));
+    char letter[37];
+    char job[37];
+    char digits[10];
+    guint64 count = 0;
+    Error ignored;
+    ReplayMark read = {0};
+    if (sscanf(text, "letter=%36[^;];job=%36[^;];count=%9[0-9]", letter, job, digits) != 3 ||
+        !id_parse(letter, &read.letter, &ignored) || !id_parse(job, &read.job, &ignored) ||
+        !g_ascii_string_to_unsigned(digits, 10, 0, UINT32_MAX, &count, NULL))
+        return false;
+    read.count = (uint32_t)count;
+    *mark = read;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* store/store.h: PostgreSQL as the rest of dlo sees it: a pool of connections and transactions. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct Store Store; /* Shared by all threads. */
+typedef struct Db Db;       /* One connection, used by one thread at a time. */
+
+/* Checks the URL, and connects only when a connection is wanted. */
+MUST_USE bool store_open(const char *url, size_t connection_limit, Store **out, Error *err);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+/* Makes every wait for PostgreSQL fail, now and later, so that a stop is never held up. */
+void store_interrupt(Store *store);
+
+/* Fails with ERROR_UNAVAILABLE, within seconds, when PostgreSQL is down or no connection is free.
+ * Hold one connection at a time, and never while waiting for a broker. */
+MUST_USE bool store_acquire(Store *store, Db **out, Error *err);
+/* The same, but outside the limit: for ingest, which searches must never hold up. */
+MUST_USE bool store_acquire_reserved(Store *store, Db **out, Error *err);
+/* Rolls back an open transaction. */
+void db_release(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_release)
+
+/* Both last until the connection is released. A statement is cancelled when it takes longer than
+ * the timeout (30 s unless set), or when `check`, asked a few times a second, fails. */
+void db_set_timeout(Db *db, int64_t timeout_us);
+typedef bool DbWatch(void *context, Error *err);
+void db_set_watch(Db *db, DbWatch *check, void *context);
+
+/* Locks are taken in one order: month fences, dedupe keys, letters by id, jobs, causes, counters.
+ */
+MUST_USE bool db_begin(Db *db, Error *err);
+/* Durable once true. No answer is ERROR_IN_DOUBT. */
+MUST_USE bool db_commit(Db *db, Error *err);
+
+/* True when PostgreSQL answers and takes writes. */
+MUST_USE bool store_ping(Store *store, Error *err);
