@@ -1,0 +1,97 @@
+/* store/drains.c: writing each replica's beats, and reading them as one status for each drain. */
+#include "store/drains.h"
+
+#include "base/proto.h"
+#include "store/statement.h"
+
+#define SILENCE_US (4 * DRAIN_BEAT_US)
+
+bool drain_beat(Db *db, Id replica, const char *broker, const char *queue, const DrainBeat *beat,
+                Error *err)
+{
+    const DrainCounts *counts = &beat->counts;
+    return db_execute(db, sql_drain_beat,
+                      DB_VALUES(db_text(broker), db_text(queue), db_id(replica),
+                                db_int(beat->state), db_text(beat->last_error.message),
+                                db_if(beat->backlog >= 0, db_int(beat->backlog)),
+                                db_if(beat->consumers >= 0, db_int(beat->consumers)),
+                                db_int(counts->stored), db_int(counts->duplicates),
+                                db_int(counts->expired), db_int(counts->unknown_origin)),
+                      err);
+}
+
+static void read_state(Rows *rows, Arena *arena, Drain *drain)
+{
+    drain->state = (DrainState)rows_int(rows);
+    bool died = rows_bool(rows) && drain->state != DRAIN_STATE__DRAIN_STATE_STOPPED;
+    int64_t state_us = rows_time(rows);
+    int64_t beat_us = rows_time(rows);
+    drain->state_time = timestamp_new(arena, died ? beat_us : state_us);
+    drain->last_error = rows_text(rows, arena);
+    if (died) {
+        drain->state = DRAIN_STATE__DRAIN_STATE_DOWN;
+        drain->last_error = "the dlo that ran it has died, or cannot reach the store";
+    }
+
+    int64_t backlog = rows_int(rows);
+    int64_t consumers = rows_int(rows);
+    int64_t replicas = rows_int(rows);
+    drain->replicas = (uint32_t)replicas;
+    if (replicas == 0)
+        return;
+    drain->other_consumers = (uint32_t)MAX(consumers - replicas, 0);
+    if (backlog >= 0) {
+        drain->backlog_value_case = DRAIN__BACKLOG_VALUE_BACKLOG;
+        drain->backlog = (uint64_t)backlog;
+    }
+}
+
+static void read_counts(Rows *rows, Arena *arena, Drain *drain)
+{
+    drain->stored_count = (uint64_t)rows_int(rows);
+    drain->duplicate_count = (uint64_t)rows_int(rows);
+    drain->expired_count = (uint64_t)rows_int(rows);
+    drain->unknown_origin_count = (uint64_t)rows_int(rows);
+    drain->only_expired = drain->stored_count > 0 && drain->expired_count == drain->stored_count;
+    int64_t last_letter_us = rows_time(rows);
+    if (last_letter_us != 0)
+        drain->last_letter_time = timestamp_new(arena, last_letter_us);
+}
+
+bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_get, DB_VALUES(db_text(broker), db_text(queue), db_int(SILENCE_US)),
+                  &rows, err))
+        return error_wrap(err, "reading the state of drain %s", queue);
+
+    Drain *drain = PROTO_NEW(arena, drain);
+    drain->broker = broker;
+    drain->queue = queue;
+    drain->state = DRAIN_STATE__DRAIN_STATE_STOPPED;
+    if (rows_next(rows)) {
+        read_state(rows, arena, drain);
+        read_counts(rows, arena, drain);
+    }
+    *out = drain;
+    return true;
+}
+
+bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
+                 Error *err)
+{
+    Drain **drains = NULL;
+    size_t listed = 0;
+    for (size_t b = 0; b < config->brokers.count; b++) {
+        const BrokerConfig *broker = &config->brokers.items[b];
+        for (size_t d = 0; d < broker->drains.count; d++) {
+            Drain *drain = NULL;
+            if (!drain_get(db, broker->name, broker->drains.items[d].from, arena, &drain, err))
+                return false;
+            ARENA_APPEND(arena, drains, listed, drain);
+        }
+    }
+    *out = drains;
+    *count = listed;
+    return true;
+}
