@@ -16,7 +16,7 @@ install_packages() {
     fi
     step "Installing ${missing[*]}"
     local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
-        apt-get -qq -o DPkg::Lock::Timeout=600)
+        apt-get -qq -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0)
     "${apt[@]}" update >&2
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >&2
 }
@@ -40,14 +40,14 @@ install_build_packages() {
 
 install_test_packages() {
     install_build_packages
-    install_packages libcmocka-dev rabbitmq-server
+    install_packages libcmocka-dev libnghttp2-dev rabbitmq-server
     install_commands javac=default-jdk-headless mvn=maven go=golang-go node=nodejs \
         openssl=openssl curl=curl
 }
 
 install_lint_packages() {
     install_build_packages
-    install_packages libcmocka-dev
+    install_packages libcmocka-dev libnghttp2-dev
     install_commands clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck \
         git=git npm=npm
 }
