@@ -31,6 +31,7 @@ use_python() {
     export PATH=$venv/bin:$PATH
     export PYTHONPATH=$PWD:$PWD/tests:$PWD/build/python
     export PYTHONPYCACHEPREFIX=$DLO_CACHE/bytecode
+    export GRPC_ENABLE_FORK_SUPPORT=0 # Our children only exec, and its fork handlers are noisy.
     python -m harness.stubs
 }
 
