@@ -2,6 +2,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/error.h"
+#include "config/role.h"
 #include "letter/business_key.h"
 
 #include <stdint.h>
@@ -36,6 +37,7 @@ typedef struct {
     } drains;
     TextList replay_to; /* Patterns; empty allows any target. */
     TextList strip_headers;
+    const char *place; /* Such as "dlo.yaml:4: brokers.rabbit", to put before a driver's refusal. */
 } BrokerConfig;
 
 typedef struct {
@@ -45,10 +47,41 @@ typedef struct {
 } FixerConfig;
 
 typedef struct {
+    const char *name;
+    Role role;
+    const char *sha256; /* 64 hex digits in lower case. */
+} TokenConfig;
+
+/* Either both of the first two are set, or all are NULL. */
+typedef struct {
+    const char *cert_file;
+    const char *key_file;
+    const char *client_ca_file;
+} TlsConfig;
+
+/* The bits of Config.roles: the work that one replica does. */
+enum {
+    SERVE_API = 1 << 0,
+    SERVE_DRAIN = 1 << 1,
+    SERVE_REPLAY = 1 << 2,
+    SERVE_HOUSEKEEPING = 1 << 3,
+};
+
+typedef struct {
     const char *database; /* NULL: run PostgreSQL in `data_dir`. It may hold a password. */
     const char *data_dir;
     const char *grpc;
     const char *http;
+    unsigned roles;
+    const char *public_url; /* Without a final slash; NULL when not set. */
+    const char *trace_url;  /* Holds "{trace}"; NULL when not set. */
+    struct {
+        TokenConfig *items;
+        size_t count;
+    } tokens;
+    TlsConfig tls;
+    bool allow_anonymous;
+    TextList http_hosts;
     struct {
         BrokerConfig *items;
         size_t count;
@@ -71,8 +104,9 @@ typedef struct {
     int64_t plan_lifetime_us;  /* 1 hour */
 } Config;
 
-/* Flags win over the DLO_* variables in `environment`, and those over the file. `path` may be NULL.
- * `flags` are named as the file's keys are. Everything points into `arena`. */
+/* Flags win over the DLO_* variables in `environment`, and those over the file. With a NULL `path`
+ * the file is the one that DLO_CONFIG names, if any. `flags` are named as the file's keys are, such
+ * as "data_dir" or "tls.cert_file"; a NULL value is not set. Everything points into `arena`. */
 MUST_USE bool config_load(Arena *arena, const char *path, OptionList flags, char **environment,
                           Config **out, Error *err);
 

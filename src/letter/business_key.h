@@ -26,7 +26,9 @@ typedef struct {
 } BusinessKeys;
 
 MUST_USE bool selector_parse(Arena *arena, const char *text, Selector *out, Error *err);
-/* False when the letter has no such value. `key.NAME:V` matches exactly when this gives V. */
+/* False when the letter has no such value, or a null one. `key.NAME:V` matches exactly when this
+ * gives V. Of repeated headers or JSON names it takes the last; a JSON string is unescaped, and any
+ * other JSON value is as the body spells it. `value` may point into the letter. */
 bool selector_read(Arena *arena, const Selector *selector, const Letter *letter, Bytes *value);
 /* NULL when no key has that name. */
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

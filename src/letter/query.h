@@ -38,13 +38,16 @@ typedef enum {
 
 /* One alternative of a term. */
 typedef struct {
-    Bytes text;     /* Followed by a NUL. A cause or trace id is in lower case. */
-    Id id;          /* TERM_ID and TERM_JOB. */
-    int64_t number; /* A Reason, a State, a time in microseconds, or the least `replays`. */
-    int64_t most;   /* The greatest `replays`. */
+    Bytes text;        /* Followed by a NUL. A cause or trace id and TERM_TEXT are in lower case. */
+    Id id;             /* TERM_ID and TERM_JOB. */
+    int64_t number;    /* A Reason, a State, a time in microseconds, or the least `replays`. */
+    int64_t most;      /* The greatest `replays`. */
+    Selector selector; /* TERM_HAS, except for has:key.NAME. */
+    const BusinessKey *key; /* TERM_KEY and has:key.NAME. */
 } TermValue;
 
 typedef struct {
+    const char *text; /* As it was typed. */
     TermKind kind;
     bool negated;
     const char *name; /* The NAME of key., label. and header., or the pointer of body. */
@@ -66,3 +69,7 @@ MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *ke
 bool query_matches(const Query *query, const Letter *letter);
 /* For one term alone. */
 bool term_matches(const Query *query, const Term *term, const Letter *letter);
+
+/* `value` as one value of a term, or as a phrase: in quotes where it needs them. Any bytes will do.
+ * In the terms that take a pattern, `*` stays a wildcard. */
+char *query_quote(Arena *arena, Bytes value);
