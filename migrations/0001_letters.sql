@@ -2,6 +2,11 @@
 -- State, reason and doubt are the numbers of the enums in proto/dlo/v1/letter.proto. A month is
 -- 12 * year + month - 1. Every table partitioned by letter id gets one partition for each month.
 
+CREATE TABLE schema_migration (
+    version    int4 PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+
 CREATE TABLE month (
     month    int4 PRIMARY KEY,
     -- Some of its letters are in the archive and not here.
@@ -26,8 +31,7 @@ CREATE TABLE cause (
     pattern      text NOT NULL,
     note         text NOT NULL DEFAULT '',
     muted        bool NOT NULL DEFAULT false,
-    -- NULL until its first letter commits.
-    created_at   timestamptz,
+    created_at   timestamptz NOT NULL DEFAULT now(),
     regressed_at timestamptz
 );
 CREATE INDEX ON cause (origin);
@@ -46,6 +50,7 @@ CREATE TABLE letter (
     doubt        int2 NOT NULL,
     prior_state  int2,          -- what it was before `job` claimed it
     job          uuid,
+    target       int8,          -- the origin that `job` sent it to
     previous     uuid,
     PRIMARY KEY (id)
 ) PARTITION BY RANGE (id);
@@ -78,8 +83,7 @@ CREATE TABLE lookup (
 ) PARTITION BY RANGE (letter);
 CREATE INDEX ON lookup (hash, letter);
 
--- The ids between which a configured business key may be missing from `lookup`, and was looked
--- for in vain.
+-- The business keys that `lookup` holds for every letter since an id. Earlier letters are scanned.
 CREATE TABLE business_key (
     name          text NOT NULL,
     selector      text NOT NULL,
@@ -148,3 +152,37 @@ CREATE TABLE audit (
     cause   text NOT NULL,
     detail  text NOT NULL
 );
+
+-- Every insert into a month, and every change to one of its letters, first takes this shared.
+-- Archiving takes the same lock exclusively to swap the month's partitions.
+CREATE FUNCTION fence_months(months int4[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(1684827905, month)
+       FROM (SELECT DISTINCT month FROM unnest(months) AS month ORDER BY month) AS sorted;
+END $$;
+
+-- Attaching a finished table, unlike CREATE TABLE PARTITION OF, stalls no reader or writer.
+CREATE FUNCTION create_month(new_month int4, low uuid, high uuid) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    parent text;
+    child  text;
+BEGIN
+    INSERT INTO month VALUES (new_month) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    FOREACH parent IN ARRAY ARRAY['letter', 'part', 'lookup', 'timeline'] LOOP
+        child := format('%s_%s_%s', parent, new_month / 12, to_char(new_month % 12 + 1, 'FM00'));
+        EXECUTE format('CREATE TABLE %I (LIKE %I INCLUDING ALL)', child, parent);
+        EXECUTE format('ALTER TABLE %I ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)',
+                       parent, child, low, high);
+    END LOOP;
+END $$;
+
+-- A letter's narrow row as the service reads it.
+CREATE VIEW letter_row AS
+SELECT l.id, l.size, l.cause, l.state, l.revision, l.doubt, l.job, l.previous, l.replay_count,
+       l.reason, l.failed_at, o.broker, o.queue, l.origin
+  FROM letter l
+  LEFT JOIN origin o ON o.id = l.origin;

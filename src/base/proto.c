@@ -143,12 +143,17 @@ bool proto_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes pa
     return true;
 }
 
+void *proto_unpack_own(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes packed)
+{
+    Budget unlimited = {arena, SIZE_MAX, false};
+    return unpack(&unlimited, type, packed);
+}
+
 void *proto_copy(Arena *arena, const void *message)
 {
     g_autoptr(Arena) scratch = arena_new();
-    Budget unlimited = {arena, SIZE_MAX, false};
-    return unpack(&unlimited, ((const ProtobufCMessage *)message)->descriptor,
-                  proto_pack(scratch, message));
+    return proto_unpack_own(arena, ((const ProtobufCMessage *)message)->descriptor,
+                            proto_pack(scratch, message));
 }
 
 const char *proto_enum_word(Arena *arena, const ProtobufCEnumDescriptor *type, int value)

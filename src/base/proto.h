@@ -11,6 +11,8 @@ Bytes proto_pack(Arena *arena, const void *message);
 /* Drops unknown fields. Refuses input that would take far more memory than it has bytes. */
 MUST_USE bool proto_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes packed,
                            void *message_out, Error *err);
+/* For what dlo packed itself, so with no limit. NULL when it is damaged. */
+void *proto_unpack_own(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes packed);
 /* A deep copy. */
 void *proto_copy(Arena *arena, const void *message);
 

@@ -27,6 +27,7 @@ typedef struct {
     State state;
     Doubt doubt;
     Id job;                     /* Set to claim the letter, which records `prior_state`. */
+    const Origin *target;       /* With `job`: where it goes, to know its second death by. */
     const TimelineEntry *entry; /* Or NULL. Changes may share one. */
 } Change;
 

@@ -20,6 +20,7 @@ DbValue db_int(int64_t value); /* int8 */
 DbValue db_real(double value); /* float8 */
 DbValue db_time(int64_t time_us);
 DbValue db_id(Id id);              /* No id is NULL. */
+DbValue db_bound(Id id);           /* For ranges: no id is the least one. */
 DbValue db_text(const char *text); /* UTF-8, or NULL. */
 DbValue db_bytes(Bytes bytes);
 /* `value`, or a NULL of its type: db_if(until > 0, db_time(until)). */
@@ -42,6 +43,17 @@ typedef struct {
                 sizeof((const DbValue[]){__VA_ARGS__}) / sizeof(DbValue)})
 #define DB_NO_VALUES ((DbValues){0})
 
+/* Rows gathered for unnest($1, $2, ...): an array for each column. Begin with {.arena = arena}. */
+typedef struct {
+    Arena *arena;
+    DbArray *columns[12];
+    size_t column_count;
+    size_t row_count;
+} DbTable;
+void db_table_add(DbTable *table, DbValues row);
+/* Its columns, then `more`. It needs at least one row. */
+DbValues db_table_values(const DbTable *table, DbValues more);
+
 /* A result, and a cursor that starts before its first row. */
 typedef struct Rows Rows;
 void rows_free(Rows *rows);
@@ -51,6 +63,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
  * unique violation ERROR_CONFLICT. Outside a transaction a statement commits by itself. */
 MUST_USE bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err);
 MUST_USE bool db_execute(Db *db, const char *sql, DbValues values, Error *err);
+/* Does nothing when the table has no rows. */
+MUST_USE bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err);
 /* Several statements without parameters. */
 MUST_USE bool db_script(Db *db, const char *sql, Error *err);
 

@@ -34,6 +34,9 @@ void db_set_watch(Db *db, DbWatch *check, void *context);
 MUST_USE bool db_begin(Db *db, Error *err);
 /* Durable once true. No answer is ERROR_IN_DOUBT. */
 MUST_USE bool db_commit(Db *db, Error *err);
+/* Does nothing outside a transaction. */
+void db_rollback(Db *db);
+bool db_in_transaction(const Db *db);
 
 /* True when PostgreSQL answers and takes writes. */
 MUST_USE bool store_ping(Store *store, Error *err);

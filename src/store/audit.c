@@ -1,0 +1,52 @@
+/* store/audit.c: the table audit. */
+#include "store/audit.h"
+
+#include "base/clock.h"
+#include "base/proto.h"
+#include "store/statement.h"
+
+bool audit_write(Db *db, Id id, const AuditEntry *entry, Error *err)
+{
+    return db_execute(db, sql_audit_write,
+                      DB_VALUES(db_id(id), db_text(entry->actor), db_text(entry->action),
+                                db_text(entry->query), db_text(entry->note),
+                                db_int((int64_t)entry->count), db_text(entry->job_id),
+                                db_text(entry->cause_id), db_text(entry->detail)),
+                      err);
+}
+
+static AuditEntry *read_entry(Rows *rows, Arena *arena)
+{
+    AuditEntry *entry = PROTO_NEW(arena, audit_entry);
+    Id id = rows_id(rows);
+    entry->id = id_format(arena, id);
+    entry->time = timestamp_new(arena, id_time_us(id));
+    entry->actor = rows_text(rows, arena);
+    entry->action = rows_text(rows, arena);
+    entry->query = rows_text(rows, arena);
+    entry->note = rows_text(rows, arena);
+    entry->count = (uint64_t)rows_int(rows);
+    entry->job_id = rows_text(rows, arena);
+    entry->cause_id = rows_text(rows, arena);
+    entry->detail = rows_text(rows, arena);
+    return entry;
+}
+
+bool audit_list(Db *db, const ListAuditEntriesRequest *filter, Id before, size_t limit,
+                Arena *arena, AuditEntry ***entries, size_t *count, Error *err)
+{
+    Id since = filter->since ? id_floor(timestamp_to_us(filter->since)) : (Id){0};
+    Id until = filter->until ? id_floor(timestamp_to_us(filter->until)) : id_ceiling();
+    if (id_is_set(before) && id_compare(before, until) < 0)
+        until = before;
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_audit_list,
+                  DB_VALUES(db_bound(since), db_bound(until), db_text(filter->actor),
+                            db_text(filter->action), db_int((int64_t)limit)),
+                  &rows, err))
+        return false;
+    *entries = ARENA_NEW(arena, AuditEntry *, rows_count(rows));
+    for (*count = 0; rows_next(rows); ++*count)
+        (*entries)[*count] = read_entry(rows, arena);
+    return true;
+}

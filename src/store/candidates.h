@@ -1,0 +1,16 @@
+/* store/candidates.h: the next rows that a search must look at. Only for files in store/. */
+#pragma once
+#include "store/letter_row.h"
+#include "store/narrowing.h"
+
+typedef struct {
+    Id after; /* Both ends are exclusive. */
+    Id before;
+    bool oldest_first;
+    bool by_lookup;
+    size_t limit;
+} Stretch;
+
+/* Fewer than `limit` rows means that the stretch has no more. */
+MUST_USE bool candidates_fetch(Db *db, const Narrowing *narrowing, const Stretch *stretch,
+                               Arena *arena, LetterRow **rows, size_t *count, Error *err);

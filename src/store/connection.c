@@ -1,0 +1,158 @@
+/* store/connection.c: connecting, waiting with deadlines, and what PostgreSQL's errors mean. */
+#include "store/connection.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+
+#include <poll.h>
+#include <string.h>
+
+enum {
+    WATCH_INTERVAL_MS = 100
+};
+
+bool connection_check_url(const char *url, Error *err)
+{
+    /* libpq's own complaint would quote the URL, password and all. */
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    PQconninfoFree(options);
+    return options || error_set(err, ERROR_INVALID,
+                                "the database URL is not valid: write "
+                                "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special "
+                                "characters percent-encoded");
+}
+
+static bool unreachable(const PGconn *pg, Error *err)
+{
+    const char *text = PQerrorMessage(pg);
+    return error_set(err, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s",
+                     (int)strcspn(text, "\n"), text);
+}
+
+static void ignore_notice(void *context G_GNUC_UNUSED, const char *notice G_GNUC_UNUSED)
+{
+}
+
+bool connection_open(const char *url, PGconn **out, Error *err)
+{
+    /* The URL overrides what stands before it. */
+    const char *const names[] = {"connect_timeout",  "target_session_attrs",
+                                 "application_name", "keepalives_idle",
+                                 "tcp_user_timeout", "dbname",
+                                 "client_encoding",  NULL};
+    const char *const values[] = {"3", "read-write", "dlo", "15", "30000", url, "UTF8", NULL};
+    PGconn *pg = PQconnectdbParams(names, values, true);
+    if (PQstatus(pg) != CONNECTION_OK || PQsetnonblocking(pg, true) != 0) {
+        unreachable(pg, err);
+        PQfinish(pg);
+        return false;
+    }
+    PQsetNoticeProcessor(pg, ignore_notice, NULL);
+    *out = pg;
+    return true;
+}
+
+bool connection_is_idle(PGconn *pg)
+{
+    /* A server has nothing to say to an idle client but goodbye. */
+    struct pollfd socket = {.fd = PQsocket(pg), .events = POLLIN};
+    return PQtransactionStatus(pg) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+}
+
+bool connection_is_open(const Db *db, Error *err)
+{
+    return db->pg || error_set(err, ERROR_UNAVAILABLE, "the connection to PostgreSQL was lost");
+}
+
+static void *send_cancel(void *cancel)
+{
+    char ignored[256];
+    PQcancel(cancel, ignored, sizeof ignored);
+    PQfreeCancel(cancel);
+    return NULL;
+}
+
+static void abandon(Db *db)
+{
+    /* PQcancel has no deadline, so it gets a thread of its own. */
+    PGcancel *cancel = PQstatus(db->pg) == CONNECTION_OK ? PQgetCancel(db->pg) : NULL;
+    if (cancel)
+        pthread_detach(thread_start("cancel", send_cancel, cancel));
+    g_clear_pointer(&db->pg, PQfinish);
+}
+
+static bool may_go_on(const Db *db, int64_t deadline_us, Error *err)
+{
+    if (atomic_load(db->interrupted))
+        return error_set(err, ERROR_UNAVAILABLE, "dlo is stopping");
+    if (clock_steady_us() > deadline_us)
+        return error_set(err, ERROR_UNAVAILABLE, "PostgreSQL did not answer within %.0f s",
+                         (double)db->timeout_us / SECOND_US);
+    return !db->watch || db->watch(db->watch_context, err);
+}
+
+/* Returns once PQgetResult would not block. */
+static bool wait_for_result(Db *db, int64_t deadline_us, Error *err)
+{
+    for (;;) {
+        int unsent = PQflush(db->pg);
+        if (unsent < 0)
+            return unreachable(db->pg, err);
+        if (!unsent && !PQisBusy(db->pg))
+            return true;
+        struct pollfd socket = {.fd = PQsocket(db->pg),
+                                .events = unsent ? POLLIN | POLLOUT : POLLIN};
+        if (poll(&socket, 1, WATCH_INTERVAL_MS) <= 0 && !may_go_on(db, deadline_us, err))
+            return false;
+        if (!PQconsumeInput(db->pg))
+            return unreachable(db->pg, err);
+    }
+}
+
+static ErrorCode code_of_state(const char *state)
+{
+    /* Connection, read-only, rollback, resources, lock, shutdown and I/O trouble all pass. */
+    static const char *const passing[] = {"08", "25006", "25P03", "40", "53", "55P03", "57", "58"};
+    for (size_t i = 0; i < G_N_ELEMENTS(passing); i++)
+        if (g_str_has_prefix(state, passing[i]))
+            return ERROR_UNAVAILABLE;
+    return strcmp(state, "23505") == 0 ? ERROR_CONFLICT : ERROR_INTERNAL;
+}
+
+static bool explain(Db *db, const PGresult *result, Error *err)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    /* The detail, which may quote a row, is left out. */
+    if (state)
+        error_set(err, code_of_state(state), "PostgreSQL: %s",
+                  PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    else
+        unreachable(db->pg, err);
+    /* A server that was demoted stays read-only, so look for the primary again. */
+    if (!state || PQstatus(db->pg) != CONNECTION_OK || strcmp(state, "25006") == 0)
+        g_clear_pointer(&db->pg, PQfinish);
+    return false;
+}
+
+bool connection_await(Db *db, int sent, PGresult **out, Error *err)
+{
+    int64_t deadline_us = clock_steady_us() + db->timeout_us;
+    PGresult *last = NULL;
+    bool connected = sent == 1 || unreachable(db->pg, err);
+    while (connected && PQresultStatus(last) != PGRES_COPY_IN) {
+        connected = wait_for_result(db, deadline_us, err);
+        PGresult *next = connected ? PQgetResult(db->pg) : NULL;
+        if (!next)
+            break;
+        PQclear(last);
+        last = next;
+    }
+    if (!connected)
+        abandon(db);
+    if (!connected || (PQresultStatus(last) == PGRES_FATAL_ERROR && !explain(db, last, err))) {
+        PQclear(last);
+        return false;
+    }
+    *out = last;
+    return true;
+}

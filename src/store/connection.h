@@ -1,0 +1,27 @@
+/* store/connection.h: one libpq connection, on which no wait is endless. */
+#pragma once
+#include "store/store.h"
+
+#include <libpq-fe.h>
+#include <stdatomic.h>
+
+struct Db {
+    PGconn *pg; /* NULL once it is lost. */
+    Store *store;
+    bool reserved;
+    const atomic_bool *interrupted;
+    int64_t timeout_us;
+    DbWatch *watch;
+    void *watch_context;
+};
+
+MUST_USE bool connection_check_url(const char *url, Error *err);
+MUST_USE bool connection_open(const char *url, PGconn **out, Error *err);
+/* Whether an unused connection can still be trusted. */
+bool connection_is_idle(PGconn *pg);
+
+/* Fails when the connection was lost earlier. */
+MUST_USE bool connection_is_open(const Db *db, Error *err);
+/* Waits for the answer to what was just sent, given libpq's word on the sending: the last result,
+ * or the invitation to COPY. The caller clears it. */
+MUST_USE bool connection_await(Db *db, int sent, PGresult **out, Error *err);

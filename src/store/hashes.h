@@ -1,0 +1,9 @@
+/* store/hashes.h: the numbers by which origins and indexed values are stored. */
+#pragma once
+#include "letter/query.h"
+
+/* Of its broker and queue. */
+int64_t origin_hash(const Origin *origin);
+
+/* `kind` is TERM_MESSAGE_ID, TERM_CORRELATION_ID, TERM_TRACE, or TERM_KEY with the key's `name`. */
+int64_t lookup_hash(TermKind kind, const char *name, Bytes value);

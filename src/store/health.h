@@ -1,0 +1,16 @@
+/* store/health.h: what the server says of itself. See also migrate.h and business_keys.h. */
+#pragma once
+#include "base/arena.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *version;
+    int major_version;
+    const char *encoding;
+    /* Without these two a power cut can lose or corrupt what was acknowledged. */
+    bool fsync;
+    bool full_page_writes;
+    int64_t clock_skew_us; /* How far this machine's clock is ahead of the server's. */
+} StoreFacts;
+
+MUST_USE bool store_facts(Db *db, Arena *arena, StoreFacts *out, Error *err);

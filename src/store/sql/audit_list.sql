@@ -1,0 +1,7 @@
+-- $1 least id, $2 the id to stay below, $3 actor or '', $4 action or '', $5 limit
+SELECT id, actor, action, query, note, letters, job, cause, detail
+  FROM audit
+ WHERE id >= $1::uuid AND id < $2::uuid
+   AND $3::text IN ('', actor) AND lower($4::text) IN ('', action)
+ ORDER BY id DESC
+ LIMIT $5::int8;

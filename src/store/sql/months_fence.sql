@@ -1,0 +1,2 @@
+-- $1 months
+SELECT fence_months($1::int4[]);

@@ -1,0 +1,1 @@
+SELECT id, broker, queue FROM origin;

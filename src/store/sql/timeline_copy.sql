@@ -1,0 +1,1 @@
+COPY timeline (letter, revision, entry) FROM STDIN (FORMAT binary);

@@ -1,0 +1,196 @@
+/* store/statement.c: sending statements and reading their rows.
+ * Statements are never prepared by name, so a pooler may hand each to another backend. */
+#include "store/connection.h"
+#include "store/wire.h"
+
+#include <string.h>
+
+enum {
+    PARAMETERS_MAX = 48,
+    BINARY_FORMAT = 1
+};
+
+struct Rows {
+    PGresult *result;
+    int row;
+    int column;
+};
+
+bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
+{
+    Oid types[PARAMETERS_MAX] = {0};
+    const char *contents[PARAMETERS_MAX] = {0};
+    int sizes[PARAMETERS_MAX] = {0};
+    int formats[PARAMETERS_MAX] = {0};
+    g_assert(values.count <= PARAMETERS_MAX);
+    for (size_t i = 0; i < values.count; i++) {
+        Bytes bytes = db_value_bytes(&values.items[i]);
+        types[i] = values.items[i].type;
+        contents[i] = values.items[i].is_null ? NULL : (const char *)bytes.data;
+        sizes[i] = (int)bytes.len;
+        formats[i] = BINARY_FORMAT;
+    }
+    if (!connection_is_open(db, err))
+        return false;
+    int sent = PQsendQueryParams(db->pg, sql, (int)values.count, types, contents, sizes, formats,
+                                 BINARY_FORMAT);
+    PGresult *result = NULL;
+    if (!connection_await(db, sent, &result, err))
+        return false;
+    *out = g_new(Rows, 1);
+    **out = (Rows){.result = result, .row = -1};
+    return true;
+}
+
+bool db_execute(Db *db, const char *sql, DbValues values, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    return db_query(db, sql, values, &rows, err);
+}
+
+bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err)
+{
+    return table->row_count == 0 || db_execute(db, sql, db_table_values(table, DB_NO_VALUES), err);
+}
+
+static bool await_success(Db *db, int sent, Error *err)
+{
+    PGresult *result = NULL;
+    bool succeeded = connection_await(db, sent, &result, err);
+    PQclear(result);
+    return succeeded;
+}
+
+bool db_script(Db *db, const char *sql, Error *err)
+{
+    return connection_is_open(db, err) && await_success(db, PQsendQuery(db->pg, sql), err);
+}
+
+bool db_copy(Db *db, const char *sql, const GByteArray *rows, Error *err)
+{
+    static const char header[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0";
+    if (rows->len == 0)
+        return true;
+    if (!db_script(db, sql, err))
+        return false;
+    /* libpq keeps what the socket will not take yet, and the wait sends it. */
+    bool sent = PQputCopyData(db->pg, header, sizeof header - 1) == 1 &&
+                PQputCopyData(db->pg, (const char *)rows->data, (int)rows->len) == 1 &&
+                PQputCopyData(db->pg, "\377\377", 2) == 1 && PQputCopyEnd(db->pg, NULL) >= 0;
+    return await_success(db, sent, err);
+}
+
+void rows_free(Rows *rows)
+{
+    if (rows)
+        PQclear(rows->result);
+    g_free(rows);
+}
+
+size_t rows_count(const Rows *rows)
+{
+    if (PQresultStatus(rows->result) == PGRES_TUPLES_OK)
+        return (size_t)PQntuples(rows->result);
+    return g_ascii_strtoull(PQcmdTuples(rows->result), NULL, 10);
+}
+
+bool rows_next(Rows *rows)
+{
+    rows->column = 0;
+    return ++rows->row < PQntuples(rows->result);
+}
+
+Bytes rows_bytes(Rows *rows)
+{
+    int column = rows->column++;
+    g_assert(rows->row >= 0 && rows->row < PQntuples(rows->result) &&
+             column < PQnfields(rows->result));
+    return bytes_of(PQgetvalue(rows->result, rows->row, column),
+                    (size_t)PQgetlength(rows->result, rows->row, column));
+}
+
+static int64_t number_of(Bytes bytes)
+{
+    g_assert(bytes.len <= sizeof(int64_t));
+    uint64_t number = bytes.len > 0 && bytes.data[0] >= 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        number = number << 8 | bytes.data[i];
+    return (int64_t)number;
+}
+
+static Id id_of_bytes(Bytes bytes)
+{
+    Id id = {0};
+    g_assert(bytes.len == 0 || bytes.len == sizeof id.bytes);
+    memcpy(id.bytes, bytes.data, bytes.len);
+    return id;
+}
+
+int64_t rows_int(Rows *rows)
+{
+    return number_of(rows_bytes(rows));
+}
+
+bool rows_bool(Rows *rows)
+{
+    return rows_int(rows) != 0;
+}
+
+double rows_real(Rows *rows)
+{
+    int64_t bits = rows_int(rows);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+int64_t rows_time(Rows *rows)
+{
+    Bytes bytes = rows_bytes(rows);
+    return bytes.len > 0 ? number_of(bytes) + POSTGRES_EPOCH_US : 0;
+}
+
+Id rows_id(Rows *rows)
+{
+    return id_of_bytes(rows_bytes(rows));
+}
+
+const char *rows_text(Rows *rows, Arena *arena)
+{
+    return (const char *)bytes_copy(arena, rows_bytes(rows)).data;
+}
+
+/* An empty array has no dimension, and so no count. */
+static Bytes read_array(Rows *rows, size_t *count)
+{
+    Bytes array = rows_bytes(rows);
+    *count = (size_t)number_of(bytes_slice(array, 12, 16));
+    return bytes_slice(array, ARRAY_HEADER_BYTES, array.len);
+}
+
+static Bytes next_item(Bytes *items)
+{
+    int64_t size = number_of(bytes_slice(*items, 0, 4));
+    size_t end = 4 + (size_t)MAX(size, 0);
+    Bytes item = bytes_slice(*items, 4, end);
+    *items = bytes_slice(*items, end, items->len);
+    return item;
+}
+
+Id *rows_ids(Rows *rows, Arena *arena, size_t *count)
+{
+    Bytes items = read_array(rows, count);
+    Id *ids = ARENA_NEW(arena, Id, *count);
+    for (size_t i = 0; i < *count; i++)
+        ids[i] = id_of_bytes(next_item(&items));
+    return ids;
+}
+
+int64_t *rows_ints(Rows *rows, Arena *arena, size_t *count)
+{
+    Bytes items = read_array(rows, count);
+    int64_t *numbers = ARENA_NEW(arena, int64_t, *count);
+    for (size_t i = 0; i < *count; i++)
+        numbers[i] = number_of(next_item(&items));
+    return numbers;
+}

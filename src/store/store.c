@@ -1,0 +1,176 @@
+/* store/store.c: the pool of connections, and transactions. */
+#include "store/store.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "store/connection.h"
+#include "store/statement.h"
+
+#define STATEMENT_TIMEOUT_US (30 * SECOND_US)
+#define ACQUIRE_TIMEOUT_US (5 * SECOND_US)
+#define PROMPT_TIMEOUT_US (3 * SECOND_US)
+
+struct Store {
+    char *url;
+    atomic_bool interrupted;
+    pthread_mutex_t mutex;
+    pthread_cond_t released;
+    size_t free_places;
+    GQueue idle;
+};
+
+bool store_open(const char *url, size_t connection_limit, Store **out, Error *err)
+{
+    if (!connection_check_url(url, err))
+        return false;
+    Store *store = g_new0(Store, 1);
+    store->url = g_strdup(url);
+    store->free_places = connection_limit;
+    pthread_mutex_init(&store->mutex, NULL);
+    pthread_cond_init(&store->released, NULL);
+    *out = store;
+    return true;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    while (!g_queue_is_empty(&store->idle))
+        PQfinish(g_queue_pop_head(&store->idle));
+    g_free(store->url);
+    g_free(store);
+}
+
+void store_interrupt(Store *store)
+{
+    atomic_store(&store->interrupted, true);
+}
+
+static PGconn *take_idle(Store *store)
+{
+    LOCK(&store->mutex);
+    PGconn *pg = NULL;
+    while ((pg = g_queue_pop_head(&store->idle)) && !connection_is_idle(pg))
+        PQfinish(pg);
+    return pg;
+}
+
+static bool connect_db(Store *store, bool reserved, Db **out, Error *err)
+{
+    g_autoptr(Db) db = g_new(Db, 1);
+    *db = (Db){.pg = take_idle(store),
+               .store = store,
+               .reserved = reserved,
+               .interrupted = &store->interrupted,
+               .timeout_us = STATEMENT_TIMEOUT_US};
+    if (atomic_load(&store->interrupted))
+        return error_set(err, ERROR_UNAVAILABLE, "dlo is stopping");
+    if (!db->pg && !connection_open(store->url, &db->pg, err))
+        return false;
+    *out = g_steal_pointer(&db);
+    return true;
+}
+
+static bool take_place(Store *store, Error *err)
+{
+    int64_t deadline_us = clock_steady_us() + ACQUIRE_TIMEOUT_US;
+    LOCK(&store->mutex);
+    while (store->free_places == 0)
+        if (!condition_wait_until(&store->released, &store->mutex, deadline_us))
+            return error_set(
+                err, ERROR_UNAVAILABLE,
+                "every connection to PostgreSQL is busy (limits.database_connections)");
+    store->free_places--;
+    return true;
+}
+
+bool store_acquire(Store *store, Db **out, Error *err)
+{
+    return take_place(store, err) && connect_db(store, false, out, err);
+}
+
+bool store_acquire_reserved(Store *store, Db **out, Error *err)
+{
+    return connect_db(store, true, out, err);
+}
+
+void db_release(Db *db)
+{
+    if (!db)
+        return;
+    db_rollback(db);
+    Store *store = db->store;
+    LOCK(&store->mutex);
+    if (db->pg)
+        g_queue_push_head(&store->idle, db->pg);
+    if (!db->reserved) {
+        store->free_places++;
+        pthread_cond_signal(&store->released);
+    }
+    g_free(db);
+}
+
+void db_set_timeout(Db *db, int64_t timeout_us)
+{
+    db->timeout_us = timeout_us;
+}
+
+void db_set_watch(Db *db, DbWatch *check, void *context)
+{
+    db->watch = check;
+    db->watch_context = context;
+}
+
+bool db_in_transaction(const Db *db)
+{
+    return db->pg && PQtransactionStatus(db->pg) != PQTRANS_IDLE;
+}
+
+bool db_begin(Db *db, Error *err)
+{
+    g_assert(!db_in_transaction(db));
+    return db_script(db, sql_begin, err);
+}
+
+bool db_commit(Db *db, Error *err)
+{
+    if (!connection_is_open(db, err))
+        return false;
+    /* PostgreSQL answers the COMMIT of a failed transaction with a successful ROLLBACK. */
+    if (PQtransactionStatus(db->pg) != PQTRANS_INTRANS)
+        return error_set(err, ERROR_INTERNAL, "there is no transaction to commit");
+    /* A caller who leaves now must not put the outcome in doubt. */
+    DbWatch *watch = db->watch;
+    db->watch = NULL;
+    bool committed = db_script(db, "COMMIT", err);
+    db->watch = watch;
+    if (!committed && !db->pg)
+        err->code = ERROR_IN_DOUBT;
+    return committed;
+}
+
+void db_rollback(Db *db)
+{
+    Error ignored;
+    int64_t timeout_us = db->timeout_us;
+    db->timeout_us = PROMPT_TIMEOUT_US;
+    if (db_in_transaction(db) && !db_script(db, "ROLLBACK", &ignored))
+        g_clear_pointer(&db->pg, PQfinish);
+    db->timeout_us = timeout_us;
+}
+
+bool store_ping(Store *store, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    g_autoptr(Rows) rows = NULL;
+    if (!store_acquire_reserved(store, &db, err))
+        return false;
+    db_set_timeout(db, PROMPT_TIMEOUT_US);
+    if (!db_query(db, sql_ping, DB_NO_VALUES, &rows, err))
+        return false;
+    if (rows_next(rows) && rows_bool(rows))
+        return true;
+    g_clear_pointer(&db->pg, PQfinish);
+    return error_set(err, ERROR_UNAVAILABLE, "PostgreSQL is read-only");
+}

@@ -1,0 +1,52 @@
+/* store/triage.c: one chunk of a discard or a reopen. */
+#include "store/triage.h"
+
+#include "base/clock.h"
+#include "store/audit.h"
+#include "store/change.h"
+
+const TriageKind triage_discard = {"discard", STATE__STATE_OPEN, STATE__STATE_DISCARDED,
+                                   STEP__STEP_DISCARDED};
+const TriageKind triage_reopen = {"reopen", STATE__STATE_DISCARDED, STATE__STATE_OPEN,
+                                  STEP__STEP_REOPENED};
+
+static bool write_audit(Db *db, const Triage *triage, size_t count, Error *err)
+{
+    AuditEntry entry = AUDIT_ENTRY__INIT;
+    entry.actor = triage->actor;
+    entry.action = triage->kind->action;
+    entry.query = triage->query;
+    entry.note = triage->note;
+    entry.count = count;
+    return count == 0 || audit_write(db, triage->audit_id, &entry, err);
+}
+
+bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count, size_t *changed,
+                  Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    bool own_transaction = !db_in_transaction(db);
+    LetterStatus *statuses = NULL;
+    size_t locked = 0;
+    if ((own_transaction && !db_begin(db, err)) ||
+        !change_lock(db, ids, count, arena, &statuses, &locked, err))
+        return false;
+
+    TimelineEntry entry = TIMELINE_ENTRY__INIT;
+    entry.time = timestamp_new(arena, clock_now_us());
+    entry.step = triage->kind->step;
+    entry.actor = triage->actor;
+    entry.note = triage->note;
+    Change *changes = ARENA_NEW(arena, Change, locked);
+    *changed = 0;
+    for (size_t i = 0; i < locked; i++)
+        if (statuses[i].state == triage->kind->from)
+            changes[(*changed)++] = (Change){.status = &statuses[i],
+                                             .state = triage->kind->to,
+                                             .doubt = statuses[i].doubt,
+                                             .entry = &entry};
+    Tally *tally = tally_new(arena);
+    return change_apply(db, changes, *changed, tally, err) &&
+           write_audit(db, triage, *changed, err) && tally_flush(db, tally, err) &&
+           (!own_transaction || db_commit(db, err));
+}
