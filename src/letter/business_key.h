@@ -1,5 +1,6 @@
 /* letter/business_key.h: values picked out of a letter, such as the order id in its body. */
 #pragma once
+#include "letter/json_pointer.h"
 #include "letter/letter.h"
 
 typedef enum {
@@ -13,6 +14,7 @@ typedef struct {
     const char *text;
     SelectorKind kind;
     const char *name; /* Or the pointer. */
+    JsonPointer pointer;
 } Selector;
 
 typedef struct {

@@ -42,7 +42,7 @@ typedef struct {
     Id id;             /* TERM_ID and TERM_JOB. */
     int64_t number;    /* A Reason, a State, a time in microseconds, or the least `replays`. */
     int64_t most;      /* The greatest `replays`. */
-    Selector selector; /* TERM_HAS, except for has:key.NAME. */
+    Selector selector; /* What has:, label., header. and body. look at. */
     const BusinessKey *key; /* TERM_KEY and has:key.NAME. */
 } TermValue;
 

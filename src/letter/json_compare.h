@@ -1,0 +1,7 @@
+/* letter/json_compare.h: whether two JSON values mean the same. */
+#pragma once
+#include "letter/json_value.h"
+
+bool json_is_decimal(JsonValue value);
+/* Numbers compare as exact decimals, strings unescaped, and objects in any order. */
+bool json_same(JsonValue a, JsonValue b);
