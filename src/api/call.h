@@ -1,6 +1,7 @@
 /* api/call.h: one request, as a handler sees it, whichever protocol carried it. */
 #pragma once
 #include "base/proto.h"
+#include "config/role.h"
 #include "store/store.h"
 
 typedef struct Services Services;
@@ -12,6 +13,7 @@ typedef struct {
     size_t request_size; /* On the wire. */
     void *response;      /* Empty at first. */
     const char *actor;   /* Who is calling, for the audit log. */
+    Role role;           /* ROLE_ADMIN on a server without tokens. */
 } Call;
 
 /* Fails once the caller has cancelled or its deadline has passed. Safe from any thread. */

@@ -1,0 +1,43 @@
+/* api/call.c: what a handler may ask of its call. */
+#include "api/exchange.h"
+#include "api/services.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+const ProtobufCMethodDescriptor *method_descriptor(const Method *method)
+{
+    const ProtobufCMethodDescriptor *descriptor =
+        protobuf_c_service_descriptor_get_method_by_name(method->service, method->name);
+    g_assert(descriptor);
+    return descriptor;
+}
+
+bool call_is_wanted(Call *call, Error *err)
+{
+    Exchange *exchange = (Exchange *)call;
+    if (exchange->deadline_us != INT64_MAX && clock_steady_us() >= exchange->deadline_us)
+        return error_set(err, ERROR_DEADLINE, "the call's deadline has passed");
+    return !exchange->cancelled || error_set(err, ERROR_CANCELLED, "the call was cancelled");
+}
+
+void call_finish(Call *call, const Error *err)
+{
+    Exchange *exchange = (Exchange *)call;
+    if (err && (err->code == ERROR_INTERNAL || err->code == ERROR_CORRUPT))
+        log_error("call failed", LOG_TEXT("method", exchange->method->name),
+                  LOG_TEXT("error", err->message));
+    exchange->answer(exchange, err);
+}
+
+static bool watch_call(void *call, Error *err)
+{
+    return call_is_wanted(call, err);
+}
+
+bool call_acquire_db(Call *call, Db **out, Error *err)
+{
+    if (!call_is_wanted(call, err) || !store_acquire(call->services->store, out, err))
+        return false;
+    db_set_watch(*out, watch_call, call);
+    return true;
+}

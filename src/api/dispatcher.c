@@ -1,0 +1,109 @@
+/* api/dispatcher.c: routing, and the workers. Reports never pass through the workers' queue, so no
+ * search can delay one. The transports bound how many calls are in it. */
+#include "api/dispatcher.h"
+
+#include "api/services.h"
+#include "base/thread.h"
+
+enum {
+    WORKERS_MIN = 2,
+    WORKERS_MAX = 48,
+    PATH_BYTES_MAX = 200
+};
+
+struct Dispatcher {
+    const Services *services;
+    Auth *auth;
+    GHashTable *methods; /* By path. */
+    pthread_t workers[WORKERS_MAX];
+    size_t worker_count;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    GQueue queue;
+    bool stopping;
+};
+
+static Exchange *take_exchange(Dispatcher *dispatcher)
+{
+    LOCK(&dispatcher->mutex);
+    while (dispatcher->queue.length == 0 && !dispatcher->stopping)
+        pthread_cond_wait(&dispatcher->changed, &dispatcher->mutex);
+    return g_queue_pop_head(&dispatcher->queue);
+}
+
+static void *work(void *dispatcher)
+{
+    for (Exchange *exchange = NULL; (exchange = take_exchange(dispatcher));) {
+        Call *call = &exchange->call;
+        Error err = {ERROR_INTERNAL, "the handler gave no reason"};
+        bool done = call_is_wanted(call, &err) && proto_check(call->request, &err) &&
+                    exchange->method->handle(call, &err);
+        call_finish(call, done ? NULL : &err);
+    }
+    return NULL;
+}
+
+Dispatcher *dispatcher_new(const Services *services, Auth *auth)
+{
+    Dispatcher *dispatcher = g_new(Dispatcher, 1);
+    *dispatcher = (Dispatcher){
+        .services = services,
+        .auth = auth,
+        .methods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+    };
+    for (const Method *method = api_methods; method->name; method++) {
+        g_assert(method->role >= ROLE_REPORTER && !method->handle != !method->start);
+        char *path =
+            g_strdup_printf("/%s/%s", method->service->name, method_descriptor(method)->name);
+        g_hash_table_insert(dispatcher->methods, path, (void *)method);
+    }
+    /* The other connections are left to jobs and housekeeping. */
+    int64_t workers = services->config->limits.database_connections * 3 / 4;
+    dispatcher->worker_count = (size_t)CLAMP(workers, WORKERS_MIN, WORKERS_MAX);
+    for (size_t i = 0; i < dispatcher->worker_count; i++)
+        dispatcher->workers[i] = thread_start("api-worker", work, dispatcher);
+    return dispatcher;
+}
+
+void dispatcher_free(Dispatcher *dispatcher)
+{
+    if (!dispatcher)
+        return;
+    {
+        LOCK(&dispatcher->mutex);
+        dispatcher->stopping = true;
+        pthread_cond_broadcast(&dispatcher->changed);
+    }
+    for (size_t i = 0; i < dispatcher->worker_count; i++)
+        pthread_join(dispatcher->workers[i], NULL);
+    g_hash_table_destroy(dispatcher->methods);
+    g_free(dispatcher);
+}
+
+bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
+                      Credentials credentials, Error *err)
+{
+    Call *call = &exchange->call;
+    call->services = dispatcher->services;
+    const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));
+    exchange->method = g_hash_table_lookup(dispatcher->methods, name);
+    if (!exchange->method)
+        return error_set(err, ERROR_UNIMPLEMENTED, "there is no method %s", name);
+    return auth_identify(dispatcher->auth, credentials, call, err);
+}
+
+void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange)
+{
+    const Method *method = exchange->method;
+    exchange->call.response = proto_new(exchange->call.arena, method_descriptor(method)->output);
+    if (method->start) {
+        method->start(&exchange->call);
+        return;
+    }
+    LOCK(&dispatcher->mutex);
+    g_queue_push_tail(&dispatcher->queue, exchange);
+    pthread_cond_signal(&dispatcher->changed);
+}

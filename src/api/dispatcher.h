@@ -1,0 +1,17 @@
+/* api/dispatcher.h: from a path and a request to a handler, the same for gRPC and HTTP. */
+#pragma once
+#include "api/auth.h"
+#include "api/exchange.h"
+
+typedef struct Dispatcher Dispatcher; /* Shared by all threads. */
+
+Dispatcher *dispatcher_new(const Services *services, Auth *auth);
+/* Every exchange must have been answered. */
+void dispatcher_free(Dispatcher *dispatcher);
+
+/* Finds the method at `path`, such as "/dlo.v1.DeadLetterService/GetLetter", and checks that the
+ * caller may use it: all before a byte of the request is read. `call.arena` must be set. */
+MUST_USE bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
+                               Credentials credentials, Error *err);
+/* Once `call.request` is set. Leads to `answer`, and does not block. */
+void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange);

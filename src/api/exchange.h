@@ -1,0 +1,17 @@
+/* api/exchange.h: a Call as the transports and the dispatcher see it. */
+#pragma once
+#include "api/methods.h"
+
+#include <stdatomic.h>
+
+typedef struct Exchange Exchange;
+struct Exchange {
+    Call call; /* First, so that a handler's Call leads back here. */
+    const Method *method;
+    int64_t deadline_us; /* On the steady clock; INT64_MAX for none. */
+    atomic_bool cancelled;
+    /* The transport's: sends `call.response`, or `err` unless it is NULL. Once, on any thread. */
+    void (*answer)(Exchange *exchange, const Error *err);
+};
+
+const ProtobufCMethodDescriptor *method_descriptor(const Method *method);

@@ -1,0 +1,148 @@
+/* api/grpc/unary.c: a call waits its turn, is read, runs and is answered. */
+#include "api/grpc/unary.h"
+
+#include "api/grpc/admission.h"
+
+#include <grpc/support/alloc.h>
+
+enum {
+    /* What gRPC itself keeps for a call. */
+    CALL_BYTES = 16 << 10,
+    /* Set aside for a worker's answer, whose size is not known until it is too late. */
+    ANSWER_BYTES = 1 << 20,
+};
+
+struct UnaryService {
+    Dispatcher *dispatcher;
+    size_t request_limit;
+    /* Apart, so that neither a slow store nor slow searches keep the other kind waiting. */
+    Admission *reports;
+    Admission *others;
+};
+
+typedef struct {
+    Exchange exchange;
+    Ticket ticket;
+    Admission *admission;
+    UnaryService *service;
+    Rpc *rpc;
+} Unary;
+
+UnaryService *unary_service_new(const PortContext *context)
+{
+    const Config *config = context->services->config;
+    UnaryService *service = g_new(UnaryService, 1);
+    *service = (UnaryService){
+        .dispatcher = context->dispatcher,
+        .request_limit = (size_t)config->limits.request_bytes,
+        .reports = admission_new((size_t)config->limits.admission_bytes),
+        .others = admission_new((size_t)config->limits.admission_bytes),
+    };
+    return service;
+}
+
+void unary_service_free(UnaryService *service)
+{
+    if (!service)
+        return;
+    admission_free(service->reports);
+    admission_free(service->others);
+    g_free(service);
+}
+
+static void answer(Exchange *exchange, const Error *err)
+{
+    grpc_byte_buffer *response = err ? NULL : rpc_pack(exchange->call.response);
+    /* A page's letters need not stay while a slow caller takes their copy. */
+    if (!err && exchange->method->handle)
+        g_clear_pointer(&exchange->call.arena, arena_free);
+    rpc_finish(((Unary *)exchange)->rpc, response, err);
+}
+
+static bool take_request(Unary *unary, bool has_message, Error *err)
+{
+    Call *call = &unary->exchange.call;
+    if (!has_message)
+        return error_set(err, ERROR_INVALID, "the call ended without a whole request");
+    return rpc_take(unary->rpc, call->arena, method_descriptor(unary->exchange.method)->input,
+                    unary->service->request_limit, &call->request, &call->request_size, err);
+}
+
+static void on_received(Rpc *rpc, bool has_message)
+{
+    Unary *unary = rpc->state;
+    Exchange *exchange = &unary->exchange;
+    Error err;
+    bool taken = take_request(unary, has_message, &err);
+    size_t bytes = arena_size(exchange->call.arena) + CALL_BYTES;
+    admission_hold(unary->admission, &unary->ticket,
+                   exchange->method->handle ? bytes + ANSWER_BYTES : bytes);
+    if (taken)
+        dispatcher_run(unary->service->dispatcher, exchange);
+    else
+        call_finish(&exchange->call, &err);
+}
+
+static void on_cancelled(Rpc *rpc)
+{
+    Unary *unary = rpc->state;
+    Error err;
+    unary->exchange.cancelled = true;
+    if (unary->ticket.state == TICKET_WAITING && !call_is_wanted(&unary->exchange.call, &err)) {
+        admission_leave(unary->admission, &unary->ticket);
+        call_finish(&unary->exchange.call, &err);
+    }
+}
+
+static void release(Rpc *rpc)
+{
+    Unary *unary = rpc->state;
+    admission_leave(unary->admission, &unary->ticket);
+    arena_free(unary->exchange.call.arena);
+    g_free(unary);
+}
+
+static bool queue_up(Unary *unary, Error *err)
+{
+    UnaryService *service = unary->service;
+    unary->admission = unary->exchange.method->start ? service->reports : service->others;
+    char *connection = grpc_call_get_peer(unary->rpc->call);
+    bool entered = admission_enter(unary->admission, &unary->ticket, connection);
+    gpr_free(connection);
+    return entered || error_set(err, ERROR_UNAVAILABLE,
+                                "dlo is overloaded: the limit of %d waiting calls is reached",
+                                ADMISSION_WAITING_MAX);
+}
+
+void unary_serve(UnaryService *service, Rpc *rpc)
+{
+    static const RpcKind kind = {
+        .received = on_received, .cancelled = on_cancelled, .release = release};
+    Unary *unary = g_new0(Unary, 1);
+    unary->exchange.call.arena = arena_new();
+    unary->exchange.deadline_us = rpc_deadline_us(rpc);
+    unary->exchange.answer = answer;
+    unary->service = service;
+    unary->rpc = rpc;
+    rpc->kind = &kind;
+    rpc->state = unary;
+
+    Credentials credentials = {rpc_metadata(rpc, "authorization"), rpc_metadata(rpc, "dlo-actor")};
+    Error err;
+    if (!dispatcher_admit(service->dispatcher, &unary->exchange, rpc_path(rpc), credentials,
+                          &err) ||
+        !queue_up(unary, &err))
+        call_finish(&unary->exchange.call, &err);
+}
+
+static void read_admitted(Admission *admission, int64_t now_us)
+{
+    for (Ticket *ticket = NULL; (ticket = admission_next(admission, now_us));)
+        rpc_receive(((Unary *)((char *)ticket - offsetof(Unary, ticket)))->rpc);
+}
+
+void unary_admit(UnaryService *service, int64_t now_us)
+{
+    read_admitted(service->reports, now_us);
+    read_admitted(service->others, now_us);
+}

@@ -1,0 +1,19 @@
+/* api/port.h: what the gRPC port and the HTTP port are both given. */
+#pragma once
+#include "api/address.h"
+#include "api/dispatcher.h"
+#include "api/readiness.h"
+#include "api/services.h"
+#include "base/clock.h"
+
+/* How long a request may take to arrive, or an answer to be taken. */
+#define PORT_PATIENCE_US (30 * SECOND_US)
+/* How long calls in flight may go on once dlo is stopping. */
+#define PORT_GRACE_US (5 * SECOND_US)
+
+/* All of it outlives the ports. */
+typedef struct {
+    const Services *services;
+    Dispatcher *dispatcher;
+    Readiness *readiness;
+} PortContext;
