@@ -1,6 +1,8 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
+#include "letter/header.h"
+
 #include <string.h>
 
 static const BrokerDriver *const drivers[] = {
@@ -22,6 +24,19 @@ bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *
     }
     return error_set(err, ERROR_INVALID, "the url of broker %s must begin with one of%s",
                      broker->name, known->str);
+}
+
+Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                              const Letter *letter)
+{
+    Message *message = arena_copy(arena, letter->message, sizeof *message);
+    bool crosses = strcmp(letter->origin->broker, broker->name) != 0;
+    dialect_strip(arena, driver->dialects, message);
+    for (const BrokerDriver *const *other = drivers; crosses && *other; other++)
+        if (*other != driver)
+            dialect_strip(arena, (*other)->dialects, message);
+    header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
+    return message;
 }
 
 void receiver_close(Receiver *receiver)

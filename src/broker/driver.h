@@ -1,6 +1,7 @@
 /* broker/driver.h: what a kind of broker must do for dlo.
  * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
 #pragma once
+#include "broker/dialect.h"
 #include "config/config.h"
 #include "letter/arrival.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     const Message *message;
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */
+    bool target_full;   /* It failed because the target takes no more for now. */
 } Parcel;
 
 typedef enum {
@@ -68,6 +70,8 @@ struct BrokerDriver {
     const char *replay_header;
     /* Replays go by origin partition and offset, and not by age. */
     bool ordered_by_offset;
+    /* Its frameworks' and its own: between them they name every bookkeeping header. */
+    const Dialect *dialects;
 
     /* Checks the URL, the options and the drains' names, without the network. */
     bool (*check_config)(const BrokerConfig *broker, Error *err);
@@ -108,6 +112,11 @@ struct BrokerDriver {
 
 /* By the scheme of the broker's URL. */
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
+/* Where `prepare` begins: a shallow copy of the letter's message without the headers that the
+ * driver's dialects and the broker's config strip and, for a letter from another broker, without
+ * those of every driver. */
+Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                              const Letter *letter);
 
 void receiver_close(Receiver *receiver);
 void publisher_close(Publisher *publisher);

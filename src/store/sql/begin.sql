@@ -5,7 +5,7 @@ BEGIN ISOLATION LEVEL READ COMMITTED;
 SELECT set_config('enable_bitmapscan', 'off', true),
        set_config('jit', 'off', true),
        -- A frozen replica must not keep its locks.
-       set_config('idle_in_transaction_session_timeout', '60s', true),
+       set_config('idle_in_transaction_session_timeout', '20s', true),
        CASE current_setting('synchronous_commit')
            WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
        END;
