@@ -59,6 +59,15 @@ typedef struct {
     const char *client_ca_file;
 } TlsConfig;
 
+typedef struct {
+    int64_t request_bytes;
+    int64_t request_letters;
+    int64_t admission_bytes;
+    int64_t causes_per_origin;
+    int64_t replays_per_letter;
+    int64_t database_connections;
+} LimitsConfig;
+
 /* The bits of Config.roles: the work that one replica does. */
 enum {
     SERVE_API = 1 << 0,
@@ -91,17 +100,10 @@ typedef struct {
         FixerConfig *items;
         size_t count;
     } fixers;
-    struct {
-        int64_t request_bytes;        /* 16 MiB */
-        int64_t request_letters;      /* 1,000 */
-        int64_t admission_bytes;      /* 32 MiB */
-        int64_t causes_per_origin;    /* 1,000 */
-        int64_t replays_per_letter;   /* 5 */
-        int64_t database_connections; /* 16 */
-    } limits;
-    int64_t dedupe_window_us;  /* 90 days */
-    int64_t pairing_window_us; /* 1 hour */
-    int64_t plan_lifetime_us;  /* 1 hour */
+    LimitsConfig limits;
+    int64_t dedupe_window_us;
+    int64_t pairing_window_us;
+    int64_t plan_lifetime_us;
 } Config;
 
 /* Flags win over the DLO_* variables in `environment`, and those over the file. With a NULL `path`

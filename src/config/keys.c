@@ -1,0 +1,17 @@
+/* config/keys.c: the business keys. */
+#include "config/sections.h"
+
+static const Setting settings[] = {
+    {SETTING("from", SETTING_TEXT, BusinessKey, selector.text), .required = true,
+     .help = "`header.NAME`, `label.NAME` or `body./json/pointer`"},
+    {0},
+};
+
+static bool check_key(const SectionCheck *check, void *item, Error *err)
+{
+    BusinessKey *key = item;
+    return selector_parse(check->arena, key->selector.text, &key->selector, err) ||
+           section_blame(check, "from", err);
+}
+
+const Section keys_section = {settings, sizeof(BusinessKey), .shorthand = true, .check = check_key};

@@ -1,0 +1,65 @@
+/* config/root.c: the settings at the top of the file. */
+#include "config/sections.h"
+
+#include <string.h>
+
+/* In the order of the SERVE_ bits. */
+static const char *const roles[] = {"api", "drain", "replay", "housekeeping", NULL};
+
+static const Setting settings[] = {
+    {SETTING("database", SETTING_TEXT, Config, database),
+     .help = "the PostgreSQL to keep letters in, as a URL or a libpq connection string"},
+    {SETTING("data_dir", SETTING_PATH, Config, data_dir),
+     .help = "where dlo runs its own PostgreSQL when `database` is not set"},
+    {SETTING("grpc", SETTING_ADDRESS, Config, grpc), .fallback = "127.0.0.1:7410",
+     .help = "the address of the gRPC API"},
+    {SETTING("http", SETTING_ADDRESS, Config, http), .fallback = "127.0.0.1:7411",
+     .help = "the address of the console, the HTTP API, metrics and health checks"},
+    {SETTING("roles", SETTING_CHOICES, Config, roles), .choices = roles,
+     .fallback = "api, drain, replay, housekeeping", .help = "the work that this replica does"},
+    {SETTING("public_url", SETTING_HTTP_URL, Config, public_url),
+     .help = "where people reach the console, for links to it"},
+    {SETTING("trace_url", SETTING_HTTP_URL, Config, trace_url),
+     .help = "a link to your tracing tool, with `{trace}` for the trace's id"},
+    {SETTING("dedupe_window", SETTING_DURATION, Config, dedupe_window_us), .fallback = "90d",
+     .least = "1s", .help = "how long a letter's identity is kept to recognise a repeat of it"},
+    {SETTING("pairing_window", SETTING_DURATION, Config, pairing_window_us), .fallback = "1h",
+     .help = "how far apart a report and a drained copy may arrive and be one letter"},
+    {SETTING("plan_lifetime", SETTING_DURATION, Config, plan_lifetime_us), .fallback = "1h",
+     .least = "1s", .help = "how long the plan of a replay waits to be confirmed"},
+    {SETTING("brokers", SETTING_NAMED, Config, brokers), .section = &brokers_section,
+     .help = "the brokers to drain and to replay to, by name"},
+    {SETTING("keys", SETTING_NAMED, Config, keys), .section = &keys_section,
+     .help = "the business keys to index, by name"},
+    {SETTING("fixers", SETTING_NAMED, Config, fixers), .section = &fixers_section,
+     .help = "the HTTP endpoints that repair messages during a replay, by name"},
+    {SETTING("tokens", SETTING_LIST, Config, tokens), .section = &tokens_section,
+     .help = "the bearer tokens that callers may present"},
+    {SETTING("tls", SETTING_SECTION, Config, tls), .section = &tls_section,
+     .help = "TLS for both ports"},
+    {SETTING("allow_anonymous", SETTING_BOOL, Config, allow_anonymous), .fallback = "false",
+     .help = "whether dlo may listen beyond loopback without any tokens"},
+    {SETTING("http_hosts", SETTING_TEXTS, Config, http_hosts),
+     .help = "further names that the Host header of an HTTP request may have"},
+    {SETTING("limits", SETTING_SECTION, Config, limits), .section = &limits_section,
+     .help = "bounds on requests, memory and replays"},
+    {0},
+};
+
+static bool check_root(const SectionCheck *check, void *item, Error *err)
+{
+    Config *config = item;
+    if (config->roles == 0)
+        return section_refuse(check, "roles", err, "name at least one role");
+    if (config->trace_url && !strstr(config->trace_url, "{trace}"))
+        return section_refuse(check, "trace_url", err, "write {trace} where the trace's id goes");
+    if (config->public_url) {
+        size_t size = strlen(config->public_url);
+        while (config->public_url[size - 1] == '/')
+            size--;
+        config->public_url = arena_copy(check->arena, config->public_url, size);
+    }
+    return true;
+}
+
+const Section root_section = {settings, sizeof(Config), .check = check_root};

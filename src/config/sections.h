@@ -1,0 +1,11 @@
+/* config/sections.h: the tables of settings, each defined in the file of its name. */
+#pragma once
+#include "config/setting.h"
+
+extern const Section root_section;
+extern const Section brokers_section;
+extern const Section fixers_section;
+extern const Section keys_section;
+extern const Section limits_section;
+extern const Section tls_section;
+extern const Section tokens_section;

@@ -1,0 +1,38 @@
+/* config/tokens.c: bearer tokens, known by their hashes alone. */
+#include "config/sections.h"
+
+#include <string.h>
+
+enum {
+    SHA256_DIGITS = 64
+};
+
+/* In the order of Role. */
+static const char *const roles[] = {"reporter", "viewer", "operator", "admin", NULL};
+
+/* Two tokens may share a name, so that one can replace the other without a gap. */
+static const Setting settings[] = {
+    {SETTING("name", SETTING_TEXT, TokenConfig, name), .required = true,
+     .help = "who the audit log says it was"},
+    {SETTING("role", SETTING_CHOICE, TokenConfig, role), .required = true, .choices = roles,
+     .help = "`reporter`, `viewer`, `operator` or `admin`"},
+    {SETTING("sha256", SETTING_TEXT, TokenConfig, sha256), .required = true,
+     .help = "the token's SHA-256 in hex, as `dlo token` prints it"},
+    {0},
+};
+
+static bool check_token(const SectionCheck *check, void *item, Error *err)
+{
+    TokenConfig *token = item;
+    g_autofree char *hash = g_ascii_strdown(token->sha256, -1);
+    if (strlen(hash) != SHA256_DIGITS || strspn(hash, "0123456789abcdef") != SHA256_DIGITS)
+        return section_refuse(check, "sha256", err,
+                              "expected 64 hex digits: the token's hash, not the token");
+    token->sha256 = arena_strdup(check->arena, hash);
+    for (const TokenConfig *other = check->config->tokens.items; other < token; other++)
+        if (strcmp(other->sha256, hash) == 0)
+            return section_refuse(check, "sha256", err, "an earlier token has the same hash");
+    return true;
+}
+
+const Section tokens_section = {settings, sizeof(TokenConfig), .check = check_token};
