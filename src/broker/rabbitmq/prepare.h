@@ -1,0 +1,6 @@
+/* broker/rabbitmq/prepare.h: all that a replay to RabbitMQ changes unasked. */
+#pragma once
+#include "broker/driver.h"
+
+Message *rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
+                        TextList *losses);

@@ -1,0 +1,10 @@
+/* broker/rabbitmq/publisher.h: the publishing half of the driver, as broker/driver.h describes it.
+ */
+#pragma once
+#include "broker/driver.h"
+
+bool rabbit_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
+bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                    Error *err);
+void rabbit_publisher_close(Publisher *publisher);

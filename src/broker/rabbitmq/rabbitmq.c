@@ -1,0 +1,58 @@
+/* broker/rabbitmq/rabbitmq.c: the driver's table, and the check of its config. */
+#include "broker/rabbitmq/rabbitmq.h"
+
+#include "broker/rabbitmq/dialects.h"
+#include "broker/rabbitmq/prepare.h"
+#include "broker/rabbitmq/publisher.h"
+#include "broker/rabbitmq/receiver.h"
+#include "broker/rabbitmq/settings.h"
+#include "letter/replay_mark.h"
+
+#include <string.h>
+
+static bool check_queue_name(const char *name, Error *err)
+{
+    return !name || (*name && strlen(name) <= SHORT_STRING_MAX) ||
+           error_set(err, ERROR_INVALID,
+                     "a drain names a queue \"%.40s\"; a name has 1 to %d bytes", name,
+                     SHORT_STRING_MAX);
+}
+
+static bool check_config(const BrokerConfig *broker, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    RabbitSettings settings;
+    if (!rabbit_settings_read(arena, broker, &settings, err))
+        return false;
+    for (size_t i = 0; i < broker->drains.count; i++) {
+        const DrainConfig *drain = &broker->drains.items[i];
+        if (!check_queue_name(drain->from, err) || !check_queue_name(drain->origin, err))
+            return false;
+    }
+    return true;
+}
+
+static bool drain_reads(const DrainConfig *drain, const char *queue)
+{
+    return strcmp(drain->from, queue) == 0;
+}
+
+const BrokerDriver rabbitmq_driver = {
+    .name = "rabbitmq",
+    .schemes = {"amqp", "amqps"},
+    .replay_header = REPLAY_HEADER,
+    .dialects = rabbit_dialects,
+    .check_config = check_config,
+    .drain_reads = drain_reads,
+    .receiver_open = rabbit_receiver_open,
+    .receive = rabbit_receive,
+    .ack = rabbit_ack,
+    .hold = rabbit_hold,
+    .receiver_inspect = rabbit_receiver_inspect,
+    .receiver_close = rabbit_receiver_close,
+    .prepare = rabbit_prepare,
+    .publisher_open = rabbit_publisher_open,
+    .publish = rabbit_publish,
+    .inspect = rabbit_inspect,
+    .publisher_close = rabbit_publisher_close,
+};

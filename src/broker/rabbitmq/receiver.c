@@ -1,0 +1,201 @@
+/* broker/rabbitmq/receiver.c: one consumer of one queue.
+ * What the broker has sent ahead waits in the socket until it is wanted, which bounds memory. */
+#include "broker/rabbitmq/receiver.h"
+
+#include "base/clock.h"
+#include "broker/rabbitmq/delivery.h"
+#include "broker/rabbitmq/rabbitmq.h"
+#include "broker/rabbitmq/table.h"
+
+/* The broker delivers a header frame that dead-lettering has pushed past frame_max, and the library
+ * would refuse it for ever. Memory is used only for the frames that do come. */
+#define FRAME_BYTES_MAX (128 << 20)
+/* How much to read while holding. The broker hangs up on a consumer that leaves its socket full. */
+#define HOLD_BYTES_MAX (16 << 20)
+#define ASK_INTERVAL_US SECOND_US
+
+typedef struct {
+    Receiver base;
+    Arena *arena;
+    const BrokerConfig *broker;
+    const DrainConfig *drain;
+    Link *link;
+    Delivery *partial;
+    GQueue whole; /* Of Delivery. */
+    size_t whole_bytes;
+    QueueFacts facts;
+    int64_t next_ask_us; /* Never, while an answer is due. */
+} RabbitReceiver;
+
+static bool subscribe(RabbitReceiver *self, const RabbitSettings *settings, Error *err)
+{
+    Link *link = self->link;
+    const char *queue = self->drain->from;
+    amqp_basic_qos_t qos = {.prefetch_count = (uint16_t)settings->prefetch};
+    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue)};
+    if (!link_find_queue(link, bytes_of_string(queue), &self->facts, err))
+        return false;
+    if (self->facts.exists == FACT_NO)
+        return error_set(err, ERROR_NOT_FOUND, "vhost %s has no queue %s", settings->vhost, queue);
+    if (!link_demand(link, CHANNEL_MAIN, AMQP_BASIC_QOS_METHOD, &qos, err))
+        return false;
+    /* Only now that the channels exist: the library sizes their buffers by this. */
+    if (amqp_tune_connection(link->state, amqp_get_channel_max(link->state), FRAME_BYTES_MAX,
+                             amqp_get_heartbeat(link->state)) != AMQP_STATUS_OK)
+        g_error("no memory for a connection to RabbitMQ");
+    self->facts.consumers += self->facts.consumers >= 0;
+    return link_demand(link, CHANNEL_MAIN, AMQP_BASIC_CONSUME_METHOD, &consume, err);
+}
+
+bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
+                          Error *err)
+{
+    RabbitReceiver *self = g_new0(RabbitReceiver, 1);
+    g_autoptr(Receiver) receiver = &self->base;
+    receiver->driver = &rabbitmq_driver;
+    self->arena = arena_new();
+    self->broker = broker;
+    self->drain = drain;
+
+    RabbitSettings settings;
+    const char *name = arena_printf(self->arena, "dlo drain %s", drain->from);
+    if (!rabbit_settings_read(self->arena, broker, &settings, err) ||
+        !link_open(&settings, name, settings.heartbeat_s, &self->link, err) ||
+        !subscribe(self, &settings, err))
+        return false;
+    *out = g_steal_pointer(&receiver);
+    return true;
+}
+
+void rabbit_receiver_close(Receiver *receiver)
+{
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    link_close(self->link);
+    delivery_free(self->partial);
+    while (self->whole.length > 0)
+        delivery_free(g_queue_pop_head(&self->whole));
+    arena_free(self->arena);
+    g_free(self);
+}
+
+static bool take_content(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
+{
+    if (!self->partial)
+        return error_set(err, ERROR_CORRUPT, "RabbitMQ sent content without a delivery");
+    if (!delivery_add(self->partial, frame, err))
+        return false;
+    if (delivery_is_whole(self->partial)) {
+        self->whole_bytes += arena_size(self->partial->arena);
+        g_queue_push_tail(&self->whole, g_steal_pointer(&self->partial));
+    }
+    return true;
+}
+
+static void take_facts(RabbitReceiver *self, const amqp_queue_declare_ok_t *answer)
+{
+    self->facts.depth = answer ? (int64_t)answer->message_count : -1;
+    self->facts.consumers = answer ? (int64_t)answer->consumer_count : -1;
+    self->next_ask_us = clock_steady_us() + ASK_INTERVAL_US;
+}
+
+static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
+{
+    if (frame->frame_type == AMQP_FRAME_HEADER || frame->frame_type == AMQP_FRAME_BODY)
+        return take_content(self, frame, err);
+    switch (frame_method(frame)) {
+    case AMQP_BASIC_DELIVER_METHOD:
+        if (self->partial)
+            return error_set(err, ERROR_CORRUPT, "RabbitMQ left a message unfinished");
+        self->partial =
+            delivery_begin(self->broker->name, self->drain->from, frame->payload.method.decoded);
+        return true;
+    case AMQP_QUEUE_DECLARE_OK_METHOD:
+        take_facts(self, frame->payload.method.decoded);
+        return true;
+    case AMQP_BASIC_CANCEL_METHOD:
+        return error_set(err, ERROR_UNAVAILABLE, "the queue was deleted, or its node has failed");
+    case AMQP_CHANNEL_CLOSE_METHOD:
+        take_facts(self, NULL);
+        return frame->channel != CHANNEL_MAIN ||
+               error_set(err, ERROR_UNAVAILABLE, "RabbitMQ closed the channel: %s",
+                         self->link->refusal.text);
+    default:
+        return true;
+    }
+}
+
+/* The answer comes among the deliveries. */
+static bool ask_for_facts(RabbitReceiver *self, Error *err)
+{
+    if (clock_steady_us() < self->next_ask_us || !self->link->channel_is_open[CHANNEL_SPARE])
+        return true;
+    self->next_ask_us = INT64_MAX;
+    amqp_queue_declare_t declare = {.queue = amqp_cstring_bytes(self->drain->from),
+                                    .passive = true};
+    return link_send(self->link, CHANNEL_SPARE, AMQP_QUEUE_DECLARE_METHOD, &declare, err);
+}
+
+static bool read_ahead(RabbitReceiver *self, BatchLimits limits, Error *err)
+{
+    int64_t deadline_us = clock_steady_us() + limits.wait_us;
+    while (self->whole.length < limits.letters && self->whole_bytes < limits.bytes) {
+        amqp_frame_t frame;
+        int64_t wait_us = self->whole.length == 0 ? deadline_us - clock_steady_us() : 0;
+        if (!link_read(self->link, wait_us, &frame, err))
+            return false;
+        if (frame.frame_type == 0)
+            return true;
+        if (!take_frame(self, &frame, err))
+            return false;
+    }
+    return true;
+}
+
+bool rabbit_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err)
+{
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    if (!ask_for_facts(self, err) || !read_ahead(self, limits, err))
+        return false;
+    size_t room = MIN(self->whole.length, limits.letters);
+    *out = (Batch){0};
+    if (room == 0)
+        return true;
+
+    uint64_t *last_tag = out->receipt = ARENA_NEW(arena, uint64_t, 1);
+    out->arrivals = ARENA_NEW(arena, Arrival, room);
+    for (size_t bytes = 0; out->count < room && bytes < limits.bytes;) {
+        Delivery *delivery = g_queue_pop_head(&self->whole);
+        bytes += arena_size(delivery->arena);
+        self->whole_bytes -= arena_size(delivery->arena);
+        out->arrivals[out->count++] = delivery_to_arrival(delivery, self->drain->origin);
+        *last_tag = delivery->tag;
+        arena_adopt(arena, delivery->arena);
+    }
+    return true;
+}
+
+bool rabbit_ack(Receiver *receiver, const Batch *batch, Error *err)
+{
+    if (batch->count == 0)
+        return true;
+    amqp_basic_ack_t ack = {.delivery_tag = *(const uint64_t *)batch->receipt, .multiple = true};
+    return link_send(((RabbitReceiver *)receiver)->link, CHANNEL_MAIN, AMQP_BASIC_ACK_METHOD, &ack,
+                     err);
+}
+
+bool rabbit_hold(Receiver *receiver, Error *err)
+{
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    return link_send_heartbeat(self->link, err) && ask_for_facts(self, err) &&
+           read_ahead(self, (BatchLimits){.letters = SIZE_MAX, .bytes = HOLD_BYTES_MAX}, err);
+}
+
+bool rabbit_receiver_inspect(Receiver *receiver, G_GNUC_UNUSED Arena *arena, QueueFacts *out,
+                             G_GNUC_UNUSED Error *err)
+{
+    const RabbitReceiver *self = (RabbitReceiver *)receiver;
+    *out = self->facts;
+    if (out->depth >= 0)
+        out->depth += self->whole.length;
+    return true;
+}
