@@ -1,0 +1,14 @@
+/* api/status_handlers.c: answers from the store, so that all replicas agree. */
+#include "api/status_handlers.h"
+
+#include "api/services.h"
+#include "store/drains.h"
+
+bool handle_list_drains(Call *call, Error *err)
+{
+    ListDrainsResponse *response = call->response;
+    g_autoptr(Db) db = NULL;
+    return call_acquire_db(call, &db, err) &&
+           drains_list(db, call->services->config, call->arena, &response->drains,
+                       &response->n_drains, err);
+}

@@ -1,0 +1,6 @@
+/* api/status_handlers.h: the methods of StatusService. */
+#pragma once
+#include "api/call.h"
+#include "dlo/v1/status_service.pb-c.h"
+
+bool handle_list_drains(Call *call, Error *err);
