@@ -1,0 +1,40 @@
+"""RabbitMQ 4.x, where messages die by being rejected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pytest
+
+from contract import Broker, Mail
+from harness.amqp import Amqp
+
+
+class Adapter(Broker):
+    def __init__(self, request: pytest.FixtureRequest, name: str) -> None:
+        self._amqp = Amqp(request.getfixturevalue("rabbitmq4"), name)
+        request.addfinalizer(self._amqp.__exit__)
+        self.dead_letters = self._amqp.queue("dead")
+        self.origin = self._amqp.queue("work", dead_letters=self.dead_letters)
+
+    def config(self) -> dict[str, Any]:
+        return {"url": self._amqp.node.url()}
+
+    def _send(self, queue: str, mails: Sequence[Mail]) -> None:
+        self._amqp.send_many(queue, [(mail.body, {"headers": mail.headers}) for mail in mails])
+
+    def fail(self, mails: Sequence[Mail]) -> None:
+        self._send(self.origin, mails)
+        for _ in mails:
+            self._amqp.reject(self.origin)
+
+    def park(self, mails: Sequence[Mail]) -> None:
+        self._send(self.dead_letters, mails)
+
+    def take(self) -> list[Mail]:
+        return [Mail(each.body, each.headers) for each in self._amqp.take_all(self.origin)]
+
+    def unacknowledged(self) -> int:
+        return self._amqp.depth(self.dead_letters)
+
+    def exists(self, queue: str) -> bool:
+        return self._amqp.exists(queue)
