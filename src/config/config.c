@@ -32,8 +32,13 @@ static ConfigNode *override_of(Overlay *overlay, const char *name)
     const char *variable_name = arena_printf(overlay->arena, "DLO_%s", capitals);
     const char *flag = option_value(overlay->flags, name);
     const char *text = flag ? flag : variable(overlay->environment, variable_name);
-    if (!text)
-        return NULL;
+    if (!text) {
+        variable_name = arena_printf(overlay->arena, "%s_FILE", variable_name);
+        const char *path = variable(overlay->environment, variable_name);
+        if (!path)
+            return NULL;
+        text = arena_printf(overlay->arena, "${file:%s}", path);
+    }
     ConfigNode *node = ARENA_NEW(overlay->arena, ConfigNode, 1);
     node->kind = NODE_TEXT;
     node->place = flag ? flag_spelling(overlay->arena, name) : variable_name;

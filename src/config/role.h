@@ -1,5 +1,6 @@
 /* config/role.h: what a caller may do. */
 #pragma once
+#include "base/error.h"
 
 typedef enum {
     ROLE_REPORTER = 1, /* Reports, and nothing else. */
@@ -7,3 +8,6 @@ typedef enum {
     ROLE_OPERATOR,     /* Reports, reads everything, replays and discards. */
     ROLE_ADMIN,        /* Also erases, imports and archives. */
 } Role;
+
+const char *role_name(Role role);
+MUST_USE bool role_parse(const char *text, Role *role, Error *err);

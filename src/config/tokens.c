@@ -36,3 +36,16 @@ static bool check_token(const SectionCheck *check, void *item, Error *err)
 }
 
 const Section tokens_section = {settings, sizeof(TokenConfig), .check = check_token};
+
+const char *role_name(Role role)
+{
+    g_assert(role >= ROLE_REPORTER && role <= ROLE_ADMIN);
+    return roles[role - ROLE_REPORTER];
+}
+
+bool role_parse(const char *text, Role *role, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Setting setting = {.kind = SETTING_CHOICE, .choices = roles};
+    return setting_parse(arena, &setting, text, role, err) || error_wrap(err, "role");
+}
