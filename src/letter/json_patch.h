@@ -27,7 +27,7 @@ typedef struct {
     const char *reason; /* For the last three outcomes, else "". It never quotes the body. */
 } PatchResult;
 
-/* Copies `text`, which may have a BOM. Errors name the line. */
+/* Keeps no pointer into `text`, which may have a BOM. Errors name the line. */
 MUST_USE bool json_patch_parse(Arena *arena, Bytes text, JsonPatch **out, Error *err);
 /* Applies all operations or none. */
 PatchResult json_patch_apply(Arena *arena, const JsonPatch *patch, Bytes body);
