@@ -1,0 +1,80 @@
+/* broker/kafka/commits.c: committing and reading offsets, with deadlines. */
+#include "broker/kafka/commits.h"
+
+bool kafka_committed(KafkaClient *client, const Partitions *partitions, Partitions **out,
+                     Error *err)
+{
+    g_autoptr(Partitions) committed = rd_kafka_topic_partition_list_copy(partitions);
+    rd_kafka_resp_err_t code = rd_kafka_committed(kafka_handle(client), committed, KAFKA_ANSWER_MS);
+    for (EACH_PARTITION(each, committed))
+        code = code ? code : each->err;
+    if (code)
+        return kafka_fail(client, code, "reading the group's offsets", err);
+    *out = g_steal_pointer(&committed);
+    return true;
+}
+
+bool kafka_commits_check(KafkaClient *client, const Partitions *known, Error *err)
+{
+    g_autoptr(Partitions) committed = NULL;
+    if (known->cnt == 0)
+        return true;
+    if (!kafka_committed(client, known, &committed, err))
+        return false;
+    for (EACH_PARTITION(each, committed))
+        if (each->offset < 0)
+            return error_set(err, ERROR_UNAVAILABLE,
+                             "topic %s was deleted or made anew, and will be read from its start",
+                             each->topic);
+    return true;
+}
+
+static bool is_rebalance(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS ||
+           code == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
+           code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
+           code == RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST;
+}
+
+static Partitions *only_assigned(KafkaClient *client, const Partitions *offsets)
+{
+    g_autoptr(Partitions) assigned = NULL;
+    Partitions *kept = rd_kafka_topic_partition_list_new(offsets->cnt);
+    if (rd_kafka_assignment(kafka_handle(client), &assigned))
+        return kept;
+    for (EACH_PARTITION(each, offsets))
+        if (rd_kafka_topic_partition_list_find(assigned, each->topic, each->partition))
+            rd_kafka_topic_partition_list_add(kept, each->topic, each->partition)->offset =
+                each->offset;
+    return kept;
+}
+
+bool kafka_commit(KafkaClient *client, Partitions *known, const Partitions *offsets, Error *err)
+{
+    static const char doing[] = "committing offsets";
+    if (!kafka_commits_check(client, known, err))
+        return false;
+    g_autoptr(Partitions) ours = only_assigned(client, offsets);
+    if (ours->cnt == 0)
+        return true;
+
+    g_autoptr(rd_kafka_queue_t) answers = rd_kafka_queue_new(kafka_handle(client));
+    g_autoptr(rd_kafka_event_t) answer = NULL;
+    rd_kafka_resp_err_t code =
+        rd_kafka_commit_queue(kafka_handle(client), ours, answers, NULL, NULL);
+    if (code)
+        return kafka_fail(client, code, doing, err);
+    if (!kafka_await(client, answers, doing, &answer, err))
+        return false;
+    code = rd_kafka_event_error(answer);
+    if (code)
+        return is_rebalance(code) || kafka_fail(client, code, doing, err);
+    for (EACH_PARTITION(each, rd_kafka_event_topic_partition_list(answer))) {
+        if (each->err && !is_rebalance(each->err))
+            return kafka_fail(client, each->err, doing, err);
+        if (!each->err && !rd_kafka_topic_partition_list_find(known, each->topic, each->partition))
+            rd_kafka_topic_partition_list_add(known, each->topic, each->partition);
+    }
+    return true;
+}

@@ -1,0 +1,42 @@
+/* broker/kafka/kafka.c: the driver's table of functions. */
+#include "broker/kafka/kafka.h"
+
+#include "broker/kafka/dialects.h"
+#include "broker/kafka/prepare.h"
+#include "broker/kafka/publisher.h"
+#include "broker/kafka/receiver.h"
+#include "broker/kafka/settings.h"
+#include "broker/kafka/topics.h"
+#include "letter/replay_mark.h"
+
+static bool check_config(const BrokerConfig *broker, Error *err)
+{
+    g_autoptr(rd_kafka_conf_t) conf = NULL;
+    if (!kafka_settings(broker, RD_KAFKA_CONSUMER, &conf, err))
+        return false;
+    for (size_t i = 0; i < broker->drains.count; i++)
+        if (!kafka_drain_check(&broker->drains.items[i], err))
+            return false;
+    return true;
+}
+
+const BrokerDriver kafka_driver = {
+    .name = "kafka",
+    .schemes = {"kafka"},
+    .replay_header = REPLAY_HEADER,
+    .ordered_by_offset = true,
+    .dialects = kafka_dialects,
+    .check_config = check_config,
+    .drain_reads = kafka_drain_reads,
+    .receiver_open = kafka_receiver_open,
+    .receive = kafka_receive,
+    .ack = kafka_ack,
+    .hold = kafka_hold,
+    .receiver_inspect = kafka_receiver_inspect,
+    .receiver_close = kafka_receiver_close,
+    .prepare = kafka_prepare,
+    .publisher_open = kafka_publisher_open,
+    .publish = kafka_publish,
+    .inspect = kafka_inspect,
+    .publisher_close = kafka_publisher_close,
+};

@@ -1,0 +1,247 @@
+/* broker/kafka/publisher.c: an idempotent producer that sends in waves.
+ *
+ * A broker refuses a whole batch for one bad record, and would still take the batch behind it. So a
+ * wave is small enough to make one batch for each partition, and the next wave waits until the
+ * innocent records of a refused batch have been sent again. */
+#include "broker/kafka/publisher.h"
+
+#include "broker/kafka/kafka.h"
+#include "broker/kafka/target.h"
+#include "broker/kafka/topics.h"
+
+enum {
+    /* Both well within batch.size and batch.num.messages. */
+    WAVE_BYTES = 512 * 1024,
+    WAVE_RECORDS = 5000,
+    FRAMING_BYTES = 32, /* At most, for a record or a header. */
+    WAVE_TIMEOUT_MS = 40000,
+};
+
+typedef struct {
+    Publisher base;
+    KafkaClient *client;
+} KafkaPublisher;
+
+/* A parcel on its way. */
+typedef struct {
+    Parcel *parcel;
+    int32_t partition;
+    rd_kafka_resp_err_t code;
+    bool may_have_arrived;
+} Send;
+
+static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, void *client)
+{
+    (void)handle, (void)client;
+    Send *send = record->_private;
+    send->code = record->err;
+    send->may_have_arrived = rd_kafka_message_status(record) != RD_KAFKA_MSG_STATUS_NOT_PERSISTED ||
+                             record->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+}
+
+bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err)
+{
+    KafkaClient *client = NULL;
+    if (!kafka_client_open(broker, on_delivery, &client, err))
+        return false;
+    KafkaPublisher *self = g_new(KafkaPublisher, 1);
+    *self = (KafkaPublisher){{&kafka_driver}, client};
+    g_autoptr(Publisher) publisher = &self->base;
+    g_autoptr(Metadata) brokers = NULL;
+    if (!kafka_metadata(client, NULL, &brokers, err))
+        return false;
+    *out = g_steal_pointer(&publisher);
+    return true;
+}
+
+void kafka_publisher_close(Publisher *publisher)
+{
+    kafka_client_close(((KafkaPublisher *)publisher)->client);
+    g_free(publisher);
+}
+
+/* librdkafka takes NULL for null, so what is merely empty needs an address. */
+static void *nullable(bool present, Bytes bytes)
+{
+    return !present ? NULL : bytes.len > 0 ? (void *)bytes.data : (void *)"";
+}
+
+static void produce(KafkaClient *client, Send *send, Arena *arena)
+{
+    const Message *message = send->parcel->message;
+    rd_kafka_headers_t *headers = rd_kafka_headers_new(message->n_headers);
+    for (size_t i = 0; i < message->n_headers; i++) {
+        const Header *header = message->headers[i];
+        Bytes value = header_to_text(arena, header);
+        rd_kafka_header_add(headers, nullable(true, header->name), (ssize_t)header->name.len,
+                            nullable(header->value_case != HEADER__VALUE__NOT_SET, value),
+                            (ssize_t)value.len);
+    }
+    bool has_key = message->key_value_case == MESSAGE__KEY_VALUE_KEY;
+    Bytes key = has_key ? message->key : BYTES("");
+    Bytes body = message_body(message);
+    /* No timestamp means now: retention would soon delete a record that kept an old one. */
+    rd_kafka_resp_err_t code = rd_kafka_producev(
+        kafka_handle(client), RD_KAFKA_V_TOPIC(send->parcel->target->queue),
+        RD_KAFKA_V_PARTITION(send->partition), RD_KAFKA_V_KEY(nullable(has_key, key), key.len),
+        RD_KAFKA_V_VALUE(nullable(message_has_body(message), body), body.len),
+        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_OPAQUE(send), RD_KAFKA_V_END);
+    if (code)
+        rd_kafka_headers_destroy(headers);
+    /* Until its delivery report says better. */
+    send->code = code ? code : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    send->may_have_arrived = !code;
+}
+
+static const struct {
+    rd_kafka_resp_err_t code;
+    bool may_be_a_neighbour; /* The fault may lie in another record of the batch. */
+    const char *reason;
+} refusals[] = {
+    {RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, true,
+     "the record is larger than the topic's max.message.bytes"},
+    {RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE, true,
+     "the record is larger than the topic's segment.bytes"},
+    {RD_KAFKA_RESP_ERR_INVALID_RECORD, true,
+     "the broker refused the record as invalid, as a compacted topic does one without a key"},
+    {RD_KAFKA_RESP_ERR_INVALID_MSG, true, "the broker refused the record as invalid"},
+    {RD_KAFKA_RESP_ERR_POLICY_VIOLATION, true, "the broker's policy refused the record"},
+    {RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP, false,
+     "the broker refused the record's timestamp: check the clocks of dlo and the broker"},
+    {RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED, false, "dlo's user may not write to the topic"},
+    {RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION, false, "the topic is not one that a client may write to"},
+    {RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, false, "the topic does not exist"},
+};
+
+/* Gives the parcel its outcome. True when it deserves another try in smaller company. */
+static bool settle(const Send *send, bool alone, Arena *arena)
+{
+    Parcel *parcel = send->parcel;
+    parcel->outcome = send->code ? OUTCOME_UNSENT : OUTCOME_CONFIRMED;
+    if (send->code && send->may_have_arrived) {
+        parcel->outcome = OUTCOME_IN_DOUBT;
+        parcel->reason =
+            arena_printf(arena, "no confirm came from Kafka (%s)", rd_kafka_err2str(send->code));
+        return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
+        if (refusals[i].code != send->code)
+            continue;
+        if (refusals[i].may_be_a_neighbour && !alone)
+            return true;
+        parcel->outcome = OUTCOME_FAILED;
+        parcel->reason = refusals[i].reason;
+    }
+    return false;
+}
+
+static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
+{
+    rd_kafka_t *handle = kafka_handle(client);
+    if (count == 0)
+        return true;
+    for (size_t i = 0; i < count; i++)
+        produce(client, &sends[i], arena);
+    if (rd_kafka_flush(handle, WAVE_TIMEOUT_MS)) {
+        rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+        rd_kafka_flush(handle, 1000);
+    }
+
+    rd_kafka_resp_err_t trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
+    size_t suspects = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (settle(&sends[i], count == 1, arena))
+            sends[suspects++] = sends[i];
+        else if (sends[i].code && sends[i].parcel->outcome != OUTCOME_FAILED)
+            trouble = sends[i].code;
+    }
+    if (trouble)
+        return kafka_fail(client, trouble, "publishing", err);
+    return send_wave(client, sends, suspects / 2, arena, err) &&
+           send_wave(client, sends + suspects / 2, suspects - suspects / 2, arena, err);
+}
+
+static size_t size_of(const Message *message)
+{
+    size_t size = FRAMING_BYTES + message->key.len + message_body(message).len;
+    for (size_t i = 0; i < message->n_headers; i++)
+        size +=
+            FRAMING_BYTES + message->headers[i]->name.len + header_bytes(message->headers[i]).len;
+    return size;
+}
+
+static bool send_all(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
+{
+    size_t first = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = size_of(sends[i].parcel->message);
+        if (bytes + size > WAVE_BYTES || i - first == WAVE_RECORDS) {
+            if (!send_wave(client, sends + first, i - first, arena, err))
+                return false;
+            first = i;
+            bytes = 0;
+        }
+        bytes += size;
+    }
+    return send_wave(client, sends + first, count - first, arena, err);
+}
+
+typedef struct {
+    int partitions;
+    const char *refusal; /* Why nothing can be sent there, or NULL. */
+} Topic;
+
+/* Asked afresh for every call: librdkafka would wait half a minute for a missing topic. */
+static bool look_up(KafkaClient *client, const char *name, Arena *arena, Topic *topic, Error *err)
+{
+    g_autoptr(Partitions) partitions = NULL;
+    if (kafka_topic_partitions(client, name, &partitions, err))
+        topic->partitions = partitions->cnt;
+    else if (err->code == ERROR_NOT_FOUND || err->code == ERROR_FORBIDDEN)
+        topic->refusal = arena_strdup(arena, err->message);
+    else
+        return false;
+    return true;
+}
+
+static int32_t partition_for(const Origin *target, const Topic *topic)
+{
+    bool usable = target->partition_value_case == ORIGIN__PARTITION_VALUE_PARTITION &&
+                  target->partition >= 0 && target->partition < topic->partitions;
+    return usable ? target->partition : RD_KAFKA_PARTITION_UA;
+}
+
+bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
+{
+    KafkaClient *client = ((KafkaPublisher *)publisher)->client;
+    g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
+    Send *sends = ARENA_NEW(arena, Send, count);
+    size_t send_count = 0;
+    for (size_t i = 0; i < count; i++)
+        parcels[i].outcome = OUTCOME_UNSENT;
+    for (Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
+        Topic *topic = g_hash_table_lookup(topics, parcel->target->queue);
+        if (!topic) {
+            topic = ARENA_NEW(arena, Topic, 1);
+            g_hash_table_insert(topics, (char *)parcel->target->queue, topic);
+            if (!look_up(client, parcel->target->queue, arena, topic, err))
+                return false;
+        }
+        if (topic->refusal) {
+            parcel->outcome = OUTCOME_FAILED;
+            parcel->reason = topic->refusal;
+        } else {
+            sends[send_count++] =
+                (Send){.parcel = parcel, .partition = partition_for(parcel->target, topic)};
+        }
+    }
+    return send_all(client, sends, send_count, arena, err);
+}
+
+bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                   Error *err)
+{
+    return kafka_target_facts(((KafkaPublisher *)publisher)->client, target, arena, out, err);
+}

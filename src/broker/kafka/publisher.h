@@ -1,0 +1,9 @@
+/* broker/kafka/publisher.h: the replay's side of the driver. broker/driver.h has the contracts. */
+#pragma once
+#include "broker/driver.h"
+
+bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
+bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                   Error *err);
+void kafka_publisher_close(Publisher *publisher);

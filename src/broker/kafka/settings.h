@@ -1,0 +1,10 @@
+/* broker/kafka/settings.h: a broker's url and options as librdkafka's configuration. */
+#pragma once
+#include "broker/kafka/library.h"
+#include "config/config.h"
+
+/* Refuses an option that librdkafka does not know, or that would break a promise. */
+MUST_USE bool kafka_settings(const BrokerConfig *broker, rd_kafka_type_t role,
+                             rd_kafka_conf_t **out, Error *err);
+/* Empty when it is not set. */
+char *kafka_setting(Arena *arena, const rd_kafka_conf_t *conf, const char *name);

@@ -1,0 +1,28 @@
+/* broker/kafka/topics.h: which topics a drain reads, and what a broker tells of a topic. */
+#pragma once
+#include "broker/kafka/client.h"
+
+bool kafka_is_topic_name(const char *name);
+/* By the names that Spring and SmallRye give them. Their records are still to be tried again. */
+bool kafka_is_retry_topic(const char *name);
+
+/* A pattern has a `*`, or is a regular expression that begins with `^`. */
+bool kafka_drain_is_pattern(const DrainConfig *drain);
+MUST_USE bool kafka_drain_check(const DrainConfig *drain, Error *err);
+/* A pattern takes in no retry topic, and none of Kafka's own. */
+bool kafka_drain_reads(const DrainConfig *drain, const char *topic);
+/* Every partition that the drain would read now, sorted. */
+MUST_USE bool kafka_drain_partitions(KafkaClient *client, const DrainConfig *drain,
+                                     Partitions **out, Error *err);
+
+/* Fails with ERROR_NOT_FOUND or ERROR_FORBIDDEN when the fault is the topic's alone. */
+MUST_USE bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out,
+                                     Error *err);
+/* Those of the partitions' topics that the broker says are compacted. */
+TextList kafka_compacted_topics(KafkaClient *client, const Partitions *partitions, Arena *arena);
+
+/* A copy of `partitions` with the offsets of one end: RD_KAFKA_OFFSET_BEGINNING or _END. */
+MUST_USE bool kafka_ends(KafkaClient *client, const Partitions *partitions, int64_t which,
+                         Partitions **out, Error *err);
+/* How many offsets lie after those in `reached`; a partition that has none there counts whole. */
+int64_t kafka_lag(const Partitions *firsts, const Partitions *ends, const Partitions *reached);
