@@ -57,6 +57,10 @@ static const char *hint_for(const Reader *reader, size_t line)
 {
     g_auto(GStrv) lines = g_strsplit(reader->text, "\n", -1);
     const char *text = line < g_strv_length(lines) ? lines[line] : "";
+    if (g_str_has_prefix(text, "```"))
+        return "; remove the Markdown fence";
+    if (strstr(reader->text, "\u00a0") || strstr(reader->text, "\u3000"))
+        return "; the file holds a no-break or full-width space, where YAML needs a plain one";
     if (text[strspn(text, " ")] == '\t')
         return "; indent with spaces, not tabs";
     if (strstr(text, "${") || strchr(text, '*'))

@@ -315,6 +315,8 @@ static void broken_yaml_gets_a_hint(void **state)
     const char *tab = REFUSAL(.yaml = "limits:\n\trequest_letters: 1\n");
     assert_true(g_str_has_prefix(tab, "dlo.yaml:2: not YAML: "));
     assert_true(g_str_has_suffix(tab, "; indent with spaces, not tabs"));
+    assert_non_null(strstr(REFUSAL(.yaml = "```yaml\ngrpc: h:1\n```"), "Markdown fence"));
+    assert_non_null(strstr(REFUSAL(.yaml = "grpc:\u00a0h:1\nhttp: h:2"), "no-break"));
     assert_true(g_str_has_suffix(REFUSAL(.yaml = "brokers: {a: {url: ${URL}}}"),
                                  "; put a value that holds ${...} or * in quotes"));
     assert_string_equal(REFUSAL(.yaml = "grpc=h:1"),
