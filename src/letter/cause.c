@@ -24,6 +24,41 @@ static bool says_little(Bytes type)
     return type.len == 0 || exception_type_is_wrapper(type);
 }
 
+/* For a trace that is missing, has frames alone, or was cut before its root. */
+static void take_stated(Exception *root, const Exception *stated)
+{
+    if (root->type.len == 0 || !says_little(stated->type))
+        root->type = stated->type;
+    if (stated->text.len > 0)
+        root->text = stated->text;
+    if (root->code.len == 0)
+        root->code = stated->code;
+}
+
+/* Whether the trace ends in the middle of a text that the failure has whole. */
+static bool is_cut_short(Bytes text, Bytes whole, Bytes trace)
+{
+    trace = scan_trim(trace);
+    return whole.len > text.len && bytes_equal(scan_until(whole, text.len), text) &&
+           (text.len == 0 || text.data + text.len == trace.data + trace.len);
+}
+
+/* The parts of what the failure states that are nowhere in its trace. */
+static Exception unaccounted(const Exception *stated, const StackTrace *trace, Bytes trace_text)
+{
+    Exception aside = {0};
+    /* Spring joins the texts of a chain, which the trace has on separate lines. */
+    Bytes last_text = scan_until(stated->text, scan_find(stated->text, "\n"));
+    scan_past_last(&last_text, "; ");
+    if (!bytes_equal(stated->text, trace->root.text) &&
+        !bytes_contain(trace_text, scan_trim(last_text)))
+        aside.text = stated->text;
+    if (!says_little(stated->type) && !bytes_equal(stated->type, trace->root.type) &&
+        !bytes_contain(trace_text, scan_tail(stated->type, ".")))
+        aside.type = stated->type;
+    return aside;
+}
+
 static Evidence evidence_of(const Failure *failure)
 {
     Exception stated = {.type = scan_trim(failure->type), .text = scan_trim(failure->text)};
@@ -43,26 +78,12 @@ static Evidence evidence_of(const Failure *failure)
 
     Evidence evidence = {trace.root, trace.handled};
     Exception *root = &evidence.root;
-    /* The trace has frames alone, was cut before its root, or was cut inside its root's text. */
-    bool is_cut = trace.language == LANGUAGE_UNKNOWN && stated.text.len > root->text.len &&
-                  bytes_equal(scan_until(stated.text, root->text.len), root->text);
-    if (says_little(root->type) || is_cut) {
-        if (root->type.len == 0 || !says_little(stated.type))
-            root->type = stated.type;
-        if (stated.text.len > 0)
-            root->text = stated.text;
-        if (root->code.len == 0)
-            root->code = stated.code;
-    } else if (evidence.aside.type.len == 0) {
-        /* Spring joins the texts of a chain, which the trace has on separate lines. */
-        Bytes last_text = scan_until(stated.text, scan_find(stated.text, "\n"));
-        scan_past_last(&last_text, "; ");
-        if (!bytes_contain(trace_text, scan_trim(last_text)))
-            evidence.aside.text = stated.text;
-        if (!says_little(stated.type) && !bytes_contain(trace_text, scan_tail(stated.type, ".")) &&
-            trace.language != LANGUAGE_GO && trace.language != LANGUAGE_NODE)
-            evidence.aside.type = stated.type;
-    }
+    if (says_little(root->type))
+        take_stated(root, &stated);
+    else if (is_cut_short(root->text, stated.text, trace_text))
+        root->text = stated.text;
+    else if (evidence.aside.type.len == 0)
+        evidence.aside = unaccounted(&stated, &trace, trace_text);
     if (scan_trim(failure->code).len > 0)
         root->code = scan_trim(failure->code);
     return evidence;

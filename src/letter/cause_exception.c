@@ -35,7 +35,9 @@ bool exception_type_is_evident(Bytes type)
     if (scan_ends_any(type, endings) || scan_ends_any(outer, endings))
         return true;
     Bytes simple = scan_tail(type, ".");
-    return simple.len < type.len && g_ascii_isupper(scan_at(simple, 0)) &&
+    Bytes package = scan_until(type, type.len - simple.len);
+    /* With one dot it could be a person's name. */
+    return scan_find(package, ".") + 1 < package.len && g_ascii_isupper(scan_at(simple, 0)) &&
            g_ascii_islower(scan_at(simple, 1));
 }
 

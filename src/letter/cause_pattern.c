@@ -10,6 +10,7 @@ enum {
     EMAIL_PART_MAX = 64,
     QUOTATION_BYTES_MAX = 256,
     BLOB_BYTES_MIN = 20,
+    MASK_BYTES_MAX = 20,
 };
 
 /* Control characters, which the copy holds for no other reason. */
@@ -134,6 +135,7 @@ static void replace_parts(Normaliser *n, const Word *word)
     Mark mark = mark_of(word);
     for (Bytes rest = word->text; rest.len > 0;) {
         Bytes part = scan_until(rest, run_size(rest, ""));
+        part = word_part_stem(part);
         if (part.len == 0)
             keep(n, 1);
         else if (word_part_is_plain(part))
@@ -192,7 +194,7 @@ static void read_quotation(Normaliser *n, Bytes rest)
     Bytes before = scan_until(n->text, n->at);
     bool opens = before.len > 0 && scan_is_one_of(scan_at(before, before.len - 1), " :=([");
     keep(n, 1);
-    if (opens && size > 0 && size < inside.len && words_announce_data(before, true)) {
+    if (opens && size < inside.len && words_announce_data(before, true)) {
         replace(n, size, MARK_VALUE);
         keep(n, 1);
     }
@@ -207,11 +209,12 @@ static size_t find_enclosed_data(Bytes rest, size_t *data_size)
     } enclosures[] = {
         {")=(", ") "}, /* PostgreSQL: Key (email)=(...) already exists. */
         {"Failing row contains (", ")."},
-        {"The duplicate key value is (", ")."}, /* SQL Server */
-        {"dup key: { ", " }"},                  /* MongoDB */
-        {"[parameters: ", "]\n"},               /* SQLAlchemy */
-        {"[Source: ", "; line: "},              /* Jackson quotes the document. */
-        {"(Body:", " MessageProperties"},       /* Spring AMQP quotes the message. */
+        {"The duplicate key value is (", ")."},       /* SQL Server */
+        {"dup key: { ", " }"},                        /* MongoDB */
+        {"[parameters: ", "]\n"},                     /* SQLAlchemy */
+        {"[Source: ", "; line: "},                    /* Jackson quotes the document. */
+        {"Unexpected token '", " is not valid JSON"}, /* So does Node. */
+        {"(Body:", " MessageProperties"},             /* Spring AMQP quotes the message. */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(enclosures); i++) {
         Bytes data = rest;
@@ -244,13 +247,15 @@ static void read_space(Normaliser *n)
     n->at++;
 }
 
-/* A sign or a currency symbol belongs to the number after it. */
+/* A sign, a currency symbol or a card's mask belongs to the number after it. */
 static size_t number_prefix_size(const Normaliser *n, Bytes rest)
 {
     Bytes number = rest;
     if (n->at > 0 && g_ascii_isalnum(n->text.data[n->at - 1]) && rest.data[0] < 0x80)
         return 0;
-    scan_take_any(&number, SCAN_LIST("-", "+"));
+    while (rest.len - number.len < MASK_BYTES_MAX && scan_take_any(&number, SCAN_LIST("* ", "*")))
+        continue;
+    scan_take_any(&number, SCAN_LIST("-", "+", "::"));
     scan_take_any(&number, SCAN_LIST("$", "€", "£", "¥", "￥", "₹", "₩"));
     return g_ascii_isdigit(scan_at(number, 0)) ? rest.len - number.len : 0;
 }

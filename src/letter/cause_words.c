@@ -77,34 +77,19 @@ static bool labels_code(const Label *label)
 
 static bool is_http_status(const Word *word, const Label *label)
 {
-    static const char *const phrases[] = {"bad request",
-                                          "unauthorized",
-                                          "payment required",
-                                          "forbidden",
-                                          "method not",
-                                          "conflict",
-                                          "not acceptable",
-                                          "request time",
-                                          "precondition",
-                                          "payload too",
-                                          "unsupported media",
-                                          "unprocessable",
-                                          "too many requests",
-                                          "internal server",
-                                          "not implemented",
-                                          "bad gateway",
-                                          "service unavailable",
-                                          "service temporarily",
-                                          "gateway time",
-                                          "client error",
-                                          "server error",
-                                          "during [",
-                                          "from post",
-                                          "from get",
-                                          "from put",
-                                          "status",
-                                          "response",
-                                          NULL};
+    static const char *const phrases[] = {
+        "bad request",       "payment required",    "method not",
+        "not acceptable",    "request timeout",     "precondition",
+        "payload too",       "unsupported media",   "unprocessable",
+        "too many requests", "internal server",     "not implemented",
+        "bad gateway",       "service unavailable", "service temporarily",
+        "gateway time",      "client error",        "server error",
+        "during [",          "from post",           "from get",
+        "from put",          "status code",         NULL};
+    /* "Order 404 not found" is about an order. */
+    static const char *const if_capitalised[] = {
+        " Not Found", " NOT_FOUND", " Unauthorized", " UNAUTHORIZED", " Forbidden", " FORBIDDEN",
+        " Conflict",  " CONFLICT",  " Gone",         " GONE",         NULL};
     if (word->text.len != 3 || !scan_is_one_of(scan_at(word->text, 0), "345"))
         return false;
     char next[24];
@@ -115,20 +100,18 @@ static bool is_http_status(const Word *word, const Label *label)
     scan_take_any(&after, SCAN_LIST("] ", ") ", ": ", " - ", " (", " "));
     if (scan_starts_any(after, SCAN_LIST("rows", "results", "records", "items", "bytes", "ms")))
         return false;
-    /* "Order 404 not found" is about an order. */
-    if (bytes_is(word->text, "404") && scan_starts_any(word->after, SCAN_LIST(" Not F", " NOT_F")))
-        return true;
+
     return (label->words.len == 0 && scan_starts_any(word->after, SCAN_LIST(" :", ":", " -"))) ||
-           (scan_starts_any(after, phrases) && !g_ascii_islower(scan_at(word->after, 1))) ||
-           scan_starts(after, "during [") ||
-           label_is(label,
-                    SCAN_LIST("returned", "responded", "responded with", "response", "answered",
-                              "replied", "failed with", "got", "received", "返回", "响应"));
+           scan_starts_any(after, phrases) || scan_starts_any(word->after, if_capitalised) ||
+           label_is(label, SCAN_LIST("returned", "responded", "responded with", "response",
+                                     "answered", "replied", "failed with", "responded with a",
+                                     "indicate success", "got", "received", "返回", "响应"));
 }
 
 static bool is_known_term(Bytes word)
 {
-    static const char *const vendors[] = {"ORA-", "PLS-", "TNS-", "SQL", "AADSTS", "AMQ", NULL};
+    static const char *const vendors[] = {"ORA-",   "PLS-", "TNS-",  "SQL",
+                                          "AADSTS", "AMQ",  "SYS_C", NULL};
     static const char *const terms[] = {"utf",   "utf-", "sha",   "sha-",   "md",
                                         "base",  "int",  "uint",  "float",  "ipv",
                                         "oauth", "tlsv", "latin", "latin-", NULL};
@@ -144,11 +127,14 @@ static bool is_known_term(Bytes word)
                        SCAN_LIST("1", "2", "4", "5", "6", "8", "16", "32", "64", "256", "512"));
 }
 
-/* "E42: no amount", "(1062, 'Duplicate entry')" and "23505: duplicate key" open with a code. */
+/* "E42: no amount" and "(1062, 'Duplicate entry')" open with a code. */
 static bool opens_text(const Word *word)
 {
     if (bytes_is(word->before, "("))
         return word->text.len == 4 && scan_starts_any(word->after, SCAN_LIST(", '", ", \""));
+    /* Python's KeyError is the key alone, as in 'line2'. */
+    if (bytes_is(word->before, "'") && bytes_is(word->after, "'"))
+        return word_part_stem(word->text).len + 1 == word->text.len;
     Bytes digits = word->text;
     return word->before.len == 0 && scan_take_any(&digits, SCAN_LIST("ERR-", "ERR_", "ERR", "E")) &&
            digits.len <= 5 && scan_count_digits(digits) == digits.len;
@@ -186,7 +172,7 @@ static bool is_vowel(char c)
     return scan_is_one_of((char)(c | 32), "aeiouy");
 }
 
-/* Letters in mixed case that are no camelCase: too many capitals, or too few vowels. */
+/* Letters that are no word and no camelCase: too many capitals, or too few vowels. */
 static bool is_random(Bytes word)
 {
     Bytes letters = word;
@@ -208,6 +194,8 @@ static bool is_random(Bytes word)
     size_t size = letters.len;
     if (has_id_prefix && size >= 14 && capitals + small == size && capitals > 0)
         return true;
+    if (capitals == size)
+        return size >= 14 && 4 * vowels < size;
     return humps >= 2 && (4 * humps > size || (3 * capitals > size && 4 * vowels < size));
 }
 
@@ -276,6 +264,14 @@ bool word_part_is_plain(Bytes part)
     return part.len >= 3 && has_vowel && !scan_is_hex(part);
 }
 
+Bytes word_part_stem(Bytes part)
+{
+    Bytes stem = part;
+    while (stem.len > 0 && g_ascii_isdigit(stem.data[stem.len - 1]))
+        stem.len--;
+    return stem.len >= 4 && word_part_is_plain(stem) ? stem : part;
+}
+
 bool words_announce_data(Bytes before, bool quoted)
 {
     static const char *const keys[] = {
@@ -310,7 +306,7 @@ bool words_announce_data(Bytes before, bool quoted)
                                              NULL};
     Label label;
     read_label(before, &label);
-    /* In "missing id: amount" and `null id "amount"` the next word is no id. */
+    /* In "bad id: empty" the next word is no id, as it is in "id=abc". */
     bool is_tight = !scan_ends_any(before, SCAN_LIST(" ")) || quoted;
     return (label.assigns && is_tight && label_is(&label, keys)) ||
            (quoted && label_is(&label, quotations) &&

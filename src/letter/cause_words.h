@@ -15,5 +15,7 @@ bool word_is_significant(const Word *word);
 bool word_is_variable(const Word *word, bool follows_value);
 /* Whether a part of a word such as "orders-db-7f" is language. */
 bool word_part_is_plain(Bytes part);
+/* The "redis" of "redis1". Any part that is not a numbered word is its own stem. */
+Bytes word_part_stem(Bytes part);
 /* Whether the text before a quotation, or before a bare word, announces somebody's data. */
 bool words_announce_data(Bytes before, bool quoted);

@@ -23,10 +23,10 @@ static Language find_language(Bytes trace, Bytes *heading)
 }
 
 /* Skips what a logger or the runtime printed before the exception. */
-static Exception read_heading(Bytes heading)
+static Exception read_heading(Language language, Bytes heading)
 {
     Exception exception = {0};
-    for (Bytes rest = heading; rest.len > 0; scan_line(&rest)) {
+    for (Bytes rest = scan_trim(heading); rest.len > 0; scan_line(&rest)) {
         Bytes start = rest;
         if (scan_take(&start, "Exception in thread \"")) {
             Bytes ahead = start;
@@ -38,7 +38,9 @@ static Exception read_heading(Bytes heading)
             return exception;
     }
     exception = (Exception){.text = scan_trim(heading)};
-    exception_parse(heading, &exception);
+    /* Only frames prove that the first word of "Declined: no funds" is a type. */
+    if (language != LANGUAGE_UNKNOWN)
+        exception_parse(heading, &exception);
     return exception;
 }
 
@@ -46,10 +48,19 @@ static Exception read_heading(Bytes heading)
 static void descend(Exception *root, Exception inner)
 {
     if (inner.text.len == 0 && !exception_type_is_wrapper(root->type) &&
-        !bytes_contain(root->text, inner.type))
+        !bytes_equal(scan_until(root->text, inner.type.len), inner.type))
         inner.text = root->text;
     inner.frame = root->frame;
     *root = inner;
+}
+
+/* Node prints an error without frames in brackets. */
+static Bytes unbracket(Bytes heading)
+{
+    heading = scan_trim(heading);
+    if (scan_take(&heading, "["))
+        scan_drop_any(&heading, SCAN_LIST("] {", "],", "]"));
+    return heading;
 }
 
 /* Whether a line opens an inner exception; if so, it is cut down to that exception's heading. */
@@ -62,10 +73,7 @@ static bool opens_cause(Language language, Bytes previous, Bytes *line)
     Bytes text = scan_trim(*line);
     if (!scan_take(&text, "[cause]: ") && !bytes_is(scan_trim(previous), "[errors]: ["))
         return false;
-    /* An error without frames is printed in brackets. */
-    if (scan_take(&text, "["))
-        scan_drop_any(&text, SCAN_LIST("] {", "],", "]"));
-    *line = text;
+    *line = unbracket(text);
     return true;
 }
 
@@ -96,7 +104,12 @@ static bool parse_cause(Bytes heading, bool ends_trace, Exception *inner)
 static Exception read_outermost_first(Language language, Bytes trace, Bytes heading)
 {
     heading = scan_until(heading, scan_find(heading, "\nCaused by: ") + 1);
-    Exception root = read_heading(heading);
+    if (language == LANGUAGE_NODE) {
+        heading = scan_until(heading, scan_find(heading, "\n  [cause]: ") + 1);
+        heading = scan_until(heading, scan_find(heading, "\n  [errors]: ") + 1);
+    }
+    Exception root =
+        read_heading(language, language == LANGUAGE_NODE ? unbracket(heading) : heading);
     bool wants_frame = true;
     Bytes previous = BYTES("");
     for (Bytes rest = scan_from(trace, heading.len); rest.len > 0;) {
@@ -129,7 +142,8 @@ static Exception read_dotnet(Bytes trace, Bytes heading)
 {
     Bytes rest = scan_from(trace, heading.len);
     heading = scan_until(heading, scan_find(heading, "\n   --- "));
-    Exception root = read_heading(scan_until(heading, scan_find(heading, " ---> ")));
+    Exception root =
+        read_heading(LANGUAGE_DOTNET, scan_until(heading, scan_find(heading, " ---> ")));
     Exception inner = {0};
     if (scan_past_last(&heading, " ---> ") && exception_parse(heading, &inner))
         descend(&root, inner);
