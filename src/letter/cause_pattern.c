@@ -158,7 +158,7 @@ static void read_word(Normaliser *n, Bytes rest)
         has_digit |= g_ascii_isdigit(rest.data[i]);
         has_capital |= g_ascii_isupper(rest.data[i]);
     }
-    if (!has_digit) {
+    if (!has_digit && !word_part_is_random(scan_tail(word.text, "_-"))) {
         bool is_assigned = n->at > 0 && scan_is_one_of(scan_at(n->text, n->at - 1), "=:") &&
                            !scan_is_any(word.text, SCAN_LIST("null", "None", "nil", "undefined"));
         if (word_is_variable(&word, open_value_end(n) > 0) ||
@@ -166,7 +166,7 @@ static void read_word(Normaliser *n, Bytes rest)
             replace(n, size, MARK_VALUE);
         else
             keep(n, size);
-    } else if (word_is_significant(&word)) {
+    } else if (has_digit && word_is_significant(&word)) {
         keep(n, size);
     } else if (has_capital) {
         replace(n, size, mark_of(&word));

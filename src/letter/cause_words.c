@@ -172,6 +172,12 @@ static bool is_vowel(char c)
     return scan_is_one_of((char)(c | 32), "aeiouy");
 }
 
+static bool is_rare_letter(char c)
+{
+    c |= 32;
+    return c == 'j' || c == 'q' || c == 'v' || c == 'x' || c == 'z';
+}
+
 /* Letters that are no word and no camelCase: too many capitals, or too few vowels. */
 static bool is_random(Bytes word)
 {
@@ -232,25 +238,53 @@ static bool precedes_date_or_number(Bytes after)
     return g_ascii_isdigit(scan_at(after, 0));
 }
 
-static bool is_hex_value(const Word *word, bool follows_value)
+/* Of an IPv6 or a MAC address. */
+static bool is_address_group(const Word *word, bool follows_value)
 {
-    if (word->text.len >= 6)
-        return !scan_is_any(word->text, SCAN_LIST("decade", "facade", "Facade"));
-    /* A group of an IPv6 or a MAC address. */
+
     return (follows_value && scan_ends_any(word->before, SCAN_LIST(":"))) ||
            (scan_starts(word->after, ":") && g_ascii_isxdigit(scan_at(word->after, 1)) &&
             word->text.len % 2 == 0);
 }
 
+/* "ORD-KMBATWLO", unless the words before it say that it is a code. */
+static bool is_reference(const Word *word)
+{
+    Bytes rest = word->text;
+    if (!scan_take_any(&rest, SCAN_LIST("ORD-", "INV-", "SKU-", "REF-", "CUST-", "USR-")) ||
+        rest.len < 6 || scan_find(rest, "-") < rest.len)
+        return false;
+    Label label;
+    read_label(word->before, &label);
+    return !labels_code(&label);
+}
+
 bool word_is_variable(const Word *word, bool follows_value)
 {
     Bytes text = word->text;
-    if (scan_is_hex(text) && is_hex_value(word, follows_value))
+    if (scan_is_hex(text) && is_address_group(word, follows_value))
         return true;
     if (g_ascii_isupper(text.data[0]) && (follows_value || precedes_date_or_number(word->after)) &&
         (is_unit(text) || is_calendar_word(text)))
         return true;
-    return text.len >= 10 && is_random(text);
+    return text.len >= 10 && (is_reference(word) || is_random(text));
+}
+
+bool word_part_is_random(Bytes part)
+{
+    if (part.len < 6)
+        return false;
+    /* In words, these letters seldom touch another consonant. */
+    size_t odd_pairs = 0;
+    for (size_t i = 1; i < part.len; i++) {
+        char left = scan_at(part, i - 1);
+        char right = scan_at(part, i);
+        odd_pairs += (is_rare_letter(left) || is_rare_letter(right)) && !is_vowel(left) &&
+                     !is_vowel(right) && g_ascii_isupper(left) == g_ascii_isupper(right);
+    }
+    return odd_pairs >= 3 ||
+           (scan_is_hex(part) &&
+            !scan_is_any(part, SCAN_LIST("decade", "facade", "Facade", "FACADE")));
 }
 
 bool word_part_is_plain(Bytes part)
@@ -261,7 +295,7 @@ bool word_part_is_plain(Bytes part)
             return false;
         has_vowel |= is_vowel(scan_at(part, i));
     }
-    return part.len >= 3 && has_vowel && !scan_is_hex(part);
+    return part.len >= 3 && has_vowel && !scan_is_hex(part) && !word_part_is_random(part);
 }
 
 Bytes word_part_stem(Bytes part)

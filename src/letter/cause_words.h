@@ -13,6 +13,8 @@ typedef struct {
 bool word_is_significant(const Word *word);
 /* For a word without one: it is random, or part of a date, an address or an amount. */
 bool word_is_variable(const Word *word, bool follows_value);
+/* Whether a run of letters is an id that happens to have no digit. */
+bool word_part_is_random(Bytes part);
 /* Whether a part of a word such as "orders-db-7f" is language. */
 bool word_part_is_plain(Bytes part);
 /* The "redis" of "redis1". Any part that is not a numbered word is its own stem. */
