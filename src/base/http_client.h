@@ -1,0 +1,34 @@
+/* base/http_client.h: HTTP and HTTPS requests, bounded in time and size. Redirects are not
+ * followed. A client keeps its connections, and belongs to one thread at a time. */
+#pragma once
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct HttpClient HttpClient;
+
+typedef struct {
+    const char *method;
+    const char *url;            /* It may hold a secret, so no error repeats it. */
+    const char *const *headers; /* Each "Name: value"; ends with NULL. Or NULL. */
+    Bytes body;                 /* Not sent with GET or HEAD. */
+    int64_t timeout_us;         /* For the whole exchange. */
+    size_t answer_bytes_max;
+} HttpRequest;
+
+typedef struct {
+    long status;
+    Bytes body; /* A NUL follows it. */
+} HttpAnswer;
+
+HttpClient *http_client_new(void);
+void http_client_free(HttpClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
+
+/* True for an answer of any status. ERROR_UNAVAILABLE means that nothing was sent; after
+ * ERROR_DEADLINE, ERROR_TOO_LARGE or ERROR_IN_DOUBT the server may have acted. */
+MUST_USE bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *arena,
+                               HttpAnswer *out, Error *err);
+/* Of the latest answer, until the next call on the client; NULL when it had no such header. */
+const char *http_client_header(HttpClient *client, const char *name);
