@@ -53,7 +53,7 @@ CREATE INDEX ON job (expires_at) WHERE expires_at IS NOT NULL;
 
 -- A job's pending letters, in order. A chunk is deleted when its outcomes are recorded.
 CREATE TABLE job_chunk (
-    job       uuid NOT NULL REFERENCES job ON DELETE CASCADE,
+    job       uuid NOT NULL,
     place     int8 NOT NULL, -- of its first letter in the plan
     letters   uuid[] NOT NULL,
     revisions int8[] NOT NULL,

@@ -1,0 +1,12 @@
+/* store/job_row.h: the one way that a job changes: lock, edit, save. Only for files in store/. */
+#pragma once
+#include "store/job_lease.h"
+#include "store/jobs.h"
+
+MUST_USE bool job_lock(Db *db, Id id, Arena *arena, JobRecord *out, Error *err);
+/* The same, and renews the lease. Fails with ERROR_CONFLICT when another worker has the job. */
+MUST_USE bool job_lock_leased(Db *db, Lease lease, Arena *arena, JobRecord *out, Error *err);
+/* Works out `pending`, and ends a started job that has no letter left. */
+MUST_USE bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err);
+MUST_USE bool job_audit(Db *db, const Job *job, const char *actor, const char *action,
+                        const char *note, const char *detail, Error *err);

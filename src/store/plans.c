@@ -1,0 +1,74 @@
+/* store/plans.c: PostgreSQL sorts a plan's letters, so that its size costs dlo no memory. */
+#include "store/plans.h"
+
+#include "base/proto.h"
+#include "store/job_chunks.h"
+#include "store/statement.h"
+
+#define SORT_TIMEOUT_US (10 * MINUTE_US)
+
+bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err)
+{
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    for (const Candidate *each = candidates; each < candidates + count; each++)
+        db_copy_add(rows,
+                    DB_VALUES(db_id(job), db_id(each->letter), db_int(each->cause),
+                              db_int4((int32_t)each->revision), db_int4((int32_t)each->target),
+                              db_int2(each->repair), db_if(each->in_lane, db_int(each->lane)),
+                              db_if(each->in_lane, db_int(each->lane_offset)),
+                              db_id(each->same_offset), db_id(each->same_content),
+                              db_id(each->once_per)));
+    return db_copy(db, sql_plan_add, rows, err);
+}
+
+bool plan_clear(Db *db, Id job, Error *err)
+{
+    return db_execute(db, sql_plan_clear, DB_VALUES(db_id(job)), err);
+}
+
+bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **groups, size_t *count,
+                 Error *err)
+{
+    int64_t limit = rules.limit == 0 || rules.limit > INT64_MAX ? INT64_MAX : (int64_t)rules.limit;
+    g_autoptr(Rows) rows = NULL;
+    db_set_timeout(db, SORT_TIMEOUT_US);
+    if (!db_query(db, sql_plan_freeze,
+                  DB_VALUES(db_id(job), db_bool(rules.once_per_message), db_int(limit),
+                            db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS)),
+                  &rows, err) ||
+        !plan_clear(db, job, err))
+        return false;
+    *count = rows_count(rows);
+    *groups = ARENA_NEW(arena, PlanGroup, *count);
+    for (PlanGroup *group = *groups; rows_next(rows); group++) {
+        group->target = (uint32_t)rows_int(rows);
+        group->cause = rows_int(rows);
+        group->repair = (int)rows_int(rows);
+        group->twin = rows_bool(rows);
+        group->repeat = rows_bool(rows);
+        group->past_limit = rows_bool(rows);
+        group->count = (uint64_t)rows_int(rows);
+    }
+    return true;
+}
+
+bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t lifetime_us,
+                Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Job *job = record->job;
+    Job summary = JOB__INIT;
+    summary.targets = job->targets;
+    summary.n_targets = job->n_targets;
+    summary.repair = job->repair;
+    int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
+    return db_execute(db, sql_job_create,
+                      DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),
+                                db_text(job->actor), db_text(job->note), db_text(job->query),
+                                db_bytes(proto_pack(arena, &summary)), db_text(record->to_broker),
+                                db_text(record->to_queue), db_bytes(proto_pack(arena, repair)),
+                                db_bytes(proto_pack(arena, job->pace)), db_int((int64_t)job->total),
+                                db_int(record->delay_us), db_if(start_us != 0, db_time(start_us)),
+                                db_real((double)lifetime_us / (double)SECOND_US)),
+                      err);
+}

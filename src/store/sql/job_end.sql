@@ -1,0 +1,3 @@
+-- $1 job. Drops what only an unfinished job needs.
+WITH deaths AS (DELETE FROM job_death WHERE job = $1::uuid)
+UPDATE job SET repair = NULL WHERE id = $1::uuid;

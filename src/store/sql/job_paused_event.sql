@@ -1,0 +1,2 @@
+-- $1 job
+INSERT INTO event (kind, subject) VALUES ('job_paused', $1::text);

@@ -1,0 +1,2 @@
+-- $1 job
+SELECT repair FROM job WHERE id = $1::uuid;

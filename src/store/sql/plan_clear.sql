@@ -1,0 +1,2 @@
+-- $1 job
+DELETE FROM plan_letter WHERE job = $1::uuid;
