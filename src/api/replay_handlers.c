@@ -1,0 +1,144 @@
+/* api/replay_handlers.c: plans and jobs. Workers hear of every change through the store. */
+#include "api/replay_handlers.h"
+
+#include "api/request.h"
+#include "api/services.h"
+#include "replay/pace.h"
+#include "replay/plan.h"
+#include "store/jobs.h"
+
+static bool is_wanted(void *call, Error *err)
+{
+    return call_is_wanted(call, err);
+}
+
+bool handle_plan_replay(Call *call, Error *err)
+{
+    const PlanReplayRequest *request = call->request;
+    PlanReplayResponse *response = call->response;
+    PlanOrder order = {call->services->config, request, call->actor};
+    return request_note("note", request->note, err) &&
+           replay_plan(&order, call->services->store, is_wanted, call, call->arena, &response->plan,
+                       err);
+}
+
+static bool read_job_id(const char *text, Id *id, Error *err)
+{
+    return id_parse(text, id, err) || error_wrap(err, "the job's id");
+}
+
+static bool command(Call *call, const char *job_id, JobOrder order, Job **out, Error *err)
+{
+    Id id;
+    g_autoptr(Db) db = NULL;
+    order.actor = call->actor;
+    return read_job_id(job_id, &id, err) && request_note("note", order.note, err) &&
+           call_acquire_db(call, &db, err) && db_begin(db, err) &&
+           job_command(db, id, &order, call->arena, out, err) && db_commit(db, err);
+}
+
+bool handle_start_replay(Call *call, Error *err)
+{
+    const StartReplayRequest *request = call->request;
+    StartReplayResponse *response = call->response;
+    JobOrder order = {.verb = JOB_START, .note = request->note};
+    return (!request->pace || pace_resolve(call->arena, request->pace, &order.pace, err)) &&
+           command(call, request->job_id, order, &response->job, err);
+}
+
+bool handle_pause_job(Call *call, Error *err)
+{
+    const PauseJobRequest *request = call->request;
+    PauseJobResponse *response = call->response;
+    JobOrder order = {.verb = JOB_PAUSE, .note = request->note};
+    return command(call, request->id, order, &response->job, err);
+}
+
+bool handle_resume_job(Call *call, Error *err)
+{
+    const ResumeJobRequest *request = call->request;
+    ResumeJobResponse *response = call->response;
+    JobOrder order = {.verb = JOB_RESUME, .note = request->note};
+    return command(call, request->id, order, &response->job, err);
+}
+
+bool handle_cancel_job(Call *call, Error *err)
+{
+    const CancelJobRequest *request = call->request;
+    CancelJobResponse *response = call->response;
+    JobOrder order = {.verb = JOB_CANCEL, .note = request->note};
+    return command(call, request->id, order, &response->job, err);
+}
+
+bool handle_set_job_rate(Call *call, Error *err)
+{
+    const SetJobRateRequest *request = call->request;
+    SetJobRateResponse *response = call->response;
+    JobOrder order = {.verb = JOB_SET_RATE, .note = request->note, .rate = request->rate};
+    return rate_check("rate", request->rate, err) &&
+           command(call, request->id, order, &response->job, err);
+}
+
+bool handle_get_job(Call *call, Error *err)
+{
+    const GetJobRequest *request = call->request;
+    GetJobResponse *response = call->response;
+    Id id;
+    JobRecord record;
+    g_autoptr(Db) db = NULL;
+    if (!read_job_id(request->id, &id, err) || !call_acquire_db(call, &db, err) ||
+        !job_get(db, id, call->arena, &record, err))
+        return false;
+    response->job = record.job;
+    return true;
+}
+
+static const char *token_after(Call *call, PageToken token, const char *last_id)
+{
+    token.cursor = id_of(last_id);
+    return page_token_format(call->arena, &token);
+}
+
+bool handle_list_jobs(Call *call, Error *err)
+{
+    const ListJobsRequest *request = call->request;
+    ListJobsResponse *response = call->response;
+    size_t limit = 0;
+    size_t found = 0;
+    PageToken token;
+    g_autoptr(Db) db = NULL;
+    if (!request_page_size(request->page_size, &limit, err) ||
+        !page_token_parse(request->page_token, &token, err) || !call_acquire_db(call, &db, err) ||
+        !jobs_list(db, request, token.cursor, limit + 1, call->arena, &response->jobs, &found, err))
+        return false;
+    for (size_t bytes = 0; response->n_jobs < MIN(found, limit) && bytes < PAGE_BYTES_MAX;)
+        bytes += job__get_packed_size(response->jobs[response->n_jobs++]);
+    if (response->n_jobs < found)
+        response->next_page_token =
+            token_after(call, token, response->jobs[response->n_jobs - 1]->id);
+    return true;
+}
+
+bool handle_list_job_failures(Call *call, Error *err)
+{
+    const ListJobFailuresRequest *request = call->request;
+    ListJobFailuresResponse *response = call->response;
+    Id id;
+    size_t limit = 0;
+    size_t found = 0;
+    PageToken token;
+    JobRecord record;
+    g_autoptr(Db) db = NULL;
+    if (!read_job_id(request->id, &id, err) ||
+        !request_page_size(request->page_size, &limit, err) ||
+        !page_token_parse(request->page_token, &token, err) || !call_acquire_db(call, &db, err) ||
+        !job_get(db, id, call->arena, &record, err) ||
+        !job_failures_list(db, id, token.cursor, limit + 1, call->arena, &response->failures,
+                           &found, err))
+        return false;
+    response->n_failures = MIN(found, limit);
+    if (found > limit)
+        response->next_page_token =
+            token_after(call, token, response->failures[limit - 1]->letter_id);
+    return true;
+}

@@ -1,0 +1,108 @@
+/* replay/flight.c: the order of steps that keeps a letter from being sent twice. */
+#include "replay/flight.h"
+
+#include <stdio.h>
+
+/* An older claim is checked again before its letters go: the job may have been paused meanwhile,
+ * or this process frozen for so long that another has taken the job. */
+#define CLAIM_FRESH_US (250 * MILLISECOND_US)
+/* Attempts that a stopping worker still makes to record what it knows. */
+#define LAST_ATTEMPTS 5
+
+typedef bool Attempt(Flight *flight, Db *db, Window *window, bool *claimed, Error *err);
+
+static bool attempt_claim(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+{
+    return job_chunk_claim(db, flight->lease, &window->chunk, claimed, err);
+}
+
+static bool attempt_record(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+{
+    *claimed = false;
+    return job_chunk_settle(db, flight->lease, flight->job, &window->chunk, err);
+}
+
+/* Outlasts an outage of the store: what this worker knows saves the next one from resending. */
+static bool persist(Flight *flight, Attempt *attempt, Window *window, bool *claimed, Error *err)
+{
+    for (unsigned failures = 1, since_stop = 0; since_stop < LAST_ATTEMPTS; failures++) {
+        g_autoptr(Db) db = NULL;
+        if (store_acquire(flight->store, &db, err) && attempt(flight, db, window, claimed, err))
+            return true;
+        db_release(g_steal_pointer(&db));
+        if (err->code != ERROR_UNAVAILABLE && err->code != ERROR_IN_DOUBT &&
+            err->code != ERROR_DEADLINE)
+            break;
+        since_stop += signal_wait(flight->stop,
+                                  backoff_us(failures, 20 * MILLISECOND_US, 500 * MILLISECOND_US));
+    }
+    flight->is_stranded = true;
+    return false;
+}
+
+static bool record(Flight *flight, Window *window, Error *err)
+{
+    bool claimed = false;
+    return !window || persist(flight, attempt_record, window, &claimed, err);
+}
+
+static bool finish_sending(Flight *flight, Error *err)
+{
+    bool reached = sender_finish(&flight->sender, err);
+    const Origin *full = flight->window ? flight->window->full_target : NULL;
+    if (full) {
+        g_autofree char *text = g_strdup_printf("%.200s on %.200s is full, and refuses messages",
+                                                full->queue, full->broker);
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        g_strlcpy(flight->full, valid, sizeof flight->full);
+    }
+    return reached;
+}
+
+bool flight_land(Flight *flight, Error *err)
+{
+    Error broker_error;
+    bool reached = finish_sending(flight, &broker_error);
+    g_autoptr(Window) window = g_steal_pointer(&flight->window);
+    if (!record(flight, window, err))
+        return false;
+    if (!reached)
+        *err = broker_error;
+    return reached;
+}
+
+static bool is_still_running(Flight *flight)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Db) db = NULL;
+    JobRecord now;
+    Error ignored;
+    return store_acquire(flight->store, &db, &ignored) &&
+           job_get_leased(db, flight->lease, arena, &now, &ignored) &&
+           now.job->state == JOB_STATE__JOB_STATE_RUNNING;
+}
+
+bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err)
+{
+    g_autoptr(Window) window = next;
+    bool claimed = false;
+    *held = 0;
+    if (!sender_connect(flight->publishers, window, err))
+        return false;
+    int64_t claim_us = clock_steady_us();
+    if (!persist(flight, attempt_claim, window, &claimed, err))
+        return false;
+    if (!claimed)
+        return true;
+    *held = window_held(window);
+
+    Error later; /* flight_land tells of it. */
+    bool may_send = finish_sending(flight, &later) && !*flight->full &&
+                    !signal_is_raised(flight->stop) &&
+                    (clock_steady_us() - claim_us < CLAIM_FRESH_US || is_still_running(flight));
+    g_autoptr(Window) previous = flight->window;
+    flight->window = g_steal_pointer(&window);
+    if (may_send)
+        sender_start(&flight->sender, flight->publishers, flight->window);
+    return record(flight, previous, err) && (may_send || flight_land(flight, err));
+}

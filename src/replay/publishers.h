@@ -1,0 +1,17 @@
+/* replay/publishers.h: a connection to each broker, opened when it is first needed. */
+#pragma once
+#include "broker/driver.h"
+#include "dlo/v1/replay_service.pb-c.h"
+
+typedef struct Publishers Publishers;
+
+Publishers *publishers_new(const Config *config);
+void publishers_free(Publishers *publishers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publishers, publishers_free)
+
+/* It stays the set's own. `broker` is one of the config's. */
+MUST_USE bool publishers_get(Publishers *publishers, const BrokerConfig *broker, Publisher **out,
+                             Error *err);
+/* After a failure, that broker's connection is closed. */
+MUST_USE bool publishers_inspect(Publishers *publishers, const Target *target, Arena *arena,
+                                 QueueFacts *out, Error *err);

@@ -1,0 +1,101 @@
+/* replay/route.c: targets, and the rules that forbid some. */
+#include "replay/route.h"
+
+static bool is_allowed(const BrokerConfig *broker, const char *queue)
+{
+    for (size_t i = 0; i < broker->replay_to.count; i++)
+        if (bytes_match(bytes_of_string(queue), broker->replay_to.items[i]))
+            return true;
+    return broker->replay_to.count == 0;
+}
+
+static bool is_drained(const BrokerConfig *broker, const BrokerDriver *driver, const char *queue)
+{
+    for (size_t i = 0; i < broker->drains.count; i++)
+        if (driver->drain_reads(&broker->drains.items[i], queue))
+            return true;
+    return false;
+}
+
+static const BrokerConfig *broker_named(const Config *config, const char *name)
+{
+    bool is_the_only_one = !*name && config->brokers.count == 1;
+    return is_the_only_one ? config->brokers.items : config_broker(config, name);
+}
+
+OmissionReason route_letter(const Config *config, Detour detour, const Letter *letter, Arena *arena,
+                            Route *out)
+{
+    const Origin *origin = letter->origin;
+    const char *queue = *detour.queue ? detour.queue : origin->queue;
+    Route route = {.broker = broker_named(config, *detour.broker ? detour.broker : origin->broker)};
+    Error ignored;
+    if (!letter->message)
+        return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
+    if (!*queue)
+        return OMISSION_REASON__OMISSION_REASON_NO_ORIGIN;
+    if (!route.broker || !broker_driver(route.broker, &route.driver, &ignored))
+        return OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER;
+    if (!is_allowed(route.broker, queue))
+        return OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
+    if (is_drained(route.broker, route.driver, queue))
+        return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
+
+    Origin *target = PROTO_NEW(arena, origin);
+    if (!*detour.queue && route.broker == broker_named(config, origin->broker))
+        *target = *origin;
+    target->broker = route.broker->name;
+    target->queue = queue;
+    route.target = target;
+    *out = route;
+    return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;
+}
+
+bool detour_check(const Config *config, Detour detour, const char *fallback, Error *err)
+{
+    const BrokerConfig *broker = broker_named(config, *detour.broker ? detour.broker : fallback);
+    if (*detour.broker && !broker)
+        return error_set(err, ERROR_INVALID, "broker: the config has no broker named \"%s\"",
+                         detour.broker);
+    if (!broker || !*detour.queue)
+        return true;
+    const BrokerDriver *driver = NULL;
+    if (!broker_driver(broker, &driver, err))
+        return false;
+    if (is_drained(broker, driver, detour.queue))
+        return error_set(err, ERROR_INVALID,
+                         "to: dlo itself drains %s on %s, so the letters would only come back",
+                         detour.queue, broker->name);
+    if (!is_allowed(broker, detour.queue))
+        return error_set(err, ERROR_INVALID,
+                         "to: the replay_to list of broker %s does not allow %s", broker->name,
+                         detour.queue);
+    return true;
+}
+
+const char *omission_text(OmissionReason reason)
+{
+    static const char *const texts[] = {
+        [OMISSION_REASON__OMISSION_REASON_REPLAYING] = "held by another job",
+        [OMISSION_REASON__OMISSION_REASON_REPLAYED] = "already replayed (--include replayed)",
+        [OMISSION_REASON__OMISSION_REASON_DIED_AGAIN] =
+            "died again: a newer letter has the message",
+        [OMISSION_REASON__OMISSION_REASON_DISCARDED] = "discarded (--include discarded)",
+        [OMISSION_REASON__OMISSION_REASON_DOUBTFUL] =
+            "doubtful: may be delivered twice (--include doubtful)",
+        [OMISSION_REASON__OMISSION_REASON_OVER_LIMIT] =
+            "replayed too often already (--include over-limit)",
+        [OMISSION_REASON__OMISSION_REASON_NO_MESSAGE] = "no message to send",
+        [OMISSION_REASON__OMISSION_REASON_NO_ORIGIN] = "the origin is not known (--to QUEUE)",
+        [OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER] =
+            "the broker is not in the config (--broker NAME)",
+        [OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED] =
+            "the broker's replay_to list does not allow the target",
+        [OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED] =
+            "dlo itself drains the target (--to QUEUE)",
+        [OMISSION_REASON__OMISSION_REASON_ONCE_PER] =
+            "an older letter has the same --once-per value",
+        [OMISSION_REASON__OMISSION_REASON_NOT_STORED] = "not in the store",
+    };
+    return texts[reason];
+}

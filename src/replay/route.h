@@ -1,0 +1,25 @@
+/* replay/route.h: where a letter goes. Plans ask, and workers ask again before they send. */
+#pragma once
+#include "broker/driver.h"
+#include "dlo/v1/replay_service.pb-c.h"
+
+/* What the operator chose in place of the letters' origins. Each is "" when not chosen. */
+typedef struct {
+    const char *broker;
+    const char *queue;
+} Detour;
+
+typedef struct {
+    const BrokerConfig *broker;
+    const BrokerDriver *driver;
+    const Origin *target;
+} Route;
+
+/* OMISSION_REASON_UNSPECIFIED when the letter may be sent, and then `*out` is set. */
+OmissionReason route_letter(const Config *config, Detour detour, const Letter *letter, Arena *arena,
+                            Route *out);
+/* Refuses a detour that no letter may take. Without a broker, it is checked for `fallback`. */
+MUST_USE bool detour_check(const Config *config, Detour detour, const char *fallback, Error *err);
+
+/* For a person: why, and what to do about it. */
+const char *omission_text(OmissionReason reason);

@@ -1,0 +1,49 @@
+/* replay/selection.h: which of the letters that match are candidates, and what they showed. */
+#pragma once
+#include "letter/business_key.h"
+#include "replay/repair.h"
+#include "store/plans.h"
+
+enum {
+    TARGETS_MAX = 1000,
+    SAMPLES_MAX = 3,
+    OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_NOT_STORED + 1,
+};
+
+typedef enum {
+    ONCE_PER_NOTHING,
+    ONCE_PER_SELECTOR,
+    ONCE_PER_MESSAGE_ID,
+    ONCE_PER_MESSAGE,
+} OncePer;
+
+typedef struct {
+    const Config *config;
+    const PlanReplayRequest *request;
+    Arena *arena;
+    Id job;
+    Repairer *repairer;
+    OncePer once_per;
+    Selector selector;
+
+    uint64_t candidates;
+    uint64_t omitted[OMISSION_REASONS];
+    uint64_t without_key;
+    bool follows_offsets;
+    bool is_limited;
+    Target **targets; /* By the numbers that candidates have for them. */
+    size_t target_count;
+    TextList losses;
+    TextList retry_headers;
+    /* The first letters that the repair took, and the first that it did not. */
+    Id samples[SAMPLES_MAX];
+    size_t sample_count;
+    Id refused_sample;
+    const char **archived_months;
+    size_t archived_month_count;
+} Selection;
+
+/* Sets `once_per` and `selector` from the request. */
+MUST_USE bool selection_read_once_per(Selection *selection, Error *err);
+/* Adds the request's letters to the plan in the store. */
+MUST_USE bool selection_run(Selection *selection, Db *db, Error *err);

@@ -1,0 +1,76 @@
+/* replay/sender.c: one call of a driver's publish for each broker in a window. */
+#include "replay/sender.h"
+
+#include "base/thread.h"
+
+bool sender_connect(Publishers *publishers, const Window *window, Error *err)
+{
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        const BrokerConfig *broker = window->deliveries[i].broker;
+        Publisher *publisher = NULL;
+        if (broker && !publishers_get(publishers, broker, &publisher, err))
+            return false;
+    }
+    return true;
+}
+
+/* Takes the broker's deliveries off the window's list, whatever becomes of them. */
+static bool publish_to(const BrokerConfig *broker, Sender *sender, Error *err)
+{
+    Window *window = sender->window;
+    Parcel *parcels = ARENA_NEW(window->arena, Parcel, window->chunk.count);
+    Delivery **sources = ARENA_NEW(window->arena, Delivery *, window->chunk.count);
+    size_t count = 0;
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        Delivery *delivery = &window->deliveries[i];
+        if (delivery->broker != broker || !window->chunk.items[i].held)
+            continue;
+        delivery->broker = NULL;
+        sources[count] = delivery;
+        parcels[count++] = delivery->parcel;
+    }
+    Publisher *publisher = NULL;
+    if (!publishers_get(sender->publishers, broker, &publisher, err))
+        return false;
+    bool reached = publisher->driver->publish(publisher, parcels, count, window->arena, err);
+    bool all_tried = true;
+    for (size_t i = 0; i < count; i++) {
+        sources[i]->parcel = parcels[i];
+        all_tried &= parcels[i].outcome != OUTCOME_UNSENT;
+    }
+    if (!reached)
+        return error_wrap(err, "broker %s", broker->name);
+    /* Nothing may overtake them. */
+    return all_tried ||
+           error_set(err, ERROR_UNAVAILABLE, "broker %s did not take every letter", broker->name);
+}
+
+static void *send_window(void *argument)
+{
+    Sender *sender = argument;
+    Window *window = sender->window;
+    for (size_t i = 0; i < window->chunk.count && !sender->failed; i++) {
+        const BrokerConfig *broker = window->deliveries[i].broker;
+        if (broker && window->chunk.items[i].held)
+            sender->failed = !publish_to(broker, sender, &sender->error);
+    }
+    window_read_outcomes(window);
+    return NULL;
+}
+
+void sender_start(Sender *sender, Publishers *publishers, Window *window)
+{
+    g_assert(!sender->is_busy && !sender->failed);
+    *sender = (Sender){.is_busy = true, .publishers = publishers, .window = window};
+    sender->thread = thread_start("replay-send", send_window, sender);
+}
+
+bool sender_finish(Sender *sender, Error *err)
+{
+    if (sender->is_busy)
+        pthread_join(sender->thread, NULL);
+    sender->is_busy = false;
+    if (sender->failed)
+        *err = sender->error;
+    return !sender->failed;
+}

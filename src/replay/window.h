@@ -1,0 +1,39 @@
+/* replay/window.h: the letters that a job has in flight together. */
+#pragma once
+#include "replay/repair.h"
+#include "store/job_chunks.h"
+
+enum {
+    WINDOW_BYTES = 4 << 20
+};
+
+/* For each item of the chunk. */
+typedef struct {
+    const BrokerConfig *broker; /* NULL when the item is not to be sent. */
+    Parcel parcel;
+} Delivery;
+
+typedef struct {
+    Arena *arena;
+    Chunk chunk;
+    Delivery *deliveries;
+    const Origin *full_target; /* Set when a target took no more. */
+} Window;
+
+typedef struct {
+    const Config *config;
+    Store *store;
+    Repairer *repairer;
+    Id job;
+    Detour detour;
+} WindowSource;
+
+/* The job's next letters, made ready to send: `limit` at most, and fewer when they are large or
+ * their repair is slow. It has none only when the job has none that is not held. */
+MUST_USE bool window_load(const WindowSource *source, size_t limit, Window **out, Error *err);
+void window_free(Window *window);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
+
+size_t window_held(const Window *window);
+/* Gives each held item the fate that its parcel's outcome means. */
+void window_read_outcomes(Window *window);

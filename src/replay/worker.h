@@ -1,0 +1,9 @@
+/* replay/worker.h: runs one job, for as long as it has the lease and something to do. */
+#pragma once
+#include "base/thread.h"
+#include "config/config.h"
+#include "store/job_lease.h"
+
+/* Returns when the job has ended or paused, must wait for a broker or a fixer, or `stop` is raised.
+ * It has then recorded what was in flight and given the lease up, if the store allowed. */
+void worker_run(const Config *config, Store *store, Lease lease, Signal *stop);
