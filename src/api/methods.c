@@ -1,6 +1,20 @@
 /* api/methods.c: a row for each RPC in proto/dlo. */
 #include "api/methods.h"
 
+#include "api/handlers/dead_letter_service.h"
+
+#define LETTERS &dead_letter_service__descriptor
+
 const Method api_methods[] = {
+    {LETTERS, "ReportDeadLetter", ROLE_REPORTER, .start = start_report_dead_letter},
+    {LETTERS, "ReportDeadLetters", ROLE_REPORTER, .start = start_report_dead_letters},
+    {LETTERS, "GetLetter", ROLE_VIEWER, .handle = handle_get_letter},
+    {LETTERS, "SearchLetters", ROLE_VIEWER, .handle = handle_search_letters},
+    {LETTERS, "CountLetters", ROLE_VIEWER, .handle = handle_count_letters},
+    {LETTERS, "ListCauses", ROLE_VIEWER, .handle = handle_list_causes},
+    {LETTERS, "UpdateCause", ROLE_OPERATOR, .handle = handle_update_cause},
+    {LETTERS, "DiscardLetters", ROLE_OPERATOR, .handle = handle_discard_letters},
+    {LETTERS, "ReopenLetters", ROLE_OPERATOR, .handle = handle_reopen_letters},
+    {LETTERS, "ListAuditEntries", ROLE_OPERATOR, .handle = handle_list_audit_entries},
     {0},
 };

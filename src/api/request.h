@@ -12,6 +12,8 @@ enum {
 };
 
 MUST_USE bool request_page_size(int32_t page_size, size_t *out, Error *err);
+/* How many of these protobuf messages, from the first, make a page; at least one, if any. */
+size_t page_that_fits(void *const *messages, size_t count);
 MUST_USE bool request_note(const char *field, const char *note, Error *err);
 
 /* Where a list goes on. `now_us` is the time of its first page, so "since:2h" does not drift. */

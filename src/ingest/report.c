@@ -1,0 +1,67 @@
+/* ingest/report.c: a report is refused only when it cannot be filed; oddities are kept. */
+#include "ingest/report.h"
+
+#include "base/digest.h"
+#include "letter/header.h"
+
+#include <string.h>
+
+enum {
+    NAME_BYTES_MAX = 1024
+};
+
+static bool check_name(const char *field, const char *name, Error *err)
+{
+    return strlen(name) <= NAME_BYTES_MAX ||
+           error_set(err, ERROR_INVALID, "%s is longer than the limit of %d bytes", field,
+                     NAME_BYTES_MAX);
+}
+
+static bool check_request(const ReportDeadLetterRequest *request, Error *err)
+{
+    const Letter *letter = request->letter;
+    if (!letter || !letter->origin || *letter->origin->queue == '\0')
+        return error_set(err, ERROR_INVALID,
+                         "letter.origin.queue is required: the queue or topic where it failed");
+    if (!proto_check(request, err) ||
+        !check_name("letter.origin.queue", letter->origin->queue, err) ||
+        !check_name("letter.origin.broker", letter->origin->broker, err))
+        return false;
+    return !letter->message || headers_check(letter->message, err) ||
+           error_wrap(err, "letter.message");
+}
+
+static Letter *take_reported_fields(Arena *arena, const Letter *reported)
+{
+    Letter *letter = PROTO_NEW(arena, letter);
+    letter->origin = reported->origin;
+    letter->message = reported->message;
+    letter->failure = reported->failure ? reported->failure : PROTO_NEW(arena, failure);
+    letter->deaths = reported->deaths;
+    letter->n_deaths = reported->n_deaths;
+    letter->labels = reported->labels;
+    letter->n_labels = reported->n_labels;
+    return letter;
+}
+
+bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, Arena *arena,
+                       Arrival *out, Error *err)
+{
+    if (!check_request(request, err))
+        return false;
+    letter_restore_exact_texts(request->letter);
+    Letter *letter = take_reported_fields(arena, request->letter);
+    Origin *origin = letter->origin;
+    if (*origin->broker == '\0' && config->brokers.count == 1)
+        origin->broker = config->brokers.items[0].name;
+
+    const BrokerConfig *broker = config_broker(config, origin->broker);
+    *out = (Arrival){
+        .letter = letter,
+        .identity = request->idempotency_key.len > 0 ? IDENTITY_CERTAIN : IDENTITY_NONE,
+        .key = digest_id(DIGEST_OF(BYTES("report"), bytes_of_string(origin->broker),
+                                   bytes_of_string(origin->queue), request->idempotency_key)),
+        .pairable = broker && broker->drains.count > 0,
+    };
+    return true;
+}

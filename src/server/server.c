@@ -1,0 +1,89 @@
+/* server/server.c: starting the parts of dlo in order, and stopping them in reverse. */
+#include "server/server.h"
+
+#include "api/api.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "server/housekeeping.h"
+#include "server/setup.h"
+#include "store/migrate.h"
+
+#include <signal.h>
+
+/* After this long, a stop no longer waits for PostgreSQL. */
+#define STOP_PATIENCE_US (8 * SECOND_US)
+
+typedef struct {
+    Services services;
+    Api *api;
+    Housekeeping *housekeeping;
+    Signal stopped;
+} Server;
+
+static bool start_parts(Server *server, Error *err)
+{
+    Services *services = &server->services;
+    const Config *config = services->config;
+    services->ingest = ingest_start(config, services->store);
+    if (!api_start(services, &server->api, err))
+        return false;
+    if (config->roles & SERVE_HOUSEKEEPING)
+        server->housekeeping = housekeeping_start(config, services->store);
+    return true;
+}
+
+static void *hurry_the_stop(void *argument)
+{
+    Server *server = argument;
+    if (!signal_wait(&server->stopped, STOP_PATIENCE_US))
+        store_interrupt(server->services.store);
+    return NULL;
+}
+
+static void stop_parts(Server *server)
+{
+    pthread_t timer = thread_start("stop", hurry_the_stop, server);
+    api_stop(server->api);
+    housekeeping_stop(server->housekeeping);
+    ingest_stop(server->services.ingest);
+    signal_raise(&server->stopped);
+    pthread_join(timer, NULL);
+}
+
+/* Every thread inherits the mask, so that only sigwait sees these. */
+static sigset_t block_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+    return signals;
+}
+
+bool server_run(const ServerOptions *options, Error *err)
+{
+    sigset_t signals = block_signals();
+    g_auto(Setup) setup = {0};
+    if (!setup_open(options, &setup, err))
+        return false;
+    if (setup.schema_found < schema_version_wanted())
+        log_info("migrated the schema", LOG_NUMBER("from", setup.schema_found),
+                 LOG_NUMBER("to", schema_version_wanted()));
+
+    Server server = {.services = {.config = setup.config, .store = setup.store},
+                     .stopped = SIGNAL_INIT};
+    bool started = start_parts(&server, err);
+    if (started) {
+        log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));
+        int received = 0;
+        while (sigwait(&signals, &received) == 0 && received == SIGHUP)
+            ;
+        log_info("stopping", LOG_TEXT("signal", g_strsignal(received)));
+    }
+    stop_parts(&server);
+    return started;
+}

@@ -1,0 +1,69 @@
+/* store/intake/entry.h: the steps of the intake transaction, and what they hand each other. */
+#pragma once
+#include "letter/replay_mark.h"
+#include "store/change.h"
+#include "store/intake.h"
+#include "store/part.h"
+#include "store/statement.h"
+
+/* One arrival. */
+typedef struct Entry {
+    Id id; /* Minted for it. Entries are in order of id. */
+    const Arrival *arrival;
+    Receipt *receipt;
+    Letter letter; /* The arrival's, with its time of receipt and trace id. */
+    int64_t origin;
+    const Cause *cause;
+    int64_t cause_id;
+
+    /* What it is a replay of, by its mark or its message id; then, if that replay was sent here,
+     * the letter that it follows. */
+    ReplayMark mark;
+    Id previous;
+    uint32_t replay_count;
+
+    Doubt doubt;
+    bool duplicate;
+    const struct Entry *repeats; /* When it duplicates an entry of this batch. */
+    Id pair_key;
+    Id partner; /* The letter that it completes, if it is a second part. */
+
+    /* The part, once encoded. */
+    Bytes dictionary;
+    int64_t dictionary_id;
+    Bytes content;
+    size_t size;
+} Entry;
+
+typedef struct {
+    const Config *config;
+    Db *db;
+    Arena *arena;
+    Entry *entries;
+    size_t count;
+    Tally *tally;
+    /* The stored letters that this batch completes or follows, locked, sorted by id. */
+    LetterStatus *locked;
+    size_t locked_count;
+} Intaking;
+
+/* It becomes a letter of its own. */
+static inline bool entry_is_new(const Entry *entry)
+{
+    return !entry->duplicate && !id_is_set(entry->partner);
+}
+
+/* NULL when it is not among them. */
+Entry *intake_entry(const Intaking *batch, Id id);
+LetterStatus *intake_locked(const Intaking *batch, Id id);
+
+/* In the order in which they run. The first only reads, before the transaction. */
+MUST_USE bool intake_find_previous(Intaking *batch, Error *err);
+MUST_USE bool intake_dedupe(Intaking *batch, Error *err);
+MUST_USE bool intake_find_partners(Intaking *batch, Error *err);
+MUST_USE bool intake_record_pairs(Intaking *batch, Error *err);
+MUST_USE bool intake_record_second_deaths(Intaking *batch, Error *err);
+MUST_USE bool intake_record_causes(Intaking *batch, Error *err);
+/* `keys_found` gets a count for each business key. */
+MUST_USE bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err);
+MUST_USE bool intake_complete_letters(Intaking *batch, Error *err);

@@ -1,0 +1,43 @@
+/* store/intake/rows.c: a batch's letters, parts and look-up rows, by binary COPY. */
+#include "store/intake/entry.h"
+
+#include "store/lookup.h"
+
+static void add_letter(Intaking *batch, GByteArray *letters, const Entry *entry)
+{
+    int64_t failed_at_us = letter_failed_at_us(&entry->letter);
+    db_copy_add(letters,
+                DB_VALUES(db_id(entry->id), db_int(entry->cause_id), db_int(entry->origin),
+                          db_time(failed_at_us), db_int4(1), db_int4((int32_t)entry->replay_count),
+                          db_int4((int32_t)entry->size), db_int2(STATE__STATE_OPEN),
+                          db_int2((int)entry->letter.failure->reason), db_int2((int)entry->doubt),
+                          db_id(entry->previous)));
+    tally_add(batch->tally, entry->id, entry->cause_id, STATE__STATE_OPEN, 1);
+    tally_add_failure(batch->tally, entry->cause_id, failed_at_us, 1);
+    entry->receipt->id = entry->id;
+    entry->receipt->cause = entry->cause_id;
+}
+
+bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err)
+{
+    g_autoptr(GByteArray) letters = g_byte_array_new();
+    g_autoptr(GByteArray) parts = g_byte_array_new();
+    g_autoptr(GByteArray) lookups = g_byte_array_new();
+    for (size_t i = 0; i < batch->count; i++) {
+        const Entry *entry = &batch->entries[i];
+        if (entry->duplicate)
+            continue;
+        bool is_new = entry_is_new(entry);
+        Id letter = is_new ? entry->id : entry->partner;
+        if (is_new)
+            add_letter(batch, letters, entry);
+        db_copy_add(parts, DB_VALUES(db_id(letter),
+                                     db_if(entry->dictionary.len > 0, db_int(entry->dictionary_id)),
+                                     db_int2((int)part_kind_of(&entry->letter)),
+                                     db_if(!is_new, db_id(entry->id)), db_bytes(entry->content)));
+        lookup_add_rows(lookups, letter, &entry->letter, &batch->config->keys, keys_found);
+    }
+    return db_copy(batch->db, sql_letter_copy, letters, err) &&
+           db_copy(batch->db, sql_part_copy, parts, err) &&
+           db_copy(batch->db, sql_lookup_copy, lookups, err);
+}

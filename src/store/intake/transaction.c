@@ -1,0 +1,212 @@
+/* store/intake/transaction.c: one batch from arrivals to a commit, and what to do when the commit's
+ * answer was lost. */
+#include "store/intake/entry.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "letter/cause.h"
+#include "letter/stack_trace.h"
+#include "letter/trace_context.h"
+#include "store/business_keys.h"
+#include "store/causes.h"
+#include "store/hashes.h"
+#include "store/months.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DICTIONARIES_REMEMBERED = 8192,
+    DICTIONARY_BYTES_MIN = 128
+};
+
+struct Intake {
+    const Config *config;
+    PartCodec *codec;
+    Id last_id;
+    int ready_month;
+    int64_t seen_dictionaries[DICTIONARIES_REMEMBERED];
+};
+
+Intake *intake_new(const Config *config)
+{
+    Intake *intake = g_new0(Intake, 1);
+    intake->config = config;
+    intake->codec = part_codec_new();
+    return intake;
+}
+
+void intake_free(Intake *intake)
+{
+    if (intake)
+        part_codec_free(intake->codec);
+    g_free(intake);
+}
+
+Entry *intake_entry(const Intaking *batch, Id id)
+{
+    return bsearch(&id, batch->entries, batch->count, sizeof(Entry), id_order);
+}
+
+LetterStatus *intake_locked(const Intaking *batch, Id id)
+{
+    if (batch->locked_count == 0)
+        return NULL;
+    return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
+}
+
+/* A dictionary pays only when it is shared, so frames become one the second time they are seen. */
+static void encode_part(Intake *intake, Arena *arena, Entry *entry)
+{
+    Bytes frames = stack_trace_frame_lines(arena, entry->letter.failure->stack_trace);
+    if (frames.len >= DICTIONARY_BYTES_MIN) {
+        entry->dictionary_id = digest_int64(DIGEST_OF(frames));
+        int64_t *seen =
+            &intake->seen_dictionaries[(uint64_t)entry->dictionary_id % DICTIONARIES_REMEMBERED];
+        if (*seen == entry->dictionary_id)
+            entry->dictionary = frames;
+        *seen = entry->dictionary_id;
+    }
+    entry->content =
+        part_encode(intake->codec, arena, &entry->letter, entry->dictionary, &entry->size);
+}
+
+static void add_entry(Intake *intake, Intaking *batch, const Arrival *arrival, Receipt *receipt)
+{
+    Entry *entry = &batch->entries[batch->count++];
+    intake->last_id = id_new_after(intake->last_id, clock_now_us());
+    *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
+    entry->letter = *arrival->letter;
+    entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
+    entry->letter.trace_id = trace_id_of(batch->arena, entry->letter.message);
+    entry->origin = origin_hash(entry->letter.origin);
+    entry->cause = cause_of(batch->arena, &entry->letter);
+    entry->cause_id = cause_id_of(entry->cause->id);
+    encode_part(intake, batch->arena, entry);
+    *receipt = (Receipt){.minted = entry->id};
+}
+
+static DbValue batch_lock_key(Id batch_id)
+{
+    int32_t random = 0;
+    memcpy(&random, batch_id.bytes + sizeof batch_id.bytes - sizeof random, sizeof random);
+    return db_int4(random);
+}
+
+/* The doubted transaction holds its batch's lock until it ends, one way or the other. */
+static bool was_stored(Db *db, const Receipt *receipt, bool *stored, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_execute(db, sql_intake_lock, DB_VALUES(batch_lock_key(receipt->doubted_batch)), err) ||
+        !db_query(db, sql_intake_was_stored, DB_VALUES(db_id(receipt->id), db_id(receipt->minted)),
+                  &rows, err))
+        return false;
+    *stored = rows_count(rows) > 0;
+    return true;
+}
+
+static bool ensure_months(Intake *intake, const Intaking *batch, Error *err)
+{
+    int last = month_of_id(batch->entries[batch->count - 1].id);
+    for (int month = month_of_id(batch->entries[0].id); month <= last; month++) {
+        if (month != intake->ready_month && !month_ensure(batch->db, month, err))
+            return false;
+        intake->ready_month = month;
+    }
+    return true;
+}
+
+/* Fences every month that the batch can touch, so that the fences do come first. */
+static bool begin(Intaking *batch, bool *keys_registered, Error *err)
+{
+    Id first = batch->entries[0].id;
+    DbArray *months = db_array_new(batch->arena, db_int4(0));
+    int last = month_of_id(batch->entries[batch->count - 1].id);
+    for (int month = month_of(id_time_us(first) - batch->config->pairing_window_us); month <= last;
+         month++)
+        db_array_add(months, db_int4(month));
+    for (size_t i = 0; i < batch->count; i++)
+        if (id_is_set(batch->entries[i].previous))
+            db_array_add(months, db_int4(month_of_id(batch->entries[i].previous)));
+
+    g_autoptr(Rows) rows = NULL;
+    if (!db_begin(batch->db, err) ||
+        !db_query(batch->db, sql_intake_begin, DB_VALUES(db_array(months), batch_lock_key(first)),
+                  &rows, err))
+        return false;
+    *keys_registered = rows_next(rows) && rows_bool(rows);
+    return true;
+}
+
+static bool lock_stored_letters(Intaking *batch, Error *err)
+{
+    Id *ids = ARENA_NEW(batch->arena, Id, 2 * batch->count);
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const Entry *entry = &batch->entries[i];
+        if (!entry->duplicate && id_is_set(entry->previous))
+            ids[count++] = entry->previous;
+        if (id_is_set(entry->partner))
+            ids[count++] = entry->partner;
+    }
+    return count == 0 || change_lock(batch->db, ids, count, batch->arena, &batch->locked,
+                                     &batch->locked_count, err);
+}
+
+static bool write_letters(Intaking *batch, bool keys_registered, Error *err)
+{
+    const BusinessKeys *keys = &batch->config->keys;
+    int64_t *keys_found = ARENA_NEW(batch->arena, int64_t, keys->count);
+    size_t parts = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        parts += !batch->entries[i].duplicate;
+    return intake_write_rows(batch, keys_found, err) && intake_complete_letters(batch, err) &&
+           (!keys_registered || business_keys_count(batch->db, keys, keys_found, parts, err));
+}
+
+static bool store_batch(Intaking *batch, Error *err)
+{
+    bool keys_registered = false;
+    if (!intake_find_previous(batch, err) || !begin(batch, &keys_registered, err) ||
+        !intake_dedupe(batch, err) || !intake_find_partners(batch, err) ||
+        !lock_stored_letters(batch, err) || !intake_record_pairs(batch, err) ||
+        !intake_record_second_deaths(batch, err) || !intake_record_causes(batch, err) ||
+        !write_letters(batch, keys_registered, err) || !tally_flush(batch->db, batch->tally, err))
+        return false;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const Entry *entry = &batch->entries[i];
+        if (entry->repeats) {
+            entry->receipt->id = entry->repeats->receipt->id;
+            entry->receipt->cause = entry->repeats->receipt->cause;
+        }
+    }
+    if (db_commit(batch->db, err))
+        return true;
+    for (size_t i = 0; err->code == ERROR_IN_DOUBT && i < batch->count; i++)
+        batch->entries[i].receipt->doubted_batch = batch->entries[0].id;
+    return false;
+}
+
+bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *const *receipts,
+                  size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Intaking batch = {.config = intake->config,
+                      .db = db,
+                      .arena = arena,
+                      .entries = ARENA_NEW(arena, Entry, count),
+                      .tally = tally_new(arena)};
+    for (size_t i = 0; i < count; i++) {
+        bool stored = false;
+        if (id_is_set(receipts[i]->doubted_batch) && !was_stored(db, receipts[i], &stored, err))
+            return false;
+        if (!stored)
+            add_entry(intake, &batch, arrivals[i], receipts[i]);
+    }
+    if (batch.count == 0 || (ensure_months(intake, &batch, err) && store_batch(&batch, err)))
+        return true;
+    db_rollback(db);
+    intake->ready_month = 0;
+    return false;
+}

@@ -1,0 +1,29 @@
+-- $1 causes, $2 their origins, $3 dictionaries. Marks the causes that regress, and returns what is
+-- missing: whether it is a cause, its id, and for a cause its origin and how many that has.
+WITH wanted AS (
+    SELECT id, origin,
+           (SELECT true FROM counter
+             WHERE cause = id AND state IN (1, 2) AND letters > 0 LIMIT 1) AS is_open
+      FROM (SELECT DISTINCT * FROM unnest($1::int8[], $2::int8[])) AS new (id, origin)
+), quiet AS (
+    SELECT id, origin FROM wanted WHERE is_open IS NULL
+), regressed AS (
+    UPDATE cause
+       SET regressed_at = clock_timestamp()
+     WHERE id = ANY(ARRAY(SELECT id FROM cause c
+                           WHERE id = ANY(ARRAY(SELECT id FROM quiet))
+                             -- Not again, when another writer did so while this one waited.
+                             AND (regressed_at IS NULL OR regressed_at < now())
+                             AND (SELECT true FROM trend WHERE cause = c.id AND letters > 0 LIMIT 1)
+                           ORDER BY id FOR NO KEY UPDATE))
+    RETURNING id
+), told AS (
+    INSERT INTO event (kind, subject) SELECT 'regression', lpad(to_hex(id), 16, '0') FROM regressed
+)
+SELECT true, id, origin, (SELECT count(*) FROM cause c WHERE c.origin = quiet.origin)
+  FROM quiet
+ WHERE (SELECT true FROM cause c WHERE c.id = quiet.id) IS NULL
+ UNION ALL
+SELECT false, id, NULL, NULL
+  FROM (SELECT DISTINCT unnest($3::int8[])) AS new (id)
+ WHERE (SELECT true FROM dictionary d WHERE d.id = new.id) IS NULL;

@@ -1,0 +1,1 @@
+COPY lookup (hash, letter) FROM STDIN (FORMAT binary);

@@ -1,0 +1,1 @@
+COPY part (letter, dictionary, kind, arrival, content) FROM STDIN (FORMAT binary);

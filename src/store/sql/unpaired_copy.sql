@@ -1,0 +1,1 @@
+COPY unpaired (key, kind, letter) FROM STDIN (FORMAT binary);
