@@ -23,8 +23,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  glib-2.0 jansson libcurl libmicrohttpd libpq libprotobuf-c librabbitmq libzstd openssl rdkafka
-  yaml-0.1 zlib)
+  glib-2.0 gnutls jansson libcurl libmicrohttpd libpq libprotobuf-c librabbitmq libzstd openssl
+  rdkafka yaml-0.1 zlib)
 # gRPC's pkg-config file would add all of Abseil, which its C API does not need.
 find_library(GRPC_LIBRARY grpc REQUIRED)
 find_library(GPR_LIBRARY gpr REQUIRED)

@@ -2,8 +2,10 @@
 #include "api/methods.h"
 
 #include "api/handlers/dead_letter_service.h"
+#include "api/status_handlers.h"
 
 #define LETTERS &dead_letter_service__descriptor
+#define STATUS &status_service__descriptor
 
 const Method api_methods[] = {
     {LETTERS, "ReportDeadLetter", ROLE_REPORTER, .start = start_report_dead_letter},
@@ -16,5 +18,6 @@ const Method api_methods[] = {
     {LETTERS, "DiscardLetters", ROLE_OPERATOR, .handle = handle_discard_letters},
     {LETTERS, "ReopenLetters", ROLE_OPERATOR, .handle = handle_reopen_letters},
     {LETTERS, "ListAuditEntries", ROLE_OPERATOR, .handle = handle_list_audit_entries},
+    {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {0},
 };

@@ -1,11 +1,15 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
+#include "broker/kafka/kafka.h"
+#include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
 
 #include <string.h>
 
 static const BrokerDriver *const drivers[] = {
+    &rabbitmq_driver,
+    &kafka_driver,
     NULL,
 };
 

@@ -107,6 +107,9 @@ struct BrokerDriver {
     /* Creates nothing. */
     bool (*inspect)(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
+    /* What `receiver_inspect` would tell, without consuming: for doctor. It may be NULL. */
+    bool (*inspect_drain)(Publisher *publisher, const DrainConfig *drain, Arena *arena,
+                          QueueFacts *out, Error *err);
     void (*publisher_close)(Publisher *publisher);
 };
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "ingest/drains.h"
 #include "server/housekeeping.h"
 #include "server/setup.h"
 #include "store/migrate.h"
@@ -17,6 +18,7 @@
 typedef struct {
     Services services;
     Api *api;
+    Drains *drains;
     Housekeeping *housekeeping;
     Signal stopped;
 } Server;
@@ -27,6 +29,9 @@ static bool start_parts(Server *server, Error *err)
     const Config *config = services->config;
     services->ingest = ingest_start(config, services->store);
     if (!api_start(services, &server->api, err))
+        return false;
+    if ((config->roles & SERVE_DRAIN) &&
+        !drains_start(config, services->store, services->ingest, &server->drains, err))
         return false;
     if (config->roles & SERVE_HOUSEKEEPING)
         server->housekeeping = housekeeping_start(config, services->store);
@@ -45,6 +50,7 @@ static void stop_parts(Server *server)
 {
     pthread_t timer = thread_start("stop", hurry_the_stop, server);
     api_stop(server->api);
+    drains_stop(server->drains);
     housekeeping_stop(server->housekeeping);
     ingest_stop(server->services.ingest);
     signal_raise(&server->stopped);
