@@ -1,14 +1,23 @@
-/* api/auth.h: who is calling. */
+/* api/auth.h: who is calling, and which methods their role may use. */
 #pragma once
-#include "api/call.h"
+#include "api/methods.h"
+#include "config/config.h"
 
-typedef struct Auth Auth;
+typedef struct Auth Auth; /* Shared by all threads. */
+
+Auth *auth_new(const Config *config);
+void auth_free(Auth *auth);
+/* Copies the tokens of `config` in place of the old ones. Refuses to be left with none, which
+ * would let everybody in. */
+MUST_USE bool auth_replace_tokens(Auth *auth, const Config *config, Error *err);
 
 /* Each is empty when it was not sent. */
 typedef struct {
     Bytes authorization;
-    Bytes actor; /* The name that the caller gives itself, in `dlo-actor`. */
+    Bytes actor; /* The name that the caller gives itself, in `dlo-actor`. A token's name wins. */
 } Credentials;
 
-/* Sets the call's actor and role. */
-MUST_USE bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err);
+/* Sets the call's actor and role, and checks that the role may use the method. */
+MUST_USE bool auth_admit(Auth *auth, Credentials credentials, const Method *method, Call *call,
+                         Error *err);
+bool role_may_call(Role role, const Method *method);

@@ -1,6 +1,7 @@
 /* api/call.c: what a handler may ask of its call. */
 #include "api/exchange.h"
 #include "api/services.h"
+#include "api/viewer.h"
 #include "base/clock.h"
 #include "base/log.h"
 
@@ -26,6 +27,8 @@ void call_finish(Call *call, const Error *err)
     if (err && (err->code == ERROR_INTERNAL || err->code == ERROR_CORRUPT))
         log_error("call failed", LOG_TEXT("method", exchange->method->name),
                   LOG_TEXT("error", err->message));
+    if (!err && call->role == ROLE_VIEWER)
+        viewer_redact(call->response);
     exchange->answer(exchange, err);
 }
 

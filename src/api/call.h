@@ -14,6 +14,7 @@ typedef struct {
     void *response;      /* Empty at first. */
     const char *actor;   /* Who is calling, for the audit log. */
     Role role;           /* ROLE_ADMIN on a server without tokens. */
+    bool has_token;
 } Call;
 
 /* Fails once the caller has cancelled or its deadline has passed. Safe from any thread. */

@@ -3,6 +3,7 @@
 #include "api/dispatcher.h"
 
 #include "api/services.h"
+#include "api/viewer.h"
 #include "base/thread.h"
 
 enum {
@@ -92,18 +93,26 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
     exchange->method = g_hash_table_lookup(dispatcher->methods, name);
     if (!exchange->method)
         return error_set(err, ERROR_UNIMPLEMENTED, "there is no method %s", name);
-    return auth_identify(dispatcher->auth, credentials, call, err);
+    if (!auth_admit(dispatcher->auth, credentials, exchange->method, call, err))
+        return false;
+    return (call->services->config->roles & SERVE_API) != 0 ||
+           error_set(err, ERROR_UNAVAILABLE, "this replica was started without the api role");
 }
 
 void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange)
 {
     const Method *method = exchange->method;
-    exchange->call.response = proto_new(exchange->call.arena, method_descriptor(method)->output);
-    if (method->start) {
-        method->start(&exchange->call);
-        return;
+    Call *call = &exchange->call;
+    call->response = proto_new(call->arena, method_descriptor(method)->output);
+    Error err;
+    if (call->role == ROLE_VIEWER &&
+        !viewer_check_request(call->request, &call->services->config->keys, &err)) {
+        call_finish(call, &err);
+    } else if (method->start) {
+        method->start(call);
+    } else {
+        LOCK(&dispatcher->mutex);
+        g_queue_push_tail(&dispatcher->queue, exchange);
+        pthread_cond_signal(&dispatcher->changed);
     }
-    LOCK(&dispatcher->mutex);
-    g_queue_push_tail(&dispatcher->queue, exchange);
-    pthread_cond_signal(&dispatcher->changed);
 }

@@ -4,10 +4,9 @@
 #include "api/dispatcher.h"
 #include "api/readiness.h"
 #include "api/services.h"
+#include "api/tls.h"
 #include "base/clock.h"
 
-/* How long a request may take to arrive, or an answer to be taken. */
-#define PORT_PATIENCE_US (30 * SECOND_US)
 /* How long calls in flight may go on once dlo is stopping. */
 #define PORT_GRACE_US (5 * SECOND_US)
 
@@ -16,4 +15,5 @@ typedef struct {
     const Services *services;
     Dispatcher *dispatcher;
     Readiness *readiness;
+    Tls *tls; /* NULL for plain text. */
 } PortContext;

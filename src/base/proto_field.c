@@ -58,6 +58,20 @@ size_t proto_field_values(const void *message, const ProtobufCFieldDescriptor *f
     return !is_pointer || *(void **)*values != NULL;
 }
 
+bool proto_field_is_set(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    char *value = NULL;
+    if (proto_field_values(message, field, &value) == 0)
+        return false;
+    if (field->label == PROTOBUF_C_LABEL_REPEATED || proto_field_is_oneof(field))
+        return true;
+    if (field->type == PROTOBUF_C_TYPE_STRING)
+        return **(char **)value != '\0';
+    if (field->type == PROTOBUF_C_TYPE_BYTES)
+        return ((Bytes *)value)->len > 0;
+    return memcmp(value, &(uint64_t){0}, proto_field_size(field)) != 0;
+}
+
 void *proto_field_add(Arena *arena, void *message, const ProtobufCFieldDescriptor *field)
 {
     char *value = (char *)message + field->offset;

@@ -189,22 +189,11 @@ static void append_name(GString *out, const char *name)
     g_string_append_c(out, ':');
 }
 
-static bool is_written(const ProtobufCFieldDescriptor *field, const char *value, size_t count,
-                       ProtoJsonStyle style)
+/* Whether being unset differs from being zero. */
+static bool has_presence(const ProtobufCFieldDescriptor *field)
 {
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE && field->label != PROTOBUF_C_LABEL_REPEATED)
-        return count > 0;
-    if (proto_field_is_oneof(field))
-        return count > 0;
-    if (style.zero_values || count == 0)
-        return style.zero_values;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED)
-        return true;
-    if (field->type == PROTOBUF_C_TYPE_STRING)
-        return **(char **)value != '\0';
-    if (field->type == PROTOBUF_C_TYPE_BYTES)
-        return ((Bytes *)value)->len > 0;
-    return memcmp(value, &(uint64_t){0}, proto_field_size(field)) != 0;
+    return proto_field_is_oneof(field) ||
+           (field->type == PROTOBUF_C_TYPE_MESSAGE && field->label != PROTOBUF_C_LABEL_REPEATED);
 }
 
 static void append_object(GString *out, const ProtobufCMessage *message, ProtoJsonStyle style)
@@ -213,10 +202,10 @@ static void append_object(GString *out, const ProtobufCMessage *message, ProtoJs
     size_t start = out->len;
     for (unsigned f = 0; f < message->descriptor->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[f];
+        if (!proto_field_is_set(message, field) && (!style.zero_values || has_presence(field)))
+            continue;
         char *values = NULL;
         size_t count = proto_field_values(message, field, &values);
-        if (!is_written(field, values, count, style))
-            continue;
         if (out->len > start)
             g_string_append_c(out, ',');
         append_name(out, field->name);

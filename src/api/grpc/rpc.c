@@ -2,7 +2,6 @@
 #include "api/grpc/rpc.h"
 
 #include "api/payload.h"
-#include "api/port.h"
 
 #include <grpc/byte_buffer_reader.h>
 
@@ -17,7 +16,7 @@ static void start_batch(Rpc *rpc, const grpc_op *ops, size_t count, RpcTag *tag)
 
 static void wait_for_caller(Rpc *rpc)
 {
-    rpc->give_up_us = clock_steady_us() + PORT_PATIENCE_US;
+    rpc->give_up_us = clock_steady_us() + RPC_PATIENCE_US;
 }
 
 static void on_receive(Rpc *rpc, bool succeeded)

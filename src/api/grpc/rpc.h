@@ -1,10 +1,14 @@
 /* api/grpc/rpc.h: one gRPC call of any shape, from its arrival until nothing refers to it.
  * Everything here happens on the gRPC thread, except where it says otherwise. */
 #pragma once
+#include "base/clock.h"
 #include "base/proto.h"
 
 #include <grpc/grpc.h>
 #include <stdatomic.h>
+
+/* How long a message may take to arrive, or to be taken. */
+#define RPC_PATIENCE_US (30 * SECOND_US)
 
 typedef struct Rpc Rpc;
 

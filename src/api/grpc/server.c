@@ -1,13 +1,14 @@
 /* api/grpc/server.c: gRPC's settings, and the one thread that runs its completion queue. */
 #include "api/grpc/server.h"
 
+#include "api/grpc/admission.h"
+#include "api/grpc/credentials.h"
 #include "api/grpc/health.h"
 #include "api/grpc/reflection.h"
 #include "api/grpc/unary.h"
 #include "base/log.h"
 #include "base/thread.h"
 
-#include <grpc/grpc_security.h>
 #include <grpc/support/log.h>
 #include <unistd.h>
 
@@ -17,12 +18,14 @@ enum {
     STREAMS_PER_CONNECTION = 1024,
     /* Health and reflection included, which admission does not count. */
     CALLS_MAX = 8192,
+    QUOTA_BASE_BYTES = 192 << 20,
 };
 
 struct RpcServer {
     const PortContext *context;
     grpc_server *core;
     grpc_completion_queue *queue;
+    CertificateSource certificates;
     pthread_t thread;
     atomic_bool should_stop;
 
@@ -43,7 +46,7 @@ static void forward_log(gpr_log_func_args *entry)
               (const LogField[]){LOG_TEXT("text", entry->message), {0}});
 }
 
-static grpc_server *create_core(void)
+static grpc_server *create_core(size_t request_limit)
 {
     static const struct {
         const char *key;
@@ -57,7 +60,7 @@ static grpc_server *create_core(void)
         /* gRPC would inflate without a bound, and checks sizes no sooner than rpc_take does. */
         {GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0},
         {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1},
-        {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, PORT_PATIENCE_US / MILLISECOND_US},
+        {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, RPC_PATIENCE_US / MILLISECOND_US},
         /* Find dead clients, and let live ones ping as often as their libraries allow. */
         {GRPC_ARG_KEEPALIVE_TIME_MS, 120000},
         {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000},
@@ -65,11 +68,20 @@ static grpc_server *create_core(void)
         {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000},
         {GRPC_ARG_ENABLE_CHANNELZ, 0},
     };
-    grpc_arg arguments[G_N_ELEMENTS(settings)];
+    /* gRPC takes in a whole message, of up to 4 GiB, before anyone sees its size. Past this quota
+     * it resets calls instead. Admission keeps requests within the limit far below it. */
+    grpc_resource_quota *quota = grpc_resource_quota_create("dlo");
+    grpc_resource_quota_resize(quota, QUOTA_BASE_BYTES + ADMISSION_READS_MAX * request_limit);
+    grpc_arg arguments[1 + G_N_ELEMENTS(settings)] = {
+        {GRPC_ARG_POINTER, GRPC_ARG_RESOURCE_QUOTA,
+         .value.pointer = {quota, grpc_resource_quota_arg_vtable()}}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        arguments[i] = (grpc_arg){GRPC_ARG_INTEGER, (char *)settings[i].key,
-                                  .value.integer = settings[i].value};
-    return grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(arguments), arguments}, NULL);
+        arguments[1 + i] = (grpc_arg){GRPC_ARG_INTEGER, (char *)settings[i].key,
+                                      .value.integer = settings[i].value};
+    grpc_server *core =
+        grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(arguments), arguments}, NULL);
+    grpc_resource_quota_unref(quota);
+    return core;
 }
 
 /* No method is registered with gRPC, so every call comes this way, unread, known or not. */
@@ -176,7 +188,7 @@ static void free_server(RpcServer *server)
 
 static bool add_port(RpcServer *server, const Address *address)
 {
-    grpc_server_credentials *credentials = grpc_insecure_server_credentials_create();
+    grpc_server_credentials *credentials = credentials_for_server(&server->certificates);
     int port = grpc_server_add_http2_port(server->core, address->text, credentials);
     grpc_server_credentials_release(credentials);
     return port != 0;
@@ -194,7 +206,8 @@ bool rpc_server_start(const PortContext *context, Address *address, RpcServer **
     grpc_init();
     RpcServer *server = g_new0(RpcServer, 1);
     server->context = context;
-    server->core = create_core();
+    server->core = create_core((size_t)context->services->config->limits.request_bytes);
+    server->certificates.tls = context->tls;
     server->queue = grpc_completion_queue_create_for_next(NULL);
     grpc_server_register_completion_queue(server->core, server->queue, NULL);
     if (!add_port(server, address)) {

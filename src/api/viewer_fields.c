@@ -1,0 +1,59 @@
+/* api/viewer_fields.c: the fields that are open to a viewer. Left out are a message's content and
+ * ids, a failure's text, and whatever can quote them: patterns, queries, notes and reasons. */
+#include "api/viewer.h"
+#include "dlo/v1/access_service.pb-c.h"
+#include "dlo/v1/dead_letter_service.pb-c.h"
+#include "dlo/v1/replay_service.pb-c.h"
+#include "dlo/v1/status_service.pb-c.h"
+#include "google/protobuf/duration.pb-c.h"
+
+const ViewerFields viewer_fields[] = {
+    {&timestamp__descriptor, "seconds nanos"},
+    {&duration__descriptor, "seconds nanos"},
+
+    {&letter__descriptor,
+     "id cause_id state receive_time origin message failure deaths previous_id "
+     "replay_count revision doubt job_id source timeline archived"},
+    {&origin__descriptor, "broker queue exchange partition offset consumer topic"},
+    {&message__descriptor, "content_type time"},
+    {&failure__descriptor, "reason type code time"},
+    {&death__descriptor, "queue reason count time exchange"},
+    {&source__descriptor, "broker queue partition offset dialect"},
+    {&timeline_entry__descriptor, "time step actor job_id letter_id"},
+    {&cause__descriptor, "id title origin reason type code frame open_count total_count first_time "
+                         "last_time muted regressed create_time"},
+
+    {&get_letter_request__descriptor, "id"},
+    {&get_letter_response__descriptor, "letter cause"},
+    {&search_letters_request__descriptor, "query page_size page_token"},
+    {&search_letters_response__descriptor, "letters next_page_token archived_months"},
+    {&count_letters_request__descriptor, "query page_token"},
+    {&count_letters_response__descriptor, "count next_page_token archived_months"},
+    {&list_causes_request__descriptor, "query page_size page_token by"},
+    {&list_causes_response__descriptor, "causes next_page_token splits archived_months"},
+    {&cause_split__descriptor, "cause_id value missing open_count total_count"},
+    {&list_audit_entries_request__descriptor, "actor action since until page_size page_token"},
+    {&list_audit_entries_response__descriptor, "entries next_page_token"},
+    {&audit_entry__descriptor, "id time actor action count job_id cause_id"},
+
+    {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
+                       "died_again unrepaired actor targets pace pause_reason detail create_time "
+                       "start_time end_time expire_time"},
+    {&target__descriptor, "broker queue topic count"},
+    {&pace__descriptor, "rate canary watch max_deaths max_depth"},
+    {&get_job_request__descriptor, "id"},
+    {&get_job_response__descriptor, "job"},
+    {&list_jobs_request__descriptor, "states actor page_size page_token"},
+    {&list_jobs_response__descriptor, "jobs next_page_token"},
+    {&list_job_failures_request__descriptor, "id page_size page_token"},
+    {&list_job_failures_response__descriptor, "failures next_page_token"},
+    {&job_failure__descriptor, "letter_id kind"},
+
+    {&list_drains_response__descriptor, "drains"},
+    {&drain__descriptor,
+     "broker queue state state_time last_error backlog replicas other_consumers "
+     "stored_count duplicate_count expired_count unknown_origin_count "
+     "only_expired last_letter_time"},
+    {&get_caller_response__descriptor, "name role has_token methods version"},
+    {0},
+};
