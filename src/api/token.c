@@ -6,10 +6,12 @@
 
 const char *token_new(Arena *arena)
 {
-    uint8_t random[32];
+    uint8_t random[33];
     if (RAND_bytes(random, sizeof random) != 1)
         g_error("the system gives no random bytes");
-    return arena_printf(arena, "dlo_%s", bytes_to_hex(arena, bytes_of(random, sizeof random)));
+    /* Not hex, so that nobody takes it for its hash; and one word, for a double click. */
+    g_autofree char *text = g_base64_encode(random, sizeof random);
+    return arena_printf(arena, "dlo_%s", g_strdelimit(text, "+/", '_'));
 }
 
 const char *token_hash(Arena *arena, Bytes token)

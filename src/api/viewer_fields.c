@@ -32,9 +32,6 @@ const ViewerFields viewer_fields[] = {
     {&list_causes_request__descriptor, "query page_size page_token by"},
     {&list_causes_response__descriptor, "causes next_page_token splits archived_months"},
     {&cause_split__descriptor, "cause_id value missing open_count total_count"},
-    {&list_audit_entries_request__descriptor, "actor action since until page_size page_token"},
-    {&list_audit_entries_response__descriptor, "entries next_page_token"},
-    {&audit_entry__descriptor, "id time actor action count job_id cause_id"},
 
     {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
                        "died_again unrepaired actor targets pace pause_reason detail create_time "

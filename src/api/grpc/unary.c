@@ -10,6 +10,7 @@ enum {
     CALL_BYTES = 16 << 10,
     /* Set aside for a worker's answer, whose size is not known until it is too late. */
     ANSWER_BYTES = 1 << 20,
+    WORKERS_BUDGET_BYTES = 32 << 20,
 };
 
 struct UnaryService {
@@ -36,7 +37,7 @@ UnaryService *unary_service_new(const PortContext *context)
         .dispatcher = context->dispatcher,
         .request_limit = (size_t)config->limits.request_bytes,
         .reports = admission_new((size_t)config->limits.admission_bytes),
-        .others = admission_new((size_t)config->limits.admission_bytes),
+        .others = admission_new(WORKERS_BUDGET_BYTES),
     };
     return service;
 }
