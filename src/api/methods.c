@@ -2,9 +2,11 @@
 #include "api/methods.h"
 
 #include "api/handlers/dead_letter_service.h"
+#include "api/replay_handlers.h"
 #include "api/status_handlers.h"
 
 #define LETTERS &dead_letter_service__descriptor
+#define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
 
 const Method api_methods[] = {
@@ -18,6 +20,15 @@ const Method api_methods[] = {
     {LETTERS, "DiscardLetters", ROLE_OPERATOR, .handle = handle_discard_letters},
     {LETTERS, "ReopenLetters", ROLE_OPERATOR, .handle = handle_reopen_letters},
     {LETTERS, "ListAuditEntries", ROLE_OPERATOR, .handle = handle_list_audit_entries},
+    {REPLAY, "PlanReplay", ROLE_OPERATOR, .handle = handle_plan_replay},
+    {REPLAY, "StartReplay", ROLE_OPERATOR, .handle = handle_start_replay},
+    {REPLAY, "GetJob", ROLE_VIEWER, .handle = handle_get_job},
+    {REPLAY, "ListJobs", ROLE_VIEWER, .handle = handle_list_jobs},
+    {REPLAY, "ListJobFailures", ROLE_OPERATOR, .handle = handle_list_job_failures},
+    {REPLAY, "PauseJob", ROLE_OPERATOR, .handle = handle_pause_job},
+    {REPLAY, "ResumeJob", ROLE_OPERATOR, .handle = handle_resume_job},
+    {REPLAY, "CancelJob", ROLE_OPERATOR, .handle = handle_cancel_job},
+    {REPLAY, "SetJobRate", ROLE_OPERATOR, .handle = handle_set_job_rate},
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {0},
 };

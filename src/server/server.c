@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "ingest/drains.h"
+#include "replay/replayer.h"
 #include "server/housekeeping.h"
 #include "server/setup.h"
 #include "store/migrate.h"
@@ -19,6 +20,7 @@ typedef struct {
     Services services;
     Api *api;
     Drains *drains;
+    Replayer *replayer;
     Housekeeping *housekeeping;
     Signal stopped;
 } Server;
@@ -33,6 +35,8 @@ static bool start_parts(Server *server, Error *err)
     if ((config->roles & SERVE_DRAIN) &&
         !drains_start(config, services->store, services->ingest, &server->drains, err))
         return false;
+    if (config->roles & SERVE_REPLAY)
+        server->replayer = replayer_start(config, services->store);
     if (config->roles & SERVE_HOUSEKEEPING)
         server->housekeeping = housekeeping_start(config, services->store);
     return true;
@@ -48,6 +52,8 @@ static void *hurry_the_stop(void *argument)
 
 static void stop_parts(Server *server)
 {
+    /* It may wait long for a broker, and must then still be able to record what it sent. */
+    replayer_stop(server->replayer);
     pthread_t timer = thread_start("stop", hurry_the_stop, server);
     api_stop(server->api);
     drains_stop(server->drains);

@@ -21,10 +21,8 @@ bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out,
     for (size_t i = 0; i < config->brokers.count; i++) {
         const BrokerConfig *broker = &config->brokers.items[i];
         const BrokerDriver *driver = NULL;
-        if (!broker_driver(broker, &driver, err))
-            return false;
-        if (!driver->check_config(broker, err))
-            return error_wrap(err, "brokers.%s", broker->name);
+        if (!broker_driver(broker, &driver, err) || !driver->check_config(broker, err))
+            return error_wrap(err, "%s", broker->place);
     }
     *out = config;
     return true;
