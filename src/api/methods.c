@@ -1,10 +1,12 @@
 /* api/methods.c: a row for each RPC in proto/dlo. */
 #include "api/methods.h"
 
+#include "api/caller.h"
 #include "api/handlers/dead_letter_service.h"
 #include "api/replay_handlers.h"
 #include "api/status_handlers.h"
 
+#define ACCESS &access_service__descriptor
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
@@ -30,5 +32,6 @@ const Method api_methods[] = {
     {REPLAY, "CancelJob", ROLE_OPERATOR, .handle = handle_cancel_job},
     {REPLAY, "SetJobRate", ROLE_OPERATOR, .handle = handle_set_job_rate},
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
+    {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},
     {0},
 };

@@ -76,6 +76,15 @@ static sigset_t block_signals(void)
     return signals;
 }
 
+static void reload(Server *server, const ServerOptions *options)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Config *config = NULL;
+    Error err;
+    if (!setup_load_config(options, arena, &config, &err) || !api_reload(server->api, config, &err))
+        log_error("the config was not reloaded", LOG_TEXT("error", err.message));
+}
+
 bool server_run(const ServerOptions *options, Error *err)
 {
     sigset_t signals = block_signals();
@@ -93,7 +102,7 @@ bool server_run(const ServerOptions *options, Error *err)
         log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));
         int received = 0;
         while (sigwait(&signals, &received) == 0 && received == SIGHUP)
-            ;
+            reload(&server, options);
         log_info("stopping", LOG_TEXT("signal", g_strsignal(received)));
     }
     stop_parts(&server);
