@@ -20,6 +20,7 @@ CREATE TABLE drain_beat (
     state_at   timestamptz NOT NULL,
     beat_at    timestamptz NOT NULL,
     last_error text NOT NULL,
+    warnings   text NOT NULL, -- the driver's, one a line
     backlog    int8,
     consumers  int8,          -- dlo's own among them
     PRIMARY KEY (broker, queue, replica)

@@ -62,6 +62,21 @@ void drain_health_set(DrainHealth *health, DrainState state, const Error *error)
              DRAIN_FIELDS(health), LOG_TEXT("error", error->message));
 }
 
+static void note_warnings(DrainHealth *health, const QueueFacts *facts)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (size_t i = 0; i < facts->warning_count; i++) {
+        const char *warning = facts->warnings[i];
+        if (lines->len + strlen(warning) + 1 >= sizeof health->beat.warnings)
+            continue;
+        g_string_append_printf(lines, "%s\n", warning);
+        if (!strstr(health->beat.warnings, warning))
+            log_warn("drained queue needs attention", DRAIN_FIELDS(health),
+                     LOG_TEXT("advice", warning));
+    }
+    g_strlcpy(health->beat.warnings, lines->str, sizeof health->beat.warnings);
+}
+
 void drain_health_observe(DrainHealth *health, const QueueFacts *facts)
 {
     LOCK(&health->mutex);
@@ -69,6 +84,7 @@ void drain_health_observe(DrainHealth *health, const QueueFacts *facts)
     health->has_news |= beat->backlog != facts->depth || beat->consumers != facts->consumers;
     beat->backlog = facts->depth;
     beat->consumers = facts->consumers;
+    note_warnings(health, facts);
 }
 
 void drain_health_count(DrainHealth *health, const Submission *submission)

@@ -16,7 +16,8 @@ bool drain_beat(Db *db, Id replica, const char *broker, const char *queue, const
                                 db_if(beat->backlog >= 0, db_int(beat->backlog)),
                                 db_if(beat->consumers >= 0, db_int(beat->consumers)),
                                 db_int(counts->stored), db_int(counts->duplicates),
-                                db_int(counts->expired), db_int(counts->unknown_origin)),
+                                db_int(counts->expired), db_int(counts->unknown_origin),
+                                db_text(beat->warnings)),
                       err);
 }
 
@@ -28,6 +29,10 @@ static void read_state(Rows *rows, Arena *arena, Drain *drain)
     int64_t beat_us = rows_time(rows);
     drain->state_time = timestamp_new(arena, died ? beat_us : state_us);
     drain->last_error = rows_text(rows, arena);
+    g_auto(GStrv) lines = g_strsplit(rows_text(rows, arena), "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            ARENA_APPEND(arena, drain->warnings, drain->n_warnings, arena_strdup(arena, *line));
     if (died) {
         drain->state = DRAIN_STATE__DRAIN_STATE_DOWN;
         drain->last_error = "the dlo that ran it has died, or cannot reach the store";

@@ -20,9 +20,10 @@ typedef struct {
 typedef struct {
     DrainState state;
     Error last_error;
-    int64_t backlog;    /* -1 when it is not known. */
-    int64_t consumers;  /* dlo's own among them; -1 when it is not known. */
-    DrainCounts counts; /* Since its previous beat. */
+    char warnings[1024]; /* One a line. */
+    int64_t backlog;     /* -1 when it is not known. */
+    int64_t consumers;   /* dlo's own among them; -1 when it is not known. */
+    DrainCounts counts;  /* Since its previous beat. */
 } DrainBeat;
 
 MUST_USE bool drain_beat(Db *db, Id replica, const char *broker, const char *queue,

@@ -24,7 +24,8 @@ typedef struct {
     GQueue whole; /* Of Delivery. */
     size_t whole_bytes;
     QueueFacts facts;
-    int64_t next_ask_us; /* Never, while an answer is due. */
+    bool counts_deliveries; /* The queue has shown that it is a quorum queue. */
+    int64_t next_ask_us;    /* Never, while an answer is due. */
 } RabbitReceiver;
 
 static bool subscribe(RabbitReceiver *self, const RabbitSettings *settings, Error *err)
@@ -85,6 +86,8 @@ static bool take_content(RabbitReceiver *self, const amqp_frame_t *frame, Error 
     if (!delivery_add(self->partial, frame, err))
         return false;
     if (delivery_is_whole(self->partial)) {
+        self->counts_deliveries |= self->partial->redelivered &&
+                                   header_first(self->partial->letter->message, "x-delivery-count");
         self->whole_bytes += arena_size(self->partial->arena);
         g_queue_push_tail(&self->whole, g_steal_pointer(&self->partial));
     }
@@ -190,12 +193,17 @@ bool rabbit_hold(Receiver *receiver, Error *err)
            read_ahead(self, (BatchLimits){.letters = SIZE_MAX, .bytes = HOLD_BYTES_MAX}, err);
 }
 
-bool rabbit_receiver_inspect(Receiver *receiver, G_GNUC_UNUSED Arena *arena, QueueFacts *out,
+bool rabbit_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out,
                              G_GNUC_UNUSED Error *err)
 {
     const RabbitReceiver *self = (RabbitReceiver *)receiver;
     *out = self->facts;
     if (out->depth >= 0)
         out->depth += self->whole.length;
+    if (self->counts_deliveries)
+        ARENA_APPEND(arena, out->warnings, out->warning_count,
+                     "this quorum queue has had to redeliver, and drops a message that passes its "
+                     "delivery limit (20 by default since RabbitMQ 4.0): give it a delivery-limit "
+                     "of 1000000");
     return true;
 }

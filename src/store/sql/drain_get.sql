@@ -4,7 +4,7 @@ WITH beat AS (
       FROM drain_beat
      WHERE broker = $1::text AND queue = $2::text
 )
-SELECT best.state, best.silent, best.state_at, best.beat_at, best.last_error,
+SELECT best.state, best.silent, best.state_at, best.beat_at, best.last_error, best.warnings,
        coalesce(best.backlog, -1), coalesce(best.consumers, -1),
        (SELECT count(*) FROM beat WHERE NOT silent AND state IN (1, 2)), -- running or holding
        drain.stored, drain.duplicates, drain.expired, drain.unknown_origin, drain.last_letter_at
