@@ -212,3 +212,11 @@ bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, Qu
     }
     return true;
 }
+
+bool rabbit_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
+                          QueueFacts *out, Error *err)
+{
+    Origin queue = ORIGIN__INIT;
+    queue.queue = drain->from;
+    return rabbit_inspect(publisher, &queue, arena, out, err);
+}

@@ -54,5 +54,6 @@ const BrokerDriver rabbitmq_driver = {
     .publisher_open = rabbit_publisher_open,
     .publish = rabbit_publish,
     .inspect = rabbit_inspect,
+    .inspect_drain = rabbit_inspect_drain,
     .publisher_close = rabbit_publisher_close,
 };

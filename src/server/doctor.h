@@ -1,0 +1,9 @@
+/* server/doctor.h: checks of the config, the store and the brokers that change nothing. */
+#pragma once
+#include "dlo/v1/status_service.pb-c.h"
+#include "server/server.h"
+
+/* Gets each finding as soon as it is made. Findings hold no secrets. */
+typedef void FindingSink(void *context, const Finding *finding);
+
+void doctor_run(const ServerOptions *options, FindingSink *sink, void *context);
