@@ -15,11 +15,14 @@ enum {
 typedef struct {
     Bytes *items;
     size_t count;
+    bool is_cut;
 } Lines;
 
 static Lines header_lines(Arena *arena, const Message *message)
 {
-    Lines lines = {ARENA_NEW(arena, Bytes, message->n_headers), message->n_headers};
+    Lines lines = {.items = ARENA_NEW(arena, Bytes, COMPARED_LINES_MAX),
+                   .count = MIN(message->n_headers, COMPARED_LINES_MAX),
+                   .is_cut = message->n_headers > COMPARED_LINES_MAX};
     for (size_t i = 0; i < lines.count; i++) {
         const Header *header = message->headers[i];
         lines.items[i] =
@@ -36,9 +39,9 @@ static Bytes laid_out(Arena *arena, const Message *message)
 }
 
 /* A line too long to show is broken, so that a change at its end is seen too. */
-static Lines first_lines(Arena *arena, Bytes text, size_t start, bool *is_cut)
+static Lines first_lines(Arena *arena, Bytes text, size_t start)
 {
-    Lines lines = {ARENA_NEW(arena, Bytes, COMPARED_LINES_MAX), 0};
+    Lines lines = {.items = ARENA_NEW(arena, Bytes, COMPARED_LINES_MAX)};
     while (start < text.len && lines.count < COMPARED_LINES_MAX) {
         Bytes rest = bytes_slice(text, start, start + LINE_BYTES_MAX);
         const uint8_t *end = memchr(rest.data, '\n', rest.len);
@@ -46,7 +49,7 @@ static Lines first_lines(Arena *arena, Bytes text, size_t start, bool *is_cut)
         lines.items[lines.count++] = bytes_slice(rest, 0, length);
         start += length + (end != NULL);
     }
-    *is_cut |= start < text.len;
+    lines.is_cut = start < text.len;
     return lines;
 }
 
@@ -69,11 +72,9 @@ static void show(Arena *arena, TextList *diff, char sign, Bytes line)
     ARENA_APPEND(arena, diff->items, diff->count, shown);
 }
 
-/* When the lines were cut short, those left over on one side may well be on the other. */
-static void compare(Arena *arena, Lines a, Lines b, bool is_cut, TextList *diff)
+/* Lines left over on one side may well be in the part of the other that was cut off. */
+static void compare(Arena *arena, Lines a, Lines b, TextList *diff)
 {
-    a.count = MIN(a.count, COMPARED_LINES_MAX);
-    b.count = MIN(b.count, COMPARED_LINES_MAX);
     size_t width = b.count + 1;
     g_autofree uint16_t *common = g_new0(uint16_t, (a.count + 1) * width);
     for (size_t i = a.count; i-- > 0;)
@@ -85,7 +86,8 @@ static void compare(Arena *arena, Lines a, Lines b, bool is_cut, TextList *diff)
 
     size_t i = 0;
     size_t j = 0;
-    while (is_cut ? i < a.count && j < b.count : i < a.count || j < b.count) {
+    while ((i < a.count || j < b.count) && (i < a.count || !a.is_cut) &&
+           (j < b.count || !b.is_cut)) {
         if (i < a.count && j < b.count && bytes_equal(a.items[i], b.items[j])) {
             i++;
             j++;
@@ -96,7 +98,7 @@ static void compare(Arena *arena, Lines a, Lines b, bool is_cut, TextList *diff)
             show(arena, diff, '+', b.items[j++]);
         }
     }
-    if (is_cut && diff->count <= SHOWN_LINES_MAX)
+    if ((a.is_cut || b.is_cut) && diff->count <= SHOWN_LINES_MAX)
         ARENA_APPEND(arena, diff->items, diff->count, "  ...");
 }
 
@@ -104,14 +106,12 @@ TextList message_diff(Arena *arena, const Message *before, const Message *after)
 {
     g_autoptr(Arena) scratch = arena_new();
     TextList diff = {0};
-    compare(arena, header_lines(scratch, before), header_lines(scratch, after), false, &diff);
+    compare(arena, header_lines(scratch, before), header_lines(scratch, after), &diff);
 
     Bytes old_body = laid_out(scratch, before);
     Bytes new_body = laid_out(scratch, after);
     size_t start = start_of_first_changed_line(old_body, new_body);
-    bool is_cut = false;
-    Lines old_lines = first_lines(scratch, old_body, start, &is_cut);
-    Lines new_lines = first_lines(scratch, new_body, start, &is_cut);
-    compare(arena, old_lines, new_lines, is_cut, &diff);
+    compare(arena, first_lines(scratch, old_body, start), first_lines(scratch, new_body, start),
+            &diff);
     return diff;
 }

@@ -1,0 +1,89 @@
+/* replay/canary_test.c: when a step passes, waits or pauses. */
+#include "replay/canary.h"
+
+#include "base/proto.h"
+#include "replay/pace.h"
+#include "support/test.h"
+
+/* A first step of ten letters, all sent, and watched for the default 30 seconds. */
+typedef struct {
+    Arena *arena;
+    JobRecord record;
+    Watch watch;
+    Drain drain;
+} Step10;
+
+static Step10 step_of_ten(Arena *arena)
+{
+    Step10 step = {.arena = arena, .record.job = PROTO_NEW(arena, job), .drain = DRAIN__INIT};
+    Error err;
+    assert_ok(pace_resolve(arena, NULL, &step.record.job->pace, &err));
+    step.record.job->pace->canary = step.record.job->published = 10;
+    step.drain.state = DRAIN_STATE__DRAIN_STATE_RUNNING;
+    return step;
+}
+
+/* A depth of -1 is a broker that tells none. */
+static const char *verdict(Step10 *step, int64_t second, int64_t depth)
+{
+    Signs signs = {.now_us = HOUR_US + second * SECOND_US,
+                   .deepest = depth < 0 ? NULL : PROTO_NEW(step->arena, target),
+                   .depth = MAX(depth, 0),
+                   .drain = &step->drain};
+    Ruling ruling = canary_judge(&step->watch, &step->record, &signs, step->arena);
+    if (ruling.pause)
+        return proto_enum_word(step->arena, &pause_reason__descriptor, (int)ruling.pause);
+    return ruling.detail ? "waits" : "passes";
+}
+
+static void the_watch_counts_from_when_the_step_was_consumed(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    assert_int_equal(canary_room(&step.record), 0);
+    assert_string_equal(verdict(&step, 0, 10), "waits");
+    assert_string_equal(verdict(&step, 25, 5), "waits");
+    assert_string_equal(verdict(&step, 50, 0), "waits");
+    assert_string_equal(verdict(&step, 79, 400), "waits");
+    assert_string_equal(verdict(&step, 80, 400), "passes");
+}
+
+static void a_target_that_stops_emptying_is_unverified(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    assert_string_equal(verdict(&step, 0, 10), "waits");
+    assert_string_equal(verdict(&step, 5, 3), "waits");
+    assert_string_equal(verdict(&step, 35, 3), "unverified");
+}
+
+static void deaths_above_the_limit_end_the_watch_at_once(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    step.record.job->died_again = 2;
+    assert_string_equal(verdict(&step, 0, -1), "waits");
+    step.record.job->died_again = 3;
+    assert_string_equal(verdict(&step, 1, -1), "deaths");
+}
+
+static void a_drain_must_be_up_and_have_caught_up(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    assert_string_equal(verdict(&step, 0, -1), "waits");
+    step.drain.backlog = 7;
+    assert_string_equal(verdict(&step, 31, -1), "waits");
+    assert_string_equal(verdict(&step, 60, -1), "unverified");
+    step.drain.backlog = 0;
+    assert_string_equal(verdict(&step, 60, -1), "passes");
+    step.drain.state = DRAIN_STATE__DRAIN_STATE_HOLDING;
+    assert_string_equal(verdict(&step, 60, -1), "unverified");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(the_watch_counts_from_when_the_step_was_consumed),
+        ARENA_TEST(a_target_that_stops_emptying_is_unverified),
+        ARENA_TEST(deaths_above_the_limit_end_the_watch_at_once),
+        ARENA_TEST(a_drain_must_be_up_and_have_caught_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
