@@ -1,0 +1,104 @@
+/* store/statement_test.c: connections, transactions and the binary format. */
+#include "base/clock.h"
+#include "store/connection.h"
+#include "store/statement.h"
+#include "support/store_fixture.h"
+
+/* A script of several statements cannot be prepared. */
+static void every_statement_fits_the_schema(void **state)
+{
+    StoreFixture *f = *state;
+    int wrong = 0;
+    for (const EmbeddedFile *file = sql_files; file->name; file++) {
+        if (strchr(file->content, '$') == NULL &&
+            strstr(file->content, ";\n") != file->content + file->size - 2)
+            continue;
+        PGresult *result = PQprepare(f->db->pg, "", file->content, 0, NULL);
+        /* Parameters bring their types at run time, so a statement need not name them. */
+        const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+        if (sqlstate &&
+            !g_strv_contains((const char *[]){"42725", "42P18", "42P08", NULL}, sqlstate)) {
+            print_error("%s: %s", file->name, PQresultErrorMessage(result));
+            wrong++;
+        }
+        PQclear(result);
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static void values_come_back_as_they_went(void **state)
+{
+    StoreFixture *f = *state;
+    Id id = id_new(clock_now_us());
+    int64_t numbers[] = {INT64_MIN, -1, 0, INT64_MAX};
+    g_autoptr(Rows) rows = NULL;
+    Error err;
+    assert_ok(db_query(f->db, "SELECT $1, $2, $3, $4, $5, $6, $7, $8 IS NULL, $9 IS NULL",
+                       DB_VALUES(db_int2(-2), db_real(0.1), db_time(-1), db_id(id),
+                                 db_bytes(BYTES("a\0b")), db_ints(f->arena, numbers, 4),
+                                 db_ids(f->arena, NULL, 0), db_bytes(bytes_of(NULL, 0)),
+                                 db_id(id_of(""))),
+                       &rows, &err));
+    size_t count = 0;
+    assert_true(rows_next(rows));
+    assert_int_equal(rows_int(rows), -2);
+    assert_true(rows_real(rows) == 0.1);
+    assert_int_equal(rows_time(rows), -1);
+    assert_true(id_equal(rows_id(rows), id));
+    assert_bytes(rows_bytes(rows), BYTES("a\0b"));
+    assert_memory_equal(rows_ints(rows, f->arena, &count), numbers, sizeof numbers);
+    rows_ids(rows, f->arena, &count);
+    assert_int_equal(count, 0);
+    assert_false(rows_bool(rows));
+    assert_true(rows_bool(rows));
+}
+
+static void a_failed_transaction_does_not_pass_for_committed(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(db_begin(f->db, &err));
+    assert_false(db_script(f->db, "SELECT 1 / 0", &err));
+    assert_false(db_commit(f->db, &err));
+}
+
+static void commits_are_durable_whatever_the_session_says(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(db_script(f->db, "SET synchronous_commit = off", &err) && db_begin(f->db, &err));
+    assert_int_equal(
+        fixture_number(f, "SELECT (current_setting('synchronous_commit') = 'on')::int"), 1);
+}
+
+static void a_statement_that_hangs_is_given_up(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    db_set_timeout(f->db, 50 * MILLISECOND_US);
+    assert_false(db_script(f->db, "SELECT pg_sleep(600)", &err));
+    assert_int_equal(err.code, ERROR_UNAVAILABLE);
+    assert_ok(store_ping(f->store, &err));
+}
+
+static void a_bad_url_is_not_quoted(void **state G_GNUC_UNUSED)
+{
+    Store *store = NULL;
+    Error err;
+    assert_false(store_open("postgresql://dlo:hunter2%zz@db/dlo", 1, &store, &err));
+    assert_int_equal(err.code, ERROR_INVALID);
+    assert_null(strstr(err.message, "hunter2"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(every_statement_fits_the_schema),
+        STORE_TEST(values_come_back_as_they_went),
+        STORE_TEST(a_failed_transaction_does_not_pass_for_committed),
+        STORE_TEST(commits_are_durable_whatever_the_session_says),
+        STORE_TEST(a_statement_that_hangs_is_given_up),
+        cmocka_unit_test(a_bad_url_is_not_quoted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
