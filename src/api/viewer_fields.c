@@ -42,9 +42,6 @@ const ViewerFields viewer_fields[] = {
     {&get_job_response__descriptor, "job"},
     {&list_jobs_request__descriptor, "states actor page_size page_token"},
     {&list_jobs_response__descriptor, "jobs next_page_token"},
-    {&list_job_failures_request__descriptor, "id page_size page_token"},
-    {&list_job_failures_response__descriptor, "failures next_page_token"},
-    {&job_failure__descriptor, "letter_id kind"},
 
     {&list_drains_response__descriptor, "drains"},
     {&drain__descriptor,
