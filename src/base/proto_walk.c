@@ -1,39 +1,13 @@
 /* base/proto_walk.c: visiting the fields of any message, and checking their values. */
 #include "base/clock.h"
-#include "base/proto.h"
+#include "base/proto_field.h"
 
 #include <string.h>
 
-/* Zero for the types that are not visited. */
-static size_t visited_size(ProtobufCType type)
+static bool is_visited(ProtobufCType type)
 {
-    switch (type) {
-    case PROTOBUF_C_TYPE_STRING:
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return sizeof(void *);
-    case PROTOBUF_C_TYPE_BYTES:
-        return sizeof(Bytes);
-    case PROTOBUF_C_TYPE_ENUM:
-        return sizeof(int);
-    default:
-        return 0;
-    }
-}
-
-/* The values that a field has: none, one, or a whole list. */
-static size_t find_values(char *message, const ProtobufCFieldDescriptor *field, char **values)
-{
-    void *quantifier = message + field->quantifier_offset;
-    *values = message + field->offset;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        *values = *(char **)*values;
-        return *(size_t *)quantifier;
-    }
-    if ((field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && *(uint32_t *)quantifier != field->id)
-        return 0;
-    bool is_pointer =
-        field->type == PROTOBUF_C_TYPE_MESSAGE || field->type == PROTOBUF_C_TYPE_STRING;
-    return !is_pointer || *(void **)*values != NULL;
+    return type == PROTOBUF_C_TYPE_STRING || type == PROTOBUF_C_TYPE_MESSAGE ||
+           type == PROTOBUF_C_TYPE_BYTES || type == PROTOBUF_C_TYPE_ENUM;
 }
 
 static bool walk(const ProtobufCMessage *message, const ProtoPath *parent, ProtoVisit *visit,
@@ -41,12 +15,11 @@ static bool walk(const ProtobufCMessage *message, const ProtoPath *parent, Proto
 {
     for (unsigned f = 0; f < message->descriptor->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[f];
-        size_t size = visited_size(field->type);
         char *values = NULL;
-        size_t count = size > 0 ? find_values((char *)message, field, &values) : 0;
+        size_t count = is_visited(field->type) ? proto_field_values(message, field, &values) : 0;
         for (size_t i = 0; i < count; i++) {
             ProtoPath path = {parent, field, i};
-            void *value = values + i * size;
+            void *value = values + i * proto_field_size(field);
             if (!visit(&path, value, context))
                 return false;
             if (field->type == PROTOBUF_C_TYPE_MESSAGE &&
