@@ -1,0 +1,101 @@
+"""Starting and stopping: migrations, refusals to start, and what the log holds."""
+
+import signal
+
+import pytest
+
+from harness.letters import count, report, report_request, search_ids
+from harness.paths import ROOT
+from harness.server import run_dlo
+
+VERSIONS = sorted(int(path.name[:4]) for path in (ROOT / "migrations").glob("*.sql"))
+
+
+def applied_versions(database):
+    return [
+        version for (version,) in database.sql("SELECT version FROM schema_migration ORDER BY 1")
+    ]
+
+
+def test_migrate_needs_no_superuser_or_extension_and_is_safe_to_repeat(database):
+    for _ in range(2):
+        run_dlo("migrate", "--database", database.url)
+
+    assert applied_versions(database) == VERSIONS
+    assert database.sql("SELECT rolsuper FROM pg_roles WHERE rolname = user") == [(False,)]
+    assert database.sql("SELECT extname FROM pg_extension") == [("plpgsql",)]
+
+
+def test_replicas_racing_to_migrate_all_come_up(start_dlo, database):
+    replicas = [start_dlo(database=database, wait=False) for _ in range(4)]
+    for replica in replicas:
+        replica.wait_until_serving()
+    calls = [replica.future("ReportDeadLetter", report_request("orders")) for replica in replicas]
+
+    assert {call.result().id for call in calls} == set(search_ids(replicas[0]))
+    assert applied_versions(database) == VERSIONS
+
+
+def test_a_newer_schema_is_refused(start_dlo, database):
+    run_dlo("migrate", "--database", database.url)
+    database.sql("UPDATE schema_migration SET version = 999 WHERE version = %s", [VERSIONS[-1]])
+
+    dlo = start_dlo(database=database, wait=False)
+    assert dlo.wait_for_exit() == 1
+    for output in (dlo.logs(), run_dlo("migrate", "--database", database.url, status=1).stderr):
+        assert "999" in output
+        assert "newer" in output
+
+
+def test_a_wrong_password_is_named_and_not_printed(database):
+    url = database.url.replace(database.password, "hunter2-wrong")
+    complaint = run_dlo("migrate", "--database", url, status=1).stderr
+    assert "password authentication failed" in complaint
+    assert "hunter2" not in complaint
+
+
+def test_a_malformed_database_url_is_not_printed():
+    done = run_dlo(
+        "migrate", "--database", "postgresql://dlo:hunter2%zz@127.0.0.1:1/x", status=None
+    )
+    assert done.returncode != 0
+    assert "hunter2" not in done.stderr
+
+
+def test_the_log_is_json_and_holds_no_content_or_secret(start_dlo, database, proxy_to):
+    proxy = proxy_to(database.port)
+    dlo = start_dlo(database=database.url_through(proxy.port))
+    private = report_request(
+        "orders",
+        "PRIVATE text",
+        key="PRIVATE key",
+        body=b"PRIVATE body",
+        message={"headers": [{"name": "authorization", "text": "PRIVATE header"}]},
+    )
+    dlo.call("ReportDeadLetter", private)
+    assert count(dlo, "body:PRIVATE") == 1
+
+    private.idempotency_key = ""
+    database.sql("ALTER TABLE part ADD CHECK (false) NOT VALID")
+    dlo.refusal("ReportDeadLetter", private)
+    proxy.cut()
+    dlo.refusal("ReportDeadLetter", private)
+    dlo.stop()
+
+    records = dlo.log_records()
+    assert all({"time", "level", "message"} <= record.keys() for record in records)
+    assert {"warn", "error"} & {record["level"] for record in records}
+    assert "PRIVATE" not in dlo.logs()
+    assert database.password not in dlo.logs()
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
+def test_a_stop_in_a_flood_is_clean_and_keeps_what_it_acknowledged(dlo, how):
+    report(dlo, "other")
+    calls = [dlo.future("ReportDeadLetter", report_request("orders")) for _ in range(300)]
+    calls[0].result()
+    dlo.process.popen.send_signal(how)
+
+    assert dlo.wait_for_exit() == 0
+    acknowledged = {call.result().id for call in calls if not call.exception()}
+    assert acknowledged <= set(search_ids(dlo.start()))
