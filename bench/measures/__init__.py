@@ -1,0 +1,1 @@
+"""One module per measure. Its `measure(bench)` yields comparisons, and is found by itself."""
