@@ -3,15 +3,55 @@
 
 #include <string.h>
 
-extern const Command help_command;
-extern const Command migrate_command;
+extern const Command causes_command;
+extern const Command causes_note_command;
+extern const Command causes_mute_command;
+extern const Command causes_unmute_command;
+extern const Command search_command;
+extern const Command show_command;
+extern const Command replay_command;
+extern const Command jobs_command;
+extern const Command jobs_show_command;
+extern const Command jobs_wait_command;
+extern const Command jobs_pause_command;
+extern const Command jobs_resume_command;
+extern const Command jobs_cancel_command;
+extern const Command jobs_rate_command;
+extern const Command discard_command;
+extern const Command reopen_command;
+extern const Command audit_command;
+extern const Command report_command;
 extern const Command serve_command;
+extern const Command migrate_command;
+extern const Command doctor_command;
+extern const Command token_command;
 extern const Command version_command;
+extern const Command help_command;
 
 // clang-format off
 const Command *const cli_commands[] = {
+    &causes_command,
+    &causes_note_command,
+    &causes_mute_command,
+    &causes_unmute_command,
+    &search_command,
+    &show_command,
+    &replay_command,
+    &jobs_command,
+    &jobs_show_command,
+    &jobs_wait_command,
+    &jobs_pause_command,
+    &jobs_resume_command,
+    &jobs_cancel_command,
+    &jobs_rate_command,
+    &discard_command,
+    &reopen_command,
+    &audit_command,
+    &report_command,
     &serve_command,
     &migrate_command,
+    &doctor_command,
+    &token_command,
     &version_command,
     &help_command,
     NULL,

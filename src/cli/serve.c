@@ -1,13 +1,6 @@
 /* cli/serve.c: `dlo serve` and `dlo migrate`. */
 #include "cli/serve.h"
 
-// clang-format off
-#define STORE_FLAGS                                                                                \
-    {.name = "config", .value = "FILE", .help = "The config file", .variable = "DLO_CONFIG"},      \
-    {.name = "database", .value = "URL", .help = "The PostgreSQL to use (DLO_DATABASE)"},          \
-    {.name = "data-dir", .value = "DIR", .help = "The folder of its own one (DLO_DATA_DIR)"}
-// clang-format on
-
 ServerOptions serve_options(const Cli *cli)
 {
     ServerOptions options = {.config_path = flag_text(cli, "config")};
@@ -39,7 +32,9 @@ const Command serve_command = {
             STORE_FLAGS,
             {.name = "grpc", .value = "ADDR", .help = "Listen for gRPC; default 127.0.0.1:7410"},
             {.name = "http", .value = "ADDR", .help = "Listen for HTTP; default 127.0.0.1:7411"},
-            {.name = "roles", .value = "LIST", .help = "The work that this replica does"},
+            {.name = "roles",
+             .value = "LIST",
+             .help = "Only some of api,drain,replay,housekeeping"},
             {.name = "allow-anonymous", .help = "Serve beyond loopback without tokens"},
             {0},
         },

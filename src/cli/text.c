@@ -114,3 +114,12 @@ const char *text_age(Arena *arena, const Timestamp *time, int64_t now_us)
     return age_us > 0 ? arena_printf(arena, "%s ago", duration_format(arena, age_us))
                       : arena_printf(arena, "in %s", duration_format(arena, -age_us));
 }
+
+char *text_join_present(Arena *arena, const char *parts[][2], size_t count)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        if (*parts[i][1] != '\0')
+            g_string_append_printf(text, "%s%s%s", text->len ? "; " : "", parts[i][0], parts[i][1]);
+    return arena_strdup(arena, text->str);
+}

@@ -22,3 +22,5 @@ char *text_plural(Arena *arena, uint64_t count, const char *noun);
 const char *text_time(Arena *arena, const Timestamp *time);
 /* "3m20s ago" or "in 2h"; "" for NULL. */
 const char *text_age(Arena *arena, const Timestamp *time, int64_t now_us);
+/* Each {prefix, value} whose value is not empty, with semicolons between them. */
+char *text_join_present(Arena *arena, const char *parts[][2], size_t count);
