@@ -4,18 +4,28 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pytest
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     KafkaException,
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    NewTopic,
+    OffsetSpec,
+    ResourcePatternType,
+    ResourceType,
+)
 
 from harness.api import Client
 from harness.certificates import Certificates
@@ -135,6 +145,21 @@ class Kafka:
         options = {"group.id": f"dlo-{secrets.token_hex(4)}"} | settings.pop("options", {})
         return {"url": self.url(), "options": options, "drain": list(drains)} | settings
 
+    def broker_with_login(
+        self, *drains: object, password: str = PASSWORD, **options: object
+    ) -> dict[str, Any]:
+        secure = {"security.protocol": "SASL_SSL", "ssl.ca.location": str(self._certificates.ca)}
+        url = f"kafka://{USER}:{password}@127.0.0.1:{self.sasl_port}"
+        return self.broker(*drains, url=url, options=secure | options)
+
+    def allow_reading(self, topic: str, user: str) -> None:
+        """Whatever else a user who logs in would do with the topic is forbidden from then on."""
+        rule = [ResourceType.TOPIC, topic, ResourcePatternType.LITERAL, f"User:{user}", "*"]
+        rule += [AclOperation.READ, AclPermissionType.ALLOW]
+        for created in self.admin.create_acls([AclBinding(*rule)]).values():
+            created.result()
+        wait_until(lambda: self.admin.describe_acls(AclBindingFilter(*rule)).result(), "the rule")
+
     def topics(self) -> set[str]:
         return set(self.admin.list_topics(timeout=PATIENCE_S).topics)
 
@@ -164,9 +189,9 @@ class Kafka:
 
     def committed(self, group: str, topic: str) -> int:
         """The sum of a group's offsets in a topic."""
-        asked = ConsumerGroupTopicPartitions(group, self._partitions(topic))
-        answer = self.admin.list_consumer_group_offsets([asked])[group].result()
-        return sum(max(each.offset, 0) for each in answer.topic_partitions)
+        with closing(self.consumer(group)) as consumer:
+            offsets = consumer.committed(self._partitions(topic), PATIENCE_S)
+        return sum(max(each.offset, 0) for each in offsets)
 
     def produce(self, topic: str, records: Iterable[Mapping[str, Any]], **settings: Any) -> None:
         """Each record holds the arguments of `Producer.produce`: value, key, headers, ..."""
@@ -187,8 +212,7 @@ class Kafka:
         """All records now in a topic, by partition and offset. It leaves no group behind."""
         ends = self.ends(topic)
         records: list[Any] = []
-        consumer = self.consumer("reader", **{"enable.auto.commit": False})
-        try:
+        with closing(self.consumer("reader", **{"enable.auto.commit": False})) as consumer:
             consumer.assign([TopicPartition(topic, number, 0) for number in ends])
             wait_until(
                 lambda: (
@@ -197,8 +221,6 @@ class Kafka:
                 ),
                 f"the records of {topic}",
             )
-        finally:
-            consumer.close()
         return sorted(records, key=lambda record: (record.partition(), record.offset()))
 
 

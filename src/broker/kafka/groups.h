@@ -11,6 +11,7 @@ typedef struct {
 } KafkaGroup;
 
 /* The KafkaGroups that have a member or an offset in `partitions`, which are one topic's, sorted by
- * name. Kafka leaves out groups that dlo's user may not describe. */
+ * name. Kafka leaves out groups that dlo's user may not describe.
+ * `client` must be a consumer: with a producer, librdkafka crashes when a coordinator has moved. */
 MUST_USE bool kafka_groups_of(KafkaClient *client, const Partitions *partitions, GPtrArray **out,
                               Error *err);

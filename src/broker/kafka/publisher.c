@@ -6,6 +6,7 @@
 #include "broker/kafka/publisher.h"
 
 #include "broker/kafka/kafka.h"
+#include "broker/kafka/receiver.h"
 #include "broker/kafka/target.h"
 #include "broker/kafka/topics.h"
 
@@ -19,13 +20,17 @@ enum {
 
 typedef struct {
     Publisher base;
+    const BrokerConfig *broker;
     KafkaClient *client;
+    KafkaClient *observer; /* A consumer that joins no group; NULL until it is needed. */
+    Partitions *written;   /* The offset after its last record in each. */
 } KafkaPublisher;
 
 /* A parcel on its way. */
 typedef struct {
     Parcel *parcel;
     int32_t partition;
+    Partitions *written;
     rd_kafka_resp_err_t code;
     bool may_have_arrived;
 } Send;
@@ -37,6 +42,12 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, vo
     send->code = record->err;
     send->may_have_arrived = rd_kafka_message_status(record) != RD_KAFKA_MSG_STATUS_NOT_PERSISTED ||
                              record->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+    if (record->err || record->offset < 0)
+        return;
+    const char *topic = rd_kafka_topic_name(record->rkt);
+    Partition *last = rd_kafka_topic_partition_list_find(send->written, topic, record->partition);
+    last = last ? last : rd_kafka_topic_partition_list_add(send->written, topic, record->partition);
+    last->offset = record->offset + 1;
 }
 
 bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err)
@@ -45,7 +56,8 @@ bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *er
     if (!kafka_client_open(broker, on_delivery, &client, err))
         return false;
     KafkaPublisher *self = g_new(KafkaPublisher, 1);
-    *self = (KafkaPublisher){{&kafka_driver}, client};
+    *self = (KafkaPublisher){
+        {&kafka_driver}, broker, client, NULL, rd_kafka_topic_partition_list_new(0)};
     g_autoptr(Publisher) publisher = &self->base;
     g_autoptr(Metadata) brokers = NULL;
     if (!kafka_metadata(client, NULL, &brokers, err))
@@ -56,8 +68,12 @@ bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *er
 
 void kafka_publisher_close(Publisher *publisher)
 {
-    kafka_client_close(((KafkaPublisher *)publisher)->client);
-    g_free(publisher);
+    KafkaPublisher *self = (KafkaPublisher *)publisher;
+    kafka_client_close(self->client);
+    if (self->observer)
+        kafka_client_close(self->observer);
+    rd_kafka_topic_partition_list_destroy(self->written);
+    g_free(self);
 }
 
 /* librdkafka takes NULL for null, so what is merely empty needs an address. */
@@ -215,7 +231,7 @@ static int32_t partition_for(const Origin *target, const Topic *topic)
 
 bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
 {
-    KafkaClient *client = ((KafkaPublisher *)publisher)->client;
+    KafkaPublisher *self = (KafkaPublisher *)publisher;
     g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
     Send *sends = ARENA_NEW(arena, Send, count);
     size_t send_count = 0;
@@ -226,22 +242,33 @@ bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *a
         if (!topic) {
             topic = ARENA_NEW(arena, Topic, 1);
             g_hash_table_insert(topics, (char *)parcel->target->queue, topic);
-            if (!look_up(client, parcel->target->queue, arena, topic, err))
+            if (!look_up(self->client, parcel->target->queue, arena, topic, err))
                 return false;
         }
         if (topic->refusal) {
             parcel->outcome = OUTCOME_FAILED;
             parcel->reason = topic->refusal;
         } else {
-            sends[send_count++] =
-                (Send){.parcel = parcel, .partition = partition_for(parcel->target, topic)};
+            sends[send_count++] = (Send){.parcel = parcel,
+                                         .partition = partition_for(parcel->target, topic),
+                                         .written = self->written};
         }
     }
-    return send_all(client, sends, send_count, arena, err);
+    return send_all(self->client, sends, send_count, arena, err);
 }
 
 bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                    Error *err)
 {
-    return kafka_target_facts(((KafkaPublisher *)publisher)->client, target, arena, out, err);
+    KafkaPublisher *self = (KafkaPublisher *)publisher;
+    return (self->observer || kafka_client_open(self->broker, NULL, &self->observer, err)) &&
+           kafka_target_facts(self->observer, target->queue, self->written, arena, out, err);
+}
+
+bool kafka_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
+                         QueueFacts *out, Error *err)
+{
+    g_autoptr(Receiver) receiver = NULL;
+    return kafka_receiver_open(((KafkaPublisher *)publisher)->broker, drain, &receiver, err) &&
+           kafka_receiver_inspect(receiver, arena, out, err);
 }

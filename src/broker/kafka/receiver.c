@@ -5,6 +5,7 @@
 #include "broker/kafka/receiver.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "broker/kafka/commits.h"
 #include "broker/kafka/kafka.h"
 #include "broker/kafka/record.h"
@@ -49,6 +50,9 @@ static bool subscribe(KafkaReceiver *self, Error *err)
     rd_kafka_resp_err_t code =
         topics->cnt > 0 ? rd_kafka_subscribe(handle, topics) : rd_kafka_unsubscribe(handle);
     self->subscribed = true;
+    if (topics->cnt == 0)
+        log_warn("drain waits for its topic to be created", LOG_TEXT("broker", self->broker->name),
+                 LOG_TEXT("queue", self->drain->from));
     return !code || kafka_fail(self->client, code, "subscribing", err);
 }
 

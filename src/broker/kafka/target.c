@@ -8,27 +8,35 @@ enum {
     GROUPS_NAMED_MAX = 10
 };
 
-/* How much a group's lag says about whether a replay was consumed. */
-static int relevance(const KafkaGroup *group, const Origin *target)
+static void cut_ends_at(Partitions *ends, const Partitions *written)
 {
-    return bytes_is(target->consumer, group->name) ? 2 : group->members > 0;
+    bool any = false;
+    for (EACH_PARTITION(each, written))
+        any |= g_str_equal(each->topic, ends->elems[0].topic);
+    for (int i = 0; any && i < ends->cnt; i++) {
+        Partition *end = &ends->elems[i];
+        const Partition *last =
+            rd_kafka_topic_partition_list_find(written, end->topic, end->partition);
+        end->offset = last ? MIN(end->offset, last->offset) : 0;
+    }
 }
 
 static bool measure(KafkaClient *client, const Partitions *partitions, const GPtrArray *groups,
-                    const Origin *target, QueueFacts *facts, Error *err)
+                    const Partitions *written, QueueFacts *facts, Error *err)
 {
     g_autoptr(Partitions) firsts = NULL;
     g_autoptr(Partitions) ends = NULL;
     if (!kafka_ends(client, partitions, RD_KAFKA_OFFSET_BEGINNING, &firsts, err) ||
         !kafka_ends(client, partitions, RD_KAFKA_OFFSET_END, &ends, err))
         return false;
+    cut_ends_at(ends, written);
     int best = -1;
     facts->depth = kafka_lag(firsts, ends, NULL);
     facts->consumers = 0;
     for (guint i = 0; i < groups->len; i++) {
         const KafkaGroup *group = groups->pdata[i];
         int64_t lag = kafka_lag(firsts, ends, group->offsets);
-        int rank = relevance(group, target);
+        int rank = group->members > 0;
         if (rank > best || (rank == best && lag > facts->depth))
             facts->depth = lag;
         best = MAX(best, rank);
@@ -37,7 +45,7 @@ static bool measure(KafkaClient *client, const Partitions *partitions, const GPt
     return true;
 }
 
-static const char *groups_warning(Arena *arena, const GPtrArray *groups, const Origin *target)
+static const char *groups_warning(Arena *arena, const GPtrArray *groups, const char *topic)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < MIN(groups->len, GROUPS_NAMED_MAX); i++) {
@@ -48,7 +56,7 @@ static const char *groups_warning(Arena *arena, const GPtrArray *groups, const O
     return arena_printf(arena,
                         "%u consumer groups read topic %s, and each will get the records, also "
                         "those that did not fail on them: %s%s",
-                        groups->len, target->queue, names->str,
+                        groups->len, topic, names->str,
                         groups->len > GROUPS_NAMED_MAX ? ", ..." : "");
 }
 
@@ -57,13 +65,13 @@ static void warn(Arena *arena, QueueFacts *facts, const char *warning)
     ARENA_APPEND(arena, facts->warnings, facts->warning_count, warning);
 }
 
-bool kafka_target_facts(KafkaClient *client, const Origin *target, Arena *arena, QueueFacts *out,
-                        Error *err)
+bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions *written,
+                        Arena *arena, QueueFacts *out, Error *err)
 {
     QueueFacts facts = {.exists = FACT_YES, .depth = -1, .consumers = -1};
     g_autoptr(Partitions) partitions = NULL;
     g_autoptr(GPtrArray) groups = NULL;
-    if (!kafka_topic_partitions(client, target->queue, &partitions, err)) {
+    if (!kafka_topic_partitions(client, topic, &partitions, err)) {
         if (err->code != ERROR_NOT_FOUND && err->code != ERROR_FORBIDDEN)
             return false;
         facts.exists = err->code == ERROR_NOT_FOUND ? FACT_NO : FACT_UNKNOWN;
@@ -78,15 +86,12 @@ bool kafka_target_facts(KafkaClient *client, const Origin *target, Arena *arena,
             arena_printf(arena,
                          "topic %s is compacted: a replayed record replaces any newer value of its "
                          "key, and one without a key is refused",
-                         target->queue));
-    Error why;
-    if (!kafka_groups_of(client, partitions, &groups, &why) ||
-        !measure(client, partitions, groups, target, &facts, &why))
-        warn(arena, &facts,
-             arena_printf(arena, "it is not known who reads topic %s: %s", target->queue,
-                          why.message));
-    else if (groups->len > 1)
-        warn(arena, &facts, groups_warning(arena, groups, target));
+                         topic));
+    if (!kafka_groups_of(client, partitions, &groups, err) ||
+        !measure(client, partitions, groups, written, &facts, err))
+        return false;
+    if (groups->len > 1)
+        warn(arena, &facts, groups_warning(arena, groups, topic));
     *out = facts;
     return true;
 }
