@@ -41,6 +41,9 @@ static bool wait_for_store(Store *store, Db **db, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + STORE_PATIENCE_US;
     for (bool first = true; !store_acquire(store, db, err); first = false) {
+        /* Waiting mends no wrong password and no missing database. */
+        if (store_server_is_up(store))
+            return store_acquire(store, db, err);
         if (first)
             log_warn("waiting for PostgreSQL", LOG_TEXT("error", err->message));
         if (clock_steady_us() > deadline_us || told_to_stop_within_a_second())

@@ -52,6 +52,13 @@ bool connection_open(const char *url, PGconn **out, Error *err)
     return true;
 }
 
+bool connection_server_is_up(const char *url)
+{
+    const char *const names[] = {"connect_timeout", "dbname", NULL};
+    const char *const values[] = {"3", url, NULL};
+    return PQpingParams(names, values, true) == PQPING_OK;
+}
+
 bool connection_is_idle(PGconn *pg)
 {
     /* A server has nothing to say to an idle client but goodbye. */

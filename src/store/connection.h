@@ -17,6 +17,7 @@ struct Db {
 
 MUST_USE bool connection_check_url(const char *url, Error *err);
 MUST_USE bool connection_open(const char *url, PGconn **out, Error *err);
+bool connection_server_is_up(const char *url);
 /* Whether an unused connection can still be trusted. */
 bool connection_is_idle(PGconn *pg);
 

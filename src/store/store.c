@@ -174,3 +174,8 @@ bool store_ping(Store *store, Error *err)
     g_clear_pointer(&db->pg, PQfinish);
     return error_set(err, ERROR_UNAVAILABLE, "PostgreSQL is read-only");
 }
+
+bool store_server_is_up(const Store *store)
+{
+    return connection_server_is_up(store->url);
+}

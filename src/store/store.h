@@ -40,3 +40,5 @@ bool db_in_transaction(const Db *db);
 
 /* True when PostgreSQL answers and takes writes. */
 MUST_USE bool store_ping(Store *store, Error *err);
+/* True when PostgreSQL takes connections, whether or not it would take ours. */
+bool store_server_is_up(const Store *store);
