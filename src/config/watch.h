@@ -1,0 +1,107 @@
+/* config/watch.h: the settings of rules, alerts and notifiers. */
+#pragma once
+#include "config/lists.h"
+#include "letter/query.h"
+
+typedef enum {
+    ACTION_REPLAY = 1,
+    ACTION_DISCARD,
+    ACTION_COMPENSATE,
+} Action;
+
+/* How a rule sends letters. A compensation has no backoff and no attempts of its own. */
+typedef struct {
+    int64_t after_us;
+    double backoff;
+    int64_t max_delay_us;
+    int64_t attempts;
+    int64_t max_age_us;
+    bool undated;
+    double rate;
+    const char *patch_file;
+    const char *fixer;
+    const char *to;
+    const char *broker;
+    const char *webhook;
+} SendConfig;
+
+typedef struct {
+    const char *name;
+    const char *match;
+    SendConfig replay;
+    SendConfig compensate;
+    bool discard;
+
+    Action action;
+    const SendConfig *send; /* The one of the two that is set; NULL for a discard. */
+    const Query *query;
+    const char *patch; /* The content of `patch_file`, or "". */
+    const char *actor;
+    const char *place; /* Such as "dlo.yaml:9: rules[0]". */
+} RuleConfig;
+
+typedef struct {
+    RuleConfig *items;
+    size_t count;
+} RuleList;
+
+typedef enum {
+    ALERT_NEW_CAUSE = 1,
+    ALERT_REGRESSION,
+    ALERT_RULE_EXHAUSTED,
+    ALERT_JOB_PAUSED,
+    ALERT_ARCHIVE_FAILED,
+    ALERT_BACKLOG,
+    ALERT_RATE,
+    ALERT_DRAIN_DOWN,
+} AlertKind;
+
+typedef struct {
+    const char *name;
+    AlertKind on;
+    const char *match;
+    int64_t above;
+    int64_t wait_us;
+    int64_t repeat_us;
+    TextList notify;
+
+    const Query *query;
+} AlertConfig;
+
+typedef struct {
+    AlertConfig *items;
+    size_t count;
+} AlertList;
+
+typedef enum {
+    NOTIFIER_WEBHOOK = 1,
+    NOTIFIER_SLACK,
+    NOTIFIER_DINGTALK,
+    NOTIFIER_EMAIL,
+} NotifierType;
+
+typedef struct {
+    const char *name;
+    NotifierType type;
+    const char *url; /* It may hold a secret. */
+    const char *secret;
+    OptionList headers;
+    int64_t timeout_us;
+    const char *from;
+    TextList to;
+    const char *user;
+    const char *password;
+    bool starttls;
+    const char *ca_file;
+} NotifierConfig;
+
+typedef struct {
+    NotifierConfig *items;
+    size_t count;
+} NotifierList;
+
+/* As the config and the store's events spell it. */
+const char *alert_kind_name(AlertKind kind);
+/* Each gives NULL when nothing has that name. */
+const RuleConfig *rule_named(const RuleList *rules, const char *name);
+const NotifierConfig *notifier_named(const NotifierList *notifiers, const char *name);
