@@ -26,6 +26,7 @@ extern const Command migrate_command;
 extern const Command doctor_command;
 extern const Command token_command;
 extern const Command version_command;
+extern const Command completion_command;
 extern const Command help_command;
 
 // clang-format off
@@ -53,6 +54,7 @@ const Command *const cli_commands[] = {
     &doctor_command,
     &token_command,
     &version_command,
+    &completion_command,
     &help_command,
     NULL,
 };
