@@ -10,15 +10,8 @@ enum {
     FAILURE_BYTES_SHOWN = 1000,
     FAILURE_COLUMNS_SHOWN = 200,
     STATE_COLUMN = 2,
-};
-
-static const Column columns[] = {
-    {.title = "ID"},
-    {.title = "FAILED"},
-    {.title = "STATE"},
-    {.title = "ORIGIN", .shrinks = true},
-    {.title = "FAILURE", .shrinks = true},
-    {0},
+    /* On a narrower terminal the failure gets a line of its own. */
+    ONE_LINE_WIDTH_MIN = 130,
 };
 
 static const char *failure_text(Arena *arena, const Failure *failure)
@@ -33,18 +26,29 @@ static const char *failure_text(Arena *arena, const Failure *failure)
     return text_fit(arena, line, FAILURE_COLUMNS_SHOWN);
 }
 
-static void add_row(Table *table, Arena *arena, const Letter *letter)
+static void add_row(Table *table, Arena *arena, const Letter *letter, bool is_narrow)
 {
+    const char *failure = failure_text(arena, letter->failure);
     const Timestamp *failed = letter->failure ? letter->failure->time : NULL;
-    TABLE_ADD(table, letter->id,
-              text_age(arena, failed ? failed : letter->receive_time, clock_now_us()),
-              state_text(arena, letter), origin_text(arena, letter->origin),
-              failure_text(arena, letter->failure));
+    TABLE_ADD(
+        table, letter->id, text_age(arena, failed ? failed : letter->receive_time, clock_now_us()),
+        state_text(arena, letter), origin_text(arena, letter->origin), is_narrow ? "" : failure);
+    if (is_narrow)
+        table_add_detail(table, failure);
     table_style(table, STATE_COLUMN, state_style(letter->state));
 }
 
 static bool list_letters(Cli *cli, Listing *listing, Error *err)
 {
+    bool is_narrow = cli->out->width > 0 && cli->out->width < ONE_LINE_WIDTH_MIN;
+    const Column columns[] = {
+        {.title = "ID"},
+        {.title = "FAILED"},
+        {.title = "STATE"},
+        {.title = "ORIGIN", .shrinks = true},
+        {.title = is_narrow ? "" : "FAILURE", .shrinks = true},
+        {0},
+    };
     g_autoptr(Table) table = table_new(cli->out, columns);
     for (bool more = true; more;) {
         g_autoptr(Arena) arena = arena_new();
@@ -60,7 +64,7 @@ static bool list_letters(Cli *cli, Listing *listing, Error *err)
             if (cli->json)
                 output_json(cli->out, page->letters[i]);
             else
-                add_row(table, arena, page->letters[i]);
+                add_row(table, arena, page->letters[i], is_narrow);
         }
         table_flush(table);
         if (!output_flush(cli->out, err))

@@ -50,7 +50,7 @@ void table_free(Table *table)
 void table_add(Table *table, const char *const *cells, size_t count)
 {
     g_assert(count == table->column_count);
-    Cell *row = ARENA_NEW(table->arena, Cell, count);
+    Cell *row = ARENA_NEW(table->arena, Cell, count + 1); /* The last is for a detail. */
     for (size_t i = 0; i < count; i++) {
         row[i].text = text_line(table->arena, bytes_of_string(cells[i]));
         size_t width = text_width(row[i].text);
@@ -63,6 +63,13 @@ void table_style(Table *table, size_t column, Style style)
 {
     g_assert(table->row_count > 0 && column < table->column_count);
     table->rows[table->row_count - 1][column].style = style;
+}
+
+void table_add_detail(Table *table, const char *text)
+{
+    g_assert(table->row_count > 0);
+    table->rows[table->row_count - 1][table->column_count].text =
+        arena_printf(table->arena, "  %s", text_line(table->arena, bytes_of_string(text)));
 }
 
 /* Takes from the widest column that may shrink, until the table fits or none can give more. */
@@ -106,6 +113,10 @@ static void print_row(const Table *table, const Cell *row, const size_t *widths)
         spaces += padding + GAP;
     }
     output_newline(table->out);
+    const char *detail = row[table->column_count].text;
+    if (detail)
+        output_line(table->out, "%s",
+                    table->out->width ? text_fit(table->arena, detail, table->out->width) : detail);
 }
 
 void table_flush(Table *table)
@@ -114,7 +125,7 @@ void table_flush(Table *table)
         return;
     const size_t *widths = fitted_widths(table);
     if (table->needs_heading) {
-        Cell *heading = ARENA_NEW(table->arena, Cell, table->column_count);
+        Cell *heading = ARENA_NEW(table->arena, Cell, table->column_count + 1);
         for (size_t i = 0; i < table->column_count; i++)
             heading[i] = (Cell){table->columns[i].title, STYLE_BOLD};
         print_row(table, heading, widths);

@@ -23,5 +23,8 @@ void table_add(Table *table, const char *const *cells, size_t count);
 /* Colours a cell of the row added last. */
 void table_style(Table *table, size_t column, Style style);
 
+/* Puts a line under the row added last, across all columns. */
+void table_add_detail(Table *table, const char *text);
+
 /* Prints and forgets the rows added so far, the first time under the heading. More may follow. */
 void table_flush(Table *table);

@@ -183,6 +183,7 @@ def test_a_terminal_gets_colour_and_lines_that_fit(shared_dlo, unique_name):
         _, screen = on_terminal(shared_dlo, command, f"queue:{unique_name}")
         plain = re.sub(r"\x1b\[\d*m", "", screen)
         assert plain != screen
+        assert "a long story" in plain
         assert max(map(len, plain.splitlines())) == 80
 
 
