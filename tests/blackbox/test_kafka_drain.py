@@ -12,6 +12,7 @@ from harness.kafka import spring_headers, wait_for_letters
 from harness.letters import count, search
 from harness.process import run
 from harness.server import run_dlo
+from harness.tools import conda_environment
 from harness.waiting import wait_until
 
 TRACE = b"java.lang.IllegalStateException: no amount\n\tat shop.Orders.pay(Orders.java:7)\n"
@@ -139,6 +140,13 @@ def test_a_huge_trace_and_the_record_behind_it_are_drained(drained):
 
     assert letter.failure.stack_trace.encode() == trace
     assert drained([("message-id", b"m-1")]).message.id == "m-1"
+
+
+def test_a_record_with_too_many_headers_is_stored_and_says_so(drained):
+    letter = drained([("h", b"")] * 100_001)
+
+    assert (letter.message.body, len(letter.message.headers)) == (b"{}", 0)
+    assert "headers" in letter.source.defect
 
 
 def numbered(first, last, **record):
@@ -322,6 +330,17 @@ def test_scram_with_an_old_librdkafka_names_the_fix(kafka, start_dlo, unique_nam
     else:
         dlo.process.wait_for_log(f"with librdkafka {installed} Kafka 4 refuses even the right")
         assert "install librdkafka 2.6.1 or newer" in dlo.logs()
+
+
+def test_scram_works_with_a_newer_librdkafka(kafka, start_dlo, unique_name):
+    kafka.create(unique_name)
+    kafka.produce(unique_name, numbered(0, 1))
+    broker = kafka.broker_with_login(unique_name, **{"sasl.mechanism": "SCRAM-SHA-256"})
+    libraries = conda_environment("librdkafka=2.6.1") / "lib"
+
+    dlo = start_dlo({"brokers": {"events": broker}}, env={"LD_LIBRARY_PATH": libraries})
+
+    assert bodies(wait_for_letters(dlo, 1)) == [0]
 
 
 def test_doctor_tells_the_backlog_and_what_is_wrong(kafka, postgres, tmp_path, unique_name):
