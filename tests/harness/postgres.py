@@ -50,11 +50,18 @@ class Database:
 
 
 class Postgres:
-    """Runs from `with` to its end. `settings` are PostgreSQL's own."""
+    """Runs from `with` to its end. `settings` are PostgreSQL's own.
 
-    def __init__(self, settings: Mapping[str, object] | None = None) -> None:
+    With a `primary` it is that server's streaming standby.
+    """
+
+    def __init__(
+        self, settings: Mapping[str, object] | None = None, primary: "Postgres | None" = None
+    ) -> None:
         self.port = free_port()
-        self.admin = Database("postgres", "postgres", secrets.token_hex(12), self.port)
+        self._primary = primary
+        password = primary.admin.password if primary else secrets.token_hex(12)
+        self.admin = Database("postgres", "postgres", password, self.port)
         self._settings = {
             "port": self.port,
             "listen_addresses": "127.0.0.1",
@@ -85,6 +92,11 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def _initialise(self) -> None:
+        if self._primary:
+            options = ["--pgdata=data", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"]
+            source = f"--dbname={self._primary.admin.url}"
+            run([postgres_program("pg_basebackup"), source, *options], **self._account)
+            return
         password_file = self.folder / "password"
         password_file.write_text(self.admin.password)
         password_file.chmod(0o644)
@@ -99,7 +111,7 @@ class Postgres:
             self.folder / "postgres.log",
             **self._account,
         )
-        self._process.wait_for_log("ready to accept connections")
+        self._process.wait_for_log("ready to accept")
 
     def stop(self) -> None:
         """A clean shutdown that disconnects every client."""
