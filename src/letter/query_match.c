@@ -2,6 +2,7 @@
 #include "letter/query.h"
 
 #include "base/clock.h"
+#include "letter/cause.h"
 #include "letter/header.h"
 #include "letter/json_compare.h"
 #include "letter/query_fold.h"
@@ -15,6 +16,7 @@ typedef struct {
     bool folded;
     Bytes folded_type;
     Bytes folded_text;
+    const Cause *cause;
     bool scanned;
     JsonValue body; /* Empty when it is not JSON. */
 } Subject;
@@ -30,6 +32,14 @@ static bool matches_pattern(Bytes text, Bytes pattern)
 {
     return memchr(pattern.data, '\0', pattern.len) ? bytes_equal(text, pattern)
                                                    : bytes_match(text, (const char *)pattern.data);
+}
+
+/* The type and the code that `dlo causes` shows may come from deep in the trace. */
+static const Cause *cause(Subject *subject)
+{
+    if (!subject->cause)
+        subject->cause = cause_of(scratch(subject), subject->letter);
+    return subject->cause;
 }
 
 static bool mentions(Subject *subject, Bytes folded_words)
@@ -137,9 +147,13 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_QUEUE:
         return bytes_match(bytes_of_string(letter->origin->queue), text);
     case TERM_TYPE:
-        return matches_pattern(letter->failure->type, value->text);
+        return matches_pattern(letter->failure->type, value->text) ||
+               (value->text.len > 0 &&
+                matches_pattern(bytes_of_string(cause(subject)->type), value->text));
     case TERM_CODE:
-        return matches_pattern(letter->failure->code, value->text);
+        return matches_pattern(letter->failure->code, value->text) ||
+               (value->text.len > 0 &&
+                matches_pattern(bytes_of_string(cause(subject)->code), value->text));
     case TERM_REASON:
         return letter->failure->reason == value->number;
     case TERM_STATE:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.letters import count
 from harness.process import run
 from harness.tools import require_tool
 
@@ -74,6 +75,8 @@ def test_each_bug_is_one_cause_however_it_was_wrapped(shared_dlo, unique_name, l
         found[bug].append(causes[cause_id].title)
     assert found == {bug: [title] for bug, title in titles.items()}
     assert len(causes) == len(titles)
+    for cause in causes.values():
+        assert count(shared_dlo, f'cause:{cause.id} type:"{cause.type}"') == cause.total_count
 
 
 def test_a_status_splits_and_an_id_does_not(shared_dlo, unique_name):
