@@ -198,6 +198,14 @@ static void warn_of_target(Adviser *adviser, const Target *target, const QueueFa
         warn(adviser, WARNING_KIND__WARNING_KIND_BROKER, "%s", facts->warnings[i]);
 }
 
+static const Origin *address_of(const Selection *selection, const Target *target)
+{
+    size_t i = 0;
+    while (selection->targets[i] != target)
+        i++;
+    return selection->addresses[i];
+}
+
 static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
 {
     const Plan *plan = adviser->plan;
@@ -214,7 +222,8 @@ static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
                  broker->name);
             return;
         }
-        if (!publishers_inspect(publishers, plan->targets[i], adviser->arena, &facts, &err)) {
+        if (!publishers_inspect(publishers, address_of(adviser->selection, plan->targets[i]),
+                                adviser->arena, &facts, &err)) {
             warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
                  "%s; the job would wait for it", err.message);
             return;

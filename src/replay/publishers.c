@@ -40,21 +40,17 @@ bool publishers_get(Publishers *publishers, const BrokerConfig *broker, Publishe
     return true;
 }
 
-bool publishers_inspect(Publishers *publishers, const Target *target, Arena *arena, QueueFacts *out,
+bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *arena, QueueFacts *out,
                         Error *err)
 {
     const BrokerConfig *broker = config_broker(publishers->config, target->broker);
     if (!broker)
         return error_set(err, ERROR_NOT_FOUND, "the config has no broker named %s", target->broker);
-    Origin origin = ORIGIN__INIT;
-    origin.broker = target->broker;
-    origin.queue = target->queue;
-    origin.topic = target->topic;
     Publisher *publisher = NULL;
     if (!publishers_get(publishers, broker, &publisher, err))
         return false;
     *out = (QueueFacts){.depth = -1, .consumers = -1};
-    if (publisher->driver->inspect(publisher, &origin, arena, out, err))
+    if (publisher->driver->inspect(publisher, target, arena, out, err))
         return true;
     publisher_close(g_steal_pointer(slot_of(publishers, broker)));
     return error_wrap(err, "broker %s", broker->name);

@@ -1,7 +1,6 @@
 /* replay/publishers.h: a connection to each broker, opened when it is first needed. */
 #pragma once
 #include "broker/driver.h"
-#include "dlo/v1/replay_service.pb-c.h"
 
 typedef struct Publishers Publishers;
 
@@ -13,5 +12,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publishers, publishers_free)
 MUST_USE bool publishers_get(Publishers *publishers, const BrokerConfig *broker, Publisher **out,
                              Error *err);
 /* After a failure, that broker's connection is closed. */
-MUST_USE bool publishers_inspect(Publishers *publishers, const Target *target, Arena *arena,
+MUST_USE bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *arena,
                                  QueueFacts *out, Error *err);

@@ -86,6 +86,9 @@ static bool number_target(Selection *selection, const Origin *origin, uint32_t *
     target->broker = arena_strdup(selection->arena, origin->broker);
     target->queue = arena_strdup(selection->arena, origin->queue);
     target->topic = origin->topic;
+    size_t count = selection->target_count;
+    ARENA_APPEND(selection->arena, selection->addresses, count,
+                 proto_copy(selection->arena, origin));
     ARENA_APPEND(selection->arena, selection->targets, selection->target_count, target);
     return true;
 }

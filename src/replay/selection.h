@@ -33,6 +33,7 @@ typedef struct {
     bool is_limited;
     Target **targets; /* By the numbers that candidates have for them. */
     size_t target_count;
+    Origin **addresses; /* For each target, in full, as its first letter has it. */
     TextList losses;
     TextList retry_headers;
     /* The first letters that the repair took, and the first that it did not. */

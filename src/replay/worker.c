@@ -50,9 +50,12 @@ static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error 
 {
     const Job *job = turn->record.job;
     for (size_t i = 0; i < job->n_targets; i++) {
+        Origin target = ORIGIN__INIT;
+        target.broker = job->targets[i]->broker;
+        target.queue = job->targets[i]->queue;
+        target.topic = job->targets[i]->topic;
         QueueFacts facts;
-        if (!publishers_inspect(worker->flight.publishers, job->targets[i], turn->arena, &facts,
-                                err))
+        if (!publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err))
             return false;
         if (facts.depth >= signs->depth) {
             signs->depth = facts.depth;
