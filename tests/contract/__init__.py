@@ -23,7 +23,6 @@ class Broker(ABC):
     dead_letters: str
     replay_header = "x-dlo-replay"
     creates_targets = False  # Sending to a queue that does not exist creates it.
-    refused_body_bytes: int | None = None  # A size that the broker refuses, if one is under 4 MiB.
 
     @abstractmethod
     def __init__(self, request: pytest.FixtureRequest, name: str) -> None:

@@ -1,7 +1,7 @@
 """Queues on a RabbitMQ node through pika, and short ways to make messages die in them."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,7 +94,7 @@ class Amqp:
     def send(self, key: str, body: bytes = b"{}", exchange: str = "", **properties: Any) -> None:
         self.channel.basic_publish(exchange, key, body, pika.BasicProperties(**properties))
 
-    def send_many(self, queue: str, messages: list[tuple[bytes, Mapping[str, Any]]]) -> None:
+    def send_many(self, queue: str, messages: Iterable[tuple[bytes, Mapping[str, Any]]]) -> None:
         """Bodies with their properties, in one transaction rather than confirmed one by one."""
         with self.connection.channel() as channel:
             channel.tx_select()
@@ -145,3 +145,15 @@ def amqp(rabbitmq: RabbitMQ, unique_name: str) -> Iterator[Amqp]:
     """A channel to the shared 3.10 node."""
     with Amqp(rabbitmq, unique_name) as channel:
         yield channel
+
+
+@pytest.fixture
+def dead(amqp: Amqp) -> str:
+    """A dead-letter queue."""
+    return amqp.queue("dead")
+
+
+@pytest.fixture
+def work(amqp: Amqp, dead: str) -> str:
+    """A queue that dead-letters into `dead`."""
+    return amqp.queue("work", dead)
