@@ -68,7 +68,7 @@ static Bytes bearer_token(Bytes authorization)
     return token;
 }
 
-static bool identify(Auth *auth, Credentials credentials, Call *call, Error *err)
+bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err)
 {
     Bytes bearer = bearer_token(credentials.authorization);
     const char *hash = bearer.len > 0 ? token_hash(call->arena, bearer) : NULL;
@@ -97,14 +97,4 @@ bool role_may_call(Role role, const Method *method)
 {
     /* The one exception to their order: a viewer changes nothing, so it does not report. */
     return role >= method->role && !(role == ROLE_VIEWER && method->role == ROLE_REPORTER);
-}
-
-bool auth_admit(Auth *auth, Credentials credentials, const Method *method, Call *call, Error *err)
-{
-    if (!identify(auth, credentials, call, err))
-        return false;
-    return role_may_call(call->role, method) ||
-           error_set(err, ERROR_FORBIDDEN,
-                     "%s needs the %s role, and the token \"%s\" has the %s role", method->name,
-                     role_name(method->role), call->actor, role_name(call->role));
 }

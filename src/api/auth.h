@@ -17,7 +17,6 @@ typedef struct {
     Bytes actor; /* The name that the caller gives itself, in `dlo-actor`. A token's name wins. */
 } Credentials;
 
-/* Sets the call's actor and role, and checks that the role may use the method. */
-MUST_USE bool auth_admit(Auth *auth, Credentials credentials, const Method *method, Call *call,
-                         Error *err);
+/* Sets the call's actor and role. */
+MUST_USE bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err);
 bool role_may_call(Role role, const Method *method);

@@ -89,12 +89,17 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
 {
     Call *call = &exchange->call;
     call->services = dispatcher->services;
+    if (!auth_identify(dispatcher->auth, credentials, call, err))
+        return false;
     const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));
     exchange->method = g_hash_table_lookup(dispatcher->methods, name);
     if (!exchange->method)
         return error_set(err, ERROR_UNIMPLEMENTED, "there is no method %s", name);
-    if (!auth_admit(dispatcher->auth, credentials, exchange->method, call, err))
-        return false;
+    if (!role_may_call(call->role, exchange->method))
+        return error_set(err, ERROR_FORBIDDEN,
+                         "%s needs the %s role, and the token \"%s\" has the %s role",
+                         exchange->method->name, role_name(exchange->method->role), call->actor,
+                         role_name(call->role));
     return (call->services->config->roles & SERVE_API) != 0 ||
            error_set(err, ERROR_UNAVAILABLE, "this replica was started without the api role");
 }

@@ -105,9 +105,11 @@ static void answer(Exchange *exchange, const Error *err)
 
 static HttpReply refuse(const ConnectCall *call)
 {
-    unsigned status = !call->exchange.method              ? MHD_HTTP_NOT_FOUND
-                      : call->err.code == ERROR_TOO_LARGE ? MHD_HTTP_CONTENT_TOO_LARGE
-                                                          : 0;
+    unsigned status = 0;
+    if (call->err.code == ERROR_UNIMPLEMENTED && !call->exchange.method)
+        status = MHD_HTTP_NOT_FOUND;
+    if (call->err.code == ERROR_TOO_LARGE)
+        status = MHD_HTTP_CONTENT_TOO_LARGE;
     return http_reply_error(call->exchange.call.arena, status, &call->err);
 }
 
