@@ -8,7 +8,8 @@ import pytest
 from confluent_kafka import Producer
 
 from harness.api import pb
-from harness.kafka import spring_headers, wait_for_letters
+from harness.draining import await_letters
+from harness.kafka import spring_headers
 from harness.letters import count, search
 from harness.process import run
 from harness.server import run_dlo
@@ -88,7 +89,7 @@ def drained(kafka, start_module_dlo):
     def drain(headers, **record):
         before = count(dlo)
         kafka.produce(topic, [{"value": b"{}", "headers": headers, **record}])
-        return wait_for_letters(dlo, before + 1)[0]
+        return await_letters(dlo, before + 1)[-1]
 
     return drain
 
@@ -165,7 +166,7 @@ def test_a_drains_origin_overrides_the_headers(kafka, start_dlo, unique_name):
         {"brokers": {"events": kafka.broker({"from": unique_name, "origin": "orders"})}}
     )
 
-    for letter in wait_for_letters(dlo, 2):
+    for letter in await_letters(dlo, 2):
         assert letter.origin.queue == "orders"
         assert not letter.origin.HasField("partition")
 
@@ -177,12 +178,12 @@ def test_a_pattern_follows_new_topics_and_skips_retry_topics(kafka, start_dlo, u
     for topic in [*live, early]:
         kafka.produce(topic, numbered(0, 1))
     dlo = start_dlo({"brokers": {"events": kafka.broker(f"{unique_name}*", f"x{never}")}})
-    wait_for_letters(dlo, 1)
+    await_letters(dlo, 1)
 
     kafka.create(late)
     kafka.produce(late, numbered(1, 2))
 
-    assert [letter.source.queue for letter in wait_for_letters(dlo, 2)] == [late, early]
+    assert [letter.source.queue for letter in await_letters(dlo, 2)] == [early, late]
     assert f"x{never}" not in kafka.topics()
 
 
@@ -198,7 +199,7 @@ def test_aborted_records_are_no_letters(kafka, start_dlo, unique_name):
 
     dlo = start_dlo({"brokers": {"events": kafka.broker(unique_name)}})
 
-    assert bodies(wait_for_letters(dlo, 1)) == [2]
+    assert bodies(await_letters(dlo, 1)) == [2]
 
 
 def test_a_recreated_topic_is_read_from_its_start(kafka, start_dlo, unique_name):
@@ -216,7 +217,7 @@ def test_a_recreated_topic_is_read_from_its_start(kafka, start_dlo, unique_name)
         kafka.produce(unique_name, numbered(3, 6))
     finally:
         kafka.proxy.restore()
-    assert bodies(wait_for_letters(dlo, 6)) == list(range(6))
+    assert bodies(await_letters(dlo, 6)) == list(range(6))
 
     dlo.config["brokers"]["events"] = again = kafka.broker(unique_name)
     dlo.restart()
@@ -250,7 +251,7 @@ def test_a_drain_outlives_its_connection(kafka, start_dlo, unique_name):
     kafka.produce(unique_name, numbered(0, 1))
     broker = kafka.broker(unique_name, url=kafka.url(kafka.proxy.port))
     dlo = start_dlo({"brokers": {"events": broker}})
-    wait_for_letters(dlo, 1)
+    await_letters(dlo, 1)
 
     kafka.proxy.cut()
     try:
@@ -259,7 +260,7 @@ def test_a_drain_outlives_its_connection(kafka, start_dlo, unique_name):
     finally:
         kafka.proxy.restore()
 
-    assert bodies(wait_for_letters(dlo, 5)) == list(range(5))
+    assert bodies(await_letters(dlo, 5)) == list(range(5))
 
 
 def test_replicas_that_come_and_die_store_each_record_once(kafka, start_dlo, unique_name):
@@ -309,7 +310,7 @@ def test_tls_and_logins(kafka, certificates, start_dlo, unique_name):
 
     dlo = start_dlo({"brokers": brokers})
 
-    assert {letter.source.broker for letter in wait_for_letters(dlo, 2)} == {"tls", "plain"}
+    assert {letter.source.broker for letter in await_letters(dlo, 2)} == {"tls", "plain"}
     for reason in ["Invalid username or password", "certificate verify failed"]:
         wait_until(
             lambda reason=reason: any(reason in each.get("error", "") for each in dlo.log_records())
@@ -326,7 +327,7 @@ def test_scram_with_an_old_librdkafka_names_the_fix(kafka, start_dlo, unique_nam
     dlo = start_dlo({"brokers": {"events": broker}})
 
     if [int(part) for part in installed.split(".")] >= [2, 6, 1]:
-        wait_for_letters(dlo, 1)
+        await_letters(dlo, 1)
     else:
         dlo.process.wait_for_log(f"with librdkafka {installed} Kafka 4 refuses even the right")
         assert "install librdkafka 2.6.1 or newer" in dlo.logs()
@@ -340,7 +341,7 @@ def test_scram_works_with_a_newer_librdkafka(kafka, start_dlo, unique_name):
 
     dlo = start_dlo({"brokers": {"events": broker}}, env={"LD_LIBRARY_PATH": libraries})
 
-    assert bodies(wait_for_letters(dlo, 1)) == [0]
+    assert bodies(await_letters(dlo, 1)) == [0]
 
 
 def test_doctor_tells_the_backlog_and_what_is_wrong(kafka, postgres, tmp_path, unique_name):

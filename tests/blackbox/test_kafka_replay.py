@@ -9,7 +9,8 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness.api import pb
-from harness.kafka import USER, spring_headers, wait_for_letters
+from harness.draining import await_letters
+from harness.kafka import USER, spring_headers
 from harness.letters import count, get, report, search
 from harness.waiting import wait_until
 
@@ -45,7 +46,7 @@ def bury(kafka, dlo):
             for record, at in zip(records, offsets or range(len(records)), strict=True)
         ]
         kafka.produce(DLT, dead)
-        return wait_for_letters(dlo, before + len(records), f"queue:{origin}")
+        return await_letters(dlo, before + len(records), f"queue:{origin}")
 
     return dead_letter
 
@@ -85,7 +86,7 @@ def test_records_come_back_as_they_were(kafka, dlo, bury, topic):
     assert replay(dlo, f"queue:{topic}")["published"] == 5
 
     assert [(r.key(), r.value(), own_headers(r)) for r in kafka.read(topic)] == sent
-    shown = [(header.name, header.text.encode()) for header in letters[-1].message.headers]
+    shown = [(header.name, header.text.encode()) for header in letters[0].message.headers]
     assert shown[:3] == repeated
 
 
@@ -186,7 +187,7 @@ def test_a_second_death_is_linked_to_the_first(kafka, dlo, bury, topic):
     job = replay(dlo, f"queue:{topic}")
 
     (record,) = kafka.read(topic)
-    second, first = bury(topic, [{"value": record.value(), "headers": record.headers()}])
+    first, second = bury(topic, [{"value": record.value(), "headers": record.headers()}])
 
     assert (second.previous_id, second.replay_count) == (first.id, 1)
     assert (second.state, first.state) == (pb.STATE_OPEN, pb.STATE_DIED_AGAIN)
@@ -304,7 +305,7 @@ def test_a_rabbitmq_letter_crosses_to_kafka(kafka, rabbitmq, dlo, topic):
         expiring = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": DLQ}
         channel.queue_declare(topic, arguments=expiring | {"x-message-ttl": 0})
         channel.basic_publish("", topic, b"order", properties)
-    wait_for_letters(dlo, 1, f"queue:{topic}")
+    await_letters(dlo, 1, f"queue:{topic}")
 
     lost = warnings(dlo, f"queue:{topic}", pb.WARNING_KIND_NOT_CARRIED, broker="events", to=topic)
     replay(dlo, f"queue:{topic}", "--broker", "events", "--to", topic)

@@ -6,7 +6,7 @@ import pika
 import pytest
 
 from harness.api import pb
-from harness.kafka import wait_for_letters
+from harness.draining import await_letters
 from harness.letters import search
 from harness.spring import Shop
 from harness.waiting import wait_until
@@ -67,7 +67,7 @@ def fix_and_replay(shop, dlo, queue, step):
 def test_a_listener_that_rejects_into_a_dlx(shop, dlo, rabbitmq):
     publish(rabbitmq, "order.pay")
 
-    letters = wait_for_letters(dlo, 4, "queue:order.pay.queue state:open")
+    letters = await_letters(dlo, 4, "queue:order.pay.queue state:open")
 
     assert {(each.failure.reason, each.origin.routing_key) for each in letters} == {
         (pb.REASON_REJECTED, "order.pay")
@@ -83,7 +83,7 @@ def test_orders_that_overflow_and_expire_behind_a_stuck_listener(shop, dlo, rabb
 
     publish(rabbitmq, "order.pay", waiting)
 
-    reasons = Counter(each.failure.reason for each in wait_for_letters(dlo, 12, query))
+    reasons = Counter(each.failure.reason for each in await_letters(dlo, 12, query))
     assert reasons == {pb.REASON_OVERFLOW: 2, pb.REASON_EXPIRED: 10}
     shop.set_bug(False)
     dlo.json("replay", query, "--yes", "--max-depth", 5)
@@ -93,7 +93,7 @@ def test_orders_that_overflow_and_expire_behind_a_stuck_listener(shop, dlo, rabb
 def test_the_republishing_recoverer_tells_only_the_exceptions_text(shop, dlo, rabbitmq):
     publish(rabbitmq, "order.ship")
 
-    letters = wait_for_letters(dlo, 4, "queue:order.ship.queue")
+    letters = await_letters(dlo, 4, "queue:order.ship.queue")
 
     assert {each.source.dialect for each in letters} == {"spring-amqp"}
     most, least = sorted(
@@ -108,7 +108,7 @@ def test_the_republishing_recoverer_tells_only_the_exceptions_text(shop, dlo, ra
 def test_the_republishing_recoverer_with_its_stack_trace(shop, dlo, rabbitmq):
     publish(rabbitmq, "order.pack")
 
-    wait_for_letters(dlo, 4, "queue:order.pack.queue")
+    await_letters(dlo, 4, "queue:order.pack.queue")
 
     assert causes(dlo, "order.pack.queue") == sorted(REAL_CAUSES.items())
     fix_and_replay(shop, dlo, "order.pack.queue", "pack")
@@ -117,7 +117,7 @@ def test_the_republishing_recoverer_with_its_stack_trace(shop, dlo, rabbitmq):
 def test_the_dead_letter_publishing_recoverer(shop, dlo, kafka):
     kafka.produce("invoices", [{"value": order, "partition": 1} for order in ORDERS])
 
-    letters = wait_for_letters(dlo, 4, "queue:invoices")
+    letters = await_letters(dlo, 4, "queue:invoices")
 
     origins = {
         (each.origin.partition, each.origin.offset, each.origin.consumer) for each in letters
@@ -131,14 +131,14 @@ def test_the_dead_letter_publishing_recoverer(shop, dlo, kafka):
 def test_retry_topics(shop, dlo, kafka):
     kafka.produce("refunds", [{"value": order} for order in ORDERS])
 
-    letters = wait_for_letters(dlo, 4, "queue:refunds")
+    letters = await_letters(dlo, 4, "queue:refunds")
 
     assert {(each.source.queue, each.deaths[0].count) for each in letters} == {("refunds-dlt", 3)}
     assert causes(dlo, "refunds") == sorted(REAL_CAUSES.items())
 
     # Replayed too early, an order gets all three attempts again, and is linked when it dies.
     dlo.json("replay", "queue:refunds", "--yes", "--max-deaths", 100)
-    again = wait_for_letters(dlo, 4, "queue:refunds replays:1")
+    again = await_letters(dlo, 4, "queue:refunds replays:1")
     assert {each.previous_id for each in again} == {each.id for each in letters}
     assert {each.origin.offset for each in again} == {4, 5, 6, 7}
     assert shop.attempts("FAILED", "refund") == dict.fromkeys(ORDERS, 6)

@@ -27,9 +27,7 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from harness.api import Client
 from harness.certificates import Certificates
-from harness.letters import count, search
 from harness.ports import free_port
 from harness.process import Process, run
 from harness.proxy import Proxy
@@ -253,14 +251,6 @@ def spring_headers(
         ("kafka_dlt-original-partition", partition.to_bytes(4)),
         ("kafka_dlt-original-offset", offset.to_bytes(8)),
     ]
-
-
-def wait_for_letters(client: Client, total: int, query: str = "") -> list[Any]:
-    """The letters that match, newest first, once there are `total`; more are a failure."""
-    wait_until(lambda: count(client, query) >= total, f"{total} letters for {query!r}")
-    letters = search(client, query)
-    assert len(letters) == total
-    return letters
 
 
 @pytest.fixture(scope="session")
