@@ -88,11 +88,13 @@ static bool log_in(amqp_connection_state_t state, const RabbitSettings *settings
          {.kind = AMQP_FIELD_KIND_TABLE,
           .value.table = {G_N_ELEMENTS(capabilities), capabilities}}},
     };
+    /* RabbitMQ ignores an external login's name, but the library cannot send an empty one. */
+    const char *user = settings->external_auth ? "-" : settings->user;
     amqp_rpc_reply_t reply = amqp_login_with_properties(
         state, settings->vhost, AMQP_DEFAULT_MAX_CHANNELS, AMQP_DEFAULT_FRAME_SIZE, heartbeat_s,
         &(amqp_table_t){G_N_ELEMENTS(entries), entries},
-        settings->external_auth ? AMQP_SASL_METHOD_EXTERNAL : AMQP_SASL_METHOD_PLAIN,
-        settings->user, settings->password);
+        settings->external_auth ? AMQP_SASL_METHOD_EXTERNAL : AMQP_SASL_METHOD_PLAIN, user,
+        settings->password);
     if (reply.reply_type == AMQP_RESPONSE_NORMAL)
         return true;
     if (reply.reply_type != AMQP_RESPONSE_SERVER_EXCEPTION ||
