@@ -24,6 +24,7 @@ struct Replayer {
     const Config *config;
     Store *store;
     Signal stop;
+    Signal crowded; /* Every worker is taken. */
     pthread_t thread;
     /* The rest belongs to that thread. */
     Run *runs[WORKERS_MAX];
@@ -36,7 +37,7 @@ static void *run_job(void *argument)
 {
     Run *run = argument;
     Replayer *replayer = run->replayer;
-    worker_run(replayer->config, replayer->store, run->lease, &replayer->stop);
+    worker_run(replayer->config, replayer->store, run->lease, &replayer->stop, &replayer->crowded);
     signal_raise(&run->done);
     return NULL;
 }
@@ -68,6 +69,10 @@ static bool take_due_jobs(Replayer *replayer, Db *db, Lease *leases, Error *err)
         leases[replayer->run_count] = lease;
         replayer->runs[replayer->run_count++] = run;
     }
+    if (replayer->run_count == WORKERS_MAX)
+        signal_raise(&replayer->crowded);
+    else
+        signal_clear(&replayer->crowded);
     return true;
 }
 
@@ -117,7 +122,8 @@ static void *schedule(void *argument)
 Replayer *replayer_start(const Config *config, Store *store)
 {
     Replayer *replayer = g_new(Replayer, 1);
-    *replayer = (Replayer){.config = config, .store = store, .stop = SIGNAL_INIT};
+    *replayer =
+        (Replayer){.config = config, .store = store, .stop = SIGNAL_INIT, .crowded = SIGNAL_INIT};
     replayer->thread = thread_start("replayer", schedule, replayer);
     return replayer;
 }

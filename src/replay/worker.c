@@ -12,6 +12,7 @@
 
 #define POLL_US (100 * MILLISECOND_US)
 #define RETRY_US (2 * SECOND_US)
+#define SHARE_US (2 * SECOND_US)
 /* Windows start at one letter, so that a broker that does not answer puts few in doubt. */
 #define WINDOW_GROWTH 8
 
@@ -22,7 +23,10 @@ typedef struct {
     Breaker breaker;
     Watch watch;
     uint64_t window_limit;
+    Signal *crowded;
+    int64_t began_us;
     bool is_finished;
+    int64_t rest_us; /* How long the job's next worker must wait, to keep to the rate. */
 } Worker;
 
 /* One look at the job, and what came of it. */
@@ -159,12 +163,24 @@ static bool obey(Worker *worker, const Turn *turn, Error *err)
     return true;
 }
 
+/* Not during a canary's watch, which would start over. */
+static bool gives_way(Worker *worker, const Turn *turn)
+{
+    int64_t now_us = clock_steady_us();
+    if (now_us - worker->began_us < SHARE_US || canary_room(&turn->record) == 0 ||
+        !signal_is_raised(worker->crowded))
+        return false;
+    pacer_allowance(&worker->pacer, turn->record.job->pace->rate, now_us, &worker->rest_us);
+    return true;
+}
+
 static bool take_turn(Worker *worker, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Turn turn = {.arena = arena};
     if (!look(worker, &turn, err))
         return false;
+    worker->is_finished |= !turn.ruling.pause && gives_way(worker, &turn);
     if (worker->is_finished)
         return true;
     return (turn.ruling.pause || advance(worker, &turn, err)) &&
@@ -190,8 +206,9 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
 }
 
 /* `trouble` is NULL when there was none. A lease that cannot be given up runs out by itself. */
-static void hand_back(const Flight *flight, const Error *trouble, Arena *arena)
+static void hand_back(const Worker *worker, const Error *trouble, Arena *arena)
 {
+    const Flight *flight = &worker->flight;
     const char *id = id_format(arena, flight->lease.job);
     const char *detail = trouble ? arena_printf(arena, "waiting: %s", trouble->message) : "";
     if (trouble && (!flight->job || !g_str_equal(flight->job->detail, detail)))
@@ -200,12 +217,12 @@ static void hand_back(const Flight *flight, const Error *trouble, Arena *arena)
     Error err;
     if (!flight->is_stranded &&
         (!store_acquire(flight->store, &db, &err) ||
-         !job_lease_release(db, flight->lease, trouble ? RETRY_US : 0, detail, &err)))
+         !job_lease_release(db, flight->lease, trouble ? RETRY_US : worker->rest_us, detail, &err)))
         log_warn("job's lease is left to run out", LOG_TEXT("job", id),
                  LOG_TEXT("error", err.message));
 }
 
-void worker_run(const Config *config, Store *store, Lease lease, Signal *stop)
+void worker_run(const Config *config, Store *store, Lease lease, Signal *stop, Signal *crowded)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Publishers) publishers = publishers_new(config);
@@ -213,12 +230,14 @@ void worker_run(const Config *config, Store *store, Lease lease, Signal *stop)
         .source = {.config = config, .store = store, .job = lease.job},
         .flight = {.store = store, .lease = lease, .publishers = publishers, .stop = stop},
         .window_limit = 1,
+        .crowded = crowded,
+        .began_us = clock_steady_us(),
     };
     Error err;
     bool is_well = take_up(&worker, arena, &err);
     while (is_well && !worker.is_finished && !signal_is_raised(stop))
         is_well = take_turn(&worker, &err);
     is_well &= flight_land(&worker.flight, &err);
-    hand_back(&worker.flight, is_well ? NULL : &err, arena);
+    hand_back(&worker, is_well ? NULL : &err, arena);
     repairer_free(worker.source.repairer);
 }

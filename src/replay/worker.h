@@ -5,5 +5,6 @@
 #include "store/job_lease.h"
 
 /* Returns when the job has ended or paused, must wait for a broker or a fixer, or `stop` is raised.
+ * While `crowded` is raised it also returns after a few seconds, to let other jobs have a turn.
  * It has then recorded what was in flight and given the lease up, if the store allowed. */
-void worker_run(const Config *config, Store *store, Lease lease, Signal *stop);
+void worker_run(const Config *config, Store *store, Lease lease, Signal *stop, Signal *crowded);

@@ -153,6 +153,20 @@ def test_a_late_job_and_a_dead_broker_hold_up_no_other_job(server, amqp):
         assert server.call("CancelJob", id=job_id).job.cancelled == 2
 
 
+def test_more_slow_jobs_than_workers_take_turns_and_keep_their_rates(server, amqp):
+    queue = amqp.queue("q")
+    ids = fill(server, queue, 80)
+    pairs = [ids[first : first + 2] for first in range(0, 80, 2)]
+
+    jobs = [start(server, "", letter_ids=pair, pace={"rate": 0.001}) for pair in pairs]
+
+    for job_id in jobs:
+        job_when(server, job_id, lambda job: job.published)
+    for job_id in jobs:
+        server.call("CancelJob", id=job_id)
+    assert sorted(orders(amqp, queue)) == list(range(0, 80, 2))
+
+
 def test_jobs_are_listed_newest_first_a_page_at_a_time(server, amqp):
     queue = amqp.queue("q")
     made = [plan(server, f"queue:{queue}").job_id for _ in range(3)]
