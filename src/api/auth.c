@@ -82,8 +82,7 @@ bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err)
     }
     if (!hash)
         return error_set(err, ERROR_UNAUTHENTICATED,
-                         "this server needs a token: give the CLI --token or DLO_TOKEN, or send "
-                         "\"authorization: Bearer TOKEN\"");
+                         "this server needs a token, sent as \"authorization: Bearer TOKEN\"");
     /* Timing can tell only about the hash, which leads to no token. */
     const TokenConfig *token = g_hash_table_lookup(auth->tokens, hash);
     if (!token)

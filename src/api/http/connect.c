@@ -151,7 +151,7 @@ ConnectCall *connect_begin(ConnectService *service, struct MHD_Connection *conne
 /* Counts bytes as they come, so that announcing a large request reserves nothing. */
 static bool count_bytes(ConnectCall *call, size_t bytes)
 {
-    size_t total = call->service->bytes += bytes;
+    size_t total = atomic_fetch_add(&call->service->bytes, bytes) + bytes;
     call->bytes += bytes;
     return call->bytes <= SMALL_BYTES || total <= MAX(call->service->budget_bytes, call->bytes) ||
            error_set(&call->err, ERROR_UNAVAILABLE,
