@@ -8,7 +8,7 @@ MUST_USE bool pace_resolve(Arena *arena, const Pace *pace, Pace **out, Error *er
 MUST_USE bool rate_check(const char *field, double rate, Error *err);
 /* From 0 to a year. */
 MUST_USE bool span_read(const char *field, const Duration *span, int64_t *out_us, Error *err);
-Duration *span_new(Arena *arena, int64_t span_us);
+Duration *span_new(Arena *arena, int64_t length_us);
 int64_t span_us(const Duration *span);
 
 /* UINT64_MAX without a canary. */
