@@ -62,7 +62,7 @@ static bool check_config(Doctor *doctor, const ServerOptions *options)
         return false;
     }
     if (path && *path)
-        doctor_ok(subject, "%s is valid", path);
+        doctor_ok(subject, "read %s", path);
     else
         doctor_ok(subject, "no file, so no brokers to check; name one with --config");
     doctor->config = config;
