@@ -5,8 +5,8 @@
 #include "store/letter_row.h"
 #include "store/part.h"
 
-bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
-                  Letter **letters, size_t *loaded, Error *err)
+static bool load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                 Letter **letters, size_t *loaded, Error *err)
 {
     g_autoptr(Rows) found = NULL;
     if (!db_query(db, sql_letters_get, DB_VALUES(db_ids(arena, ids, count)), &found, err))
@@ -22,6 +22,18 @@ bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena 
     for (size_t i = 0; i < *loaded; i++)
         letters[i] = rows[i].letter;
     return true;
+}
+
+/* In a transaction for the sake of the planner's settings. */
+bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                  Letter **letters, size_t *loaded, Error *err)
+{
+    bool own_transaction = !db_in_transaction(db);
+    bool done = (!own_transaction || db_begin(db, err)) &&
+                load(db, ids, count, byte_limit, arena, letters, loaded, err);
+    if (own_transaction)
+        db_rollback(db);
+    return done;
 }
 
 /* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off

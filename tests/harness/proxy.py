@@ -32,6 +32,7 @@ class Proxy:
         self._flowing.set()
         self._refusing = self._swallowing = False
         self._trigger: bytes | None = None
+        self._swallow_trigger: bytes | None = None
         self._listener = socket.create_server(("127.0.0.1", self.port))
 
     def __enter__(self) -> "Proxy":
@@ -59,6 +60,10 @@ class Proxy:
     def swallow(self) -> None:
         """Delivers requests and drops all replies, until `restore`."""
         self._swallowing = True
+
+    def swallow_from(self, request: bytes) -> None:
+        """Like `swallow`, from the next request that holds these bytes."""
+        self._swallow_trigger = request
 
     def swallow_reply_to(self, request: bytes) -> None:
         """Once: delivers the next request holding these bytes, and hangs up instead of replying."""
@@ -103,6 +108,8 @@ class Proxy:
                 with self._lock:
                     if self._trigger and self._trigger in data:
                         self._trigger, link.doomed = None, True
+                    if self._swallow_trigger and self._swallow_trigger in data:
+                        self._swallow_trigger, self._swallowing = None, True
                 link.server.sendall(data)
         self._flowing.wait()
         _shut(link.server, socket.SHUT_WR)
