@@ -74,7 +74,7 @@ def test_dlo_started_before_postgres_waits_for_it(private_postgres, start_dlo):
 @pytest.mark.parametrize("key", ["", "pay-7"], ids=["without a key", "with a key"])
 def test_a_commit_whose_reply_is_lost_stores_and_counts_the_letter_once(proxied, key):
     dlo, proxy = proxied
-    proxy.swallow_reply_to(b"COMMIT")
+    proxy.swallow_reply_to(b"COMMIT\0")
 
     answer = report(dlo, "orders", key=key)
 
