@@ -4,6 +4,7 @@
 
 #include "api/services.h"
 #include "api/viewer.h"
+#include "base/clock.h"
 #include "base/thread.h"
 
 enum {
@@ -89,6 +90,7 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
 {
     Call *call = &exchange->call;
     call->services = dispatcher->services;
+    exchange->began_us = clock_steady_us();
     if (!auth_identify(dispatcher->auth, credentials, call, err))
         return false;
     const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));

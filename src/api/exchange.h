@@ -8,10 +8,14 @@ typedef struct Exchange Exchange;
 struct Exchange {
     Call call; /* First, so that a handler's Call leads back here. */
     const Method *method;
+    int64_t began_us;
     int64_t deadline_us; /* On the steady clock; INT64_MAX for none. */
     atomic_bool cancelled;
     /* The transport's: sends `call.response`, or `err` unless it is NULL. Once, on any thread. */
     void (*answer)(Exchange *exchange, const Error *err);
 };
+
+/* For the metrics: once for each call that came to dispatcher_admit, as it is answered. */
+void exchange_count(const Exchange *exchange, const Error *err);
 
 const ProtobufCMethodDescriptor *method_descriptor(const Method *method);

@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "api/handlers/dead_letter_service.h"
+#include "api/handlers/watch_service.h"
 #include "api/replay_handlers.h"
 #include "api/status_handlers.h"
 
@@ -10,6 +11,7 @@
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
+#define WATCH &watch_service__descriptor
 
 const Method api_methods[] = {
     {LETTERS, "ReportDeadLetter", ROLE_REPORTER, .start = start_report_dead_letter},
@@ -32,6 +34,8 @@ const Method api_methods[] = {
     {REPLAY, "CancelJob", ROLE_OPERATOR, .handle = handle_cancel_job},
     {REPLAY, "SetJobRate", ROLE_OPERATOR, .handle = handle_set_job_rate},
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
+    {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
+    {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},
     {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},
     {0},
 };

@@ -3,9 +3,13 @@
 #include "api/call.h"
 #include "config/config.h"
 #include "ingest/ingest.h"
+#include "watch/scraper.h"
 
 struct Services {
     const Config *config;
     Store *store;
     Ingest *ingest;
+    LiveConfig *live;
+    Telemetry telemetry;
+    Scraper *scraper;
 };

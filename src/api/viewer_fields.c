@@ -5,6 +5,7 @@
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
+#include "dlo/v1/watch_service.pb-c.h"
 #include "google/protobuf/duration.pb-c.h"
 
 const ViewerFields viewer_fields[] = {
@@ -48,6 +49,10 @@ const ViewerFields viewer_fields[] = {
      "broker queue state state_time last_error backlog replicas other_consumers "
      "stored_count duplicate_count expired_count unknown_origin_count "
      "only_expired last_letter_time"},
+    {&list_rules_response__descriptor, "rules"},
+    {&rule__descriptor, "name action summary actor max_age undated waiting_count done_count "
+                        "exhausted_count too_old_count unsendable_count job_count last_job_id "
+                        "last_time"},
     {&get_caller_response__descriptor, "name role has_token methods version"},
     {0},
 };

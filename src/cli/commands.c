@@ -19,6 +19,8 @@ extern const Command jobs_cancel_command;
 extern const Command jobs_rate_command;
 extern const Command discard_command;
 extern const Command reopen_command;
+extern const Command rules_command;
+extern const Command rules_test_command;
 extern const Command audit_command;
 extern const Command report_command;
 extern const Command serve_command;
@@ -47,6 +49,8 @@ const Command *const cli_commands[] = {
     &jobs_rate_command,
     &discard_command,
     &reopen_command,
+    &rules_command,
+    &rules_test_command,
     &audit_command,
     &report_command,
     &serve_command,

@@ -43,7 +43,7 @@ static bool run_doctor(Cli *cli, Error *err)
 {
     ServerOptions options = serve_options(cli);
     Verdict verdict = {.cli = cli};
-    doctor_run(&options, take_finding, &verdict);
+    doctor_run(&options, flag_is_set(cli, "notify"), take_finding, &verdict);
     if (!output_flush(cli->out, err))
         return false;
     if (!cli->json)
@@ -59,7 +59,9 @@ const Command doctor_command = {
     .description = "It changes nothing, and needs no running server. Give it the config and the\n"
                    "store that dlo serve gets. It exits with 1 if it finds a problem.",
     .examples = "dlo doctor --config dlo.yaml",
-    .flags = (const Flag[]){STORE_FLAGS, {0}},
+    .flags = (const Flag[]){STORE_FLAGS,
+                            {.name = "notify", .help = "Send every notifier a trial notice"},
+                            {0}},
     .traits = COMMAND_LOCAL,
     .run = run_doctor,
 };

@@ -5,7 +5,8 @@ ServerOptions serve_options(const Cli *cli)
 {
     ServerOptions options = {.config_path = flag_text(cli, "config")};
     for (const Flag *flag = cli->command->flags; flag->name; flag++) {
-        if (!flag_is_set(cli, flag->name) || g_str_equal(flag->name, "config"))
+        if (!flag_is_set(cli, flag->name) || g_str_equal(flag->name, "config") ||
+            g_str_equal(flag->name, "notify"))
             continue;
         Option setting = {g_strdelimit(arena_strdup(cli->arena, flag->name), "-", '_'),
                           flag->value ? flag_text(cli, flag->name) : "true"};

@@ -3,24 +3,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "config/role.h"
+#include "config/watch.h"
 #include "letter/business_key.h"
 
 #include <stdint.h>
-
-typedef struct {
-    const char **items;
-    size_t count;
-} TextList;
-
-typedef struct {
-    const char *name;
-    const char *value;
-} Option;
-
-typedef struct {
-    Option *items;
-    size_t count;
-} OptionList;
 
 typedef struct {
     const char *from;   /* A queue, a topic, or a pattern where the broker has them. */
@@ -100,6 +86,9 @@ typedef struct {
         FixerConfig *items;
         size_t count;
     } fixers;
+    RuleList rules;
+    AlertList alerts;
+    NotifierList notifiers;
     LimitsConfig limits;
     int64_t dedupe_window_us;
     int64_t pairing_window_us;

@@ -3,9 +3,12 @@
 #include "config/setting.h"
 
 extern const Section root_section;
+extern const Section alerts_section;
 extern const Section brokers_section;
 extern const Section fixers_section;
 extern const Section keys_section;
 extern const Section limits_section;
+extern const Section notifiers_section;
+extern const Section rules_section;
 extern const Section tls_section;
 extern const Section tokens_section;

@@ -1,7 +1,11 @@
 /* config/watch.h: the settings of rules, alerts and notifiers. */
 #pragma once
 #include "config/lists.h"
+#include "letter/json_patch.h"
 #include "letter/query.h"
+
+/* A rule's delay is longer by a random share, of at most this. */
+#define RULE_JITTER 0.25
 
 typedef enum {
     ACTION_REPLAY = 1,
@@ -35,7 +39,8 @@ typedef struct {
     Action action;
     const SendConfig *send; /* The one of the two that is set; NULL for a discard. */
     const Query *query;
-    const char *patch; /* The content of `patch_file`, or "". */
+    const char *patch;             /* The content of `patch_file`, or "". */
+    const JsonPatch *parsed_patch; /* Or NULL. */
     const char *actor;
     const char *place; /* Such as "dlo.yaml:9: rules[0]". */
 } RuleConfig;
@@ -51,6 +56,7 @@ typedef enum {
     ALERT_RULE_EXHAUSTED,
     ALERT_JOB_PAUSED,
     ALERT_ARCHIVE_FAILED,
+    /* The rest are conditions, which last. */
     ALERT_BACKLOG,
     ALERT_RATE,
     ALERT_DRAIN_DOWN,
@@ -93,6 +99,8 @@ typedef struct {
     const char *password;
     bool starttls;
     const char *ca_file;
+
+    Bytes key; /* What `secret` stands for. */
 } NotifierConfig;
 
 typedef struct {
@@ -100,6 +108,13 @@ typedef struct {
     size_t count;
 } NotifierList;
 
+/* A query for letters as they arrive: it has no terms for states, ids or times. */
+MUST_USE bool arrival_query_parse(Arena *arena, const char *text, const BusinessKeys *keys,
+                                  const Query **out, Error *err);
+/* Before the rule acts on a letter whose message was replayed that often; without jitter. */
+int64_t rule_delay_us(const RuleConfig *rule, uint32_t replay_count);
+
+bool alert_is_on_event(const AlertConfig *alert);
 /* As the config and the store's events spell it. */
 const char *alert_kind_name(AlertKind kind);
 /* Each gives NULL when nothing has that name. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "ingest/telemetry.h"
 
 enum {
     WRITERS = 2,
@@ -16,7 +17,9 @@ enum {
 
 struct Ingest {
     const Config *config;
+    LiveConfig *live;
     Store *store;
+    Telemetry telemetry;
     pthread_t writers[WRITERS];
     pthread_mutex_t mutex;
     pthread_cond_t queued;
@@ -125,14 +128,16 @@ static void note_outcome(Ingest *ingest, const Error *err, GQueue *refused)
 static void *run_writer(void *argument)
 {
     Ingest *ingest = argument;
-    Intake *intake = intake_new(ingest->config);
+    Intake *intake = intake_new(ingest->config, ingest->live);
     GQueue batch = G_QUEUE_INIT;
     while (take_batch(ingest, &batch)) {
         drop_unwanted(&batch);
         if (batch.length == 0)
             continue;
         Error err;
+        int64_t began_us = clock_steady_us();
         const Error *failure = write_batch(ingest, intake, &batch, &err) ? NULL : &err;
+        ingest_note_batch(ingest->telemetry, &batch, !failure, clock_steady_us() - began_us);
         GQueue refused = G_QUEUE_INIT;
         note_outcome(ingest, failure, &refused);
         finish(&batch, failure);
@@ -142,11 +147,13 @@ static void *run_writer(void *argument)
     return NULL;
 }
 
-Ingest *ingest_start(const Config *config, Store *store)
+Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telemetry telemetry)
 {
     Ingest *ingest = g_new0(Ingest, 1);
     ingest->config = config;
+    ingest->live = live;
     ingest->store = store;
+    ingest->telemetry = telemetry;
     pthread_mutex_init(&ingest->mutex, NULL);
     pthread_cond_init(&ingest->queued, NULL);
     for (size_t i = 0; i < WRITERS; i++)

@@ -1,7 +1,7 @@
 /* ingest/ingest.h: group commit. Writers take whatever is queued and store it in one transaction.
  */
 #pragma once
-#include "config/config.h"
+#include "base/telemetry.h"
 #include "store/intake.h"
 
 typedef struct Ingest Ingest;
@@ -22,7 +22,7 @@ typedef struct Submission {
     void *context;
 } Submission;
 
-Ingest *ingest_start(const Config *config, Store *store);
+Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telemetry telemetry);
 /* Never blocks: callers bound what they have in flight. */
 void ingest_submit(Ingest *ingest, Submission *submission);
 /* Finishes what is queued first. */

@@ -201,22 +201,30 @@ static bool term_holds(Subject *subject, const Term *term)
     return matched != term->negated;
 }
 
-static bool all_hold(const Term *terms, size_t count, const Letter *letter)
+static bool all_hold(Subject *subject, const Query *query)
+{
+    bool holding = true;
+    for (size_t i = 0; holding && i < query->term_count; i++)
+        holding = term_holds(subject, &query->terms[i]);
+    return holding;
+}
+
+size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter)
 {
     Subject subject = {.letter = letter};
-    bool holding = true;
-    for (size_t i = 0; holding && i < count; i++)
-        holding = term_holds(&subject, &terms[i]);
+    size_t first = 0;
+    while (first < count && !all_hold(&subject, queries[first]))
+        first++;
     arena_free(subject.scratch);
-    return holding;
+    return first;
 }
 
 bool query_matches(const Query *query, const Letter *letter)
 {
-    return all_hold(query->terms, query->term_count, letter);
+    return query_first_match(&query, 1, letter) == 0;
 }
 
 bool term_matches(const Query *query G_GNUC_UNUSED, const Term *term, const Letter *letter)
 {
-    return all_hold(term, 1, letter);
+    return query_matches(&(Query){.terms = (Term *)term, .term_count = 1}, letter);
 }

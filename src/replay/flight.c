@@ -1,6 +1,8 @@
 /* replay/flight.c: the order of steps that keeps a letter from being sent twice. */
 #include "replay/flight.h"
 
+#include "replay/telemetry.h"
+
 #include <stdio.h>
 
 /* An older claim is checked again before its letters go: the job may have been paused meanwhile,
@@ -43,7 +45,12 @@ static bool persist(Flight *flight, Attempt *attempt, Window *window, bool *clai
 static bool record(Flight *flight, Window *window, Error *err)
 {
     bool claimed = false;
-    return !window || persist(flight, attempt_record, window, &claimed, err);
+    if (!window)
+        return true;
+    if (!persist(flight, attempt_record, window, &claimed, err))
+        return false;
+    replay_note_window(flight->telemetry, flight->lease.job, window);
+    return true;
 }
 
 static bool finish_sending(Flight *flight, Error *err)

@@ -2,12 +2,14 @@
  * Two are held at most: while the broker has one, the one before is recorded and the next claimed.
  */
 #pragma once
+#include "base/telemetry.h"
 #include "base/thread.h"
 #include "replay/ruling.h"
 #include "replay/sender.h"
 
 typedef struct {
     Store *store;
+    Telemetry telemetry;
     Lease lease;
     const Job *job; /* As it was when the worker took it. */
     Publishers *publishers;

@@ -23,6 +23,7 @@ typedef struct {
 struct Replayer {
     const Config *config;
     Store *store;
+    Telemetry telemetry;
     Signal stop;
     Signal crowded; /* Every worker is taken. */
     pthread_t thread;
@@ -37,7 +38,8 @@ static void *run_job(void *argument)
 {
     Run *run = argument;
     Replayer *replayer = run->replayer;
-    worker_run(replayer->config, replayer->store, run->lease, &replayer->stop, &replayer->crowded);
+    worker_run(replayer->config, replayer->store, replayer->telemetry, run->lease, &replayer->stop,
+               &replayer->crowded);
     signal_raise(&run->done);
     return NULL;
 }
@@ -119,11 +121,14 @@ static void *schedule(void *argument)
     return NULL;
 }
 
-Replayer *replayer_start(const Config *config, Store *store)
+Replayer *replayer_start(const Config *config, Store *store, Telemetry telemetry)
 {
     Replayer *replayer = g_new(Replayer, 1);
-    *replayer =
-        (Replayer){.config = config, .store = store, .stop = SIGNAL_INIT, .crowded = SIGNAL_INIT};
+    *replayer = (Replayer){.config = config,
+                           .store = store,
+                           .telemetry = telemetry,
+                           .stop = SIGNAL_INIT,
+                           .crowded = SIGNAL_INIT};
     replayer->thread = thread_start("replayer", schedule, replayer);
     return replayer;
 }

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    int64_t loaded_at_us;
     Chunk chunk;
     Delivery *deliveries;
     const Origin *full_target; /* Set when a target took no more. */

@@ -222,13 +222,18 @@ static void hand_back(const Worker *worker, const Error *trouble, Arena *arena)
                  LOG_TEXT("error", err.message));
 }
 
-void worker_run(const Config *config, Store *store, Lease lease, Signal *stop, Signal *crowded)
+void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease lease, Signal *stop,
+                Signal *crowded)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Publishers) publishers = publishers_new(config);
     Worker worker = {
         .source = {.config = config, .store = store, .job = lease.job},
-        .flight = {.store = store, .lease = lease, .publishers = publishers, .stop = stop},
+        .flight = {.store = store,
+                   .telemetry = telemetry,
+                   .lease = lease,
+                   .publishers = publishers,
+                   .stop = stop},
         .window_limit = 1,
         .crowded = crowded,
         .began_us = clock_steady_us(),

@@ -7,9 +7,8 @@
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store,
-    doctor_check_keys,
-    doctor_check_brokers,
+    doctor_check_store, doctor_check_keys,      doctor_check_brokers,
+    doctor_check_rules, doctor_check_notifiers,
 };
 
 static void G_GNUC_PRINTF(4, 0)
@@ -69,10 +68,11 @@ static bool check_config(Doctor *doctor, const ServerOptions *options)
     return true;
 }
 
-void doctor_run(const ServerOptions *options, FindingSink *sink, void *context)
+void doctor_run(const ServerOptions *options, bool notifies, FindingSink *sink, void *context)
 {
     g_autoptr(Arena) arena = arena_new();
-    Doctor doctor = {.arena = arena, .folder_fd = -1, .sink = sink, .context = context};
+    Doctor doctor = {
+        .arena = arena, .folder_fd = -1, .notifies = notifies, .sink = sink, .context = context};
     if (!check_config(&doctor, options))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)

@@ -6,4 +6,5 @@
 /* Gets each finding as soon as it is made. Findings hold no secrets. */
 typedef void FindingSink(void *context, const Finding *finding);
 
-void doctor_run(const ServerOptions *options, FindingSink *sink, void *context);
+/* With `notifies`, every notifier is sent a trial notice. */
+void doctor_run(const ServerOptions *options, bool notifies, FindingSink *sink, void *context);

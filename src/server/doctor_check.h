@@ -10,6 +10,7 @@ typedef struct {
     /* Set by the check of the store, once it has found one with this binary's schema. */
     Store *store;
     int folder_fd; /* Of the embedded PostgreSQL's socket, or -1. */
+    bool notifies;
     FindingSink *sink;
     void *context;
 } Doctor;
@@ -29,3 +30,5 @@ void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GN
 void doctor_check_store(Doctor *doctor);
 void doctor_check_keys(Doctor *doctor);
 void doctor_check_brokers(Doctor *doctor);
+void doctor_check_rules(Doctor *doctor);
+void doctor_check_notifiers(Doctor *doctor);

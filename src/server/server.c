@@ -10,8 +10,10 @@
 #include "server/housekeeping.h"
 #include "server/setup.h"
 #include "store/migrate.h"
+#include "watch/watcher.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 /* After this long, a stop no longer waits for PostgreSQL. */
 #define STOP_PATIENCE_US (8 * SECOND_US)
@@ -22,6 +24,7 @@ typedef struct {
     Drains *drains;
     Replayer *replayer;
     Housekeeping *housekeeping;
+    Watcher *watcher;
     Signal stopped;
 } Server;
 
@@ -29,16 +32,22 @@ static bool start_parts(Server *server, Error *err)
 {
     Services *services = &server->services;
     const Config *config = services->config;
-    services->ingest = ingest_start(config, services->store);
+    Metrics *metrics = metrics_new();
+    services->telemetry = (Telemetry){metrics, tracer_start(environ, metrics)};
+    services->live = live_config_new(config);
+    services->scraper = scraper_new(config, services->live, services->store, metrics);
+    services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
     if (!api_start(services, &server->api, err))
         return false;
     if ((config->roles & SERVE_DRAIN) &&
         !drains_start(config, services->store, services->ingest, &server->drains, err))
         return false;
     if (config->roles & SERVE_REPLAY)
-        server->replayer = replayer_start(config, services->store);
+        server->replayer = replayer_start(config, services->store, services->telemetry);
     if (config->roles & SERVE_HOUSEKEEPING)
         server->housekeeping = housekeeping_start(config, services->store);
+    if (config->roles & SERVE_HOUSEKEEPING)
+        server->watcher = watcher_start(config, services->live, services->store, metrics);
     return true;
 }
 
@@ -58,7 +67,12 @@ static void stop_parts(Server *server)
     api_stop(server->api);
     drains_stop(server->drains);
     housekeeping_stop(server->housekeeping);
+    watcher_stop(server->watcher);
     ingest_stop(server->services.ingest);
+    tracer_stop(server->services.telemetry.tracer);
+    scraper_free(server->services.scraper);
+    live_config_free(server->services.live);
+    metrics_free(server->services.telemetry.metrics);
     signal_raise(&server->stopped);
     pthread_join(timer, NULL);
 }
@@ -81,8 +95,15 @@ static void reload(Server *server, const ServerOptions *options)
     g_autoptr(Arena) arena = arena_new();
     Config *config = NULL;
     Error err;
-    if (!setup_load_config(options, arena, &config, &err) || !api_reload(server->api, config, &err))
+    if (!setup_load_config(options, arena, &config, &err) ||
+        !watcher_check(server->services.config, config, &err) ||
+        !api_reload(server->api, config, &err)) {
         log_error("the config was not reloaded", LOG_TEXT("error", err.message));
+        return;
+    }
+    live_config_replace(server->services.live, g_steal_pointer(&arena), config);
+    log_info("rules and alerts reloaded", LOG_NUMBER("rules", config->rules.count),
+             LOG_NUMBER("alerts", config->alerts.count));
 }
 
 bool server_run(const ServerOptions *options, Error *err)

@@ -7,6 +7,7 @@
 #include "store/business_keys.h"
 #include "store/health.h"
 #include "store/migrate.h"
+#include "watch/watcher.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out,
             return error_wrap(err, "%s", broker->place);
     }
     *out = config;
-    return true;
+    return watcher_check(config, config, err);
 }
 
 static bool told_to_stop_within_a_second(void)

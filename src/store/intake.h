@@ -1,6 +1,6 @@
 /* store/intake.h: the transaction that turns arrivals into stored letters. */
 #pragma once
-#include "config/config.h"
+#include "config/live.h"
 #include "letter/arrival.h"
 #include "store/store.h"
 
@@ -9,6 +9,7 @@ typedef struct {
     Id id; /* Its own new letter, the one that it completed, or the one that it repeats. */
     int64_t cause;
     bool duplicate;
+    bool died_again; /* Its letter follows one that was replayed. */
 
     /* What a second attempt needs to find out whether the first one committed. */
     Id minted;
@@ -17,7 +18,8 @@ typedef struct {
 
 /* One writer's caches and buffers. */
 typedef struct Intake Intake;
-Intake *intake_new(const Config *config);
+/* The letters that it stores are matched against the rules and alerts of `live`. */
+Intake *intake_new(const Config *config, LiveConfig *live);
 void intake_free(Intake *intake);
 
 /* Commits all or none; once true, senders may be acknowledged. Safe to repeat with the same

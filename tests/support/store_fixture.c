@@ -33,7 +33,8 @@ int store_fixture_new(void **state)
         config_load(f->arena, NULL, (OptionList){0}, (char *[]){"HOME=/", NULL}, &f->config, &err));
     assert_ok(store_open(f->url, 4, &f->store, &err) && store_acquire(f->store, &f->db, &err) &&
               schema_migrate(f->db, &from, &err));
-    f->intake = intake_new(f->config);
+    f->live = live_config_new(f->config);
+    f->intake = intake_new(f->config, f->live);
     return 0;
 }
 
@@ -41,6 +42,7 @@ int store_fixture_free(void **state)
 {
     StoreFixture *f = *state;
     intake_free(f->intake);
+    live_config_free(f->live);
     db_release(f->db);
     store_close(f->store);
     arena_free(f->arena);

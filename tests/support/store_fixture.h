@@ -10,6 +10,7 @@ typedef struct {
     const char *url;
     Store *store;
     Db *db;
+    LiveConfig *live;
     Intake *intake;
 } StoreFixture;
 

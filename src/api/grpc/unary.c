@@ -53,6 +53,7 @@ void unary_service_free(UnaryService *service)
 
 static void answer(Exchange *exchange, const Error *err)
 {
+    exchange_count(exchange, err);
     grpc_byte_buffer *response = err ? NULL : rpc_pack(exchange->call.response);
     /* A page's letters need not stay while a slow caller takes their copy. */
     if (!err && exchange->method->handle)

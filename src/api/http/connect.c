@@ -105,6 +105,7 @@ static void answer(Exchange *exchange, const Error *err)
 
 static HttpReply refuse(const ConnectCall *call)
 {
+    exchange_count(&call->exchange, &call->err);
     unsigned status = 0;
     if (call->err.code == ERROR_UNIMPLEMENTED && !call->exchange.method)
         status = MHD_HTTP_NOT_FOUND;
@@ -225,6 +226,7 @@ HttpReply connect_run(ConnectCall *call, int socket)
     --*running;
     if (call->err.code != 0)
         return refuse(call);
+    exchange_count(&call->exchange, NULL);
     const Call *shared = &call->exchange.call;
     return (HttpReply){
         .status = MHD_HTTP_OK,

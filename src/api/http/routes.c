@@ -23,10 +23,19 @@ static HttpReply get_console(const PortContext *context G_GNUC_UNUSED, Arena *ar
                                 "The API and the command line work without it.\n");
 }
 
+static HttpReply get_metrics(const PortContext *context, Arena *arena,
+                             const char *path G_GNUC_UNUSED)
+{
+    return (HttpReply){.status = 200,
+                       .content_type = "text/plain; version=0.0.4; charset=utf-8",
+                       .body = scraper_page(context->services->scraper, arena)};
+}
+
 /* The first that matches wins. */
 static const HttpRoute routes[] = {
     {"/healthz", get_health, true},
     {"/readyz", get_readiness, true},
+    {"/metrics", get_metrics, false},
     {"/", get_console, false},
 };
 

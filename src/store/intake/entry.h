@@ -37,6 +37,7 @@ typedef struct Entry {
 
 typedef struct {
     const Config *config;
+    const Config *latest; /* For rules and alerts. */
     Db *db;
     Arena *arena;
     Entry *entries;
@@ -67,3 +68,4 @@ MUST_USE bool intake_record_causes(Intaking *batch, Error *err);
 /* `keys_found` gets a count for each business key. */
 MUST_USE bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err);
 MUST_USE bool intake_complete_letters(Intaking *batch, Error *err);
+MUST_USE bool intake_record_matches(Intaking *batch, Error *err);

@@ -16,6 +16,7 @@ static void add_letter(Intaking *batch, GByteArray *letters, const Entry *entry)
     tally_add_failure(batch->tally, entry->cause_id, failed_at_us, 1);
     entry->receipt->id = entry->id;
     entry->receipt->cause = entry->cause_id;
+    entry->receipt->died_again = id_is_set(entry->previous);
 }
 
 bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err)

@@ -22,16 +22,18 @@ enum {
 
 struct Intake {
     const Config *config;
+    LiveConfig *live;
     PartCodec *codec;
     Id last_id;
     int ready_month;
     int64_t seen_dictionaries[DICTIONARIES_REMEMBERED];
 };
 
-Intake *intake_new(const Config *config)
+Intake *intake_new(const Config *config, LiveConfig *live)
 {
     Intake *intake = g_new0(Intake, 1);
     intake->config = config;
+    intake->live = live;
     intake->codec = part_codec_new();
     return intake;
 }
@@ -171,7 +173,8 @@ static bool store_batch(Intaking *batch, Error *err)
         !intake_dedupe(batch, err) || !intake_find_partners(batch, err) ||
         !lock_stored_letters(batch, err) || !intake_record_pairs(batch, err) ||
         !intake_record_second_deaths(batch, err) || !intake_record_causes(batch, err) ||
-        !write_letters(batch, keys_registered, err) || !tally_flush(batch->db, batch->tally, err))
+        !write_letters(batch, keys_registered, err) || !intake_record_matches(batch, err) ||
+        !tally_flush(batch->db, batch->tally, err))
         return false;
 
     for (size_t i = 0; i < batch->count; i++) {
@@ -192,7 +195,9 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
                   size_t count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
+    g_autoptr(HeldConfig) held = live_config_hold(intake->live);
     Intaking batch = {.config = intake->config,
+                      .latest = held->config,
                       .db = db,
                       .arena = arena,
                       .entries = ARENA_NEW(arena, Entry, count),

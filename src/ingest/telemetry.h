@@ -1,0 +1,8 @@
+/* ingest/telemetry.h: the metrics and spans of letters that come in. */
+#pragma once
+#include "base/telemetry.h"
+#include "ingest/ingest.h"
+
+/* `submissions` are the batch that was committed, or refused when `stored` is false. */
+void ingest_note_batch(Telemetry telemetry, const GQueue *submissions, bool stored,
+                       int64_t took_us);

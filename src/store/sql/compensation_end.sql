@@ -1,0 +1,2 @@
+-- $1 letter
+DELETE FROM compensation WHERE letter = $1::uuid;

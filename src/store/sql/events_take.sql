@@ -1,0 +1,4 @@
+-- $1 limit
+DELETE FROM event
+ WHERE id = ANY(ARRAY(SELECT id FROM event ORDER BY id LIMIT $1::int8 FOR UPDATE SKIP LOCKED))
+RETURNING kind, subject;

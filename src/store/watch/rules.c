@@ -1,0 +1,87 @@
+/* store/watch/rules.c: the tables `rule` and `rule_send`. */
+#include "store/watch/rules.h"
+
+#include "base/clock.h"
+#include "store/watch/names.h"
+
+bool rules_find_due(Db *db, TextList names, bool *due, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_rules_due, DB_VALUES(db_names(arena, names)), &rows, err))
+        return false;
+    while (rows_next(rows))
+        due[rows_int(rows)] = true;
+    return true;
+}
+
+bool rule_claim(Db *db, const char *name, bool *claimed, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_rule_claim, DB_VALUES(db_text(name)), &rows, err))
+        return false;
+    *claimed = rows_count(rows) > 0;
+    return true;
+}
+
+bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return db_execute(db, sql_rule_record,
+                      DB_VALUES(db_text(name), db_int((int64_t)deeds->done),
+                                db_int((int64_t)deeds->exhausted), db_int((int64_t)deeds->too_old),
+                                db_int((int64_t)deeds->unsendable), db_id(deeds->job),
+                                db_text(deeds->error), db_int(deeds->rest_us),
+                                db_ints(arena, deeds->exhausted_causes, deeds->exhausted)),
+                      err);
+}
+
+bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error *err)
+{
+    DbArray *names = db_array_new(arena, db_text(""));
+    for (size_t i = 0; i < count; i++)
+        db_array_add(names, db_text(rules[i]->name));
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_rules_progress, DB_VALUES(db_array(names)), &rows, err))
+        return false;
+    for (size_t i = 0; rows_next(rows); i++) {
+        Rule *rule = rules[i];
+        rule->waiting_count = (uint64_t)rows_int(rows);
+        rule->done_count = (uint64_t)rows_int(rows);
+        rule->exhausted_count = (uint64_t)rows_int(rows);
+        rule->too_old_count = (uint64_t)rows_int(rows);
+        rule->unsendable_count = (uint64_t)rows_int(rows);
+        rule->job_count = (uint64_t)rows_int(rows);
+        rule->last_job_id = id_format(arena, rows_id(rows));
+        int64_t last_us = rows_time(rows);
+        rule->last_time = last_us != 0 ? timestamp_new(arena, last_us) : NULL;
+        rule->last_error = rows_text(rows, arena);
+    }
+    return true;
+}
+
+bool rule_sends_find(Db *db, RuleSend *sends, size_t count, Error *err)
+{
+    if (count == 0)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    DbTable table = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        db_table_add(&table, DB_VALUES(db_id(sends[i].key), db_time(sends[i].time_us)));
+    if (!db_query(db, sql_rule_sends_find, db_table_values(&table, DB_NO_VALUES), &rows, err))
+        return false;
+    for (size_t i = 0; rows_next(rows); i++)
+        sends[i].sends = rows_int(rows);
+    return true;
+}
+
+bool rule_sends_add(Db *db, const RuleSend *sends, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    DbTable table = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        db_table_add(&table, DB_VALUES(db_id(sends[i].key), db_int(sends[i].sends),
+                                       db_time(sends[i].time_us)));
+    return db_execute_table(db, sql_rule_sends_add, &table, err);
+}

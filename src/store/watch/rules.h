@@ -1,0 +1,37 @@
+/* store/watch/rules.h: whose turn it is to act for a rule, and what each rule has done. */
+#pragma once
+#include "base/id.h"
+#include "config/lists.h"
+#include "dlo/v1/watch_service.pb-c.h"
+#include "store/store.h"
+
+/* Sets `due[i]` for each rule that has matches that are due. */
+MUST_USE bool rules_find_due(Db *db, TextList names, bool *due, Error *err);
+/* Holds the rule until the transaction ends. It is not to be had while it rests, or while its
+ * latest job runs or is paused. */
+MUST_USE bool rule_claim(Db *db, const char *name, bool *claimed, Error *err);
+
+/* What to add to a rule's record. */
+typedef struct {
+    uint64_t done;
+    uint64_t too_old;
+    uint64_t unsendable;
+    int64_t *exhausted_causes; /* One for each exhausted letter. Alerts hear of them. */
+    size_t exhausted;
+    Id job;
+    const char *error; /* Or NULL. */
+    int64_t rest_us;
+} RuleDeeds;
+MUST_USE bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err);
+/* Fills in the counts of rules that have their names. */
+MUST_USE bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error *err);
+
+/* A message, known by a digest, and how often rules have sent it. */
+typedef struct {
+    Id key;
+    int64_t time_us;
+    int64_t sends;
+} RuleSend;
+/* Sets each `sends`, to 0 unless the last one was before `time_us`. */
+MUST_USE bool rule_sends_find(Db *db, RuleSend *sends, size_t count, Error *err);
+MUST_USE bool rule_sends_add(Db *db, const RuleSend *sends, size_t count, Error *err);

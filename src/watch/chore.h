@@ -1,0 +1,30 @@
+/* watch/chore.h: the work that watch's threads repeat. Any number of replicas may do it at once. */
+#pragma once
+#include "base/http_client.h"
+#include "base/metrics.h"
+#include "config/config.h"
+#include "store/store.h"
+
+/* What one turn at a chore is given. */
+typedef struct {
+    const Config *config; /* As the server was started. */
+    const Config *latest; /* As last reloaded: for rules, alerts and notifiers. */
+    Store *store;
+    Metrics *metrics;
+    HttpClient *http;
+    Arena *arena;
+    bool more; /* Set by a chore that wants its next turn at once. */
+} Shift;
+
+/* A chore that fails is simply done on its next turn. */
+typedef bool Chore(Shift *shift, Error *err);
+
+MUST_USE bool run_due_rules(Shift *shift, Error *err);
+MUST_USE bool post_compensation(Shift *shift, Error *err);
+MUST_USE bool tell_of_events(Shift *shift, Error *err);
+MUST_USE bool tell_of_conditions(Shift *shift, Error *err);
+MUST_USE bool deliver_notice(Shift *shift, Error *err);
+
+/* The names of a list of rules, alerts or notifiers, each of which begins with its name. */
+#define NAMES_OF(arena, list) names_of((arena), (list).items, (list).count, sizeof *(list).items)
+TextList names_of(Arena *arena, const void *items, size_t count, size_t size);

@@ -1,0 +1,212 @@
+/* watch/rules.c: a rule's turn. One transaction takes the matches that are due, judges their
+ * letters, and acts on all of them together. */
+#include "store/watch/rules.h"
+#include "base/clock.h"
+#include "replay/plan.h"
+#include "store/causes.h"
+#include "store/letters.h"
+#include "store/triage.h"
+#include "store/watch/matches.h"
+#include "store/watch/outbox.h"
+#include "watch/chore.h"
+#include "watch/verdict.h"
+
+enum {
+    JOB_LETTERS = 20000,
+    CHANGE_LETTERS = 2000,
+    LOAD_LETTERS = 1000,
+    LOAD_BYTES = 4 << 20,
+};
+/* Lets the next turn's letters gather, so that a flood makes few jobs. */
+#define REST_US SECOND_US
+
+typedef struct {
+    Shift *shift;
+    Db *db;
+    Arena *arena;
+    const RuleConfig *rule; /* NULL for the letters that were paired. */
+    Id *chosen;
+    size_t chosen_count;
+    RuleDeeds deeds;
+} Turn;
+
+static bool makes_jobs(const RuleConfig *rule)
+{
+    return rule && rule->send && !rule->send->webhook;
+}
+
+static void note_verdict(Turn *turn, const Letter *letter, Verdict verdict)
+{
+    RuleDeeds *deeds = &turn->deeds;
+    deeds->too_old += verdict == VERDICT_TOO_OLD;
+    deeds->unsendable += verdict == VERDICT_UNSENDABLE;
+    if (verdict == VERDICT_EXHAUSTED)
+        ARENA_APPEND(turn->arena, deeds->exhausted_causes, deeds->exhausted,
+                     cause_id_of(letter->cause_id));
+    if (verdict == VERDICT_ACT)
+        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count, id_of(letter->id));
+}
+
+static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
+{
+    const RuleConfig *rule = turn->rule;
+    size_t asked = makes_jobs(rule) ? count : 0;
+    RuleSend *known = ARENA_NEW(arena, RuleSend, count);
+    for (size_t i = 0; i < asked; i++)
+        known[i] = (RuleSend){message_key_on_arrival(rule, letters[i]),
+                              timestamp_to_us(letters[i]->receive_time), 0};
+    if (!rule_sends_find(turn->db, known, asked, err))
+        return false;
+
+    RuleSend *sent = ARENA_NEW(arena, RuleSend, asked);
+    size_t sent_count = 0;
+    int64_t now_us = clock_now_us();
+    for (size_t i = 0; i < count; i++) {
+        const Letter *letter = letters[i];
+        /* A reload may have narrowed the rule since it matched. */
+        if (!query_matches(rule->query, letter))
+            continue;
+        int64_t sends = *letter->previous_id ? letter->replay_count : known[i].sends;
+        Verdict verdict = rule_judge(rule, letter, sends, now_us);
+        note_verdict(turn, letter, verdict);
+        if (verdict == VERDICT_ACT && makes_jobs(rule))
+            sent[sent_count++] = (RuleSend){message_key_when_sent(rule, letter), now_us, sends + 1};
+    }
+    return rule_sends_add(turn->db, sent, sent_count, err);
+}
+
+static bool match_again(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
+{
+    Matches *matches = matches_new(arena, turn->shift->latest);
+    for (size_t i = 0; i < count; i++)
+        matches_try_rules(matches, id_of(letters[i]->id), letters[i], 0);
+    return matches_write(turn->db, matches, err);
+}
+
+/* Goes through the letters that have not changed since they matched, a few at a time. */
+static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
+{
+    for (size_t loaded = 0; count > 0; matches += loaded, count -= loaded) {
+        g_autoptr(Arena) arena = arena_new();
+        size_t wanted = MIN(count, LOAD_LETTERS);
+        Id *ids = ARENA_NEW(arena, Id, wanted);
+        Letter **letters = ARENA_NEW(arena, Letter *, wanted);
+        for (size_t i = 0; i < wanted; i++)
+            ids[i] = matches[i].letter;
+        if (!letters_load(turn->db, ids, wanted, LOAD_BYTES, arena, letters, &loaded, err))
+            return false;
+        size_t kept = 0;
+        for (size_t i = 0; i < loaded; i++)
+            if (letters[i] && letters[i]->revision == matches[i].revision &&
+                letters[i]->state == STATE__STATE_OPEN)
+                letters[kept++] = letters[i];
+        if (!(turn->rule ? judge_letters : match_again)(turn, letters, kept, arena, err))
+            return false;
+    }
+    return true;
+}
+
+static PlanReplayRequest *job_request(const Turn *turn)
+{
+    const SendConfig *send = turn->rule->send;
+    Arena *arena = turn->arena;
+    PlanReplayRequest *request = PROTO_NEW(arena, plan_replay_request);
+    for (size_t i = 0; i < turn->chosen_count; i++)
+        ARENA_APPEND(arena, request->letter_ids, request->n_letter_ids,
+                     id_format(arena, turn->chosen[i]));
+    /* The rule's attempts are the limit. */
+    ARENA_APPEND(arena, request->include, request->n_include, INCLUSION__INCLUSION_OVER_LIMIT);
+    request->to = send->to ? send->to : "";
+    request->broker = send->broker ? send->broker : "";
+    request->note = turn->rule->action == ACTION_COMPENSATE ? "compensation" : "";
+    request->repair = PROTO_NEW(arena, repair);
+    request->repair->patch = turn->rule->patch;
+    request->repair->fixer = send->fixer ? send->fixer : "";
+    request->pace = PROTO_NEW(arena, pace);
+    request->pace->rate = send->rate;
+    /* A retry is expected to die again now and then, and nobody is there to resume the job. */
+    request->pace->max_deaths_value_case = PACE__MAX_DEATHS_VALUE_MAX_DEATHS;
+    request->pace->max_deaths = 100;
+    return request;
+}
+
+static bool start_job(Turn *turn, Error *err)
+{
+    PlanOrder order = {turn->shift->config, job_request(turn), turn->rule->actor};
+    RuleDeeds *deeds = &turn->deeds;
+    Plan *plan = NULL;
+    if (replay_submit(&order, turn->db, turn->arena, &plan, err)) {
+        deeds->done = plan->total;
+        deeds->job = id_of(plan->job_id);
+        deeds->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
+    } else if (err->code == ERROR_INVALID || err->code == ERROR_TOO_LARGE) {
+        /* It would be refused again, and hold up every later letter. */
+        deeds->error = arena_strdup(turn->arena, err->message);
+    } else {
+        return false;
+    }
+    deeds->unsendable += turn->chosen_count - deeds->done;
+    return true;
+}
+
+static bool discard(Turn *turn, Error *err)
+{
+    Triage triage = {&triage_discard, id_new(clock_now_us()), turn->rule->actor, turn->rule->match,
+                     ""};
+    size_t changed = 0;
+    if (!triage_apply(turn->db, &triage, turn->chosen, turn->chosen_count, &changed, err))
+        return false;
+    turn->deeds.done = changed;
+    return true;
+}
+
+static bool act(Turn *turn, Error *err)
+{
+    if (turn->chosen_count == 0)
+        return true;
+    if (makes_jobs(turn->rule))
+        return start_job(turn, err);
+    if (turn->rule->action == ACTION_DISCARD)
+        return discard(turn, err);
+    return compensations_add(turn->db, turn->rule->name, turn->chosen, turn->chosen_count, err);
+}
+
+static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Turn turn = {shift, db, arena, .rule = rule_named(&shift->latest->rules, name)};
+    size_t limit = makes_jobs(turn.rule) ? JOB_LETTERS : CHANGE_LETTERS;
+    bool claimed = false;
+    Match *matches = NULL;
+    size_t count = 0;
+    if (!db_begin(db, err) || !rule_claim(db, name, &claimed, err))
+        return false;
+    if (!claimed)
+        return true;
+    if (!matches_take(db, name, limit, arena, &matches, &count, err) ||
+        !consider(&turn, matches, count, err) || !act(&turn, err))
+        return false;
+    shift->more |= count >= limit;
+    turn.deeds.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
+    return rule_record(db, name, &turn.deeds, err) && db_commit(db, err);
+}
+
+bool run_due_rules(Shift *shift, Error *err)
+{
+    if (shift->latest->rules.count == 0)
+        return true;
+    TextList names = NAMES_OF(shift->arena, shift->latest->rules);
+    ARENA_APPEND(shift->arena, names.items, names.count, RULE_FOR_PAIRED);
+    bool *due = ARENA_NEW(shift->arena, bool, names.count);
+    g_autoptr(Db) db = NULL;
+    if (!store_acquire(shift->store, &db, err) || !rules_find_due(db, names, due, err))
+        return false;
+    /* One rule's trouble must not stop the others. */
+    bool all_done = true;
+    for (size_t i = 0; i < names.count; i++) {
+        if (due[i] && !take_turn(shift, db, names.items[i], err))
+            all_done = error_wrap(err, "rule %s", names.items[i]);
+        db_rollback(db);
+    }
+    return all_done;
+}

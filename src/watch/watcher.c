@@ -1,0 +1,138 @@
+/* watch/watcher.c: the table of chores, and a few threads for each. */
+#include "watch/watcher.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "replay/route.h"
+#include "store/watch/alerts.h"
+#include "watch/chore.h"
+
+TextList names_of(Arena *arena, const void *items, size_t count, size_t size)
+{
+    TextList names = {0};
+    for (size_t i = 0; i < count; i++)
+        ARENA_APPEND(arena, names.items, names.count,
+                     *(const char *const *)((const char *)items + i * size));
+    return names;
+}
+
+static bool sweep(Shift *shift, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    int64_t given_up = 0;
+    if (!store_acquire(shift->store, &db, err) ||
+        !watch_sweep(db, NAMES_OF(shift->arena, shift->latest->rules),
+                     NAMES_OF(shift->arena, shift->latest->alerts), &given_up, &shift->more, err))
+        return false;
+    if (given_up > 0)
+        log_error("gave up on notices after three days", LOG_NUMBER("notices", given_up));
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    Chore *chore;
+    int64_t every_us;
+    unsigned threads; /* More than one where a slow endpoint must not hold up the others. */
+} Duty;
+
+static const Duty duties[] = {
+    {"rules", run_due_rules, 200 * MILLISECOND_US, 1},
+    {"compensations", post_compensation, SECOND_US, 4},
+    {"events", tell_of_events, SECOND_US, 1},
+    {"conditions", tell_of_conditions, 2 * SECOND_US, 1},
+    {"notices", deliver_notice, SECOND_US, 3},
+    {"watch-sweep", sweep, MINUTE_US, 1},
+};
+
+typedef struct {
+    Watcher *watcher;
+    const Duty *duty;
+    pthread_t thread;
+} Hand;
+
+struct Watcher {
+    const Config *config;
+    LiveConfig *live;
+    Store *store;
+    Metrics *metrics;
+    Signal stop;
+    GPtrArray *hands;
+};
+
+static bool take_turn(const Hand *hand, HttpClient *http, bool *more, Error *err)
+{
+    const Watcher *watcher = hand->watcher;
+    g_autoptr(HeldConfig) held = live_config_hold(watcher->live);
+    g_autoptr(Arena) arena = arena_new();
+    Shift shift = {watcher->config,  held->config, watcher->store,
+                   watcher->metrics, http,         .arena = arena};
+    bool done = hand->duty->chore(&shift, err);
+    *more = done && shift.more;
+    return done;
+}
+
+static void *work(void *argument)
+{
+    const Hand *hand = argument;
+    g_autoptr(HttpClient) http = http_client_new();
+    bool was_well = true;
+    bool more = false;
+    do {
+        Error err;
+        /* Others already say that the store is down. */
+        bool is_well = take_turn(hand, http, &more, &err) || err.code == ERROR_UNAVAILABLE;
+        if (!is_well && was_well)
+            log_warn("a chore failed", LOG_TEXT("chore", hand->duty->name),
+                     LOG_TEXT("error", err.message));
+        was_well = is_well;
+    } while (!signal_wait(&hand->watcher->stop, more ? 0 : hand->duty->every_us));
+    return NULL;
+}
+
+Watcher *watcher_start(const Config *config, LiveConfig *live, Store *store, Metrics *metrics)
+{
+    Watcher *watcher = g_new(Watcher, 1);
+    *watcher = (Watcher){config,  live,        store,
+                         metrics, SIGNAL_INIT, g_ptr_array_new_with_free_func(g_free)};
+    for (size_t i = 0; i < G_N_ELEMENTS(duties); i++) {
+        for (unsigned n = 0; n < duties[i].threads; n++) {
+            Hand *hand = g_new(Hand, 1);
+            *hand = (Hand){.watcher = watcher, .duty = &duties[i]};
+            hand->thread = thread_start(duties[i].name, work, hand);
+            g_ptr_array_add(watcher->hands, hand);
+        }
+    }
+    return watcher;
+}
+
+void watcher_stop(Watcher *watcher)
+{
+    if (!watcher)
+        return;
+    signal_raise(&watcher->stop);
+    for (guint i = 0; i < watcher->hands->len; i++)
+        pthread_join(((Hand *)watcher->hands->pdata[i])->thread, NULL);
+    g_ptr_array_unref(watcher->hands);
+    g_free(watcher);
+}
+
+static bool check_send(const Config *running, const SendConfig *send, Error *err)
+{
+    if ((send->fixer && !config_fixer(running, send->fixer)) ||
+        (send->broker && !config_broker(running, send->broker)))
+        return error_set(err, ERROR_INVALID, "a new fixer or broker needs a restart");
+    Detour detour = {send->broker ? send->broker : "", send->to ? send->to : ""};
+    return detour_check(running, detour, "", err);
+}
+
+bool watcher_check(const Config *running, const Config *next, Error *err)
+{
+    for (size_t i = 0; i < next->rules.count; i++) {
+        const RuleConfig *rule = &next->rules.items[i];
+        if (rule->send && !check_send(running, rule->send, err))
+            return error_wrap(err, "%s", rule->place);
+    }
+    return true;
+}
