@@ -9,9 +9,9 @@ WITH pending AS (
     SELECT count(*) AS told FROM alert_subject
      WHERE alert = $1 AND told_at > now() - interval '1 minute'
 )
-SELECT subject, told
-  FROM pending, recent
+SELECT subject, (SELECT told FROM recent)
+  FROM pending
  WHERE (SELECT min(pending_since) FROM pending) <= now() - $2::int8 * interval '1 microsecond'
-   AND told <= $4::int8
+   AND (SELECT told FROM recent) <= $4::int8
  ORDER BY pending_since, subject
  LIMIT $5::int8;
