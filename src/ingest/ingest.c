@@ -9,6 +9,9 @@
 
 enum {
     WRITERS = 2,
+    /* A transaction costs as much as dozens of letters, so a second writer starts only for this
+     * many. Fewer wait for the writer at work. */
+    SECOND_WRITER_LETTERS = 128,
     BATCH_LETTERS = 1000,
     BATCH_BYTES = 8 << 20,
     ATTEMPTS = 3
@@ -24,6 +27,8 @@ struct Ingest {
     pthread_mutex_t mutex;
     pthread_cond_t queued;
     GQueue queue;
+    size_t queued_letters;
+    unsigned writing;
     bool stopping;
     bool failing;
 };
@@ -34,11 +39,18 @@ static bool fits(const GQueue *batch, size_t letters, size_t bytes, const Submis
            (letters + next->count <= BATCH_LETTERS && bytes + next->bytes <= BATCH_BYTES);
 }
 
+static bool needs_a_writer(const Ingest *ingest)
+{
+    return ingest->queue.length > 0 &&
+           (ingest->writing == 0 || ingest->queued_letters >= SECOND_WRITER_LETTERS);
+}
+
 /* False when there is nothing more to do. */
-static bool take_batch(Ingest *ingest, GQueue *batch)
+static bool take_batch(Ingest *ingest, bool was_writing, GQueue *batch)
 {
     LOCK(&ingest->mutex);
-    while (g_queue_is_empty(&ingest->queue) && !ingest->stopping)
+    ingest->writing -= was_writing;
+    while (!needs_a_writer(ingest) && !ingest->stopping)
         pthread_cond_wait(&ingest->queued, &ingest->mutex);
     size_t letters = 0;
     size_t bytes = 0;
@@ -48,6 +60,8 @@ static bool take_batch(Ingest *ingest, GQueue *batch)
         bytes += next->bytes;
         g_queue_push_tail_link(batch, g_queue_pop_head_link(&ingest->queue));
     }
+    ingest->queued_letters -= letters;
+    ingest->writing += batch->length > 0;
     return batch->length > 0;
 }
 
@@ -122,6 +136,7 @@ static void note_outcome(Ingest *ingest, const Error *err, GQueue *refused)
     if (err && err->code == ERROR_UNAVAILABLE) {
         *refused = ingest->queue;
         g_queue_init(&ingest->queue);
+        ingest->queued_letters = 0;
     }
 }
 
@@ -130,7 +145,7 @@ static void *run_writer(void *argument)
     Ingest *ingest = argument;
     Intake *intake = intake_new(ingest->config, ingest->live);
     GQueue batch = G_QUEUE_INIT;
-    while (take_batch(ingest, &batch)) {
+    for (bool wrote = false; take_batch(ingest, wrote, &batch); wrote = true) {
         drop_unwanted(&batch);
         if (batch.length == 0)
             continue;
@@ -165,7 +180,9 @@ void ingest_submit(Ingest *ingest, Submission *submission)
 {
     LOCK(&ingest->mutex);
     g_queue_push_tail(&ingest->queue, submission);
-    pthread_cond_signal(&ingest->queued);
+    ingest->queued_letters += submission->count;
+    if (needs_a_writer(ingest))
+        pthread_cond_signal(&ingest->queued);
 }
 
 static void tell_writers_to_stop(Ingest *ingest)
