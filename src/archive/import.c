@@ -1,0 +1,248 @@
+/* archive/import.c: checking letters from outside, naming those without an id, and asking the
+ * archive about each before the store takes it. */
+#include "archive/import.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "letter/header.h"
+#include "letter/trace_context.h"
+#include "store/archive/erasure.h"
+#include "store/months.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_MONTH = 12 * 2000,
+    NAME_BYTES_MAX = 1024,
+    COUNTER_MAX = 1000000000,
+    ATTEMPTS = 8,
+    RESTORE_LETTERS = 5000,
+    RESTORE_BYTES = 8 << 20,
+};
+#define CLOCK_SKEW_US HOUR_US
+
+static bool check_id(const char *field, const char *text, Id *id, Error *err)
+{
+    *id = (Id){0};
+    return *text == '\0' || id_parse(text, id, err) || error_wrap(err, "%s", field);
+}
+
+/* Each month is a set of tables, so a wild time must not make one. */
+static bool check_times(const Letter *letter, Id id, Error *err)
+{
+    if (!id_is_set(id) && !letter->receive_time)
+        return true;
+    int64_t time_us = id_is_set(id) ? id_time_us(id) : timestamp_to_us(letter->receive_time);
+    if (id_is_set(id) && id.bytes[6] >> 4 != 7)
+        return error_set(err, ERROR_INVALID, "id is not a UUIDv7: leave it out to get a new one");
+    if (time_us < month_start_us(FIRST_MONTH) || time_us > clock_now_us() + CLOCK_SKEW_US)
+        return error_set(err, ERROR_INVALID, "%s is before the year 2000 or in the future",
+                         id_is_set(id) ? "the time in its id" : "receiveTime");
+    return !letter->receive_time ||
+           llabs(timestamp_to_us(letter->receive_time) - time_us) < SECOND_US ||
+           error_set(err, ERROR_INVALID,
+                     "receiveTime is not the time in its id: leave one of the two out");
+}
+
+static bool check_letter(const Letter *letter, Id *id, Error *err)
+{
+    Id other;
+    /* A drain keeps a letter whose origin it cannot tell. */
+    if (!letter->origin || (*letter->origin->queue == '\0' && !letter->source))
+        return error_set(err, ERROR_INVALID, "origin.queue is required");
+    if (MAX(strlen(letter->origin->queue), strlen(letter->origin->broker)) > NAME_BYTES_MAX &&
+        !letter->source)
+        return error_set(err, ERROR_INVALID, "origin: a name is longer than the limit of %d bytes",
+                         NAME_BYTES_MAX);
+    if (MAX(letter->revision, letter->replay_count) > COUNTER_MAX)
+        return error_set(err, ERROR_INVALID, "revision or replayCount is over %d", COUNTER_MAX);
+    return check_id("id", letter->id, id, err) && check_id("jobId", letter->job_id, &other, err) &&
+           check_id("previousId", letter->previous_id, &other, err) &&
+           check_times(letter, *id, err) &&
+           (!letter->message || headers_check(letter->message, err) || error_wrap(err, "message"));
+}
+
+static void complete_letter(Arena *arena, const Config *config, Letter *letter)
+{
+    letter_restore_exact_texts(letter);
+    letter->failure = letter->failure ? letter->failure : PROTO_NEW(arena, failure);
+    letter->revision = MAX(letter->revision, 1);
+    if (*letter->id == '\0' && *letter->origin->broker == '\0' && config->brokers.count == 1)
+        letter->origin->broker = config->brokers.items[0].name;
+    if (*letter->trace_id == '\0')
+        letter->trace_id = trace_id_of(arena, letter->message);
+    /* No job here holds it, and the one that did may have sent it. */
+    if (letter->state == STATE__STATE_REPLAYING)
+        letter->doubt = DOUBT__DOUBT_UNCONFIRMED_PUBLISH;
+    if (letter->state == STATE__STATE_REPLAYING || letter->state == STATE__STATE_UNSPECIFIED)
+        letter->state = STATE__STATE_OPEN;
+}
+
+/* Leaves out what handling changes, so that a letter is known in any state. */
+static Id identity_of(Arena *arena, const Letter *letter, Id content)
+{
+    Letter rest = LETTER__INIT;
+    rest.receive_time = letter->receive_time;
+    rest.source = letter->source;
+    rest.deaths = letter->deaths;
+    rest.n_deaths = letter->n_deaths;
+    rest.labels = letter->labels;
+    rest.n_labels = letter->n_labels;
+    return digest_id(DIGEST_OF(bytes_of(&content, sizeof content), proto_pack(arena, &rest)));
+}
+
+static Id derive_id(int64_t time_us, Id identity, int64_t ordinal)
+{
+    int64_t portable = GINT64_TO_BE(ordinal);
+    Digest digest =
+        DIGEST_OF(bytes_of(&identity, sizeof identity), bytes_of(&portable, sizeof portable));
+    Id id = id_new(time_us);
+    memcpy(id.bytes + 8, digest.bytes, 8);
+    id.bytes[8] = (id.bytes[8] & 0x3f) | 0x80;
+    return id;
+}
+
+/* The nth of equal lines gets the same id in every import. Equal lines may be two payments or one
+ * written twice, so all are kept and the later ones are doubtful. */
+static bool name_letters(Db *db, Id import, Placement *placements, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Placement **nameless = ARENA_NEW(arena, Placement *, count);
+    Id *identities = ARENA_NEW(arena, Id, count);
+    size_t found = 0;
+    for (Placement *placement = placements; placement < placements + count; placement++) {
+        if (placement->outcome || id_is_set(placement->id))
+            continue;
+        placement->content = content_digest(placement->letter);
+        identities[found] = identity_of(arena, placement->letter, placement->content);
+        nameless[found++] = placement;
+    }
+    Occurrence *occurrences = ARENA_NEW(arena, Occurrence, found);
+    if (found > 0 && !placements_count_occurrences(db, import, identities, found, occurrences, err))
+        return false;
+    for (size_t i = 0; i < found; i++) {
+        Letter *letter = nameless[i]->letter;
+        int64_t time_us = letter->receive_time ? timestamp_to_us(letter->receive_time)
+                                               : occurrences[i].first_imported_us;
+        nameless[i]->id = derive_id(time_us, identities[i], occurrences[i].ordinal);
+        if (occurrences[i].ordinal > 1 && letter->state == STATE__STATE_OPEN && !letter->doubt)
+            letter->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+    }
+    return true;
+}
+
+/* By id, and of one letter the latest revision first. */
+static int placement_order(const void *left, const void *right)
+{
+    const Placement *a = left;
+    const Placement *b = right;
+    int order = id_order(a, b);
+    return order != 0 ? order : (int)b->letter->revision - (int)a->letter->revision;
+}
+
+static bool ask_archive(const Archive *archive, Placement *placements, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Id *ids = ARENA_NEW(arena, Id, count);
+    Letter **archived = ARENA_NEW(arena, Letter *, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = placements[i].id;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        uint32_t generation = 0;
+        while (end < count && month_of_id(ids[end]) == month_of_id(ids[start]))
+            end++;
+        if (!archive_find(archive, ids + start, end - start, arena, archived + start, &generation,
+                          err))
+            return false;
+        for (size_t i = start; i < end; i++) {
+            placements[i].generation = generation;
+            if ((i > 0 && id_equal(ids[i], ids[i - 1])) ||
+                (archived[i] && !placement_supersedes(placements[i].letter, archived[i]->revision,
+                                                      archived[i]->state)))
+                placements[i].outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
+        }
+    }
+    return true;
+}
+
+static bool store_imported(const Archive *archive, const Placing *placing, Placement *placements,
+                           size_t count, Error *err)
+{
+    for (int attempt = 1;; attempt++) {
+        if (!ask_archive(archive, placements, count, err))
+            return false;
+        if (placements_store(archive->db, placing, placements, count, err))
+            return true;
+        if (err->code != ERROR_CONFLICT || attempt == ATTEMPTS)
+            return false;
+    }
+}
+
+bool letters_import(const Archive *archive, const Placing *placing, Letter **letters, size_t count,
+                    Arena *arena, ImportResult **results, Error *err)
+{
+    Placement *placements = ARENA_NEW(arena, Placement, count);
+    size_t accepted = 0;
+    for (size_t i = 0; i < count; i++) {
+        Error refusal;
+        Id id;
+        results[i] = PROTO_NEW(arena, import_result);
+        if (check_letter(letters[i], &id, &refusal)) {
+            complete_letter(arena, archive->config, letters[i]);
+            placements[accepted++] = (Placement){.id = id, .letter = letters[i], .place = i};
+        } else {
+            results[i]->outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED;
+            results[i]->error = arena_strdup(arena, refusal.message);
+        }
+    }
+    if (!name_letters(archive->db, placing->audit_id, placements, accepted, err))
+        return false;
+    for (size_t i = 0; i < accepted; i++)
+        placements[i].letter->receive_time = timestamp_new(arena, id_time_us(placements[i].id));
+    qsort(placements, accepted, sizeof *placements, placement_order);
+    if (!store_imported(archive, placing, placements, accepted, err))
+        return false;
+    for (size_t i = 0; i < accepted; i++) {
+        results[placements[i].place]->id = id_format(arena, placements[i].id);
+        results[placements[i].place]->outcome = placements[i].outcome;
+    }
+    return true;
+}
+
+static bool restore_step(const Archive *archive, const Placing *placing, Scan *scan,
+                         RestoreLettersResponse *out, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Scanned found;
+    if (!scan_step(archive, scan, RESTORE_LETTERS, RESTORE_BYTES, arena, &found, err))
+        return false;
+    Placement *placements = ARENA_NEW(arena, Placement, found.count);
+    for (size_t i = 0; i < found.count; i++)
+        placements[i] = (Placement){.id = id_of(found.letters[i]->id),
+                                    .letter = found.letters[i],
+                                    .generation = found.generation};
+    if (!placements_store(archive->db, placing, placements, found.count, err))
+        return false;
+    for (size_t i = 0; i < found.count; i++) {
+        ImportOutcome outcome = placements[i].outcome;
+        out->present_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
+        out->restored_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_STORED ||
+                               outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_UPDATED;
+    }
+    return true;
+}
+
+bool letters_restore(const Archive *archive, const Placing *placing, Scan *scan,
+                     RestoreLettersResponse *out, Error *err)
+{
+    for (int attempt = 1;; attempt++) {
+        Scan moved = *scan;
+        if (restore_step(archive, placing, &moved, out, err)) {
+            *scan = moved;
+            return true;
+        }
+        if (err->code != ERROR_CONFLICT || attempt == ATTEMPTS)
+            return false;
+    }
+}

@@ -1,0 +1,12 @@
+/* archive/import.h: bringing letters into the store as they were, from a file or the archive. */
+#pragma once
+#include "archive/scan.h"
+#include "store/archive/placement.h"
+
+/* Fills one of `results` for each letter. `placing->audit_id` names the import. */
+MUST_USE bool letters_import(const Archive *archive, const Placing *placing, Letter **letters,
+                             size_t count, Arena *arena, ImportResult **results, Error *err);
+
+/* One step of the scan, whose letters it restores. Adds to the counts of `out`. */
+MUST_USE bool letters_restore(const Archive *archive, const Placing *placing, Scan *scan,
+                              RestoreLettersResponse *out, Error *err);

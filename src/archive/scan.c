@@ -1,0 +1,229 @@
+/* archive/scan.c: manifests and filters narrow, and the matcher decides. */
+#include "archive/scan.h"
+
+#include "archive/files.h"
+#include "archive/filter.h"
+#include "archive/lines.h"
+#include "archive/manifest.h"
+#include "base/clock.h"
+#include "letter/cause.h"
+#include "store/archive/catalog.h"
+#include "store/archive/erasure.h"
+#include "store/causes.h"
+#include "store/months.h"
+
+/* A step stops going from filter to filter after this long. */
+#define STEP_US (2 * SECOND_US)
+
+typedef struct {
+    const Archive *archive;
+    Scan *scan;
+    size_t limit;
+    size_t byte_limit;
+    int64_t deadline_us;
+    bool done;
+    Arena *arena;
+    Scanned *found;
+} Stepper;
+
+/* A file goes missing when a run replaces it between the reading of its manifest and of itself. */
+static bool blame_a_run(const Archive *archive, int month, const ArchiveManifest *read, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ArchiveManifest *now = NULL;
+    Error ignored;
+    if (err->code == ERROR_CORRUPT && catalog_get(archive->db, month, arena, &now, &ignored) &&
+        now->generation != read->generation)
+        error_set(err, ERROR_UNAVAILABLE, "%s is being rewritten; try again", read->month);
+    return false;
+}
+
+static bool leave_out_erased(const Archive *archive, Scanned *found, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Id *ids = ARENA_NEW(arena, Id, found->count);
+    for (size_t i = 0; i < found->count; i++)
+        ids[i] = id_of(found->letters[i]->id);
+    IdSet erased;
+    if (!erased_among(archive->db, ids, found->count, arena, &erased, err))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (!id_set_has(erased, ids[i]))
+            found->letters[kept++] = found->letters[i];
+    found->count = kept;
+    return true;
+}
+
+static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
+{
+    Scan *scan = step->scan;
+    Scanned *found = step->found;
+    for (size_t bytes = 0; found->count < step->limit;) {
+        Line line;
+        if (!line_reader_next(reader, &line, err))
+            return false;
+        if (line.number == 0 || (found->count > 0 && bytes + line.text.len > step->byte_limit))
+            return true;
+        Id id = line_id(line.text);
+        if (id_compare(id, scan->cursor) <= 0)
+            continue;
+        scan->finished = id_is_set(scan->before) && id_compare(id, scan->before) >= 0;
+        if (scan->finished)
+            return true;
+        g_autoptr(Arena) scratch = arena_new();
+        Letter *letter = NULL;
+        if (!line_parse(scratch, line.text, &letter, err))
+            return false;
+        scan->cursor = id;
+        if (!query_matches(scan->query, letter))
+            continue;
+        letter->archived = true;
+        bytes += line.text.len;
+        ARENA_APPEND(step->arena, found->letters, found->count, proto_copy(step->arena, letter));
+    }
+    return true;
+}
+
+static bool scan_file(Stepper *step, const ArchiveManifest *manifest, const ArchiveFile *file,
+                      Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Query *query = step->scan->query;
+    bool possible = file_may_match(file, query);
+    Bytes content;
+    if (possible && filter_applies(file, query)) {
+        if (!object_read(step->archive, manifest, file->filter, arena, &content, err))
+            return false;
+        possible = filter_may_match(content, file, query);
+    }
+    step->done = possible || clock_steady_us() > step->deadline_us;
+    if (!possible) {
+        step->found->skipped_files++;
+        step->scan->cursor = id_of(file->last_id);
+        return true;
+    }
+    if (!object_read(step->archive, manifest, file->letters, arena, &content, err))
+        return false;
+    g_autoptr(LineReader) reader = line_reader_of(content);
+    Id start = step->scan->cursor;
+    step->found->generation = manifest->generation;
+    if (!scan_lines(step, reader, err))
+        return error_wrap(err, "%s", file_path(arena, manifest, file->letters->name));
+    /* Only a manifest that overstates its last id could keep the cursor from moving. */
+    if (id_equal(start, step->scan->cursor))
+        step->scan->cursor = id_of(file->last_id);
+    return true;
+}
+
+static bool scan_month(Stepper *step, int month, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ArchiveManifest *manifest = NULL;
+    if (!catalog_get(step->archive->db, month, arena, &manifest, err))
+        return false;
+    for (size_t i = manifest_seek(manifest, step->scan->cursor);
+         i < manifest->n_files && !step->done; i++)
+        if (!id_equal(id_of(manifest->files[i]->last_id), step->scan->cursor) &&
+            !scan_file(step, manifest, manifest->files[i], err))
+            return blame_a_run(step->archive, month, manifest, err);
+    return true;
+}
+
+bool scan_step(const Archive *archive, Scan *scan, size_t limit, size_t byte_limit, Arena *arena,
+               Scanned *out, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    Stepper step = {archive, scan, limit, byte_limit, clock_steady_us() + STEP_US, false, arena, out};
+    CatalogMonths known;
+    *out = (Scanned){0};
+    if ((!id_is_set(scan->cursor) && !manifests_discover(archive, err)) ||
+        !catalog_months(archive->db, scratch, &known, err))
+        return false;
+    for (size_t i = 0; i < known.count && !step.done; i++) {
+        int month = known.items[i].month;
+        if (known.items[i].has_manifest &&
+            id_compare(scan->cursor, id_floor(month_start_us(month + 1))) < 0 &&
+            !scan_month(&step, month, err))
+            return false;
+    }
+    scan->finished |= !step.done;
+    return out->count == 0 || leave_out_erased(archive, out, err);
+}
+
+/* Goes through `ids` from `*next` for as long as they are within the file. */
+static bool find_in_file(const Archive *archive, const ArchiveManifest *manifest,
+                         const ArchiveFile *file, IdSet ids, size_t *next, Arena *arena,
+                         Letter **letters, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    Bytes content;
+    if (!object_read(archive, manifest, file->letters, scratch, &content, err))
+        return false;
+    g_autoptr(LineReader) reader = line_reader_of(content);
+    Id last = id_of(file->last_id);
+    Line line = {0};
+    for (Id at = {0}; *next < ids.count && id_compare(ids.items[*next], last) <= 0; ++*next) {
+        while (id_compare(at, ids.items[*next]) < 0) {
+            if (!line_reader_next(reader, &line, err))
+                return false;
+            at = line.number > 0 ? line_id(line.text) : id_ceiling();
+        }
+        if (id_equal(at, ids.items[*next]) && !line_parse(arena, line.text, &letters[*next], err))
+            return false;
+    }
+    return true;
+}
+
+bool archive_find(const Archive *archive, const Id *ids, size_t count, Arena *arena,
+                  Letter **letters, uint32_t *generation, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    int month = month_of_id(ids[0]);
+    ArchiveManifest *manifest = NULL;
+    *generation = 0;
+    if (month >= month_of(clock_now_us()))
+        return true;
+    if (!manifest_refresh(archive, month, scratch, &manifest, NULL, err))
+        return false;
+    *generation = manifest->generation;
+    for (size_t next = 0, index; next < count;) {
+        index = manifest_seek(manifest, ids[next]);
+        if (index == manifest->n_files)
+            break;
+        const ArchiveFile *file = manifest->files[index];
+        if (id_compare(ids[next], id_of(file->first_id)) < 0)
+            next++;
+        else if (!find_in_file(archive, manifest, file, (IdSet){(Id *)ids, count}, &next, arena,
+                               letters, err))
+            return blame_a_run(archive, month, manifest, err);
+    }
+    return true;
+}
+
+bool archive_get(const Archive *archive, Id id, Arena *arena, Letter **letter, Cause **cause,
+                 Error *err)
+{
+    IdSet erased;
+    uint32_t generation = 0;
+    Letter *found = NULL;
+    if (!erased_among(archive->db, &id, 1, arena, &erased, err))
+        return false;
+    if (erased.count > 0)
+        return error_set(err, ERROR_NOT_FOUND, "letter %s was erased", id_format(arena, id));
+    if (id_time_us(id) < clock_now_us() &&
+        !archive_find(archive, &id, 1, arena, &found, &generation, err))
+        return error_wrap(err, "letter %s is not in the store", id_format(arena, id));
+    if (!found)
+        return error_set(err, ERROR_NOT_FOUND, "there is no letter %s", id_format(arena, id));
+    found->archived = true;
+    *letter = found;
+    int64_t cause_id = 0;
+    if (cause_id_parse(found->cause_id, &cause_id, err) &&
+        cause_get(archive->db, cause_id, arena, cause, err))
+        return true;
+    /* A store that never had the letter does not know its cause. */
+    *cause = cause_of(arena, found);
+    (*cause)->id = found->cause_id;
+    return err->code == ERROR_NOT_FOUND;
+}

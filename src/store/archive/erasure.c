@@ -1,0 +1,163 @@
+/* store/archive/erasure.c: tombstones, and the transaction that sets them. */
+#include "store/archive/erasure.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "store/archive/brief.h"
+#include "store/audit.h"
+#include "store/causes.h"
+#include "store/change.h"
+#include "store/months.h"
+#include "store/statement.h"
+
+#include <stdlib.h>
+
+bool id_set_has(IdSet set, Id id)
+{
+    return set.count > 0 && bsearch(&id, set.items, set.count, sizeof id, id_order);
+}
+
+Id content_digest(const Letter *letter)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Letter content = LETTER__INIT;
+    content.origin = letter->origin;
+    content.message = letter->message;
+    content.failure = letter->failure;
+    return digest_id(DIGEST_OF(BYTES("content"), proto_pack(arena, &content)));
+}
+
+bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_erased_find, DB_VALUES(db_ids(arena, keys, count)), &rows, err))
+        return false;
+    *out = (IdSet){ARENA_NEW(arena, Id, rows_count(rows)), 0};
+    while (rows_next(rows))
+        out->items[out->count++] = rows_id(rows);
+    return true;
+}
+
+static Id *ids_of(Arena *arena, Letter *const *letters, size_t count)
+{
+    Id *ids = ARENA_NEW(arena, Id, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = id_of(letters[i]->id);
+    return ids;
+}
+
+/* Letters of one month. */
+typedef struct {
+    Id audit_id;
+    AuditEntry audit;
+    Letter *const *letters;
+    const Id *ids;
+    size_t count;
+    ErasedCounts counts;
+} Burial;
+
+/* A letter that is only in the archive has no row to lock, so the fence keeps a restore out. */
+static bool lock_letters(Db *db, const Burial *burial, Arena *arena, LetterStatus **locked,
+                         size_t *count, Error *err)
+{
+    int month = month_of_id(burial->ids[0]);
+    return db_begin(db, err) &&
+           (month >= month_of(clock_now_us()) ||
+            db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month)), err)) &&
+           change_lock(db, burial->ids, burial->count, arena, locked, count, err);
+}
+
+static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_letters_delete, DB_VALUES(ids), &rows, err))
+        return false;
+    *deleted = rows_count(rows);
+    while (rows_next(rows)) {
+        Id id = rows_id(rows);
+        int64_t cause = rows_int(rows);
+        tally_add(tally, id, cause, (State)rows_int(rows), -1);
+        tally_add_failure(tally, cause, rows_time(rows), -1);
+    }
+    return true;
+}
+
+static bool bury(Db *db, void *context, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Burial *burial = context;
+    LetterStatus *locked = NULL;
+    size_t locked_count = 0;
+    if (!lock_letters(db, burial, arena, &locked, &locked_count, err))
+        return false;
+    DbTable doomed = {.arena = arena};
+    for (size_t i = 0; i < burial->count; i++) {
+        const Letter *letter = burial->letters[i];
+        const LetterStatus *stored =
+            bsearch(&burial->ids[i], locked, locked_count, sizeof *locked, id_order);
+        if (!stored || stored->state != STATE__STATE_REPLAYING)
+            db_table_add(&doomed,
+                         DB_VALUES(db_id(burial->ids[i]), db_int(cause_id_of(letter->cause_id)),
+                                   db_id(content_digest(letter))));
+    }
+    ErasedCounts *counts = &burial->counts;
+    *counts = (ErasedCounts){.replaying = burial->count - doomed.row_count};
+    if (doomed.row_count == 0)
+        return db_commit(db, err);
+
+    g_autoptr(Rows) buried = NULL;
+    Tally *tally = tally_new(arena);
+    if (!delete_letters(db, db_array(doomed.columns[0]), tally, &counts->stored, err) ||
+        !db_query(db, sql_erased_add, db_table_values(&doomed, DB_NO_VALUES), &buried, err))
+        return false;
+    burial->audit.count = MAX(rows_count(buried), counts->stored);
+    counts->archived = burial->audit.count - counts->stored;
+    return audit_write(db, burial->audit_id, &burial->audit, err) && tally_flush(db, tally, err) &&
+           db_commit(db, err);
+}
+
+bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *letters,
+                   size_t count, ErasedCounts *counts, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Id *ids = ids_of(arena, letters, count);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && month_of_id(ids[end]) == month_of_id(ids[start]))
+            end++;
+        Burial burial = {audit_id, *audit, letters + start, ids + start, end - start, {0}};
+        if (!brief_retry(db, bury, &burial, err))
+            return false;
+        counts->stored += burial.counts.stored;
+        counts->archived += burial.counts.archived;
+        counts->replaying += burial.counts.replaying;
+    }
+    return true;
+}
+
+bool letters_count_stored(Db *db, Letter *const *letters, size_t count, uint64_t *stored,
+                          Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_letters_present,
+                  DB_VALUES(db_ids(arena, ids_of(arena, letters, count), count)), &rows, err))
+        return false;
+    *stored = rows_next(rows) ? (uint64_t)rows_int(rows) : 0;
+    return true;
+}
+
+bool queries_censor(Db *db, QueryCensor *censor, void *context, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_queries_list, DB_NO_VALUES, &rows, err))
+        return false;
+    while (rows_next(rows)) {
+        g_autoptr(Arena) arena = arena_new();
+        const char *query = rows_text(rows, arena);
+        const char *kept = censor(arena, query, context);
+        if (!g_str_equal(kept, query) &&
+            !db_execute(db, sql_queries_replace, DB_VALUES(db_text(query), db_text(kept)), err))
+            return false;
+    }
+    return true;
+}

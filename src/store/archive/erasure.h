@@ -1,0 +1,36 @@
+/* store/archive/erasure.h: erasing letters. A tombstone commits with each deletion, and from then
+ * on nothing shows the letter or brings it back. A run then clears its traces. */
+#pragma once
+#include "base/id.h"
+#include "dlo/v1/dead_letter_service.pb-c.h"
+#include "letter/letter.h"
+#include "store/store.h"
+
+/* Sorted. */
+typedef struct {
+    Id *items;
+    size_t count;
+} IdSet;
+bool id_set_has(IdSet set, Id id);
+
+/* Of what a sender gave, and nothing that dlo added. It is on disk, so it must never change. */
+Id content_digest(const Letter *letter);
+/* Those of the ids and content digests that have a tombstone. */
+MUST_USE bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out,
+                           Error *err);
+
+typedef struct {
+    uint64_t stored;
+    uint64_t archived;
+    uint64_t replaying; /* Left alone. */
+} ErasedCounts;
+
+/* Erases whole letters, in order of id, whether or not the store has them. Adds to `counts`. */
+MUST_USE bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *letters,
+                            size_t count, ErasedCounts *counts, Error *err);
+MUST_USE bool letters_count_stored(Db *db, Letter *const *letters, size_t count, uint64_t *stored,
+                                   Error *err);
+
+/* Gives a query of the audit log or of a job as it should be kept. */
+typedef const char *QueryCensor(Arena *arena, const char *query, void *context);
+MUST_USE bool queries_censor(Db *db, QueryCensor *censor, void *context, Error *err);

@@ -1,0 +1,110 @@
+/* store/archive/eviction.c: a letter leaves under its row lock, so that of a change and the
+ * eviction exactly one comes first. */
+#include "store/archive/eviction.h"
+
+#include "base/clock.h"
+#include "store/audit.h"
+#include "store/change.h"
+#include "store/months.h"
+#include "store/statement.h"
+
+#include <stdlib.h>
+
+enum {
+    CHUNK_LETTERS = 1000
+};
+
+/* A `limit` of 0 is left out. */
+static bool query_due(Db *db, const char *sql, const RunOrder *order, int month, Id after,
+                      size_t limit, Rows **rows, Error *err)
+{
+    DbValues values = DB_VALUES(
+        db_bound(id_is_set(after) ? after : id_floor(month_start_us(month))),
+        db_bound(id_floor(month_start_us(month + 1))), db_bound(id_floor(order->handled_before_us)),
+        db_bound(id_floor(order->open_before_us)), db_int((int64_t)limit));
+    values.count -= limit == 0;
+    return db_query(db, sql, values, rows, err);
+}
+
+bool due_count(Db *db, const RunOrder *order, int month, uint64_t *count, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!query_due(db, sql_due_count, order, month, (Id){0}, 0, &rows, err))
+        return false;
+    *count = rows_next(rows) ? (uint64_t)rows_int(rows) : 0;
+    return true;
+}
+
+bool due_list(Db *db, const RunOrder *order, int month, Id after, size_t limit, Arena *arena,
+              DueLetters *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_begin(db, err) || !query_due(db, sql_due_list, order, month, after, limit, &rows, err))
+        return false;
+    db_rollback(db);
+    *out = (DueLetters){ARENA_NEW(arena, DueLetter, rows_count(rows)), rows_count(rows)};
+    for (DueLetter *letter = out->items; rows_next(rows); letter++) {
+        letter->id = rows_id(rows);
+        letter->revision = (uint32_t)rows_int(rows);
+        letter->size = (size_t)rows_int(rows);
+    }
+    return true;
+}
+
+static bool count_in_run(Db *db, const RunOrder *order, int month, size_t moved, size_t stayed,
+                         Error *err)
+{
+    AuditEntry entry = AUDIT_ENTRY__INIT;
+    entry.actor = order->actor;
+    entry.action = "archive";
+    entry.note = order->note;
+    entry.count = moved;
+    return (moved == 0 || audit_write(db, order->id, &entry, err)) &&
+           db_execute(db, sql_archive_run_count,
+                      DB_VALUES(db_id(order->id), db_int((int64_t)moved), db_int((int64_t)stayed),
+                                db_int(month)),
+                      err);
+}
+
+static bool evict_chunk(Db *db, const RunOrder *order, const DueLetter *letters, size_t count,
+                        GArray *changed, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Id *ids = ARENA_NEW(arena, Id, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = letters[i].id;
+    LetterStatus *locked = NULL;
+    size_t locked_count = 0;
+    if (!lease_begin(db, order->lease, err) ||
+        !change_lock(db, ids, count, arena, &locked, &locked_count, err))
+        return false;
+
+    Tally *tally = tally_new(arena);
+    size_t leaving = 0;
+    for (const DueLetter *letter = letters; letter < letters + count; letter++) {
+        const LetterStatus *now = bsearch(letter, locked, locked_count, sizeof *locked, id_order);
+        if (!now || now->revision != letter->revision) {
+            g_array_append_val(changed, letter->id);
+            continue;
+        }
+        ids[leaving++] = now->id;
+        tally_add(tally, now->id, now->cause, now->state, -1);
+    }
+    return db_execute(db, sql_letters_delete, DB_VALUES(db_ids(arena, ids, leaving)), err) &&
+           count_in_run(db, order, month_of_id(letters->id), leaving, count - leaving, err) &&
+           tally_flush(db, tally, err) && db_commit(db, err);
+}
+
+bool evict(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, Error *err)
+{
+    for (size_t done = 0; done < letters.count; done += CHUNK_LETTERS)
+        if (!evict_chunk(db, order, letters.items + done, MIN(CHUNK_LETTERS, letters.count - done),
+                         changed, err))
+            return false;
+    return true;
+}
+
+bool evict_none(Db *db, const RunOrder *order, size_t count, Error *err)
+{
+    return count == 0 || count_in_run(db, order, 0, 0, count, err);
+}

@@ -1,0 +1,2 @@
+SELECT ARRAY(SELECT id FROM dictionary
+             EXCEPT SELECT dictionary FROM part WHERE dictionary IS NOT NULL);

@@ -1,0 +1,1 @@
+SELECT FROM erasure LIMIT 1;

@@ -1,0 +1,2 @@
+-- $1 month
+SELECT fence_month_exclusively($1::int4);

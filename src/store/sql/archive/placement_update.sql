@@ -1,0 +1,14 @@
+-- $1 ids, $2 states, $3 doubts, $4 revisions, $5 jobs, $6 whether each brings its whole timeline
+WITH new AS (
+    SELECT * FROM unnest($1::uuid[], $2::int8[], $3::int8[], $4::int8[], $5::uuid[], $6::bool[])
+                  AS new (id, state, doubt, revision, job, has_timeline)
+), entries AS (
+    DELETE FROM timeline WHERE letter = ANY(ARRAY(SELECT id FROM new WHERE has_timeline))
+), arrivals AS (
+    UPDATE part SET arrival = '00000000-0000-0000-0000-000000000000'
+     WHERE letter = ANY(ARRAY(SELECT id FROM new WHERE has_timeline))
+)
+UPDATE letter l
+   SET state = new.state, doubt = new.doubt, revision = new.revision, job = new.job
+  FROM new
+ WHERE l.id = new.id AND l.id = ANY($1);

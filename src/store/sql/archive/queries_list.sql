@@ -1,0 +1,1 @@
+SELECT query FROM audit UNION SELECT query FROM job;

@@ -1,0 +1,2 @@
+-- $1 month
+SELECT rebuild_abandon($1::int4);

@@ -1,0 +1,2 @@
+-- $1 month, $2 and $3 the bounds of its ids
+SELECT rebuild_swap($1::int4, $2::uuid, $3::uuid);
