@@ -123,7 +123,7 @@ BEGIN
                    (SELECT live FROM rebuild_tables(month) WHERE parent = 'letter'));
 END $$;
 
-CREATE FUNCTION rebuild_copy(month int4) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION rebuild_copy(month int4) RETURNS void LANGUAGE plpgsql SET enable_seqscan = on AS $$
 DECLARE
     t record;
 BEGIN
@@ -136,7 +136,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION rebuild_catch_up(month int4, low uuid, high uuid) RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_seqscan = on AS $$
 DECLARE
     t       record;
     changed uuid[];

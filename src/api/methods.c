@@ -2,12 +2,15 @@
 #include "api/methods.h"
 
 #include "api/caller.h"
+#include "api/handlers/archive_service.h"
 #include "api/handlers/dead_letter_service.h"
 #include "api/handlers/watch_service.h"
 #include "api/replay_handlers.h"
 #include "api/status_handlers.h"
+#include "dlo/v1/archive_service.pb-c.h"
 
 #define ACCESS &access_service__descriptor
+#define ARCHIVE &archive_service__descriptor
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
@@ -33,6 +36,15 @@ const Method api_methods[] = {
     {REPLAY, "ResumeJob", ROLE_OPERATOR, .handle = handle_resume_job},
     {REPLAY, "CancelJob", ROLE_OPERATOR, .handle = handle_cancel_job},
     {REPLAY, "SetJobRate", ROLE_OPERATOR, .handle = handle_set_job_rate},
+    {ARCHIVE, "ListArchivedMonths", ROLE_VIEWER, .handle = handle_list_archived_months},
+    {ARCHIVE, "RunArchive", ROLE_ADMIN, .handle = handle_run_archive},
+    {ARCHIVE, "GetArchiveRun", ROLE_OPERATOR, .handle = handle_get_archive_run},
+    {ARCHIVE, "VerifyArchive", ROLE_OPERATOR, .handle = handle_verify_archive},
+    {ARCHIVE, "SearchArchive", ROLE_OPERATOR, .handle = handle_search_archive},
+    {ARCHIVE, "RestoreLetters", ROLE_ADMIN, .handle = handle_restore_letters},
+    {ARCHIVE, "ExportLetters", ROLE_OPERATOR, .handle = handle_export_letters},
+    {ARCHIVE, "ImportLetters", ROLE_ADMIN, .handle = handle_import_letters},
+    {ARCHIVE, "EraseLetters", ROLE_ADMIN, .handle = handle_erase_letters},
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},

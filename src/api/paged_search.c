@@ -12,6 +12,19 @@ bool paged_search_open(Call *call, const char *query, const char *page_token, Pa
     return true;
 }
 
+/* Text that is not UTF-8 grows when it is made presentable, and may overfill the page. */
+size_t paged_search_present(Call *call, PagedSearch *paged, Found found)
+{
+    for (size_t i = 0; i < found.count; i++)
+        letter_make_presentable(call->arena, found.letters[i]);
+    size_t count = page_that_fits((void **)found.letters, found.count);
+    if (count < found.count) {
+        paged->search.cursor = id_of(found.letters[count - 1]->id);
+        paged->search.finished = false;
+    }
+    return count;
+}
+
 const char *paged_search_next_token(Call *call, PagedSearch *paged)
 {
     paged->token.cursor = paged->search.cursor;

@@ -15,5 +15,8 @@ typedef struct {
 
 MUST_USE bool paged_search_open(Call *call, const char *query, const char *page_token,
                                 PagedSearch *out, Error *err);
+/* Makes the letters presentable, and says how many of them fit the page; the search goes on from
+ * there. */
+size_t paged_search_present(Call *call, PagedSearch *paged, Found found);
 /* Empty when the search is finished. */
 const char *paged_search_next_token(Call *call, PagedSearch *paged);

@@ -1,6 +1,7 @@
 /* api/services.h: the running parts of dlo that handlers may use. */
 #pragma once
 #include "api/call.h"
+#include "archive/archiver.h"
 #include "config/config.h"
 #include "ingest/ingest.h"
 #include "watch/scraper.h"
@@ -12,4 +13,5 @@ struct Services {
     LiveConfig *live;
     Telemetry telemetry;
     Scraper *scraper;
+    Archiver *archiver;
 };

@@ -2,6 +2,7 @@
  * ids, a failure's text, and whatever can quote them: patterns, queries, notes and reasons. */
 #include "api/viewer.h"
 #include "dlo/v1/access_service.pb-c.h"
+#include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
@@ -43,6 +44,10 @@ const ViewerFields viewer_fields[] = {
     {&get_job_response__descriptor, "job"},
     {&list_jobs_request__descriptor, "states actor page_size page_token"},
     {&list_jobs_response__descriptor, "jobs next_page_token"},
+
+    {&list_archived_months_response__descriptor, "months configured last_run"},
+    {&archived_month__descriptor, "month letter_count file_count size update_time"},
+    {&archive_run__descriptor, "id state actor total moved stayed create_time end_time"},
 
     {&list_drains_response__descriptor, "drains"},
     {&drain__descriptor,

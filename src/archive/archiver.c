@@ -133,7 +133,8 @@ static void *run(void *argument)
     Archiver *archiver = argument;
     /* On Linux this is for one thread, which then yields the processor to ingest. */
     (void)setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
-    int64_t check_at_us = clock_steady_us() + MIN(archiver->config->archive.every_us, FIRST_CHECK_US);
+    int64_t check_at_us =
+        clock_steady_us() + MIN(archiver->config->archive.every_us, FIRST_CHECK_US);
     for (;;) {
         Error err;
         bool worked = false;

@@ -1,4 +1,5 @@
-/* archive/aws.h: the region, endpoints and credentials of S3, from the config or the environment. */
+/* archive/aws.h: the region, endpoints and credentials of S3, from the config or the environment.
+ */
 #pragma once
 #include "config/config.h"
 

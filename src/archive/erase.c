@@ -118,7 +118,8 @@ bool erase_step(const Archive *archive, Erase *erase, Error *err)
         return true;
     if (erase->dry_run) {
         uint64_t counted = 0;
-        if (archived && !letters_count_stored(archive->db, found.letters, found.count, &counted, err))
+        if (archived &&
+            !letters_count_stored(archive->db, found.letters, found.count, &counted, err))
             return false;
         *(archived ? &erase->counts.archived : &erase->counts.stored) += found.count - counted;
         return true;

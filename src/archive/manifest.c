@@ -1,4 +1,5 @@
-/* archive/manifest.c: manifest.json, which anybody may have edited, and so is checked on reading. */
+/* archive/manifest.c: manifest.json, which anybody may have edited, and so is checked on reading.
+ */
 #include "archive/manifest.h"
 
 #include "archive/files.h"
@@ -31,8 +32,7 @@ static bool files_are_sound(const ArchiveManifest *manifest, int month)
             !file->first_receive_time || !file->last_receive_time || !file->first_failure_time ||
             !file->last_failure_time || !id_parse(file->first_id, &first, &ignored) ||
             !id_parse(file->last_id, &last, &ignored) || id_compare(previous, first) >= 0 ||
-            id_compare(first, last) > 0 ||
-            id_compare(first, id_floor(month_start_us(month))) < 0 ||
+            id_compare(first, last) > 0 || id_compare(first, id_floor(month_start_us(month))) < 0 ||
             id_compare(last, id_floor(month_start_us(month + 1))) >= 0)
             return false;
         previous = last;

@@ -137,7 +137,8 @@ static bool add_some(Merge *merge, DueLetters due, size_t *loaded, DueLetters *w
     Letter **letters = ARENA_NEW(arena, Letter *, count);
     for (size_t i = 0; i < count; i++)
         ids[i] = due.items[i].id;
-    if (!db_begin(db, err) || !letters_load(db, ids, count, LOAD_BYTES, arena, letters, loaded, err))
+    if (!db_begin(db, err) ||
+        !letters_load(db, ids, count, LOAD_BYTES, arena, letters, loaded, err))
         return false;
     size_t unchanged = 0;
     for (size_t i = 0; i < *loaded; i++)
@@ -180,7 +181,8 @@ bool merge_in(MonthEdit *edit, DueLetters *due, Id *last, Error *err)
         return false;
     DueLetters written = {due->items, 0};
     for (size_t done = 0, loaded = 0; done < count; done += loaded)
-        if (!add_some(&merge, (DueLetters){due->items + done, count - done}, &loaded, &written, err))
+        if (!add_some(&merge, (DueLetters){due->items + done, count - done}, &loaded, &written,
+                      err))
             return false;
     *due = written;
     return commit(&merge, err) &&

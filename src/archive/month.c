@@ -69,7 +69,8 @@ bool month_splice(MonthEdit *edit, size_t index, size_t removed, ArchiveFile *co
         next.files[i] = is_new ? files[i - index] : old->files[i < index ? i : i - count + removed];
         next.letter_count += next.files[i]->letter_count;
     }
-    if (!catalog_commit(edit->archive->db, edit->order->lease, edit->month, &next, edit->audit, err))
+    if (!catalog_commit(edit->archive->db, edit->order->lease, edit->month, &next, edit->audit,
+                        err))
         return false;
     g_autoptr(Arena) old_arena = edit->arena;
     edit->arena = arena_new();

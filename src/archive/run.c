@@ -25,7 +25,8 @@ static int64_t due_before_us(const RunOrder *order, int64_t wanted_us)
 void run_set_times(RunOrder *order, const ArchiveConfig *config, int64_t before_us)
 {
     int64_t now_us = clock_now_us();
-    order->handled_before_us = due_before_us(order, before_us ? before_us : now_us - config->after_us);
+    order->handled_before_us =
+        due_before_us(order, before_us ? before_us : now_us - config->after_us);
     int64_t open_before_us = MIN(now_us - config->open_after_us, before_us ? before_us : now_us);
     order->open_before_us = config->open_after_us ? due_before_us(order, open_before_us) : 0;
 }
@@ -67,7 +68,8 @@ bool archived_months(Db *db, Arena *arena, ArchivedMonth ***months, size_t *coun
         return false;
     for (size_t i = 0; i < known.count; i++) {
         ArchivedMonth *summary = NULL;
-        if (known.items[i].has_manifest && !summarise(db, known.items[i].month, arena, &summary, err))
+        if (known.items[i].has_manifest &&
+            !summarise(db, known.items[i].month, arena, &summary, err))
             return false;
         if (summary && summary->file_count > 0)
             ARENA_APPEND(arena, *months, *count, summary);

@@ -37,7 +37,8 @@ static const char *escape(Arena *arena, const char *text, const char *kept)
 
 static const char *url_of(Arena *arena, const ArchiveConfig *config, const S3Request *request)
 {
-    const char *key = request->name ? arena_printf(arena, "/%s%s", config->prefix, request->name) : "";
+    const char *key =
+        request->name ? arena_printf(arena, "/%s%s", config->prefix, request->name) : "";
     return arena_printf(arena, "%s/%s%s%s", aws_endpoint(arena, config, "s3"), config->bucket,
                         escape(arena, key, "/"), request->query);
 }
@@ -96,16 +97,16 @@ static bool attempt(S3 *s3, const S3Request *request, Arena *arena, Bytes *out, 
         return false;
     /* An error's answer must fit too. */
     size_t answer_bytes_max = MAX(request->answer_bytes_max, XML_BYTES_MAX);
-    HttpRequest http = {
-        .method = request->method,
-        .url = url_of(arena, config, request),
-        .headers = headers_of(arena, config, request, credentials.token),
-        .body = request->body,
-        .timeout_us = TIMEOUT_S * SECOND_US + (int64_t)(request->body.len + answer_bytes_max),
-        .answer_bytes_max = answer_bytes_max,
-        .aws = {arena_printf(arena, "aws:amz:%s:s3", aws_region(config)), credentials.key_id,
-                credentials.secret},
-        .stopping = &s3->backend.stopping};
+    HttpRequest http = {.method = request->method,
+                        .url = url_of(arena, config, request),
+                        .headers = headers_of(arena, config, request, credentials.token),
+                        .body = request->body,
+                        .timeout_us =
+                            TIMEOUT_S * SECOND_US + (int64_t)(request->body.len + answer_bytes_max),
+                        .answer_bytes_max = answer_bytes_max,
+                        .aws = {arena_printf(arena, "aws:amz:%s:s3", aws_region(config)),
+                                credentials.key_id, credentials.secret},
+                        .stopping = &s3->backend.stopping};
     g_autoptr(HttpClient) client = http_client_new();
     HttpAnswer answer;
     if (!http_client_send(client, &http, arena, &answer, err))
@@ -161,7 +162,8 @@ static bool add_names(Arena *arena, Bytes page, const char *element, const char 
         if (!g_str_has_prefix(keys.items[i], prefix) || g_str_equal(keys.items[i], prefix))
             continue;
         const char *name = keys.items[i] + strlen(prefix);
-        ARENA_APPEND(arena, names->items, names->count, arena_copy(arena, name, strcspn(name, "/")));
+        ARENA_APPEND(arena, names->items, names->count,
+                     arena_copy(arena, name, strcspn(name, "/")));
     }
     return true;
 }

@@ -134,7 +134,8 @@ bool scan_step(const Archive *archive, Scan *scan, size_t limit, size_t byte_lim
                Scanned *out, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
-    Stepper step = {archive, scan, limit, byte_limit, clock_steady_us() + STEP_US, false, arena, out};
+    Stepper step = {archive, scan,  limit, byte_limit, clock_steady_us() + STEP_US,
+                    false,   arena, out};
     CatalogMonths known;
     *out = (Scanned){0};
     if ((!id_is_set(scan->cursor) && !manifests_discover(archive, err)) ||

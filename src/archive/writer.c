@@ -123,8 +123,9 @@ static bool upload(Writer *writer, Error *err)
     Bytes letters = bytes_of(writer->compressed->data, writer->compressed->len);
     Bytes filter = filter_build(scratch, writer->hashes);
     Id unique = id_new(clock_now_us());
-    const char *stem = arena_printf(scratch, NAME_PREFIX "%06u-%s", writer->manifest->generation + 1,
-                                    bytes_to_hex(scratch, bytes_of(unique.bytes + 10, 6)));
+    const char *stem =
+        arena_printf(scratch, NAME_PREFIX "%06u-%s", writer->manifest->generation + 1,
+                     bytes_to_hex(scratch, bytes_of(unique.bytes + 10, 6)));
     file->letters =
         object_describe(writer->arena, arena_printf(scratch, "%s.jsonl.zst", stem), letters);
     file->filter = object_describe(writer->arena, arena_printf(scratch, "%s.filter", stem), filter);

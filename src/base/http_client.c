@@ -56,6 +56,27 @@ static void set_method(CURL *curl, const HttpRequest *request)
     }
 }
 
+static int check_stopping(void *stopping, curl_off_t to_get G_GNUC_UNUSED,
+                          curl_off_t got G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
+                          curl_off_t sent G_GNUC_UNUSED)
+{
+    return atomic_load((atomic_bool *)stopping);
+}
+
+static void set_extras(CURL *curl, const HttpRequest *request)
+{
+    if (request->aws.scope) {
+        curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, request->aws.scope);
+        curl_easy_setopt(curl, CURLOPT_USERNAME, request->aws.key_id);
+        curl_easy_setopt(curl, CURLOPT_PASSWORD, request->aws.secret);
+    }
+    if (request->stopping) {
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stopping);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request->stopping);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    }
+}
+
 static bool explain(CURL *curl, CURLcode code, const HttpRequest *request, Arena *arena, Error *err)
 {
     long sent = 0;
@@ -77,8 +98,9 @@ static bool explain(CURL *curl, CURLcode code, const HttpRequest *request, Arena
 bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *arena, HttpAnswer *out,
                       Error *err)
 {
-    /* Without this, libcurl waits a second for leave to send a large body. */
-    g_autoptr(CurlList) headers = curl_slist_append(NULL, "Expect:");
+    /* Without this, libcurl waits a second for leave to send a large body. But it would sign
+     * the line and not send it. */
+    g_autoptr(CurlList) headers = request->aws.scope ? NULL : curl_slist_append(NULL, "Expect:");
     for (const char *const *header = request->headers; header && *header; header++) {
         if (strpbrk(*header, "\r\n"))
             return error_set(err, ERROR_INVALID, "an HTTP header holds a line break");
@@ -97,6 +119,7 @@ bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *are
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
     set_method(curl, request);
+    set_extras(curl, request);
 
     CURLcode code = curl_easy_perform(curl);
     if (code != CURLE_OK)

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 typedef struct HttpClient HttpClient;
@@ -15,6 +16,13 @@ typedef struct {
     Bytes body;                 /* Not sent with GET or HEAD. */
     int64_t timeout_us;         /* For the whole exchange. */
     size_t answer_bytes_max;
+    /* With a `scope`, such as "aws:amz:us-east-1:s3", it is signed with Signature Version 4. */
+    struct {
+        const char *scope;
+        const char *key_id;
+        const char *secret;
+    } aws;
+    atomic_bool *stopping; /* Once true, the request is given up within a second. Or NULL. */
 } HttpRequest;
 
 typedef struct {

@@ -61,8 +61,12 @@ static GByteArray *take_queued(Tracer *tracer, size_t *count, size_t *dropped)
 static bool post_once(Tracer *tracer, HttpClient *http, Bytes body, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    HttpRequest request = {"POST", tracer->url,       tracer->headers,
-                           body,   EXPORT_TIMEOUT_US, ANSWER_BYTES_MAX};
+    HttpRequest request = {.method = "POST",
+                           .url = tracer->url,
+                           .headers = tracer->headers,
+                           .body = body,
+                           .timeout_us = EXPORT_TIMEOUT_US,
+                           .answer_bytes_max = ANSWER_BYTES_MAX};
     HttpAnswer answer;
     if (!http_client_send(http, &request, arena, &answer, err))
         return false;

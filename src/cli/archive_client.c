@@ -8,7 +8,8 @@
 bool archive_call(Cli *cli, const char *method, const void *request, Arena *arena,
                   void *response_out, Error *err)
 {
-    return client_call(cli, &archive_service__descriptor, method, request, arena, response_out, err);
+    return client_call(cli, &archive_service__descriptor, method, request, arena, response_out,
+                       err);
 }
 
 static void show_progress(Cli *cli, const ArchiveRun *run)
@@ -27,7 +28,8 @@ bool run_follow(Cli *cli, ArchiveRun **run, Error *err)
     GetArchiveRunRequest request = GET_ARCHIVE_RUN_REQUEST__INIT;
     request.id = (*run)->id;
     int64_t warn_at_us = clock_steady_us() + QUEUED_PATIENCE_US;
-    for (int64_t pause_us = POLL_FIRST_US; !(*run)->end_time; pause_us = MIN(2 * pause_us, POLL_US)) {
+    for (int64_t pause_us = POLL_FIRST_US; !(*run)->end_time;
+         pause_us = MIN(2 * pause_us, POLL_US)) {
         g_autoptr(Arena) arena = arena_new();
         GetArchiveRunResponse *response;
         g_usleep((gulong)pause_us);

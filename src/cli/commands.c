@@ -23,6 +23,14 @@ extern const Command rules_command;
 extern const Command rules_test_command;
 extern const Command audit_command;
 extern const Command report_command;
+extern const Command archive_run_command;
+extern const Command archive_list_command;
+extern const Command archive_verify_command;
+extern const Command archive_search_command;
+extern const Command archive_restore_command;
+extern const Command export_command;
+extern const Command import_command;
+extern const Command erase_command;
 extern const Command serve_command;
 extern const Command migrate_command;
 extern const Command doctor_command;
@@ -53,6 +61,14 @@ const Command *const cli_commands[] = {
     &rules_test_command,
     &audit_command,
     &report_command,
+    &archive_run_command,
+    &archive_list_command,
+    &archive_verify_command,
+    &archive_search_command,
+    &archive_restore_command,
+    &export_command,
+    &import_command,
+    &erase_command,
     &serve_command,
     &migrate_command,
     &doctor_command,

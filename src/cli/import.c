@@ -101,7 +101,7 @@ static bool import_lines(Importer *importer, LineReader *reader, const char *nam
 static void show_counts(Cli *cli, const uint64_t *counts)
 {
     static const char *const names[] = {"", "stored", "updated", "known", "erased", "refused"};
-    static const char *const words[] = {"", "", "updated", "already known", "erased earlier",
+    static const char *const words[] = {"",       "", "updated", "already known", "erased earlier",
                                         "refused"};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = IMPORT_OUTCOME__IMPORT_OUTCOME_STORED; i < G_N_ELEMENTS(names); i++) {
@@ -137,9 +137,10 @@ const Command import_command = {
     .name = "import",
     .operands = "FILE",
     .summary = "Store the letters of an export or an archived file",
-    .description = "FILE is JSON Lines, plain or compressed with zstd, or - for stdin. Importing it\n"
-                   "again stores nothing twice. A bad line is named, the rest are stored, and the\n"
-                   "exit status is 1.",
+    .description =
+        "FILE is JSON Lines, plain or compressed with zstd, or - for stdin. Importing it\n"
+        "again stores nothing twice. A bad line is named, the rest are stored, and the\n"
+        "exit status is 1.",
     .examples = "dlo import payments.jsonl.zst",
     .traits = COMMAND_NOTE,
     .run = run_import,

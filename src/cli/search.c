@@ -1,5 +1,6 @@
 /* cli/search.c: `dlo search`. */
-#include "cli/listing.h"
+#include "cli/search.h"
+
 #include "cli/table.h"
 
 #include <inttypes.h>
@@ -38,7 +39,13 @@ static void add_row(Table *table, Arena *arena, const Letter *letter, bool is_na
     table_style(table, STATE_COLUMN, state_style(letter->state));
 }
 
-static bool list_letters(Cli *cli, Listing *listing, Error *err)
+static bool fetch_stored(Cli *cli, const SearchLettersRequest *request, Arena *arena,
+                         SearchLettersResponse **page, Error *err)
+{
+    return letters_call(cli, "SearchLetters", request, arena, page, err);
+}
+
+bool letters_list(Cli *cli, Listing *listing, FetchLetters *fetch, Error *err)
 {
     bool is_narrow = cli->out->width > 0 && cli->out->width < ONE_LINE_WIDTH_MIN;
     const Column columns[] = {
@@ -57,7 +64,7 @@ static bool list_letters(Cli *cli, Listing *listing, Error *err)
         request.page_size = listing_page_size(listing);
         request.page_token = listing->token;
         SearchLettersResponse *page;
-        if (!letters_call(cli, "SearchLetters", &request, arena, &page, err))
+        if (!fetch(cli, &request, arena, &page, err))
             return false;
         output_clear_status(cli->messages);
         for (size_t i = 0; i < page->n_letters && listing_admit(listing); i++) {
@@ -106,7 +113,8 @@ static bool run_search(Cli *cli, Error *err)
 {
     Listing listing;
     if (!listing_start(cli, DEFAULT_LIMIT, &listing, err) ||
-        !(flag_is_set(cli, "count") ? count_letters : list_letters)(cli, &listing, err))
+        !(flag_is_set(cli, "count") ? count_letters(cli, &listing, err)
+                                    : letters_list(cli, &listing, fetch_stored, err)))
         return false;
     listing_finish(cli, &listing);
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/error.h"
+#include "config/archive.h"
 #include "config/role.h"
 #include "config/watch.h"
 #include "letter/business_key.h"
@@ -89,6 +90,7 @@ typedef struct {
     RuleList rules;
     AlertList alerts;
     NotifierList notifiers;
+    ArchiveConfig archive;
     LimitsConfig limits;
     int64_t dedupe_window_us;
     int64_t pairing_window_us;

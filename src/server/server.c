@@ -37,6 +37,7 @@ static bool start_parts(Server *server, Error *err)
     services->live = live_config_new(config);
     services->scraper = scraper_new(config, services->live, services->store, metrics);
     services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
+    services->archiver = archiver_start(config, services->store);
     if (!api_start(services, &server->api, err))
         return false;
     if ((config->roles & SERVE_DRAIN) &&
@@ -64,7 +65,9 @@ static void stop_parts(Server *server)
     /* It may wait long for a broker, and must then still be able to record what it sent. */
     replayer_stop(server->replayer);
     pthread_t timer = thread_start("stop", hurry_the_stop, server);
+    archiver_stop(server->services.archiver);
     api_stop(server->api);
+    archiver_free(server->services.archiver);
     drains_stop(server->drains);
     housekeeping_stop(server->housekeeping);
     watcher_stop(server->watcher);

@@ -44,8 +44,10 @@ static void select_by_lookup(Select *select, const Term *term, const char *direc
                       term->value_count};
     for (size_t i = 0; i < hashes.count; i++)
         hashes.items[i] = lookup_hash(term->kind, term->name, term->values[i].text);
+    /* Rows outlive an archived or erased letter for a while, and must not use up the limit. */
     g_string_append(select->sql, " AND id = ANY(ARRAY(SELECT DISTINCT letter FROM lookup"
-                                 " WHERE letter > $1 AND letter < $2");
+                                 " WHERE letter > $1 AND letter < $2"
+                                 " AND (SELECT true FROM letter l WHERE l.id = lookup.letter)");
     add_choices(select, "hash", &hashes);
     g_string_append_printf(select->sql, " ORDER BY letter %s LIMIT $3))", direction);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "store/causes.h"
+#include "store/letters.h"
 #include "store/part.h"
 
 #include <stdlib.h>
@@ -72,7 +73,7 @@ static void decode_part(const Filling *filling, Id id, Rows *rows, Bytes diction
     if (part_decode(filling->codec, filling->arena, rows_bytes(rows), dictionary, &part, &err))
         parts->parts[kind] = part;
     else
-        parts->damage = arena_printf(filling->arena, "its stored copy is damaged: %s", err.message);
+        parts->damage = arena_printf(filling->arena, LETTER_DAMAGED "%s", err.message);
 }
 
 /* Each dictionary comes once, in a row without a letter, before the parts that need it. */

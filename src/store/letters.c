@@ -36,6 +36,11 @@ bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena 
     return done;
 }
 
+bool letter_is_damaged(const Letter *letter)
+{
+    return letter->source && g_str_has_prefix(letter->source->defect, LETTER_DAMAGED);
+}
+
 /* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off
  * the part that it left. */
 static TimelineEntry *arrival_entry(Arena *arena, const Letter *letter, PartKind kind, Id arrival)

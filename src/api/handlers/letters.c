@@ -3,6 +3,7 @@
 
 #include "api/paged_search.h"
 #include "api/services.h"
+#include "archive/scan.h"
 #include "store/causes.h"
 #include "store/letters.h"
 
@@ -32,6 +33,15 @@ static const char *trace_url_of(Call *call, const Letter *letter)
     return arena_strdup(call->arena, url->str);
 }
 
+static bool find_letter(Call *call, Db *db, Id id, GetLetterResponse *out, Error *err)
+{
+    if (letter_get(db, id, call->arena, &out->letter, err))
+        return cause_get(db, cause_id_of(out->letter->cause_id), call->arena, &out->cause, err);
+    Archive archive = archiver_archive(call->services->archiver, db);
+    return err->code == ERROR_NOT_FOUND &&
+           archive_get(&archive, id, call->arena, &out->letter, &out->cause, err);
+}
+
 bool handle_get_letter(Call *call, Error *err)
 {
     const GetLetterRequest *request = call->request;
@@ -40,9 +50,7 @@ bool handle_get_letter(Call *call, Error *err)
     Id id;
     if (!id_parse(request->id, &id, err))
         return error_wrap(err, "id");
-    if (!call_acquire_db(call, &db, err) ||
-        !letter_get(db, id, call->arena, &response->letter, err) ||
-        !cause_get(db, cause_id_of(response->letter->cause_id), call->arena, &response->cause, err))
+    if (!call_acquire_db(call, &db, err) || !find_letter(call, db, id, response, err))
         return false;
     add_keys(call, response);
     response->trace_url = trace_url_of(call, response->letter);
@@ -66,14 +74,7 @@ bool handle_search_letters(Call *call, Error *err)
         !search_step(db, &paged.search, page_size, PAGE_BYTES_MAX, call->arena, &found, err))
         return false;
     response->letters = found.letters;
-    /* Text that is not UTF-8 grows when it is made presentable, and may overfill the page. */
-    for (size_t i = 0; i < found.count; i++)
-        letter_make_presentable(call->arena, found.letters[i]);
-    response->n_letters = page_that_fits((void **)found.letters, found.count);
-    if (response->n_letters < found.count) {
-        paged.search.cursor = id_of(found.letters[response->n_letters - 1]->id);
-        paged.search.finished = false;
-    }
+    response->n_letters = paged_search_present(call, &paged, found);
     response->next_page_token = paged_search_next_token(call, &paged);
     return search_archived_months(db, paged.search.query, call->arena, &response->archived_months,
                                   &response->n_archived_months, err);

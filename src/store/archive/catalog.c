@@ -58,7 +58,8 @@ bool catalog_adopt(Db *db, int month, const ArchiveManifest *manifest, Error *er
     return month_ensure(db, month, err) && save(db, month, manifest, true, &saved, err);
 }
 
-bool catalog_commit(Db *db, Id lease, int month, const ArchiveManifest *manifest, const AuditEntry *audit, Error *err)
+bool catalog_commit(Db *db, Id lease, int month, const ArchiveManifest *manifest,
+                    const AuditEntry *audit, Error *err)
 {
     bool saved = false;
     if (!lease_begin(db, lease, err) || !save(db, month, manifest, false, &saved, err))

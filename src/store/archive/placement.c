@@ -105,11 +105,10 @@ static ImportOutcome update(Batch *batch, const Placement *placement, const Lett
     if (!placement_supersedes(letter, stored->revision, stored->state))
         return IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
     bool stays_doubtful = letter->state == STATE__STATE_OPEN && stored->doubt;
-    db_table_add(&batch->updates,
-                 DB_VALUES(db_id(stored->id), db_int(letter->state),
-                           db_int(stays_doubtful ? stored->doubt : letter->doubt),
-                           db_int(letter->revision), db_id(id_of(letter->job_id)),
-                           db_bool(letter->n_timeline > 0)));
+    db_table_add(&batch->updates, DB_VALUES(db_id(stored->id), db_int(letter->state),
+                                            db_int(stays_doubtful ? stored->doubt : letter->doubt),
+                                            db_int(letter->revision), db_id(id_of(letter->job_id)),
+                                            db_bool(letter->n_timeline > 0)));
     tally_add(batch->tally, stored->id, stored->cause, stored->state, -1);
     tally_add(batch->tally, stored->id, stored->cause, letter->state, 1);
     add_timeline(batch, placement);
@@ -217,10 +216,10 @@ static bool write_rows(Batch *batch, Error *err)
         if (!is_new(item))
             continue;
         add_letter(batch, item, letters);
-        /* An arrival of zeros adds no entry to the timeline. */
+        const Id no_arrival = {{0}}; /* It adds no entry to the timeline. */
         db_copy_add(parts, DB_VALUES(db_id(placement->id), db_if(false, db_int(0)),
                                      db_int2((int)part_kind_of(placement->letter)),
-                                     db_bound((Id){0}), db_bytes(item->content)));
+                                     db_bound(no_arrival), db_bytes(item->content)));
         lookup_add_rows(lookups, placement->id, placement->letter, keys, keys_found);
         add_timeline(batch, placement);
     }

@@ -10,11 +10,11 @@
 
 typedef struct {
     Id id;
-    Letter *letter;      /* With exact texts, and never `replaying`. */
-    Id content;          /* For a letter that came without an id: its content_digest. */
-    uint32_t generation; /* Of its month's manifest, when the archive was asked about it. */
+    Letter *letter;        /* With exact texts, and never `replaying`. */
+    Id content;            /* For a letter that came without an id: its content_digest. */
+    uint32_t generation;   /* Of its month's manifest, when the archive was asked about it. */
     ImportOutcome outcome; /* A placement that has one already is passed over. */
-    size_t place; /* For the caller. */
+    size_t place;          /* For the caller. */
 } Placement;
 
 typedef struct {

@@ -75,10 +75,10 @@ bool run_end(Db *db, const RunOrder *order, const Error *failure, Error *err)
 {
     RunState state = failure ? RUN_STATE__RUN_STATE_FAILED : RUN_STATE__RUN_STATE_DONE;
     return lease_begin(db, order->lease, err) &&
-           db_execute(db, sql_archive_run_end,
-                      DB_VALUES(db_id(order->id), db_int(state),
-                                db_text(failure ? failure->message : "")),
-                      err) &&
+           db_execute(
+               db, sql_archive_run_end,
+               DB_VALUES(db_id(order->id), db_int(state), db_text(failure ? failure->message : "")),
+               err) &&
            db_commit(db, err);
 }
 

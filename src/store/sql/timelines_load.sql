@@ -7,5 +7,7 @@ SELECT wanted.place - 1, found.kind, found.arrival, found.entry
          UNION ALL
         SELECT letter, NULL, kind, coalesce(arrival, letter), NULL
           FROM part
-         WHERE letter = ANY($1)) AS found USING (letter)
+         WHERE letter = ANY($1)
+           -- An imported or restored letter brought its arrivals as entries.
+           AND arrival IS DISTINCT FROM '00000000-0000-0000-0000-000000000000') AS found USING (letter)
  ORDER BY found.revision NULLS LAST;
