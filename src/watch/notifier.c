@@ -48,9 +48,12 @@ static bool post(Posting *posting, Bytes body, Error *err)
 {
     add_header(posting, "Content-Type", "application/json; charset=utf-8");
     ARENA_APPEND(posting->arena, posting->headers.items, posting->headers.count, NULL);
-    HttpRequest request = {
-        "POST",          posting->url, posting->headers.items, body, posting->notifier->timeout_us,
-        ANSWER_BYTES_MAX};
+    HttpRequest request = {.method = "POST",
+                           .url = posting->url,
+                           .headers = posting->headers.items,
+                           .body = body,
+                           .timeout_us = posting->notifier->timeout_us,
+                           .answer_bytes_max = ANSWER_BYTES_MAX};
     return http_client_send(posting->http, &request, posting->arena, &posting->answer, err) &&
            (posting->answer.status / 100 == 2 ||
             error_set(err, ERROR_UNAVAILABLE, "it answered HTTP %ld", posting->answer.status));
