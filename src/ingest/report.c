@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "letter/header.h"
+#include "letter/replay_mark.h"
 
 #include <string.h>
 
@@ -44,6 +45,17 @@ static Letter *take_reported_fields(Arena *arena, const Letter *reported)
     return letter;
 }
 
+/* A caller derives its key from the message, so a replay that fails again repeats the key. */
+static Id identity_of(const Letter *letter, Bytes idempotency_key)
+{
+    ReplayMark mark = {0};
+    replay_mark_read(letter->message, &mark);
+    return digest_id(DIGEST_OF(BYTES("report"), bytes_of_string(letter->origin->broker),
+                               bytes_of_string(letter->origin->queue), idempotency_key,
+                               bytes_of(&mark.letter, sizeof(Id)),
+                               bytes_of(&mark.job, sizeof(Id))));
+}
+
 bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, Arena *arena,
                        Arrival *out, Error *err)
 {
@@ -59,8 +71,7 @@ bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, A
     *out = (Arrival){
         .letter = letter,
         .identity = request->idempotency_key.len > 0 ? IDENTITY_CERTAIN : IDENTITY_NONE,
-        .key = digest_id(DIGEST_OF(BYTES("report"), bytes_of_string(origin->broker),
-                                   bytes_of_string(origin->queue), request->idempotency_key)),
+        .key = identity_of(letter, request->idempotency_key),
         .pairable = broker && broker->drains.count > 0,
     };
     return true;
