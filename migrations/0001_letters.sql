@@ -103,7 +103,9 @@ CREATE TABLE timeline (
 -- Not partitioned, so that a key is unique across months.
 CREATE TABLE dedupe (
     key    uuid PRIMARY KEY,
-    letter uuid NOT NULL
+    letter uuid NOT NULL,
+    -- A slow replica may then still store the first delivery.
+    by_redelivery bool NOT NULL DEFAULT false
 );
 CREATE INDEX ON dedupe USING brin (letter);
 

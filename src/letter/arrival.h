@@ -7,7 +7,7 @@
 typedef enum {
     IDENTITY_NONE,     /* It has no key. */
     IDENTITY_CERTAIN,  /* It is a duplicate, and is not stored. */
-    IDENTITY_FIRST,    /* Nothing: a first delivery, whose key is kept to know its redeliveries. */
+    IDENTITY_FIRST,    /* A first delivery: nothing, unless a redelivery came first; then doubt. */
     IDENTITY_POSSIBLE, /* It may be a redelivery: it is stored, and marked doubtful. */
 } Identity;
 

@@ -3,7 +3,7 @@
 
 static void note_repeat(const Intaking *batch, Entry *entry, Id letter, int64_t cause)
 {
-    if (entry->arrival->identity == IDENTITY_POSSIBLE) {
+    if (entry->arrival->identity != IDENTITY_CERTAIN) {
         entry->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
         return;
     }
@@ -18,14 +18,12 @@ static void note_repeat(const Intaking *batch, Entry *entry, Id letter, int64_t 
 bool intake_dedupe(Intaking *batch, Error *err)
 {
     DbTable all = {.arena = batch->arena};
-    DbTable suspects = {.arena = batch->arena};
     for (size_t i = 0; i < batch->count; i++) {
         const Entry *entry = &batch->entries[i];
         Identity identity = entry->arrival->identity;
         if (identity != IDENTITY_NONE)
-            db_table_add(&all, DB_VALUES(db_id(entry->arrival->key), db_id(entry->id)));
-        if (identity == IDENTITY_CERTAIN || identity == IDENTITY_POSSIBLE)
-            db_table_add(&suspects, DB_VALUES(db_id(entry->arrival->key), db_id(entry->id)));
+            db_table_add(&all, DB_VALUES(db_id(entry->arrival->key), db_id(entry->id),
+                                         db_bool(identity == IDENTITY_FIRST)));
     }
     if (all.row_count == 0)
         return true;
@@ -33,12 +31,11 @@ bool intake_dedupe(Intaking *batch, Error *err)
     if (!db_query(batch->db, sql_dedupe_insert, db_table_values(&all, DB_NO_VALUES), &inserted,
                   err))
         return false;
-    if (rows_count(inserted) == all.row_count || suspects.row_count == 0)
+    if (rows_count(inserted) == all.row_count)
         return true;
 
     g_autoptr(Rows) repeats = NULL;
-    if (!db_query(batch->db, sql_dedupe_find, db_table_values(&suspects, DB_NO_VALUES), &repeats,
-                  err))
+    if (!db_query(batch->db, sql_dedupe_find, db_table_values(&all, DB_NO_VALUES), &repeats, err))
         return false;
     while (rows_next(repeats)) {
         Entry *entry = intake_entry(batch, rows_id(repeats));
