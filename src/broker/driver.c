@@ -1,6 +1,7 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
+#include "broker/activemq/activemq.h"
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
@@ -10,6 +11,7 @@
 static const BrokerDriver *const drivers[] = {
     &rabbitmq_driver,
     &kafka_driver,
+    &activemq_driver,
     NULL,
 };
 
@@ -41,6 +43,30 @@ Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const Br
             dialect_strip(arena, (*other)->dialects, message);
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
     return message;
+}
+
+void broker_name_jms_losses(Arena *arena, const Message *message, TextList *losses)
+{
+    const JmsProperties *jms = message->jms;
+    if (!jms)
+        return;
+    const struct {
+        bool applies;
+        const char *sentence;
+    } sentences[] = {
+        {jms->kind >= JMS_KIND__JMS_KIND_MAP && jms->kind <= JMS_KIND__JMS_KIND_STREAM,
+         "a JMS map, object or stream body is sent in ActiveMQ's own encoding, which other "
+         "consumers may not read"},
+        {jms->kind == JMS_KIND__JMS_KIND_BLOB, "a blob message is sent without its content or URL"},
+        {jms->group_sequence != 0 || jms->user_id.len > 0,
+         "JMSXGroupSeq and JMSXUserID are dropped"},
+        {message->reply_to.len > 0, "the reply-to address still names a JMS destination"},
+        {jms->undecoded, "a JMS body that dlo could not decode is sent as ActiveMQ encoded it"},
+        {jms->properties_bytes.len > 0, "JMS properties that dlo could not decode are left out"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
+        if (sentences[i].applies)
+            ARENA_APPEND(arena, losses->items, losses->count, sentences[i].sentence);
 }
 
 void receiver_close(Receiver *receiver)

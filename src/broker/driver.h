@@ -120,6 +120,9 @@ MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out
  * those of every driver. */
 Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                               const Letter *letter);
+/* For a broker without JMS: adds to `losses` what becomes of the message's JMS parts, its group id
+ * aside. */
+void broker_name_jms_losses(Arena *arena, const Message *message, TextList *losses);
 
 void receiver_close(Receiver *receiver);
 void publisher_close(Publisher *publisher);

@@ -200,6 +200,9 @@ static void print_properties(const Page *page, const Message *message)
         print_bytes(page, "group id", message->jms->group_id);
         print_number(page, "group sequence", message->jms->group_sequence != 0,
                      message->jms->group_sequence);
+        print_bytes(page, "user id", message->jms->user_id);
+        print_bytes(page, "blob url", message->jms->blob_url);
+        print_text(page, "compressed", message->jms->compressed ? "on the broker" : "");
     }
 }
 
@@ -210,6 +213,21 @@ static const char *header_type(Arena *arena, const Header *header)
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field(&header__descriptor, header->value_case);
     return field ? arena_copy(arena, field->name, strcspn(field->name, "_")) : "null";
+}
+
+static void print_jms_entries(const Page *page, const JmsProperties *jms)
+{
+    Arena *arena = page->arena;
+    g_autoptr(Table) table = table_new(page->out, plain_columns);
+    for (size_t i = 0; i < jms->n_entries; i++) {
+        const JmsEntry *entry = jms->entries[i];
+        int indent = 2 + 2 * (int)MIN(entry->depth, HEADER_DEPTH_MAX);
+        const char *name = entry->name.len > 0 ? text_line(arena, entry->name) : "-";
+        TABLE_ADD(table, arena_printf(arena, "%*s%s", indent, "", name),
+                  text_line(arena, bytes_of_string(entry->type)), text_line(arena, entry->value));
+        table_style(table, 1, STYLE_DIM);
+    }
+    table_flush(table);
 }
 
 static void print_message(const Page *page, const char *heading, const Message *message)
@@ -236,7 +254,10 @@ static void print_message(const Page *page, const char *heading, const Message *
     table_flush(table);
     if (message_body(message).len > 0) {
         print_heading(page, "Body");
-        body_print(page->out, message->body);
+        if (message->jms && message->jms->n_entries > 0)
+            print_jms_entries(page, message->jms);
+        else
+            body_print(page->out, message->body);
     }
 }
 

@@ -89,7 +89,6 @@ static void properties_to_headers(Arena *arena, Message *message, TextList *loss
 static void name_other_losses(Arena *arena, const Message *message, TextList *losses)
 {
     const RabbitmqProperties *rabbitmq = message->rabbitmq;
-    const JmsProperties *jms = message->jms;
     if (message->key_value_case != MESSAGE__KEY_VALUE_KEY)
         lose(arena, losses,
              "a message without a key goes to any partition, so its order is not kept");
@@ -99,11 +98,7 @@ static void name_other_losses(Arena *arena, const Message *message, TextList *lo
         lose(arena, losses, "the message's timestamp is dropped: the record is stamped when sent");
     if (rabbitmq && rabbitmq->user_id.len + rabbitmq->app_id.len + rabbitmq->cluster_id.len > 0)
         lose(arena, losses, "RabbitMQ's user_id, app_id and cluster_id are dropped");
-    if (jms && jms->kind >= JMS_KIND__JMS_KIND_MAP)
-        lose(
-            arena, losses,
-            "a JMS map, object or stream message is sent in ActiveMQ's own encoding, which a Kafka "
-            "consumer may not read");
+    broker_name_jms_losses(arena, message, losses);
 }
 
 Message *kafka_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,

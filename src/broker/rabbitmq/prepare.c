@@ -84,8 +84,7 @@ static void drop_foreign_parts(Arena *arena, Message *message, TextList *losses)
         lose(arena, losses, "RabbitMQ has no null bodies, so a tombstone is sent as an empty body");
     if (jms && jms->group_id.len > 0)
         lose(arena, losses, "RabbitMQ has no message groups, so the JMS group id is left out");
-    if (jms && jms->kind > JMS_KIND__JMS_KIND_BYTES)
-        lose(arena, losses, "a JMS map, object or stream body is sent as its encoded bytes");
+    broker_name_jms_losses(arena, message, losses);
     message->key_value_case = MESSAGE__KEY_VALUE__NOT_SET;
     message->kafka = NULL;
     message->jms = NULL;

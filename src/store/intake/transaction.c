@@ -79,6 +79,7 @@ static void add_entry(Intake *intake, Intaking *batch, const Arrival *arrival, R
     intake->last_id = id_new_after(intake->last_id, clock_now_us());
     *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
     entry->letter = *arrival->letter;
+    entry->doubt = arrival->letter->doubt;
     entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
     entry->letter.trace_id = trace_id_of(batch->arena, entry->letter.message);
     entry->origin = origin_hash(entry->letter.origin);

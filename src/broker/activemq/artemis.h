@@ -1,0 +1,19 @@
+/* broker/activemq/artemis.h: what Artemis tells only through its management address. It leaves the
+ * _AMQ_ORIG_* properties out of what it sends over OpenWire. */
+#pragma once
+#include "broker/activemq/dispatch.h"
+#include "broker/activemq/link.h"
+#include "broker/driver.h"
+
+/* It has a connection of its own, made when it is first needed. */
+typedef struct Artemis Artemis;
+Artemis *artemis_new(const AmqSettings *settings);
+void artemis_free(Artemis *artemis);
+
+/* Adds those properties to a message that `consumer` was sent and has not acknowledged; each must
+ * be shown once, in order. Without the right to ask, it gives the dispatch a defect. */
+MUST_USE bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, const char *queue,
+                                     Arena *arena, Dispatch *dispatch, Error *err);
+/* Leaves as it was whatever it may not ask. */
+MUST_USE bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *facts,
+                              Error *err);

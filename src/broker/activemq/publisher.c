@@ -1,0 +1,272 @@
+/* broker/activemq/publisher.c: messages go out in transactions. The broker syncs its journal once
+ * for each, and nothing is in doubt unless the answer to a commit is lost. */
+#include "broker/activemq/publisher.h"
+
+#include "base/clock.h"
+#include "broker/activemq/activemq.h"
+#include "broker/activemq/advisories.h"
+#include "broker/activemq/artemis.h"
+#include "broker/activemq/outgoing.h"
+
+#include <string.h>
+
+enum {
+    /* An open transaction counts against its queues' memory limits, and would wait for ever for
+     * room that it holds itself. The broker reckons at least a kibibyte for a message. */
+    TRANSACTION_BYTES = 512 << 10,
+    MESSAGE_OVERHEAD_BYTES = 1 << 10,
+};
+
+/* A connection that lay idle for longer may have been dropped without a word. */
+#define IDLE_LIMIT_US (20 * SECOND_US)
+
+typedef struct {
+    Publisher base;
+    Arena *arena;
+    AmqSettings settings;
+    AmqLink *link;
+    Artemis *artemis;
+    uint64_t last_transaction;
+    bool is_cramped; /* A transaction was held back, so each now has one message. */
+} AmqPublisher;
+
+/* The parcels of one transaction. Those that were refused before sending stay among them. */
+typedef struct {
+    Parcel *parcels;
+    size_t count;
+    size_t sent;
+    Answer answer;
+} Group;
+
+static bool is_usable(AmqLink *link)
+{
+    Error ignored;
+    Answer answer;
+    AmqFrame frame;
+    if (clock_steady_us() - link->wrote_us > IDLE_LIMIT_US)
+        return false;
+    while (link->is_sound && amq_link_next(link, 0, &frame, &ignored) &&
+           !frame_read_answer(frame, &answer))
+        if (frame.type == WIRE_NULL)
+            return true;
+    return false;
+}
+
+static bool connect_if_needed(AmqPublisher *publisher, Error *err)
+{
+    if (publisher->link && is_usable(publisher->link))
+        return true;
+    g_clear_pointer(&publisher->link, amq_link_close);
+    if (!amq_link_open(&publisher->settings, false, &publisher->link, err))
+        return false;
+    Answer answer;
+    command_open_producer(&publisher->link->outbox);
+    return amq_link_call(publisher->link, NULL, NULL, &answer, err) &&
+           (!*answer.refusal ||
+            error_set(err, ERROR_UNAVAILABLE, "ActiveMQ refused a producer: %s", answer.refusal));
+}
+
+bool amq_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err)
+{
+    Arena *arena = arena_new();
+    AmqPublisher *publisher = ARENA_NEW(arena, AmqPublisher, 1);
+    *publisher = (AmqPublisher){.base = {&activemq_driver}, .arena = arena};
+    g_autoptr(Publisher) owned = &publisher->base;
+    if (!amq_settings_read(arena, broker, &publisher->settings, err) ||
+        !connect_if_needed(publisher, err))
+        return false;
+    *out = g_steal_pointer(&owned);
+    return true;
+}
+
+/* Gives NULL, or why it cannot be sent. */
+static const char *put_parcel(AmqPublisher *publisher, const Parcel *parcel, Arena *arena)
+{
+    AmqLink *link = publisher->link;
+    Outbox before = link->outbox;
+    Destination to = outgoing_destination(parcel->target);
+    const Message *message = outgoing_message(arena, parcel, link->is_artemis);
+    const char *fault = outgoing_target_fault(arena, to);
+    if (fault || (fault = outgoing_fault(message)))
+        return fault;
+    command_send(&link->outbox, publisher->last_transaction, to, message);
+    /* Artemis would tell of a refusal only at the commit, in words that leave the rest in doubt. */
+    if (link->is_artemis)
+        outbox_want_answer(&link->outbox);
+    size_t size = link->outbox.bytes->len - link->outbox.last_command_at;
+    if (size <= link->frame_bytes_max)
+        return NULL;
+    outbox_retract(&link->outbox);
+    link->outbox = before;
+    return arena_printf(arena, "its %zu bytes are more than the broker's maxFrameSize of %zu", size,
+                        link->frame_bytes_max);
+}
+
+/* Takes from `group->count` as many as fit. */
+static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
+{
+    Outbox *outbox = &publisher->link->outbox;
+    command_transact(outbox, ++publisher->last_transaction, TRANSACTION_BEGIN);
+    size_t taken = 0;
+    while (taken < group->count &&
+           outbox->bytes->len + group->sent * MESSAGE_OVERHEAD_BYTES < TRANSACTION_BYTES) {
+        Parcel *parcel = &group->parcels[taken];
+        if (group->sent > 0 && message_body(parcel->message).len >= TRANSACTION_BYTES)
+            break;
+        taken++;
+        if ((parcel->reason = put_parcel(publisher, parcel, arena)))
+            parcel->outcome = OUTCOME_FAILED;
+        else
+            group->sent++;
+    }
+    group->count = taken;
+}
+
+static void settle(const Group *group, Outcome outcome, const char *reason)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        Parcel *parcel = &group->parcels[i];
+        if (parcel->outcome != OUTCOME_UNSENT)
+            continue;
+        parcel->outcome = outcome;
+        parcel->reason = reason;
+        parcel->target_full = outcome == OUTCOME_FAILED &&
+                              (strstr(reason, "ResourceAllocation") || strstr(reason, "is full"));
+    }
+}
+
+/* A send that failed dooms its transaction, though the broker may say so only now. */
+static bool was_rolled_back(const Answer *answer, uint32_t commit)
+{
+    return answer->command == commit &&
+           (strstr(answer->refusal, "TransactionRolledBackException") ||
+            strstr(answer->refusal, "marked rollback only"));
+}
+
+/* When the broker refuses any message, all stay unsent and `group->answer` says why. Classic is
+ * asked to answer only the last, since it syncs its journal for each message that asks. */
+static bool send_group(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
+{
+    if (!connect_if_needed(publisher, err))
+        return false;
+    AmqLink *link = publisher->link;
+    Answer *answer = &group->answer;
+    put_group(publisher, group, arena);
+    int64_t start_us = clock_steady_us();
+    if (!amq_link_call(link, NULL, NULL, answer, err)) {
+        /* It may have filled a small queue's memory by itself. */
+        if (group->sent > 1 && clock_steady_us() - start_us >= publisher->settings.timeout_us) {
+            publisher->is_cramped = true;
+            g_strlcpy(answer->refusal, "no answer", sizeof answer->refusal);
+            return true;
+        }
+        return error_wrap(err, "sending (a full queue holds its senders back)");
+    }
+    if (*answer->refusal)
+        return true;
+
+    command_transact(&link->outbox, publisher->last_transaction, TRANSACTION_COMMIT);
+    bool answered = amq_link_call(link, NULL, NULL, answer, err);
+    if (answered && was_rolled_back(answer, link->outbox.last_command))
+        return true;
+    if (answered && !*answer->refusal) {
+        settle(group, OUTCOME_CONFIRMED, NULL);
+        return true;
+    }
+    if (answered)
+        error_set(err, ERROR_IN_DOUBT, "%s", answer->refusal);
+    error_wrap(err, "committing");
+    settle(group, OUTCOME_IN_DOUBT, arena_strdup(arena, err->message));
+    return false;
+}
+
+/* The message is not to blame: the broker is going down, or its store has failed. */
+static bool is_brokers_fault(const char *refusal)
+{
+    static const char *const signs[] = {"BrokerStopped", "IOException", "IllegalStateException",
+                                        "InterruptedException", "RejectedExecution"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(refusal, signs[i]))
+            return true;
+    return false;
+}
+
+bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err)
+{
+    AmqPublisher *publisher = (AmqPublisher *)base;
+    size_t singly_until = 0; /* A refused group is sent again one by one, to find the culprit. */
+    for (size_t next = 0; next < count;) {
+        Group group = {.parcels = &parcels[next],
+                       .count = next < singly_until || publisher->is_cramped ? 1 : count - next};
+        if (!send_group(publisher, &group, arena, err))
+            return false;
+        const char *refusal = group.answer.refusal;
+        if (*refusal && is_brokers_fault(refusal))
+            return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s", refusal);
+        /* Closing rolls the transaction back, and leaves its other refusals unread. */
+        if (*refusal)
+            g_clear_pointer(&publisher->link, amq_link_close);
+        if (*refusal && group.sent > 1) {
+            singly_until = next + group.count;
+            continue;
+        }
+        if (*refusal)
+            settle(&group, OUTCOME_FAILED, arena_printf(arena, "ActiveMQ refused it: %s", refusal));
+        next += group.count;
+    }
+    return true;
+}
+
+static void warn(Arena *arena, QueueFacts *facts, const char *sentence)
+{
+    ARENA_APPEND(arena, facts->warnings, facts->warning_count, sentence);
+}
+
+static bool ask_broker(AmqPublisher *publisher, Destination destination, QueueFacts *out,
+                       Error *err)
+{
+    if (!connect_if_needed(publisher, err))
+        return false;
+    if (!publisher->link->is_artemis)
+        return advisories_inspect(publisher->link, destination, out, err);
+    if (!publisher->artemis)
+        publisher->artemis = artemis_new(&publisher->settings);
+    return artemis_inspect(publisher->artemis, destination, out, err);
+}
+
+bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts *out, Error *err)
+{
+    Destination destination = outgoing_destination(target);
+    const char *name = bytes_to_text(arena, destination.name);
+    const char *fault = outgoing_target_fault(arena, destination);
+    *out = (QueueFacts){.depth = -1, .consumers = -1};
+    if (fault) {
+        warn(arena, out, fault);
+        return true;
+    }
+    if (!ask_broker((AmqPublisher *)base, destination, out, err))
+        return false;
+    if (destination.type == WIRE_TOPIC && !strstr(name, "::"))
+        warn(arena, out,
+             arena_printf(arena,
+                          "%s is a topic: every subscriber gets the message again, and not only "
+                          "the one that failed",
+                          name));
+    if (out->exists != FACT_YES)
+        warn(
+            arena, out,
+            arena_printf(arena,
+                         out->exists == FACT_NO
+                             ? "sending to %s creates it, so a misspelt name would not fail"
+                             : "the broker does not tell whether %s exists, and sending creates it",
+                         name));
+    return true;
+}
+
+void amq_publisher_close(Publisher *base)
+{
+    AmqPublisher *publisher = (AmqPublisher *)base;
+    amq_link_close(publisher->link);
+    artemis_free(publisher->artemis);
+    arena_free(publisher->arena);
+}

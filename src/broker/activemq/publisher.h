@@ -1,0 +1,9 @@
+/* broker/activemq/publisher.h: the driver's side of a replay. broker/driver.h has the contracts. */
+#pragma once
+#include "broker/driver.h"
+
+MUST_USE bool amq_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
+MUST_USE bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err);
+MUST_USE bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts *out,
+                          Error *err);
+void amq_publisher_close(Publisher *base);

@@ -1,0 +1,78 @@
+/* broker/activemq/settings.c: options, named as they are for RabbitMQ. */
+#include "broker/activemq/settings.h"
+
+#include "base/clock.h"
+#include "broker/activemq/wire.h"
+
+enum {
+    PORT = 61616,
+    TLS_PORT = 61617,
+};
+
+static const char **tls_option(AmqSettings *settings, const char *name)
+{
+    if (g_str_equal(name, "cacertfile"))
+        return &settings->ca_file;
+    if (g_str_equal(name, "certfile"))
+        return &settings->certificate_file;
+    if (g_str_equal(name, "keyfile"))
+        return &settings->key_file;
+    return g_str_equal(name, "keypassword") ? &settings->key_password : NULL;
+}
+
+static bool read_option(const Option *option, AmqSettings *settings, Error *err)
+{
+    const char **text = tls_option(settings, option->name);
+    if (text) {
+        *text = option->value;
+        return settings->tls ||
+               error_set(err, ERROR_INVALID, "option %s needs an activemqs:// url", option->name);
+    }
+    if (g_str_equal(option->name, "prefetch")) {
+        guint64 number = 0;
+        if (!g_ascii_string_to_unsigned(option->value, 10, 1, INT16_MAX, &number, NULL))
+            return error_set(err, ERROR_INVALID, "option prefetch must be from 1 to %d", INT16_MAX);
+        settings->prefetch = (int)number;
+        return true;
+    }
+    if (!g_str_equal(option->name, "timeout"))
+        return error_set(err, ERROR_INVALID,
+                         "ActiveMQ has no option %.40s; it has cacertfile, certfile, keyfile, "
+                         "keypassword, prefetch and timeout",
+                         option->name);
+    if (!duration_parse(option->value, &settings->timeout_us, err))
+        return error_wrap(err, "option timeout");
+    return CLAMP(settings->timeout_us, SECOND_US, HOUR_US) == settings->timeout_us ||
+           error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
+}
+
+static bool is_sendable(const char *text)
+{
+    return !text || wire_text_fits(bytes_of_string(text));
+}
+
+bool amq_settings_read(Arena *arena, const BrokerConfig *broker, AmqSettings *out, Error *err)
+{
+    AmqSettings settings = {
+        .tls = g_strcmp0(g_uri_peek_scheme(broker->url), "activemqs") == 0,
+        .prefetch = 1000,
+        .timeout_us = 30 * SECOND_US,
+    };
+    const BrokerUrl *url = &settings.url;
+    if (!broker_url_parse(arena, broker->url, settings.tls ? TLS_PORT : PORT, &settings.url, err))
+        return false;
+    const OptionList lists[] = {url->query, broker->options};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (size_t i = 0; i < lists[list].count; i++)
+            if (!read_option(&lists[list].items[i], &settings, err))
+                return false;
+
+    if (url->path && *url->path)
+        return error_set(err, ERROR_INVALID, "the url of an ActiveMQ broker has no path");
+    if (!is_sendable(url->user) || !is_sendable(url->password))
+        return error_set(err, ERROR_INVALID, "the user and the password must be UTF-8");
+    if (settings.key_file && !settings.certificate_file)
+        return error_set(err, ERROR_INVALID, "option keyfile needs certfile");
+    *out = settings;
+    return true;
+}

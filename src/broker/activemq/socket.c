@@ -1,0 +1,182 @@
+/* broker/activemq/socket.c: a non-blocking socket behind OpenSSL's BIO, with or without TLS. */
+#include "broker/activemq/socket.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 128 << 10
+};
+
+struct AmqSocket {
+    int descriptor;
+    BIO *stream;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
+
+static bool wait_for(int descriptor, short event, int64_t deadline_us)
+{
+    struct pollfd wanted = {.fd = descriptor, .events = event};
+    for (int64_t left_us; (left_us = deadline_us - clock_steady_us()) > 0;)
+        if (poll(&wanted, 1, (int)(left_us / MILLISECOND_US) + 1) > 0)
+            return true;
+    return false;
+}
+
+/* After a call that OpenSSL wants repeated. TLS may have to read in order to write. */
+static bool wait_to_retry(const AmqSocket *socket, int64_t deadline_us)
+{
+    return wait_for(socket->descriptor, BIO_should_write(socket->stream) ? POLLOUT : POLLIN,
+                    deadline_us);
+}
+
+/* Gives 0, or the error's number. */
+static int connect_to(const struct addrinfo *address, int64_t deadline_us, int *out)
+{
+    int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (descriptor < 0)
+        return errno;
+    int failure = connect(descriptor, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
+    if (failure == EINPROGRESS) {
+        failure = ETIMEDOUT;
+        if (wait_for(descriptor, POLLOUT, deadline_us))
+            getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
+    }
+    if (failure) {
+        close(descriptor);
+        return failure;
+    }
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    *out = descriptor;
+    return 0;
+}
+
+static bool open_tcp(const Endpoint *endpoint, int64_t deadline_us, AmqSocket *socket, Error *err)
+{
+    g_autofree char *port = g_strdup_printf("%d", endpoint->port);
+    struct addrinfo *addresses = NULL;
+    if (getaddrinfo(endpoint->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM},
+                    &addresses) != 0)
+        return error_set(err, ERROR_UNAVAILABLE, "no such host");
+    int failure = ENOENT;
+    for (const struct addrinfo *each = addresses; each && failure; each = each->ai_next)
+        failure = connect_to(each, deadline_us, &socket->descriptor);
+    freeaddrinfo(addresses);
+    if (failure)
+        return error_set(err, ERROR_UNAVAILABLE, "%s", g_strerror(failure));
+    socket->stream = BIO_new_socket(socket->descriptor, BIO_CLOSE);
+    return true;
+}
+
+static bool load_certificates(SSL_CTX *context, const AmqSettings *settings, Error *err)
+{
+    if (!settings->ca_file)
+        SSL_CTX_set_default_verify_paths(context);
+    else if (!SSL_CTX_load_verify_file(context, settings->ca_file))
+        return error_set(err, ERROR_INVALID, "cacertfile %s is not a readable PEM certificate",
+                         settings->ca_file);
+    if (!settings->certificate_file)
+        return true;
+
+    const char *key_file = settings->key_file ? settings->key_file : settings->certificate_file;
+    /* Without any password OpenSSL would ask for one on the terminal. */
+    SSL_CTX_set_default_passwd_cb_userdata(
+        context, (void *)(settings->key_password ? settings->key_password : ""));
+    if (SSL_CTX_use_certificate_chain_file(context, settings->certificate_file) == 1 &&
+        SSL_CTX_use_PrivateKey_file(context, key_file, SSL_FILETYPE_PEM) == 1)
+        return true;
+    return error_set(err, ERROR_INVALID,
+                     "certfile %s and keyfile %s are not a readable PEM certificate and its key",
+                     settings->certificate_file, key_file);
+}
+
+static bool start_tls(const AmqSettings *settings, const char *host, int64_t deadline_us,
+                      AmqSocket *socket, Error *err)
+{
+    g_autoptr(SSL_CTX) context = SSL_CTX_new(TLS_client_method());
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    if (!load_certificates(context, settings, err))
+        return false;
+
+    SSL *tls = NULL;
+    socket->stream = BIO_push(BIO_new_ssl(context, true), socket->stream);
+    BIO_get_ssl(socket->stream, &tls);
+    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE);
+    if (!SSL_set1_host(tls, host))
+        return error_set(err, ERROR_INVALID, "no certificate could name this host");
+    if (!g_hostname_is_ip_address(host))
+        SSL_set_tlsext_host_name(tls, host);
+    while (BIO_do_handshake(socket->stream) <= 0) {
+        long verdict = SSL_get_verify_result(tls);
+        if (verdict != X509_V_OK)
+            return error_set(err, ERROR_UNAVAILABLE,
+                             "its certificate is not trusted: %s (see option cacertfile)",
+                             X509_verify_cert_error_string(verdict));
+        if (!BIO_should_retry(socket->stream) || !wait_to_retry(socket, deadline_us))
+            return error_set(
+                err, ERROR_UNAVAILABLE,
+                "TLS failed (is this the TLS port, and does it want option certfile?)");
+    }
+    return true;
+}
+
+bool amq_socket_open(const AmqSettings *settings, const Endpoint *endpoint, int64_t deadline_us,
+                     AmqSocket **out, Error *err)
+{
+    g_autoptr(AmqSocket) socket = g_new0(AmqSocket, 1);
+    if (!open_tcp(endpoint, deadline_us, socket, err) ||
+        (settings->tls && !start_tls(settings, endpoint->host, deadline_us, socket, err)))
+        return false;
+    *out = g_steal_pointer(&socket);
+    return true;
+}
+
+static bool lost(Error *err)
+{
+    return error_set(err, ERROR_UNAVAILABLE, "the connection to ActiveMQ was lost");
+}
+
+bool amq_socket_read(AmqSocket *socket, int64_t deadline_us, GString *into, Error *err)
+{
+    size_t filled = into->len;
+    g_string_set_size(into, filled + READ_BYTES);
+    int count = 0;
+    do
+        count = BIO_read(socket->stream, into->str + filled, READ_BYTES);
+    while (count <= 0 && BIO_should_retry(socket->stream) && wait_to_retry(socket, deadline_us));
+    g_string_truncate(into, filled + (size_t)MAX(count, 0));
+    return count > 0 || BIO_should_retry(socket->stream) || lost(err);
+}
+
+bool amq_socket_write(AmqSocket *socket, Bytes bytes, int64_t patience_us, Error *err)
+{
+    while (bytes.len > 0) {
+        size_t count = 0;
+        if (BIO_write_ex(socket->stream, bytes.data, MIN(bytes.len, INT32_MAX), &count))
+            bytes = bytes_slice(bytes, count, bytes.len);
+        else if (!BIO_should_retry(socket->stream))
+            return lost(err);
+        else if (!wait_to_retry(socket, clock_steady_us() + patience_us))
+            return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ stopped taking what dlo sends");
+    }
+    return true;
+}
+
+void amq_socket_close(AmqSocket *socket)
+{
+    if (!socket)
+        return;
+    BIO_free_all(socket->stream);
+    /* What is left in the thread's queue would be blamed on its next connection. */
+    ERR_clear_error();
+    g_free(socket);
+}
