@@ -113,8 +113,9 @@ CREATE INDEX ON dedupe USING brin (letter);
 CREATE TABLE unpaired (
     key    uuid NOT NULL,
     kind   int2 NOT NULL,
+    mark   uuid NOT NULL, -- the letter that it is a replay of, or all zeros
     letter uuid NOT NULL,
-    PRIMARY KEY (key, kind, letter)
+    PRIMARY KEY (key, kind, mark, letter)
 );
 
 CREATE TABLE counter (

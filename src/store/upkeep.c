@@ -18,8 +18,8 @@ bool upkeep_prepare_months(Db *db, int64_t now_us, Error *err)
 bool upkeep_expire(Db *db, const Config *config, int64_t now_us, bool *more, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    /* A writer may be pairing by a clock that is a little behind. */
-    Id unpaired_since = id_floor(now_us - config->pairing_window_us - MINUTE_US);
+    /* Past its window a half no longer pairs, but still puts a late twin in doubt. */
+    Id unpaired_since = id_floor(now_us - config->pairing_window_us - 7 * DAY_US);
     if (!db_query(db, sql_upkeep_expire,
                   DB_VALUES(db_bound(id_floor(now_us - config->dedupe_window_us)),
                             db_bound(unpaired_since), db_int(EXPIRY_CHUNK)),

@@ -68,3 +68,14 @@ def test_two_replicas_racing_on_the_same_keys_store_each_once(shared_dlo, start_
         assert len({result.id for result in results}) == 1
         assert sorted(result.duplicate for result in results) == [False, True, True, True]
     assert count(replica, f"queue:{unique_name}") == len(keys)
+
+
+def test_a_replay_that_fails_again_under_the_same_key_is_kept(shared_dlo, unique_name):
+    first = report(shared_dlo, unique_name, key="pay-7")
+    mark = f"letter={first.id};job=019a4912-6d00-7c3e-9f41-5b2e8a7d10c4;count=1"
+    replayed = {"headers": [{"name": "x-dlo-replay", "text": mark}]}
+
+    second = report(shared_dlo, unique_name, key="pay-7", message=replayed)
+
+    assert not second.duplicate
+    assert report(shared_dlo, unique_name, key="pay-7", message=replayed).id == second.id

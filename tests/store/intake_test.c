@@ -162,13 +162,82 @@ static void nothing_pairs_or_repeats_after_its_window(void **state)
     STORE(f, report);
     bool more = true;
     Error err;
-    assert_ok(upkeep_expire(f->db, f->config, clock_now_us() + DAY_US, &more, &err));
+    assert_ok(upkeep_expire(f->db, f->config, clock_now_us() + 8 * DAY_US, &more, &err));
     STORE(f, fixture_drained(f, "pay", "1"), report);
     assert_int_equal(LETTERS(f), 2);
 
     assert_ok(upkeep_expire(f->db, f->config, clock_now_us() + 91 * DAY_US, &more, &err));
     assert_false(more);
     assert_false(STORE(f, report)->duplicate);
+}
+
+static size_t plainly_open(StoreFixture *f)
+{
+    return fixture_search(f, "state:open -is:doubtful", false, 10).count;
+}
+
+static void a_half_that_comes_too_late_is_doubtful(void **state)
+{
+    StoreFixture *f = *state;
+    f->config->pairing_window_us = 1;
+    STORE(f, fixture_report(f, "pay", "boom", "1"));
+    Receipt *late = STORE(f, fixture_drained(f, "pay", "1"), fixture_drained(f, "pay", "1"));
+
+    assert_int_equal(fixture_get(f, late[0].id)->doubt, DOUBT__DOUBT_POSSIBLE_REDELIVERY);
+    assert_int_equal(plainly_open(f), 2);
+}
+
+static void a_second_death_reported_without_mark_or_id_is_plainly_open_once(void **state)
+{
+    StoreFixture *f = *state;
+    for (size_t order = 0; order < 4; order++) {
+        const char *body = arena_printf(f->arena, "%zu", order);
+        Arrival *report = fixture_report(f, "pay", "boom", body);
+        Id first = STORE(f, report, fixture_drained(f, "pay", body))->id;
+        send_to(f, first, "pay", STATE__STATE_REPLAYED);
+        Arrival *halves[] = {report, marked(f, fixture_drained(f, "pay", body), first), report};
+        fixture_store(f, &halves[order % 2], order < 2 ? 2 : 1);
+        if (order >= 2)
+            STORE(f, halves[order % 2 + 1]);
+        assert_int_equal(plainly_open(f), order + 1);
+    }
+}
+
+static void the_replay_of_a_reported_letter_may_die_in_a_drain_without_doubt(void **state)
+{
+    StoreFixture *f = *state;
+    Id first = STORE(f, fixture_report(f, "pay", "boom", "1"))->id;
+    send_to(f, first, "pay", STATE__STATE_REPLAYED);
+    STORE(f, marked(f, fixture_drained(f, "pay", "1"), first));
+    assert_int_equal(plainly_open(f), 1);
+}
+
+static void a_report_after_the_replay_pairs_only_when_its_time_says_so(void **state)
+{
+    StoreFixture *f = *state;
+    Arrival *dated = with_id(fixture_report(f, "pay", "boom", "1"), "a");
+    dated->letter->failure->time = timestamp_new(f->arena, clock_now_us());
+    Receipt *first = STORE(f, with_id(fixture_drained(f, "pay", "1"), "a"),
+                           with_id(fixture_drained(f, "pay", "1"), "b"));
+    send_to(f, first[0].id, "pay", STATE__STATE_REPLAYED);
+    send_to(f, first[1].id, "pay", STATE__STATE_REPLAYED);
+
+    Receipt *late = STORE(f, dated, with_id(fixture_report(f, "pay", "boom", "1"), "b"));
+
+    assert_same_id(late[0].id, first[0].id);
+    assert_int_equal(fixture_get(f, first[0].id)->state, STATE__STATE_REPLAYED);
+    assert_int_equal(fixture_get(f, late[1].id)->doubt, DOUBT__DOUBT_POSSIBLE_REDELIVERY);
+    assert_int_equal(plainly_open(f), 0);
+    fixture_check_counters(f);
+}
+
+static void a_first_delivery_stored_after_its_redelivery_is_doubtful(void **state)
+{
+    StoreFixture *f = *state;
+    STORE(f, keyed(fixture_drained(f, "pay", "1"), IDENTITY_POSSIBLE, "k"));
+    STORE(f, keyed(fixture_drained(f, "pay", "1"), IDENTITY_FIRST, "k"));
+    assert_int_equal(LETTERS(f), 2);
+    assert_int_equal(plainly_open(f), 1);
 }
 
 static void a_second_death_is_linked_once_even_before_the_confirm(void **state)
@@ -284,6 +353,11 @@ int main(void)
         STORE_TEST(equal_messages_pair_one_to_one),
         STORE_TEST(a_second_part_never_reopens_and_its_key_finds_the_letter),
         STORE_TEST(nothing_pairs_or_repeats_after_its_window),
+        STORE_TEST(a_half_that_comes_too_late_is_doubtful),
+        STORE_TEST(a_second_death_reported_without_mark_or_id_is_plainly_open_once),
+        STORE_TEST(the_replay_of_a_reported_letter_may_die_in_a_drain_without_doubt),
+        STORE_TEST(a_report_after_the_replay_pairs_only_when_its_time_says_so),
+        STORE_TEST(a_first_delivery_stored_after_its_redelivery_is_doubtful),
         STORE_TEST(a_second_death_is_linked_once_even_before_the_confirm),
         STORE_TEST(a_report_without_the_mark_is_linked_by_message_id_and_still_pairs),
         STORE_TEST(an_origin_past_its_limit_of_causes_overflows),

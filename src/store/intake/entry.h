@@ -19,13 +19,15 @@ typedef struct Entry {
     /* What it is a replay of, by its mark or its message id; then, if that replay was sent here,
      * the letter that it follows. */
     ReplayMark mark;
+    bool has_mark; /* In its own headers. */
     Id previous;
     uint32_t replay_count;
 
     Doubt doubt;
     bool duplicate;
     const struct Entry *repeats; /* When it duplicates an entry of this batch. */
-    Id pair_key;
+    Id pair_key;                 /* Set while it seeks its other half. */
+    bool has_near_miss;
     Id partner; /* The letter that it completes, if it is a second part. */
 
     /* The part, once encoded. */

@@ -16,6 +16,8 @@ static bool link_entries(Intaking *batch, const char *sql, const DbTable *asked,
         Entry *entry = intake_entry(batch, rows_id(rows));
         entry->previous = entry->mark.letter = rows_id(rows);
         entry->replay_count = (uint32_t)rows_int(rows) + 1;
+        if (!entry->has_mark)
+            entry->mark.job = rows_id(rows);
     }
     return true;
 }
@@ -27,7 +29,8 @@ bool intake_find_previous(Intaking *batch, Error *err)
     for (size_t i = 0; i < batch->count; i++) {
         Entry *entry = &batch->entries[i];
         const Message *message = entry->letter.message;
-        if (replay_mark_read(message, &entry->mark))
+        entry->has_mark = replay_mark_read(message, &entry->mark);
+        if (entry->has_mark)
             db_table_add(&marked, DB_VALUES(db_id(entry->id), db_int(entry->origin),
                                             db_id(entry->mark.letter)));
         /* A reporter may leave headers out. A drain does not, so an unmarked copy is no replay. */
@@ -67,7 +70,7 @@ bool intake_record_second_deaths(Intaking *batch, Error *err)
             continue;
         }
         dying[previous - batch->locked] = true;
-        Id job = id_is_set(entry->mark.job) ? entry->mark.job : previous->job;
+        Id job = entry->mark.job;
         deaths[count] = (SecondDeath){job, previous->id, entry->letter.failure->reason};
         changes[count++] = (Change){.status = previous,
                                     .state = STATE__STATE_DIED_AGAIN,

@@ -1,7 +1,7 @@
 -- $1 arrivals, $2 their origins, $3 the hashes of their message ids.
 -- The newest letter with that id that was, or may have been, sent there: replaying, replayed, died
 -- again, or unconfirmed. Only a few are looked at, since a producer may give every message one id.
-SELECT DISTINCT ON (new.arrival) new.arrival, l.id, l.replay_count
+SELECT DISTINCT ON (new.arrival) new.arrival, l.id, l.replay_count, l.job
   FROM unnest($1::uuid[], $2::int8[], $3::int8[]) AS new (arrival, origin, hash),
        LATERAL (SELECT letter FROM lookup WHERE hash = new.hash ORDER BY letter DESC LIMIT 8) same,
        LATERAL (SELECT * FROM letter WHERE id = same.letter LIMIT 1) l

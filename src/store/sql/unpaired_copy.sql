@@ -1,1 +1,1 @@
-COPY unpaired (key, kind, letter) FROM STDIN (FORMAT binary);
+COPY unpaired (key, kind, mark, letter) FROM STDIN (FORMAT binary);
