@@ -154,3 +154,14 @@ def test_a_dead_servers_drain_is_down_and_a_stopped_ones_is_not(doctor, start_dl
 
     assert "down, backlog 0: the dlo that ran it has died" in shown.stdout
     assert shown.stderr == "1 problem, 0 warnings\n"
+
+
+def test_sasl_without_a_login_says_what_is_missing(doctor):
+    events = {
+        "url": f"kafka://127.0.0.1:{free_port()}",
+        "options": {"security.protocol": "SASL_SSL"},
+    }
+
+    [problem] = texts(doctor({"brokers": {"events": events}}, status=1), "PROBLEM")
+
+    assert "SASL needs sasl.username and sasl.password" in problem

@@ -81,6 +81,12 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
 
     char reason[400];
     client->handle = rd_kafka_new(role, conf, reason, sizeof reason);
+    /* Kerberos is librdkafka's default mechanism, and seldom what was meant. */
+    if (!client->handle && strstr(reason, "sasl.kerberos.keytab"))
+        return error_set(err, ERROR_INVALID,
+                         "the options of broker %s: SASL needs sasl.username and sasl.password, or "
+                         "sasl.kerberos.keytab for Kerberos",
+                         broker->name);
     if (!client->handle)
         return error_set(err, ERROR_INVALID, "the options of broker %s: %s", broker->name, reason);
     conf = NULL;
