@@ -54,11 +54,17 @@ CREATE TABLE erased (
     key uuid PRIMARY KEY
 );
 
+-- The archive's lists of such keys that have been read into `erased`.
+CREATE TABLE erased_list (
+    name text PRIMARY KEY
+);
+
 -- Erased letters of which files, look-ups, patterns or dictionaries may still hold something.
 CREATE TABLE erasure (
-    letter uuid PRIMARY KEY,
-    cause  int8 NOT NULL,
-    taken  bool NOT NULL DEFAULT false -- by the run that is under way
+    letter  uuid PRIMARY KEY,
+    cause   int8 NOT NULL,
+    content uuid NOT NULL,
+    taken   bool NOT NULL DEFAULT false -- by the run that is under way
 );
 
 -- What waits behind this is held up for less than a second, or the transaction fails.

@@ -9,7 +9,8 @@
 
 enum {
     BLOCK_BYTES = 128 << 10,
-    ID_CHARACTERS = 36
+    ID_CHARACTERS = 36,
+    CAUSE_ID_CHARACTERS = 16
 };
 
 void line_append(GString *out, const Letter *letter)
@@ -22,9 +23,17 @@ bool line_parse(Arena *arena, Bytes line, Letter **out, Error *err)
     Letter *letter = NULL;
     if (!proto_json_parse(arena, &letter__descriptor, line, &letter, err))
         return false;
+    Id id;
+    if (!id_parse(letter->id, &id, err) ||
+        (*letter->job_id && !id_parse(letter->job_id, &id, err)) ||
+        (*letter->previous_id && !id_parse(letter->previous_id, &id, err)))
+        return false;
+    if (strlen(letter->cause_id) != CAUSE_ID_CHARACTERS ||
+        strspn(letter->cause_id, "0123456789abcdef") != CAUSE_ID_CHARACTERS || !letter->origin ||
+        !letter->failure || letter->state == STATE__STATE_UNSPECIFIED ||
+        letter->state == STATE__STATE_REPLAYING)
+        return error_set(err, ERROR_CORRUPT, "letter %s is not as dlo archives one", letter->id);
     letter_restore_exact_texts(letter);
-    letter->origin = letter->origin ? letter->origin : PROTO_NEW(arena, origin);
-    letter->failure = letter->failure ? letter->failure : PROTO_NEW(arena, failure);
     *out = letter;
     return true;
 }

@@ -7,7 +7,7 @@
 
 /* Adds no line feed. The letter must be presentable. */
 void line_append(GString *out, const Letter *letter);
-/* Gives the letter as dlo holds it, with its exact texts in place, an origin and a failure. */
+/* For a line of the archive. Gives the letter as dlo holds it, with its exact texts in place. */
 MUST_USE bool line_parse(Arena *arena, Bytes line, Letter **out, Error *err);
 /* The id of a line that dlo wrote, without parsing the rest; no id for any other line. */
 Id line_id(Bytes line);

@@ -8,28 +8,51 @@
 #include "base/proto.h"
 #include "store/archive/catalog.h"
 
-bool month_edit_open(const Archive *archive, const RunOrder *order, int month, bool unsettled,
-                     MonthEdit *out, Error *err)
-{
-    *out = (MonthEdit){.archive = archive, .order = order, .month = month, .arena = arena_new()};
-    bool published = false;
-    if (!manifest_refresh(archive, month, out->arena, &out->manifest, &published, err))
-        return false;
-    out->unsettled = unsettled || !published;
-    return true;
-}
-
-void month_edit_clear(MonthEdit *edit)
-{
-    arena_free(edit->arena);
-}
-
 static bool list_files(const MonthEdit *edit, Arena *arena, TextList *names, Error *err)
 {
     Backend *backend = edit->archive->backend;
     const char *folder = month_folder(arena, edit->manifest);
     return backend->driver->list(backend, folder, arena, names, err) ||
            error_wrap(err, "listing %s", folder);
+}
+
+/* What a writer made and the manifest does not list. */
+static bool list_strays(const MonthEdit *edit, Arena *arena, TextList *strays, Error *err)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    const ArchiveManifest *manifest = edit->manifest;
+    TextList names;
+    if (!list_files(edit, arena, &names, err))
+        return false;
+    for (size_t i = 0; i < manifest->n_files; i++) {
+        g_hash_table_add(listed, (char *)manifest->files[i]->letters->name);
+        g_hash_table_add(listed, (char *)manifest->files[i]->filter->name);
+    }
+    *strays = (TextList){names.items, 0};
+    for (size_t i = 0; i < names.count; i++)
+        if (writer_generation_of(names.items[i]) > 0 &&
+            !g_hash_table_contains(listed, names.items[i]))
+            strays->items[strays->count++] = names.items[i];
+    return true;
+}
+
+/* A replica that had lost the lease may have left a stray in a month that is settled. */
+bool month_edit_open(const Archive *archive, const RunOrder *order, int month, bool unsettled,
+                     MonthEdit *out, Error *err)
+{
+    *out = (MonthEdit){.archive = archive, .order = order, .month = month, .arena = arena_new()};
+    bool published = false;
+    TextList strays = {0};
+    if (!manifest_refresh(archive, month, out->arena, &out->manifest, &published, err) ||
+        (archive->backend && !list_strays(out, out->arena, &strays, err)))
+        return false;
+    out->unsettled = unsettled || !published || strays.count > 0;
+    return true;
+}
+
+void month_edit_clear(MonthEdit *edit)
+{
+    arena_free(edit->arena);
 }
 
 /* The new generation also turns the files of a lost run, one generation ahead, into old ones. */
@@ -39,7 +62,7 @@ bool month_claim(MonthEdit *edit, Error *err)
         return true;
     g_autoptr(Arena) arena = arena_new();
     TextList names;
-    if (!archive_require(edit->archive, err) || !list_files(edit, arena, &names, err))
+    if (!archive_require(edit->archive, err) || !list_strays(edit, arena, &names, err))
         return false;
     /* To go on would be to take the only copies of some letters for rubbish. */
     for (size_t i = 0; i < names.count; i++)
@@ -78,29 +101,23 @@ bool month_splice(MonthEdit *edit, size_t index, size_t removed, ArchiveFile *co
     return manifest_publish(edit->archive, edit->manifest, err);
 }
 
+static bool remove_file(const MonthEdit *edit, Arena *arena, const char *name, Error *err)
+{
+    Backend *backend = edit->archive->backend;
+    const char *path = file_path(arena, edit->manifest, name);
+    return backend->driver->remove(backend, path, err) || error_wrap(err, "deleting %s", path);
+}
+
 bool month_sweep(MonthEdit *edit, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    Backend *backend = edit->archive->backend;
-    const ArchiveManifest *manifest = edit->manifest;
-    TextList names;
-    if (!list_files(edit, arena, &names, err))
+    TextList strays;
+    if (!list_strays(edit, arena, &strays, err))
         return false;
-    for (size_t i = 0; i < manifest->n_files; i++) {
-        g_hash_table_add(listed, (char *)manifest->files[i]->letters->name);
-        g_hash_table_add(listed, (char *)manifest->files[i]->filter->name);
-    }
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        /* A file of a later generation is the work of a replica that took the lease over. */
-        uint64_t generation = writer_generation_of(name);
-        bool is_old = generation > 0 && generation <= manifest->generation &&
-                      !g_hash_table_contains(listed, name);
-        bool lists_nothing = manifest->n_files == 0 && g_str_equal(name, MANIFEST_NAME);
-        const char *path = file_path(arena, manifest, name);
-        if ((is_old || lists_nothing) && !backend->driver->remove(backend, path, err))
-            return error_wrap(err, "deleting %s", path);
-    }
-    return true;
+    /* A file of a later generation is the work of a replica that took the lease over. */
+    for (size_t i = 0; i < strays.count; i++)
+        if (writer_generation_of(strays.items[i]) <= edit->manifest->generation &&
+            !remove_file(edit, arena, strays.items[i], err))
+            return false;
+    return edit->manifest->n_files > 0 || remove_file(edit, arena, MANIFEST_NAME, err);
 }

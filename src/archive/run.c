@@ -3,6 +3,7 @@
 
 #include "archive/manifest.h"
 #include "archive/merge.h"
+#include "archive/tombstones.h"
 #include "base/clock.h"
 #include "base/proto.h"
 #include "store/archive/catalog.h"
@@ -197,6 +198,7 @@ bool run_execute(const Archive *archive, const RunOrder *order, Error *err)
     Db *db = archive->db;
     bool erasing = false;
     return traces_take(db, &erasing, err) &&
-           (!erasing || traces_clear(db, archive->config->pairing_window_us, err)) &&
+           (!erasing || (traces_clear(db, archive->config->pairing_window_us, err) &&
+                         tombstones_publish(archive, err))) &&
            run_months(archive, order, err) && (!erasing || traces_forget(db, order->lease, err));
 }

@@ -5,6 +5,7 @@
 #include "archive/filter.h"
 #include "archive/lines.h"
 #include "archive/manifest.h"
+#include "archive/tombstones.h"
 #include "base/clock.h"
 #include "letter/cause.h"
 #include "store/archive/catalog.h"
@@ -138,7 +139,8 @@ bool scan_step(const Archive *archive, Scan *scan, size_t limit, size_t byte_lim
                     false,   arena, out};
     CatalogMonths known;
     *out = (Scanned){0};
-    if ((!id_is_set(scan->cursor) && !manifests_discover(archive, err)) ||
+    if ((!id_is_set(scan->cursor) &&
+         !(manifests_discover(archive, err) && tombstones_discover(archive, err))) ||
         !catalog_months(archive->db, scratch, &known, err))
         return false;
     for (size_t i = 0; i < known.count && !step.done; i++) {

@@ -252,6 +252,15 @@ def test_replicas_archive_by_themselves_and_delete_what_is_past_retention(start_
     assert [entry["count"] for entry in first.json("audit", "--action", "expire")] == [1]
 
 
+def test_a_letter_that_is_damaged_in_the_store_stays_there(cold):
+    load(cold, [old_letter(n) for n in range(3)])
+    damaged = parse(export(cold))[1]["id"]
+    cold.database.sql("UPDATE part SET content = '\\x01ff' WHERE letter = %s", [damaged])
+    assert "1 letter stayed" in cold.cli("archive", "run").stderr
+    assert (message_ids(archived(cold)), count(cold)) == (["m-0", "m-2"], 1)
+    assert damaged in cold.logs()
+
+
 def test_without_an_archive_the_commands_say_so(shared_dlo):
     for command in ["run"], ["verify"], ["search"], ["restore", "queue:x"]:
         assert "no archive.url" in shared_dlo.cli("archive", *command, status=1).stderr

@@ -53,8 +53,8 @@ def test_nothing_is_left_and_nothing_brings_it_back(start_dlo, tmp_path):
     assert "was erased" in dlo.cli("show", hot[0].id, status=1).stderr
 
     nameless = [{k: v for k, v in letter.items() if k != "id"} for letter in parse(old)]
-    assert load(dlo, old)["erased"] == load(dlo, nameless)["erased"] == 8
     for store in dlo, start_dlo(folder_config(tmp_path)):
+        assert load(store, old)["erased"] == load(store, nameless)["erased"] == 8
         store.cli("archive", "restore", "queue:*", "--yes")
         assert NAME not in export(store)
 

@@ -6,6 +6,7 @@
 #include "archive/erase.h"
 #include "archive/files.h"
 #include "archive/import.h"
+#include "archive/tombstones.h"
 #include "base/clock.h"
 #include "base/digest.h"
 #include "store/archive/runs.h"
@@ -81,6 +82,7 @@ bool handle_import_letters(Call *call, Error *err)
     response->import_id = id_format(call->arena, import);
     response->results = ARENA_NEW(call->arena, ImportResult *, request->n_letters);
     if (!request_note("note", request->note, err) || !call_open_archive(call, &db, &archive, err) ||
+        (*request->import_id == '\0' && !tombstones_discover(&archive, err)) ||
         !letters_import(&archive, &placing, request->letters, request->n_letters, call->arena,
                         response->results, err))
         return false;

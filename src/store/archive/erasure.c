@@ -38,6 +38,26 @@ bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out
     return true;
 }
 
+bool erased_lists_keep_unknown(Db *db, Arena *arena, const char **names, size_t *count, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    DbArray *listed = db_array_new(arena, db_text(""));
+    for (size_t i = 0; i < *count; i++)
+        db_array_add(listed, db_text(names[i]));
+    if (!db_query(db, sql_erased_lists_unknown, DB_VALUES(db_array(listed)), &rows, err))
+        return false;
+    for (*count = 0; rows_next(rows);)
+        names[(*count)++] = rows_text(rows, arena);
+    return true;
+}
+
+bool erased_list_load(Db *db, const char *name, const Id *keys, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return db_execute(db, sql_erased_list_load,
+                      DB_VALUES(db_text(name), db_ids(arena, keys, count)), err);
+}
+
 static Id *ids_of(Arena *arena, Letter *const *letters, size_t count)
 {
     Id *ids = ARENA_NEW(arena, Id, count);

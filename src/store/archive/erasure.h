@@ -19,6 +19,11 @@ Id content_digest(const Letter *letter);
 MUST_USE bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out,
                            Error *err);
 
+/* Of the names of the archive's lists of tombstones, keeps those that were never loaded. */
+MUST_USE bool erased_lists_keep_unknown(Db *db, Arena *arena, const char **names, size_t *count,
+                                        Error *err);
+MUST_USE bool erased_list_load(Db *db, const char *name, const Id *keys, size_t count, Error *err);
+
 typedef struct {
     uint64_t stored;
     uint64_t archived;

@@ -45,6 +45,21 @@ bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *o
     return true;
 }
 
+bool traces_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
+                 Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_erasure_keys, DB_VALUES(db_bound(*cursor), db_int((int64_t)limit)), &rows,
+                  err))
+        return false;
+    *keys = ARENA_NEW(arena, Id, 2 * rows_count(rows));
+    for (*count = 0; rows_next(rows);) {
+        (*keys)[(*count)++] = rows_id(rows);
+        (*keys)[(*count)++] = *cursor = rows_id(rows);
+    }
+    return true;
+}
+
 static bool clear_lookups(Db *db, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();

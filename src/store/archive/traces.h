@@ -8,6 +8,9 @@ MUST_USE bool traces_take(Db *db, bool *exist, Error *err);
 /* The first `limit` of them from `first` to `last`. */
 MUST_USE bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out,
                           Error *err);
+/* The tombstones of the next `limit` of them past `*cursor`, which it moves on. */
+MUST_USE bool traces_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
+                          Error *err);
 /* Clears their look-ups, patterns, dictionaries and the reasons of their failed replays. */
 MUST_USE bool traces_clear(Db *db, int64_t pairing_window_us, Error *err);
 /* Once the archive is rid of them too. */

@@ -2,7 +2,6 @@
 WITH keys AS (
     INSERT INTO erased SELECT unnest($1::uuid[] || $3::uuid[]) ORDER BY 1
         ON CONFLICT DO NOTHING
-    RETURNING key
 ), plans AS (
     -- A plan that has not started would keep its repair until it expires.
     DELETE FROM job
@@ -12,6 +11,8 @@ WITH keys AS (
 ), chunks AS (
     DELETE FROM job_chunk WHERE job IN (SELECT id FROM plans)
 )
-INSERT INTO erasure (letter, cause)
-SELECT * FROM unnest($1, $2::int8[]) AS new (letter, cause) WHERE letter IN (SELECT key FROM keys)
+INSERT INTO erasure (letter, cause, content)
+SELECT * FROM unnest($1, $2::int8[], $3) AS new (letter, cause, content)
+ ORDER BY letter
+    ON CONFLICT DO NOTHING
 RETURNING letter;
