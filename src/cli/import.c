@@ -2,6 +2,7 @@
 #include "archive/lines.h"
 #include "base/proto_json.h"
 #include "cli/archive_client.h"
+#include "cli/input.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -124,6 +125,10 @@ static bool run_import(Cli *cli, Error *err)
     if (!file)
         return error_set(err, ERROR_NOT_FOUND, "cannot read %s: %s", path, g_strerror(errno));
     g_autoptr(LineReader) reader = line_reader_new(file, (size_t)LINE_MIB_MAX << 20);
+    /* It only adds what the file names, so a script needs no --yes. */
+    if (!is_stdin && input_is_interactive() &&
+        !input_confirm(cli, arena_printf(cli->arena, "Import the letters of %s?", path), err))
+        return false;
     Importer importer = {.cli = cli, .import_id = "", .arena = arena_new()};
     bool done = import_lines(&importer, reader, is_stdin ? "stdin" : path, err);
     arena_free(importer.arena);
@@ -142,6 +147,6 @@ const Command import_command = {
         "again stores nothing twice. A bad line is named, the rest are stored, and the\n"
         "exit status is 1.",
     .examples = "dlo import payments.jsonl.zst",
-    .traits = COMMAND_NOTE,
+    .traits = COMMAND_NOTE | COMMAND_ASKS,
     .run = run_import,
 };
