@@ -69,6 +69,9 @@ file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 embed(sql ${statements})
 embed(migration ${migrations})
 embed(proto ${generated}/api.descriptors)
+# What scripts/build left there, if anything: CMake itself never needs Node.
+file(GLOB console CONFIGURE_DEPENDS console/dist/index.html console/dist/assets/*)
+embed(console ${console})
 
 add_custom_target(generated DEPENDS ${structs} ${embedded})
 add_library(dlo_generated STATIC ${structs} ${embedded})

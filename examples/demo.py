@@ -129,7 +129,7 @@ def keep_running(dlo: Dlo, rabbitmq: RabbitMQ, queue: OrderQueue) -> None:
    {program} replay 'type:CardDeclinedError' --limit 10
    {program} audit
 
-   HTTP is at {dlo.http_url}, and RabbitMQ at {rabbitmq.url()}
+   The console is at {dlo.http_url}/ and RabbitMQ at {rabbitmq.url()}
    Ctrl-C here stops it all and removes its data.""", flush=True)  # fmt: skip
     with queue.start_consumer("--fixed", "--dlo", dlo.address), suppress(KeyboardInterrupt):
         signal.pause()

@@ -26,6 +26,7 @@ build_targets() {
 build_dlo() {
     export DLO_BUILD=${DLO_BUILD:-build}
     install_build_packages
+    build_console
     step "Building $DLO_BUILD/dlo"
     build_targets "$DLO_BUILD" dlo
 }

@@ -19,4 +19,5 @@ usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
 
 source scripts/lib/packages.sh
 source scripts/lib/tools.sh
+source scripts/lib/console.sh
 source scripts/lib/cmake.sh

@@ -42,7 +42,7 @@ install_test_packages() {
     install_build_packages
     install_packages libcmocka-dev libnghttp2-dev activemq pgbouncer prometheus rabbitmq-server
     install_commands javac=default-jdk-headless mvn=maven go=golang-go node=nodejs \
-        openssl=openssl curl=curl
+        npm=npm chromium=chromium openssl=openssl curl=curl
 }
 
 install_lint_packages() {

@@ -7,6 +7,7 @@
 #include "api/handlers/watch_service.h"
 #include "api/replay_handlers.h"
 #include "api/status_handlers.h"
+#include "api/trend_handlers.h"
 #include "dlo/v1/archive_service.pb-c.h"
 
 #define ACCESS &access_service__descriptor
@@ -14,6 +15,7 @@
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
+#define TRENDS &trend_service__descriptor
 #define WATCH &watch_service__descriptor
 
 const Method api_methods[] = {
@@ -48,6 +50,7 @@ const Method api_methods[] = {
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},
+    {TRENDS, "GetTrends", ROLE_VIEWER, .handle = handle_get_trends},
     {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},
     {0},
 };

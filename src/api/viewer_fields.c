@@ -6,6 +6,7 @@
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
+#include "dlo/v1/trend_service.pb-c.h"
 #include "dlo/v1/watch_service.pb-c.h"
 #include "google/protobuf/duration.pb-c.h"
 
@@ -34,6 +35,10 @@ const ViewerFields viewer_fields[] = {
     {&list_causes_request__descriptor, "query page_size page_token by"},
     {&list_causes_response__descriptor, "causes next_page_token splits archived_months"},
     {&cause_split__descriptor, "cause_id value missing open_count total_count"},
+    {&get_trends_request__descriptor, "bucket_hours bucket_count cause_ids"},
+    {&get_trends_response__descriptor, "start_time reasons causes"},
+    {&reason_trend__descriptor, "reason counts"},
+    {&cause_trend__descriptor, "cause_id counts"},
 
     {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
                        "died_again unrepaired actor targets pace pause_reason detail create_time "

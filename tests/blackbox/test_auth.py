@@ -30,7 +30,7 @@ OPERATING = {"operator", "admin"}
 ALLOWED = {
     **dict.fromkeys(["ReportDeadLetter", "ReportDeadLetters"], REPORTING),
     **dict.fromkeys(["GetLetter", "SearchLetters", "CountLetters", "ListCauses"], LOOKING),
-    **dict.fromkeys(["GetJob", "ListJobs", "ListDrains", "GetCaller"], LOOKING),
+    **dict.fromkeys(["GetJob", "ListJobs", "ListDrains", "GetTrends", "GetCaller"], LOOKING),
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),

@@ -1,6 +1,7 @@
 /* api/http/routes.c: the table of routes, and the probes. */
 #include "api/http/routes.h"
 
+#include "api/http/console.h"
 static HttpReply get_health(const PortContext *context G_GNUC_UNUSED, Arena *arena G_GNUC_UNUSED,
                             const char *path G_GNUC_UNUSED)
 {
@@ -15,14 +16,6 @@ static HttpReply get_readiness(const PortContext *context, Arena *arena G_GNUC_U
     return http_reply_text(503, "not ready: the store takes no writes, or dlo is stopping\n");
 }
 
-static HttpReply get_console(const PortContext *context G_GNUC_UNUSED, Arena *arena G_GNUC_UNUSED,
-                             const char *path G_GNUC_UNUSED)
-{
-    return http_reply_text(200, "dlo is running, but this build has no console.\n"
-                                "To add it, install Node.js and run scripts/build.\n"
-                                "The API and the command line work without it.\n");
-}
-
 static HttpReply get_metrics(const PortContext *context, Arena *arena,
                              const char *path G_GNUC_UNUSED)
 {
@@ -33,10 +26,9 @@ static HttpReply get_metrics(const PortContext *context, Arena *arena,
 
 /* The first that matches wins. */
 static const HttpRoute routes[] = {
-    {"/healthz", get_health, true},
-    {"/readyz", get_readiness, true},
-    {"/metrics", get_metrics, false},
-    {"/", get_console, false},
+    {"/healthz", get_health, true},          {"/readyz", get_readiness, true},
+    {"/metrics", get_metrics, false},        {"/", console_get_page, false},
+    {"/assets/*", console_get_asset, false},
 };
 
 const HttpRoute *http_route_find(const char *path)

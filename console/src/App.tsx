@@ -1,0 +1,118 @@
+// The frame around every page: signing in, navigation, and the table of pages.
+import { Code } from "@connectrpc/connect";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, type ComponentType } from "react";
+import { codeOf } from "./api/cache";
+import { Caller, useMay } from "./api/caller";
+import { api, forgetToken } from "./api/client";
+import { CausePage } from "./causes/CausePage";
+import { CausesPage } from "./causes/CausesPage";
+import { CallerRole, type GetCallerResponse } from "./gen/dlo/v1/access_service_pb";
+import icon from "./icon.svg";
+import { JobPage } from "./jobs/JobPage";
+import { JobsPage } from "./jobs/JobsPage";
+import { LetterPage } from "./letter/LetterPage";
+import { ArchivePage } from "./records/ArchivePage";
+import { AuditPage } from "./records/AuditPage";
+import { RulesPage } from "./records/RulesPage";
+import { useRoute } from "./route";
+import { SearchPage } from "./search/SearchPage";
+import { listenForShortcuts } from "./shortcuts";
+import { SignIn } from "./SignIn";
+import { word } from "./text/format";
+import { Heading } from "./widgets/layout";
+import { Status } from "./widgets/states";
+import { Toasts } from "./widgets/Toast";
+
+interface Section {
+  name: string;
+  /** The method without which it is not offered. */
+  needs: string;
+  List: ComponentType<{ query: string }>;
+  One?: ComponentType<{ id: string }>;
+}
+
+const SECTIONS: Section[] = [
+  { name: "Causes", needs: "ListCauses", List: CausesPage, One: CausePage },
+  { name: "Letters", needs: "SearchLetters", List: SearchPage, One: LetterPage },
+  { name: "Jobs", needs: "ListJobs", List: JobsPage, One: JobPage },
+  { name: "Rules", needs: "ListRules", List: RulesPage },
+  { name: "Archive", needs: "ListArchivedMonths", List: ArchivePage },
+  { name: "Audit", needs: "ListAuditEntries", List: AuditPage },
+];
+
+export function App() {
+  const caller = useQuery({ queryKey: ["caller"], queryFn: () => api.access.getCaller({}) });
+  if (caller.error && [Code.Unauthenticated, Code.PermissionDenied].includes(codeOf(caller.error)))
+    return <SignIn refusal={caller.error} />;
+  if (!caller.data)
+    return (
+      <main className="gate">
+        <Heading title="Dead Letter Office" />
+        <Status of={caller} what="the console" />
+      </main>
+    );
+  return (
+    <Caller value={caller.data}>
+      <Toasts>
+        <Frame caller={caller.data} />
+      </Toasts>
+    </Caller>
+  );
+}
+
+function signOut() {
+  forgetToken();
+  location.reload();
+}
+
+function Frame({ caller }: { caller: GetCallerResponse }) {
+  const { section, id, query } = useRoute();
+  const may = useMay();
+  const offered = SECTIONS.filter(({ needs }) => may(needs));
+  const current = offered.find(({ name }) => name.toLowerCase() === section);
+  const main = useRef<HTMLElement>(null);
+  useEffect(listenForShortcuts, []);
+  useEffect(() => {
+    main.current?.focus();
+    scrollTo(0, 0);
+  }, [section, id]);
+
+  let page = (
+    <Heading title="No such page" under="The address is wrong, or your role may not see it." />
+  );
+  if (current)
+    page = id && current.One ? <current.One key={id} id={id} /> : <current.List query={query} />;
+  return (
+    <>
+      <header className="bar">
+        <a className="brand" href="#/" title={`Dead Letter Office ${caller.version}`}>
+          <img src={icon} alt="" />
+          dlo
+        </a>
+        <nav aria-label="Sections">
+          {offered.map(({ name }) => (
+            <a
+              key={name}
+              href={`#/${name.toLowerCase()}`}
+              aria-current={name === current?.name ? "page" : undefined}
+            >
+              {name}
+            </a>
+          ))}
+        </nav>
+        {caller.hasToken && (
+          <div className="actions">
+            <span>
+              {caller.name} · {word(CallerRole, caller.role)}
+            </span>
+            <button onClick={signOut}>Sign out</button>
+          </div>
+        )}
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {page}
+      </main>
+    </>
+  );
+}

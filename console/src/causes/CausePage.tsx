@@ -1,0 +1,129 @@
+// One cause: its trend, its note and its letters.
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { refresh, REFRESH_MS } from "../api/cache";
+import { useMay } from "../api/caller";
+import { api } from "../api/client";
+import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
+import { ReplayButton } from "../replay/ReplayDialog";
+import { TriageButton } from "../replay/TriageDialog";
+import { href } from "../route";
+import { Letters, useLetters } from "../search/Letters";
+import { number, place, word } from "../text/format";
+import { Dialog, Field, submit } from "../widgets/forms";
+import { Card, Facts, Heading, Time } from "../widgets/layout";
+import { Problem, Status } from "../widgets/states";
+import { FailureChart } from "./charts";
+import { Marks } from "./Marks";
+import { useTrends, type Period } from "./trends";
+
+export function CausePage({ id }: { id: string }) {
+  const query = `cause:${id}`;
+  const found = useQuery({
+    queryKey: ["cause", id],
+    queryFn: () => api.letters.listCauses({ query }),
+    refetchInterval: REFRESH_MS,
+  });
+  const cause = found.data?.causes[0];
+  return (
+    <>
+      {!cause && (
+        <Heading title="Cause" under={found.data && "The store holds no letter of this cause."} />
+      )}
+      <Status of={found} what="the cause" />
+      {cause && <Details cause={cause} query={query} />}
+    </>
+  );
+}
+
+function Details({ cause, query }: { cause: Cause; query: string }) {
+  const may = useMay();
+  const [period, setPeriod] = useState<Period>("24h");
+  const [noting, setNoting] = useState(false);
+  const trends = useTrends(period, [cause]);
+  const letters = useLetters(query);
+  const muting = useMutation({
+    mutationFn: (value: boolean) =>
+      api.letters.updateCause({ id: cause.id, mutedValue: { case: "muted", value } }),
+    onSuccess: refresh,
+  });
+  return (
+    <>
+      <Heading
+        title={cause.title}
+        under={
+          <>
+            <Marks cause={cause} />
+            <span>{cause.pattern}</span>
+          </>
+        }
+      >
+        {may("UpdateCause") && (
+          <>
+            <button onClick={() => setNoting(true)}>Note</button>
+            <button onClick={() => muting.mutate(!cause.muted)}>
+              {cause.muted ? "Unmute" : "Mute"}
+            </button>
+          </>
+        )}
+        <TriageButton kind="discard" query={query} />
+        <ReplayButton className="primary" selection={{ query }} />
+      </Heading>
+      <Problem error={muting.error} />
+      {cause.note && <p className="notice">{cause.note}</p>}
+      <div className="columns">
+        <FailureChart trends={trends} cause={cause} period={period} onPeriod={setPeriod} />
+        <Card title="Details">
+          <Facts
+            of={[
+              [
+                "Open",
+                <>
+                  <b>{number(cause.openCount)}</b> of {number(cause.totalCount)}
+                </>,
+              ],
+              ["Origin", place(cause.origin)],
+              ["Reason", word(Reason, cause.reason)],
+              ["Code", cause.code],
+              ["Frame", cause.frame],
+              ["First seen", <Time of={cause.firstTime} exact />],
+              ["Last seen", <Time of={cause.lastTime} exact />],
+              ["Query", <a href={href.letters(query)}>{query}</a>],
+            ]}
+          />
+        </Card>
+      </div>
+      <Problem error={letters.query.error} retry={letters.query.refetch} />
+      <Letters list={letters} query={query} />
+      {noting && <NoteDialog cause={cause} onClose={() => setNoting(false)} />}
+    </>
+  );
+}
+
+function NoteDialog({ cause, onClose }: { cause: Cause; onClose: () => void }) {
+  const [value, setValue] = useState(cause.note);
+  const saving = useMutation({
+    mutationFn: () =>
+      api.letters.updateCause({ id: cause.id, causeNoteValue: { case: "causeNote", value } }),
+    onSuccess() {
+      refresh();
+      onClose();
+    },
+  });
+  return (
+    <Dialog title="Note on this cause" onClose={onClose}>
+      <form className="stack" onSubmit={submit(saving.mutate)}>
+        <Field
+          label="Note"
+          hint="For whoever is on call next: a ticket, or what you found."
+          value={value}
+          onChange={setValue}
+        />
+        <Problem error={saving.error} />
+        <footer>
+          <button className="primary">Save</button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,165 @@
+// One letter: why it failed, where it has been, and what it holds.
+import { useQuery } from "@tanstack/react-query";
+import { useSeesContent } from "../api/caller";
+import { api } from "../api/client";
+import { Doubt, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
+import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
+import { ReplayButton } from "../replay/ReplayDialog";
+import { TriageButton } from "../replay/TriageDialog";
+import { href } from "../route";
+import { headline } from "../search/Letters";
+import { textOrHex } from "../text/bytes";
+import { place, word } from "../text/format";
+import { idQuery, quoted } from "../text/query";
+import { Card, Facts, Heading, Time } from "../widgets/layout";
+import { Status } from "../widgets/states";
+import { Body } from "./Body";
+import { Exception } from "./Exception";
+import { Headers } from "./Headers";
+import { Path } from "./Path";
+import { StateBadges } from "./StateBadges";
+
+const DOUBTS = {
+  [Doubt.UNCONFIRMED_PUBLISH]: "An earlier publish got no answer from the broker",
+  [Doubt.POSSIBLE_REDELIVERY]: "It may be a redelivery of a letter that is already stored",
+};
+
+export function LetterPage({ id }: { id: string }) {
+  const found = useQuery({
+    queryKey: ["letter", id],
+    queryFn: () => api.letters.getLetter({ id }),
+  });
+  const seesContent = useSeesContent();
+  const letter = found.data?.letter;
+  if (!found.data || !letter)
+    return (
+      <>
+        <Heading title="Letter" />
+        <Status of={found} what="the letter" />
+      </>
+    );
+  const { message, state } = letter;
+  const sendable =
+    message && !letter.archived && state !== State.REPLAYING && state !== State.DIED_AGAIN;
+  return (
+    <>
+      <Heading
+        title={headline(letter)}
+        under={
+          <>
+            <StateBadges letter={letter} />
+            <span>{place(letter.origin)}</span>
+            <Time of={letter.failure?.time ?? letter.receiveTime} exact />
+          </>
+        }
+      >
+        {state === State.OPEN && <TriageButton kind="discard" query={idQuery([id])} />}
+        {state === State.DISCARDED && !letter.archived && (
+          <TriageButton kind="reopen" query={idQuery([id])} />
+        )}
+        {sendable && (
+          <ReplayButton
+            className="primary"
+            selection={{ letterIds: [id] }}
+            body={message.bodyValue.value}
+          />
+        )}
+      </Heading>
+      {letter.doubt !== Doubt.UNSPECIFIED && (
+        <p className="notice warn">
+          {DOUBTS[letter.doubt]}, so sending it might deliver the message twice.
+        </p>
+      )}
+      {letter.source?.defect && <p className="notice warn">{letter.source.defect}</p>}
+      <div className="columns">
+        <div className="stack">
+          {letter.failure && <Exception failure={letter.failure} />}
+          {!seesContent && (
+            <p className="notice">A viewer does not see a letter's body, headers or error text.</p>
+          )}
+          {seesContent && !message && (
+            <p className="notice">It was reported without its message, so it cannot be replayed.</p>
+          )}
+          {seesContent && message && (
+            <>
+              <Body title="Body" body={message.bodyValue.value} name={id} />
+              <Headers headers={message.headers} />
+            </>
+          )}
+          {letter.timeline.map(
+            ({ sentMessage }, index) =>
+              sentMessage && (
+                <Body
+                  key={index}
+                  title={`Body as sent after repair (step ${index + 1})`}
+                  body={sentMessage.bodyValue.value}
+                  name={`${id}-sent`}
+                />
+              ),
+          )}
+        </div>
+        <div className="stack">
+          <Path letter={letter} />
+          <Details letter={letter} found={found.data} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+/** A value that finds the other letters that have it. */
+const findBy = (term: string, value?: string) =>
+  value && <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
+
+const findEach = (kind: string, values: Record<string, string>) =>
+  Object.entries(values).map(([name, value]): [string, React.ReactNode] => [
+    `${kind}.${name}`,
+    findBy(`${kind}.${quoted(name)}`, value),
+  ]);
+
+function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }) {
+  const { origin, message, source, traceId } = letter;
+  const key = message?.keyValue.value;
+  return (
+    <Card title="Details">
+      <Facts
+        of={[
+          [
+            "Cause",
+            <a href={href.cause(letter.causeId)}>{found.cause?.title ?? letter.causeId}</a>,
+          ],
+          ["Reason", word(Reason, letter.failure?.reason ?? 0)],
+          ...findEach("key", found.keys),
+          [
+            "Trace",
+            /^https?:\/\//.test(found.traceUrl) ? (
+              <a href={found.traceUrl} target="_blank" rel="noreferrer">
+                {traceId} ↗
+              </a>
+            ) : (
+              findBy("trace", traceId)
+            ),
+          ],
+          ["Message id", findBy("message-id", message?.id)],
+          ["Correlation id", findBy("correlation-id", message?.correlationId)],
+          ["Key", key && (textOrHex(key) || "(empty)")],
+          ["Exchange", origin?.exchange],
+          ["Routing key", origin?.routingKey],
+          ["Partition", origin?.partitionValue.value?.toString()],
+          ["Offset", origin?.offsetValue.value?.toString()],
+          ["Consumer", origin?.consumer],
+          ["Content type", message?.contentType],
+          ["Encoding", message?.contentEncoding],
+          ["Type", message?.type],
+          ["Reply to", message?.replyTo],
+          ["Priority", message?.priorityValue.value?.toString()],
+          ["Produced", message?.time && <Time of={message.time} exact />],
+          ["Drained from", source && place(source)],
+          ["Dialect", source?.dialect],
+          ...findEach("label", letter.labels),
+          ["Letter id", <code>{letter.id}</code>],
+        ]}
+      />
+    </Card>
+  );
+}

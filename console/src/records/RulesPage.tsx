@@ -1,0 +1,71 @@
+// The rules of the config, and what each has done.
+import { useQuery } from "@tanstack/react-query";
+import { REFRESH_MS } from "../api/cache";
+import { api } from "../api/client";
+import { RuleAction, type Rule } from "../gen/dlo/v1/watch_service_pb";
+import { href } from "../route";
+import { counted, number, word } from "../text/format";
+import { Badge, Card, Facts, Heading, Time } from "../widgets/layout";
+import { Empty, Status } from "../widgets/states";
+
+const EXAMPLE = `rules:
+  - name: gateway-timeouts
+    match: "queue:payments timeout"
+    replay: {after: 1s, backoff: 2, attempts: 3, max_age: 1h}`;
+
+export function RulesPage() {
+  const found = useQuery({
+    queryKey: ["rules"],
+    queryFn: () => api.watch.listRules({}),
+    refetchInterval: REFRESH_MS,
+  });
+  return (
+    <>
+      <Heading
+        title="Rules"
+        under="They act on letters as they arrive. The first that matches wins."
+      />
+      <Status of={found} what="rules" />
+      {found.data?.rules.length === 0 && (
+        <Empty title="No rules">
+          <p>A rule in the config retries or discards letters by itself:</p>
+          <pre>{EXAMPLE}</pre>
+        </Empty>
+      )}
+      {found.data?.rules.map((rule) => (
+        <RuleCard key={rule.name} rule={rule} />
+      ))}
+    </>
+  );
+}
+
+function RuleCard({ rule }: { rule: Rule }) {
+  return (
+    <Card title={rule.name} tools={<Badge tone="accent">{word(RuleAction, rule.action)}</Badge>}>
+      <Facts
+        className="counts"
+        of={[
+          ["Done", number(rule.doneCount)],
+          ["Waiting", number(rule.waitingCount)],
+          ["Out of attempts", number(rule.exhaustedCount)],
+          ["Too old", number(rule.tooOldCount)],
+          ["Unsendable", number(rule.unsendableCount)],
+        ]}
+      />
+      <Facts
+        of={[
+          ["Matches", rule.match && <a href={href.letters(rule.match)}>{rule.match}</a>],
+          ["Does", rule.summary],
+          ["Last acted", rule.lastTime && <Time of={rule.lastTime} />],
+          [
+            "Jobs",
+            rule.lastJobId && (
+              <a href={href.job(rule.lastJobId)}>the latest of {counted(rule.jobCount, "job")}</a>
+            ),
+          ],
+          ["Last error", rule.lastError],
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,74 @@
+// Finds letters by a query, which the URL carries.
+import { api } from "../api/client";
+import { usePages } from "../api/pages";
+import { ReplayButton } from "../replay/ReplayDialog";
+import { TriageButton } from "../replay/TriageDialog";
+import { go, href } from "../route";
+import { counted } from "../text/format";
+import { termsOf, withoutStates } from "../text/query";
+import { Choice, Heading } from "../widgets/layout";
+import { Letters, useLetters } from "./Letters";
+import { QueryBox } from "./QueryBox";
+
+const STATES = {
+  All: "",
+  Open: "state:open",
+  Replayed: "state:replayed",
+  Discarded: "state:discarded",
+};
+type Shown = keyof typeof STATES;
+
+export function SearchPage({ query }: { query: string }) {
+  const letters = useLetters(query);
+  const counting = usePages({
+    key: ["count", query],
+    fetch: (pageToken, signal) => api.letters.countLetters({ query, pageToken }, { signal }),
+    items: (page) => [page.count],
+  });
+  const count = counted(
+    counting.items.reduce((sum, part) => sum + part, 0n),
+    "letter",
+  );
+  const options = Object.keys(STATES) as Shown[];
+  const states = termsOf(query)
+    .filter((term) => !withoutStates(term))
+    .join(" ");
+  const shown = options.find((option) => STATES[option] === states);
+  const refetch = () => Promise.all([letters.query.refetch(), counting.query.refetch()]);
+  const summary = counting.complete
+    ? `${count}, newest first`
+    : `At least ${count}${counting.following ? ", still counting…" : ""}`;
+  return (
+    <>
+      <Heading title="Letters" under={counting.query.data ? summary : "Newest first"}>
+        {letters.items.length > 0 && (
+          <>
+            <TriageButton
+              kind={shown === "Discarded" ? "reopen" : "discard"}
+              query={query || "state:open"}
+              what="all"
+            />
+            <ReplayButton
+              className="primary"
+              selection={{ query: query || "state:open" }}
+              what="all"
+            />
+          </>
+        )}
+      </Heading>
+      <QueryBox
+        query={query}
+        asked={{ error: letters.query.error, refetch }}
+        onSearch={(text) => go(href.letters(text))}
+      >
+        <Choice
+          label="State"
+          options={options}
+          value={shown}
+          onChange={(state) => go(href.letters(`${withoutStates(query)} ${STATES[state]}`.trim()))}
+        />
+      </QueryBox>
+      <Letters key={query} list={letters} query={query} />
+    </>
+  );
+}

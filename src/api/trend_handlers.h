@@ -1,0 +1,6 @@
+/* api/trend_handlers.h: the methods of TrendService. */
+#pragma once
+#include "api/call.h"
+#include "dlo/v1/trend_service.pb-c.h"
+
+bool handle_get_trends(Call *call, Error *err);
