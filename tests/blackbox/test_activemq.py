@@ -286,6 +286,21 @@ def test_artemis_names_the_one_subscription_that_failed(artemis, start_dlo, uniq
     assert artemis.receive(topic, 1, subscriber="healthy")[0]["body"] == "next"
 
 
+def test_artemis_tells_the_origin_of_what_its_own_client_sent(artemis, start_dlo, unique_name):
+    artemis.fail_over_core(unique_name)
+    dlo = start_dlo(artemis.config(artemis.dead_letters(unique_name)))
+
+    letters = await_letters(dlo, 2)
+    run_job(dlo)
+
+    assert {(each.origin.queue, each.failure.reason) for each in letters} == {
+        (unique_name, pb.REASON_DELIVERY_LIMIT)
+    }
+    assert sorted(
+        (each["body"], each["properties"]["tenant"][1]) for each in artemis.take(unique_name)
+    ) == [("pay 7", "acme"), ("pay 8", "acme")]
+
+
 def test_artemis_tells_of_expiry_and_of_a_missing_queue(artemis, start_dlo, unique_name):
     dlo = start_dlo(artemis.config())
     artemis.send(unique_name, [{"body": "late", "ttl_ms": 300}])
@@ -302,7 +317,9 @@ def test_artemis_tells_of_expiry_and_of_a_missing_queue(artemis, start_dlo, uniq
 def test_without_the_right_to_manage_artemis_the_origin_is_unknown(artemis, start_dlo, unique_name):
     kill(artemis, unique_name, [{"body": "pay 7"}])
 
-    dlo = start_dlo(artemis.config(artemis.dead_letters(unique_name), url=artemis.url(user="guest")))
+    dlo = start_dlo(
+        artemis.config(artemis.dead_letters(unique_name), url=artemis.url(user="guest"))
+    )
 
     (letter,) = await_letters(dlo, 1)
     assert (letter.origin.queue, letter.failure.text) == ("", "no amount")

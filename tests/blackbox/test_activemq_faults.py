@@ -150,7 +150,7 @@ def test_a_full_queue_takes_what_it_can_and_the_rest_stay_open(activemq5, start_
 def test_a_queue_with_little_memory_is_fed_as_its_consumer_makes_room(
     activemq5, start_dlo, unique_name
 ):
-    dlo = start_dlo(activemq5.config(timeout="1s"))
+    dlo = start_dlo(activemq5.config(timeout="4s"))
     queue = f"slow.{unique_name}"
     report_numbered(dlo, queue, 40)
 
@@ -180,7 +180,7 @@ def test_the_next_host_takes_over_from_one_that_goes_silent(
     first = proxy_to(activemq5.port)
     hosts = ",".join(f"127.0.0.1:{port}" for port in (free_port(), first.port, activemq5.port))
     url = f"activemq://dlo:{PASSWORD}@{hosts}"
-    dlo = start_dlo(activemq5.config(unique_name, url=url, timeout="2s"))
+    dlo = start_dlo(activemq5.config(unique_name, url=url, timeout="4s"))
     await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
 
     first.stall()

@@ -20,17 +20,19 @@ PASSWORD = "jms-s3cret"
 SOURCES = Path(__file__).parents[1] / "jms"
 DEBIAN_HOME = Path("/usr/share/activemq")
 ARTIFACTS = {
-    "6": [f"activemq-{part}:6.3.3" for part in ("broker", "kahadb-store", "jaas")],
+    "6": [f"activemq-{part}:6.3.3" for part in ("broker", "kahadb-store")],
     "artemis": [f"artemis-{part}:2.40.0" for part in ("openwire-protocol", "server")],
 }
 
 
 def _libraries(version: str) -> str:
-    if version in ARTIFACTS:
-        artifacts = [f"org.apache.activemq:{each}" for each in ARTIFACTS[version]]
-        return maven_classpath(*artifacts, "org.slf4j:slf4j-simple:2.0.17")
     require_tool("activemq")
-    return f"{DEBIAN_HOME}/lib/*"
+    if version not in ARTIFACTS:
+        return f"{DEBIAN_HOME}/lib/*"
+    artifacts = [f"org.apache.activemq:{each}" for each in ARTIFACTS[version]]
+    # The login plugin needs only a class for groups from this jar, so Debian's serves for 6 too.
+    groups = DEBIAN_HOME / "lib/activemq-jaas.jar"
+    return f"{maven_classpath(*artifacts, 'org.slf4j:slf4j-simple:2.0.17')}:{groups}"
 
 
 def _java(version: str, *classes: str) -> list[object]:
@@ -140,6 +142,10 @@ class ActiveMQ:
     def fail(self, destination: str, count: int, error: str = "no amount", **how: object) -> Any:
         """A listener throws at that many messages, with `redeliveries`. Gives what it saw."""
         return self._order("fail", destination, count=count, error=error, **how)
+
+    def fail_over_core(self, queue: str) -> None:
+        """Two messages die without OpenWire taking any part."""
+        run([*_java("artemis", "CoreFailure"), self.port, PASSWORD, queue])
 
     def receive(self, destination: str, count: int, **how: object) -> Any:
         """`subscriber` names a durable subscription to a "topic://", and creates it."""

@@ -9,11 +9,10 @@
 #include <string.h>
 
 enum {
-    REPLY_CONSUMER = 1
+    REPLY_CONSUMER = 1,
+    /* A listing is as long as the prefetch, so one that fails is not tried for every message. */
+    MESSAGES_BETWEEN_FAILED_LISTINGS = 100,
 };
-
-/* Artemis drops a connection that is silent for a minute. */
-#define IDLE_LIMIT_US (20 * SECOND_US)
 
 struct Artemis {
     const AmqSettings *settings;
@@ -23,6 +22,7 @@ struct Artemis {
     /* The messages in delivery when last asked, in order, and how many of them have been shown. */
     json_t *delivering;
     size_t shown;
+    size_t messages_until_listing;
     json_int_t last_shown; /* Its id in the journal. */
 };
 
@@ -58,11 +58,11 @@ static bool call(Artemis *artemis, FrameVisit *visit, void *context, Error *err)
 
 static bool connect_if_needed(Artemis *artemis, Error *err)
 {
-    if (artemis->link && clock_steady_us() - artemis->link->wrote_us > IDLE_LIMIT_US)
+    if (artemis->link && amq_link_is_stale(artemis->link))
         g_clear_pointer(&artemis->link, amq_link_close);
     if (artemis->link || artemis->refusal)
         return true;
-    if (!amq_link_open(artemis->settings, false, &artemis->link, err))
+    if (!amq_link_open(artemis->settings, &artemis->link, err))
         return false;
     Outbox *outbox = &artemis->link->outbox;
     const char *name = arena_printf(artemis->link->arena, "%s:1", outbox->connection_id);
@@ -219,9 +219,15 @@ bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, const cha
     if (dialect_find(amq_dialects, dispatch->message))
         return true;
     const json_t *listed = take_listed(artemis, dispatch);
-    if (!listed && !list_delivering(artemis, consumer, queue, err))
-        return false;
-    listed = listed ? listed : take_listed(artemis, dispatch);
+    if (!listed && artemis->messages_until_listing > 0) {
+        artemis->messages_until_listing--;
+    } else if (!listed) {
+        if (!list_delivering(artemis, consumer, queue, err))
+            return false;
+        listed = take_listed(artemis, dispatch);
+        artemis->messages_until_listing =
+            artemis->delivering ? 0 : MESSAGES_BETWEEN_FAILED_LISTINGS;
+    }
     if (listed)
         copy_origin(arena, listed, dispatch->message);
     else if (!dispatch->defect)

@@ -72,6 +72,12 @@ bool amq_link_next(AmqLink *link, int64_t deadline_us, AmqFrame *out, Error *err
     return ok;
 }
 
+bool amq_link_is_stale(const AmqLink *link)
+{
+    int64_t limit_us = link->inactivity_us > 0 ? link->inactivity_us : link->settings->timeout_us;
+    return clock_steady_us() - link->wrote_us > limit_us / 2;
+}
+
 bool amq_link_flush(AmqLink *link, Error *err)
 {
     Outbox *outbox = &link->outbox;
@@ -137,9 +143,11 @@ static bool read_greeting(AmqLink *link, int64_t deadline_us, Greeting *out, Err
                      out->version, VERSION);
 }
 
-static bool greet(AmqLink *link, bool is_attended, int64_t deadline_us, Error *err)
+static bool greet(AmqLink *link, int64_t deadline_us, Error *err)
 {
-    int64_t wanted_ms = is_attended ? link->settings->timeout_us / MILLISECOND_US : 0;
+    /* Keep-alives are also how a broker that a full queue has stopped from reading learns that dlo
+     * has gone, and frees what its transaction held. */
+    int64_t wanted_ms = link->settings->timeout_us / 2 / MILLISECOND_US;
     Greeting greeting = {0};
     command_greet(&link->outbox, wanted_ms);
     if (!amq_link_flush(link, err) || !read_greeting(link, deadline_us, &greeting, err))
@@ -175,8 +183,7 @@ static bool log_in(AmqLink *link, Error *err)
     return link->is_sound || error_set(err, ERROR_UNAVAILABLE, "%s", answer.refusal);
 }
 
-static bool dial(const AmqSettings *settings, const Endpoint *endpoint, bool is_attended,
-                 AmqLink **out, Error *err)
+static bool dial(const AmqSettings *settings, const Endpoint *endpoint, AmqLink **out, Error *err)
 {
     Arena *arena = arena_new();
     g_autoptr(AmqLink) link = ARENA_NEW(arena, AmqLink, 1);
@@ -187,18 +194,18 @@ static bool dial(const AmqSettings *settings, const Endpoint *endpoint, bool is_
 
     int64_t deadline_us = clock_steady_us() + MIN(settings->timeout_us, CONNECT_TIMEOUT_US);
     if (!amq_socket_open(settings, endpoint, deadline_us, &link->socket, err) ||
-        !greet(link, is_attended, deadline_us, err) || !log_in(link, err))
+        !greet(link, deadline_us, err) || !log_in(link, err))
         return false;
     *out = g_steal_pointer(&link);
     return true;
 }
 
-bool amq_link_open(const AmqSettings *settings, bool is_attended, AmqLink **out, Error *err)
+bool amq_link_open(const AmqSettings *settings, AmqLink **out, Error *err)
 {
     g_autoptr(GString) failures = g_string_new(NULL);
     for (size_t i = 0; i < settings->url.endpoint_count; i++) {
         const Endpoint *endpoint = &settings->url.endpoints[i];
-        if (dial(settings, endpoint, is_attended, out, err))
+        if (dial(settings, endpoint, out, err))
             return true;
         g_string_append_printf(failures, "%s%s: %s", i > 0 ? "; " : "", endpoint->text,
                                err->message);
@@ -224,6 +231,8 @@ void amq_link_close(AmqLink *link)
         return;
     if (link->is_sound)
         say_goodbye(link);
+    if (link->socket && !link->is_sound)
+        amq_socket_abandon(link->socket);
     amq_socket_close(link->socket);
     g_string_free(link->outbox.bytes, true);
     g_string_free(link->inbox, true);

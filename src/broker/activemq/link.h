@@ -21,14 +21,14 @@ typedef struct {
     int64_t heard_us;
 } AmqLink;
 
-/* Tries the URL's hosts in order. A link that `is_attended` must be read or kept alive several
- * times a second; any other may lie idle. `settings` must outlive it. */
-MUST_USE bool amq_link_open(const AmqSettings *settings, bool is_attended, AmqLink **out,
-                            Error *err);
+/* Tries the URL's hosts in order. `settings` must outlive it. */
+MUST_USE bool amq_link_open(const AmqSettings *settings, AmqLink **out, Error *err);
 /* The broker rolls back an open transaction, and takes back what was not acknowledged. */
 void amq_link_close(AmqLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmqLink, amq_link_close)
 
+/* It was not flushed for so long that the broker may be about to drop it. */
+bool amq_link_is_stale(const AmqLink *link);
 /* Sends the outbox, or a keep-alive if that is empty and one is due. */
 MUST_USE bool amq_link_flush(AmqLink *link, Error *err);
 /* The next frame that is not the link's own business; none once the deadline has passed.

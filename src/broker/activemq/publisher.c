@@ -13,12 +13,10 @@
 enum {
     /* An open transaction counts against its queues' memory limits, and would wait for ever for
      * room that it holds itself. The broker reckons at least a kibibyte for a message. */
-    TRANSACTION_BYTES = 512 << 10,
+    TRANSACTION_BYTES = 192 << 10,
     MESSAGE_OVERHEAD_BYTES = 1 << 10,
+    ROOM_ATTEMPTS = 10,
 };
-
-/* A connection that lay idle for longer may have been dropped without a word. */
-#define IDLE_LIMIT_US (20 * SECOND_US)
 
 typedef struct {
     Publisher base;
@@ -43,7 +41,7 @@ static bool is_usable(AmqLink *link)
     Error ignored;
     Answer answer;
     AmqFrame frame;
-    if (clock_steady_us() - link->wrote_us > IDLE_LIMIT_US)
+    if (amq_link_is_stale(link))
         return false;
     while (link->is_sound && amq_link_next(link, 0, &frame, &ignored) &&
            !frame_read_answer(frame, &answer))
@@ -57,7 +55,7 @@ static bool connect_if_needed(AmqPublisher *publisher, Error *err)
     if (publisher->link && is_usable(publisher->link))
         return true;
     g_clear_pointer(&publisher->link, amq_link_close);
-    if (!amq_link_open(&publisher->settings, false, &publisher->link, err))
+    if (!amq_link_open(&publisher->settings, &publisher->link, err))
         return false;
     Answer answer;
     command_open_producer(&publisher->link->outbox);
@@ -191,21 +189,37 @@ static bool is_brokers_fault(const char *refusal)
     return false;
 }
 
+/* Classic may refuse a message that waited for room just as the room comes. */
+static bool send_patiently(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
+{
+    const Group unsent = *group;
+    for (int attempt = 0; attempt < ROOM_ATTEMPTS; attempt++) {
+        *group = unsent;
+        if (!send_group(publisher, group, arena, err))
+            return false;
+        const char *refusal = group->answer.refusal;
+        if (is_brokers_fault(refusal))
+            break;
+        /* Closing rolls the transaction back, and leaves its other refusals unread. */
+        if (*refusal)
+            g_clear_pointer(&publisher->link, amq_link_close);
+        if (group->sent > 1 || !strstr(refusal, "while waiting for space"))
+            return true;
+    }
+    return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s",
+                     group->answer.refusal);
+}
+
 bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err)
 {
     AmqPublisher *publisher = (AmqPublisher *)base;
     size_t singly_until = 0; /* A refused group is sent again one by one, to find the culprit. */
     for (size_t next = 0; next < count;) {
-        Group group = {.parcels = &parcels[next],
-                       .count = next < singly_until || publisher->is_cramped ? 1 : count - next};
-        if (!send_group(publisher, &group, arena, err))
+        bool singly = next < singly_until || publisher->is_cramped;
+        Group group = {.parcels = &parcels[next], .count = singly ? 1 : count - next};
+        if (!send_patiently(publisher, &group, arena, err))
             return false;
         const char *refusal = group.answer.refusal;
-        if (*refusal && is_brokers_fault(refusal))
-            return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s", refusal);
-        /* Closing rolls the transaction back, and leaves its other refusals unread. */
-        if (*refusal)
-            g_clear_pointer(&publisher->link, amq_link_close);
         if (*refusal && group.sent > 1) {
             singly_until = next + group.count;
             continue;

@@ -76,8 +76,7 @@ bool amq_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, Rec
     receiver->from = destination_parse(bytes_of_string(drain->from), WIRE_QUEUE);
     receiver->from_name = bytes_to_text(arena, receiver->from.name);
     if (!amq_settings_read(arena, broker, &receiver->settings, err) ||
-        !amq_link_open(&receiver->settings, true, &receiver->link, err) ||
-        !subscribe(receiver, err))
+        !amq_link_open(&receiver->settings, &receiver->link, err) || !subscribe(receiver, err))
         return false;
     if (receiver->link->is_artemis)
         receiver->artemis = artemis_new(&receiver->settings);

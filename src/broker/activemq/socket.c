@@ -171,6 +171,12 @@ bool amq_socket_write(AmqSocket *socket, Bytes bytes, int64_t patience_us, Error
     return true;
 }
 
+void amq_socket_abandon(AmqSocket *socket)
+{
+    setsockopt(socket->descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+               sizeof(struct linger));
+}
+
 void amq_socket_close(AmqSocket *socket)
 {
     if (!socket)

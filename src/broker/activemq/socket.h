@@ -12,5 +12,7 @@ MUST_USE bool amq_socket_open(const AmqSettings *settings, const Endpoint *endpo
 MUST_USE bool amq_socket_read(AmqSocket *socket, int64_t deadline_us, GString *into, Error *err);
 /* Fails when the broker takes nothing for as long as `patience_us`. */
 MUST_USE bool amq_socket_write(AmqSocket *socket, Bytes bytes, int64_t patience_us, Error *err);
+/* Makes closing reset the connection, which a peer notices without reading. */
+void amq_socket_abandon(AmqSocket *socket);
 void amq_socket_close(AmqSocket *socket);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmqSocket, amq_socket_close)
