@@ -8,17 +8,11 @@
 #include "base/thread.h"
 #include "store/archive/traces.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #define POLL_US (2 * SECOND_US)
 #define LEASE_US (10 * SECOND_US)
 #define RENEW_US (2 * SECOND_US)
 /* A replica that keeps crashing as it starts should not begin a run each time. */
 #define FIRST_CHECK_US MINUTE_US
-enum {
-    NICENESS = 5
-};
 
 struct Archiver {
     const Config *config;
@@ -131,8 +125,6 @@ static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *
 static void *run(void *argument)
 {
     Archiver *archiver = argument;
-    /* On Linux this is for one thread, which then yields the processor to ingest. */
-    (void)setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
     int64_t check_at_us =
         clock_steady_us() + MIN(archiver->config->archive.every_us, FIRST_CHECK_US);
     for (;;) {

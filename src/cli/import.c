@@ -83,6 +83,11 @@ static bool import_lines(Importer *importer, LineReader *reader, const char *nam
                    error_set(err, problem.code, "cannot read %s: %s", name, problem.message);
         if (line.number == 0)
             return flush(importer, err);
+        if (line.number == 1 && bytes_has_prefix(line.text, "["))
+            return error_set(err, ERROR_CORRUPT,
+                             "%s is a JSON array, not one letter a line: pipe it through "
+                             "jq -c '.[]'",
+                             name);
         if ((importer->count == BATCH_LETTERS || importer->bytes + line.text.len > BATCH_BYTES) &&
             !flush(importer, err))
             return false;

@@ -68,7 +68,7 @@ def test_letters_go_to_s3_and_come_back(start, start_dlo, minio, bucket, s3_fron
 
 
 def test_a_web_identity_is_traded_for_credentials_once(start, minio, bucket, s3_front, tmp_path):
-    """MinIO would need an OpenID provider, so the front answers with credentials from AssumeRole."""
+    """MinIO would need an OpenID provider, so the front gives credentials from AssumeRole."""
     (tmp_path / "token").write_text("a.b+c\n")
     grant = minio.assume_role().encode()
     s3_front.meddle = lambda request, forward: (

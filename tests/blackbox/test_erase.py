@@ -63,7 +63,7 @@ def test_what_other_letters_share_stays(dlo):
     failure = {"stack_trace": TRACE, "fingerprint": "one"}
     ids = [
         report(dlo, "pay", f"{who} is unknown", failure=failure).id
-        for who in "Ann Bob Bob Bob".split()
+        for who in ["Ann", "Bob", "Bob", "Bob"]
     ]
     assert "Ann" in dlo.json("causes")[0]["pattern"]
     dlo.cli("erase", f"id:{ids[0]},{ids[2]}", "--yes")

@@ -20,7 +20,13 @@ def test_an_export_imports_exactly_and_once(dlo, start_dlo):
         "STEP_DISCARDED",
     ]
     other = start_dlo()
-    assert load(other, lines + lines) == dict(stored=2, updated=0, known=2, erased=0, refused=0)
+    assert load(other, lines + lines) == {
+        "stored": 2,
+        "updated": 0,
+        "known": 2,
+        "erased": 0,
+        "refused": 0,
+    }
     assert load(other, lines)["known"] == 2
     assert export(other) == lines
     assert other.database.sql("SELECT kind FROM event") == []
@@ -74,7 +80,11 @@ def test_how_a_file_was_saved_does_not_matter(shared_dlo, unique_name):
         compressed,
     ]:
         assert shared_dlo.json("import", "-", stdin=saved)[0]["known"] == 3
-    for saved, complaint in [(clean.encode("utf-16"), "UTF-16"), (compressed[:-5], "cut short")]:
+    for saved, complaint in [
+        (clean.encode("utf-16"), "UTF-16"),
+        (compressed[:-5], "cut short"),
+        ("[\n{}\n]", "JSON array"),
+    ]:
         assert complaint in shared_dlo.cli("import", "-", stdin=saved, status=1).stderr
 
 
