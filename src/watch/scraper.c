@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "store/archive/runs.h"
 #include "store/drains.h"
 #include "store/watch/gauges.h"
 #include "store/watch/rules.h"
@@ -28,12 +29,15 @@ static const Metric rule_letters = {"dlo_rule_letters_total", METRIC_COUNTER,
 static const Metric rule_waiting = {"dlo_rule_waiting_letters", METRIC_GAUGE,
                                     "Letters that wait for a rule's delay or webhook.",
                                     .labels = {"rule"}};
+static const Metric archive_age = {"dlo_archive_age_seconds", METRIC_GAUGE,
+                                   .help = "How long ago a run last archived all that was due."};
 
 struct Scraper {
     const Config *config;
     LiveConfig *live;
     Store *store;
     Metrics *metrics;
+    int64_t started_at_us;
     pthread_mutex_t mutex;
     Metrics *gauges;
     int64_t stale_at_us;
@@ -42,7 +46,8 @@ struct Scraper {
 Scraper *scraper_new(const Config *config, LiveConfig *live, Store *store, Metrics *metrics)
 {
     Scraper *scraper = g_new(Scraper, 1);
-    *scraper = (Scraper){config, live, store, metrics, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *scraper =
+        (Scraper){config, live, store, metrics, clock_now_us(), .mutex = PTHREAD_MUTEX_INITIALIZER};
     metrics_add(metrics, &build_info, LABELS(DLO_VERSION), 1);
     return scraper;
 }
@@ -94,6 +99,20 @@ static bool read_rules(Db *db, const RuleList *list, Arena *arena, Metrics *gaug
     return true;
 }
 
+static bool read_archive(Db *db, const Scraper *scraper, Metrics *gauges, Error *err)
+{
+    if (!scraper->config->archive.url || !scraper->config->archive.automatic)
+        return true;
+    int64_t succeeded_at_us = 0;
+    if (!archive_last_success(db, &succeeded_at_us, err))
+        return false;
+    /* An archive that has never worked must grow old too. */
+    int64_t age_us =
+        clock_now_us() - (succeeded_at_us != 0 ? succeeded_at_us : scraper->started_at_us);
+    metrics_add(gauges, &archive_age, NO_LABELS, (double)MAX(age_us, 0) / SECOND_US);
+    return true;
+}
+
 static bool read_gauges(Scraper *scraper, Metrics *gauges, Error *err)
 {
     g_autoptr(HeldConfig) held = live_config_hold(scraper->live);
@@ -104,6 +123,7 @@ static bool read_gauges(Scraper *scraper, Metrics *gauges, Error *err)
     db_set_timeout(db, STORE_TIMEOUT_US);
     return gauges_read(db, NAMES_OF(arena, held->config->notifiers), gauges, err) &&
            read_drains(db, scraper->config, arena, gauges, err) &&
+           read_archive(db, scraper, gauges, err) &&
            read_rules(db, &held->config->rules, arena, gauges, err);
 }
 

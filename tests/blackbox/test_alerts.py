@@ -132,6 +132,16 @@ def test_a_drain_that_is_down_and_a_job_that_pauses_are_told_of(start, endpoint,
     assert "is full" in paused["title"]
 
 
+def test_an_archive_that_fails_is_told_of_and_grows_old(start, endpoint, tmp_path):
+    folder = tmp_path / "archive"
+    folder.write_text("a file is in the way")
+    config = {"archive": {"url": folder.as_uri(), "every": "1s"}}
+    dlo = start(config, archive={"on": "archive_failed"})
+
+    assert "Not a directory" in endpoint.wait_for(kind="archive_failed")[0]["text"]
+    wait_until(lambda: series(dlo, "dlo_archive_age_seconds")[0] > 2, "the archive to age")
+
+
 def test_notices_outlast_refusals_and_a_restart_and_keep_their_order(start, endpoint):
     endpoint.status = 500
     dlo = start(bugs={"on": "new_cause"})

@@ -32,10 +32,13 @@ def wait_for_rule(dlo, name, **counts):
 
 
 def reload(dlo, config):
-    before = dlo.logs().count("reloaded")
+    def outcomes():
+        return sum(map(dlo.logs().count, ["alerts reloaded", "not reloaded"]))
+
+    before = outcomes()
     dlo.config_path.write_text(yaml.safe_dump(config))
     dlo.process.popen.send_signal(signal.SIGHUP)
-    wait_until(lambda: dlo.logs().count("reloaded") > before, "the reload")
+    wait_until(lambda: outcomes() > before, "the reload")
 
 
 @pytest.fixture
@@ -156,7 +159,7 @@ def test_a_consumer_that_drops_every_trace_of_a_replay_makes_no_loop(
 @pytest.mark.parametrize("first", ["report", "copy"])
 def test_a_report_and_its_drained_copy_fire_one_rule_once(start, amqp, first):
     dlo = start(
-        {"name": "timeouts", "match": "timeout", "replay": {"after": "2s"}},
+        {"name": "timeouts", "match": "timeout", "replay": {"after": "1h"}},
         {"name": "others", "match": "queue:*", "replay": {"after": "1h"}},
     )
     amqp.send(start.queue, b"pay", message_id="m-1")
@@ -167,9 +170,13 @@ def test_a_report_and_its_drained_copy_fire_one_rule_once(start, amqp, first):
     steps.pop(first)()
     wait_until(lambda: count(dlo) == 1, "the first part")
     steps.popitem()[1]()
+    waiting = 2 if first == "report" else 1
+    wait_for_rule(dlo, "timeouts", waiting=waiting)
+    dlo.database.sql("UPDATE rule_match SET due_at = now()")
 
     wait_until(lambda: count(dlo, "state:replayed") == 1, "the replay")
-    wait_for_rule(dlo, "timeouts")
+    wait_for_rule(dlo, "timeouts", done=1)
+    wait_for_rule(dlo, "others")
     assert (count(dlo), amqp.depth(start.queue), rule(dlo, "others").done_count) == (1, 1, 0)
 
 
@@ -218,6 +225,16 @@ def test_a_letter_that_an_operator_touched_meanwhile_is_left_alone(start_dlo):
 
     wait_for_rule(dlo, "junk", done=1)
     assert get(dlo, kept.id).state == pb.STATE_OPEN
+
+
+def test_an_imported_letter_fires_no_rule(start_dlo, tmp_path):
+    dlo = start_dlo({"rules": [{"name": "junk", "match": "queue:*", "discard": True}]})
+    (tmp_path / "letters.jsonl").write_text(json.dumps({"origin": {"queue": "imported"}}))
+    dlo.cli("import", tmp_path / "letters.jsonl")
+    report(dlo, "reported")
+
+    wait_for_rule(dlo, "junk", done=1)
+    assert [letter.origin.queue for letter in search(dlo, "state:open")] == ["imported"]
 
 
 def test_sighup_changes_the_rules_and_a_bad_file_keeps_them(start_dlo):
