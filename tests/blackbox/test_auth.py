@@ -34,6 +34,10 @@ ALLOWED = {
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
+    **dict.fromkeys(["ListArchivedMonths", "ListRules"], LOOKING),
+    **dict.fromkeys(["GetArchiveRun", "VerifyArchive", "SearchArchive"], OPERATING),
+    **dict.fromkeys(["ExportLetters", "TestRules"], OPERATING),
+    **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], {"admin"}),
 }
 
 
