@@ -226,7 +226,8 @@ def test_a_bomb_is_kept_and_replayed_as_it_came(activemq5, start_dlo, unique_nam
 
 def test_a_reported_letter_becomes_a_jms_message(any_activemq, start_dlo, unique_name):
     dlo = start_dlo(any_activemq.config())
-    headers = [{"name": "tenant", "text": "acme ✓"}, {"name": "count", "uint32": 2**32 - 1}]
+    tenant = "acme ✓" if any_activemq.is_artemis else "acme ✓ 😀"
+    headers = [{"name": "tenant", "text": tenant}, {"name": "count", "uint32": 2**32 - 1}]
     fields = {"id": "m-1", "correlation_id": "c-1", "reply_to": "answers", "headers": headers}
     report(dlo, unique_name, body='"😀"'.encode(), message=fields | {"key": b"order-7"})
     report(dlo, unique_name, body=b"\xff", message={"content_type": "image/png", "priority": 200})
@@ -240,7 +241,7 @@ def test_a_reported_letter_becomes_a_jms_message(any_activemq, start_dlo, unique
     assert set(seen) == {'"😀"', "ff", b"{}".hex()}
     assert (text["correlation_id"], text["reply_to"]) == ("c-1", "queue://answers")
     assert (text["group"], text["priority"]) == ("order-7", 4)
-    assert text["properties"]["tenant"] == ["String", "acme ✓"]
+    assert text["properties"]["tenant"] == ["String", tenant]
     assert text["properties"]["count"] == ["Long", str(2**32 - 1)]
     if any_activemq.is_artemis:
         assert text["properties"]["messageId"] == ["String", "m-1"]
