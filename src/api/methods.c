@@ -1,13 +1,13 @@
 /* api/methods.c: a row for each RPC in proto/dlo. */
 #include "api/methods.h"
 
-#include "api/caller.h"
+#include "api/handlers/access_service.h"
 #include "api/handlers/archive_service.h"
 #include "api/handlers/dead_letter_service.h"
+#include "api/handlers/replay_service.h"
+#include "api/handlers/status_service.h"
+#include "api/handlers/trend_service.h"
 #include "api/handlers/watch_service.h"
-#include "api/replay_handlers.h"
-#include "api/status_handlers.h"
-#include "api/trend_handlers.h"
 #include "dlo/v1/archive_service.pb-c.h"
 
 #define ACCESS &access_service__descriptor

@@ -1,5 +1,6 @@
 /* store/statement.h: running SQL. Only for files in store/.
- * sql/NAME.sql is `sql_NAME`. Values are always bound, and travel in binary both ways. */
+ * NAME.sql anywhere under sql/ is `sql_NAME`. Values are always bound, and travel in binary both
+ * ways. */
 #pragma once
 #include "base/bytes.h"
 #include "base/id.h"

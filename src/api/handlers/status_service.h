@@ -1,4 +1,4 @@
-/* api/status_handlers.h: the methods of StatusService. */
+/* api/handlers/status_service.h: the methods of StatusService. */
 #pragma once
 #include "api/call.h"
 #include "dlo/v1/status_service.pb-c.h"

@@ -1,5 +1,5 @@
-/* api/trend_handlers.c: checks a request for trends, and lays its buckets out up to now. */
-#include "api/trend_handlers.h"
+/* api/handlers/trends.c: checks a request for trends, and lays its buckets out up to now. */
+#include "api/handlers/trend_service.h"
 
 #include "base/clock.h"
 #include "store/causes.h"

@@ -1,5 +1,5 @@
-/* api/caller.c: telling a client who it is, so that it offers only what will work. */
-#include "api/caller.h"
+/* api/handlers/caller.c: telling a client who it is, so that it offers only what will work. */
+#include "api/handlers/access_service.h"
 
 #include "api/auth.h"
 

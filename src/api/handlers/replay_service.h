@@ -1,4 +1,4 @@
-/* api/replay_handlers.h: the handlers of dlo.v1.ReplayService. */
+/* api/handlers/replay_service.h: the handlers of dlo.v1.ReplayService. */
 #pragma once
 #include "api/call.h"
 #include "dlo/v1/replay_service.pb-c.h"

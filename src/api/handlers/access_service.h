@@ -1,4 +1,4 @@
-/* api/caller.h: the handler of AccessService. */
+/* api/handlers/access_service.h: the handler of AccessService. */
 #pragma once
 #include "api/call.h"
 #include "dlo/v1/access_service.pb-c.h"

@@ -1,5 +1,5 @@
-/* api/replay_handlers.c: plans and jobs. Workers hear of every change through the store. */
-#include "api/replay_handlers.h"
+/* api/handlers/replay.c: plans and jobs. Workers hear of every change through the store. */
+#include "api/handlers/replay_service.h"
 
 #include "api/request.h"
 #include "api/services.h"

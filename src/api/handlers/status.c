@@ -1,5 +1,5 @@
-/* api/status_handlers.c: answers from the store, so that all replicas agree. */
-#include "api/status_handlers.h"
+/* api/handlers/status.c: answers from the store, so that all replicas agree. */
+#include "api/handlers/status_service.h"
 
 #include "api/services.h"
 #include "store/drains.h"

@@ -1,4 +1,4 @@
-/* api/trend_handlers.h: the methods of TrendService. */
+/* api/handlers/trend_service.h: the methods of TrendService. */
 #pragma once
 #include "api/call.h"
 #include "dlo/v1/trend_service.pb-c.h"
