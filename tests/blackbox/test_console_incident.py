@@ -106,7 +106,7 @@ def start_a_patched_replay(page):
     dialog.get_by_label("JSON Patch").fill('[{"op": "add", "path": "/currency", "value": "EUR"}]')
     expect(button(dialog, "Replay")).to_be_disabled()
     button(dialog, "Update the plan").click()
-    expect(dialog.get_by_role("insertion").first).to_contain_text('"currency"')
+    expect(dialog.get_by_role("figure").first).to_contain_text('+ "currency": "EUR"')
     dialog.get_by_label("Watch").fill("1")
     dialog.get_by_label("Note").fill("currency added")
     review(page, "plan")

@@ -48,7 +48,7 @@ export function usePages<P extends Page, Item>({
     pages,
     items: found,
     following,
-    complete: query.isSuccess && !hasNextPage,
+    complete: pages.length > 0 && !hasNextPage,
     more: () => setWanted(found.length + step),
     stop: () => setWanted(0),
   };

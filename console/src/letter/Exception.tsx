@@ -2,12 +2,12 @@
 import type { Failure } from "../gen/dlo/v1/letter_pb";
 import { counted } from "../text/format";
 import { foldFrames } from "../text/frames";
-import { Badge, Card } from "../widgets/layout";
+import { Card } from "../widgets/layout";
 
 export function Exception({ failure: { type, text, code, stackTrace } }: { failure: Failure }) {
   if (!type && !text && !code && !stackTrace) return null;
   return (
-    <Card title="Exception" tools={code && <Badge>code {code}</Badge>}>
+    <Card title="Exception" tools={code && <code className="quiet">code {code}</code>}>
       <div>
         <b>{type}</b>
         <p className="lines">{text}</p>

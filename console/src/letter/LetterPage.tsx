@@ -1,5 +1,6 @@
 // One letter: why it failed, where it has been, and what it holds.
 import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { useSeesContent } from "../api/caller";
 import { api } from "../api/client";
 import { Doubt, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
@@ -112,7 +113,7 @@ const findBy = (term: string, value?: string) =>
   value && <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
 
 const findEach = (kind: string, values: Record<string, string>) =>
-  Object.entries(values).map(([name, value]): [string, React.ReactNode] => [
+  Object.entries(values).map(([name, value]): [string, ReactNode] => [
     `${kind}.${name}`,
     findBy(`${kind}.${quoted(name)}`, value),
   ]);

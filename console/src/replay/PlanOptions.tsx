@@ -8,6 +8,7 @@ export const NO_OPTIONS = {
   oncePer: "",
   to: "",
   broker: "",
+  maxDepth: "",
   include: [] as Inclusion[],
   body: undefined as string | undefined,
   patch: "",
@@ -42,6 +43,7 @@ export function planFields({
   oncePer,
   to,
   broker,
+  maxDepth,
   include,
   body,
   patch,
@@ -65,6 +67,8 @@ export function planFields({
     oncePer: oncePer.trim(),
     to: to.trim(),
     broker: broker.trim(),
+    // Part of the plan, which warns when a broker tells no depth.
+    pace: { maxDepth: BigInt(Number(maxDepth)) },
     include,
     repair: repaired ? repair : undefined,
   };
@@ -131,6 +135,13 @@ export function PlanOptions({ options, body: stored, changed, onChange, onPlan }
             <Field label="Once per" placeholder="key.order" {...field("oncePer")} />
             <Field label="To queue" placeholder="its origin" {...field("to")} />
             <Field label="On broker" placeholder="its own" {...field("broker")} />
+            <Field
+              label="Max depth"
+              type="number"
+              min={1}
+              placeholder="any"
+              {...field("maxDepth")}
+            />
           </div>
           <fieldset className="actions">
             <legend>Also send these, which may deliver a message twice</legend>

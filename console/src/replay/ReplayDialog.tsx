@@ -72,7 +72,6 @@ function Start({ plan }: { plan?: Plan }) {
   const [chosenCanary, setCanary] = useState<string>();
   const [watch, setWatch] = useState("30");
   const [maxDeaths, setMaxDeaths] = useState("20");
-  const [maxDepth, setMaxDepth] = useState("");
   const [note, setNote] = useState("");
   const canary = chosenCanary ?? (plan?.canaryAdvised ? ADVISED_CANARY : "");
   const starting = useMutation({
@@ -85,7 +84,7 @@ function Start({ plan }: { plan?: Plan }) {
           canary: BigInt(Number(canary)),
           watch: { seconds: BigInt(Number(watch)) },
           maxDeathsValue: { case: "maxDeaths", value: Number(maxDeaths) },
-          maxDepth: BigInt(Number(maxDepth)),
+          maxDepth: plan?.pace?.maxDepth,
         },
       }),
     onSuccess: ({ job }) => job && go(href.job(job.id)),
@@ -144,15 +143,6 @@ function Start({ plan }: { plan?: Plan }) {
           required
           value={maxDeaths}
           onChange={setMaxDeaths}
-        />
-        <Field
-          label="Max depth"
-          hint="of the target"
-          type="number"
-          min={1}
-          placeholder="any"
-          value={maxDepth}
-          onChange={setMaxDepth}
         />
       </div>
       <Field label="Note" placeholder="Why, for the audit log" value={note} onChange={setNote} />

@@ -7,6 +7,7 @@ import {
   type FormEvent,
   type ReactNode,
 } from "react";
+import { createPortal } from "react-dom";
 
 export function Dialog({
   title,
@@ -19,7 +20,8 @@ export function Dialog({
 }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
-  return (
+  // Outside its opener, which a refresh may move, and a dialog that is moved stops being modal.
+  return createPortal(
     <dialog ref={dialog} onClose={onClose} aria-label={title}>
       <header>
         <h2>{title}</h2>
@@ -28,7 +30,8 @@ export function Dialog({
         </button>
       </header>
       {children}
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
 
