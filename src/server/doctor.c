@@ -62,6 +62,9 @@ static bool check_config(Doctor *doctor, const ServerOptions *options)
     }
     if (path && *path)
         doctor_ok(subject, "read %s", path);
+    else if (g_getenv("DLO_SERVER"))
+        doctor_warn(subject, "name the server's config with --config",
+                    "no file, and doctor does not ask DLO_SERVER: no broker or drain is checked");
     else
         doctor_ok(subject, "no file, so no brokers to check; name one with --config");
     doctor->config = config;

@@ -231,6 +231,25 @@ static void a_report_after_the_replay_pairs_only_when_its_time_says_so(void **st
     fixture_check_counters(f);
 }
 
+static void
+a_known_key_without_the_mark_is_a_second_death_if_it_failed_after_the_replay(void **state)
+{
+    StoreFixture *f = *state;
+    Arrival *report =
+        keyed(with_id(fixture_report(f, "pay", "boom", "1"), "m"), IDENTITY_CERTAIN, "k");
+    report->letter->failure->time = timestamp_new(f->arena, clock_now_us());
+    Id first = STORE(f, report)->id;
+    send_to(f, first, "pay", STATE__STATE_REPLAYED);
+    assert_true(STORE(f, report)->duplicate);
+
+    report->letter->failure->time = timestamp_new(f->arena, clock_now_us());
+    Id second = STORE(f, report)->id;
+
+    assert_string_equal(fixture_get(f, second)->previous_id, id_format(f->arena, first));
+    assert_same_id(STORE(f, report)->id, second);
+    assert_int_equal(plainly_open(f), 1);
+}
+
 static void a_first_delivery_stored_after_its_redelivery_is_doubtful(void **state)
 {
     StoreFixture *f = *state;
@@ -357,6 +376,7 @@ int main(void)
         STORE_TEST(a_second_death_reported_without_mark_or_id_is_plainly_open_once),
         STORE_TEST(the_replay_of_a_reported_letter_may_die_in_a_drain_without_doubt),
         STORE_TEST(a_report_after_the_replay_pairs_only_when_its_time_says_so),
+        STORE_TEST(a_known_key_without_the_mark_is_a_second_death_if_it_failed_after_the_replay),
         STORE_TEST(a_first_delivery_stored_after_its_redelivery_is_doubtful),
         STORE_TEST(a_second_death_is_linked_once_even_before_the_confirm),
         STORE_TEST(a_report_without_the_mark_is_linked_by_message_id_and_still_pairs),

@@ -24,6 +24,7 @@ typedef struct Entry {
     uint32_t replay_count;
 
     Doubt doubt;
+    Id key;
     bool duplicate;
     const struct Entry *repeats; /* When it duplicates an entry of this batch. */
     Id pair_key;                 /* Set while it seeks its other half. */
@@ -55,6 +56,10 @@ static inline bool entry_is_new(const Entry *entry)
 {
     return !entry->duplicate && !id_is_set(entry->partner);
 }
+
+/* By its own time, it failed before (-1) or after (1) the replay of the letter that it follows.
+ * 0 when it gives no time, or follows none. */
+int entry_failure_against_replay(const Entry *entry);
 
 /* NULL when it is not among them. */
 Entry *intake_entry(const Intaking *batch, Id id);

@@ -43,6 +43,14 @@ bool intake_find_previous(Intaking *batch, Error *err)
            link_entries(batch, sql_previous_by_message_id, &unmarked, err);
 }
 
+int entry_failure_against_replay(const Entry *entry)
+{
+    const Timestamp *failed = entry->letter.failure->time;
+    if (!failed || !id_is_set(entry->previous))
+        return 0;
+    return timestamp_to_us(failed) < id_time_us(entry->mark.job) ? -1 : 1;
+}
+
 static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)
 {
     TimelineEntry *death = PROTO_NEW(arena, timeline_entry);

@@ -17,8 +17,8 @@ bool intake_record_pairs(Intaking *batch, Error *err)
                                            db_int2((int)part_kind_of(&entry->letter)),
                                            db_bound(entry->mark.letter), db_id(entry->id)));
         if (id_is_set(entry->partner) && entry->arrival->identity != IDENTITY_NONE)
-            db_table_add(&moved_keys, DB_VALUES(db_id(entry->arrival->key), db_id(entry->id),
-                                                db_id(entry->partner)));
+            db_table_add(&moved_keys,
+                         DB_VALUES(db_id(entry->key), db_id(entry->id), db_id(entry->partner)));
     }
     return db_copy(batch->db, sql_unpaired_copy, waiting, err) &&
            db_execute_table(batch->db, sql_dedupe_move, &moved_keys, err);

@@ -56,20 +56,14 @@ static void add_seeker(const Intaking *batch, DbTable *seekers, const Entry *ent
                                     db_bound(low), db_bound(high), db_bound(oldest)));
 }
 
-/* It was linked to that letter by its message id, but its own time says that it came first. */
-static bool failed_before_the_replay_of(const Entry *entry, Id letter)
-{
-    const Timestamp *failed = entry->letter.failure->time;
-    return id_equal(letter, entry->previous) && failed &&
-           timestamp_to_us(failed) < id_time_us(entry->mark.job);
-}
-
 static void take_stored(Entry *entry, Id letter, Fit fit)
 {
     entry->has_near_miss = !id_is_set(letter);
     if (entry->has_near_miss)
         return;
-    if (fit == FIT_EXACT || failed_before_the_replay_of(entry, letter))
+    bool is_late_report =
+        id_equal(letter, entry->previous) && entry_failure_against_replay(entry) < 0;
+    if (fit == FIT_EXACT || is_late_report)
         entry->partner = letter;
     else
         entry->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
