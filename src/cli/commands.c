@@ -37,6 +37,7 @@ extern const Command doctor_command;
 extern const Command token_command;
 extern const Command version_command;
 extern const Command completion_command;
+extern const Command manual_command;
 extern const Command help_command;
 
 // clang-format off
@@ -75,6 +76,7 @@ const Command *const cli_commands[] = {
     &token_command,
     &version_command,
     &completion_command,
+    &manual_command,
     &help_command,
     NULL,
 };

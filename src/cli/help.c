@@ -5,6 +5,9 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 
+const char help_summary[] = "dlo keeps the messages that consumers failed on, tells you why they "
+                            "failed,\nand sends them back once the bug is fixed.";
+
 const char help_queries[] =
     "Every term must hold. a,b is either; -term negates; quotes keep spaces.\n"
     "\n"
@@ -79,8 +82,7 @@ static void print_commands(Cli *cli, const char *group)
 
 static void print_overview(Cli *cli, const Command *help)
 {
-    output_line(cli->out, "dlo keeps the messages that consumers failed on, tells you why they "
-                          "failed,\nand sends them back once the bug is fixed.");
+    output_line(cli->out, "%s", help_summary);
     print_section(cli->out, "Usage", "dlo COMMAND [FLAGS]");
     print_commands(cli, NULL);
     print_flags(cli, &(Command){0});

@@ -12,5 +12,7 @@ char *help_flag_usage(Arena *arena, const Flag *flag);
 /* What it does, and its variable. */
 const char *help_flag_text(Arena *arena, const Flag *flag);
 
+/* What dlo is for. */
+extern const char help_summary[];
 /* The terms of a query, one a line. */
 extern const char help_queries[];
