@@ -1,21 +1,19 @@
 """A RabbitMQ consumer with bugs, which reports the orders that it fails on to dlo.
 
-`report` is all that a consumer of your own needs. Without --dlo this one only rejects what it
-fails on, like an application that has never heard of dlo, and a drain has to collect it.
+Without --dlo it only rejects what it fails on, like an application that has never heard of dlo,
+and a drain has to collect it.
 """
 
 import argparse
 import json
-import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
 import grpc
 import pika
 
-from dlo.v1 import dead_letter_service_pb2 as service
-from dlo.v1 import letter_pb2 as model
 from dlo.v1.dead_letter_service_pb2_grpc import DeadLetterServiceStub
+from examples.python.report import report
 
 
 class CardDeclinedError(Exception):
@@ -33,39 +31,6 @@ def process(order: dict[str, Any], fixed: bool, ledger: TextIO) -> None:
     if order["card"] == "expired":
         raise CardDeclinedError(f"the card for order {order['orderId']} has expired")
     print(order["orderId"], cents, country, file=ledger, flush=True)
-
-
-def report(
-    dlo: DeadLetterServiceStub,
-    queue: str,
-    delivery: Any,
-    properties: Any,
-    body: bytes,
-    error: Exception,
-) -> None:
-    """Returns once the letter is safely stored."""
-    headers = properties.headers or {}
-    letter = model.Letter(
-        origin=model.Origin(
-            queue=queue, exchange=delivery.exchange, routing_key=delivery.routing_key
-        ),
-        message=model.Message(
-            id=properties.message_id,
-            content_type=properties.content_type,
-            body=body,
-            headers=[model.Header(name=name, text=str(value)) for name, value in headers.items()],
-        ),
-        failure=model.Failure(
-            reason=model.REASON_ERROR,
-            type=type(error).__name__,
-            text=str(error),
-            stack_trace="".join(traceback.format_exception(error)),
-        ),
-    )
-    # A redelivery repeats this key and is stored once. A replay that fails again has a new one.
-    key = f"{queue}/{properties.message_id}/{headers.get('x-dlo-replay', '')}"
-    request = service.ReportDeadLetterRequest(letter=letter, idempotency_key=key)
-    dlo.ReportDeadLetter(request, timeout=60, wait_for_ready=True)
 
 
 def main() -> None:

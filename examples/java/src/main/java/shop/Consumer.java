@@ -1,0 +1,21 @@
+package shop;
+
+import java.nio.charset.StandardCharsets;
+import org.springframework.amqp.core.Message;
+import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+
+/** A RabbitMQ consumer of payments. It knows nothing of dlo: DloRecoverer does the reporting. */
+@SpringBootApplication
+public class Consumer {
+  @RabbitListener(queues = "${QUEUE}")
+  void pay(Message message) {
+    int cents = Integer.parseInt(new String(message.getBody(), StandardCharsets.UTF_8));
+    System.out.println("paid " + cents);
+  }
+
+  public static void main(String[] arguments) {
+    SpringApplication.run(Consumer.class, arguments);
+  }
+}
