@@ -42,9 +42,7 @@ target_link_libraries(dlo_core PUBLIC
 add_executable(dlo src/main.c)
 target_link_libraries(dlo PRIVATE dlo_core)
 
-include(GNUInstallDirs)
-install(TARGETS dlo)
-install(DIRECTORY proto/dlo DESTINATION ${CMAKE_INSTALL_DATADIR}/dlo/proto)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING OR CMAKE_BUILD_TYPE STREQUAL "Debug" OR DLO_SANITIZE)
   enable_testing()
