@@ -84,8 +84,10 @@ def flatten(name: str, value: Any, depth: int) -> Iterator[model.Header]:
             header.bytes = value
         case bool():
             header.boolean = value
-        case int():
-            header.int64 = value
+        case int() if -(2**31) <= value < 2**31:
+            header.int32 = value
+        case int():  # pika reads a negative 64-bit number as unsigned.
+            header.int64 = value - 2**64 if value >= 2**63 else value
         case datetime():
             header.timestamp = calendar.timegm(value.utctimetuple())
         case Decimal():

@@ -126,8 +126,8 @@ def test_apt_installs_it_in_a_clean_root(package, start_dlo, amqp, work, dead, t
     with (root / "etc/dlo/dlo.yaml").open("a") as config:
         config.write(brokers_section(amqp, dead))
     program = tmp_path / "dlo"
-    enter = shlex.join(["chroot", "--userspec=dlo:dlo", str(root), "/usr/bin/dlo"])
-    program.write_text(f'#!/bin/sh\nexec {enter} "$@"\n')
+    enter = ["unshare", f"--mount-proc={root}/proc", "chroot", "--userspec=dlo:dlo", str(root)]
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(enter)} /usr/bin/dlo "$@"\n')
     program.chmod(0o755)
     dlo = start_dlo(database=None, program=program, arguments=["--config", "/etc/dlo/dlo.yaml"])
     run_main_job(dlo, program, amqp, work)
