@@ -27,6 +27,7 @@ SECRET = "hush"
 REPORTING = {"reporter", "operator", "admin"}
 LOOKING = {"viewer", "operator", "admin"}
 OPERATING = {"operator", "admin"}
+ADMIN = {"admin"}
 ALLOWED = {
     **dict.fromkeys(["ReportDeadLetter", "ReportDeadLetters"], REPORTING),
     **dict.fromkeys(["GetLetter", "SearchLetters", "CountLetters", "ListCauses"], LOOKING),
@@ -37,7 +38,7 @@ ALLOWED = {
     **dict.fromkeys(["ListArchivedMonths", "ListRules"], LOOKING),
     **dict.fromkeys(["GetArchiveRun", "VerifyArchive", "SearchArchive"], OPERATING),
     **dict.fromkeys(["ExportLetters", "TestRules"], OPERATING),
-    **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], {"admin"}),
+    **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], ADMIN),
 }
 
 

@@ -16,7 +16,7 @@ def test_letters_fall_into_the_bucket_in_which_they_failed(dlo):
         time = now - timedelta(days=days_ago)
         return report(dlo, queue, failure={"reason": reason, "time": time}).cause_id
 
-    asked = [fail("orders", pb.REASON_ERROR, days) for days in (0.5, 0.4, 2.5, 3.5)][0]
+    (asked,) = {fail("orders", pb.REASON_ERROR, days) for days in (0.5, 0.4, 2.5, 3.5)}
     fail("refunds", pb.REASON_ERROR, 0.5)
     fail("refunds", pb.REASON_EXPIRED, 1.5)
 

@@ -61,7 +61,7 @@ export function Facts({
   return (
     <dl className={className}>
       {of
-        .filter(([, value]) => value)
+        .filter(([, value]) => Boolean(value))
         .map(([name, value], index) => (
           <div key={index}>
             <dt>{name}</dt>
