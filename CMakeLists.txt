@@ -20,6 +20,11 @@ if(DLO_SANITIZE)
   add_link_options(-fsanitize=${DLO_SANITIZE})
 endif()
 
+if(BUILD_TESTING OR CMAKE_BUILD_TYPE STREQUAL "Debug" OR DLO_SANITIZE)
+  set(test_build ON)
+endif()
+option(DLO_FAILPOINTS "Compile in the failpoints, which let a test lose letters" ${test_build})
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
@@ -35,6 +40,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(dlo_core STATIC ${sources})
 target_include_directories(dlo_core PUBLIC src)
 target_compile_definitions(dlo_core PUBLIC _GNU_SOURCE DLO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(dlo_core PUBLIC $<$<BOOL:${DLO_FAILPOINTS}>:DLO_FAILPOINTS>)
 target_compile_options(dlo_core PUBLIC -Wall -Wextra -Wconversion -Wshadow -Werror)
 target_link_libraries(dlo_core PUBLIC
   dlo_generated PkgConfig::LIBRARIES ${GRPC_LIBRARY} ${GPR_LIBRARY} Threads::Threads m)
@@ -44,7 +50,7 @@ target_link_libraries(dlo PRIVATE dlo_core)
 
 include(cmake/install.cmake)
 
-if(BUILD_TESTING OR CMAKE_BUILD_TYPE STREQUAL "Debug" OR DLO_SANITIZE)
+if(test_build)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/failpoint.h"
 #include "letter/cause.h"
 #include "letter/stack_trace.h"
 #include "letter/trace_context.h"
@@ -167,6 +168,14 @@ static bool write_letters(Intaking *batch, bool keys_registered, Error *err)
            (!keys_registered || business_keys_count(batch->db, keys, keys_found, parts, err));
 }
 
+static bool commit(Db *db, Error *err)
+{
+    /* Has the senders acknowledged with no commit, to prove that the tests notice a loss. */
+    if (FAILPOINT("sabotage.ack_without_commit", ERROR_INTERNAL, err))
+        return true;
+    return WITH_FAILPOINTS("intake.commit", db_commit(db, err), err);
+}
+
 static bool store_batch(Intaking *batch, Error *err)
 {
     bool keys_registered = false;
@@ -185,7 +194,7 @@ static bool store_batch(Intaking *batch, Error *err)
             entry->receipt->cause = entry->repeats->receipt->cause;
         }
     }
-    if (db_commit(batch->db, err))
+    if (commit(batch->db, err))
         return true;
     for (size_t i = 0; err->code == ERROR_IN_DOUBT && i < batch->count; i++)
         batch->entries[i].receipt->doubted_batch = batch->entries[0].id;
