@@ -105,6 +105,10 @@ class ActiveMQ:
         self.process = Process([*self._java, *arguments], self.folder / "broker.log")
         self.process.wait_for_log("The broker is ready", timeout_s=400)
 
+    def stop(self) -> None:
+        if self.process:
+            self.process.stop()
+
     def kill(self) -> None:
         if self.process:
             self.process.kill()
@@ -156,6 +160,11 @@ class ActiveMQ:
 
     def take(self, queue: str) -> Any:
         return self.receive(queue, self.depth(queue))
+
+    def take_texts(self, queue: str) -> list[str]:
+        """The bodies of all text messages now in a queue, however many."""
+        self.send(queue, [{"kind": "plain"}])
+        return list(self._order("texts", queue))
 
     def count(self, queue: str, expected: int) -> int:
         """Takes that many messages without describing them, and any that follow at once."""

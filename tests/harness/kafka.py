@@ -43,15 +43,17 @@ class Kafka:
     """Runs from `with` to its end, with topic auto-creation on, as in most clusters.
 
     It listens without TLS on `port` and behind `proxy`, with TLS and client certificates on
-    `tls_port`, and with TLS and a PLAIN or SCRAM login on `sasl_port`.
+    `tls_port`, and with TLS and a PLAIN or SCRAM login on `sasl_port`. After a `kill`, `start`
+    takes at least `session_s`, for which the controller takes the old node to be alive.
     """
 
-    def __init__(self, certificates: Certificates) -> None:
+    def __init__(self, certificates: Certificates, session_s: int = 120) -> None:
         self.port, self.tls_port, self.sasl_port = free_port(), free_port(), free_port()
         self._proxied_port, self._controller_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self._certificates = certificates
-        self._node: Process | None = None
+        self._session_s = session_s
+        self.process: Process | None = None
         classpath = maven_classpath(
             f"org.apache.kafka:kafka_2.13:{VERSION}",
             "org.slf4j:slf4j-api:2.0.17",
@@ -95,7 +97,8 @@ class Kafka:
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
-            "broker.session.timeout.ms": 120_000,
+            "broker.session.timeout.ms": self._session_s * 1000,
+            "initial.broker.registration.timeout.ms": 400_000,
             "log.cleaner.dedupe.buffer.size": 2**21,
             "log.index.size.max.bytes": 2**16,
             "num.network.threads": 1,
@@ -106,13 +109,13 @@ class Kafka:
         self.folder = Path(tempfile.mkdtemp(prefix="dlo-kafka-"))
         self.proxy = Proxy(self._proxied_port).__enter__()
         try:
-            self._start()
+            self._set_up()
         except BaseException:
             self.__exit__()
             raise
         return self
 
-    def _start(self) -> None:
+    def _set_up(self) -> None:
         pair = [self._certificates.server_key, self._certificates.server]
         (self.folder / "server.pem").write_text("".join(path.read_text() for path in pair))
         config = self.folder / "server.properties"
@@ -120,8 +123,7 @@ class Kafka:
         formatter = ["kafka.tools.StorageTool", "format", "--cluster-id", "dlo-test-cluster-00000"]
         account = f"SCRAM-SHA-256=[name={USER},password={PASSWORD}]"
         run([*self._java, *formatter, "--config", config, "--add-scram", account])
-        self._node = Process([*self._java, "kafka.Kafka", config], self.folder / "node.log")
-        self._node.wait_for_log("Kafka Server started", timeout_s=400)
+        self.start()
         self.admin: Any = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
         # The first group and the first producer each wait for a coordinator to be set up.
         self.create("warm-up")
@@ -131,9 +133,21 @@ class Kafka:
     def __exit__(self, *_: object) -> None:
         self.admin = None
         self.proxy.__exit__()
-        if self._node:
-            self._node.kill()
+        self.kill()
         shutil.rmtree(self.folder)
+
+    def start(self) -> None:
+        command = [*self._java, "kafka.Kafka", self.folder / "server.properties"]
+        self.process = Process(command, self.folder / "node.log")
+        self.process.wait_for_log("Kafka Server started", timeout_s=400)
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.stop()
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
 
     def url(self, port: int | None = None) -> str:
         return f"kafka://127.0.0.1:{port or self.port}"

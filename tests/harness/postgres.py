@@ -70,7 +70,7 @@ class Postgres:
             **(settings or {}),
         }
         self._numbers = itertools.count(1)
-        self._process: Process | None = None
+        self.process: Process | None = None
         # Not under pytest's folder, which the account below could not enter.
         self.folder = Path(tempfile.mkdtemp(prefix="dlo-postgres-"))
         self._account: dict[str, Any] = {"cwd": self.folder}
@@ -106,22 +106,22 @@ class Postgres:
 
     def start(self) -> None:
         settings = [f"--{name}={value}" for name, value in self._settings.items()]
-        self._process = Process(
+        self.process = Process(
             [postgres_program("postgres"), "-D", "data", *settings],
             self.folder / "postgres.log",
             **self._account,
         )
-        self._process.wait_for_log("ready to accept")
+        self.process.wait_for_log("ready to accept")
 
     def stop(self) -> None:
         """A clean shutdown that disconnects every client."""
-        if self._process:
-            self._process.stop(signal.SIGINT)
+        if self.process:
+            self.process.stop(signal.SIGINT)
 
     def crash(self) -> None:
         """Ends without a checkpoint, so that the next start has to recover."""
-        if self._process:
-            self._process.stop(signal.SIGQUIT)
+        if self.process:
+            self.process.stop(signal.SIGQUIT)
 
     def log(self) -> str:
         return (self.folder / "postgres.log").read_text(errors="replace")

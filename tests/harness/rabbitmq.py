@@ -37,7 +37,7 @@ class RabbitMQ:
         self.folder = Path(tempfile.mkdtemp(prefix="dlo-rabbitmq-"))
         self._env = self._environment(erlang_flags)
         self._epmd: Process | None = None
-        self._node: Process | None = None
+        self.process: Process | None = None
 
         settings: dict[str, object] = {"listeners.tcp.1": f"127.0.0.1:{self.port}"}
         if certificates:
@@ -97,16 +97,16 @@ class RabbitMQ:
 
     def start(self) -> None:
         command = [self._scripts / "rabbitmq-server"]
-        self._node = Process(command, self.folder / "node.log", self._env, cwd=self.folder)
-        self._node.wait_for_log("completed with", timeout_s=400)
+        self.process = Process(command, self.folder / "node.log", self._env, cwd=self.folder)
+        self.process.wait_for_log("completed with", timeout_s=400)
 
     def stop(self) -> None:
-        if self._node:
-            self._node.stop()
+        if self.process:
+            self.process.stop()
 
     def kill(self) -> None:
-        if self._node:
-            self._node.kill()
+        if self.process:
+            self.process.kill()
 
     def ctl(self, *arguments: object) -> str:
         """Runs rabbitmqctl, which takes a second or so."""

@@ -18,6 +18,7 @@ import javax.jms.Message;
 import javax.jms.MessageConsumer;
 import javax.jms.Queue;
 import javax.jms.Session;
+import javax.jms.TextMessage;
 import javax.jms.Topic;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQConnectionFactory;
@@ -101,6 +102,21 @@ public class JmsClient {
         return seen;
     }
 
+    // Up to the first message that is no text.
+    Object texts() throws JMSException {
+        var session = connection.createSession(true, Session.SESSION_TRANSACTED);
+        var consumer = session.createConsumer(destination);
+        var texts = new ArrayList<String>();
+        Message message;
+        while ((message = consumer.receive(PATIENCE_MS)) instanceof TextMessage text) {
+            texts.add(text.getText());
+            if (texts.size() % 100 == 0) session.commit();
+        }
+        if (message == null) throw new JMSException("no end came after " + texts.size() + " texts");
+        session.commit();
+        return texts;
+    }
+
     Object depth() throws JMSException {
         java.util.Enumeration<?> messages = session().createBrowser((Queue) destination).getEnumeration();
         return Collections.list(messages).size();
@@ -133,6 +149,7 @@ public class JmsClient {
                 case "send" -> send();
                 case "fail" -> fail();
                 case "receive" -> receive();
+                case "texts" -> texts();
                 case "depth" -> depth();
                 case "count" -> consumeAll();
                 case "move" -> move();
