@@ -41,7 +41,7 @@ install_build_packages() {
 install_test_packages() {
     install_build_packages
     install_packages libcmocka-dev libnghttp2-dev activemq pgbouncer prometheus rabbitmq-server
-    install_packages fish groff-base zsh protoc-gen-go protoc-gen-go-grpc
+    install_packages fish groff-base libfaketime zsh protoc-gen-go protoc-gen-go-grpc
     install_commands javac=default-jdk-headless mvn=maven go=golang-go node=nodejs \
         npm=npm chromium=chromium openssl=openssl curl=curl
 }

@@ -7,6 +7,8 @@ from typing import Any
 
 import pytest
 
+from harness.proxy import Proxy
+
 
 @dataclass(frozen=True)
 class Mail:
@@ -31,6 +33,14 @@ class Broker(ABC):
     @abstractmethod
     def config(self) -> dict[str, Any]:
         """The broker's entry in dlo's config, without `drain`."""
+
+    @abstractmethod
+    def impatient_config(self) -> tuple[dict[str, Any], Proxy]:
+        """The same by way of a proxy, and giving a silent broker only a few seconds."""
+
+    @abstractmethod
+    def restart(self, hard: bool) -> None:
+        """After a kill -9, or a clean stop."""
 
     @abstractmethod
     def fail(self, mails: Sequence[Mail]) -> None:

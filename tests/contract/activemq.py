@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from contract import Broker, Mail
+from harness.proxy import Proxy
 
 
 class Adapter(Broker):
@@ -15,11 +16,20 @@ class Adapter(Broker):
 
     def __init__(self, request: pytest.FixtureRequest, name: str) -> None:
         self._broker = request.getfixturevalue("activemq5")
+        self._request = request
         self.origin = name
         self.dead_letters = f"DLQ.{name}"
 
     def config(self) -> dict[str, Any]:
         return {"url": self._broker.url()}
+
+    def impatient_config(self) -> tuple[dict[str, Any], Proxy]:
+        proxy = self._request.getfixturevalue("proxy_to")(self._broker.port)
+        return {"url": self._broker.url(proxy.port), "options": {"timeout": "2s"}}, proxy
+
+    def restart(self, hard: bool) -> None:
+        (self._broker.kill if hard else self._broker.stop)()
+        self._broker.start()
 
     def _send(self, queue: str, mails: Sequence[Mail]) -> None:
         messages = [

@@ -7,6 +7,7 @@ import pytest
 
 from contract import Broker, Mail
 from harness.kafka import Kafka, spring_headers
+from harness.proxy import Proxy
 
 
 class Adapter(Broker):
@@ -22,6 +23,15 @@ class Adapter(Broker):
     def config(self) -> dict[str, Any]:
         options = {"group.id": self._group, "session.timeout.ms": 6000}
         return {"url": self._kafka.url(), "options": options}
+
+    def impatient_config(self) -> tuple[dict[str, Any], Proxy]:
+        config, proxy = self.config(), self._kafka.proxy
+        config["options"] |= {"socket.timeout.ms": 2000, "message.timeout.ms": 2500}
+        return config | {"url": self._kafka.url(proxy.port)}, proxy
+
+    def restart(self, hard: bool) -> None:
+        (self._kafka.kill if hard else self._kafka.stop)()
+        self._kafka.start()
 
     def fail(self, mails: Sequence[Mail]) -> None:
         records = [

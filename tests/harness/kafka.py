@@ -3,8 +3,8 @@
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -118,17 +118,32 @@ class Kafka:
     def _set_up(self) -> None:
         pair = [self._certificates.server_key, self._certificates.server]
         (self.folder / "server.pem").write_text("".join(path.read_text() for path in pair))
-        config = self.folder / "server.properties"
-        config.write_text("".join(f"{name}={value}\n" for name, value in self._settings().items()))
-        formatter = ["kafka.tools.StorageTool", "format", "--cluster-id", "dlo-test-cluster-00000"]
         account = f"SCRAM-SHA-256=[name={USER},password={PASSWORD}]"
-        run([*self._java, *formatter, "--config", config, "--add-scram", account])
+        self._format("server.properties", self._settings(), "--add-scram", account)
         self.start()
         self.admin: Any = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
         # The first group and the first producer each wait for a coordinator to be set up.
         self.create("warm-up")
         self.produce("warm-up", [{"value": b""}], log_level=0)
         wait_until(lambda: _succeeds(self.committed, "warm-up", "warm-up"), "the coordinator")
+
+    def _format(self, name: str, settings: Mapping[str, object], *options: str) -> Path:
+        config = self.folder / name
+        config.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        formatter = ["kafka.tools.StorageTool", "format", "--cluster-id", "dlo-test-cluster-00000"]
+        run([*self._java, *formatter, "--config", config, *options])
+        return config
+
+    @contextmanager
+    def second_broker(self) -> Iterator[Process]:
+        """Broker 2, with no TLS. When it is stopped, it hands its partitions on."""
+        listener = _listeners({"OPEN": free_port()})
+        own = {"process.roles": "broker", "node.id": 2, "log.dirs": self.folder / "second"}
+        own |= {"listeners": listener, "advertised.listeners": listener}
+        config = self._format("second.properties", self._settings() | own)
+        with Process([*self._java, "kafka.Kafka", config], self.folder / "second.log") as process:
+            process.wait_for_log("Kafka Server started", timeout_s=400)
+            yield process
 
     def __exit__(self, *_: object) -> None:
         self.admin = None
@@ -176,10 +191,20 @@ class Kafka:
         return set(self.admin.list_topics(timeout=PATIENCE_S).topics)
 
     def create(
-        self, *topics: str, partitions: int = 1, config: Mapping[str, object] | None = None
+        self,
+        *topics: str,
+        partitions: int = 1,
+        config: Mapping[str, object] | None = None,
+        replicas: Sequence[int] = (1,),
     ) -> None:
+        """The first of `replicas` leads."""
         settings = {name: str(value) for name, value in (config or {}).items()}
-        new = [NewTopic(topic, partitions, 1, config=settings) for topic in topics]
+        new = [
+            NewTopic(
+                topic, partitions, replica_assignment=[list(replicas)] * partitions, config=settings
+            )
+            for topic in topics
+        ]
         for created in self.admin.create_topics(new).values():
             created.result()
         wait_until(lambda: set(topics) <= self.topics(), "the new topics to be known")

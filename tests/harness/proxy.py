@@ -1,6 +1,7 @@
 """A loopback TCP proxy that fails the way networks do."""
 
 import socket
+import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -17,6 +18,7 @@ class _Link:
     server: socket.socket
     doomed: bool = False  # The next reply is dropped, and the client cut off.
     lost_replies: bool = False  # The stream has a hole, so it can never be resumed.
+    orphaned: bool = False  # The server's end is closed, and the client is not told.
 
 
 class Proxy:
@@ -33,6 +35,9 @@ class Proxy:
         self._refusing = self._swallowing = False
         self._trigger: bytes | None = None
         self._swallow_trigger: bytes | None = None
+        self._stall_trigger: bytes | None = None
+        self._cut_trigger: bytes | None = None
+        self.cut_short = 0  # How many requests were.
         self._listener = socket.create_server(("127.0.0.1", self.port))
 
     def __enter__(self) -> "Proxy":
@@ -53,9 +58,39 @@ class Proxy:
                 _shut(link.server)
         self._flowing.set()
 
+    def reset(self) -> None:
+        """Ends every connection with a TCP reset. New ones work."""
+        with self._lock:
+            for link in self._links:
+                link.orphaned = True
+                for end in (link.client, link.server):
+                    end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    _shut(end, socket.SHUT_RD)
+        self._flowing.set()
+
+    def half_open(self) -> None:
+        """Closes the server's end of every connection; its client hears nothing. New ones work."""
+        with self._lock:
+            for link in self._links:
+                link.orphaned = True
+                _shut(link.server)
+        self._flowing.set()
+
+    def cut_at(self, request: bytes) -> None:
+        """Once: delivers a request only as far as these bytes, and hangs up on both ends."""
+        self._cut_trigger = request
+
     def stall(self) -> None:
         """Holds all bytes, both ways, until `restore`. Connections stay open."""
         self._flowing.clear()
+
+    def stall_from(self, request: bytes) -> None:
+        """Like `stall`, from the next request that holds these bytes, which is held too."""
+        self._stall_trigger = request
+
+    @property
+    def is_stalled(self) -> bool:
+        return not self._flowing.is_set()
 
     def swallow(self) -> None:
         """Delivers requests and drops all replies, until `restore`."""
@@ -104,20 +139,34 @@ class Proxy:
     def _forward_requests(self, link: _Link) -> None:
         with suppress(OSError):
             while data := link.client.recv(65536):
+                if self._stall_trigger and self._stall_trigger in data:
+                    self._stall_trigger = None
+                    self.stall()
                 self._flowing.wait()
                 with self._lock:
                     if self._trigger and self._trigger in data:
                         self._trigger, link.doomed = None, True
                     if self._swallow_trigger and self._swallow_trigger in data:
                         self._swallow_trigger, self._swallowing = None, True
-                link.server.sendall(data)
+                    cut = self._cut_trigger if (self._cut_trigger or b"") in data else None
+                    if cut:
+                        self._cut_trigger, link.doomed = None, True
+                        self.cut_short += 1
+                if cut:
+                    link.server.sendall(data[: data.index(cut) + len(cut)])
+                    break
+                if not link.orphaned:
+                    link.server.sendall(data)
         self._flowing.wait()
-        _shut(link.server, socket.SHUT_WR)
+        if not link.orphaned:
+            _shut(link.server, socket.SHUT_WR)
 
     def _forward_replies(self, link: _Link) -> None:
         with suppress(OSError):
             while data := link.server.recv(65536):
                 self._flowing.wait()
+                if link.orphaned:
+                    continue
                 if link.doomed or link.lost_replies or self._swallowing:
                     link.lost_replies = True
                     self.swallowed += 1
@@ -126,7 +175,8 @@ class Proxy:
                 if link.doomed:
                     _shut(link.client)
         self._flowing.wait()
-        _shut(link.client)
+        if not link.orphaned:
+            _shut(link.client)
 
 
 def _shut(end: socket.socket, how: int = socket.SHUT_RDWR) -> None:
