@@ -45,7 +45,8 @@ target_compile_options(dlo_core PUBLIC -Wall -Wextra -Wconversion -Wshadow -Werr
 target_link_libraries(dlo_core PUBLIC
   dlo_generated PkgConfig::LIBRARIES ${GRPC_LIBRARY} ${GPR_LIBRARY} Threads::Threads m)
 
-add_executable(dlo src/main.c)
+# Nothing of ours calls accept.c, so the linker would not take it from the library.
+add_executable(dlo src/main.c src/api/grpc/accept.c)
 target_link_libraries(dlo PRIVATE dlo_core)
 
 include(cmake/install.cmake)
