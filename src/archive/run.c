@@ -9,6 +9,7 @@
 #include "store/archive/catalog.h"
 #include "store/archive/rebuild.h"
 #include "store/archive/traces.h"
+#include "store/health.h"
 
 /* Letters are restored to be worked on, so automatic runs leave their month alone for this long. */
 #define RESTORED_REST_US (7 * DAY_US)
@@ -38,11 +39,11 @@ static bool may_have_due_letters(const RunOrder *order, const CatalogMonth *mont
            !(order->automatic && clock_now_us() < month->restored_at_us + RESTORED_REST_US);
 }
 
-static bool has_expired(const Archive *archive, const RunOrder *order, int month)
+static bool has_expired(const Archive *archive, const RunOrder *order, int month, int64_t now_us)
 {
     int64_t retention_us = archive->config->archive.retention_us;
     return order->handled_before_us > 0 && retention_us > 0 &&
-           month_start_us(month + 1) <= clock_now_us() - retention_us;
+           month_start_us(month + 1) <= now_us - retention_us;
 }
 
 static bool summarise(Db *db, int month, Arena *arena, ArchivedMonth **out, Error *err)
@@ -82,7 +83,9 @@ bool run_preview(const Archive *archive, const RunOrder *order, Arena *arena,
                  RunArchiveResponse *out, uint64_t *total, Error *err)
 {
     CatalogMonths known;
-    if (!catalog_months(archive->db, arena, &known, err))
+    int64_t now_us = 0;
+    if (!catalog_months(archive->db, arena, &known, err) ||
+        !store_cautious_now(archive->db, &now_us, err))
         return false;
     *total = 0;
     for (size_t i = 0; i < known.count; i++) {
@@ -92,7 +95,7 @@ bool run_preview(const Archive *archive, const RunOrder *order, Arena *arena,
         due->month = month_format(arena, month);
         if ((may_have_due_letters(order, &known.items[i]) &&
              !due_count(archive->db, order, month, &due->letter_count, err)) ||
-            (has_expired(archive, order, month) &&
+            (has_expired(archive, order, month, now_us) &&
              !summarise(archive->db, month, arena, &expired, err)))
             return false;
         *total += due->letter_count;
@@ -157,11 +160,13 @@ static bool run_month(const Archive *archive, const RunOrder *order, const Catal
                       Error *err)
 {
     g_auto(MonthEdit) edit = {0};
-    if (!month_edit_open(archive, order, month->month, month->unsettled, &edit, err) ||
+    int64_t now_us = 0;
+    if (!store_cautious_now(archive->db, &now_us, err) ||
+        !month_edit_open(archive, order, month->month, month->unsettled, &edit, err) ||
         !drop_erased_letters(&edit, err) ||
         (may_have_due_letters(order, month) && !move_due_letters(&edit, err)))
         return false;
-    if (has_expired(archive, order, month->month) && edit.manifest->n_files > 0 &&
+    if (has_expired(archive, order, month->month, now_us) && edit.manifest->n_files > 0 &&
         (!month_claim(&edit, err) || !expire(&edit, err)))
         return false;
     return !edit.unsettled || (month_claim(&edit, err) && month_sweep(&edit, err) &&

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "store/business_keys.h"
+#include "store/health.h"
 #include "store/upkeep.h"
 
 struct Housekeeping {
@@ -17,8 +18,9 @@ struct Housekeeping {
 static bool do_chores(const Housekeeping *housekeeping, bool *more, Error *err)
 {
     g_autoptr(Db) db = NULL;
-    int64_t now_us = clock_now_us();
-    return store_acquire(housekeeping->store, &db, err) && upkeep_prepare_months(db, now_us, err) &&
+    int64_t now_us = 0;
+    return store_acquire(housekeeping->store, &db, err) && store_cautious_now(db, &now_us, err) &&
+           upkeep_prepare_months(db, now_us, err) &&
            business_keys_register(db, &housekeeping->config->keys, err) &&
            upkeep_expire(db, housekeeping->config, now_us, more, err);
 }

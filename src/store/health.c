@@ -18,3 +18,15 @@ bool store_facts(Db *db, Arena *arena, StoreFacts *out, Error *err)
     out->clock_skew_us = clock_now_us() - rows_time(rows);
     return true;
 }
+
+bool store_cautious_now(Db *db, int64_t *now_us, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_server_time, DB_NO_VALUES, &rows, err))
+        return false;
+    rows_next(rows);
+    int64_t theirs_us = rows_time(rows);
+    int64_t ours_us = clock_now_us();
+    *now_us = MIN(ours_us, theirs_us);
+    return true;
+}

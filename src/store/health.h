@@ -14,3 +14,6 @@ typedef struct {
 } StoreFacts;
 
 MUST_USE bool store_facts(Db *db, Arena *arena, StoreFacts *out, Error *err);
+/* The earlier of this machine's time and the server's. Whatever is deleted for its age goes by
+ * this, so that one clock that has jumped ahead destroys nothing. */
+MUST_USE bool store_cautious_now(Db *db, int64_t *now_us, Error *err);

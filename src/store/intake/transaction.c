@@ -21,6 +21,10 @@ enum {
     DICTIONARY_BYTES_MIN = 128
 };
 
+/* Ids keep rising through a small step back of the clock. After a larger one they follow it, or
+ * else they would stay in a future that the clock has left. */
+#define CLOCK_STEP_BRIDGED_US MINUTE_US
+
 struct Intake {
     const Config *config;
     LiveConfig *live;
@@ -212,6 +216,8 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
                       .arena = arena,
                       .entries = ARENA_NEW(arena, Entry, count),
                       .tally = tally_new(arena)};
+    if (id_time_us(intake->last_id) > clock_now_us() + CLOCK_STEP_BRIDGED_US)
+        intake->last_id = (Id){0};
     for (size_t i = 0; i < count; i++) {
         bool stored = false;
         if (id_is_set(receipts[i]->doubted_batch) && !was_stored(db, receipts[i], &stored, err))
