@@ -72,14 +72,12 @@ bool object_write(const Archive *archive, const ArchiveManifest *manifest,
 }
 
 bool file_verify(const Archive *archive, const ArchiveManifest *manifest, const ArchiveFile *file,
-                 Error *err)
+                 Arena *arena, Bytes *content, Error *err)
 {
-    g_autoptr(Arena) arena = arena_new();
     const char *path = file_path(arena, manifest, file->letters->name);
-    Bytes content;
-    if (!object_read(archive, manifest, file->letters, arena, &content, err))
+    if (!object_read(archive, manifest, file->letters, arena, content, err))
         return false;
-    g_autoptr(LineReader) reader = line_reader_of(content);
+    g_autoptr(LineReader) reader = line_reader_of(*content);
     uint64_t count = 0;
     bool in_order = true;
     for (Id last = {0};; count++) {

@@ -19,4 +19,4 @@ MUST_USE bool object_write(const Archive *archive, const ArchiveManifest *manife
                            const ArchiveObject *object, Bytes content, Error *err);
 /* Reads the letters, and checks their checksum, number, order and range. */
 MUST_USE bool file_verify(const Archive *archive, const ArchiveManifest *manifest,
-                          const ArchiveFile *file, Error *err);
+                          const ArchiveFile *file, Arena *arena, Bytes *content, Error *err);

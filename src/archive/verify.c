@@ -3,6 +3,7 @@
 
 #include "archive/files.h"
 #include "archive/manifest.h"
+#include "archive/outdated.h"
 #include "archive/writer.h"
 #include "base/clock.h"
 #include "base/proto.h"
@@ -93,10 +94,12 @@ static bool check_file(Verifier *verifier, const ArchiveManifest *manifest, cons
                        Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
+    Bytes content;
     Bytes filter;
     verifier->out->file_count++;
     verifier->out->letter_count += file->letter_count;
-    return (file_verify(verifier->archive, manifest, file, err) ||
+    return ((file_verify(verifier->archive, manifest, file, arena, &content, err) &&
+             check_store_is_current(verifier->archive, manifest, file, content, err)) ||
             note_fault(verifier, manifest, file->letters->name, err)) &&
            (object_read(verifier->archive, manifest, file->filter, arena, &filter, err) ||
             note_fault(verifier, manifest, file->filter->name, err));

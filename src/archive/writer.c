@@ -134,7 +134,8 @@ static bool upload(Writer *writer, Error *err)
     const char *path = file_path(scratch, writer->manifest, file->letters->name);
     if (!backend->driver->put(backend, path, letters, err))
         return error_wrap(err, "writing %s", path);
-    if (!file_verify(writer->archive, writer->manifest, file, err))
+    Bytes copy;
+    if (!file_verify(writer->archive, writer->manifest, file, scratch, &copy, err))
         return error_wrap(err, "reading back what was written");
     if (!object_write(writer->archive, writer->manifest, file->filter, filter, err))
         return false;

@@ -132,8 +132,8 @@ static bool run_verify(Cli *cli, Error *err)
         output_line(cli->out, "Verified %s in %s.", text_plural(arena, sum.letter_count, "letter"),
                     text_plural(arena, sum.file_count, "file"));
     return sum.n_faults == 0 ||
-           error_set(err, ERROR_CORRUPT, "the archive has %s, the first being %s",
-                     text_plural(arena, sum.n_faults, "damaged file"), sum.faults[0]->file);
+           error_set(err, ERROR_CORRUPT, "found fault with %s, the first being %s",
+                     text_plural(arena, sum.n_faults, "file"), sum.faults[0]->file);
 }
 
 const Command archive_run_command = {
@@ -163,6 +163,7 @@ const Command archive_list_command = {
 const Command archive_verify_command = {
     .name = "archive verify",
     .summary = "Read every archived file and check it against its manifest",
-    .description = "It names each file that is missing, cut or altered, and then exits 1.",
+    .description =
+        "It names each file that is missing, cut, altered or ahead of the store, and then exits 1.",
     .run = run_verify,
 };

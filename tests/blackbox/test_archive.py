@@ -22,6 +22,7 @@ from harness.cold import (
     unzstd,
 )
 from harness.letters import count, report
+from harness.postgres import postgres_program
 from harness.process import run
 from harness.tools import conda_environment
 from harness.waiting import wait_until
@@ -178,6 +179,42 @@ def test_verify_names_each_damaged_file(cold, start_dlo, tmp_path):
     assert set(tmp_path.glob("*/*")) == files
     cold.cli("archive", "run")
     assert manifest.exists()
+
+
+def test_one_flipped_bit_keeps_a_file_from_being_shown_or_restored(cold, tmp_path):
+    load(cold, [old_letter(n) for n in range(5)])
+    letter_id = parse(export(cold))[0]["id"]
+    cold.cli("archive", "run")
+    (file,) = tmp_path.glob("*/*.zst")
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+    for command in ["show", letter_id], ["archive", "restore", "queue:orders", "--yes"]:
+        assert f"{file.name} was altered" in cold.cli(*command, status=1).stderr
+    assert count(cold) == 0
+
+
+def test_an_older_backup_is_found_out_and_brought_up_to_date(cold, start_dlo, postgres, tmp_path):
+    load(cold, [old_letter(n, "OPEN" if n < 12 else "DISCARDED") for n in range(15)])
+    cold.cli("archive", "run")
+    backup = postgres.create_database()
+    dump = run([postgres_program("pg_dump"), "--no-owner", cold.database_url])
+    run([postgres_program("psql"), "-v", "ON_ERROR_STOP=1", backup.url], input=dump)
+    cold.cli("discard", "key.order:0,1,2", "--yes")
+    load(cold, [old_letter(20)])
+    cold.cli("archive", "run")
+    cold.stop()
+
+    restored = start_dlo(cold.config, database=backup)
+    (complaint,) = restored.cli("archive", "verify", status=1).stdout.splitlines()
+    restored.cli("archive", "run")
+    restored.cli("archive", "restore", "since:2024-03-01 until:2024-04-01", "--yes")
+
+    assert "is ahead of the store in 3 of its letters" in complaint
+    assert count(restored, "state:open") == 9
+    assert restored.cli("archive", "verify").stdout.startswith("Verified 7 letters")
+    assert message_ids(archived(restored)) == [f"m-{n}" for n in (0, 1, 2, 12, 13, 14, 20)]
 
 
 def test_disk_space_comes_back(start_dlo, tmp_path):

@@ -35,6 +35,17 @@ bool due_count(Db *db, const RunOrder *order, int month, uint64_t *count, Error 
     return true;
 }
 
+static DueLetters read_letters(Rows *rows, Arena *arena)
+{
+    DueLetters letters = {ARENA_NEW(arena, DueLetter, rows_count(rows)), rows_count(rows)};
+    for (DueLetter *letter = letters.items; rows_next(rows); letter++) {
+        letter->id = rows_id(rows);
+        letter->revision = (uint32_t)rows_int(rows);
+        letter->size = (size_t)rows_int(rows);
+    }
+    return letters;
+}
+
 bool due_list(Db *db, const RunOrder *order, int month, Id after, size_t limit, Arena *arena,
               DueLetters *out, Error *err)
 {
@@ -42,12 +53,7 @@ bool due_list(Db *db, const RunOrder *order, int month, Id after, size_t limit, 
     if (!db_begin(db, err) || !query_due(db, sql_due_list, order, month, after, limit, &rows, err))
         return false;
     db_rollback(db);
-    *out = (DueLetters){ARENA_NEW(arena, DueLetter, rows_count(rows)), rows_count(rows)};
-    for (DueLetter *letter = out->items; rows_next(rows); letter++) {
-        letter->id = rows_id(rows);
-        letter->revision = (uint32_t)rows_int(rows);
-        letter->size = (size_t)rows_int(rows);
-    }
+    *out = read_letters(rows, arena);
     return true;
 }
 
@@ -107,4 +113,14 @@ bool evict(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, E
 bool evict_none(Db *db, const RunOrder *order, size_t count, Error *err)
 {
     return count == 0 || count_in_run(db, order, 0, 0, count, err);
+}
+
+bool stored_revisions(Db *db, const Id *ids, size_t count, Arena *arena, DueLetters *out,
+                      Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_letters_revisions, DB_VALUES(db_ids(arena, ids, count)), &rows, err))
+        return false;
+    *out = read_letters(rows, arena);
+    return true;
 }

@@ -18,6 +18,9 @@ MUST_USE bool due_count(Db *db, const RunOrder *order, int month, uint64_t *coun
 /* The month's first `limit` due letters past `after`, in order of id. */
 MUST_USE bool due_list(Db *db, const RunOrder *order, int month, Id after, size_t limit,
                        Arena *arena, DueLetters *out, Error *err);
+/* Those of `ids` that the store has, due or not, in order of id and without their sizes. */
+MUST_USE bool stored_revisions(Db *db, const Id *ids, size_t count, Arena *arena, DueLetters *out,
+                               Error *err);
 
 /* Deletes those of the letters that are still at that revision, with the run's audit entry, and
  * appends the Ids of the others to `changed`. Call it only once their copies are verified. */
