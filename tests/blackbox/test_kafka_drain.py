@@ -5,12 +5,13 @@ import re
 import time
 
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import Producer, TopicPartition
 
 from harness.api import pb
-from harness.draining import await_letters
+from harness.draining import await_drain, await_letters
 from harness.kafka import spring_headers
 from harness.letters import count, search
+from harness.locks import await_blocked_write, locked
 from harness.process import run
 from harness.server import run_dlo
 from harness.tools import conda_environment
@@ -244,6 +245,91 @@ def test_nothing_is_committed_while_the_store_is_down(
 
     wait_until(lambda: kafka.committed(group, unique_name) == 11)
     assert bodies(search(dlo)) == list(range(11))
+
+
+def test_an_outage_longer_than_max_poll_interval_skips_and_repeats_nothing(
+    kafka, start_dlo, database, proxy_to, unique_name
+):
+    kafka.create(unique_name)
+    limits = {"session.timeout.ms": 6000, "max.poll.interval.ms": 6000}
+    broker = kafka.broker(unique_name, options=limits)
+    group, to_store = broker["options"]["group.id"], proxy_to(database.port)
+    kafka.produce(unique_name, numbered(0, 1))
+    dlo = start_dlo({"brokers": {"events": broker}}, database=database.url_through(to_store.port))
+    wait_until(lambda: kafka.committed(group, unique_name) == 1)
+
+    to_store.cut()
+    kafka.produce(unique_name, numbered(1, 2000))
+    dlo.process.wait_for_log("drain is holding")
+    time.sleep(8)
+    assert kafka.committed(group, unique_name) == 1
+    to_store.restore()
+
+    wait_until(lambda: kafka.committed(group, unique_name) == 2000)
+    assert bodies(search(dlo)) == list(range(2000))
+
+
+def test_records_whose_offset_commit_failed_are_known_again(kafka, start_dlo, unique_name):
+    kafka.create(unique_name)
+    broker = kafka.broker(unique_name, url=kafka.url(kafka.proxy.port))
+    broker["options"]["session.timeout.ms"] = 6000
+    group = broker["options"]["group.id"]
+    kafka.produce(unique_name, numbered(0, 1))
+    dlo = start_dlo({"brokers": {"events": broker}})
+    wait_until(lambda: kafka.committed(group, unique_name) == 1)
+
+    try:
+        with locked(dlo.database, "dedupe"):
+            kafka.produce(unique_name, numbered(1, 2))
+            await_blocked_write(dlo.database)
+            kafka.proxy.cut()
+        await_drain(dlo, state=pb.DRAIN_STATE_DOWN, stored_count=2)
+        assert kafka.committed(group, unique_name) == 1
+    finally:
+        kafka.proxy.restore()
+
+    wait_until(lambda: kafka.committed(group, unique_name) == 2)
+    assert bodies(search(dlo)) == [0, 1]
+
+
+def delete_before(kafka, topic, offset):
+    for deleted in kafka.admin.delete_records([TopicPartition(topic, 0, offset)]).values():
+        deleted.result()
+
+
+def test_records_that_kafka_deleted_unread_are_reported(kafka, start_dlo, unique_name):
+    kafka.create(unique_name)
+    broker = kafka.broker(unique_name, url=kafka.url(kafka.proxy.port))
+
+    def lose(first, first_left):
+        kafka.produce(unique_name, numbered(first, first_left + 1))
+        delete_before(kafka, unique_name, first_left)
+
+    def await_commit(offset):
+        wait_until(lambda: kafka.committed(broker["options"]["group.id"], unique_name) == offset)
+
+    lose(0, 2)  # Before dlo ever read the topic, so it has missed nothing.
+    dlo = start_dlo({"brokers": {"events": broker}})
+    await_commit(3)
+    dlo.stop()
+    lose(3, 6)
+    dlo.start()
+    await_commit(7)
+    (warning,) = wait_until(lambda: await_drain(dlo).warnings, "the warning")
+
+    kafka.proxy.stall()
+    try:
+        lose(7, 8)
+        # A fetch that was already waiting at the broker must not bring the record after all.
+        kafka.proxy.reset()
+    finally:
+        kafka.proxy.restore()
+    await_commit(9)
+
+    assert f"Kafka deleted offsets 3 to 5 of topic {unique_name}, partition 0" in warning
+    dlo.process.wait_for_log("offsets 7 to 7")
+    assert set(re.findall(r"offsets (\d+ to \d+)", dlo.logs())) == {"3 to 5", "7 to 7"}
+    assert bodies(search(dlo)) == [2, 6, 8]
 
 
 def test_a_drain_outlives_its_connection(kafka, start_dlo, unique_name):

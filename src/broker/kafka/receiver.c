@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "broker/kafka/commits.h"
+#include "broker/kafka/gaps.h"
 #include "broker/kafka/kafka.h"
 #include "broker/kafka/record.h"
 #include "broker/kafka/topics.h"
@@ -27,6 +28,7 @@ typedef struct {
     bool subscribed; /* To those. Only receiving subscribes, so a mere look joins no group. */
     Partitions *seen;
     Partitions *committed_in;
+    KafkaGaps *gaps;
     int64_t review_at_us;
     bool was_busy; /* Records came since the fetchers were last woken. */
 } KafkaReceiver;
@@ -92,6 +94,7 @@ bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, R
         .partitions = rd_kafka_topic_partition_list_new(0),
         .seen = rd_kafka_topic_partition_list_new(0),
         .committed_in = rd_kafka_topic_partition_list_new(0),
+        .gaps = kafka_gaps_new(),
     };
     g_autoptr(Receiver) receiver = &self->base;
     if (!review(self, err))
@@ -106,6 +109,7 @@ void kafka_receiver_close(Receiver *receiver)
     rd_kafka_topic_partition_list_destroy(self->partitions);
     rd_kafka_topic_partition_list_destroy(self->seen);
     rd_kafka_topic_partition_list_destroy(self->committed_in);
+    kafka_gaps_free(self->gaps);
     kafka_client_close(self->client);
     g_free(self);
 }
@@ -191,6 +195,8 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
         if (record->err)
             return error_set(err, ERROR_UNAVAILABLE, "reading %s: %s", self->drain->from,
                              rd_kafka_message_errstr(record));
+        if (!kafka_gaps_follow(self->gaps, self->client, record, err))
+            return false;
         Arrival arrival = kafka_read_record(arena, self->broker->name, record);
         ARENA_APPEND(arena, batch.arrivals, batch.count, arrival);
         if (arena_size(arena) - size_before >= limits.bytes)
@@ -225,8 +231,10 @@ bool kafka_hold(Receiver *receiver, Error *err)
 
 /* The position counts too: it passes transaction markers, which no commit of a record does.
  * A partition between leaders makes the backlog unknown, and does not stop the drain. */
-static int64_t backlog(KafkaClient *client, const Partitions *partitions)
+static int64_t backlog(KafkaReceiver *self)
 {
+    KafkaClient *client = self->client;
+    const Partitions *partitions = self->partitions;
     g_autoptr(Partitions) firsts = NULL;
     g_autoptr(Partitions) ends = NULL;
     g_autoptr(Partitions) reached = NULL;
@@ -236,6 +244,7 @@ static int64_t backlog(KafkaClient *client, const Partitions *partitions)
         !kafka_ends(client, partitions, RD_KAFKA_OFFSET_END, &ends, &ignored))
         return -1;
     rd_kafka_position(kafka_handle(client), positions);
+    kafka_gaps_catch_up(self->gaps, positions);
     for (int i = 0; i < reached->cnt; i++)
         reached->elems[i].offset = MAX(reached->elems[i].offset, positions->elems[i].offset);
     if (kafka_lag(reached, ends, NULL) == 0)
@@ -272,11 +281,12 @@ bool kafka_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out, E
     bool exists = self->partitions->cnt > 0;
     /* Other consumers take nothing away from a Kafka drain, so they are not counted. */
     *out = (QueueFacts){.exists = exists ? FACT_YES : FACT_NO,
-                        .depth = exists ? backlog(self->client, self->partitions) : 0,
+                        .depth = exists ? backlog(self) : 0,
                         .consumers = -1};
     if (out->depth < 0)
         self->review_at_us = 0;
     if (!self->subscribed)
         warn_of_topics(self, arena, out);
+    kafka_gaps_tell(self->gaps, arena, out);
     return true;
 }
