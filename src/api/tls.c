@@ -6,6 +6,7 @@
 #include "base/thread.h"
 
 #include <gnutls/gnutls.h>
+#include <gnutls/x509.h>
 #include <string.h>
 
 #define REREAD_US SECOND_US
@@ -17,6 +18,7 @@ struct Tls {
     TlsFiles files;
     int64_t read_us;
     bool is_broken;
+    int64_t warn_at_us; /* When the certificate expires; never, once that was logged. */
 };
 
 static bool read_pem(Arena *arena, const char *path, const char **out, Error *err)
@@ -53,6 +55,30 @@ static bool check_files(const TlsConfig *config, const TlsFiles *files, Error *e
            error_set(err, ERROR_INVALID, "%s holds no certificate in PEM", config->client_ca_file);
 }
 
+static int64_t expiry_us(const char *chain)
+{
+    gnutls_x509_crt_t certificate = NULL;
+    if (gnutls_x509_crt_init(&certificate) < 0)
+        g_error("out of memory");
+    gnutls_datum_t pem = datum_of(chain);
+    bool read = gnutls_x509_crt_import(certificate, &pem, GNUTLS_X509_FMT_PEM) >= 0;
+    int64_t time_us =
+        read ? gnutls_x509_crt_get_expiration_time(certificate) * SECOND_US : INT64_MAX;
+    gnutls_x509_crt_deinit(certificate);
+    return time_us;
+}
+
+/* Clients only say that the handshake failed. */
+static void warn_once_expired(Tls *tls)
+{
+    if (clock_now_us() <= tls->warn_at_us)
+        return;
+    log_error("the certificate has expired, so clients will refuse to connect: renew it",
+              LOG_TEXT("certificate", tls->config->cert_file),
+              LOG_TEXT("expired", time_format(tls->arena, tls->warn_at_us)));
+    tls->warn_at_us = INT64_MAX;
+}
+
 static bool reread(Tls *tls, Error *err)
 {
     const TlsConfig *config = tls->config;
@@ -74,6 +100,7 @@ static bool reread(Tls *tls, Error *err)
     arena_free(tls->arena);
     tls->arena = g_steal_pointer(&arena);
     tls->files = files;
+    tls->warn_at_us = expiry_us(files.chain);
     return true;
 }
 
@@ -88,6 +115,7 @@ bool tls_open(const TlsConfig *config, Tls **out, Error *err)
         tls_close(tls);
         return error_wrap(err, "tls");
     }
+    warn_once_expired(tls);
     *out = tls;
     return true;
 }
@@ -109,6 +137,7 @@ TlsFiles tls_current(Tls *tls, Arena *arena)
         if (tls->is_broken && !was_broken)
             log_warn("keeping the old certificate", LOG_TEXT("error", err.message));
     }
+    warn_once_expired(tls);
     const TlsFiles *files = &tls->files;
     return (TlsFiles){arena_strdup(arena, files->chain), arena_strdup(arena, files->key),
                       files->client_ca ? arena_strdup(arena, files->client_ca) : NULL,

@@ -147,9 +147,10 @@ static bool explain_unreachable(const Cli *cli, const char *details, Error *err)
 {
     const char *separator = g_strrstr(details, ": ");
     const char *reason = separator ? separator + 2 : details;
-    const char *advice = channel_uses_tls(cli)
-                             ? "Is that its gRPC port, with TLS, and do the certificates fit?"
-                             : "Is that its gRPC port? If it has TLS, pass --tls or --ca-file.";
+    const char *advice =
+        channel_uses_tls(cli)
+            ? "Is that its gRPC port, with TLS, and are the certificates trusted and not expired?"
+            : "Is that its gRPC port? If it has TLS, pass --tls or --ca-file.";
     if (strstr(details, "Connection refused") || g_str_has_prefix(details, "DNS"))
         advice = "Start it with `dlo serve`, or name another with --server or DLO_SERVER.";
     return error_set(err, ERROR_UNAVAILABLE, "cannot reach the server at %s: %s\n%s",

@@ -226,5 +226,11 @@ def test_each_mistake_with_tls_is_named(activemq5, tls, start_dlo):
         await_drain(start_dlo(config), advice, state=pb.DRAIN_STATE_DOWN)
 
 
+def test_an_expired_certificate_is_named(tls, start_dlo, clock):
+    clock.set(3)
+    dlo = start_dlo(tls("DLQ"), env=clock.env)
+    await_drain(dlo, "certificate has expired", state=pb.DRAIN_STATE_DOWN)
+
+
 def test_a_wildcard_on_artemis_is_refused(artemis, start_dlo):
     await_drain(start_dlo(artemis.config("DLQ.>")), "name each queue", state=pb.DRAIN_STATE_DOWN)

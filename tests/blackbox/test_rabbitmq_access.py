@@ -117,6 +117,13 @@ def test_a_certificate_for_another_host_is_refused(start_dlo, node, certificates
     await_drain(dlo, "its certificate is not trusted for this host", state=pb.DRAIN_STATE_DOWN)
 
 
+def test_an_expired_certificate_is_named(start_dlo, node, certificates, dead, clock):
+    clock.set(3)
+    url = f"{tls_url(node)}?cacertfile={certificates.ca}"
+    dlo = start_dlo(rabbit_config(url, [dead]), env=clock.env)
+    await_drain(dlo, "certificate has expired", state=pb.DRAIN_STATE_DOWN)
+
+
 def test_a_wrong_password_is_named_but_not_shown(start_dlo, node, dead):
     dlo = start_dlo(rabbit_config(node.url(VHOST, "dlo", "hunter2"), [dead]))
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from grpc import StatusCode
 
-from harness.letters import report
+from harness.letters import count, report, report_request
 from harness.ports import free_port
 from harness.server import run_dlo
 from harness.waiting import wait_until
@@ -27,6 +28,26 @@ def test_passwords_come_from_files_and_stay_out_of_errors(start_dlo, database, t
     error = wait_until(lambda: dlo.call("ListDrains").drains[0].last_error, "the drain to fail")
     assert PASSWORD not in error + dlo.logs()
     assert f":{database.password}@" not in dlo.logs()
+
+
+def test_a_rotated_password_is_named_and_read_at_the_next_start(
+    start_dlo, database, proxy_to, tmp_path
+):
+    proxy, file = proxy_to(database.port), tmp_path / "database"
+    file.write_text(database.url_through(proxy.port))
+    dlo = start_dlo(database=None, env={"DLO_DATABASE_FILE": file})
+    report(dlo, "q")
+
+    database.sql(f"ALTER ROLE {database.user} PASSWORD '{PASSWORD}'")
+    proxy.reset()
+    wait_until(lambda: not dlo.is_serving(), "health to turn bad")
+    refusal = dlo.refusal("ReportDeadLetter", report_request("q"))
+    file.write_text(replace(database, password=PASSWORD).url)
+
+    assert refusal.code() == StatusCode.UNAVAILABLE
+    assert "password authentication failed" in refusal.details()
+    assert database.password not in refusal.details() + dlo.logs()
+    assert count(dlo.restart()) == 1
 
 
 @pytest.mark.parametrize(

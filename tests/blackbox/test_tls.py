@@ -15,8 +15,8 @@ from harness.waiting import PATIENCE_S, wait_until
 from harness.web import connect, fetch
 
 
-def start_with_tls(start_dlo, certificates, tls):
-    dlo = start_dlo({"tls": {name: str(path) for name, path in tls.items()}}, wait=False)
+def start_with_tls(start_dlo, certificates, tls, **options):
+    dlo = start_dlo({"tls": {name: str(path) for name, path in tls.items()}}, wait=False, **options)
     files = (certificates.ca, certificates.client_key, certificates.client)
     credentials = grpc.ssl_channel_credentials(*(path.read_bytes() for path in files))
     dlo.process.wait_for_log('"listening"')
@@ -79,6 +79,18 @@ def test_a_renewed_certificate_is_served_once_it_is_whole(start_dlo, certificate
     wait_until(lambda: served_names(dlo, certificates) == ["renewed", "renewed"])
     assert report(dlo, "q").id
     assert key.read_text().split("\n")[1] not in dlo.logs()
+
+
+def test_an_expired_certificate_is_named_at_both_ends(start_dlo, certificates, files, clock):
+    dlo = start_with_tls(start_dlo, certificates, files, env=clock.env)
+    search = ["search", "--ca-file", certificates.ca]
+    dlo.cli(*search, env=clock.env)
+    assert "expired" not in dlo.logs()
+
+    clock.set(3)
+
+    assert "not expired?" in dlo.cli(*search, env=clock.env, status=1).stderr
+    dlo.process.wait_for_log("the certificate has expired")
 
 
 def test_grpc_can_demand_a_client_certificate(start_dlo, certificates, files, tmp_path):

@@ -15,10 +15,21 @@ struct timeval timeval_of(int64_t duration_us)
     return (struct timeval){duration_us / SECOND_US, duration_us % SECOND_US};
 }
 
+/* The library refuses a bad certificate, but does not say what was wrong with it. */
+static int note_flaw(int is_sound, X509_STORE_CTX *check)
+{
+    const SSL *tls = X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx());
+    int *flaw = SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls));
+    if (!is_sound && flaw)
+        *flaw = X509_STORE_CTX_get_error(check);
+    return is_sound;
+}
+
 static bool prepare_tls(amqp_socket_t *socket, const RabbitSettings *settings, const char *host,
                         Error *err)
 {
     SSL_CTX *context = amqp_ssl_socket_get_context(socket);
+    SSL_CTX_set_verify(context, SSL_CTX_get_verify_mode(context), note_flaw);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     /* OpenSSL checks the name along with the chain. The library's own check knows no addresses. */
     X509_VERIFY_PARAM *check = SSL_CTX_get0_param(context);
@@ -55,8 +66,6 @@ static const char *explain(int status, bool tls)
     case AMQP_STATUS_SOCKET_ERROR:
     case AMQP_STATUS_CONNECTION_CLOSED:
         return "the connection was refused or dropped";
-    case AMQP_STATUS_SSL_PEER_VERIFY_FAILED:
-        return "its certificate is not trusted for this host (see option cacertfile)";
     case AMQP_STATUS_SSL_CONNECTION_FAILED:
     case AMQP_STATUS_SSL_ERROR:
         return "TLS failed (is this the TLS port, and does it want option certfile?)";
@@ -120,7 +129,16 @@ static bool dial_host(amqp_connection_state_t state, const RabbitSettings *setti
     struct timeval timeout = timeval_of(MIN(settings->timeout_us, CONNECT_TIMEOUT_US));
     amqp_set_handshake_timeout(state, &timeout);
     amqp_set_rpc_timeout(state, &timeout);
+    int flaw = X509_V_ERR_UNSPECIFIED;
+    if (settings->tls)
+        SSL_CTX_set_app_data(amqp_ssl_socket_get_context(socket), &flaw);
     int status = amqp_socket_open_noblock(socket, endpoint->host, endpoint->port, &timeout);
+    if (settings->tls)
+        SSL_CTX_set_app_data(amqp_ssl_socket_get_context(socket), NULL);
+    if (status == AMQP_STATUS_SSL_PEER_VERIFY_FAILED)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "its certificate is not trusted for this host: %s (see option cacertfile)",
+                         X509_verify_cert_error_string(flaw));
     if (status != AMQP_STATUS_OK)
         return error_set(err, ERROR_UNAVAILABLE, "%s", explain(status, settings->tls));
     return log_in(state, settings, name, heartbeat_s, err);
