@@ -15,6 +15,7 @@ ALL = [f"m-{n}" for n in range(25)]
 NO_AWS = dict.fromkeys(
     ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION"], ""
 ) | {"AWS_DEFAULT_REGION": "", "AWS_WEB_IDENTITY_TOKEN_FILE": "", "no_proxy": "*"}
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 STATIC = {"access_key_id": KEY_ID, "secret_access_key": SECRET}
 
 
@@ -99,6 +100,7 @@ def test_nothing_leaves_the_store_until_s3_has_it(start, minio, bucket, s3_front
         assert count(dlo) == 25
 
     fails("PUT", ".zst", lambda _: (503, b"<Error><Code>SlowDown</Code></Error>"), "503 SlowDown")
+    fails("GET", ".zst", lambda _: (500, b"<html>"), "500")
     fails("PUT", ".zst", lambda _: (200, b"<Error/>"), "is missing")
     fails("GET", ".zst", lambda forward: (200, forward()[1][:-1]), "cut short")
     fails("GET", ".zst", lambda forward: (200, forward()[1][::-1]), "was altered")
@@ -114,6 +116,21 @@ def test_nothing_leaves_the_store_until_s3_has_it(start, minio, bucket, s3_front
 
     s3_front.meddle = loses_each_first_answer
     dlo.cli("archive", "run")
+    assert_all_archived_once(dlo, minio, bucket)
+
+
+def test_an_upload_that_is_cut_or_never_answered_is_made_again(start, minio, bucket, proxy_to):
+    proxy = proxy_to(minio.port)
+    dlo = start(endpoint=f"http://127.0.0.1:{proxy.port}")
+    proxy.cut_at(ZSTD_MAGIC)
+    proxy.stall_from(b".filter HTTP/1.1")
+
+    run = dlo.call("RunArchive").run
+    wait_until(lambda: proxy.is_stalled, "the second upload")
+    proxy.half_open()
+    assert count(dlo) == 25
+
+    assert (finished(dlo, run).moved, proxy.cut_short) == (25, 1)
     assert_all_archived_once(dlo, minio, bucket)
 
 

@@ -86,6 +86,34 @@ def test_a_batch_may_reach_the_limit_and_not_pass_it(shared_dlo, unique_name):
     assert count(shared_dlo, f"queue:{unique_name}") == 1000
 
 
+def report_of_size(size):
+    overhead = report_request("q", body=bytes(size)).ByteSize() - size
+    request = report_request("q", body=bytes(size - overhead))
+    assert request.ByteSize() == size
+    return request
+
+
+LIMITS = {
+    "request": ("ReportDeadLetter", 16 << 20, report_of_size),
+    "queue name": ("ReportDeadLetter", 1024, lambda size: report_request("q" * size)),
+    "nesting": (
+        "ReportDeadLetter",
+        64,
+        lambda depth: report_request("q", message=nested_headers(1 + depth)),
+    ),
+    "query": ("SearchLetters", 4096, lambda size: {"query": "queue:".ljust(size, "x")}),
+    "page": ("SearchLetters", 1000, lambda size: {"query": "queue:none", "page_size": size}),
+}
+
+
+@pytest.mark.parametrize(("method", "limit", "request_of"), LIMITS.values(), ids=LIMITS)
+def test_each_limit_may_be_reached_and_not_passed_by_one(shared_dlo, method, limit, request_of):
+    shared_dlo.call(method, request_of(limit))
+    error = shared_dlo.refusal(method, request_of(limit + 1))
+    assert error.code() in REFUSALS
+    assert str(limit) in error.details().replace(",", "")
+
+
 def test_an_oversized_request_does_not_harm_the_calls_around_it(shared_dlo, unique_name):
     def send(body):
         return shared_dlo.future("ReportDeadLetter", report_request(unique_name, body=body))

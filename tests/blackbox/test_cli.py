@@ -113,6 +113,17 @@ def test_show_is_a_case_file_that_a_terminal_does_not_obey(shared_dlo, unique_na
     assert shared_dlo.json("show", letter.id)[0]["failure"]["text"] == "a\x1b[2J\0\u202eb"
 
 
+def test_no_listing_obeys_a_queues_name_or_an_error(dlo):
+    odd = "a\x1b[2J\x1b]0;title\x07\x9b\r"
+    letter = report(dlo, odd, odd)
+    dlo.cli("discard", "state:open", "--yes", "--note", odd)
+
+    for command in ["search"], ["causes", "state:discarded"], ["show", letter.id], ["audit"]:
+        shown = dlo.cli(*command).stdout
+        assert r"a\x1b[2J" in shown, command
+        assert not set(shown) & set("\x1b\x07\x9b\r"), command
+
+
 def test_search_follows_pages_and_says_where_it_stopped(shared_dlo, unique_name):
     for _ in range(2):
         report(shared_dlo, unique_name, count=600)

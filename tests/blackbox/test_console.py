@@ -75,7 +75,7 @@ def test_a_query_is_completed_shared_and_paged(shared_dlo, open_console):
 def test_markup_in_a_letter_stays_text(shared_dlo, open_console):
     letter = report(
         shared_dlo,
-        "markup",
+        MARKUP,
         MARKUP,
         body=MARKUP.encode(),
         message={"id": MARKUP, "headers": [{"name": MARKUP, "text": MARKUP}]},

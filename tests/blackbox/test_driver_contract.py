@@ -90,6 +90,18 @@ def test_a_kill_loses_nothing_and_any_copy_is_doubtful(broker, start):
     assert sorted(bodies(search(dlo, "-is:doubtful"))) == sorted(bodies(mails))
 
 
+def test_a_stop_in_the_middle_of_a_backlog_leaves_no_copy(broker, start):
+    mails = numbered(3000)
+    broker.park(mails)
+    dlo = start()
+    wait_until(lambda: count(dlo) > 0, "the first letters")
+
+    dlo.restart()
+
+    assert sorted(bodies(await_letters(dlo, len(mails)))) == sorted(bodies(mails))
+    assert count(dlo, "is:doubtful") == 0
+
+
 def test_nothing_is_acknowledged_while_the_store_is_down(broker, start, database, proxy_to):
     proxy = proxy_to(database.port)
     dlo = start(database=database.url_through(proxy.port))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from harness.letters import count, get, report, report_all, report_request
+from harness.locks import await_blocked_write, locked
 
 
 def test_a_repeated_key_answers_with_the_first_letter(shared_dlo, unique_name):
@@ -37,6 +38,18 @@ def test_a_key_repeated_inside_a_batch_is_stored_once(shared_dlo, unique_name):
     assert first.id == repeat.id != other.id
     assert (first.duplicate, other.duplicate, repeat.duplicate) == (False, False, True)
     assert count(shared_dlo, f"queue:{unique_name}") == 2
+
+
+def test_a_caller_that_gives_up_and_retries_gets_one_letter(shared_dlo, unique_name):
+    request = report_request(unique_name, key="k")
+    with locked(shared_dlo.database, "dedupe"):
+        abandoned = shared_dlo.future("ReportDeadLetter", request)
+        await_blocked_write(shared_dlo.database)
+        assert abandoned.cancel()
+        retry = shared_dlo.future("ReportDeadLetter", request)
+
+    assert get(shared_dlo, retry.result().id).origin.queue == unique_name
+    assert count(shared_dlo, f"queue:{unique_name}") == 1
 
 
 def test_a_key_outlives_a_kill(shared_dlo, unique_name):

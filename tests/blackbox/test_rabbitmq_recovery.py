@@ -8,6 +8,7 @@ from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import await_drain, await_letters, rabbit_config
 from harness.letters import count, search
+from harness.locks import await_blocked_write, locked
 from harness.ports import free_port
 from harness.waiting import wait_until
 
@@ -108,6 +109,27 @@ def test_an_outage_of_the_store_burns_no_delivery_limit(
     counts = [h.int64 for each in letters for h in each.message.headers if "delivery" in h.name]
     assert not any(counts)
     assert "drain is down" not in dlo.logs()
+
+
+def test_repeated_crashes_are_warned_of_before_they_use_up_a_delivery_limit(
+    start_dlo, any_rabbitmq, unique_name
+):
+    with Amqp(any_rabbitmq, unique_name) as amqp:
+        dead = amqp.queue("dead", queue_type="quorum", delivery_limit=5)
+        dlo = start_dlo(rabbit_config(any_rabbitmq.url(), [dead]))
+        with locked(dlo.database, "dedupe"):
+            amqp.send(dead, b"pay 7", message_id="m-1")
+            for crashes in range(3):
+                if crashes:
+                    dlo.process.wait_for_log("drops a message that passes its delivery limit")
+                backend = await_blocked_write(dlo.database)
+                dlo.kill()
+                dlo.database.sql("SELECT pg_terminate_backend(%s, 60000)", [backend])
+                dlo.start()
+
+        (letter,) = await_letters(dlo, 1)
+
+    assert (letter.message.body, letter.doubt) == (b"pay 7", pb.DOUBT_UNSPECIFIED)
 
 
 def test_it_does_not_subscribe_while_the_store_is_down(start_dlo, amqp, dead, database, proxy_to):

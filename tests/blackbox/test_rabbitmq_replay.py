@@ -7,8 +7,16 @@ import pytest
 
 from harness.amqp import Amqp, ExactHeaders, Field, encode_entry
 from harness.api import pb
-from harness.draining import await_letters, failure_reasons, rabbit_config, run_job
+from harness.draining import (
+    await_job,
+    await_letters,
+    failure_reasons,
+    rabbit_config,
+    run_job,
+    start_job,
+)
 from harness.letters import get, report, report_all, report_request
+from harness.waiting import wait_until
 
 FRAME_MAX = 131_072
 
@@ -169,6 +177,27 @@ def test_a_key_that_names_a_queue_does_not_hide_a_missing_target(dlo, amqp):
 
     assert failure_reasons(dlo, job) == [f"queue {namesake}.gone does not exist"]
     assert amqp.depth(namesake) == 0
+
+
+def test_a_route_unbound_under_a_publish_fails_it_and_is_then_mended(
+    start_dlo, amqp, work, proxy_to
+):
+    proxy = proxy_to(amqp.node.port)
+    dlo = start_dlo(rabbit_config(amqp.node.url(port=proxy.port)))
+    namesake = amqp.queue("namesake")
+    origin = {"queue": work, "exchange": "orders", "routing_key": namesake}
+    report(dlo, "", body=b"pay 7", origin=origin)
+    proxy.stall_from(b"pay 7")
+    job_id = start_job(dlo)
+    wait_until(lambda: proxy.is_stalled, "the publish")
+
+    amqp.channel.queue_unbind(work, f"dlo.replay.{work}", "")
+    proxy.restore()
+
+    job = await_job(dlo, job_id)
+    assert (job.published, job.failed, job.in_doubt) == (0, 1, 0)
+    assert run_job(dlo).published == 1
+    assert [each.body for each in amqp.take_all(work)] == [b"pay 7"]
 
 
 def test_keys_that_hold_ids_are_all_kept(dlo, amqp, work):

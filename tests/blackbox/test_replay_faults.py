@@ -62,6 +62,20 @@ def test_a_publish_without_an_answer_is_in_doubt_and_is_not_repeated(unanswered,
     assert count(dlo, "state:replayed -is:doubtful") == 100
 
 
+def test_a_confirm_that_comes_too_late_is_not_waited_for(start_dlo, rabbitmq, amqp, proxy):
+    queue = amqp.queue("q")
+    dlo = start_dlo(config_for(rabbitmq.url(port=proxy.port), options={"timeout": "2s"}))
+    report_orders(dlo, queue, 1)
+    proxy.stall_from(b'{"order": 0}')
+
+    job = at_rest(dlo, start(dlo, "state:open"))
+    proxy.restore()
+
+    assert (job.published, job.in_doubt) == (0, 1)
+    assert order_of(amqp.take(queue).body) == 0
+    assert (count(dlo, "state:open is:doubtful"), amqp.depth(queue)) == (1, 0)
+
+
 def test_after_a_kill_the_held_letters_are_resent_with_the_same_header(unanswered, amqp, proxy):
     dlo, job_id, queue, _ = unanswered
 

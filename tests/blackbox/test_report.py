@@ -9,8 +9,13 @@ import pytest
 from google.protobuf import json_format
 
 from harness.api import pb
+from harness.kafka import QUICK_JVM
 from harness.letters import count, get, report, report_all, report_request, search, search_ids
+from harness.paths import ROOT
 from harness.process import run
+from harness.tools import maven_classpath, require_tool
+from harness.waiting import PATIENCE_S
+from harness.web import path_of
 
 FULL_REPORT = {
     "idempotencyKey": "pay-7-attempt-3",
@@ -165,6 +170,28 @@ def test_nul_and_bad_utf8_are_kept_and_leave_the_page_readable(shared_dlo, uniqu
         pb.ExactText(path="message.headers[0].text", bytes=surrogate)
     ]
     assert search_ids(shared_dlo, f"queue:{unique_name} tail") == [odd_id]
+
+
+def test_java_reads_a_page_with_nul_and_bad_utf8(shared_dlo, unique_name, tmp_path):
+    def call(method, request):
+        return shared_dlo.channel.unary_unary(path_of(method))(request, timeout=PATIENCE_S)
+
+    def read_in_java(page):
+        (tmp_path / "page").write_bytes(page)
+        protobuf = maven_classpath("com.google.protobuf:protobuf-java:3.25.5")
+        java = [require_tool("java"), *QUICK_JVM, "-cp", protobuf]
+        return run([*java, ROOT / "tests/java/ReadPage.java", tmp_path / "api", tmp_path / "page"])
+
+    api = ["--include_imports", "-o", tmp_path / "api", "dlo/v1/dead_letter_service.proto"]
+    run(["protoc", *api], cwd=ROOT / "proto")
+    odd = report_request(unique_name, "boom\0tail", message={"headers": [header("h", text="???")]})
+    call("ReportDeadLetter", odd.SerializeToString().replace(b"???", b"\xed\xa0\x80"))
+    search_request = pb.SearchLettersRequest(query=f"queue:{unique_name}")
+    page = call("SearchLetters", search_request.SerializeToString())
+
+    assert read_in_java(page) == "1\n"
+    with pytest.raises(RuntimeError, match="invalid UTF-8"):
+        read_in_java(page.replace(b"\0tail", b"\xfftail"))
 
 
 def test_traces_that_share_their_frames_keep_their_own_text(shared_dlo, unique_name):

@@ -5,8 +5,10 @@ import signal
 import pytest
 
 from harness.letters import count, report, report_request, search_ids
+from harness.locks import blocked_statements
 from harness.paths import ROOT
 from harness.server import run_dlo
+from harness.waiting import wait_until
 
 VERSIONS = sorted(int(path.name[:4]) for path in (ROOT / "migrations").glob("*.sql"))
 
@@ -33,6 +35,19 @@ def test_replicas_racing_to_migrate_all_come_up(start_dlo, database):
     calls = [replica.future("ReportDeadLetter", report_request("orders")) for replica in replicas]
 
     assert {call.result().id for call in calls} == set(search_ids(replicas[0]))
+    assert applied_versions(database) == VERSIONS
+
+
+def test_a_kill_during_a_migration_leaves_nothing_behind(start_dlo, database):
+    with database.connect(autocommit=False) as rival:
+        rival.execute("CREATE TABLE outbox ()")  # A late migration has to wait for this name.
+        dlo = start_dlo(database=database, wait=False)
+        wait_until(lambda: blocked_statements(database), "the migration to wait")
+        dlo.kill()
+        rival.rollback()
+
+    assert database.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+    assert report(dlo.start(), "orders").id
     assert applied_versions(database) == VERSIONS
 
 

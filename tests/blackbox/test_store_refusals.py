@@ -1,0 +1,126 @@
+"""PostgreSQL is up, and says no: nothing is acknowledged, and dlo goes on once it says yes."""
+
+from contextlib import contextmanager
+
+import pytest
+from grpc import StatusCode
+
+from harness.api import pb
+from harness.draining import await_drain, await_letters, rabbit_config
+from harness.letters import count, report, report_request, search_ids
+from harness.locks import await_blocked_write, blocked_statements, locked
+from harness.waiting import wait_until
+
+
+def end_backends(postgres, database):
+    postgres.admin.sql(
+        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename = %s",
+        [database.user],
+    )
+
+
+@contextmanager
+def full_disk(postgres, database):
+    """The table of dedupe keys, which is still empty, lies on a device that has no room."""
+    ((path,),) = database.sql("SELECT pg_relation_filepath('dedupe')")
+    file = postgres.folder / "data" / path
+    postgres.admin.sql("CHECKPOINT")  # So that none will want to sync the device.
+    file.rename(file.with_suffix(".kept"))
+    file.symlink_to("/dev/full")
+    try:
+        end_backends(postgres, database)
+        yield "No space left on device"
+    finally:
+        file.with_suffix(".kept").replace(file)
+        end_backends(postgres, database)
+
+
+@contextmanager
+def altered(postgres, database, change, undo):
+    postgres.admin.sql(f"ALTER ROLE {database.user} {change}")
+    end_backends(postgres, database)
+    yield
+    postgres.admin.sql(f"ALTER ROLE {database.user} {undo}")
+
+
+@contextmanager
+def no_connections(postgres, database):
+    with altered(postgres, database, "CONNECTION LIMIT 0", "CONNECTION LIMIT -1"):
+        yield "too many connections"
+
+
+@contextmanager
+def read_only(postgres, database):
+    with altered(postgres, database, "SET default_transaction_read_only = on", "RESET ALL"):
+        yield "read-only"
+
+
+@contextmanager
+def statement_timeout(postgres, database):
+    with (
+        altered(postgres, database, "SET statement_timeout = '500ms'", "RESET ALL"),
+        locked(database, "dedupe"),
+    ):
+        yield "statement timeout"
+    end_backends(postgres, database)
+
+
+@pytest.mark.parametrize("fault", [full_disk, no_connections, read_only, statement_timeout])
+def test_callers_are_told_and_drains_wait(start_dlo, postgres, amqp, dead, fault):
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]))
+    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+    request = report_request("orders", key="pay-7")
+
+    with fault(postgres, dlo.database) as reason:
+        amqp.send(dead, message_id="m-1")
+        wait_until(lambda: "drain is holding" in dlo.logs(), "the drain to hold")
+        refusal = dlo.refusal("ReportDeadLetter", request)
+
+    assert refusal.code() == StatusCode.UNAVAILABLE
+    assert reason in refusal.details()
+    dlo.wait_until_serving()
+    await_letters(dlo, 1)
+    assert not dlo.call("ReportDeadLetter", request).duplicate
+    await_letters(dlo, 2)
+    assert "drain is down" not in dlo.logs()
+
+
+def test_a_backend_that_is_terminated_in_a_write_stores_the_letter_once(dlo):
+    request = report_request("orders", key="pay-7")
+    with locked(dlo.database, "dedupe"):
+        call = dlo.future("ReportDeadLetter", request)
+        dlo.database.sql(
+            "SELECT pg_terminate_backend(%s, 60000)", [await_blocked_write(dlo.database)]
+        )
+
+    # It tries again by itself, unless the caller has already waited for long.
+    assert call.code() in (StatusCode.OK, StatusCode.UNAVAILABLE)
+    again = dlo.call("ReportDeadLetter", request)
+    assert again.duplicate == (call.code() == StatusCode.OK)
+    assert search_ids(dlo) == [again.id]
+
+
+def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, amqp, dead):
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]), database=database)
+    report(dlo, "orders")
+    postgres.admin.sql(f"GRANT SET ON PARAMETER deadlock_timeout TO {database.user}")
+    # Only dlo's backend looks for a deadlock, and only once, so a slow test has to try again.
+    postgres.admin.sql(f"ALTER ROLE {database.user} SET deadlock_timeout = '2s'")
+    end_backends(postgres, database)
+
+    logged, sent = len(postgres.log()), []
+
+    def make_deadlock():
+        with database.connect(autocommit=False) as rival:
+            rival.execute("SET deadlock_timeout = '1h'")
+            rival.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
+            sent.append(f"m-{len(sent)}")
+            amqp.send(dead, message_id=sent[-1])
+            wait_until(lambda: blocked_statements(database), "the write to wait")
+            rival.execute("LOCK TABLE dedupe IN EXCLUSIVE MODE")
+        return "deadlock detected" in postgres.log()[logged:]
+
+    wait_until(make_deadlock, "a deadlock")
+
+    assert [each.message.id for each in await_letters(dlo, 1 + len(sent))[1:]] == sent
+    assert count(dlo, "is:doubtful") == 0
