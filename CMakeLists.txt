@@ -20,6 +20,8 @@ if(DLO_SANITIZE)
   add_link_options(-fsanitize=${DLO_SANITIZE})
 endif()
 
+option(DLO_COVERAGE "Count the lines of src/ that run, for gcov" OFF)
+
 if(BUILD_TESTING OR CMAKE_BUILD_TYPE STREQUAL "Debug" OR DLO_SANITIZE)
   set(test_build ON)
 endif()
@@ -44,6 +46,10 @@ target_compile_definitions(dlo_core PUBLIC $<$<BOOL:${DLO_FAILPOINTS}>:DLO_FAILP
 target_compile_options(dlo_core PUBLIC -Wall -Wextra -Wconversion -Wshadow -Werror)
 target_link_libraries(dlo_core PUBLIC
   dlo_generated PkgConfig::LIBRARIES ${GRPC_LIBRARY} ${GPR_LIBRARY} Threads::Threads m)
+if(DLO_COVERAGE)
+  target_compile_options(dlo_core PRIVATE --coverage -fprofile-update=atomic)
+  target_link_options(dlo_core PUBLIC --coverage)
+endif()
 
 # Nothing of ours calls accept.c, so the linker would not take it from the library.
 add_executable(dlo src/main.c src/api/grpc/accept.c)

@@ -8,6 +8,10 @@ build_targets() {
     case $folder in
     build) options=(-DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF) ;;
     build/sanitize) options=(-DCMAKE_BUILD_TYPE=Debug '-DDLO_SANITIZE=address,undefined') ;;
+    build/coverage)
+        options=(-DCMAKE_BUILD_TYPE=Debug '-DDLO_SANITIZE=address,undefined' -DDLO_COVERAGE=ON)
+        ;;
+    build/threads) options=(-DCMAKE_BUILD_TYPE=Debug -DDLO_SANITIZE=thread) ;;
     *) options=(-DCMAKE_BUILD_TYPE=Debug) ;;
     esac
     if [[ $folder == build || ! -e $folder/build.ninja ]]; then

@@ -1,10 +1,15 @@
 """Free loopback ports."""
 
+import os
 import random
 import socket
 
 # Below the kernel's ephemeral range, so no outgoing connection takes the port of a stopped server.
-_candidates = random.SystemRandom().sample(range(10_000, 32_000), 22_000)
+# Tests that run side by side each have their own share.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+_candidates = list(range(10_000 + _WORKER, 32_000, _WORKERS))
+random.SystemRandom().shuffle(_candidates)
 
 
 def free_port() -> int:
