@@ -113,6 +113,13 @@ def test_binary_bodies_typed_headers_and_traces(start_dlo, open_console):
     review(page, "letter-binary")
 
 
+def test_a_jms_map_is_shown_by_its_entries(shared_dlo, open_console):
+    jms = {"kind": pb.JMS_KIND_MAP, "entries": [{"name": "cents", "type": "long", "value": "1990"}]}
+    letter = report(shared_dlo, "maps", message={"jms": jms})
+    page = open_console(shared_dlo, f"/letters/{letter.id}")
+    expect(page.get_by_role("row", name="cents long 1990")).to_be_visible()
+
+
 @pytest.mark.parametrize("earlier", [0, 2])
 def test_undo_reopens_only_what_was_just_discarded(shared_dlo, open_console, unique_name, earlier):
     query = f"queue:{unique_name}"

@@ -2,7 +2,7 @@
 import { Container, type Header } from "../gen/dlo/v1/letter_pb";
 import { textOrHex } from "../text/bytes";
 import { word } from "../text/format";
-import { Card, Table } from "../widgets/layout";
+import { TypedValues } from "./TypedValues";
 
 function typeAndText({ value }: Header): [string, string] {
   switch (value.case) {
@@ -33,35 +33,9 @@ function typeAndText({ value }: Header): [string, string] {
 }
 
 export function Headers({ headers }: { headers: Header[] }) {
-  return (
-    <Card title="Headers">
-      {headers.length === 0 ? (
-        <p className="quiet">It has none.</p>
-      ) : (
-        <Table label="Headers" columns={["Name", "Type", "Value"]}>
-          {headers.map((header, index) => {
-            const [type, text] = typeAndText(header);
-            return (
-              <tr key={index} className="header">
-                <td style={{ paddingLeft: `${Math.min(header.depth, 8)}rem` }}>
-                  <code>{header.name || "–"}</code>
-                </td>
-                <td className="quiet">{type}</td>
-                <td>
-                  {text.length > 500 ? (
-                    <details>
-                      <summary>{text.slice(0, 80)}…</summary>
-                      <code className="lines">{text}</code>
-                    </details>
-                  ) : (
-                    <code className="lines">{text}</code>
-                  )}
-                </td>
-              </tr>
-            );
-          })}
-        </Table>
-      )}
-    </Card>
-  );
+  const values = headers.map((header) => {
+    const [type, value] = typeAndText(header);
+    return { name: header.name, depth: header.depth, type, value };
+  });
+  return <TypedValues title="Headers" values={values} />;
 }

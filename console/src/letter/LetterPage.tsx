@@ -19,6 +19,7 @@ import { Exception } from "./Exception";
 import { Headers } from "./Headers";
 import { Path } from "./Path";
 import { StateBadges } from "./StateBadges";
+import { TypedValues } from "./TypedValues";
 
 const DOUBTS = {
   [Doubt.UNCONFIRMED_PUBLISH]: "An earlier publish got no answer from the broker",
@@ -83,6 +84,9 @@ export function LetterPage({ id }: { id: string }) {
           )}
           {seesContent && message && (
             <>
+              {!!message.jms?.entries.length && (
+                <TypedValues title="Entries" values={message.jms.entries} />
+              )}
               <Body title="Body" body={message.bodyValue.value} name={id} />
               <Headers headers={message.headers} />
             </>
