@@ -58,16 +58,18 @@ Ruling canary_judge(Watch *watch, const JobRecord *record, const Signs *signs, A
     /* The watch counts from when the last of them was consumed. */
     follow_depth(watch, signs);
     int64_t overdue_us = signs->now_us - watch->progress_us - span_us(job->pace->watch);
-    Ruling watching = {
-        .detail = arena_printf(arena, "watching the canary's step of %" PRIu64 " letters", sent)};
+    Ruling watching = {.detail =
+                           arena_printf(arena, "watching the canary's step of %" PRIu64 " letter%s",
+                                        sent, sent == 1 ? "" : "s")};
     if (overdue_us < 0)
         return watching;
     if (!watch->was_consumed)
         return (Ruling){PAUSE_REASON__PAUSE_REASON_UNVERIFIED,
                         arena_printf(arena,
                                      "the canary is unverified: %s on %s still holds %" PRId64
-                                     " messages that no consumer has taken",
-                                     signs->deepest->queue, signs->deepest->broker, signs->depth)};
+                                     " message%s that no consumer has taken",
+                                     signs->deepest->queue, signs->deepest->broker, signs->depth,
+                                     signs->depth == 1 ? "" : "s")};
     const Drain *drain = signs->drain;
     bool is_down = drain && drain->state != DRAIN_STATE__DRAIN_STATE_RUNNING;
     bool is_behind = drain && drain->backlog > 0;
