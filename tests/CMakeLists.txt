@@ -6,6 +6,12 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC dlo_core PkgConfig::CMOCKA)
 
+add_library(thread_bridges OBJECT EXCLUDE_FROM_ALL threads/bridges.c)
+target_link_libraries(thread_bridges PRIVATE dlo_core)
+if(DLO_SANITIZE STREQUAL "thread")
+  target_link_libraries(dlo PRIVATE thread_bridges)
+endif()
+
 # DIR/NAME_test.c is the program and the test DIR_NAME_test.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(program ${programs})

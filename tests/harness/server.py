@@ -32,7 +32,7 @@ def run_dlo(
     done: subprocess.CompletedProcess[Any] = subprocess.run(
         [DLO, *map(str, arguments)],
         input=stdin.encode() if isinstance(stdin, str) else stdin,
-        env=environment({**sanitizers.ENVIRONMENT, **(env or {})}),
+        env=environment({**sanitizers.CLIENT_ENVIRONMENT, **(env or {})}),
         capture_output=True,
         timeout=3 * PATIENCE_S,
     )
