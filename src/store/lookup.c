@@ -17,7 +17,9 @@ void lookup_add_rows(GByteArray *rows, Id id, const Letter *letter, const Busine
         add_row(rows, id, TERM_MESSAGE_ID, NULL, letter->message->id);
         add_row(rows, id, TERM_CORRELATION_ID, NULL, letter->message->correlation_id);
     }
-    add_row(rows, id, TERM_TRACE, NULL, bytes_of_string(letter->trace_id));
+    /* An imported one may be in any case, and queries are in lower case. */
+    g_autofree char *trace_id = g_ascii_strdown(letter->trace_id, -1);
+    add_row(rows, id, TERM_TRACE, NULL, bytes_of_string(trace_id));
     for (size_t i = 0; i < keys->count; i++) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
