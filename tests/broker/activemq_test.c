@@ -93,7 +93,7 @@ static void properties_past_a_limit_leave_those_before_them(void **state)
     g_autoptr(GString) deep = g_string_new(NULL);
     wire_put(deep, BYTES("\0\0\0\2\0\1z\0\0\1d"));
     g_autoptr(GString) wide = g_string_new_len(deep->str, (gssize)deep->len);
-    for (int level = 0; level < HEADER_DEPTH_MAX; level++)
+    for (int level = 0; level <= HEADER_DEPTH_MAX; level++)
         wire_put(deep, BYTES("\x0c\0\0\0\1"));
     wire_put_nulls(deep, 1);
     wire_put(wide, BYTES("\x0c\0\x0f\x42\x40"));

@@ -128,8 +128,8 @@ static Level read_value(WireReader *in, Header *header)
 static bool read_entry(Arena *arena, WireReader *in, bool named, Message *into)
 {
     size_t first = into->n_headers;
-    Level levels[HEADER_DEPTH_MAX + 1] = {{1, named}};
-    for (uint32_t depth = 0; depth < HEADER_DEPTH_MAX && into->n_headers < VALUES_MAX;) {
+    Level levels[HEADER_DEPTH_MAX + 2] = {{1, named}};
+    for (uint32_t depth = 0; depth <= HEADER_DEPTH_MAX && into->n_headers < VALUES_MAX;) {
         Bytes name = levels[depth].named ? wire_read_sized(in, 2) : BYTES("");
         Header *header = header_new(arena, java_text_decode(arena, name));
         header->depth = depth;
