@@ -21,3 +21,6 @@ foreach(program ${programs})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Only scripts/fuzz links these, with clang.
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

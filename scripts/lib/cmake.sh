@@ -12,6 +12,11 @@ build_targets() {
         options=(-DCMAKE_BUILD_TYPE=Debug '-DDLO_SANITIZE=address,undefined' -DDLO_COVERAGE=ON)
         ;;
     build/threads) options=(-DCMAKE_BUILD_TYPE=Debug -DDLO_SANITIZE=thread) ;;
+    build/fuzz)
+        # gcc owns the compiler warnings; clang would only add false ones about cleanup attributes.
+        options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang '-DCMAKE_C_FLAGS=-O1 -w'
+            '-DDLO_SANITIZE=fuzzer-no-link,address,undefined')
+        ;;
     *) options=(-DCMAKE_BUILD_TYPE=Debug) ;;
     esac
     if [[ $folder == build || ! -e $folder/build.ninja ]]; then
