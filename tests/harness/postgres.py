@@ -123,6 +123,11 @@ class Postgres:
         if self.process:
             self.process.stop(signal.SIGQUIT)
 
+    def kill(self) -> None:
+        """kill -9 of the postmaster alone."""
+        if self.process:
+            self.process.kill()
+
     def log(self) -> str:
         return (self.folder / "postgres.log").read_text(errors="replace")
 

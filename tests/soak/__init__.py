@@ -1,0 +1,1 @@
+"""The soak test: every activity of dlo at once, under a seeded schedule of faults."""
