@@ -5,6 +5,7 @@
 #include "archive/manifest.h"
 #include "archive/writer.h"
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/proto.h"
 #include "store/archive/catalog.h"
 
@@ -98,14 +99,16 @@ bool month_splice(MonthEdit *edit, size_t index, size_t removed, ArchiveFile *co
     g_autoptr(Arena) old_arena = edit->arena;
     edit->arena = arena_new();
     edit->manifest = proto_copy(edit->arena, &next);
-    return manifest_publish(edit->archive, edit->manifest, err);
+    return WITH_FAILPOINTS("archive.manifest", manifest_publish(edit->archive, edit->manifest, err),
+                           err);
 }
 
 static bool remove_file(const MonthEdit *edit, Arena *arena, const char *name, Error *err)
 {
     Backend *backend = edit->archive->backend;
     const char *path = file_path(arena, edit->manifest, name);
-    return backend->driver->remove(backend, path, err) || error_wrap(err, "deleting %s", path);
+    return WITH_FAILPOINTS("archive.delete", backend->driver->remove(backend, path, err), err) ||
+           error_wrap(err, "deleting %s", path);
 }
 
 bool month_sweep(MonthEdit *edit, Error *err)

@@ -4,6 +4,7 @@
 #include "archive/files.h"
 #include "archive/filter.h"
 #include "base/clock.h"
+#include "base/failpoint.h"
 
 #include <string.h>
 #include <zstd.h>
@@ -132,10 +133,11 @@ static bool upload(Writer *writer, Error *err)
 
     Backend *backend = writer->archive->backend;
     const char *path = file_path(scratch, writer->manifest, file->letters->name);
-    if (!backend->driver->put(backend, path, letters, err))
+    if (!WITH_FAILPOINTS("archive.upload", backend->driver->put(backend, path, letters, err), err))
         return error_wrap(err, "writing %s", path);
     Bytes copy;
-    if (!file_verify(writer->archive, writer->manifest, file, scratch, &copy, err))
+    if (FAILPOINT("archive.verify", ERROR_CORRUPT, err) ||
+        !file_verify(writer->archive, writer->manifest, file, scratch, &copy, err))
         return error_wrap(err, "reading back what was written");
     if (!object_write(writer->archive, writer->manifest, file->filter, filter, err))
         return false;

@@ -2,6 +2,8 @@
  * With one load at the store at a time, letters get their ids in the order of the queue. */
 #include "ingest/drain_loop.h"
 
+#include "base/failpoint.h"
+
 #include <string.h>
 
 enum {
@@ -100,6 +102,8 @@ static bool fill(Session *session, int64_t wait_us, Error *err)
         return false;
     if (batch.count == 0)
         return true;
+    if (FAILPOINT("drain.receive", ERROR_UNAVAILABLE, err))
+        return false;
     for (size_t i = 0; i < batch.count; i++) {
         if (loop->drain->origin)
             override_origin(arena, batch.arrivals[i].letter, loop->drain->origin);
@@ -136,7 +140,8 @@ static bool finish_storing(Session *session, bool may_ack, Error *err)
     Load *load = g_steal_pointer(&session->storing);
     bool acked = true;
     for (size_t i = 0; may_ack && acked && i < load->batch_count; i++)
-        acked = loop->driver->ack(session->receiver, &load->batches[i], err);
+        acked = WITH_FAILPOINTS("drain.ack",
+                                loop->driver->ack(session->receiver, &load->batches[i], err), err);
     drain_health_count(loop->health, &load->submission);
     load_free(load);
     return acked;

@@ -1,6 +1,7 @@
 /* replay/plan.c: checks a request, selects its letters, freezes them and counts them. */
 #include "replay/plan.h"
 
+#include "base/failpoint.h"
 #include "replay/advice.h"
 #include "replay/pace.h"
 #include "store/causes.h"
@@ -208,7 +209,7 @@ static bool store_plan(Planner *planner, Store *store, DbWatch *is_wanted, void 
     return selection_run(&planner->selection, db, err) && db_begin(db, err) &&
            freeze(planner, db, arena, err) &&
            (planner->order->request->dry_run || create_job(planner, db, arena, err)) &&
-           db_commit(db, err);
+           WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
 
 /* What this cannot clear, the sweep does later. */

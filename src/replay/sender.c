@@ -1,6 +1,7 @@
 /* replay/sender.c: one call of a driver's publish for each broker in a window. */
 #include "replay/sender.h"
 
+#include "base/failpoint.h"
 #include "base/thread.h"
 
 bool sender_connect(Publishers *publishers, const Window *window, Error *err)
@@ -12,6 +13,20 @@ bool sender_connect(Publishers *publishers, const Window *window, Error *err)
             return false;
     }
     return true;
+}
+
+static bool publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
+{
+    if (FAILPOINT("replay.publish", ERROR_UNAVAILABLE, err))
+        return false;
+    bool reached = publisher->driver->publish(publisher, parcels, count, arena, err);
+    if (!FAILPOINT("replay.confirm", ERROR_IN_DOUBT, err))
+        return reached;
+    for (size_t i = 0; i < count; i++) {
+        parcels[i].outcome = OUTCOME_IN_DOUBT;
+        parcels[i].reason = "the confirm was lost";
+    }
+    return false;
 }
 
 /* Takes the broker's deliveries off the window's list, whatever becomes of them. */
@@ -32,7 +47,7 @@ static bool publish_to(const BrokerConfig *broker, Sender *sender, Error *err)
     Publisher *publisher = NULL;
     if (!publishers_get(sender->publishers, broker, &publisher, err))
         return false;
-    bool reached = publisher->driver->publish(publisher, parcels, count, window->arena, err);
+    bool reached = publish(publisher, parcels, count, window->arena, err);
     bool all_tried = true;
     for (size_t i = 0; i < count; i++) {
         sources[i]->parcel = parcels[i];

@@ -3,6 +3,7 @@
  * whether it had the right to. If not, it rolls back. */
 #include "store/job_chunks.h"
 
+#include "base/failpoint.h"
 #include "store/change.h"
 #include "store/job_row.h"
 #include "store/statement.h"
@@ -190,7 +191,7 @@ bool job_chunk_claim(Db *db, Lease lease, Chunk *chunk, bool *claimed, Error *er
                       DB_VALUES(db_id(lease.job), db_int(chunk->place),
                                 db_int((int64_t)chunk->count), db_array(letters)),
                       err) &&
-           edit_commit(&edit, err);
+           WITH_FAILPOINTS("replay.claim", edit_commit(&edit, err), err);
 }
 
 static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *item)
@@ -289,7 +290,8 @@ bool job_chunk_settle(Db *db, Lease lease, const Job *job, const Chunk *chunk, E
         return false;
     if (!edit.was_held) /* An earlier attempt committed, though it got no answer. */
         return edit_abandon(&edit);
-    return count_or_requeue(&edit, err) && edit_commit(&edit, err);
+    return count_or_requeue(&edit, err) &&
+           WITH_FAILPOINTS("replay.record", edit_commit(&edit, err), err);
 }
 
 bool job_chunks_recover(Db *db, Lease lease, Error *err)

@@ -1,5 +1,6 @@
 /* watch/events.c: alerts on things that happen once. An event makes its subject pending for each
  * alert of its kind; once the alert's wait is over, the subject is looked at as it is by then. */
+#include "base/failpoint.h"
 #include "store/causes.h"
 #include "store/jobs.h"
 #include "store/watch/alerts.h"
@@ -150,5 +151,5 @@ bool tell_of_events(Shift *shift, Error *err)
              !tell_what_is_due(db, alert, shift->latest->public_url, err)))
             return error_wrap(err, "alert %s", alert->name);
     }
-    return db_commit(db, err);
+    return WITH_FAILPOINTS("alert.commit", db_commit(db, err), err);
 }

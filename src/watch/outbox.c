@@ -2,6 +2,7 @@
  * the store is held while an endpoint answers. */
 #include "store/watch/outbox.h"
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "store/causes.h"
@@ -59,9 +60,10 @@ bool deliver_notice(Shift *shift, Error *err)
     if (taken.id == 0)
         return true;
 
+    const NotifierConfig *notifier = notifier_named(notifiers, taken.notifier);
     Error trouble;
-    bool sent = notifier_send(notifier_named(notifiers, taken.notifier), shift->http, taken.notice,
-                              &trouble);
+    bool sent = WITH_FAILPOINTS(
+        "notice.send", notifier_send(notifier, shift->http, taken.notice, &trouble), &trouble);
     note_attempt(shift, taken.notifier, taken.attempt, sent ? NULL : &trouble);
     return store_acquire(shift->store, &db, err) &&
            (sent ? outbox_remove(db, taken.id, err)
@@ -142,12 +144,14 @@ bool post_compensation(Shift *shift, Error *err)
     const NotifierConfig *webhook =
         notifier_named(&shift->latest->notifiers, post.rule->compensate.webhook);
     Error trouble;
-    bool sent = webhook_post(webhook, shift->http, post.letter->id, &compensation, &trouble);
+    bool sent = WITH_FAILPOINTS(
+        "compensation.post",
+        webhook_post(webhook, shift->http, post.letter->id, &compensation, &trouble), &trouble);
     note_attempt(shift, webhook->name, post.taken.attempt, sent ? NULL : &trouble);
 
     g_autoptr(Db) db = NULL;
     return store_acquire(shift->store, &db, err) && db_begin(db, err) &&
            (sent ? record_accepted(db, &post, shift->arena, err)
                  : record_refused(db, &post, &trouble, err)) &&
-           db_commit(db, err);
+           WITH_FAILPOINTS("compensation.record", db_commit(db, err), err);
 }

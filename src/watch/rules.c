@@ -2,6 +2,7 @@
  * letters, and acts on all of them together. */
 #include "store/watch/rules.h"
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "replay/plan.h"
 #include "store/causes.h"
 #include "store/letters.h"
@@ -188,7 +189,8 @@ static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
         return false;
     shift->more |= count >= limit;
     turn.deeds.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
-    return rule_record(db, name, &turn.deeds, err) && db_commit(db, err);
+    return rule_record(db, name, &turn.deeds, err) &&
+           WITH_FAILPOINTS("rule.commit", db_commit(db, err), err);
 }
 
 bool run_due_rules(Shift *shift, Error *err)

@@ -1,21 +1,12 @@
 """What dlo promises with any broker. It runs against every adapter in tests/contract."""
 
-import importlib
-import pkgutil
-
 import pytest
 
-import contract
 from contract import Mail
 from harness.api import pb
 from harness.draining import await_drain, await_letters, failure_reasons, run_job
 from harness.letters import count, get, report, search
 from harness.waiting import wait_until
-
-
-@pytest.fixture(params=[module.name for module in pkgutil.iter_modules(contract.__path__)])
-def broker(request, unique_name):
-    return importlib.import_module(f"contract.{request.param}").Adapter(request, unique_name)
 
 
 @pytest.fixture

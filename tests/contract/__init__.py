@@ -25,6 +25,7 @@ class Broker(ABC):
     dead_letters: str
     replay_header = "x-dlo-replay"
     creates_targets = False  # Sending to a queue that does not exist creates it.
+    identifies_messages = True  # dlo knows a redelivered message that has no id of the sender's.
 
     @abstractmethod
     def __init__(self, request: pytest.FixtureRequest, name: str) -> None:

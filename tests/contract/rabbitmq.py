@@ -11,6 +11,8 @@ from harness.proxy import Proxy
 
 
 class Adapter(Broker):
+    identifies_messages = False
+
     def __init__(self, request: pytest.FixtureRequest, name: str) -> None:
         self._amqp = Amqp(request.getfixturevalue("rabbitmq4"), name)
         self._request = request

@@ -160,3 +160,9 @@ def private_postgres() -> Iterator[Postgres]:
 def database(postgres: Postgres) -> Database:
     """An empty database."""
     return postgres.create_database()
+
+
+@pytest.fixture(scope="module")
+def shared_database(postgres: Postgres) -> Database:
+    """One database for all tests of a file. Each uses queue names of its own."""
+    return postgres.create_database()

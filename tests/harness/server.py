@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -136,6 +137,11 @@ class Dlo(Client):
         self._should_run = False
         assert status >= 0 and status != sanitizers.EXIT_STATUS, self.process.log()
         return status
+
+    def wait_for_kill(self) -> None:
+        """For a server that is expected to be killed by a failpoint."""
+        self._should_run = False
+        assert self.process.wait() == -signal.SIGKILL, self.process.log()
 
     def check_alive(self) -> None:
         if self._should_run:

@@ -3,6 +3,7 @@
 
 #include "api/request.h"
 #include "api/services.h"
+#include "base/failpoint.h"
 #include "replay/pace.h"
 #include "replay/plan.h"
 #include "store/jobs.h"
@@ -34,7 +35,8 @@ static bool command(Call *call, const char *job_id, JobOrder order, Job **out, E
     order.actor = call->actor;
     return read_job_id(job_id, &id, err) && request_note("note", order.note, err) &&
            call_acquire_db(call, &db, err) && db_begin(db, err) &&
-           job_command(db, id, &order, call->arena, out, err) && db_commit(db, err);
+           job_command(db, id, &order, call->arena, out, err) &&
+           WITH_FAILPOINTS("job.command", db_commit(db, err), err);
 }
 
 bool handle_start_replay(Call *call, Error *err)

@@ -2,6 +2,7 @@
 #include "api/handlers/dead_letter_service.h"
 
 #include "api/services.h"
+#include "base/failpoint.h"
 #include "ingest/report.h"
 #include "store/causes.h"
 
@@ -40,6 +41,21 @@ static bool add_report(Reporting *reporting, ReportDeadLetterRequest *request, E
     return true;
 }
 
+static void submit(Reporting *reporting)
+{
+    Error err;
+    if (FAILPOINT("report.receive", ERROR_UNAVAILABLE, &err))
+        call_finish(reporting->call, &err);
+    else
+        ingest_submit(reporting->call->services->ingest, &reporting->submission);
+}
+
+static void acknowledge(Call *call, const Error *err)
+{
+    Error lost;
+    call_finish(call, FAILPOINT("report.ack", ERROR_IN_DOUBT, &lost) ? &lost : err);
+}
+
 static void answer_one(void *context, const Error *err)
 {
     const Reporting *reporting = context;
@@ -51,7 +67,7 @@ static void answer_one(void *context, const Error *err)
         response->cause_id = cause_id_format(call->arena, receipt->cause);
         response->duplicate = receipt->duplicate;
     }
-    call_finish(call, err);
+    acknowledge(call, err);
 }
 
 void start_report_dead_letter(Call *call)
@@ -59,7 +75,7 @@ void start_report_dead_letter(Call *call)
     Reporting *reporting = reporting_new(call, 1, answer_one);
     Error err;
     if (add_report(reporting, call->request, &err))
-        ingest_submit(call->services->ingest, &reporting->submission);
+        submit(reporting);
     else
         call_finish(call, &err);
 }
@@ -79,7 +95,7 @@ static void answer_many(void *context, const Error *err)
         result->duplicate = receipt->duplicate;
         receipt++;
     }
-    call_finish(call, err);
+    acknowledge(call, err);
 }
 
 static Refusal *refusal_of(Arena *arena, const Error *err)
@@ -112,7 +128,7 @@ void start_report_dead_letters(Call *call)
             response->results[i]->error = refusal_of(call->arena, &err);
     }
     if (reporting->submission.count > 0)
-        ingest_submit(call->services->ingest, &reporting->submission);
+        submit(reporting);
     else
         call_finish(call, NULL);
 }

@@ -2,6 +2,7 @@
 #include "store/archive/catalog.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/proto.h"
 #include "store/archive/runs.h"
 #include "store/audit.h"
@@ -66,7 +67,8 @@ bool catalog_commit(Db *db, Id lease, int month, const ArchiveManifest *manifest
         return false;
     if (!saved)
         return error_set(err, ERROR_CONFLICT, "another store is writing to this archive");
-    return (!audit || audit_write(db, id_new(clock_now_us()), audit, err)) && db_commit(db, err);
+    return (!audit || audit_write(db, id_new(clock_now_us()), audit, err)) &&
+           WITH_FAILPOINTS("archive.record", db_commit(db, err), err);
 }
 
 bool catalog_settle(Db *db, Id lease, int month, Error *err)

@@ -3,6 +3,7 @@
 #include "store/archive/eviction.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "store/audit.h"
 #include "store/change.h"
 #include "store/months.h"
@@ -98,7 +99,7 @@ static bool evict_chunk(Db *db, const RunOrder *order, const DueLetter *letters,
     }
     return db_execute(db, sql_letters_delete, DB_VALUES(db_ids(arena, ids, leaving)), err) &&
            count_in_run(db, order, month_of_id(letters->id), leaving, count - leaving, err) &&
-           tally_flush(db, tally, err) && db_commit(db, err);
+           tally_flush(db, tally, err) && WITH_FAILPOINTS("archive.evict", db_commit(db, err), err);
 }
 
 bool evict(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, Error *err)

@@ -2,6 +2,7 @@
 #include "store/archive/placement.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "letter/cause.h"
 #include "store/archive/erasure.h"
 #include "store/audit.h"
@@ -269,7 +270,8 @@ static bool store_batch(Batch *batch, Error *err)
     for (size_t i = 0; i < batch->count; i++)
         audit.count += is_new(&batch->items[i]);
     return (audit.count == 0 || audit_write(batch->db, placing->audit_id, &audit, err)) &&
-           tally_flush(batch->db, batch->tally, err) && db_commit(batch->db, err);
+           tally_flush(batch->db, batch->tally, err) &&
+           WITH_FAILPOINTS("restore.commit", db_commit(batch->db, err), err);
 }
 
 bool placements_store(Db *db, const Placing *placing, Placement *placements, size_t count,

@@ -3,6 +3,7 @@
 #include "store/archive/rebuild.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "store/archive/brief.h"
 #include "store/archive/runs.h"
 #include "store/statement.h"
@@ -53,7 +54,7 @@ bool month_reclaim(Db *db, Id lease, int month, Error *err)
     if (!rows_next(worthwhile) || !rows_bool(worthwhile))
         return month_clear_lookups(db, month, err);
     if (brief_retry(db, begin, &rebuild, err) && call(db, &rebuild, sql_rebuild_copy, err) &&
-        brief_retry(db, swap, &rebuild, err))
+        WITH_FAILPOINTS("archive.swap", brief_retry(db, swap, &rebuild, err), err))
         return true;
 
     /* If this fails too, the month stays unsettled, and the next run does it. */

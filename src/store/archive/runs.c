@@ -2,6 +2,7 @@
 #include "store/archive/runs.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/proto.h"
 #include "store/statement.h"
 
@@ -79,7 +80,7 @@ bool run_end(Db *db, const RunOrder *order, const Error *failure, Error *err)
                db, sql_archive_run_end,
                DB_VALUES(db_id(order->id), db_int(state), db_text(failure ? failure->message : "")),
                err) &&
-           db_commit(db, err);
+           WITH_FAILPOINTS("archive.end", db_commit(db, err), err);
 }
 
 bool archive_last_success(Db *db, int64_t *time_us, Error *err)
