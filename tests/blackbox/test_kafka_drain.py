@@ -332,6 +332,25 @@ def test_records_that_kafka_deleted_unread_are_reported(kafka, start_dlo, unique
     assert bodies(search(dlo)) == [2, 6, 8]
 
 
+def test_the_deleted_marker_of_a_transaction_is_no_gap(kafka, start_dlo, unique_name):
+    kafka.create(unique_name)
+    producer = Producer({"bootstrap.servers": kafka.address, "transactional.id": unique_name})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(unique_name, b"0")
+    producer.commit_transaction()
+    wait_until(lambda: kafka.ends(unique_name) == {0: 2}, "the marker")
+    dlo = start_dlo({"brokers": {"events": kafka.broker(unique_name)}})
+    await_drain(dlo, stored_count=1, backlog=0)
+
+    delete_before(kafka, unique_name, 2)
+    kafka.produce(unique_name, numbered(2, 3))
+    await_letters(dlo, 2)
+    time.sleep(2)  # A drain looks for warnings once a second.
+
+    assert "Kafka deleted" not in dlo.logs()
+
+
 def test_a_drain_outlives_its_connection(kafka, start_dlo, unique_name):
     kafka.create(unique_name)
     kafka.produce(unique_name, numbered(0, 1))

@@ -1,0 +1,34 @@
+"""docs/guarantees.md names only tests that exist, and leaves no promise or fault without one."""
+
+import re
+
+from harness.paths import ROOT
+
+PAGE = (ROOT / "docs/guarantees.md").read_text()
+REFERENCE = re.compile(r"`([\w/]+)::(\w*)`")
+
+
+def names_in(file):
+    if "/" in file:
+        path, pattern = ROOT / f"tests/{file}_test.c", r"^static void (\w+)\(void \*\*"
+    else:
+        path, pattern = ROOT / f"tests/blackbox/test_{file}.py", r"^def test_(\w+)"
+    return re.findall(pattern, path.read_text(), re.MULTILINE) if path.exists() else []
+
+
+def is_sound(file, words):
+    found = [name for name in names_in(file) if words in name]
+    return len(found) == 1 if words else bool(found)
+
+
+def test_each_reference_names_one_test_or_a_file_of_tests():
+    references = REFERENCE.findall(PAGE)
+    assert len(references) == PAGE.count("::")
+    assert [reference for reference in references if not is_sound(*reference)] == []
+
+
+def test_each_promise_and_each_fault_has_a_test():
+    promises = re.findall(r"^## \d\. .*?(?=^## )", PAGE, re.MULTILINE | re.DOTALL)
+    faults = re.findall(r"^\| \d+ \|.*", PAGE, re.MULTILINE)
+    assert (len(promises), len(faults)) == (8, 31)
+    assert all(REFERENCE.search(text) for text in promises + faults)
