@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from bench import measures
-from bench.results import Comparison, as_json, as_table
+from bench.results import Result, as_json, as_table, peak_memory
 from bench.runner import POSTGRES_SETTINGS, Bench
 from harness.postgres import Postgres
 
@@ -33,20 +33,21 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    comparisons: list[Comparison] = []
+    results: list[Result] = []
     with (
         tempfile.TemporaryDirectory(prefix="dlo-bench-") as folder,
         Postgres(POSTGRES_SETTINGS) as postgres,
     ):
         bench = Bench(postgres, Path(folder), options.runs, options.scale)
         for name in options.measures:
-            comparisons += importlib.import_module(f"bench.measures.{name}").measure(bench)
+            measured = list(importlib.import_module(f"bench.measures.{name}").measure(bench))
+            results += [*measured, peak_memory(name, measured)]
         setup = bench.describe()
     if options.json:
-        print(json.dumps({"setup": setup, "comparisons": as_json(comparisons)}, indent=2))
+        print(json.dumps({"setup": setup, "results": list(map(as_json, results))}, indent=2))
     else:
         print(", ".join(f"{name}: {value}" for name, value in setup.items()), end="\n\n")
-        print(as_table(comparisons))
+        print(as_table(results))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 /* bench/bare_publisher.c: the least that publishing safely to RabbitMQ takes: persistent,
  * mandatory and confirmed, with no store. Prints the seconds until the last confirm.
  *
- * Usage: bare_publisher URL QUEUE FILE. Each line of FILE is a message, with tabs between its id,
- * its correlation id, its body, and each header's name and value. */
+ * Usage: bare_publisher URL QUEUE <FILE. Each message in FILE ends with a NUL, and has the byte
+ * 0x1f between its id, its correlation id, its body, and each header's name and value. */
 #define _GNU_SOURCE
 #include <amqp.h>
 #include <amqp_tcp_socket.h>
@@ -34,7 +34,7 @@ static amqp_connection_state_t connect_to(char *url)
 
 static amqp_bytes_t next_field(char **line)
 {
-    return amqp_cstring_bytes(strsep(line, "\t\n"));
+    return amqp_cstring_bytes(strsep(line, "\x1f"));
 }
 
 static void publish(amqp_connection_state_t link, const char *queue, char *line)
@@ -51,7 +51,7 @@ static void publish(amqp_connection_state_t link, const char *queue, char *line)
     properties.message_id = next_field(&line);
     properties.correlation_id = next_field(&line);
     amqp_bytes_t body = next_field(&line);
-    while (line && *line && properties.headers.num_entries < HEADERS_MAX) {
+    while (line && properties.headers.num_entries < HEADERS_MAX) {
         amqp_table_entry_t *header = &headers[properties.headers.num_entries++];
         header->key = next_field(&line);
         header->value.kind = AMQP_FIELD_KIND_UTF8;
@@ -81,16 +81,15 @@ static double now_s(void)
 
 int main(int count, char **arguments)
 {
-    FILE *file = count == 4 ? fopen(arguments[3], "r") : NULL;
-    if (!file)
-        errx(2, "usage: bare_publisher URL QUEUE FILE");
+    if (count != 3)
+        errx(2, "usage: bare_publisher URL QUEUE <FILE");
     amqp_connection_state_t link = connect_to(arguments[1]);
     double began_s = now_s();
     char *line = NULL;
     size_t capacity = 0;
     uint64_t sent = 0;
     uint64_t confirmed = 0;
-    while (getline(&line, &capacity, file) > 0) {
+    while (getdelim(&line, &capacity, '\0', stdin) > 0) {
         publish(link, arguments[2], line);
         for (sent++; sent - confirmed >= IN_FLIGHT;)
             confirmed = await_confirm(link);

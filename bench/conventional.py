@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bench.letters import CAUSES, ORIGINS, sample_letters
 from bench.results import Sample
-from bench.runner import Bench, check_stored
-from harness.postgres import postgres_program
+from bench.runner import Bench, check_stored, disk_bytes, polling
+from harness.postgres import Database, postgres_program
 from harness.process import run
 
 # It answers what dlo answers: by time, origin, cause and either id, with a key against duplicates.
@@ -48,6 +50,25 @@ VALUES (:id, 'shop.order.' || :origin, :cause, :id, :correlation,
 """
 
 
+@contextmanager
+def database(bench: Bench) -> Iterator[Database]:
+    with bench.database() as empty:
+        empty.sql(SCHEMA)
+        yield empty
+
+
+def wait_until_stored(table: Database, count: int) -> None:
+    """Counts rows only near the end, since counting would slow down what is measured."""
+    with table.connect() as connection:
+        for progress in ("coalesce(max(id), 0)", "count(*)"):
+            for _ in polling("the listener", count):
+                if connection.execute(f"SELECT {progress} FROM dead_letter").fetchall() >= [
+                    (count,)
+                ]:
+                    break
+    check_stored(table, count, ["dead_letter"])
+
+
 def pgbench_inserts(bench: Bench, letters: int, connections: int) -> Sample:
     """Letters a second, with one INSERT and commit for each."""
     each = max(1, letters // connections)
@@ -66,8 +87,7 @@ def pgbench_inserts(bench: Bench, letters: int, connections: int) -> Sample:
         command += [f"--file={script}"]
         command += [f"--define={name}_{number}={value}" for name, value in values.items()]
 
-    with bench.database() as database:
-        database.sql(SCHEMA)
-        output = run([*command, database.url])
-        check_stored(database, each * connections, "dead_letter")
-    return Sample(float(re.findall(r"tps = ([\d.]+)", output)[0]))
+    with database(bench) as table:
+        rate = float(re.findall(r"tps = ([\d.]+)", run([*command, table.url]))[0])
+        check_stored(table, each * connections, ["dead_letter"])
+        return Sample(rate, disk_bytes_each=disk_bytes(table) / (each * connections))

@@ -1,10 +1,9 @@
 /* bench/grpc_load.c: sends a file of gRPC frames as unary calls on one loopback connection.
  *
- * usage: grpc_load PORT PATH FILE IN_FLIGHT
+ * usage: grpc_load PORT PATH IN_FLIGHT <FILE
  * Prints the seconds taken, and fails at the first answer that is not OK. */
 #include <arpa/inet.h>
 #include <err.h>
-#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <nghttp2/nghttp2.h>
 #include <stdbool.h>
@@ -126,13 +125,12 @@ static int connect_to(uint16_t port)
     return fd;
 }
 
-static Span map_file(const char *path)
+static Span map_file(int fd)
 {
-    int fd = open(path, O_RDONLY);
     size_t size = (size_t)lseek(fd, 0, SEEK_END);
     const uint8_t *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
     if (start == MAP_FAILED)
-        err(1, "%s", path);
+        err(1, "reading the requests");
     return (Span){start, start + size};
 }
 
@@ -160,10 +158,10 @@ static double now_s(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
-        errx(2, "usage: grpc_load PORT PATH FILE IN_FLIGHT");
-    Load load = {.path = argv[2], .requests = map_file(argv[3])};
-    long most_in_flight = strtol(argv[4], NULL, 10);
+    if (argc != 4)
+        errx(2, "usage: grpc_load PORT PATH IN_FLIGHT <FILE");
+    Load load = {.path = argv[2], .requests = map_file(STDIN_FILENO)};
+    long most_in_flight = strtol(argv[3], NULL, 10);
     nghttp2_session *session = open_session(&load);
     FILE *connection = fdopen(connect_to((uint16_t)strtol(argv[1], NULL, 10)), "w");
     setvbuf(connection, malloc(BUFFER_BYTES), _IOFBF, BUFFER_BYTES);

@@ -3,24 +3,30 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bench.letters import SampleLetter, sample_letters
 from bench.results import Sample, Series
 from harness.postgres import Database, Postgres
+from harness.process import run
+from harness.replays import job_of, start
 from harness.server import Dlo
+from harness.waiting import PATIENCE_S
 
 POSTGRES_SETTINGS = {
     "fsync": "on",
     "synchronous_commit": "on",
-    "shared_buffers": "1GB",
+    "shared_buffers": "2GB",
     "max_wal_size": "4GB",
     "default_toast_compression": "lz4",
     "jit": "off",
 }
+POLL_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,27 @@ class Bench:
     folder: Path  # For scratch files.
     runs: int
     scale: float
+    _letters: list[SampleLetter] = field(default_factory=list)
 
     def scaled(self, letters: int) -> int:
         return max(1, round(letters * self.scale))
+
+    def letters(self, count: int) -> list[SampleLetter]:
+        if count > len(self._letters):
+            self._letters[:] = sample_letters(count)
+        return self._letters[:count]
+
+    def program(self, name: str, library: str) -> Path:
+        """One of the C programs in this folder, built on first use."""
+        program, source = self.folder / name, Path(__file__).with_name(f"{name}.c")
+        if not program.exists():
+            warnings = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
+            run(["cc", "-O2", *warnings, "-o", program, source, f"-l{library}"])
+        return program
+
+    def checkpoint(self) -> None:
+        """Leaves nothing from earlier runs to be written out during the next."""
+        self.postgres.admin.sql("CHECKPOINT")
 
     def interleave(self, unit: str, contenders: Mapping[str, Callable[[], Sample]]) -> list[Series]:
         """Runs each contender once a round, with a different one going first each time."""
@@ -45,10 +69,16 @@ class Bench:
         return results
 
     @contextmanager
-    def database(self) -> Iterator[Database]:
-        """An empty database, on a server that has nothing left to write from earlier runs."""
+    def database(self, template: Database | None = None) -> Iterator[Database]:
+        """An empty database, or a copy of one that nobody is connected to."""
+        admin = self.postgres.admin
         database = self.postgres.create_database()
-        self.postgres.admin.sql("CHECKPOINT")
+        if template:
+            self.postgres.drop_database(database)
+            database = replace(template, name=database.name)
+            copy = f"TEMPLATE {template.name} OWNER {template.user} STRATEGY FILE_COPY"
+            admin.sql(f"CREATE DATABASE {database.name} {copy}")
+        self.checkpoint()
         yield database
         self.postgres.drop_database(database)
 
@@ -70,8 +100,52 @@ class Bench:
         }
 
 
-def check_stored(database: Database, counted: int, table: str = "letter") -> None:
+def check_stored(
+    database: Database, counted: int, tables: Sequence[str] = ("letter", "part")
+) -> None:
     """Counts the rows themselves: a rate means nothing if letters went missing."""
-    ((stored,),) = database.sql(f"SELECT count(*) FROM {table}")
-    if stored != counted:
-        raise RuntimeError(f"counted {counted} letters, but {table} holds {stored}")
+    for table in tables:
+        ((stored,),) = database.sql(f"SELECT count(*) FROM {table}")
+        if stored != counted:
+            raise RuntimeError(f"counted {counted} letters, but {table} holds {stored}")
+
+
+def disk_bytes(database: Database) -> int:
+    """Of all its tables, with their indexes and TOAST."""
+    ((size,),) = database.sql("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
+    return int(size)
+
+
+def polling(what: str, letters: int) -> Iterator[None]:
+    """For a loop that waits for that many letters: evenly spaced turns, and then a timeout."""
+    deadline = time.monotonic() + PATIENCE_S + letters / 100
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(POLL_S)
+    raise TimeoutError(f"{what} never got through {letters} letters")
+
+
+def drain_rate(dlo: Dlo, count: int) -> float:
+    """Waits for that many letters. Letters a second, from the receipt of the first."""
+    # By the counters, since counting rows would slow down what is measured.
+    progress = "SELECT coalesce(sum(letters), 0) FROM counter"
+    with dlo.database.connect() as connection:
+        for _ in polling("dlo", count):
+            if connection.execute(progress).fetchall() >= [(count,)]:
+                break
+    end = time.time()
+    check_stored(dlo.database, count)
+    ((first,),) = dlo.database.sql("SELECT id::text FROM letter ORDER BY letter.id LIMIT 1")
+    received_ms: int = dlo.call("GetLetter", id=first).letter.receive_time.ToMilliseconds()
+    return count / (end - received_ms / 1000)
+
+
+def replay_rate(dlo: Dlo, queue: str) -> float:
+    """Sends every open letter there. Letters a second, from the job's start to its last record."""
+    job_id = start(dlo, "state:open", to=queue)
+    while not (job := job_of(dlo, job_id)).HasField("end_time"):
+        if job.detail:
+            raise RuntimeError(f"the job is held up: {job.detail}")
+        time.sleep(0.25)
+    microseconds = job.end_time.ToMicroseconds() - job.start_time.ToMicroseconds()
+    return float(job.published / microseconds * 1e6)

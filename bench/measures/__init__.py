@@ -1,1 +1,1 @@
-"""One module per measure. Its `measure(bench)` yields comparisons, and is found by itself."""
+"""One module per measure. Its `measure(bench)` yields results, and is found by itself."""

@@ -4,20 +4,16 @@ All three start on a full queue of ActiveMQ 5.17, whose KahaDB syncs its journal
 """
 
 import itertools
-import time
 from collections.abc import Iterator
 from typing import Any
 
-from bench.letters import SampleLetter, sample_letters
-from bench.measures.drain import wait_until_stored
+from bench.letters import SampleLetter
 from bench.results import Comparison, Sample
-from bench.runner import Bench, check_stored
+from bench.runner import Bench, drain_rate, replay_rate
 from harness.activemq import ActiveMQ
 from harness.certificates import Certificates
-from harness.draining import run_job
-from harness.server import Dlo
 
-LETTERS = 20_000
+LETTERS = 10_000
 CHUNK = 1000
 SERVER_JVM = ["-XX:TieredStopAtLevel=4", "-Xmx1g"]
 
@@ -38,7 +34,7 @@ def as_message(letter: SampleLetter) -> dict[str, Any]:
 
 def measure(bench: Bench) -> Iterator[Comparison]:
     count = bench.scaled(LETTERS)
-    messages = [as_message(letter) for letter in sample_letters(count)]
+    messages = [as_message(letter) for letter in bench.letters(count)]
     numbers = itertools.count()
 
     def fill() -> tuple[str, str]:
@@ -53,22 +49,16 @@ def measure(bench: Bench) -> Iterator[Comparison]:
             raise RuntimeError(f"{arrived} of {count} messages arrived")
 
     def drain() -> Sample:
-        config = broker.config(fill()[0])
-        with bench.database() as database, Dlo(database, config) as dlo:
-            start = time.monotonic()
-            wait_until_stored(dlo.start(wait=False), database, count)
-            seconds = time.monotonic() - start
-            check_stored(database, count)
-            return Sample(count / seconds, dlo.process.peak_rss_bytes())
+        with bench.dlo(broker.config(fill()[0])) as dlo:
+            return Sample(drain_rate(dlo, count), dlo.process.peak_rss_bytes())
 
     def replay() -> Sample:
         dead_letters, queue = fill()
         with bench.dlo(broker.config(dead_letters)) as dlo:
-            wait_until_stored(dlo, dlo.database, count)
-            job = run_job(dlo, to=queue)
+            drain_rate(dlo, count)
+            rate = replay_rate(dlo, queue)
             check_arrived(queue)
-            microseconds = job.end_time.ToMicroseconds() - job.start_time.ToMicroseconds()
-            return Sample(count / microseconds * 1e6, dlo.process.peak_rss_bytes())
+            return Sample(rate, dlo.process.peak_rss_bytes())
 
     def loop() -> Sample:
         dead_letters, queue = fill()

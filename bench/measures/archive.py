@@ -1,66 +1,76 @@
 """Reports while a month of a million letters is archived, beside the same reports without a run."""
 
 import shutil
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
+from statistics import mean
 
-from bench.letters import sample_letters
-from bench.load import Load
-from bench.results import Comparison, Sample, Series
-from bench.runner import Bench
+from bench.flood import Flood
+from bench.results import Bound, Comparison, Result, Sample, Series
+from bench.runner import Bench, check_stored
 from harness.api import pb
 from harness.postgres import Database
 from harness.server import Dlo
 
 LETTERS = 1_000_000
-BATCH = 100
-# Reports come in bursts of this many, one straight after another.
-BURST = 10_000
+USUAL_BURSTS = 5
 MONTH = datetime(2024, 3, 1, tzinfo=UTC)
 LOCK_SAMPLE_S = 0.05
 
 
-def measure(bench: Bench) -> Iterator[Comparison]:
-    reports = [letter.as_report() for letter in sample_letters(min(BURST, bench.scaled(LETTERS)))]
-    for report in reports:
-        report.ClearField("idempotency_key")  # So that each burst is stored.
-    batches = (
-        pb.ReportDeadLettersRequest(requests=reports[first : first + BATCH])
-        for first in range(0, len(reports), BATCH)
-    )
-    burst = Load(bench.folder, "ReportDeadLetters", batches)
-    during = Series("batches of reports during an archive run", "letters/s")
+def measure(bench: Bench) -> Iterator[Result]:
+    flood = Flood(bench)
+    count = bench.scaled(LETTERS)
+    during = Series("reports in batches during an archive run", "letters/s")
     usual = Series("the same before the run", "letters/s")
     longest_wait = Series("longest wait for any lock during the run", "s")
-    one_second = Series("one second", "s")
     folder = bench.folder / "archive"
+    config = {"archive": {"url": folder.as_uri(), "automatic": False}}
 
-    for _ in range(bench.runs):
-        with bench.dlo({"archive": {"url": folder.as_uri(), "automatic": False}}) as dlo:
-            _fill_month(dlo, [report.letter for report in reports], bench.scaled(LETTERS))
-            bench.postgres.admin.sql("CHECKPOINT")
-            dlo.restart()  # The import's memory is not the run's.
-            seconds = [burst.send(dlo, 8) for _ in range(10)]
-            usual.samples.append(Sample(len(reports) * len(seconds) / sum(seconds)))
+    def report_until(dlo: Dlo, is_enough: Callable[[int], bool]) -> list[float]:
+        """The seconds of each burst. The next burst is made while one is sent, to leave no gap."""
+        seconds: list[float] = []
+        with ThreadPoolExecutor() as thread:
+            burst = flood.next()
+            while not seconds or not is_enough(len(seconds)):
+                following = thread.submit(flood.next)
+                seconds.append(burst.send(dlo))
+                burst = following.result()
+        return seconds
 
-            with _lock_waits(dlo.database) as waits:
-                run = dlo.call("RunArchive").run
-                seconds = []
-                while not run.HasField("end_time"):
-                    seconds.append(burst.send(dlo, 8))
-                    run = dlo.call("GetArchiveRun", id=run.id).run
-            if run.error or run.moved != bench.scaled(LETTERS):
-                raise RuntimeError(f"the run did not archive every letter: {run}")
-            rate = len(reports) * len(seconds) / sum(seconds)
-            during.samples.append(Sample(rate, dlo.process.peak_rss_bytes()))
-            longest_wait.samples.append(Sample(max(waits)))
-            one_second.samples.append(Sample(1))
-        shutil.rmtree(folder)
+    def one_round(dlo: Dlo) -> None:
+        before = report_until(dlo, lambda bursts: bursts == USUAL_BURSTS)
+        with _lock_waits(dlo.database) as waits:
+            look = partial(dlo.call, "GetArchiveRun", id=dlo.call("RunArchive").run.id)
+            meanwhile = report_until(dlo, lambda _: look().run.HasField("end_time"))
+        if (run := look().run).error or run.moved != count:
+            raise RuntimeError(f"the run did not archive every letter: {run}")
+        check_stored(dlo.database, flood.letters * len(before + meanwhile))
+        usual.samples.append(Sample(flood.letters / mean(before)))
+        during.samples.append(Sample(flood.letters / mean(meanwhile), dlo.process.peak_rss_bytes()))
+        longest_wait.samples.append(Sample(max(waits)))
+        print(
+            f"{during.name}: {during.values[-1]:,.2f} for {sum(meanwhile):.0f} s", file=sys.stderr
+        )
+
+    with bench.dlo(config) as filler:
+        _fill_month(
+            filler, [each.as_report().letter for each in bench.letters(flood.letters)], count
+        )
+        filler.stop()
+        filler.database.sql("VACUUM ANALYZE")
+        for _ in range(bench.runs):
+            with bench.database(filler.database) as copy, Dlo(copy, config) as dlo:
+                one_round(dlo.start())
+            shutil.rmtree(folder)
     yield Comparison(during, usual, target=0.5)
-    yield Comparison(longest_wait, one_second, target=1, lower_is_better=True)
+    yield Bound(longest_wait, at_most=1)
 
 
 def _fill_month(dlo: Dlo, samples: list[object], count: int) -> None:

@@ -1,27 +1,23 @@
-"""Reports over gRPC, one to a call and in batches, beside one INSERT and commit per letter."""
+"""Reports over gRPC, one to a call and in batches, and the disk that they take."""
 
 from collections.abc import Iterator
 
 from bench.conventional import pgbench_inserts
-from bench.letters import sample_letters
-from bench.load import Load
-from bench.results import Comparison, Sample
-from bench.runner import Bench, check_stored
-from harness.api import pb
+from bench.load import BATCH, BATCHES_IN_FLIGHT, Load, in_batches, singly
+from bench.ready_rows import ReadyRows
+from bench.results import Comparison, Sample, Series
+from bench.runner import Bench, check_stored, disk_bytes
 
-LETTERS = 60_000
-BATCH = 100
+LETTERS = 100_000
 
 
 def measure(bench: Bench) -> Iterator[Comparison]:
-    count = bench.scaled(LETTERS)
-    reports = [letter.as_report() for letter in sample_letters(count)]
-    batches = (
-        pb.ReportDeadLettersRequest(requests=reports[first : first + BATCH])
-        for first in range(0, count, BATCH)
-    )
-    singly = Load(bench.folder, "ReportDeadLetter", reports)
-    in_batches = Load(bench.folder, "ReportDeadLetters", batches)
+    letters = bench.letters(bench.scaled(LETTERS))
+    count = len(letters)
+    one_by_one, batches = singly(bench, letters), in_batches(bench, letters)
+    with bench.dlo() as dlo:
+        batches.send(dlo)
+        ready_rows = ReadyRows(dlo.database)
 
     def report(load: Load, in_flight: int) -> Sample:
         with bench.dlo() as dlo:
@@ -29,15 +25,27 @@ def measure(bench: Bench) -> Iterator[Comparison]:
             peak_rss_bytes = dlo.process.peak_rss_bytes()
             dlo.kill()  # Whatever it acknowledged must be stored by now.
             check_stored(dlo.database, count)
-        return Sample(count / seconds, peak_rss_bytes)
+            return Sample(count / seconds, peak_rss_bytes, disk_bytes(dlo.database) / count)
 
-    unary, batched, pgbench = bench.interleave(
+    unary, batched, pgbench, copied = bench.interleave(
         "letters/s",
         {
-            "unary reports, 256 in flight": lambda: report(singly, 256),
-            f"batches of {BATCH} reports, 8 in flight": lambda: report(in_batches, 8),
+            "unary reports, 256 in flight": lambda: report(one_by_one, 256),
+            f"reports in batches of {BATCH}": lambda: report(batches, BATCHES_IN_FLIGHT),
             "pgbench, 16 connections": lambda: pgbench_inserts(bench, count, 16),
+            "binary COPY of ready-made rows": lambda: ready_rows.copy(bench),
         },
     )
     yield Comparison(unary, pgbench, target=2)
     yield Comparison(batched, pgbench, target=4)
+    yield Comparison(batched, copied, target=0.45)
+    yield Comparison(
+        _disk("disk for a letter", batched),
+        _disk("the conventional table", pgbench),
+        target=0.35,
+        lower_is_better=True,
+    )
+
+
+def _disk(name: str, runs: Series) -> Series:
+    return Series(name, "bytes", [Sample(sample.disk_bytes_each) for sample in runs.samples])

@@ -8,15 +8,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from bench.letters import sample_letters
-from bench.load import Load
+from bench.load import in_batches
 from bench.results import Comparison, Sample
 from bench.runner import Bench, check_stored
-from harness.api import pb
 from harness.endpoint import Endpoint
 
-LETTERS = 60_000
-BATCH = 100
+LETTERS = 100_000
 
 MATCHES = [
     *(f"queue:billing.{name} timeout" for name in ("card", "bank", "wallet", "voucher")),
@@ -59,17 +56,12 @@ def watching(webhook_url: str) -> dict[str, Any]:
 
 def measure(bench: Bench) -> Iterator[Comparison]:
     count = bench.scaled(LETTERS)
-    reports = [letter.as_report() for letter in sample_letters(count)]
-    payments = sum(each.letter.origin.queue.startswith("shop.payment.") for each in reports)
-    batches = (
-        pb.ReportDeadLettersRequest(requests=reports[first : first + BATCH])
-        for first in range(0, count, BATCH)
-    )
-    load = Load(bench.folder, "ReportDeadLetters", batches)
+    payments = sum(letter.queue.startswith("shop.payment.") for letter in bench.letters(count))
+    load = in_batches(bench, bench.letters(count))
 
     def report(config: dict[str, Any] | None) -> Sample:
         with bench.dlo(config) as dlo:
-            seconds = load.send(dlo, 8)
+            seconds = load.send(dlo)
             check_stored(dlo.database, count)
             waiting = sum(rule.waiting_count for rule in dlo.call("ListRules").rules)
             if config and waiting != payments:
