@@ -3,12 +3,13 @@
 #include "ingest/drain_loop.h"
 
 #include "base/failpoint.h"
+#include "store/preparer.h"
 
 #include <string.h>
 
 enum {
     LOAD_LETTERS = 500,
-    LOAD_BYTES = 4 << 20,
+    LOAD_BYTES = 6 << 20,
 };
 
 #define IDLE_WAIT_US (200 * MILLISECOND_US)
@@ -37,6 +38,7 @@ typedef struct {
 typedef struct {
     const DrainLoop *loop;
     Receiver *receiver;
+    Preparer *preparer;
     Load *filling;
     Load *storing; /* Or NULL. */
     int64_t inspect_us;
@@ -105,10 +107,12 @@ static bool fill(Session *session, int64_t wait_us, Error *err)
     if (FAILPOINT("drain.receive", ERROR_UNAVAILABLE, err))
         return false;
     for (size_t i = 0; i < batch.count; i++) {
+        Arrival *arrival = &batch.arrivals[i];
         if (loop->drain->origin)
-            override_origin(arena, batch.arrivals[i].letter, loop->drain->origin);
-        ARENA_APPEND(load->arena, load->submission.arrivals, load->submission.count,
-                     batch.arrivals[i]);
+            override_origin(arena, arrival->letter, loop->drain->origin);
+        /* Here, so that it is done while PostgreSQL works on the load before. */
+        arrival->prepared = preparer_run(session->preparer, arena, arrival->letter);
+        ARENA_APPEND(load->arena, load->submission.arrivals, load->submission.count, *arrival);
     }
     ARENA_APPEND(load->arena, load->batches, load->batch_count, batch);
     arena_adopt(load->arena, g_steal_pointer(&arena));
@@ -238,7 +242,9 @@ static bool subscribe_and_drain(const DrainLoop *loop, Error *err)
         return false;
     drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
 
-    Session session = {.loop = loop, .receiver = receiver, .filling = load_new()};
+    g_autoptr(Preparer) preparer = preparer_new();
+    Session session = {
+        .loop = loop, .receiver = receiver, .preparer = preparer, .filling = load_new()};
     bool sound = true;
     while (sound && !signal_is_raised(loop->stop))
         sound = inspect(&session, err) && step(&session, err);

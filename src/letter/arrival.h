@@ -19,4 +19,5 @@ typedef struct {
     /* It may be one half of a letter: a report whose broker is drained, or a rejected message on
      * which the broker recorded no exception. */
     bool pairable;
+    const struct Prepared *prepared; /* By store/preparer.h, or NULL. */
 } Arrival;

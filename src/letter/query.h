@@ -67,8 +67,10 @@ typedef struct {
 MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
                           Query **out, Error *err);
 bool query_matches(const Query *query, const Letter *letter);
-/* The index of the first that matches, or `count`. They share the work of reading the letter. */
-size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter);
+/* The index of the first that matches, or `count`. They share the work of reading the letter.
+ * `cause` is what cause_of gives for it, or NULL when that is not at hand. */
+size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter,
+                         const Cause *cause);
 /* For one term alone. */
 bool term_matches(const Query *query, const Term *term, const Letter *letter);
 

@@ -209,9 +209,10 @@ static bool all_hold(Subject *subject, const Query *query)
     return holding;
 }
 
-size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter)
+size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter,
+                         const Cause *known_cause)
 {
-    Subject subject = {.letter = letter};
+    Subject subject = {.letter = letter, .cause = known_cause};
     size_t first = 0;
     while (first < count && !all_hold(&subject, queries[first]))
         first++;
@@ -221,7 +222,7 @@ size_t query_first_match(const Query *const *queries, size_t count, const Letter
 
 bool query_matches(const Query *query, const Letter *letter)
 {
-    return query_first_match(&query, 1, letter) == 0;
+    return query_first_match(&query, 1, letter, NULL) == 0;
 }
 
 bool term_matches(const Query *query G_GNUC_UNUSED, const Term *term, const Letter *letter)

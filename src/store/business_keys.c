@@ -45,8 +45,8 @@ bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found,
         db_array_add(names, db_text(keys->items[i].name));
         db_array_add(selectors, db_text(keys->items[i].selector.text));
     }
-    return db_execute(db, sql_business_keys_count,
-                      DB_VALUES(db_array(names), db_array(selectors),
-                                db_ints(arena, found, keys->count), db_int((int64_t)parts)),
-                      err);
+    return db_defer(db, sql_business_keys_count,
+                    DB_VALUES(db_array(names), db_array(selectors),
+                              db_ints(arena, found, keys->count), db_int((int64_t)parts)),
+                    err);
 }

@@ -141,25 +141,69 @@ static bool explain(Db *db, const PGresult *result, Error *err)
     return false;
 }
 
-bool connection_await(Db *db, int sent, PGresult **out, Error *err)
+static bool is_deferring(const Db *db)
+{
+    return PQpipelineStatus(db->pg) != PQ_PIPELINE_OFF;
+}
+
+bool connection_check_sent(Db *db, int sent, Error *err)
+{
+    if (sent == 1)
+        return true;
+    unreachable(db->pg, err);
+    abandon(db);
+    return false;
+}
+
+/* Keeps the first failure in `*kept`, or else the last result. False when the connection is lost.
+ */
+static bool read_results(Db *db, PGresult **kept, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + db->timeout_us;
-    PGresult *last = NULL;
-    bool connected = sent == 1 || unreachable(db->pg, err);
-    while (connected && PQresultStatus(last) != PGRES_COPY_IN) {
-        connected = wait_for_result(db, deadline_us, err);
-        PGresult *next = connected ? PQgetResult(db->pg) : NULL;
-        if (!next)
-            break;
-        PQclear(last);
-        last = next;
+    while (PQresultStatus(*kept) != PGRES_COPY_IN) {
+        if (!wait_for_result(db, deadline_us, err))
+            return false;
+        PGresult *next = PQgetResult(db->pg);
+        /* In a pipeline, NULL only ends one statement's results. */
+        if (!next && (!is_deferring(db) || PQstatus(db->pg) != CONNECTION_OK))
+            return !is_deferring(db) || unreachable(db->pg, err);
+        if (PQresultStatus(next) == PGRES_PIPELINE_SYNC) {
+            PQclear(next);
+            return PQexitPipelineMode(db->pg) == 1 || unreachable(db->pg, err);
+        }
+        bool replaces = next && (!*kept || PQresultStatus(*kept) != PGRES_FATAL_ERROR);
+        PQclear(replaces ? *kept : next);
+        *kept = replaces ? next : *kept;
     }
+    return true;
+}
+
+bool connection_await(Db *db, PGresult **out, Error *err)
+{
+    PGresult *result = NULL;
+    if (is_deferring(db) && !connection_check_sent(db, PQpipelineSync(db->pg), err))
+        return false;
+    bool connected = read_results(db, &result, err);
     if (!connected)
         abandon(db);
-    if (!connected || (PQresultStatus(last) == PGRES_FATAL_ERROR && !explain(db, last, err))) {
-        PQclear(last);
+    if (!connected || (PQresultStatus(result) == PGRES_FATAL_ERROR && !explain(db, result, err))) {
+        PQclear(result);
         return false;
     }
-    *out = last;
+    *out = result;
     return true;
+}
+
+bool connection_await_success(Db *db, int sent, Error *err)
+{
+    PGresult *result = NULL;
+    bool succeeded = connection_check_sent(db, sent, err) && connection_await(db, &result, err);
+    PQclear(result);
+    return succeeded;
+}
+
+bool connection_catch_up(Db *db, Error *err)
+{
+    return connection_is_open(db, err) &&
+           (!is_deferring(db) || connection_await_success(db, 1, err));
 }

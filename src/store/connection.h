@@ -23,6 +23,12 @@ bool connection_is_idle(PGconn *pg);
 
 /* Fails when the connection was lost earlier. */
 MUST_USE bool connection_is_open(const Db *db, Error *err);
-/* Waits for the answer to what was just sent, given libpq's word on the sending: the last result,
- * or the invitation to COPY. The caller clears it. */
-MUST_USE bool connection_await(Db *db, int sent, PGresult **out, Error *err);
+/* Takes libpq's word on the sending of a statement, and gives up the connection if it failed. */
+MUST_USE bool connection_check_sent(Db *db, int sent, Error *err);
+/* Waits for the answers to all that was sent: the last result, or the invitation to COPY. The
+ * caller clears it. */
+MUST_USE bool connection_await(Db *db, PGresult **out, Error *err);
+/* Both, when only success matters. */
+MUST_USE bool connection_await_success(Db *db, int sent, Error *err);
+/* Waits for the statements that were deferred, if there are any. */
+MUST_USE bool connection_catch_up(Db *db, Error *err);

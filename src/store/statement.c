@@ -1,12 +1,13 @@
-/* store/statement.c: sending statements and reading their rows.
- * Statements are never prepared by name, so a pooler may hand each to another backend. */
-#include "store/connection.h"
+/* store/statement.c: sending statements and reading their rows. */
+#include "store/kept_plans.h"
 #include "store/wire.h"
 
 #include <string.h>
 
 enum {
     PARAMETERS_MAX = 48,
+    /* Up to this many rows are inserted sooner than a COPY is set up. */
+    FEW_ROWS = 6,
     BINARY_FORMAT = 1
 };
 
@@ -16,7 +17,7 @@ struct Rows {
     int column;
 };
 
-bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
+static bool send_statement(Db *db, const char *sql, DbValues values, bool defer, Error *err)
 {
     Oid types[PARAMETERS_MAX] = {0};
     const char *contents[PARAMETERS_MAX] = {0};
@@ -30,12 +31,28 @@ bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
         sizes[i] = (int)bytes.len;
         formats[i] = BINARY_FORMAT;
     }
-    if (!connection_is_open(db, err))
+    int count = (int)values.count;
+    const char *name = NULL;
+    if (!connection_is_open(db, err) || !kept_plan_name(db, sql, types, count, &name, err))
         return false;
-    int sent = PQsendQueryParams(db->pg, sql, (int)values.count, types, contents, sizes, formats,
-                                 BINARY_FORMAT);
+    if (defer && PQenterPipelineMode(db->pg) != 1)
+        return connection_check_sent(db, 0, err);
+    int sent =
+        name
+            ? PQsendQueryPrepared(db->pg, name, count, contents, sizes, formats, BINARY_FORMAT)
+            : PQsendQueryParams(db->pg, sql, count, types, contents, sizes, formats, BINARY_FORMAT);
+    return connection_check_sent(db, sent, err);
+}
+
+bool db_defer(Db *db, const char *sql, DbValues values, Error *err)
+{
+    return send_statement(db, sql, values, true, err);
+}
+
+bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
+{
     PGresult *result = NULL;
-    if (!connection_await(db, sent, &result, err))
+    if (!send_statement(db, sql, values, false, err) || !connection_await(db, &result, err))
         return false;
     *out = g_new(Rows, 1);
     **out = (Rows){.result = result, .row = -1};
@@ -53,17 +70,15 @@ bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err)
     return table->row_count == 0 || db_execute(db, sql, db_table_values(table, DB_NO_VALUES), err);
 }
 
-static bool await_success(Db *db, int sent, Error *err)
+bool db_defer_table(Db *db, const char *sql, const DbTable *table, Error *err)
 {
-    PGresult *result = NULL;
-    bool succeeded = connection_await(db, sent, &result, err);
-    PQclear(result);
-    return succeeded;
+    return table->row_count == 0 || db_defer(db, sql, db_table_values(table, DB_NO_VALUES), err);
 }
 
 bool db_script(Db *db, const char *sql, Error *err)
 {
-    return connection_is_open(db, err) && await_success(db, PQsendQuery(db->pg, sql), err);
+    return connection_catch_up(db, err) &&
+           connection_await_success(db, PQsendQuery(db->pg, sql), err);
 }
 
 bool db_copy(Db *db, const char *sql, const GByteArray *rows, Error *err)
@@ -77,7 +92,7 @@ bool db_copy(Db *db, const char *sql, const GByteArray *rows, Error *err)
     bool sent = PQputCopyData(db->pg, header, sizeof header - 1) == 1 &&
                 PQputCopyData(db->pg, (const char *)rows->data, (int)rows->len) == 1 &&
                 PQputCopyData(db->pg, "\377\377", 2) == 1 && PQputCopyEnd(db->pg, NULL) >= 0;
-    return await_success(db, sent, err);
+    return connection_await_success(db, sent, err);
 }
 
 void rows_free(Rows *rows)
@@ -193,4 +208,34 @@ int64_t *rows_ints(Rows *rows, Arena *arena, size_t *count)
     for (size_t i = 0; i < *count; i++)
         numbers[i] = number_of(next_item(&items));
     return numbers;
+}
+
+/* Its fields have no types: PostgreSQL takes them from the columns, as it does for COPY. */
+static DbValues next_copy_row(Bytes *rows, Arena *arena)
+{
+    size_t count = (size_t)number_of(bytes_slice(*rows, 0, 2));
+    DbValue *fields = ARENA_NEW(arena, DbValue, count);
+    *rows = bytes_slice(*rows, 2, rows->len);
+    for (size_t i = 0; i < count; i++) {
+        fields[i].is_null = number_of(bytes_slice(*rows, 0, 4)) < 0;
+        fields[i].borrowed = next_item(rows);
+    }
+    return (DbValues){fields, count};
+}
+
+bool db_copy_or_defer(Db *db, const char *copy_sql, const char *insert_sql, const GByteArray *rows,
+                      Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    DbValues few[FEW_ROWS];
+    size_t count = 0;
+    Bytes rest = bytes_of(rows->data, rows->len);
+    while (rest.len > 0 && count < FEW_ROWS)
+        few[count++] = next_copy_row(&rest, arena);
+    if (rest.len > 0)
+        return db_copy(db, copy_sql, rows, err);
+    for (size_t i = 0; i < count; i++)
+        if (!db_defer(db, insert_sql, few[i], err))
+            return false;
+    return true;
 }

@@ -66,6 +66,10 @@ MUST_USE bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Err
 MUST_USE bool db_execute(Db *db, const char *sql, DbValues values, Error *err);
 /* Does nothing when the table has no rows. */
 MUST_USE bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err);
+/* Inside a transaction: sent with the next statement that is waited for, which saves a round trip.
+ * If it fails, that statement or the commit fails with its error. */
+MUST_USE bool db_defer(Db *db, const char *sql, DbValues values, Error *err);
+MUST_USE bool db_defer_table(Db *db, const char *sql, const DbTable *table, Error *err);
 /* Several statements without parameters. */
 MUST_USE bool db_script(Db *db, const char *sql, Error *err);
 
@@ -89,3 +93,6 @@ DbValue db_int4(int32_t value);
 void db_copy_add(GByteArray *rows, DbValues row);
 /* Does nothing when there are no rows. */
 MUST_USE bool db_copy(Db *db, const char *sql, const GByteArray *rows, Error *err);
+/* The same, except that a few rows are deferred instead, each as the values of `insert_sql`. */
+MUST_USE bool db_copy_or_defer(Db *db, const char *copy_sql, const char *insert_sql,
+                               const GByteArray *rows, Error *err);

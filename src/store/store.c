@@ -130,12 +130,13 @@ bool db_in_transaction(const Db *db)
 bool db_begin(Db *db, Error *err)
 {
     g_assert(!db_in_transaction(db));
-    return db_script(db, sql_begin, err);
+    return db_defer(db, "BEGIN ISOLATION LEVEL READ COMMITTED", DB_NO_VALUES, err) &&
+           db_defer(db, sql_transaction_settings, DB_NO_VALUES, err);
 }
 
 bool db_commit(Db *db, Error *err)
 {
-    if (!connection_is_open(db, err))
+    if (!connection_catch_up(db, err))
         return false;
     /* PostgreSQL answers the COMMIT of a failed transaction with a successful ROLLBACK. */
     if (PQtransactionStatus(db->pg) != PQTRANS_INTRANS)

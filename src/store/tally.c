@@ -97,6 +97,6 @@ bool tally_flush(Db *db, Tally *tally, Error *err)
                      DB_VALUES(db_int(sum->cause), db_time(sum->period), db_int(sum->letters),
                                db_time(sum->first_us), db_time(sum->last_us)));
     }
-    return db_execute_table(db, sql_counters_add, &counters, err) &&
-           db_execute_table(db, sql_trends_add, &trends, err);
+    return db_defer_table(db, sql_counters_add, &counters, err) &&
+           db_defer_table(db, sql_trends_add, &trends, err);
 }

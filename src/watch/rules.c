@@ -80,7 +80,7 @@ static bool match_again(Turn *turn, Letter **letters, size_t count, Arena *arena
 {
     Matches *matches = matches_new(arena, turn->shift->latest);
     for (size_t i = 0; i < count; i++)
-        matches_try_rules(matches, id_of(letters[i]->id), letters[i], 0);
+        matches_try_rules(matches, id_of(letters[i]->id), letters[i], NULL, 0);
     return matches_write(turn->db, matches, err);
 }
 

@@ -62,6 +62,50 @@ static void a_failed_transaction_does_not_pass_for_committed(void **state)
     assert_false(db_commit(f->db, &err));
 }
 
+static void a_deferred_failure_fails_the_commit_with_its_own_error(void **state)
+{
+    StoreFixture *f = *state;
+    const char *insert = "INSERT INTO month VALUES (1)";
+    Error err;
+    assert_ok(db_begin(f->db, &err) && db_defer(f->db, insert, DB_NO_VALUES, &err) &&
+              db_defer(f->db, insert, DB_NO_VALUES, &err) &&
+              db_defer(f->db, "SELECT 1", DB_NO_VALUES, &err));
+    assert_false(db_commit(f->db, &err));
+    assert_int_equal(err.code, ERROR_CONFLICT);
+    db_rollback(f->db);
+    assert_int_equal(fixture_number(f, "SELECT count(*) FROM month WHERE month = 1"), 0);
+}
+
+static void a_connection_lost_among_deferred_statements_leaves_no_doubt(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(
+        db_begin(f->db, &err) &&
+        db_defer(f->db, "SELECT pg_terminate_backend(pg_backend_pid())", DB_NO_VALUES, &err) &&
+        db_defer(f->db, "SELECT 1", DB_NO_VALUES, &err));
+    assert_false(db_commit(f->db, &err));
+    assert_int_equal(err.code, ERROR_UNAVAILABLE);
+}
+
+static void a_kept_plan_is_prepared_once_and_outlives_a_rollback(void **state)
+{
+    StoreFixture *f = *state;
+    const char *sql = "-- Keep its plan.\nSELECT 7 + $1";
+    for (int64_t i = 0; i < 3; i++) {
+        g_autoptr(Rows) rows = NULL;
+        Error err;
+        assert_ok(db_begin(f->db, &err) && db_query(f->db, sql, DB_VALUES(db_int(i)), &rows, &err));
+        assert_true(rows_next(rows));
+        assert_int_equal(rows_int(rows), 7 + i);
+        db_rollback(f->db);
+    }
+    assert_int_equal(
+        fixture_number(f, "SELECT generic_plans + custom_plans FROM pg_prepared_statements "
+                          "WHERE statement LIKE '%7 + $1'"),
+        3);
+}
+
 static void commits_are_durable_whatever_the_session_says(void **state)
 {
     StoreFixture *f = *state;
@@ -96,6 +140,9 @@ int main(void)
         STORE_TEST(every_statement_fits_the_schema),
         STORE_TEST(values_come_back_as_they_went),
         STORE_TEST(a_failed_transaction_does_not_pass_for_committed),
+        STORE_TEST(a_deferred_failure_fails_the_commit_with_its_own_error),
+        STORE_TEST(a_connection_lost_among_deferred_statements_leaves_no_doubt),
+        STORE_TEST(a_kept_plan_is_prepared_once_and_outlives_a_rollback),
         STORE_TEST(commits_are_durable_whatever_the_session_says),
         STORE_TEST(a_statement_that_hangs_is_given_up),
         cmocka_unit_test(a_bad_url_is_not_quoted),

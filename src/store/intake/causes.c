@@ -15,7 +15,7 @@ static bool sets_cause(const Entry *entry)
 
 static bool uses_dictionary(const Entry *entry)
 {
-    return !entry->duplicate && entry->dictionary.len > 0;
+    return !entry->duplicate && entry->part->dictionary.len > 0;
 }
 
 typedef struct {
@@ -55,7 +55,7 @@ static bool find_missing(Intaking *batch, Missing *missing, Error *err)
             db_array_add(origins, db_int(entry->origin));
         }
         if (uses_dictionary(entry))
-            db_array_add(dictionaries, db_int(entry->dictionary_id));
+            db_array_add(dictionaries, db_int(entry->part->dictionary_id));
     }
     g_autoptr(Rows) rows = NULL;
     if (!db_query(batch->db, sql_intake_causes,
@@ -111,9 +111,9 @@ bool intake_record_causes(Intaking *batch, Error *err)
         if (sets_cause(entry) && g_hash_table_contains(missing.causes, &entry->cause_id))
             place_in_cause(batch, &missing, entry, &causes);
         if (uses_dictionary(entry) &&
-            g_hash_table_remove(missing.dictionaries, &entry->dictionary_id))
-            db_table_add(&dictionaries,
-                         DB_VALUES(db_int(entry->dictionary_id), db_bytes(entry->dictionary)));
+            g_hash_table_remove(missing.dictionaries, &entry->part->dictionary_id))
+            db_table_add(&dictionaries, DB_VALUES(db_int(entry->part->dictionary_id),
+                                                  db_bytes(entry->part->dictionary)));
     }
     return (causes.row_count == 0 ||
             db_execute(batch->db, sql_causes_insert,

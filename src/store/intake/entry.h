@@ -4,6 +4,7 @@
 #include "store/change.h"
 #include "store/intake.h"
 #include "store/part.h"
+#include "store/preparer.h"
 #include "store/statement.h"
 
 /* One arrival. */
@@ -11,6 +12,7 @@ typedef struct Entry {
     Id id; /* Minted for it. Entries are in order of id. */
     const Arrival *arrival;
     Receipt *receipt;
+    const Prepared *part;
     Letter letter; /* The arrival's, with its time of receipt and trace id. */
     int64_t origin;
     const Cause *cause;
@@ -30,12 +32,6 @@ typedef struct Entry {
     Id pair_key;                 /* Set while it seeks its other half. */
     bool has_near_miss;
     Id partner; /* The letter that it completes, if it is a second part. */
-
-    /* The part, once encoded. */
-    Bytes dictionary;
-    int64_t dictionary_id;
-    Bytes content;
-    size_t size;
 } Entry;
 
 typedef struct {

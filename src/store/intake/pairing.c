@@ -30,7 +30,8 @@ static void add_completion(DbTable *completions, const Entry *entry)
     as_completed.receive_time = timestamp_new(completions->arena, id_time_us(entry->partner));
     bool is_report = part_kind_of(&entry->letter) == PART_REPORT;
     db_table_add(completions,
-                 DB_VALUES(db_id(entry->partner), db_id(entry->id), db_int((int64_t)entry->size),
+                 DB_VALUES(db_id(entry->partner), db_id(entry->id),
+                           db_int((int64_t)entry->part->size),
                            db_if(is_report, db_int(entry->cause_id)),
                            db_if(is_report, db_int(entry->letter.failure->reason)),
                            db_if(is_report, db_time(letter_failed_at_us(&as_completed)))));

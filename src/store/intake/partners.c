@@ -132,7 +132,7 @@ bool intake_find_partners(Intaking *batch, Error *err)
         }
     }
     /* Two halves that commit side by side would each miss the other. */
-    if (!db_execute_table(batch->db, sql_unpaired_lock, &origins, err) ||
+    if (!db_defer_table(batch->db, sql_unpaired_lock, &origins, err) ||
         !seek_stored(batch, FIT_EXACT, err))
         return false;
     seek_within_batch(batch, FIT_EXACT);

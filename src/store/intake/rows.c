@@ -9,7 +9,7 @@ static void add_letter(Intaking *batch, GByteArray *letters, const Entry *entry)
     db_copy_add(letters,
                 DB_VALUES(db_id(entry->id), db_int(entry->cause_id), db_int(entry->origin),
                           db_time(failed_at_us), db_int4(1), db_int4((int32_t)entry->replay_count),
-                          db_int4((int32_t)entry->size), db_int2(STATE__STATE_OPEN),
+                          db_int4((int32_t)entry->part->size), db_int2(STATE__STATE_OPEN),
                           db_int2((int)entry->letter.failure->reason), db_int2((int)entry->doubt),
                           db_id(entry->previous)));
     tally_add(batch->tally, entry->id, entry->cause_id, STATE__STATE_OPEN, 1);
@@ -32,13 +32,15 @@ bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err)
         Id letter = is_new ? entry->id : entry->partner;
         if (is_new)
             add_letter(batch, letters, entry);
-        db_copy_add(parts, DB_VALUES(db_id(letter),
-                                     db_if(entry->dictionary.len > 0, db_int(entry->dictionary_id)),
-                                     db_int2((int)part_kind_of(&entry->letter)),
-                                     db_if(!is_new, db_id(entry->id)), db_bytes(entry->content)));
+        db_copy_add(
+            parts,
+            DB_VALUES(db_id(letter),
+                      db_if(entry->part->dictionary.len > 0, db_int(entry->part->dictionary_id)),
+                      db_int2((int)part_kind_of(&entry->letter)), db_if(!is_new, db_id(entry->id)),
+                      db_bytes(entry->part->content)));
         lookup_add_rows(lookups, letter, &entry->letter, &batch->config->keys, keys_found);
     }
-    return db_copy(batch->db, sql_letter_copy, letters, err) &&
-           db_copy(batch->db, sql_part_copy, parts, err) &&
-           db_copy(batch->db, sql_lookup_copy, lookups, err);
+    return db_copy_or_defer(batch->db, sql_letter_copy, sql_letter_insert, letters, err) &&
+           db_copy_or_defer(batch->db, sql_part_copy, sql_part_insert, parts, err) &&
+           db_copy_or_defer(batch->db, sql_lookup_copy, sql_lookup_insert, lookups, err);
 }

@@ -22,7 +22,8 @@ bool intake_record_matches(Intaking *batch, Error *err)
         stored.replay_count = entry->replay_count;
         stored.doubt = entry->doubt;
         bool awaits_report = stored.source && id_is_set(entry->pair_key);
-        matches_try_rules(matches, entry->id, &stored, awaits_report ? REPORT_GRACE_US : 0);
+        matches_try_rules(matches, entry->id, &stored, entry->part->cause,
+                          awaits_report ? REPORT_GRACE_US : 0);
         matches_try_alerts(matches, entry->cause_id, &stored);
     }
     return matches_write(batch->db, matches, err);

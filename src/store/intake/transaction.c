@@ -3,11 +3,7 @@
 #include "store/intake/entry.h"
 
 #include "base/clock.h"
-#include "base/digest.h"
 #include "base/failpoint.h"
-#include "letter/cause.h"
-#include "letter/stack_trace.h"
-#include "letter/trace_context.h"
 #include "store/business_keys.h"
 #include "store/causes.h"
 #include "store/hashes.h"
@@ -16,11 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DICTIONARIES_REMEMBERED = 8192,
-    DICTIONARY_BYTES_MIN = 128
-};
-
 /* Ids keep rising through a small step back of the clock. After a larger one they follow it, or
  * else they would stay in a future that the clock has left. */
 #define CLOCK_STEP_BRIDGED_US MINUTE_US
@@ -28,10 +19,9 @@ enum {
 struct Intake {
     const Config *config;
     LiveConfig *live;
-    PartCodec *codec;
+    Preparer *preparer;
     Id last_id;
     int ready_month;
-    int64_t seen_dictionaries[DICTIONARIES_REMEMBERED];
 };
 
 Intake *intake_new(const Config *config, LiveConfig *live)
@@ -39,14 +29,14 @@ Intake *intake_new(const Config *config, LiveConfig *live)
     Intake *intake = g_new0(Intake, 1);
     intake->config = config;
     intake->live = live;
-    intake->codec = part_codec_new();
+    intake->preparer = preparer_new();
     return intake;
 }
 
 void intake_free(Intake *intake)
 {
     if (intake)
-        part_codec_free(intake->codec);
+        preparer_free(intake->preparer);
     g_free(intake);
 }
 
@@ -62,35 +52,20 @@ LetterStatus *intake_locked(const Intaking *batch, Id id)
     return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
 }
 
-/* A dictionary pays only when it is shared, so frames become one the second time they are seen. */
-static void encode_part(Intake *intake, Arena *arena, Entry *entry)
-{
-    Bytes frames = stack_trace_frame_lines(arena, entry->letter.failure->stack_trace);
-    if (frames.len >= DICTIONARY_BYTES_MIN) {
-        entry->dictionary_id = digest_int64(DIGEST_OF(frames));
-        int64_t *seen =
-            &intake->seen_dictionaries[(uint64_t)entry->dictionary_id % DICTIONARIES_REMEMBERED];
-        if (*seen == entry->dictionary_id)
-            entry->dictionary = frames;
-        *seen = entry->dictionary_id;
-    }
-    entry->content =
-        part_encode(intake->codec, arena, &entry->letter, entry->dictionary, &entry->size);
-}
-
 static void add_entry(Intake *intake, Intaking *batch, const Arrival *arrival, Receipt *receipt)
 {
     Entry *entry = &batch->entries[batch->count++];
     intake->last_id = id_new_after(intake->last_id, clock_now_us());
     *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
+    entry->part = arrival->prepared ? arrival->prepared
+                                    : preparer_run(intake->preparer, batch->arena, arrival->letter);
     entry->letter = *arrival->letter;
     entry->doubt = arrival->letter->doubt;
     entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
-    entry->letter.trace_id = trace_id_of(batch->arena, entry->letter.message);
+    entry->letter.trace_id = entry->part->trace_id;
     entry->origin = origin_hash(entry->letter.origin);
-    entry->cause = cause_of(batch->arena, &entry->letter);
+    entry->cause = entry->part->cause;
     entry->cause_id = cause_id_of(entry->cause->id);
-    encode_part(intake, batch->arena, entry);
     *receipt = (Receipt){.minted = entry->id};
 }
 

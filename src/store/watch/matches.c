@@ -40,10 +40,11 @@ static void add_match(Matches *matches, const char *rule, int64_t delay_us, Matc
     matches->any = true;
 }
 
-void matches_try_rules(Matches *matches, Id id, const Letter *letter, int64_t least_delay_us)
+void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Cause *cause,
+                       int64_t least_delay_us)
 {
     const RuleList *rules = &matches->config->rules;
-    size_t first = query_first_match(matches->rule_queries, rules->count, letter);
+    size_t first = query_first_match(matches->rule_queries, rules->count, letter, cause);
     if (first == rules->count)
         return;
     const RuleConfig *rule = &rules->items[first];
@@ -89,12 +90,12 @@ void matches_add_paired(Matches *matches, Id id, const Letter *part)
 bool matches_write(Db *db, const Matches *matches, Error *err)
 {
     return !matches->any ||
-           db_execute(db, sql_matches_insert,
-                      DB_VALUES(db_array(matches->rules), db_array(matches->delays),
-                                db_array(matches->revisions), db_array(matches->letters),
-                                db_array(matches->alerts), db_array(matches->causes),
-                                db_real(RULE_JITTER)),
-                      err);
+           db_defer(db, sql_matches_insert,
+                    DB_VALUES(db_array(matches->rules), db_array(matches->delays),
+                              db_array(matches->revisions), db_array(matches->letters),
+                              db_array(matches->alerts), db_array(matches->causes),
+                              db_real(RULE_JITTER)),
+                    err);
 }
 
 bool matches_take(Db *db, const char *rule, size_t limit, Arena *arena, Match **out, size_t *count,

@@ -18,8 +18,10 @@ enum {
 typedef struct Matches Matches;
 Matches *matches_new(Arena *arena, const Config *config);
 
-/* For the first rule that matches, if any, after its delay but no sooner than `least_delay_us`. */
-void matches_try_rules(Matches *matches, Id id, const Letter *letter, int64_t least_delay_us);
+/* For the first rule that matches, if any, after its delay but no sooner than `least_delay_us`.
+ * `cause` is as for query_first_match. */
+void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Cause *cause,
+                       int64_t least_delay_us);
 void matches_try_alerts(Matches *matches, int64_t cause, const Letter *letter);
 /* For the letter `id`, which `part` has completed. */
 void matches_add_paired(Matches *matches, Id id, const Letter *part);

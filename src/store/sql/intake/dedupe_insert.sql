@@ -1,3 +1,4 @@
+-- Keep its plan.
 -- $1 keys, $2 letters, $3 which of them are first deliveries.
 -- Sorted, so that writers who share keys cannot deadlock.
 INSERT INTO dedupe (key, letter, by_redelivery)

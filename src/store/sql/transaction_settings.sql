@@ -1,8 +1,8 @@
+-- Keep its plan.
 -- Everything is set for this transaction alone, so a pooler may sit below.
 -- Every statement of dlo has an index made for it. Right after a flood the statistics are stale,
 -- and the planner would otherwise collect and sort all of a cause's letters for each page,
 -- or read a whole month to find 500 ids.
-BEGIN ISOLATION LEVEL READ COMMITTED;
 SELECT set_config('enable_bitmapscan', 'off', true),
        set_config('enable_seqscan', 'off', true),
        set_config('jit', 'off', true),
