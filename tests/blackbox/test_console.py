@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from harness.api import pb
 from harness.browser import button, review
 from harness.letters import count, report, report_all, report_request, search_ids
 from harness.web import fetch
