@@ -24,10 +24,21 @@ void mutex_release(pthread_mutex_t **mutex)
     pthread_mutex_unlock(*mutex);
 }
 
+static struct timespec timespec_of(int64_t time_us)
+{
+    return (struct timespec){time_us / SECOND_US, time_us % SECOND_US * 1000};
+}
+
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_us)
 {
-    struct timespec deadline = {deadline_us / SECOND_US, deadline_us % SECOND_US * 1000};
+    struct timespec deadline = timespec_of(deadline_us);
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+bool semaphore_wait(sem_t *semaphore, int64_t timeout_us)
+{
+    struct timespec deadline = timespec_of(clock_steady_us() + timeout_us);
+    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 void signal_raise(Signal *signal)

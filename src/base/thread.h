@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +18,8 @@ void mutex_release(pthread_mutex_t **mutex);
 
 /* False once the deadline, on the steady clock, has passed. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_us);
+/* False when the count stayed at zero for that long. */
+bool semaphore_wait(sem_t *semaphore, int64_t timeout_us);
 
 /* A flag that threads can wait for, such as "stop" or "done". */
 typedef struct {

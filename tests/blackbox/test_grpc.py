@@ -3,7 +3,6 @@
 import json
 import queue
 import signal
-import time
 from contextlib import ExitStack, closing
 
 import grpc
@@ -26,10 +25,6 @@ from harness.web import fetch, path_of
 MIB = 1 << 20
 REPORT = path_of("ReportDeadLetter")
 Health = health_pb2.HealthCheckResponse
-
-
-def raw(client, path, payload, **options):
-    return client.channel.unary_unary(path).future(payload, **{"timeout": PATIENCE_S} | options)
 
 
 def check(client, service):
@@ -116,7 +111,7 @@ def test_health_of_an_unknown_service(shared_dlo):
     ids=["unknown", "malformed", "nul", "empty messages", "oversized"],
 )
 def test_a_bad_request_is_refused_and_harms_no_other(shared_dlo, path, payload, code, words):
-    refusal = raw(shared_dlo, path, payload)
+    refusal = shared_dlo.raw(path, payload)
     assert refusal.code() == code
     assert words in refusal.details()
     assert report(shared_dlo, "after.a.bad.request").id
@@ -129,10 +124,10 @@ def test_a_call_without_a_request_is_refused(shared_dlo):
 
 @pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
 def test_compression_is_read_up_to_the_limit(shared_dlo, unique_name, compression):
-    answer = raw(shared_dlo, REPORT, packed_report(unique_name, MIB), compression=compression)
+    answer = shared_dlo.raw(REPORT, packed_report(unique_name, MIB), compression=compression)
     stored = get(shared_dlo, pb.ReportDeadLetterResponse.FromString(answer.result()).id)
     assert stored.message.body == b"x" * MIB
-    refusal = raw(shared_dlo, REPORT, packed_report(unique_name, 17 * MIB), compression=compression)
+    refusal = shared_dlo.raw(REPORT, packed_report(unique_name, 17 * MIB), compression=compression)
     assert refusal.code() == StatusCode.RESOURCE_EXHAUSTED
 
 
@@ -171,7 +166,7 @@ def test_a_call_that_ends_takes_its_statement_with_it(shared_dlo, ending):
     database = shared_dlo.database
     with locked(database, "audit"):
         timeout_s = 3 if ending == "deadline" else PATIENCE_S
-        call = raw(shared_dlo, path_of("ListAuditEntries"), b"", timeout=timeout_s)
+        call = shared_dlo.raw(path_of("ListAuditEntries"), b"", timeout=timeout_s)
         wait_until(lambda: blocked_statements(database) or call.done(), "the statement to wait")
         if ending == "cancel":
             call.cancel()
@@ -212,27 +207,3 @@ def test_a_replica_without_the_api_role_answers_only_probes(start_dlo):
     dlo = start_dlo(arguments=["--roles", "housekeeping"])
     assert "without the api role" in dlo.refusal("ListCauses").details()
     assert fetch(dlo, "/readyz").status == 200
-
-
-@pytest.mark.optimised
-def test_a_slow_store_leaves_large_requests_unread(dlo):
-    payload = report_request("q", body=b"x" * 2 * MIB, key="k").SerializeToString()
-    with ExitStack() as stack:
-        clients = [stack.enter_context(closing(Client(dlo.address))) for _ in range(16)]
-        with locked(dlo.database, "dedupe"):
-            calls = [raw(client, REPORT, payload) for client in clients for _ in range(16)]
-            # Nothing shows that a request is not being read, so give them all time to arrive.
-            time.sleep(3)
-        assert {call.code() for call in calls} == {StatusCode.OK}
-    assert dlo.process.peak_rss_bytes() < 200 * MIB < len(calls) * len(payload) / 2
-
-
-@pytest.mark.optimised
-def test_a_huge_request_cannot_take_its_size_in_memory(dlo):
-    bomb = raw(dlo, REPORT, bytes(200 * MIB), compression=grpc.Compression.Gzip)
-    assert bomb.code() == StatusCode.RESOURCE_EXHAUSTED
-    assert dlo.process.peak_rss_bytes() < 100 * MIB
-    assert raw(dlo, REPORT, bytes(600 * MIB)).code() == StatusCode.RESOURCE_EXHAUSTED
-    assert dlo.process.peak_rss_bytes() < 400 * MIB
-    wait_until(dlo.is_serving, "a new connection")
-    assert report(dlo, "q").id

@@ -64,6 +64,10 @@ class Client:
         )
         return invoke.future(request, timeout=PATIENCE_S, metadata=self.metadata)
 
+    def raw(self, path: str, payload: bytes, **options: Any) -> Any:
+        """Like `future`, with any path and any bytes."""
+        return self.channel.unary_unary(path).future(payload, **{"timeout": PATIENCE_S} | options)
+
     def pages(self, method: str, **fields: Any) -> Iterator[Any]:
         """Every page of a list method."""
         page = self.call(method, **fields)

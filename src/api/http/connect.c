@@ -18,7 +18,9 @@
 enum {
     /* Of reports, and as many of the others. Together they leave connections for the probes. */
     RUNNING_MAX = WARDEN_CONNECTIONS_MAX * 3 / 8,
-    /* The number of connections bounds what such requests take. */
+    /* Calls that make an answer, which may be a whole page, or wait for a large one to be read. */
+    PLACES = 16,
+    /* The number of connections bounds what such requests and answers take. */
     SMALL_BYTES = 64 << 10,
 };
 
@@ -29,6 +31,7 @@ struct ConnectService {
     atomic_size_t bytes;
     atomic_int running_reports;
     atomic_int running_others;
+    sem_t places;
     /* Only one request at a time grows before it is counted. */
     pthread_mutex_t inflating;
 };
@@ -40,6 +43,7 @@ struct ConnectCall {
     bool is_compressed;
     GByteArray *body;
     size_t bytes; /* Counted in the service's. */
+    bool has_place;
     Signal answered;
     Error err; /* Its code is 0 while all is well. */
 };
@@ -51,6 +55,7 @@ ConnectService *connect_service_new(const PortContext *context)
     service->dispatcher = context->dispatcher;
     service->request_limit = (size_t)config->limits.request_bytes;
     service->budget_bytes = (size_t)config->limits.admission_bytes;
+    sem_init(&service->places, 0, PLACES);
     pthread_mutex_init(&service->inflating, NULL);
     return service;
 }
@@ -161,10 +166,18 @@ static bool count_bytes(ConnectCall *call, size_t bytes)
                      call->service->budget_bytes);
 }
 
+static void leave_place(ConnectCall *call)
+{
+    if (call->has_place)
+        sem_post(&call->service->places);
+    call->has_place = false;
+}
+
 void connect_end(ConnectCall *call)
 {
     if (!call)
         return;
+    leave_place(call);
     call->service->bytes -= call->bytes;
     call->bytes = 0;
     g_clear_pointer(&call->body, g_byte_array_unref);
@@ -204,35 +217,51 @@ static bool decode_request(ConnectCall *call)
         bytes_of(body->data, body->len), &shared->request, &call->err);
 }
 
+static void look_for_client(ConnectCall *call, int socket)
+{
+    if (poll(&(struct pollfd){.fd = socket, .events = POLLRDHUP}, 1, 0) > 0)
+        call->exchange.cancelled = true;
+}
+
+static bool take_place(ConnectCall *call, int socket)
+{
+    while (!semaphore_wait(&call->service->places, LOOK_FOR_CLIENT_US)) {
+        look_for_client(call, socket);
+        if (!call_is_wanted(&call->exchange.call, &call->err))
+            return false;
+    }
+    call->has_place = true;
+    return true;
+}
+
 static void run_handler(ConnectCall *call, int socket)
 {
     dispatcher_run(call->service->dispatcher, &call->exchange);
     while (!signal_wait(&call->answered, LOOK_FOR_CLIENT_US))
-        if (poll(&(struct pollfd){.fd = socket, .events = POLLRDHUP}, 1, 0) > 0)
-            call->exchange.cancelled = true;
+        look_for_client(call, socket);
 }
 
 HttpReply connect_run(ConnectCall *call, int socket)
 {
     ConnectService *service = call->service;
-    atomic_int *running =
-        call->exchange.method->start ? &service->running_reports : &service->running_others;
+    bool is_report = call->exchange.method->start != NULL;
+    atomic_int *running = is_report ? &service->running_reports : &service->running_others;
     if (++*running > RUNNING_MAX)
         error_set(&call->err, ERROR_UNAVAILABLE,
                   "dlo is overloaded: the limit of %d such calls over HTTP is reached",
                   RUNNING_MAX);
-    else if (decode_request(call))
+    else if (decode_request(call) && (is_report || take_place(call, socket)))
         run_handler(call, socket);
     --*running;
     if (call->err.code != 0)
         return refuse(call);
     exchange_count(&call->exchange, NULL);
     const Call *shared = &call->exchange.call;
+    Bytes body = call->is_json
+                     ? proto_json_format(shared->arena, shared->response, PROTO_JSON_CANONICAL)
+                     : proto_pack(shared->arena, shared->response);
+    if (body.len <= SMALL_BYTES)
+        leave_place(call);
     return (HttpReply){
-        .status = MHD_HTTP_OK,
-        .content_type = call->is_json ? JSON : BINARY,
-        .body = call->is_json
-                    ? proto_json_format(shared->arena, shared->response, PROTO_JSON_CANONICAL)
-                    : proto_pack(shared->arena, shared->response),
-    };
+        .status = MHD_HTTP_OK, .content_type = call->is_json ? JSON : BINARY, .body = body};
 }
