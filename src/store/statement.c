@@ -1,4 +1,5 @@
 /* store/statement.c: sending statements and reading their rows. */
+#include "base/failpoint.h"
 #include "store/kept_plans.h"
 #include "store/wire.h"
 
@@ -33,7 +34,8 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
     }
     int count = (int)values.count;
     const char *name = NULL;
-    if (!connection_is_open(db, err) || !kept_plan_name(db, sql, types, count, &name, err))
+    if (FAILPOINT("store.statement", ERROR_INTERNAL, err) || !connection_is_open(db, err) ||
+        !kept_plan_name(db, sql, types, count, &name, err))
         return false;
     if (defer && PQenterPipelineMode(db->pg) != 1)
         return connection_check_sent(db, 0, err);

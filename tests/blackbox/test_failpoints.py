@@ -7,11 +7,12 @@ from harness.paths import DLO
 from harness.server import run_dlo
 
 SWEPT = {name for names in FAILPOINTS.values() for name in names}
-SABOTAGE = "sabotage.ack_without_commit"
+# By test_ledger.py and store/atomicity_test.c.
+SWEPT |= {"sabotage.ack_without_commit", "store.statement"}
 
 
 def test_every_failpoint_is_swept_and_has_a_name_of_its_own():
-    assert sorted(listed_failpoints()) == sorted([*SWEPT, SABOTAGE])
+    assert sorted(listed_failpoints()) == sorted(SWEPT)
 
 
 def test_a_misspelt_failpoint_stops_dlo():
@@ -22,6 +23,6 @@ def test_a_misspelt_failpoint_stops_dlo():
 @pytest.mark.optimised
 def test_the_optimised_build_has_no_failpoints():
     program = DLO.read_bytes()
-    words = [*SWEPT, SABOTAGE, "DLO_FAILPOINTS", "failpoint"]
+    words = [*SWEPT, "DLO_FAILPOINTS", "failpoint"]
     assert b"cannot store letters" in program
     assert [word for word in words if word.encode() in program] == []

@@ -1,0 +1,55 @@
+"""Checks what the tests ran of src/: 90% of its lines, and all of those that guard a letter.
+
+A line of those may go untested only if it ends in a comment that gives the reason.
+"""
+
+import json
+import sys
+
+from harness.paths import BUILD, ROOT
+from harness.process import run
+
+MINIMUM_PERCENT = 90
+# The code that acknowledges, that changes a job's state, and that swaps a month out.
+GUARDS = [
+    "src/api/handlers/report.c",
+    "src/ingest/ingest.c",
+    "src/ingest/drain_loop.c",
+    "src/store/intake/transaction.c",
+    "src/store/job_chunks.c",
+    "src/store/job_command.c",
+    "src/store/job_lease.c",
+    "src/store/archive/eviction.c",
+    "src/store/archive/rebuild.c",
+]
+
+
+def measure() -> dict[str, dict[int, bool]]:
+    """For each file, whether each of its lines ran."""
+    data = BUILD / "coverage.json"
+    options = ["--root", ROOT, "--filter", ROOT / "src", "-j", "--txt", BUILD / "coverage.txt"]
+    run(["gcovr", *options, "--json", data, BUILD])
+    files: dict[str, dict[int, bool]] = {}
+    for file in json.loads(data.read_text())["files"]:
+        lines = files[file["file"]] = {}
+        for line in file["lines"]:
+            lines[line["line_number"]] = lines.get(line["line_number"], False) or line["count"] > 0
+    return files
+
+
+def main() -> int:
+    files = measure()
+    lines = [ran for file in files.values() for ran in file.values()]
+    percent = 100 * sum(lines) / len(lines)
+    print(f"{sum(lines):,} of {len(lines):,} lines ran: {percent:.1f}%. See {BUILD}/coverage.txt")
+    problems = [] if percent >= MINIMUM_PERCENT else [f"that is less than {MINIMUM_PERCENT}%"]
+    for name in GUARDS:
+        source = (ROOT / name).read_text().splitlines()
+        for number, ran in files[name].items():
+            if not ran and "/* Untested: " not in source[number - 1]:
+                problems.append(f"{name}:{number} never ran: {source[number - 1].strip()}")
+    print(*problems, sep="\n", file=sys.stderr)
+    return bool(problems)
+
+
+sys.exit(main())
