@@ -7,7 +7,6 @@ import re
 import subprocess
 import termios
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -17,8 +16,6 @@ from harness.ports import free_port
 from harness.process import environment
 from harness.server import run_dlo
 from harness.waiting import PATIENCE_S
-
-MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 
 
 def report(dlo, queue, text="boom", count=1, **message):
@@ -52,17 +49,6 @@ def on_terminal(dlo, *arguments, typed=b""):
         status = process.wait(PATIENCE_S)
     os.close(ours)
     return status, screen.decode()
-
-
-def test_the_manual_names_every_command_and_flag():
-    manual = MANUAL.read_text()
-    listing = run_dlo("help").stdout.split("Commands\n")[1].split("\n\n")[0]
-    commands = [line.strip().split("  ")[0] for line in listing.splitlines()]
-    assert "causes mute" in commands
-    for command in commands:
-        assert f"dlo {command}" in manual
-        for flag in re.findall(r"^  (--[a-z-]+)", run_dlo(*command.split(), "-h").stdout, re.M):
-            assert re.search(rf"{flag}(?![a-z-])", manual), (command, flag)
 
 
 def test_version_and_wrong_usage():

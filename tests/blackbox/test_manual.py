@@ -1,0 +1,95 @@
+"""The manual's examples, run as they are printed, and its links."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from harness.amqp import Amqp
+from harness.draining import rabbit_config
+from harness.letters import count, report, search_ids
+from harness.paths import ROOT
+from harness.process import run
+from harness.server import run_dlo
+
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def shell_blocks(text):
+    return [code for language, code in BLOCK.findall(text) if language == "sh"]
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", path.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_every_link_leads_somewhere(path):
+    prose = re.sub("`.*?`", "", BLOCK.sub("", path.read_text()))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = path.parent / file if file else path
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text()
+    assert [path.name for path in PAGES[1:] if str(path.relative_to(ROOT)) not in readme] == []
+
+
+def test_the_cli_reference_names_every_command_and_flag():
+    manual = page("cli.md")
+    listing = run_dlo("help").stdout.split("Commands\n")[1].split("\n\n")[0]
+    commands = [line.strip().split("  ")[0] for line in listing.splitlines()]
+    assert "causes mute" in commands
+    for command in commands:
+        assert f"dlo {command}" in manual
+        for flag in re.findall(r"^  (--[a-z-]+)", run_dlo(*command.split(), "-h").stdout, re.M):
+            assert re.search(rf"{flag}(?![a-z-])", manual), (command, flag)
+
+
+def test_what_is_typed_gives_the_query_beside_it(dlo):
+    for queue in ("pay", "ship"):
+        for text in ("card declined", "declined card", "late"):
+            report(dlo, queue, text, message={"headers": [{"name": "name", "text": b"Ann Lee"}]})
+    dlo.call("DiscardLetters", query="late")
+    examples = re.findall(r"^\| `dlo (search .+?)` \| `(.+?)`", page("cli.md"), re.MULTILINE)
+    assert len(examples) == 5
+    for typed, query in examples:
+        found = [letter["id"] for letter in dlo.json(*shlex.split(typed))]
+        assert found == search_ids(dlo, query), typed
+        assert 0 < len(found) < 6
+
+
+def test_the_api_examples_work(dlo, grpcurl):
+    (script,) = shell_blocks(page("api.md"))
+    script = script.replace(":7410", f":{dlo.grpc_port}").replace(":7411", f":{dlo.http_port}")
+    printed = run(["bash", "-ec", script.replace("grpcurl", str(grpcurl))], {"no_proxy": "*"})
+    assert "rpc ReportDeadLetter (" in printed
+    assert search_ids(dlo, "queue:orders") == [json.loads(printed.splitlines()[-1])["id"]]
+
+
+def test_the_runbook_gets_the_letters_back(start_dlo, rabbitmq, unique_name):
+    with Amqp(rabbitmq, unique_name) as amqp:
+        queue = amqp.queue("orders")
+        dlo = start_dlo(rabbit_config(rabbitmq.url()))
+        letter, *_ = [report(dlo, queue) for _ in range(3)]
+        words = {"CAUSE": letter.cause_id, "LETTER": letter.id, "dlo.yaml": dlo.config_path}
+
+        for line in "".join(shell_blocks(page("runbook.md"))).splitlines():
+            for placeholder, word in words.items():
+                line = line.replace(placeholder, str(word))
+            _, *arguments = shlex.split(line, comments=True)
+            confirmed = ["--yes"] if arguments[0] == "replay" else []
+            dlo.cli(*arguments, *confirmed, env={"DLO_DATABASE": dlo.database_url})
+            if jobs := dlo.call("ListJobs").jobs:
+                words["JOB"] = jobs[0].id
+
+        assert amqp.depth(queue) == count(dlo, "state:replayed") == 3
