@@ -24,7 +24,8 @@ static void append_term(GString *text, const Term *term, bool with_values)
         g_string_append_printf(text, "%.*s:?", (int)strcspn(term->text, ":"), term->text);
 }
 
-const char *query_without_values(Arena *arena, const Query *query)
+/* With a question mark for each. */
+static const char *query_without_values(Arena *arena, const Query *query)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < query->term_count; i++)

@@ -22,6 +22,3 @@ typedef struct {
 
 /* A bounded step. The files still hold the letters until a run has followed. */
 MUST_USE bool erase_step(const Archive *archive, Erase *erase, Error *err);
-
-/* The query with a question mark for each value. */
-const char *query_without_values(Arena *arena, const Query *query);

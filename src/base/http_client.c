@@ -46,9 +46,7 @@ static size_t receive(char *data, size_t item_size, size_t count, void *context)
 
 static void set_method(CURL *curl, const HttpRequest *request)
 {
-    if (g_str_equal(request->method, "HEAD")) {
-        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
-    } else if (!g_str_equal(request->method, "GET")) {
+    if (!g_str_equal(request->method, "GET")) {
         Bytes body = request->body;
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.len ? (const char *)body.data : "");
@@ -127,11 +125,4 @@ bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *are
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &out->status);
     out->body = bytes_copy(arena, bytes_of(bytes->str, bytes->len));
     return true;
-}
-
-const char *http_client_header(HttpClient *client, const char *name)
-{
-    struct curl_header *header = NULL;
-    CURLHcode code = curl_easy_header(client->curl, name, 0, CURLH_HEADER, -1, &header);
-    return code == CURLHE_OK ? header->value : NULL;
 }

@@ -13,7 +13,7 @@ typedef struct {
     const char *method;
     const char *url;            /* It may hold a secret, so no error repeats it. */
     const char *const *headers; /* Each "Name: value"; ends with NULL. Or NULL. */
-    Bytes body;                 /* Not sent with GET or HEAD. */
+    Bytes body;                 /* Not sent with GET. */
     int64_t timeout_us;         /* For the whole exchange. */
     size_t answer_bytes_max;
     /* With a `scope`, such as "aws:amz:us-east-1:s3", it is signed with Signature Version 4. */
@@ -38,5 +38,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
  * ERROR_DEADLINE, ERROR_TOO_LARGE or ERROR_IN_DOUBT the server may have acted. */
 MUST_USE bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *arena,
                                HttpAnswer *out, Error *err);
-/* Of the latest answer, until the next call on the client; NULL when it had no such header. */
-const char *http_client_header(HttpClient *client, const char *name);

@@ -11,7 +11,7 @@ typedef struct {
     bool exponent_overflows;
 } ExactNumber;
 
-bool json_is_decimal(JsonValue value)
+static bool is_decimal(JsonValue value)
 {
     return value.data[0] == '-' || g_ascii_isdigit(value.data[0]);
 }
@@ -129,7 +129,7 @@ bool json_same(JsonValue a, JsonValue b)
 {
     if (bytes_equal(a, b))
         return true;
-    if (json_is_decimal(a) && json_is_decimal(b))
+    if (is_decimal(a) && is_decimal(b))
         return same_number(a, b);
     if (a.data[0] != b.data[0])
         return false;

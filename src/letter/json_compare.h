@@ -2,6 +2,5 @@
 #pragma once
 #include "letter/json_value.h"
 
-bool json_is_decimal(JsonValue value);
 /* Numbers compare as exact decimals, strings unescaped, and objects in any order. */
 bool json_same(JsonValue a, JsonValue b);

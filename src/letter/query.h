@@ -73,7 +73,3 @@ size_t query_first_match(const Query *const *queries, size_t count, const Letter
                          const Cause *cause);
 /* For one term alone. */
 bool term_matches(const Query *query, const Term *term, const Letter *letter);
-
-/* `value` as one value of a term, or as a phrase: in quotes where it needs them. Any bytes will do.
- * In the terms that take a pattern, `*` stays a wildcard. */
-char *query_quote(Arena *arena, Bytes value);

@@ -6,6 +6,7 @@
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
 #include "store/narrowing.h"
+#include "support/quoting.h"
 
 #include <string.h>
 

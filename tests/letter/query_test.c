@@ -3,6 +3,7 @@
 #include "letter/header.h"
 #include "letter/query.h"
 #include "support/manual.h"
+#include "support/quoting.h"
 #include "support/test.h"
 
 #include <string.h>

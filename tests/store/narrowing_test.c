@@ -6,6 +6,7 @@
 #include "store/business_keys.h"
 #include "store/causes.h"
 #include "store/statement.h"
+#include "support/quoting.h"
 #include "support/store_fixture.h"
 
 #include <string.h>

@@ -17,7 +17,7 @@ static bool has_only(const char *name, const char *punctuation)
     return *name && strlen(name) <= TOPIC_NAME_MAX;
 }
 
-bool kafka_is_topic_name(const char *name)
+static bool is_topic_name(const char *name)
 {
     return has_only(name, "._-") && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
@@ -34,7 +34,7 @@ bool kafka_drain_is_pattern(const DrainConfig *drain)
 
 bool kafka_drain_check(const DrainConfig *drain, Error *err)
 {
-    if (drain->origin && !kafka_is_topic_name(drain->origin))
+    if (drain->origin && !is_topic_name(drain->origin))
         return error_set(err, ERROR_INVALID, "the origin %s is not a topic's name", drain->origin);
     if (*drain->from != '^')
         return has_only(drain->from, "._-*") ||
@@ -66,7 +66,7 @@ static void add_partitions(Partitions *list, const rd_kafka_metadata_topic_t *to
 bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out, Error *err)
 {
     g_autoptr(Metadata) metadata = NULL;
-    if (!kafka_is_topic_name(topic))
+    if (!is_topic_name(topic))
         return error_set(err, ERROR_NOT_FOUND, "no topic can have the name %s", topic);
     if (!kafka_metadata(client, topic, &metadata, err))
         return false;

@@ -2,7 +2,6 @@
 #pragma once
 #include "broker/kafka/client.h"
 
-bool kafka_is_topic_name(const char *name);
 /* By the names that Spring and SmallRye give them. Their records are still to be tried again. */
 bool kafka_is_retry_topic(const char *name);
 
