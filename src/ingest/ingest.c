@@ -194,8 +194,6 @@ static void tell_writers_to_stop(Ingest *ingest)
 
 void ingest_stop(Ingest *ingest)
 {
-    if (!ingest)
-        return;
     tell_writers_to_stop(ingest);
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(ingest->writers[i], NULL);

@@ -144,7 +144,9 @@ def test_a_full_queue_takes_what_it_can_and_the_rest_stay_open(activemq5, start_
 
     assert 0 < job.published < 40
     assert (job.in_doubt, count(dlo, "state:open")) == (0, 40 - job.published)
-    assert bodies(activemq5.take(queue)) == [str(number) for number in range(job.published)]
+    # The broker may refuse one message and have room again for the next.
+    replayed = [letter.message.body.decode() for letter in search(dlo, "state:replayed")]
+    assert bodies(activemq5.take(queue)) == sorted(replayed, key=int)
 
 
 def test_a_queue_with_little_memory_is_fed_as_its_consumer_makes_room(

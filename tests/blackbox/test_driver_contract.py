@@ -1,11 +1,15 @@
 """What dlo promises with any broker. It runs against every adapter in tests/contract."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from contract import Mail
 from harness.api import pb
 from harness.draining import await_drain, await_letters, failure_reasons, run_job
 from harness.letters import count, get, report, search
+from harness.locks import await_blocked_write, locked
 from harness.waiting import wait_until
 
 
@@ -91,6 +95,23 @@ def test_a_stop_in_the_middle_of_a_backlog_leaves_no_copy(broker, start):
 
     assert sorted(bodies(await_letters(dlo, len(mails)))) == sorted(bodies(mails))
     assert count(dlo, "is:doubtful") == 0
+
+
+def test_a_stop_waits_for_a_slow_commit_and_acknowledges_it(broker, start):
+    dlo = start()
+    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+
+    with ThreadPoolExecutor() as thread:
+        with locked(dlo.database, "dedupe"):
+            broker.fail(numbered(1))
+            await_blocked_write(dlo.database)
+            stopped = thread.submit(dlo.stop)
+            dlo.process.wait_for_log("stopping")
+            time.sleep(1)
+        stopped.result()
+
+    assert dlo.database.sql("SELECT count(*) FROM letter") == [(1,)]
+    assert broker.unacknowledged() == 0
 
 
 def test_nothing_is_acknowledged_while_the_store_is_down(broker, start, database, proxy_to):

@@ -1,10 +1,14 @@
 """What is acknowledged is stored, whatever happens to PostgreSQL, the network or dlo."""
 
+import time
+
 import pytest
 from grpc import StatusCode
 
-from harness.letters import count, get, report, report_request, search_ids
+from harness.letters import count, get, report, report_request, search, search_ids
+from harness.locks import await_blocked_write, locked
 from harness.waiting import wait_until
+from harness.web import path_of
 
 
 def report_once_it_recovers(dlo, key):
@@ -93,6 +97,36 @@ def test_a_network_that_goes_silent_is_not_waited_for(proxied):
     proxy.restore()
     report_once_it_recovers(dlo, "k")
     assert count(dlo) == 2
+
+
+def test_a_caller_is_told_when_the_outcome_of_a_commit_stays_unknown(start_dlo, database, proxy_to):
+    proxy = proxy_to(database.port)
+    dlo = start_dlo({"roles": ["api"]}, database=database.url_through(proxy.port))
+    report(dlo, "orders")
+    proxy.stall_from(b"COMMIT\0")
+    call = dlo.future("ReportDeadLetter", report_request("orders", key="k"))
+    wait_until(lambda: proxy.is_stalled, "the commit")
+    proxy.cut()
+
+    assert call.code() == StatusCode.UNAVAILABLE
+    assert "may or may not be stored" in call.details()
+    proxy.restore()
+    report_once_it_recovers(dlo, "k")
+    assert count(dlo) == 2
+
+
+def test_a_report_whose_caller_left_while_it_queued_is_not_stored(dlo):
+    with locked(dlo.database, "dedupe"):
+        first = dlo.future("ReportDeadLetter", report_request("first", key="k"))
+        await_blocked_write(dlo.database)
+        request = report_request("second").SerializeToString()
+        second = dlo.raw(path_of("ReportDeadLetter"), request, timeout=1)
+        assert second.code() == StatusCode.DEADLINE_EXCEEDED
+        time.sleep(0.5)  # Nothing shows when dlo has noticed.
+
+    assert first.result().id
+    report(dlo, "third")
+    assert [letter.origin.queue for letter in search(dlo)] == ["third", "first"]
 
 
 def test_nothing_is_acknowledged_before_it_is_committed(dlo):

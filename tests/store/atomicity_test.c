@@ -217,7 +217,9 @@ static void a_job_records_each_fate_and_a_second_death(void **state)
                              job->died_again};
     for (size_t i = 0; i < G_N_ELEMENTS(ones); i++)
         assert_int_equal(ones[i], 1);
+    command(&life, JOB_CANCEL);
     assert_refused(&life, JOB_START);
+    assert_refused(&life, JOB_PAUSE);
     assert_refused(&life, JOB_RESUME);
     assert_refused(&life, JOB_SET_RATE);
 }
@@ -232,6 +234,19 @@ static void letters_whose_workers_were_lost_twice_stay_in_doubt(void **state)
     assert_int_equal(job_of(&life)->in_doubt, LETTERS);
     assert_int_equal(fixture_search(life.f, "state:open is:doubtful", true, LETTERS).count,
                      LETTERS);
+}
+
+static void letters_that_left_the_store_are_skipped(void **state)
+{
+    Life life = with_letters_held(*state);
+    Error err;
+    sweep(&life, settle);
+    assert_ok(db_script(life.f->db, "TRUNCATE letter, counter, trend", &err));
+
+    sweep(&life, claim);
+
+    assert_int_equal(job_of(&life)->skipped, LETTERS);
+    assert_refused(&life, JOB_CANCEL);
 }
 
 static void a_job_is_steered_by_operators_and_its_worker(void **state)
@@ -312,6 +327,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_job_records_each_fate_and_a_second_death),
         STORE_TEST(letters_whose_workers_were_lost_twice_stay_in_doubt),
+        STORE_TEST(letters_that_left_the_store_are_skipped),
         STORE_TEST(a_job_is_steered_by_operators_and_its_worker),
         STORE_TEST(a_commit_in_doubt_is_looked_for_and_not_repeated),
         STORE_TEST(a_month_is_evicted_and_swapped),
