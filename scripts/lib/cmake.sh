@@ -14,7 +14,9 @@ build_targets() {
     build/threads) options=(-DCMAKE_BUILD_TYPE=Debug -DDLO_SANITIZE=thread) ;;
     build/fuzz)
         # gcc owns the compiler warnings; clang would only add false ones about cleanup attributes.
-        options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang '-DCMAKE_C_FLAGS=-O1 -w'
+        # Nor does clang define the macro that makes arenas show their overruns.
+        options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang
+            '-DCMAKE_C_FLAGS=-O1 -w -D__SANITIZE_ADDRESS__'
             '-DDLO_SANITIZE=fuzzer-no-link,address,undefined')
         ;;
     *) options=(-DCMAKE_BUILD_TYPE=Debug) ;;

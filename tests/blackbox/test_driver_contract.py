@@ -134,7 +134,7 @@ def test_a_commit_without_an_answer_stores_each_letter_once(broker, start, datab
     dlo = start(database=database.url_through(proxy.port) + "?sslmode=disable")
     await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
 
-    proxy.swallow_reply_to(b"COMMIT")
+    proxy.swallow_reply_to(b"COMMIT\0")
     broker.fail(numbered(5))
     await_drain(dlo, state=pb.DRAIN_STATE_RUNNING, stored_count=5)
 
