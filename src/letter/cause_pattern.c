@@ -11,7 +11,6 @@ enum {
     QUOTATION_BYTES_MAX = 256,
     BLOB_BYTES_MIN = 20,
     MASK_BYTES_MAX = 20,
-    UUID_BYTES = 36,
 };
 
 /* Control characters, which the copy holds for no other reason. */
@@ -248,14 +247,7 @@ static void read_space(Normaliser *n)
     n->at++;
 }
 
-static bool starts_with_uuid(Bytes text)
-{
-    return run_size(scan_until(text, UUID_BYTES + 1), "-") == UUID_BYTES &&
-           scan_at(text, 8) == '-' && scan_at(text, 13) == '-' && scan_at(text, 18) == '-';
-}
-
-/* A sign, a currency symbol or a card's mask belongs to the number after it. A UUID counts as one,
- * whether it happens to begin with a digit or with a letter. */
+/* A sign, a currency symbol or a card's mask belongs to the number after it. */
 static size_t number_prefix_size(const Normaliser *n, Bytes rest)
 {
     Bytes number = rest;
@@ -265,8 +257,7 @@ static size_t number_prefix_size(const Normaliser *n, Bytes rest)
         continue;
     scan_take_any(&number, SCAN_LIST("-", "+", "::"));
     scan_take_any(&number, SCAN_LIST("$", "€", "£", "¥", "￥", "₹", "₩"));
-    bool is_number = g_ascii_isdigit(scan_at(number, 0)) || starts_with_uuid(number);
-    return is_number ? rest.len - number.len : 0;
+    return text_starts_with_number(number) ? rest.len - number.len : 0;
 }
 
 /* Chinese and Japanese have no spaces: each character is a word, so values are found among them. */

@@ -229,19 +229,25 @@ static bool is_unit(Bytes word)
     return word.len <= 4 && scan_is_any(word, units);
 }
 
+bool text_starts_with_number(Bytes text)
+{
+    bool is_uuid = scan_at(text, 8) == '-' && scan_at(text, 13) == '-' &&
+                   scan_at(text, 18) == '-' && scan_is_hex(scan_until(text, 8));
+    return is_uuid || g_ascii_isdigit(scan_at(text, 0));
+}
+
 static bool precedes_date_or_number(Bytes after)
 {
     scan_take_any(&after, SCAN_LIST(", ", " "));
     if (after.len >= 5 && after.data[3] == ' ' && is_calendar_word(scan_until(after, 3)))
         after = scan_from(after, 4);
     scan_take_any(&after, SCAN_LIST(" ", "-"));
-    return g_ascii_isdigit(scan_at(after, 0));
+    return text_starts_with_number(after);
 }
 
 /* Of an IPv6 or a MAC address. */
 static bool is_address_group(const Word *word, bool follows_value)
 {
-
     return (follows_value && scan_ends_any(word->before, SCAN_LIST(":"))) ||
            (scan_starts(word->after, ":") && g_ascii_isxdigit(scan_at(word->after, 1)) &&
             word->text.len % 2 == 0);

@@ -21,3 +21,5 @@ bool word_part_is_plain(Bytes part);
 Bytes word_part_stem(Bytes part);
 /* Whether the text before a quotation, or before a bare word, announces somebody's data. */
 bool words_announce_data(Bytes before, bool quoted);
+/* A UUID counts as one, whether it happens to begin with a digit or with a letter. */
+bool text_starts_with_number(Bytes text);
