@@ -30,8 +30,9 @@ install_console_packages() {
 }
 
 build_console() {
+    if command -v apt-get >/dev/null; then install_commands npm=npm; fi
     if ! has_node; then
-        step "Leaving the console out: it needs npm and Node.js 18.18 or later (apt-get install npm)"
+        step "Leaving the console out: it needs npm and Node.js 18.18 or later"
         return
     fi
     install_console_packages || die "could not install the console's packages"
