@@ -105,7 +105,9 @@ def open_lanes(cluster: Cluster) -> list[Lane]:
     drained = [
         Drained("kafka", 30, kafka),
         Drained("activemq", 10, ActiveQueues(cluster.activemq)),
-        Drained("rabbitmq", 6, RabbitQueues(cluster.rabbitmq, with_ids=True)),
+        # A sender's id may repeat, so it cannot settle a first delivery that a frozen replica
+        # stores after its own redelivery.
+        Drained("rabbitmq", 6, RabbitQueues(cluster.rabbitmq, with_ids=True), has_identity=False),
         Drained(
             "rabbitmq-no-ids", 4, RabbitQueues(cluster.rabbitmq, with_ids=False), has_identity=False
         ),
