@@ -12,11 +12,13 @@
 #include "store/migrate.h"
 #include "watch/watcher.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
 /* After this long, a stop no longer waits for PostgreSQL. */
 #define STOP_PATIENCE_US (8 * SECOND_US)
+#define TRIM_SECONDS 5
 
 typedef struct {
     Services services;
@@ -80,7 +82,7 @@ static void stop_parts(Server *server)
     pthread_join(timer, NULL);
 }
 
-/* Every thread inherits the mask, so that only sigwait sees these. */
+/* Every thread inherits the mask, so that only await_signal sees these. */
 static sigset_t block_signals(void)
 {
     sigset_t signals;
@@ -109,6 +111,15 @@ static void reload(Server *server, const ServerOptions *options)
              LOG_NUMBER("alerts", config->alerts.count));
 }
 
+/* Meanwhile gives back the memory that a flood has left free, which malloc would keep for good. */
+static int await_signal(const sigset_t *signals)
+{
+    int received = 0;
+    while ((received = sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = TRIM_SECONDS})) < 0)
+        malloc_trim(0);
+    return received;
+}
+
 bool server_run(const ServerOptions *options, Error *err)
 {
     sigset_t signals = block_signals();
@@ -125,7 +136,7 @@ bool server_run(const ServerOptions *options, Error *err)
     if (started) {
         log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));
         int received = 0;
-        while (sigwait(&signals, &received) == 0 && received == SIGHUP)
+        while ((received = await_signal(&signals)) == SIGHUP)
             reload(&server, options);
         log_info("stopping", LOG_TEXT("signal", g_strsignal(received)));
     }

@@ -122,6 +122,7 @@ class Run:
         self._finish(self._replayers)
         self._finish([self._archiver])
         self._check_progress()
+        time.sleep(6)  # dlo gives free memory back every five seconds.
         self.samples.append(usage_of(self._cluster.replicas[1].process.pid))
         acknowledged = sum(lane.ledger.acknowledged for lane in self._lanes)
         log.info("at rest with %d letters; dlo-2 has %s", acknowledged, self.samples[-1])
