@@ -45,7 +45,7 @@ class Account:
         return sum(getattr(job, count_of_jobs) for job in self.jobs)
 
     def check_store(self) -> None:
-        """A message may be there twice only without an identity, and then all but one are doubtful."""
+        """A message may be there twice only without an identity, all but one as doubtful."""
         ledger = self.lane.ledger
         self.in_dlo = ledger.compare(copy.body for copy in self.copies)
         plain = [copy for copy in self.copies if copy.doubt != pb.DOUBT_POSSIBLE_REDELIVERY]
