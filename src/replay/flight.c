@@ -45,37 +45,41 @@ static bool persist(Flight *flight, Attempt *attempt, Window *window, bool *clai
 static bool record(Flight *flight, Window *window, Error *err)
 {
     bool claimed = false;
-    if (!window)
-        return true;
     if (!persist(flight, attempt_record, window, &claimed, err))
         return false;
     replay_note_window(flight->telemetry, flight->lease.job, window);
     return true;
 }
 
-static bool finish_sending(Flight *flight, Error *err)
+static void *send_and_record(void *argument)
 {
-    bool reached = sender_finish(&flight->sender, err);
-    const Origin *full = flight->window ? flight->window->full_target : NULL;
-    if (full) {
-        g_autofree char *text = g_strdup_printf("%.200s on %.200s is full, and refuses messages",
-                                                full->queue, full->broker);
-        g_autofree char *valid = g_utf8_make_valid(text, -1);
-        g_strlcpy(flight->full, valid, sizeof flight->full);
-    }
-    return reached;
+    Flight *flight = argument;
+    Error err;
+    if (!sender_send(flight->publishers, flight->window, &err))
+        flight->trouble = err;
+    if (!record(flight, flight->window, &err))
+        flight->trouble = err;
+    return NULL;
+}
+
+static void note_full(Flight *flight, const Origin *target)
+{
+    g_autofree char *text = g_strdup_printf("%.200s on %.200s is full, and refuses messages",
+                                            target->queue, target->broker);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_strlcpy(flight->full, valid, sizeof flight->full);
 }
 
 bool flight_land(Flight *flight, Error *err)
 {
-    Error broker_error;
-    bool reached = finish_sending(flight, &broker_error);
+    if (flight->window)
+        pthread_join(flight->thread, NULL);
     g_autoptr(Window) window = g_steal_pointer(&flight->window);
-    if (!record(flight, window, err))
-        return false;
-    if (!reached)
-        *err = broker_error;
-    return reached;
+    if (window && window->full_target)
+        note_full(flight, window->full_target);
+    if (flight->trouble.code != 0)
+        *err = flight->trouble;
+    return flight->trouble.code == 0;
 }
 
 static bool is_still_running(Flight *flight)
@@ -103,13 +107,11 @@ bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err)
         return true;
     *held = window_held(window);
 
-    Error later; /* flight_land tells of it. */
-    bool may_send = finish_sending(flight, &later) && !*flight->full &&
-                    !signal_is_raised(flight->stop) &&
-                    (clock_steady_us() - claim_us < CLAIM_FRESH_US || is_still_running(flight));
-    g_autoptr(Window) previous = flight->window;
+    bool is_well = flight_land(flight, err);
+    if (!is_well || *flight->full || signal_is_raised(flight->stop) ||
+        (clock_steady_us() - claim_us >= CLAIM_FRESH_US && !is_still_running(flight)))
+        return record(flight, window, err) && is_well;
     flight->window = g_steal_pointer(&window);
-    if (may_send)
-        sender_start(&flight->sender, flight->publishers, flight->window);
-    return record(flight, previous, err) && (may_send || flight_land(flight, err));
+    flight->thread = thread_start("replay-send", send_and_record, flight);
+    return true;
 }

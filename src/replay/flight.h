@@ -1,11 +1,12 @@
 /* replay/flight.h: a job's windows, from the claim through the publish to the record.
- * Two are held at most: while the broker has one, the one before is recorded and the next claimed.
- */
+ * Two are held at most: while a thread publishes and records one, the worker claims the next. */
 #pragma once
 #include "base/telemetry.h"
 #include "base/thread.h"
 #include "replay/ruling.h"
 #include "replay/sender.h"
+
+#include <stdatomic.h>
 
 typedef struct {
     Store *store;
@@ -15,14 +16,15 @@ typedef struct {
     Publishers *publishers;
     Signal *stop;
 
-    Sender sender;
-    Window *window;   /* Claimed, and not yet recorded. */
-    bool is_stranded; /* Letters may be held that it could not record. */
+    Window *window; /* Claimed. It and the publishers are the thread's until that is joined. */
+    pthread_t thread;
+    Error trouble; /* The thread's. Once its code is set, nothing more is sent. */
+    atomic_bool is_stranded; /* Letters may be held that it could not record. */
     char full[512];   /* Says so, once a target has taken no more. */
 } Flight;
 
-/* Claims `next`, which it takes over, sends it after the window before, and records that one.
+/* Claims `next`, which it takes over, and has it sent once the window before is recorded.
  * `*held` is how many letters it claimed. */
 MUST_USE bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err);
-/* Waits for the window in flight, if any, and records it. */
+/* Waits until the window in flight, if any, is recorded. */
 MUST_USE bool flight_land(Flight *flight, Error *err);

@@ -2,7 +2,6 @@
 #include "replay/sender.h"
 
 #include "base/failpoint.h"
-#include "base/thread.h"
 
 bool sender_connect(Publishers *publishers, const Window *window, Error *err)
 {
@@ -30,9 +29,8 @@ static bool publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *
 }
 
 /* Takes the broker's deliveries off the window's list, whatever becomes of them. */
-static bool publish_to(const BrokerConfig *broker, Sender *sender, Error *err)
+static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Window *window, Error *err)
 {
-    Window *window = sender->window;
     Parcel *parcels = ARENA_NEW(window->arena, Parcel, window->chunk.count);
     Delivery **sources = ARENA_NEW(window->arena, Delivery *, window->chunk.count);
     size_t count = 0;
@@ -45,7 +43,7 @@ static bool publish_to(const BrokerConfig *broker, Sender *sender, Error *err)
         parcels[count++] = delivery->parcel;
     }
     Publisher *publisher = NULL;
-    if (!publishers_get(sender->publishers, broker, &publisher, err))
+    if (!publishers_get(publishers, broker, &publisher, err))
         return false;
     bool reached = publish(publisher, parcels, count, window->arena, err);
     bool all_tried = true;
@@ -60,32 +58,14 @@ static bool publish_to(const BrokerConfig *broker, Sender *sender, Error *err)
            error_set(err, ERROR_UNAVAILABLE, "broker %s did not take every letter", broker->name);
 }
 
-static void *send_window(void *argument)
+bool sender_send(Publishers *publishers, Window *window, Error *err)
 {
-    Sender *sender = argument;
-    Window *window = sender->window;
-    for (size_t i = 0; i < window->chunk.count && !sender->failed; i++) {
+    bool reached = true;
+    for (size_t i = 0; i < window->chunk.count && reached; i++) {
         const BrokerConfig *broker = window->deliveries[i].broker;
         if (broker && window->chunk.items[i].held)
-            sender->failed = !publish_to(broker, sender, &sender->error);
+            reached = publish_to(broker, publishers, window, err);
     }
     window_read_outcomes(window);
-    return NULL;
-}
-
-void sender_start(Sender *sender, Publishers *publishers, Window *window)
-{
-    g_assert(!sender->is_busy && !sender->failed);
-    *sender = (Sender){.is_busy = true, .publishers = publishers, .window = window};
-    sender->thread = thread_start("replay-send", send_window, sender);
-}
-
-bool sender_finish(Sender *sender, Error *err)
-{
-    if (sender->is_busy)
-        pthread_join(sender->thread, NULL);
-    sender->is_busy = false;
-    if (sender->failed)
-        *err = sender->error;
-    return !sender->failed;
+    return reached;
 }
