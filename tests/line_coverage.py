@@ -14,6 +14,7 @@ MINIMUM_PERCENT = 90
 GUARDS = [
     "src/api/handlers/report.c",
     "src/ingest/ingest.c",
+    "src/ingest/queue.c",
     "src/ingest/drain_loop.c",
     "src/store/intake/transaction.c",
     "src/store/job_chunks.c",

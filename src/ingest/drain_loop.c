@@ -57,7 +57,7 @@ static Load *load_new(void)
 {
     Load *load = g_new0(Load, 1);
     load->arena = arena_new();
-    load->submission = (Submission){.done = load_done, .context = load};
+    load->submission = (Submission){.arena = load->arena, .done = load_done, .context = load};
     load->done = SIGNAL_INIT;
     return load;
 }

@@ -1,19 +1,15 @@
-/* ingest/ingest.c: the queue of submissions, and the writers that empty it. There is no timer: a
- * batch is whatever gathered while the last one was being committed. */
+/* ingest/ingest.c: the writers, who store a batch and then tell its senders. */
 #include "ingest/ingest.h"
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/thread.h"
+#include "ingest/queue.h"
 #include "ingest/telemetry.h"
+
+#include <stdatomic.h>
 
 enum {
     WRITERS = 2,
-    /* A transaction costs as much as dozens of letters, so a second writer starts only for this
-     * many. Fewer wait for the writer at work. */
-    SECOND_WRITER_LETTERS = 128,
-    BATCH_LETTERS = 1000,
-    BATCH_BYTES = 8 << 20,
     ATTEMPTS = 3
 };
 #define WRITE_TIMEOUT_US (10 * SECOND_US)
@@ -24,46 +20,9 @@ struct Ingest {
     Store *store;
     Telemetry telemetry;
     pthread_t writers[WRITERS];
-    pthread_mutex_t mutex;
-    pthread_cond_t queued;
-    GQueue queue;
-    size_t queued_letters;
-    unsigned writing;
-    bool stopping;
-    bool failing;
+    Queue queue;
+    atomic_bool failing;
 };
-
-static bool fits(const GQueue *batch, size_t letters, size_t bytes, const Submission *next)
-{
-    return batch->length == 0 ||
-           (letters + next->count <= BATCH_LETTERS && bytes + next->bytes <= BATCH_BYTES);
-}
-
-static bool needs_a_writer(const Ingest *ingest)
-{
-    return ingest->queue.length > 0 &&
-           (ingest->writing == 0 || ingest->queued_letters >= SECOND_WRITER_LETTERS);
-}
-
-/* False when there is nothing more to do. */
-static bool take_batch(Ingest *ingest, bool was_writing, GQueue *batch)
-{
-    LOCK(&ingest->mutex);
-    ingest->writing -= was_writing;
-    while (!needs_a_writer(ingest) && !ingest->stopping)
-        pthread_cond_wait(&ingest->queued, &ingest->mutex);
-    size_t letters = 0;
-    size_t bytes = 0;
-    const Submission *next = NULL;
-    while ((next = g_queue_peek_head(&ingest->queue)) && fits(batch, letters, bytes, next)) {
-        letters += next->count;
-        bytes += next->bytes;
-        g_queue_push_tail_link(batch, g_queue_pop_head_link(&ingest->queue));
-    }
-    ingest->queued_letters -= letters;
-    ingest->writing += batch->length > 0;
-    return batch->length > 0;
-}
 
 static void finish(GQueue *submissions, const Error *err)
 {
@@ -123,21 +82,26 @@ static bool write_batch(Ingest *ingest, Intake *intake, const GQueue *batch, Err
     return true;
 }
 
-/* Logs only the changes, since an outage fails thousands of batches. Those who queued behind a
- * store that is out of reach are told at once, in `refused`. */
-static void note_outcome(Ingest *ingest, const Error *err, GQueue *refused)
+/* Logs only the changes, since an outage fails thousands of batches. */
+static void note_outcome(Ingest *ingest, const Error *err)
 {
-    LOCK(&ingest->mutex);
-    if (err && !ingest->failing)
+    bool was_failing = atomic_exchange(&ingest->failing, err != NULL);
+    if (err && !was_failing)
         log_error("cannot store letters", LOG_TEXT("error", err->message));
-    if (!err && ingest->failing)
+    if (!err && was_failing)
         log_info("storing letters again");
-    ingest->failing = err != NULL;
-    if (err && err->code == ERROR_UNAVAILABLE) {
-        *refused = ingest->queue;
-        g_queue_init(&ingest->queue);
-        ingest->queued_letters = 0;
-    }
+}
+
+/* Those who queued behind a store that is out of reach join the batch, to be told at once. */
+static bool store_batch(Ingest *ingest, Intake *intake, GQueue *batch, Error *err)
+{
+    int64_t began_us = clock_steady_us();
+    bool stored = write_batch(ingest, intake, batch, err);
+    ingest_note_batch(ingest->telemetry, batch, stored, clock_steady_us() - began_us);
+    note_outcome(ingest, stored ? NULL : err);
+    if (!stored && err->code == ERROR_UNAVAILABLE)
+        queue_take_all(&ingest->queue, batch);
+    return stored;
 }
 
 static void *run_writer(void *argument)
@@ -145,18 +109,13 @@ static void *run_writer(void *argument)
     Ingest *ingest = argument;
     Intake *intake = intake_new(ingest->config, ingest->live);
     GQueue batch = G_QUEUE_INIT;
-    for (bool wrote = false; take_batch(ingest, wrote, &batch); wrote = true) {
+    while (queue_take_batch(&ingest->queue, intake, &batch)) {
         drop_unwanted(&batch);
-        if (batch.length == 0)
-            continue;
         Error err;
-        int64_t began_us = clock_steady_us();
-        const Error *failure = write_batch(ingest, intake, &batch, &err) ? NULL : &err;
-        ingest_note_batch(ingest->telemetry, &batch, !failure, clock_steady_us() - began_us);
-        GQueue refused = G_QUEUE_INIT;
-        note_outcome(ingest, failure, &refused);
-        finish(&batch, failure);
-        finish(&refused, failure);
+        bool stored = batch.length == 0 || store_batch(ingest, intake, &batch, &err);
+        /* First, so that PostgreSQL need not wait for the answers to go out. */
+        queue_end_batch(&ingest->queue);
+        finish(&batch, stored ? NULL : &err);
     }
     intake_free(intake);
     return NULL;
@@ -169,8 +128,7 @@ Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telem
     ingest->live = live;
     ingest->store = store;
     ingest->telemetry = telemetry;
-    pthread_mutex_init(&ingest->mutex, NULL);
-    pthread_cond_init(&ingest->queued, NULL);
+    ingest->queue = QUEUE_INIT;
     for (size_t i = 0; i < WRITERS; i++)
         ingest->writers[i] = thread_start("writer", run_writer, ingest);
     return ingest;
@@ -178,23 +136,12 @@ Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telem
 
 void ingest_submit(Ingest *ingest, Submission *submission)
 {
-    LOCK(&ingest->mutex);
-    g_queue_push_tail(&ingest->queue, submission);
-    ingest->queued_letters += submission->count;
-    if (needs_a_writer(ingest))
-        pthread_cond_signal(&ingest->queued);
-}
-
-static void tell_writers_to_stop(Ingest *ingest)
-{
-    LOCK(&ingest->mutex);
-    ingest->stopping = true;
-    pthread_cond_broadcast(&ingest->queued);
+    queue_add(&ingest->queue, submission);
 }
 
 void ingest_stop(Ingest *ingest)
 {
-    tell_writers_to_stop(ingest);
+    queue_close(&ingest->queue);
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(ingest->writers[i], NULL);
     g_free(ingest);

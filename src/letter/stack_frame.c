@@ -9,8 +9,9 @@ static bool is_symbol(Bytes name, const char *punctuation)
 {
     for (size_t i = 0; i < name.len; i++) {
         char c = (char)name.data[i];
-        if (!g_ascii_isalnum(c) && c != '.' && name.data[i] < 0x80 &&
-            !scan_is_one_of(c, punctuation))
+        /* One branch, since the processor cannot foresee the dots. */
+        unsigned usual = (unsigned)g_ascii_isalnum(c) + (c == '.') + (name.data[i] >= 0x80);
+        if (usual == 0 && !scan_is_one_of(c, punctuation))
             return false;
     }
     return name.len > 0 && !g_ascii_isdigit(name.data[0]);

@@ -21,6 +21,8 @@ typedef struct Intake Intake;
 /* The letters that it stores are matched against the rules and alerts of `live`. */
 Intake *intake_new(const Config *config, LiveConfig *live);
 void intake_free(Intake *intake);
+/* Does ahead of time the part of `intake_store` that needs no database. */
+void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival);
 
 /* Commits all or none; once true, senders may be acknowledged. Safe to repeat with the same
  * receipts, alone or among others. */

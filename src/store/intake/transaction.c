@@ -40,6 +40,12 @@ void intake_free(Intake *intake)
     g_free(intake);
 }
 
+void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival)
+{
+    if (!arrival->prepared)
+        arrival->prepared = preparer_run(intake->preparer, arena, arrival->letter);
+}
+
 Entry *intake_entry(const Intaking *batch, Id id)
 {
     return bsearch(&id, batch->entries, batch->count, sizeof(Entry), id_order);
