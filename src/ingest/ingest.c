@@ -113,9 +113,8 @@ static void *run_writer(void *argument)
         drop_unwanted(&batch);
         Error err;
         bool stored = batch.length == 0 || store_batch(ingest, intake, &batch, &err);
-        /* First, so that PostgreSQL need not wait for the answers to go out. */
-        queue_end_batch(&ingest->queue);
         finish(&batch, stored ? NULL : &err);
+        queue_end_batch(&ingest->queue);
     }
     intake_free(intake);
     return NULL;

@@ -12,9 +12,9 @@ typedef struct Ingest Ingest;
 typedef struct Submission {
     Arrival *arrivals;
     Receipt *receipts; /* One for each arrival, zeroed at first. */
-    size_t count; /* At least 1. */
-    Arena *arena; /* Lasts as long as the arrivals, and takes what is prepared for them. */
-    size_t bytes; /* Roughly what the letters take. */
+    size_t count;      /* At least 1. */
+    Arena *arena;      /* Lasts as long as the arrivals, and takes what is prepared for them. */
+    size_t bytes;      /* Roughly what the letters take. */
     /* May be NULL. A submission that nobody waits for any more is dropped, if it is still queued.
      */
     bool (*is_wanted)(void *context, Error *err);

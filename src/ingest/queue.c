@@ -1,10 +1,14 @@
-/* ingest/queue.c: one writer keeps PostgreSQL busy, and another joins it only when it falls behind. */
+/* ingest/queue.c: one writer keeps PostgreSQL busy, and another joins it only when it falls behind.
+ */
 #include "ingest/queue.h"
 
 enum {
     BATCH_LETTERS = 1000,
     BATCH_BYTES = 8 << 20,
-    /* A transaction costs as much as dozens of letters, so a second one is begun only for this many. */
+    /* PostgreSQL idles while these are prepared, so the rest is left to the other writer. */
+    FRESH_BATCH_LETTERS = 64,
+    /* A transaction costs as much as dozens of letters, so a second one is begun only for this
+     * many. */
     SECOND_WRITER_LETTERS = 400,
     /* Fewer are not worth waking a thread for. */
     PREPARE_LETTERS = 8,
@@ -35,12 +39,17 @@ static bool needs_a_writer(Queue *queue)
            queue->prepared.letters >= SECOND_WRITER_LETTERS;
 }
 
+static void wake_if_needed(Queue *queue)
+{
+    if (needs_a_writer(queue) || queue->fresh.letters >= PREPARE_LETTERS)
+        pthread_cond_signal(&queue->has_work);
+}
+
 void queue_add(Queue *queue, Submission *submission)
 {
     LOCK(&queue->mutex);
     push(&queue->fresh, submission);
-    if (needs_a_writer(queue) || queue->fresh.letters >= PREPARE_LETTERS)
-        pthread_cond_signal(&queue->has_work);
+    wake_if_needed(queue);
 }
 
 /* Lets go of the mutex meanwhile. */
@@ -63,16 +72,19 @@ bool queue_take_batch(Queue *queue, Intake *intake, GQueue *batch)
         else
             pthread_cond_wait(&queue->has_work, &queue->mutex);
     }
+    Waiting *from = oldest(queue);
+    size_t most = from == &queue->fresh ? FRESH_BATCH_LETTERS : BATCH_LETTERS;
     size_t letters = 0;
     size_t bytes = 0;
-    for (const Submission *next = NULL; (next = g_queue_peek_head(&oldest(queue)->submissions));) {
+    for (const Submission *next = NULL; (next = g_queue_peek_head(&from->submissions));) {
         letters += next->count;
         bytes += next->bytes;
-        if (batch->length > 0 && (letters > BATCH_LETTERS || bytes > BATCH_BYTES))
+        if (batch->length > 0 && (letters > most || bytes > BATCH_BYTES))
             break;
-        g_queue_push_tail(batch, pop(oldest(queue)));
+        g_queue_push_tail(batch, pop(from));
     }
     queue->writing += batch->length > 0;
+    wake_if_needed(queue);
     return batch->length > 0;
 }
 
@@ -80,8 +92,6 @@ void queue_end_batch(Queue *queue)
 {
     LOCK(&queue->mutex);
     queue->writing--;
-    if (needs_a_writer(queue))
-        pthread_cond_signal(&queue->has_work);
 }
 
 void queue_take_all(Queue *queue, GQueue *out)

@@ -17,11 +17,13 @@ typedef struct {
     unsigned writing;
     bool is_closed;
 } Queue;
-#define QUEUE_INIT ((Queue){.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER})
+#define QUEUE_INIT                                                                                 \
+    ((Queue){.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER})
 
 void queue_add(Queue *queue, Submission *submission);
-/* Waits for a batch, which `queue_end_batch` must follow. While another writer waits for
- * PostgreSQL, this one prepares what has come. False once the queue is closed and empty. */
+/* Waits for a batch. Call `queue_end_batch` after it, and then come back. While another writer
+ * waits for PostgreSQL, this one prepares what has come. False once the queue is closed and empty.
+ */
 bool queue_take_batch(Queue *queue, Intake *intake, GQueue *batch);
 void queue_end_batch(Queue *queue);
 /* Moves every waiting submission to `out`. */

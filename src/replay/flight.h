@@ -18,9 +18,9 @@ typedef struct {
 
     Window *window; /* Claimed. It and the publishers are the thread's until that is joined. */
     pthread_t thread;
-    Error trouble; /* The thread's. Once its code is set, nothing more is sent. */
+    Error trouble;           /* The thread's. Once its code is set, nothing more is sent. */
     atomic_bool is_stranded; /* Letters may be held that it could not record. */
-    char full[512];   /* Says so, once a target has taken no more. */
+    char full[512];          /* Says so, once a target has taken no more. */
 } Flight;
 
 /* Claims `next`, which it takes over, and has it sent once the window before is recorded.

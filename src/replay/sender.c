@@ -29,7 +29,8 @@ static bool publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *
 }
 
 /* Takes the broker's deliveries off the window's list, whatever becomes of them. */
-static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Window *window, Error *err)
+static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Window *window,
+                       Error *err)
 {
     Parcel *parcels = ARENA_NEW(window->arena, Parcel, window->chunk.count);
     Delivery **sources = ARENA_NEW(window->arena, Delivery *, window->chunk.count);

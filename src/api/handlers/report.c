@@ -24,7 +24,8 @@ static Reporting *reporting_new(Call *call, size_t room, void (*done)(void *, co
     reporting->call = call;
     reporting->submission = (Submission){.arrivals = ARENA_NEW(call->arena, Arrival, room),
                                          .receipts = ARENA_NEW(call->arena, Receipt, room),
-                                         .arena = call->arena, .bytes = call->request_size,
+                                         .arena = call->arena,
+                                         .bytes = call->request_size,
                                          .is_wanted = is_wanted,
                                          .done = done,
                                          .context = reporting};
