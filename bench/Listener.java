@@ -35,7 +35,7 @@ public class Listener {
             for (var input = new Scanner(System.in); input.hasNext(); ) {
                 String verb = input.next();
                 String broker = input.next();
-                Lifecycle listener = broker.equals("rabbit")
+                Lifecycle listener = broker.startsWith("rabbit")
                         ? context.getBean(RabbitListenerEndpointRegistry.class)
                                 .getListenerContainer(broker)
                         : context.getBean(KafkaListenerEndpointRegistry.class)
@@ -58,6 +58,11 @@ public class Listener {
         insert(properties.getMessageId(), properties.getCorrelationId(),
                 headers.remove("x-original-routingKey"), headers.remove("x-exception-message"),
                 headers.remove("x-exception-stacktrace"), headers, message.getBody());
+    }
+
+    @RabbitListener(id = "rabbit-alone", queues = "${source}", autoStartup = "false")
+    void fromRabbitAlone(Message message) {
+        fromRabbit(message);
     }
 
     @KafkaListener(id = "kafka", topics = "${source}", concurrency = "5", autoStartup = "false")

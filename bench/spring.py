@@ -55,7 +55,7 @@ class SpringListener:
 
     @contextmanager
     def listening(self, broker: str) -> Iterator[None]:
-        """`broker` is rabbit or kafka."""
+        """`broker` is rabbit, rabbit-alone or kafka."""
         self._tell(f"start {broker}\n")
         yield
         self._tell(f"stop {broker}\n")

@@ -68,12 +68,11 @@ def measure(bench: Bench) -> Iterator[Comparison]:
         ((first,),) = table.sql("SELECT min(received_at) FROM dead_letter")
         return Sample(count / (end - first.timestamp()))
 
-    def compare(name: str, dlo: Callable[[], Sample], listener: Callable[[], Sample]) -> Comparison:
-        listener()  # Warms up the JVM.
-        drained, listened = bench.interleave(
-            "letters/s", {f"{name} drain": dlo, f"a Spring listener on {name}": listener}
-        )
-        return Comparison(drained, listened, target=4)
+    def listen_to_rabbit(listener: str = "rabbit") -> Sample:
+        return listen(listener, lambda: publisher.send(rabbit, SOURCE))
+
+    def listen_to_kafka() -> Sample:
+        return listen("kafka", lambda: kafka.produce(SOURCE, records))
 
     with (
         RabbitMQ(major_version=4) as rabbit,
@@ -83,18 +82,28 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     ):
         with Amqp(rabbit, "bench") as amqp:
             amqp.channel.queue_declare(SOURCE, durable=True)
-        yield compare(
-            "RabbitMQ",
-            drain_rabbit,
-            lambda: listen("rabbit", lambda: publisher.send(rabbit, SOURCE)),
+        listen_to_rabbit()  # Warms up the JVM.
+        drained, five, one = bench.interleave(
+            "letters/s",
+            {
+                "RabbitMQ drain": drain_rabbit,
+                "five Spring listeners on RabbitMQ": listen_to_rabbit,
+                "one Spring listener": lambda: listen_to_rabbit("rabbit-alone"),
+            },
         )
+        yield Comparison(drained, five, target=4)
+        yield Comparison(drained, one, target=3)
         rabbit.kill()
 
         # Each run of dlo has a new consumer group, and so reads its topic from the start.
         kafka.create(SOURCE, "orders-dlt", partitions=PARTITIONS)
         kafka.produce("orders-dlt", records)
-        yield compare(
-            "Kafka",
-            lambda: drain({"brokers": {"kafka": kafka.broker("orders-dlt")}}),
-            lambda: listen("kafka", lambda: kafka.produce(SOURCE, records)),
+        listen_to_kafka()
+        drained, five = bench.interleave(
+            "letters/s",
+            {
+                "Kafka drain": lambda: drain({"brokers": {"kafka": kafka.broker("orders-dlt")}}),
+                "five Spring listeners on Kafka": listen_to_kafka,
+            },
         )
+        yield Comparison(drained, five, target=4)
