@@ -18,6 +18,7 @@ static void push(Waiting *waiting, Submission *submission)
 {
     g_queue_push_tail(&waiting->submissions, submission);
     waiting->letters += submission->count;
+    waiting->bytes += submission->bytes;
 }
 
 /* NULL when none is waiting. */
@@ -25,6 +26,7 @@ static Submission *pop(Waiting *waiting)
 {
     Submission *submission = g_queue_pop_head(&waiting->submissions);
     waiting->letters -= submission ? submission->count : 0;
+    waiting->bytes -= submission ? submission->bytes : 0;
     return submission;
 }
 
@@ -33,10 +35,11 @@ static Waiting *oldest(Queue *queue)
     return queue->prepared.letters > 0 ? &queue->prepared : &queue->fresh;
 }
 
+/* Preparing makes a copy that admission has not counted, so it runs one batch ahead at most. */
 static bool needs_a_writer(Queue *queue)
 {
     return (queue->writing == 0 && oldest(queue)->letters > 0) ||
-           queue->prepared.letters >= SECOND_WRITER_LETTERS;
+           queue->prepared.letters >= SECOND_WRITER_LETTERS || queue->prepared.bytes >= BATCH_BYTES;
 }
 
 static void wake_if_needed(Queue *queue)

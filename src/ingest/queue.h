@@ -7,6 +7,7 @@
 typedef struct {
     GQueue submissions;
     size_t letters;
+    size_t bytes;
 } Waiting;
 
 typedef struct {
