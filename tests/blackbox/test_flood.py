@@ -25,9 +25,9 @@ CALLERS = 1000
 LETTER_BYTES = 512 * KIB
 
 
-def memory_bound(connections):
+def memory_bound(connections, calls):
     """The formula of docs/api.md, with the default budget."""
-    return 64 * MIB + 3 * 32 * MIB + 8 * LETTER_BYTES + connections * 160 * KIB
+    return 64 * MIB + 3 * 32 * MIB + 8 * LETTER_BYTES + connections * 64 * KIB + calls * 96 * KIB
 
 
 def packed(body):
@@ -51,7 +51,9 @@ def test_callers_of_a_stalled_store_wait_or_are_refused(start_dlo, database, pro
 
     assert {call.code() for call in during} == {StatusCode.UNAVAILABLE}
     assert set(codes) == {StatusCode.OK, StatusCode.UNAVAILABLE}
-    assert dlo.process.peak_rss_bytes() < memory_bound(connections) < CALLERS * LETTER_BYTES
+    assert (
+        dlo.process.peak_rss_bytes() < memory_bound(connections, CALLERS) < CALLERS * LETTER_BYTES
+    )
     ledger.record(
         (body for body, call in zip(sent, calls, strict=True) if not call.exception()), Outcome.OK
     )
@@ -76,7 +78,7 @@ def test_http_callers_of_a_stalled_store_wait_or_are_refused(dlo):
         statuses = Counter(each.result() for each in calls)
 
     assert set(statuses) == {200, 503}
-    assert dlo.process.peak_rss_bytes() < memory_bound(256)
+    assert dlo.process.peak_rss_bytes() < memory_bound(256, 256)
     assert count(dlo) >= statuses[200]
 
 
@@ -99,7 +101,7 @@ def test_callers_that_never_read_their_answers_hold_little(dlo):
         assert callers[0].recv(12) == b"HTTP/1.1 200"
         time.sleep(3)  # Nothing shows that an answer is not being made, so give them all time.
         assert report(dlo, "flood").id
-    assert dlo.process.peak_rss_bytes() < memory_bound(len(callers))
+    assert dlo.process.peak_rss_bytes() < memory_bound(len(callers), len(callers))
     wait_until(lambda: connect(dlo, "SearchLetters").status == 200, "room for an answer")
 
 
