@@ -47,6 +47,8 @@ static void set_running(Command *command)
 static const char *describe_replay(Arena *arena, const Job *job)
 {
     const char *where = arena_printf(arena, "to %zu targets", job->n_targets);
+    if (job->n_targets == 0)
+        where = "nothing to send";
     if (job->n_targets == 1)
         where = arena_printf(arena, "to %s/%s", job->targets[0]->broker, job->targets[0]->queue);
     return *job->repair ? arena_printf(arena, "%s, with %s", where, job->repair) : where;
