@@ -171,6 +171,11 @@ static bool read_results(Db *db, PGresult **kept, Error *err)
             PQclear(next);
             return PQexitPipelineMode(db->pg) == 1 || unreachable(db->pg, err);
         }
+        if (next && db->deferred > 0) {
+            db->deferred--;
+            if (db->wanted > 0 && --db->wanted == 0 && PQresultStatus(next) == PGRES_TUPLES_OK)
+                db->answer = PQcopyResult(next, PG_COPYRES_TUPLES);
+        }
         bool replaces = next && (!*kept || PQresultStatus(*kept) != PGRES_FATAL_ERROR);
         PQclear(replaces ? *kept : next);
         *kept = replaces ? next : *kept;

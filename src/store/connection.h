@@ -13,6 +13,9 @@ struct Db {
     int64_t timeout_us;
     DbWatch *watch;
     void *watch_context;
+    int deferred;     /* Statements whose results have not been read. */
+    int wanted;       /* The place among them of the query that was deferred, or 0. */
+    PGresult *answer; /* That query's result. */
 };
 
 MUST_USE bool connection_check_url(const char *url, Error *err);

@@ -28,5 +28,5 @@ bool months_fence(Db *db, const Id *ids, size_t count, Error *err)
             db_array_add(months, db_int4(month));
         previous = month;
     }
-    return db_execute(db, sql_months_fence, DB_VALUES(db_array(months)), err);
+    return db_defer(db, sql_months_fence, DB_VALUES(db_array(months)), err);
 }

@@ -46,9 +46,37 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
     return connection_check_sent(db, sent, err);
 }
 
+static Rows *rows_new(PGresult *result)
+{
+    Rows *rows = g_new(Rows, 1);
+    *rows = (Rows){.result = result, .row = -1};
+    return rows;
+}
+
 bool db_defer(Db *db, const char *sql, DbValues values, Error *err)
 {
-    return send_statement(db, sql, values, true, err);
+    if (!send_statement(db, sql, values, true, err))
+        return false;
+    db->deferred++;
+    return true;
+}
+
+bool db_defer_query(Db *db, const char *sql, DbValues values, Error *err)
+{
+    g_clear_pointer(&db->answer, PQclear);
+    if (!db_defer(db, sql, values, err))
+        return false;
+    db->wanted = db->deferred;
+    return true;
+}
+
+bool db_deferred_rows(Db *db, Rows **out, Error *err)
+{
+    if (!db->answer && !connection_catch_up(db, err))
+        return false;
+    g_assert(db->answer);
+    *out = rows_new(g_steal_pointer(&db->answer));
+    return true;
 }
 
 bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
@@ -56,8 +84,7 @@ bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
     PGresult *result = NULL;
     if (!send_statement(db, sql, values, false, err) || !connection_await(db, &result, err))
         return false;
-    *out = g_new(Rows, 1);
-    **out = (Rows){.result = result, .row = -1};
+    *out = rows_new(result);
     return true;
 }
 

@@ -70,6 +70,9 @@ MUST_USE bool db_execute_table(Db *db, const char *sql, const DbTable *table, Er
  * If it fails, that statement or the commit fails with its error. */
 MUST_USE bool db_defer(Db *db, const char *sql, DbValues values, Error *err);
 MUST_USE bool db_defer_table(Db *db, const char *sql, const DbTable *table, Error *err);
+/* The same for one query at a time, whose rows are asked for later. */
+MUST_USE bool db_defer_query(Db *db, const char *sql, DbValues values, Error *err);
+MUST_USE bool db_deferred_rows(Db *db, Rows **out, Error *err);
 /* Several statements without parameters. */
 MUST_USE bool db_script(Db *db, const char *sql, Error *err);
 

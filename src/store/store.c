@@ -100,6 +100,7 @@ void db_release(Db *db)
     if (!db)
         return;
     db_rollback(db);
+    PQclear(db->answer);
     Store *store = db->store;
     LOCK(&store->mutex);
     if (db->pg)

@@ -88,6 +88,36 @@ static void a_connection_lost_among_deferred_statements_leaves_no_doubt(void **s
     assert_int_equal(err.code, ERROR_UNAVAILABLE);
 }
 
+static void a_deferred_query_keeps_its_rows_while_others_are_answered(void **state)
+{
+    StoreFixture *f = *state;
+    g_autoptr(Rows) first = NULL;
+    g_autoptr(Rows) second = NULL;
+    g_autoptr(Rows) third = NULL;
+    Error err;
+    assert_ok(db_begin(f->db, &err) && db_defer_query(f->db, "SELECT 1", DB_NO_VALUES, &err) &&
+              db_defer(f->db, "SELECT 0", DB_NO_VALUES, &err) &&
+              db_query(f->db, "-- Keep its plan.\nSELECT 2", DB_NO_VALUES, &second, &err) &&
+              db_deferred_rows(f->db, &first, &err) &&
+              db_defer_query(f->db, "SELECT 3", DB_NO_VALUES, &err) &&
+              db_deferred_rows(f->db, &third, &err));
+    assert_true(rows_next(first) && rows_next(second) && rows_next(third));
+    assert_int_equal(rows_int(first), 1);
+    assert_int_equal(rows_int(second), 2);
+    assert_int_equal(rows_int(third), 3);
+}
+
+static void a_deferred_query_fails_with_the_error_before_it(void **state)
+{
+    StoreFixture *f = *state;
+    g_autoptr(Rows) rows = NULL;
+    Error err;
+    assert_ok(db_begin(f->db, &err) && db_defer(f->db, "SELECT 1 / 0", DB_NO_VALUES, &err) &&
+              db_defer_query(f->db, "SELECT 1", DB_NO_VALUES, &err));
+    assert_false(db_deferred_rows(f->db, &rows, &err));
+    assert_non_null(strstr(err.message, "division by zero"));
+}
+
 static void a_kept_plan_is_prepared_once_and_outlives_a_rollback(void **state)
 {
     StoreFixture *f = *state;
@@ -142,6 +172,8 @@ int main(void)
         STORE_TEST(a_failed_transaction_does_not_pass_for_committed),
         STORE_TEST(a_deferred_failure_fails_the_commit_with_its_own_error),
         STORE_TEST(a_connection_lost_among_deferred_statements_leaves_no_doubt),
+        STORE_TEST(a_deferred_query_keeps_its_rows_while_others_are_answered),
+        STORE_TEST(a_deferred_query_fails_with_the_error_before_it),
         STORE_TEST(a_kept_plan_is_prepared_once_and_outlives_a_rollback),
         STORE_TEST(commits_are_durable_whatever_the_session_says),
         STORE_TEST(a_statement_that_hangs_is_given_up),

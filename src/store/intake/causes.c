@@ -18,20 +18,7 @@ static bool uses_dictionary(const Entry *entry)
     return !entry->duplicate && entry->part->dictionary.len > 0;
 }
 
-typedef struct {
-    GHashTable *causes; /* Ids, as keys. */
-    GHashTable *dictionaries;
-    GHashTable *room; /* For each origin with a missing cause: how many more it may have. */
-} Missing;
-
-static void missing_clear(Missing *missing)
-{
-    g_hash_table_unref(missing->causes);
-    g_hash_table_unref(missing->dictionaries);
-    g_hash_table_unref(missing->room);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Missing, missing_clear)
-
+/* Its keys are ids. */
 static GHashTable *id_table_new(void)
 {
     return g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -42,37 +29,31 @@ static int64_t *keep(Arena *arena, int64_t number)
     return arena_copy(arena, &number, sizeof number);
 }
 
-static bool find_missing(Intaking *batch, Missing *missing, Error *err)
+static GHashTable *read_ids(Rows *rows, Arena *arena)
 {
-    Arena *arena = batch->arena;
-    DbArray *causes = db_array_new(arena, db_int(0));
-    DbArray *origins = db_array_new(arena, db_int(0));
-    DbArray *dictionaries = db_array_new(arena, db_int(0));
-    for (size_t i = 0; i < batch->count; i++) {
-        const Entry *entry = &batch->entries[i];
-        if (sets_cause(entry)) {
+    GHashTable *ids = id_table_new();
+    size_t count = 0;
+    int64_t *items = rows_ints(rows, arena, &count);
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_add(ids, &items[i]);
+    return ids;
+}
+
+bool intake_ask_about_causes(Intaking *batch, Error *err)
+{
+    g_autoptr(GHashTable) causes_seen = id_table_new();
+    g_autoptr(GHashTable) dictionaries_seen = id_table_new();
+    DbArray *causes = db_array_new(batch->arena, db_int(0));
+    DbArray *dictionaries = db_array_new(batch->arena, db_int(0));
+    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        const int64_t *dictionary = &entry->part->dictionary_id;
+        if (g_hash_table_add(causes_seen, &entry->cause_id))
             db_array_add(causes, db_int(entry->cause_id));
-            db_array_add(origins, db_int(entry->origin));
-        }
-        if (uses_dictionary(entry))
-            db_array_add(dictionaries, db_int(entry->part->dictionary_id));
+        if (uses_dictionary(entry) && g_hash_table_add(dictionaries_seen, (void *)dictionary))
+            db_array_add(dictionaries, db_int(*dictionary));
     }
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(batch->db, sql_intake_causes,
-                  DB_VALUES(db_array(causes), db_array(origins), db_array(dictionaries)), &rows,
-                  err))
-        return false;
-    while (rows_next(rows)) {
-        bool is_cause = rows_bool(rows);
-        g_hash_table_add(is_cause ? missing->causes : missing->dictionaries,
-                         keep(arena, rows_int(rows)));
-        int64_t origin = rows_int(rows);
-        if (is_cause)
-            g_hash_table_insert(
-                missing->room, keep(arena, origin),
-                keep(arena, batch->config->limits.causes_per_origin - rows_int(rows)));
-    }
-    return true;
+    return db_defer_query(batch->db, sql_intake_survey,
+                          DB_VALUES(db_array(causes), db_array(dictionaries)), err);
 }
 
 static void add_cause(DbTable *table, const Entry *entry)
@@ -86,37 +67,73 @@ static void add_cause(DbTable *table, const Entry *entry)
 }
 
 /* Writers count side by side, so an origin may end a few causes past its limit. */
-static void place_in_cause(Intaking *batch, Missing *missing, Entry *entry, DbTable *new_causes)
+static void place_in_cause(Intaking *batch, GHashTable *missing, int64_t *room, Entry *entry)
 {
-    int64_t *room = g_hash_table_lookup(missing->room, &entry->origin);
     if (*room > 0) {
         --*room;
-        g_hash_table_remove(missing->causes, &entry->cause_id);
+        g_hash_table_remove(missing, &entry->cause_id);
     } else {
         entry->cause = cause_overflow(batch->arena, entry->letter.origin);
         entry->cause_id = cause_id_of(entry->cause->id);
     }
-    add_cause(new_causes, entry);
+}
+
+static bool insert_missing_causes(Intaking *batch, Rows *rows, Error *err)
+{
+    Arena *arena = batch->arena;
+    g_autoptr(GHashTable) missing = id_table_new();
+    g_autoptr(GHashTable) room = id_table_new(); /* How many more causes each origin may have. */
+    while (rows_next(rows)) {
+        g_hash_table_add(missing, keep(arena, rows_int(rows)));
+        int64_t *origin = keep(arena, rows_int(rows));
+        g_hash_table_insert(room, origin,
+                            keep(arena, batch->config->limits.causes_per_origin - rows_int(rows)));
+    }
+    DbTable causes = {.arena = arena};
+    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (sets_cause(entry) && g_hash_table_contains(missing, &entry->cause_id)) {
+            place_in_cause(batch, missing, g_hash_table_lookup(room, &entry->origin), entry);
+            add_cause(&causes, entry);
+        }
+    }
+    return causes.row_count == 0 ||
+           db_defer(batch->db, sql_causes_insert,
+                    db_table_values(&causes, DB_VALUES(db_int(CAUSE_ALGORITHM))), err);
+}
+
+/* A cause with no open letter is new, or has regressed. */
+static bool open_quiet_causes(Intaking *batch, GHashTable *quiet, Error *err)
+{
+    DbTable opened = {.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
+        if (sets_cause(entry) && g_hash_table_remove(quiet, &entry->cause_id))
+            db_table_add(&opened, DB_VALUES(db_int(entry->cause_id), db_int(entry->origin)));
+    g_autoptr(Rows) missing = NULL;
+    return opened.row_count == 0 ||
+           (db_query(batch->db, sql_intake_causes, db_table_values(&opened, DB_NO_VALUES), &missing,
+                     err) &&
+            insert_missing_causes(batch, missing, err));
+}
+
+static bool insert_dictionaries(Intaking *batch, GHashTable *missing, Error *err)
+{
+    DbTable dictionaries = {.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
+        if (uses_dictionary(entry) && g_hash_table_remove(missing, &entry->part->dictionary_id))
+            db_table_add(&dictionaries, DB_VALUES(db_int(entry->part->dictionary_id),
+                                                  db_bytes(entry->part->dictionary)));
+    return db_defer_table(batch->db, sql_dictionaries_insert, &dictionaries, err);
 }
 
 bool intake_record_causes(Intaking *batch, Error *err)
 {
-    g_auto(Missing) missing = {id_table_new(), id_table_new(), id_table_new()};
-    if (!find_missing(batch, &missing, err))
+    g_autoptr(Rows) survey = NULL;
+    if (!db_deferred_rows(batch->db, &survey, err))
         return false;
-    DbTable causes = {.arena = batch->arena};
-    DbTable dictionaries = {.arena = batch->arena};
-    for (size_t i = 0; i < batch->count; i++) {
-        Entry *entry = &batch->entries[i];
-        if (sets_cause(entry) && g_hash_table_contains(missing.causes, &entry->cause_id))
-            place_in_cause(batch, &missing, entry, &causes);
-        if (uses_dictionary(entry) &&
-            g_hash_table_remove(missing.dictionaries, &entry->part->dictionary_id))
-            db_table_add(&dictionaries, DB_VALUES(db_int(entry->part->dictionary_id),
-                                                  db_bytes(entry->part->dictionary)));
-    }
-    return (causes.row_count == 0 ||
-            db_execute(batch->db, sql_causes_insert,
-                       db_table_values(&causes, DB_VALUES(db_int(CAUSE_ALGORITHM))), err)) &&
-           db_execute_table(batch->db, sql_dictionaries_insert, &dictionaries, err);
+    rows_next(survey);
+    g_autoptr(GHashTable) quiet_causes = read_ids(survey, batch->arena);
+    g_autoptr(GHashTable) missing_dictionaries = read_ids(survey, batch->arena);
+    batch->has_business_keys = rows_bool(survey);
+    return open_quiet_causes(batch, quiet_causes, err) &&
+           insert_dictionaries(batch, missing_dictionaries, err);
 }

@@ -45,6 +45,7 @@ typedef struct {
     /* The stored letters that this batch completes or follows, locked, sorted by id. */
     LetterStatus *locked;
     size_t locked_count;
+    bool has_business_keys; /* Registered by any replica. */
 } Intaking;
 
 /* It becomes a letter of its own. */
@@ -63,6 +64,8 @@ LetterStatus *intake_locked(const Intaking *batch, Id id);
 
 /* In the order in which they run. The first only reads, before the transaction. */
 MUST_USE bool intake_find_previous(Intaking *batch, Error *err);
+/* Its answer comes with that of the next step, and `intake_record_causes` reads it. */
+MUST_USE bool intake_ask_about_causes(Intaking *batch, Error *err);
 MUST_USE bool intake_dedupe(Intaking *batch, Error *err);
 MUST_USE bool intake_find_partners(Intaking *batch, Error *err);
 MUST_USE bool intake_record_pairs(Intaking *batch, Error *err);

@@ -106,7 +106,7 @@ static bool ensure_months(Intake *intake, const Intaking *batch, Error *err)
 }
 
 /* Fences every month that the batch can touch, so that the fences do come first. */
-static bool begin(Intaking *batch, bool *keys_registered, Error *err)
+static bool begin(Intaking *batch, Error *err)
 {
     Id first = batch->entries[0].id;
     DbArray *months = db_array_new(batch->arena, db_int4(0));
@@ -117,14 +117,9 @@ static bool begin(Intaking *batch, bool *keys_registered, Error *err)
     for (size_t i = 0; i < batch->count; i++)
         if (id_is_set(batch->entries[i].previous))
             db_array_add(months, db_int4(month_of_id(batch->entries[i].previous)));
-
-    g_autoptr(Rows) rows = NULL;
-    if (!db_begin(batch->db, err) ||
-        !db_query(batch->db, sql_intake_begin, DB_VALUES(db_array(months), batch_lock_key(first)),
-                  &rows, err))
-        return false;
-    *keys_registered = rows_next(rows) && rows_bool(rows);
-    return true;
+    return db_begin(batch->db, err) &&
+           db_defer(batch->db, sql_intake_begin, DB_VALUES(db_array(months), batch_lock_key(first)),
+                    err);
 }
 
 static bool lock_stored_letters(Intaking *batch, Error *err)
@@ -142,7 +137,7 @@ static bool lock_stored_letters(Intaking *batch, Error *err)
                                      &batch->locked_count, err);
 }
 
-static bool write_letters(Intaking *batch, bool keys_registered, Error *err)
+static bool write_letters(Intaking *batch, Error *err)
 {
     const BusinessKeys *keys = &batch->config->keys;
     int64_t *keys_found = ARENA_NEW(batch->arena, int64_t, keys->count);
@@ -150,7 +145,8 @@ static bool write_letters(Intaking *batch, bool keys_registered, Error *err)
     for (size_t i = 0; i < batch->count; i++)
         parts += !batch->entries[i].duplicate;
     return intake_write_rows(batch, keys_found, err) && intake_complete_letters(batch, err) &&
-           (!keys_registered || business_keys_count(batch->db, keys, keys_found, parts, err));
+           (!batch->has_business_keys ||
+            business_keys_count(batch->db, keys, keys_found, parts, err));
 }
 
 static bool commit(Db *db, Error *err)
@@ -163,13 +159,12 @@ static bool commit(Db *db, Error *err)
 
 static bool store_batch(Intaking *batch, Error *err)
 {
-    bool keys_registered = false;
-    if (!intake_find_previous(batch, err) || !begin(batch, &keys_registered, err) ||
-        !intake_dedupe(batch, err) || !intake_find_partners(batch, err) ||
-        !lock_stored_letters(batch, err) || !intake_record_pairs(batch, err) ||
-        !intake_record_second_deaths(batch, err) || !intake_record_causes(batch, err) ||
-        !write_letters(batch, keys_registered, err) || !intake_record_matches(batch, err) ||
-        !tally_flush(batch->db, batch->tally, err))
+    if (!intake_find_previous(batch, err) || !begin(batch, err) ||
+        !intake_ask_about_causes(batch, err) || !intake_dedupe(batch, err) ||
+        !intake_find_partners(batch, err) || !lock_stored_letters(batch, err) ||
+        !intake_record_pairs(batch, err) || !intake_record_second_deaths(batch, err) ||
+        !intake_record_causes(batch, err) || !write_letters(batch, err) ||
+        !intake_record_matches(batch, err) || !tally_flush(batch->db, batch->tally, err))
         return false;
 
     for (size_t i = 0; i < batch->count; i++) {

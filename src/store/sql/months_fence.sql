@@ -1,2 +1,3 @@
+-- Keep its plan.
 -- $1 months
 SELECT fence_months($1::int4[]);

@@ -1,4 +1,3 @@
 -- Keep its plan.
--- $1 months, $2 the batch's key. Says whether any business key is registered.
-SELECT EXISTS (SELECT FROM business_key), fence_months($1::int4[]),
-       pg_advisory_xact_lock(1684827906, $2::int4);
+-- $1 months, $2 the batch's key
+SELECT fence_months($1::int4[]), pg_advisory_xact_lock(1684827906, $2::int4);

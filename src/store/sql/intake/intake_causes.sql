@@ -1,12 +1,12 @@
 -- Keep its plan.
--- $1 causes, $2 their origins, $3 dictionaries. Marks the causes that regress, and returns what is
--- missing: whether it is a cause, its id, and for a cause its origin and how many that has.
+-- $1 causes, $2 their origins. Marks the causes that regress, and returns each that is missing, with
+-- its origin and how many causes that has.
 -- Subqueries hide the arrays' sizes, for which PostgreSQL would plan afresh each time.
 WITH wanted AS (
     SELECT id, origin,
            (SELECT true FROM counter
              WHERE cause = id AND state IN (1, 2) AND letters > 0 LIMIT 1) AS is_open
-      FROM (SELECT DISTINCT * FROM unnest((SELECT $1::int8[]), $2::int8[])) AS new (id, origin)
+      FROM unnest((SELECT $1::int8[]), $2::int8[]) AS new (id, origin)
 ), quiet AS (
     SELECT id, origin FROM wanted WHERE is_open IS NULL
 ), regressed AS (
@@ -22,10 +22,6 @@ WITH wanted AS (
 ), told AS (
     INSERT INTO event (kind, subject) SELECT 'regression', lpad(to_hex(id), 16, '0') FROM regressed
 )
-SELECT true, id, origin, (SELECT count(*) FROM cause c WHERE c.origin = quiet.origin)
+SELECT id, origin, (SELECT count(*) FROM cause c WHERE c.origin = quiet.origin)
   FROM quiet
- WHERE (SELECT true FROM cause c WHERE c.id = quiet.id) IS NULL
- UNION ALL
-SELECT false, id, NULL, NULL
-  FROM (SELECT DISTINCT unnest((SELECT $3::int8[]))) AS new (id)
- WHERE (SELECT true FROM dictionary d WHERE d.id = new.id) IS NULL;
+ WHERE (SELECT true FROM cause c WHERE c.id = quiet.id) IS NULL;
