@@ -1,6 +1,7 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
+#include "base/scheme.h"
 #include "broker/activemq/activemq.h"
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
@@ -17,7 +18,7 @@ static const BrokerDriver *const drivers[] = {
 
 bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err)
 {
-    const char *scheme = g_uri_peek_scheme(broker->url);
+    g_autofree char *scheme = scheme_of(broker->url);
     g_autoptr(GString) known = g_string_new(NULL);
     for (const BrokerDriver *const *driver = drivers; *driver; driver++) {
         for (const char *const *name = (*driver)->schemes; *name; name++) {

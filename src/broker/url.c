@@ -1,6 +1,8 @@
 /* broker/url.c: URLs with several hosts, which GUri refuses. */
 #include "broker/url.h"
 
+#include "base/scheme.h"
+
 #include <string.h>
 
 static bool decode(Arena *arena, const char *text, const char **out, Error *err)
@@ -97,9 +99,10 @@ bool broker_url_parse(Arena *arena, const char *text, uint16_t default_port, Bro
                       Error *err)
 {
     char *copy = g_strstrip(arena_strdup(arena, text));
-    BrokerUrl url = {.scheme = g_uri_peek_scheme(copy)};
-    if (!url.scheme || !g_str_has_prefix(copy + strlen(url.scheme), "://"))
+    g_autofree char *scheme = scheme_of(copy);
+    if (!scheme || !g_str_has_prefix(copy + strlen(scheme), "://"))
         return error_set(err, ERROR_INVALID, "the url must begin with a scheme and ://");
+    BrokerUrl url = {.scheme = arena_strdup(arena, scheme)};
     char *authority = copy + strlen(url.scheme) + strlen("://");
     if (strchr(authority + strcspn(authority, "/?"), '@'))
         return error_set(err, ERROR_INVALID,

@@ -1,6 +1,8 @@
 /* config/brokers.c: the brokers, and what is drained from each. */
 #include "config/sections.h"
 
+#include "base/scheme.h"
+
 #include <string.h>
 
 static const Setting drain_settings[] = {
@@ -41,7 +43,7 @@ static bool check_broker(const SectionCheck *check, void *item, Error *err)
 {
     BrokerConfig *broker = item;
     broker->place = check->node->place;
-    const char *scheme = g_uri_peek_scheme(broker->url);
+    g_autofree char *scheme = scheme_of(broker->url);
     if (!scheme || !g_str_has_prefix(broker->url + strlen(scheme), "://"))
         return section_refuse(check, "url", err,
                               "expected a URL, such as amqp://host:5672 or kafka://host:9092");

@@ -1,6 +1,8 @@
 /* config/notifiers.c: where notices go. */
 #include "config/sections.h"
 
+#include "base/scheme.h"
+
 #include <string.h>
 
 /* In the order of NotifierType. */
@@ -43,7 +45,7 @@ static bool is_address(const char *text)
 
 static bool check_email(const SectionCheck *check, const NotifierConfig *notifier, Error *err)
 {
-    const char *scheme = g_uri_peek_scheme(notifier->url);
+    g_autofree char *scheme = scheme_of(notifier->url);
     bool is_smtps = g_strcmp0(scheme, "smtps") == 0;
     if (!is_smtps && g_strcmp0(scheme, "smtp") != 0)
         return section_refuse(check, "url", err, "expected smtp://HOST:PORT or smtps://HOST:PORT");

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
+#include "base/scheme.h"
 
 #include <math.h>
 #include <string.h>
@@ -137,7 +138,7 @@ static bool is_address(const char *text)
 
 static bool is_http_url(const char *text)
 {
-    const char *scheme = g_uri_peek_scheme(text);
+    g_autofree char *scheme = scheme_of(text);
     if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
         return false;
     const char *rest = text + strlen(scheme);

@@ -60,12 +60,23 @@ static void a_mistake_is_named_and_not_quoted(void **state)
     }
 }
 
+/* g_uri_peek_scheme would keep each one for the life of the process. */
+static void a_scheme_is_not_interned(void **state)
+{
+    BrokerUrl url;
+    Error err;
+    assert_true(broker_url_parse(*state, "Unheard-Of://host", 1, &url, &err));
+    assert_string_equal(url.scheme, "unheard-of");
+    assert_int_equal(g_quark_try_string("unheard-of"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(every_part_is_decoded),
         ARENA_TEST(absent_parts_are_null),
         ARENA_TEST(a_mistake_is_named_and_not_quoted),
+        ARENA_TEST(a_scheme_is_not_interned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
