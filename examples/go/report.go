@@ -54,8 +54,8 @@ func report(client dlo.DeadLetterServiceClient, queue string, d amqp.Delivery, f
 		_, err := client.ReportDeadLetter(ctx, request)
 		cancel()
 		code := status.Code(err)
-		passing := code == codes.Unavailable || code == codes.DeadlineExceeded ||
-			code == codes.ResourceExhausted
+		passing := code == codes.Unavailable || code == codes.Canceled ||
+			code == codes.DeadlineExceeded || code == codes.ResourceExhausted
 		if !passing || attempt == attempts {
 			return err
 		}

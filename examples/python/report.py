@@ -19,7 +19,7 @@ from dlo.v1.dead_letter_service_pb2_grpc import DeadLetterServiceStub
 
 ATTEMPTS = 5
 DEADLINE_S = 10
-PASSING = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
+PASSING = ("UNAVAILABLE", "CANCELLED", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
 
 
 def report(

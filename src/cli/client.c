@@ -171,6 +171,10 @@ static bool explain(const Cli *cli, const Answer *answer, Error *err)
                          "lost the connection to %s before it answered (%s); if this was a change, "
                          "it may have been made",
                          client->address, details);
+    /* gRPC's own answer to a call that reaches a server which has begun to shut down. */
+    if (code == ERROR_CANCELLED && g_str_equal(details, "CANCELLED"))
+        return error_set(err, ERROR_UNAVAILABLE, "the server at %s is stopping; try again",
+                         client->address);
     if (code == ERROR_DEADLINE)
         return error_set(err, code, "no answer from %s within %s; --timeout waits longer",
                          client->address, duration_format(cli->arena, client->timeout_us));

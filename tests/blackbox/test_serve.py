@@ -1,12 +1,16 @@
 """Starting and stopping: migrations, refusals to start, and what the log holds."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
+from harness.api import Client
 from harness.letters import count, report, report_request, search_ids
-from harness.locks import blocked_statements
+from harness.locks import await_blocked_write, blocked_statements, locked
 from harness.paths import ROOT
+from harness.ports import is_listening
 from harness.server import run_dlo
 from harness.waiting import wait_until
 
@@ -114,3 +118,35 @@ def test_a_stop_in_a_flood_is_clean_and_keeps_what_it_acknowledged(dlo, how):
     assert dlo.wait_for_exit() == 0
     acknowledged = {call.result().id for call in calls if not call.exception()}
     assert acknowledged <= set(search_ids(dlo.start()))
+
+
+def crossing_a_stop(dlo, proxy, send):
+    """What comes of a report to "late" that is on the wire while dlo begins to stop."""
+    proxy.stall_from(b"late")
+    with ThreadPoolExecutor() as thread, locked(dlo.database, "dedupe"):
+        late = thread.submit(send, f"127.0.0.1:{proxy.port}")
+        wait_until(lambda: proxy.is_stalled, "the call")
+        held = dlo.future("ReportDeadLetter", report_request("held", key="keeps dlo running"))
+        await_blocked_write(dlo.database)
+        dlo.process.popen.terminate()
+        wait_until(lambda: not is_listening(dlo.grpc_port), "the port to close")
+        proxy.restore()
+        outcome = late.result()
+    held.result()
+    assert dlo.wait_for_exit() == 0
+    assert count(dlo.start(), "queue:late") == 0
+    return outcome
+
+
+def test_a_call_that_crosses_a_stop_is_cancelled_unread(dlo, proxy_to):
+    def send(server):
+        return Client(server).refusal("ReportDeadLetter", report_request("late"))
+
+    assert crossing_a_stop(dlo, proxy_to(dlo.grpc_port), send).code() == grpc.StatusCode.CANCELLED
+
+
+def test_a_command_that_crosses_a_stop_says_so(dlo, proxy_to):
+    def send(server):
+        return run_dlo("report", "--queue", "late", "--server", server, "/dev/null", status=1)
+
+    assert "is stopping; try again" in crossing_a_stop(dlo, proxy_to(dlo.grpc_port), send).stderr

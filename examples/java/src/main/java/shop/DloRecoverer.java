@@ -38,7 +38,11 @@ public class DloRecoverer implements MessageRecoverer {
   private static final int ATTEMPTS = 5;
   private static final int DEADLINE_S = 10;
   private static final Set<Status.Code> PASSING =
-      Set.of(Status.Code.UNAVAILABLE, Status.Code.DEADLINE_EXCEEDED, Status.Code.RESOURCE_EXHAUSTED);
+      Set.of(
+          Status.Code.UNAVAILABLE,
+          Status.Code.CANCELLED,
+          Status.Code.DEADLINE_EXCEEDED,
+          Status.Code.RESOURCE_EXHAUSTED);
 
   private final DeadLetterServiceGrpc.DeadLetterServiceBlockingStub client;
 
