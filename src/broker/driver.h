@@ -3,6 +3,7 @@
 #pragma once
 #include "broker/dialect.h"
 #include "config/config.h"
+#include "job/hazard.h"
 #include "letter/arrival.h"
 
 typedef struct BrokerDriver BrokerDriver;
@@ -68,6 +69,9 @@ struct BrokerDriver {
     const char *name;
     const char *schemes[3]; /* Of its URLs; ends with NULL. */
     const char *replay_header;
+    const char *for_header; /* Names the consumer that failed, where others get the message too. */
+    /* A full target may confirm a message, and drop an older one to make room. */
+    bool may_evict;
     /* Replays go by origin partition and offset, and not by age. */
     bool ordered_by_offset;
     /* Its frameworks' and its own: between them they name every bookkeeping header. */
@@ -107,6 +111,10 @@ struct BrokerDriver {
     /* Creates nothing. */
     bool (*inspect)(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
+    /* Who would get what is sent to the target, and whether it could come back. The answer holds
+     * for every target of that name on which `target_has_own_key` agrees. It leaves nothing behind
+     * on the broker. It may be NULL, where no target has a hazard. */
+    bool (*reach)(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err);
     /* What `receiver_inspect` would tell, without consuming: for doctor. It may be NULL. */
     bool (*inspect_drain)(Publisher *publisher, const DrainConfig *drain, Arena *arena,
                           QueueFacts *out, Error *err);

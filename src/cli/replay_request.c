@@ -2,6 +2,7 @@
 #include "cli/replay_request.h"
 
 #include "cli/input.h"
+#include "job/hazard.h"
 #include "letter/json_patch.h"
 #include "replay/pace.h"
 
@@ -18,7 +19,7 @@ const Flag replay_flags[] = {
      .help = "One letter for each key.X, header.X, message-id or message"},
     {.name = "include",
      .value = "LIST",
-     .help = "Also replayed, discarded, doubtful or over-limit letters",
+     .help = "Send despite these hazards, which the plan names",
      .repeats = true},
     {.name = "to", .value = "QUEUE", .help = "Send there, not to where each letter failed"},
     {.name = "broker", .value = "NAME", .help = "Send to this broker of the config"},
@@ -134,15 +135,11 @@ static bool read_repair(const Cli *cli, Repair *repair, Error *err)
 
 static bool add_inclusion(const Cli *cli, char *word, PlanReplayRequest *request, Error *err)
 {
-    g_autofree char *name =
-        g_ascii_strup(arena_printf(cli->arena, "inclusion_%s", g_strstrip(word)), -1);
-    const ProtobufCEnumValue *named = protobuf_c_enum_descriptor_get_value_by_name(
-        &inclusion__descriptor, g_strdelimit(name, "-", '_'));
-    if (!named || named->value == 0)
-        return error_set(err, ERROR_INVALID,
-                         "--include takes replayed, discarded, doubtful or over-limit, not \"%s\"",
-                         word);
-    ARENA_APPEND(cli->arena, request->include, request->n_include, (Inclusion)named->value);
+    Inclusion inclusion;
+    Error why;
+    if (!hazard_parse(g_strstrip(word), &inclusion, &why))
+        return error_set(err, why.code, "--include %s", why.message);
+    ARENA_APPEND(cli->arena, request->include, request->n_include, inclusion);
     return true;
 }
 

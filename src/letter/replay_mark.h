@@ -6,6 +6,9 @@
 #define REPLAY_HEADER "x-dlo-replay"
 /* A JMS property's name must be an identifier. */
 #define REPLAY_HEADER_JMS "dloReplay"
+/* The consumer that failed, on a replay that others get too. */
+#define FOR_HEADER "x-dlo-for"
+#define FOR_HEADER_JMS "dloFor"
 
 typedef struct {
     Id letter;

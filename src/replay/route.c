@@ -72,30 +72,3 @@ bool detour_check(const Config *config, Detour detour, const char *fallback, Err
                          detour.queue);
     return true;
 }
-
-const char *omission_text(OmissionReason reason)
-{
-    static const char *const texts[] = {
-        [OMISSION_REASON__OMISSION_REASON_REPLAYING] = "held by another job",
-        [OMISSION_REASON__OMISSION_REASON_REPLAYED] = "already replayed (--include replayed)",
-        [OMISSION_REASON__OMISSION_REASON_DIED_AGAIN] =
-            "died again: a newer letter has the message",
-        [OMISSION_REASON__OMISSION_REASON_DISCARDED] = "discarded (--include discarded)",
-        [OMISSION_REASON__OMISSION_REASON_DOUBTFUL] =
-            "doubtful: may be delivered twice (--include doubtful)",
-        [OMISSION_REASON__OMISSION_REASON_OVER_LIMIT] =
-            "replayed too often already (--include over-limit)",
-        [OMISSION_REASON__OMISSION_REASON_NO_MESSAGE] = "no message to send",
-        [OMISSION_REASON__OMISSION_REASON_NO_ORIGIN] = "the origin is not known (--to QUEUE)",
-        [OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER] =
-            "the broker is not in the config (--broker NAME)",
-        [OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED] =
-            "the broker's replay_to list does not allow the target",
-        [OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED] =
-            "dlo itself drains the target (--to QUEUE)",
-        [OMISSION_REASON__OMISSION_REASON_ONCE_PER] =
-            "an older letter has the same --once-per value",
-        [OMISSION_REASON__OMISSION_REASON_NOT_STORED] = "not in the store",
-    };
-    return texts[reason];
-}

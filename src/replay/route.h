@@ -20,6 +20,3 @@ OmissionReason route_letter(const Config *config, Detour detour, const Letter *l
                             Route *out);
 /* Refuses a detour that no letter may take. Without a broker, it is checked for `fallback`. */
 MUST_USE bool detour_check(const Config *config, Detour detour, const char *fallback, Error *err);
-
-/* For a person: why, and what to do about it. */
-const char *omission_text(OmissionReason reason);

@@ -29,18 +29,14 @@ bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus
 static void update_status(const Change *change, Tally *tally)
 {
     LetterStatus *status = change->status;
-    if (change->state != status->state) {
-        tally_add(tally, status->id, status->cause, status->state, -1);
-        tally_add(tally, status->id, status->cause, change->state, 1);
+    State before = status->state;
+    letter_apply(status, change->event);
+    if (status->state != before) {
+        tally_add(tally, status->id, status->cause, before, -1);
+        tally_add(tally, status->id, status->cause, status->state, 1);
     }
-    /* A job that claims its own letter again, after a crash, keeps what it was at first. */
-    if (id_is_set(change->job) && status->state != STATE__STATE_REPLAYING)
-        status->prior_state = status->state;
     if (id_is_set(change->job))
         status->job = change->job;
-    status->state = change->state;
-    status->doubt = change->doubt;
-    status->revision++;
 }
 
 bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Error *err)

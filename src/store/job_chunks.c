@@ -146,11 +146,10 @@ static bool claim_letters(Edit *edit, Chunk *chunk, Error *err)
     for (ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
         LetterStatus *status = status_of(edit, item);
         item->held = item->fate == FATE_UNSENT && status && status->revision == item->revision &&
-                     status->state != STATE__STATE_REPLAYING && !has_died_again(status);
+                     letter_allows(status, LETTER_CLAIMED);
         if (item->held)
             changes[count++] = (Change){.status = status,
-                                        .state = STATE__STATE_REPLAYING,
-                                        .doubt = status->doubt,
+                                        .event = LETTER_CLAIMED,
                                         .job = edit->lease.job,
                                         .target = item->target};
     }
@@ -217,15 +216,10 @@ static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *i
 
 static Change change_for(LetterStatus *status, Fate fate)
 {
-    if (has_died_again(status))
-        return (Change){.status = status, .state = status->state, .doubt = status->doubt};
-    if (fate == FATE_PUBLISHED)
-        return (Change){.status = status, .state = STATE__STATE_REPLAYED};
-    if (fate == FATE_IN_DOUBT || fate == FATE_LOST)
-        return (Change){.status = status,
-                        .state = STATE__STATE_OPEN,
-                        .doubt = DOUBT__DOUBT_UNCONFIRMED_PUBLISH};
-    return (Change){.status = status, .state = status->prior_state, .doubt = status->doubt};
+    LetterEvent event = fate == FATE_PUBLISHED                       ? LETTER_PUBLISHED
+                        : fate == FATE_IN_DOUBT || fate == FATE_LOST ? LETTER_PUBLISH_UNANSWERED
+                                                                     : LETTER_NOT_SENT;
+    return (Change){.status = status, .event = event};
 }
 
 static bool release_letters(Edit *edit, const Job *job, Error *err)

@@ -5,9 +5,9 @@
 #include "store/audit.h"
 #include "store/change.h"
 
-const TriageKind triage_discard = {"discard", STATE__STATE_OPEN, STATE__STATE_DISCARDED,
+const TriageKind triage_discard = {"discard", STATE__STATE_OPEN, LETTER_DISCARDED,
                                    STEP__STEP_DISCARDED};
-const TriageKind triage_reopen = {"reopen", STATE__STATE_DISCARDED, STATE__STATE_OPEN,
+const TriageKind triage_reopen = {"reopen", STATE__STATE_DISCARDED, LETTER_REOPENED,
                                   STEP__STEP_REOPENED};
 
 static bool write_audit(Db *db, const Triage *triage, size_t count, Error *err)
@@ -40,11 +40,9 @@ bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count, siz
     Change *changes = ARENA_NEW(arena, Change, locked);
     *changed = 0;
     for (size_t i = 0; i < locked; i++)
-        if (statuses[i].state == triage->kind->from)
-            changes[(*changed)++] = (Change){.status = &statuses[i],
-                                             .state = triage->kind->to,
-                                             .doubt = statuses[i].doubt,
-                                             .entry = &entry};
+        if (letter_allows(&statuses[i], triage->kind->event))
+            changes[(*changed)++] =
+                (Change){.status = &statuses[i], .event = triage->kind->event, .entry = &entry};
     Tally *tally = tally_new(arena);
     return change_apply(db, changes, *changed, tally, err) &&
            write_audit(db, triage, *changed, err) && tally_flush(db, tally, err) &&

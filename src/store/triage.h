@@ -2,13 +2,13 @@
 #pragma once
 #include "base/id.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
-#include "letter/letter.h"
+#include "letter/state.h"
 #include "store/store.h"
 
 typedef struct {
     const char *action;
-    State from;
-    State to;
+    State from; /* Where to look for letters that allow the event. */
+    LetterEvent event;
     Step step;
 } TriageKind;
 
@@ -23,7 +23,7 @@ typedef struct {
     const char *note;
 } Triage;
 
-/* Changes those of the letters that are in the state `from`, and commits that with its audit entry.
+/* Changes those of the letters that allow the event, and commits that with its audit entry.
  * Joins the caller's transaction when one is open. */
 MUST_USE bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count,
                            size_t *changed, Error *err);

@@ -18,8 +18,8 @@ static const Metric attempts_total = {"dlo_notifier_attempts_total", METRIC_COUN
                                       "Attempts to send a notice or a compensation.",
                                       .labels = {"notifier", "outcome"}};
 
-static const TriageKind triage_compensate = {"compensate", STATE__STATE_OPEN,
-                                             STATE__STATE_DISCARDED, STEP__STEP_COMPENSATED};
+static const TriageKind triage_compensate = {"compensate", STATE__STATE_OPEN, LETTER_DISCARDED,
+                                             STEP__STEP_COMPENSATED};
 
 /* Longer than any attempt. */
 static int64_t lease_us(const NotifierList *notifiers)

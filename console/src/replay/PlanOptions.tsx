@@ -23,6 +23,8 @@ const INCLUSIONS = [
   Inclusion.DISCARDED,
   Inclusion.DOUBTFUL,
   Inclusion.OVER_LIMIT,
+  Inclusion.FAN_OUT,
+  Inclusion.NO_WAY_BACK,
 ];
 
 const lines = (text: string) =>
@@ -144,7 +146,7 @@ export function PlanOptions({ options, body: stored, changed, onChange, onPlan }
             />
           </div>
           <fieldset className="actions">
-            <legend>Also send these, which may deliver a message twice</legend>
+            <legend>Also send these, which may deliver a message twice or lose one</legend>
             {INCLUSIONS.map((each) => (
               <Tick
                 key={each}

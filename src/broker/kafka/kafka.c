@@ -24,6 +24,7 @@ const BrokerDriver kafka_driver = {
     .name = "kafka",
     .schemes = {"kafka"},
     .replay_header = REPLAY_HEADER,
+    .for_header = FOR_HEADER,
     .ordered_by_offset = true,
     .dialects = kafka_dialects,
     .check_config = check_config,

@@ -81,7 +81,7 @@ bool intake_record_second_deaths(Intaking *batch, Error *err)
         Id job = entry->mark.job;
         deaths[count] = (SecondDeath){job, previous->id, entry->letter.failure->reason};
         changes[count++] = (Change){.status = previous,
-                                    .state = STATE__STATE_DIED_AGAIN,
+                                    .event = LETTER_DIED_AGAIN,
                                     .entry = death_entry(batch->arena, entry, job)};
     }
     return count == 0 || (change_apply(batch->db, changes, count, batch->tally, err) &&

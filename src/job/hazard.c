@@ -1,0 +1,157 @@
+/* job/hazard.c: why a letter is left out, and the word that sends it anyway. */
+#include "job/hazard.h"
+
+#define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
+#define HAZARD(name, word, text)                                                                   \
+    [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name}
+
+enum {
+    READERS_NAMED_MAX = 10
+};
+
+/* A row without a word is no hazard: nothing sends those letters. */
+static const struct {
+    const char *text;
+    const char *word;
+    Inclusion inclusion;
+} omissions[] = {
+    HAZARD(REPLAYED, "replayed", "already replayed"),
+    HAZARD(DISCARDED, "discarded", "discarded"),
+    HAZARD(DOUBTFUL, "doubtful", "doubtful: may be delivered twice"),
+    HAZARD(OVER_LIMIT, "over-limit", "replayed too often already"),
+    HAZARD(FAN_OUT, "fan-out",
+           "consumers that did not fail would get them too: use --to with a target that only the "
+           "failed one reads, or send them anyway"),
+    HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost"),
+    [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
+    [OMITTED(DIED_AGAIN)] = {.text = "died again: a newer letter has the message"},
+    [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
+    [OMITTED(NO_ORIGIN)] = {.text = "the origin is not known (--to QUEUE)"},
+    [OMITTED(UNKNOWN_BROKER)] = {.text = "the broker is not in the config (--broker NAME)"},
+    [OMITTED(TARGET_NOT_ALLOWED)] = {.text =
+                                         "the broker's replay_to list does not allow the target"},
+    [OMITTED(TARGET_DRAINED)] = {.text = "dlo itself drains the target (--to QUEUE)"},
+    [OMITTED(ONCE_PER)] = {.text = "an older letter has the same --once-per value, or one that "
+                                   "was already sent there"},
+    [OMITTED(NOT_STORED)] = {.text = "not in the store"},
+};
+
+Accepted hazards_accepted(const Inclusion *include, size_t count)
+{
+    Accepted accepted = 0;
+    for (size_t i = 0; i < count; i++)
+        accepted |= 1U << include[i];
+    return accepted;
+}
+
+bool hazard_parse(const char *word, Inclusion *out, Error *err)
+{
+    g_autofree char *spelt = g_strdelimit(g_ascii_strdown(word, -1), "_", '-');
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(omissions); i++) {
+        if (!omissions[i].word)
+            continue;
+        if (g_str_equal(omissions[i].word, spelt)) {
+            *out = omissions[i].inclusion;
+            return true;
+        }
+        const char *joint = i + 1 == G_N_ELEMENTS(omissions) ? " or " : ", ";
+        g_string_append_printf(words, "%s%s", words->len > 0 ? joint : "", omissions[i].word);
+    }
+    return error_set(err, ERROR_INVALID, "takes %s, not \"%s\"", words->str, word);
+}
+
+bool target_has_own_key(const Origin *target)
+{
+    /* An empty key is one only when it came through an exchange; else nobody told it. */
+    Bytes key = target->routing_key;
+    return !bytes_is(key, target->queue) && (key.len > 0 || *target->exchange);
+}
+
+/* Kafka Connect names the connector in a dead letter, and reads as the group "connect-NAME". */
+static bool is_reader(const char *reader, Bytes consumer)
+{
+    static const char connect[] = "connect-";
+    return bytes_is(consumer, reader) ||
+           (g_str_has_prefix(reader, connect) && bytes_is(consumer, reader + sizeof connect - 1));
+}
+
+bool reach_fans_out(const Reach *reach, const Letter *letter, const Origin *target)
+{
+    if (reach->unseen_readers || reach->reader_count > 1)
+        return true;
+    /* The only reader of another target is the operator's choice. */
+    const Origin *origin = letter->origin;
+    bool goes_back =
+        g_str_equal(origin->broker, target->broker) && g_str_equal(origin->queue, target->queue);
+    return reach->reader_count == 1 && goes_back && origin->consumer.len > 0 &&
+           !is_reader(reach->readers[0], origin->consumer);
+}
+
+typedef struct {
+    OmissionReason reason;
+    bool holds;
+} Finding;
+
+static OmissionReason first_not_accepted(const Finding *findings, size_t count, Accepted accepted)
+{
+    for (const Finding *each = findings; each < findings + count; each++)
+        if (each->holds &&
+            !(omissions[each->reason].word && accepted & 1U << omissions[each->reason].inclusion))
+            return each->reason;
+    return OMITTED(UNSPECIFIED);
+}
+
+OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted)
+{
+    if (!letter)
+        return OMITTED(NOT_STORED);
+    const Finding findings[] = {
+        {OMITTED(REPLAYING), letter->state == STATE__STATE_REPLAYING},
+        {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
+        {OMITTED(REPLAYED), letter->state == STATE__STATE_REPLAYED},
+        {OMITTED(DISCARDED), letter->state == STATE__STATE_DISCARDED},
+        {OMITTED(DOUBTFUL), letter->doubt != DOUBT__DOUBT_UNSPECIFIED},
+        {OMITTED(OVER_LIMIT), letter->replay_count >= replays_max},
+    };
+    return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
+}
+
+OmissionReason hazard_of_target(const Reach *reach, const Letter *letter, const Origin *target,
+                                Accepted accepted)
+{
+    const Finding findings[] = {
+        {OMITTED(FAN_OUT), reach_fans_out(reach, letter, target)},
+        {OMITTED(NO_WAY_BACK), reach->no_way_back != NULL},
+    };
+    return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
+}
+
+const char *omission_text(OmissionReason reason)
+{
+    return omissions[reason].text;
+}
+
+static void name_readers(GString *text, const Reach *reach)
+{
+    for (size_t i = 0; i < MIN(reach->reader_count, READERS_NAMED_MAX); i++)
+        g_string_append_printf(text, "%s%s", i == 0 ? "it is read by " : ", ", reach->readers[i]);
+    if (reach->reader_count > READERS_NAMED_MAX)
+        g_string_append_printf(text, " and %zu more", reach->reader_count - READERS_NAMED_MAX);
+    if (reach->unseen_readers)
+        g_string_append_printf(text, "%s%s", reach->reader_count > 0 ? ", and " : "",
+                               reach->unseen_readers);
+}
+
+const char *omission_text_for(Arena *arena, OmissionReason reason, const Reach *reach,
+                              const Origin *target)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s. %s on %s: ", omissions[reason].word, omissions[reason].text,
+                    target->queue, target->broker);
+    if (reason == OMITTED(FAN_OUT))
+        name_readers(text, reach);
+    else
+        g_string_append(text, reach->no_way_back);
+    return bytes_to_text(arena, bytes_of(text->str, text->len));
+}

@@ -1,0 +1,39 @@
+/* job/hazard.h: the one table of what could deliver a message twice, or lose one. Pure.
+ * A hazard keeps a letter from being sent until an operator, or a rule's config, names it. */
+#pragma once
+#include "dlo/v1/replay_service.pb-c.h"
+#include "letter/letter.h"
+
+/* A bit for each Inclusion that was named. */
+typedef unsigned Accepted;
+Accepted hazards_accepted(const Inclusion *include, size_t count);
+/* From a word such as "fan-out", in any case. The error lists the words. */
+MUST_USE bool hazard_parse(const char *word, Inclusion *out, Error *err);
+
+/* What a broker says of a target. All zero is a queue that one consumer reads each message of. */
+typedef struct {
+    /* The groups or subscriptions that each get a copy, sorted. */
+    const char **readers;
+    size_t reader_count;
+    /* Why there may be others, as a clause: "ActiveMQ does not list ...". Or NULL. */
+    const char *unseen_readers;
+    /* The remedy, where a retry or a second death could be lost. Or NULL. */
+    const char *no_way_back;
+} Reach;
+
+/* It has a routing key other than its queue's name, which a second death may depend on. */
+bool target_has_own_key(const Origin *target);
+/* Whether a consumer that did not fail on the letter would get it there. */
+bool reach_fans_out(const Reach *reach, const Letter *letter, const Origin *target);
+
+/* Each gives OMISSION_REASON_UNSPECIFIED when nothing stands in the way. `letter` may be NULL for
+ * the first, when it is not in the store. */
+OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted);
+OmissionReason hazard_of_target(const Reach *reach, const Letter *letter, const Origin *target,
+                                Accepted accepted);
+
+/* For a person: why letters are left out, and what to do about it. */
+const char *omission_text(OmissionReason reason);
+/* The same for a hazard of a target, with what the broker said of it. */
+const char *omission_text_for(Arena *arena, OmissionReason reason, const Reach *reach,
+                              const Origin *target);

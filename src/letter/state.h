@@ -1,0 +1,37 @@
+/* letter/state.h: the states of a letter, and what moves it between them. Pure. */
+#pragma once
+#include "base/id.h"
+#include "letter/letter.h"
+
+/* What can change in a letter. */
+typedef struct {
+    Id id;
+    int64_t cause;
+    State state;
+    Doubt doubt;
+    uint32_t revision;
+    Id job;            /* The latest that held it. */
+    State prior_state; /* What it was before it was last claimed. */
+} LetterStatus;
+
+typedef enum {
+    /* An actor takes hold of it. Until one of the next five events, no other can. */
+    LETTER_CLAIMED,
+    LETTER_NOT_SENT, /* Its holder knows that nobody has it. */
+    LETTER_PUBLISHED,
+    LETTER_PUBLISH_UNANSWERED,
+    LETTER_COMPENSATED,
+    LETTER_COMPENSATION_UNANSWERED,
+
+    LETTER_MAYBE_EVICTED, /* After it was published. */
+    LETTER_DIED_AGAIN,
+    LETTER_DISCARDED,
+    LETTER_REOPENED,
+} LetterEvent;
+
+bool letter_allows(const LetterStatus *status, LetterEvent event);
+/* The event must be allowed. Raises the revision. */
+void letter_apply(LetterStatus *status, LetterEvent event);
+
+/* A broker has its message, or may have, or had: a job holds it or has published it. */
+bool letter_may_be_sent(State state, Doubt doubt);
