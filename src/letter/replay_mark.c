@@ -8,13 +8,20 @@
 
 void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
 {
-    static const char *const names[] = {REPLAY_HEADER, REPLAY_HEADER_JMS};
+    static const char *const names[] = {REPLAY_HEADER, REPLAY_HEADER_JMS, FOR_HEADER,
+                                        FOR_HEADER_JMS};
     const char *text =
         arena_printf(arena, "letter=%s;job=%s;count=%" PRIu32, id_format(arena, mark->letter),
                      id_format(arena, mark->job), mark->count);
     header_remove(arena, message, names, G_N_ELEMENTS(names));
     header_add(arena, message,
                header_new_text(arena, bytes_of_string(name), bytes_of_string(text)));
+}
+
+void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes consumer)
+{
+    if (consumer.len > 0)
+        header_add(arena, message, header_new_text(arena, bytes_of_string(name), consumer));
 }
 
 bool replay_mark_read(const Message *message, ReplayMark *mark)

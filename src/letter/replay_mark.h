@@ -1,4 +1,4 @@
-/* letter/replay_mark.h: the one header that dlo adds to a replayed message. */
+/* letter/replay_mark.h: the headers that dlo adds to a replayed message. */
 #pragma once
 #include "base/id.h"
 #include "letter/letter.h"
@@ -16,7 +16,9 @@ typedef struct {
     uint32_t count; /* 1 for a message's first replay. */
 } ReplayMark;
 
-/* Adds the header `name`, in place of any earlier mark under either name. */
+/* Adds the header `name`, in place of all that an earlier replay added. */
 void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark);
+/* Adds the header `name` with the consumer that failed, if that is known. */
+void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes consumer);
 /* False when the message is NULL or has no mark that can be read. */
 bool replay_mark_read(const Message *message, ReplayMark *mark);

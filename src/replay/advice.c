@@ -209,7 +209,14 @@ static const Origin *address_of(const Selection *selection, const Target *target
 static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
 {
     const Plan *plan = adviser->plan;
-    g_autoptr(Publishers) publishers = publishers_new(adviser->selection->config);
+    const Selection *selection = adviser->selection;
+    const char *trouble = selection->broker_troubles[broker - selection->config->brokers.items];
+    if (trouble) {
+        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
+             "%s; the job would wait for it, and then leave out letters whose target has a hazard",
+             trouble);
+        return;
+    }
     size_t inspected = 0;
     for (size_t i = 0; i < plan->n_targets; i++) {
         QueueFacts facts;
@@ -222,7 +229,7 @@ static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
                  broker->name);
             return;
         }
-        if (!publishers_inspect(publishers, address_of(adviser->selection, plan->targets[i]),
+        if (!publishers_inspect(selection->publishers, address_of(selection, plan->targets[i]),
                                 adviser->arena, &facts, &err)) {
             warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
                  "%s; the job would wait for it", err.message);

@@ -28,6 +28,7 @@ typedef struct {
 static void planner_clear(Planner *planner)
 {
     repairer_free(planner->selection.repairer);
+    publishers_free(planner->selection.publishers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
 
@@ -71,7 +72,8 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
     return check_letters(request, err) && read_schedule(planner, now_us, arena, err) &&
            pace_resolve(arena, request->pace, &planner->plan->pace, err) &&
            detour_check(order->config, (Detour){request->broker, request->to}, "", err) &&
-           selection_read_once_per(&planner->selection, err) &&
+           once_per_parse(arena, request->once_per, &order->config->keys,
+                          &planner->selection.once_per, err) &&
            repairer_new(order->config, planner->repair, &planner->selection.repairer, err);
 }
 
@@ -145,7 +147,8 @@ static void summarise(Planner *planner, Arena *arena)
         Omission *omission = PROTO_NEW(arena, omission);
         omission->reason = reason;
         omission->count = selection->omitted[reason];
-        omission->text = omission_text(reason);
+        const char *particular = selection->omission_texts[reason];
+        omission->text = particular ? particular : omission_text(reason);
         ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
     }
     plan->limited |= selection->is_limited;
@@ -157,7 +160,7 @@ static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
 {
     const PlanReplayRequest *request = planner->order->request;
     const Selection *selection = &planner->selection;
-    PlanRules rules = {request->limit, selection->once_per == ONCE_PER_MESSAGE, request->dry_run};
+    PlanRules rules = {request->limit, selection->once_per.kind, request->dry_run};
     PlanGroup *groups = NULL;
     size_t count = 0;
     if (!plan_freeze(db, selection->job, rules, arena, &groups, &count, err))
@@ -187,6 +190,9 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     job->n_targets = plan->n_targets;
     job->pace = plan->pace;
     job->repair = repair_describe(arena, planner->repair);
+    job->include = request->include;
+    job->n_include = request->n_include;
+    job->once_per = request->once_per;
     job->start_time = request->at;
     JobRecord record = {.id = planner->selection.job,
                         .job = job,
@@ -199,15 +205,12 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     return job_create(db, &record, planner->repair, lifetime_us, err);
 }
 
-static bool store_plan(Planner *planner, Store *store, DbWatch *is_wanted, void *context,
-                       Arena *arena, Error *err)
+static bool store_plan(Planner *planner, Arena *arena, Error *err)
 {
-    g_autoptr(Db) db = NULL;
-    if (!store_acquire(store, &db, err))
-        return false;
-    db_set_watch(db, is_wanted, context);
-    return selection_run(&planner->selection, db, err) && db_begin(db, err) &&
-           freeze(planner, db, arena, err) &&
+    Selection *selection = &planner->selection;
+    bool selected = selection_connect(selection, err) && selection_run(selection, err);
+    g_autoptr(Db) db = g_steal_pointer(&selection->db);
+    return selected && db_begin(db, err) && freeze(planner, db, arena, err) &&
            (planner->order->request->dry_run || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
@@ -227,7 +230,11 @@ bool replay_plan(const PlanOrder *order, Store *store, DbWatch *is_wanted, void 
     g_auto(Planner) planner = {0};
     if (!planner_begin(&planner, order, arena, err))
         return false;
-    if (!store_plan(&planner, store, is_wanted, context, arena, err)) {
+    planner.selection.publishers = publishers_new(order->config);
+    planner.selection.store = store;
+    planner.selection.is_wanted = is_wanted;
+    planner.selection.context = context;
+    if (!store_plan(&planner, arena, err)) {
         if (planner.selection.candidates > 0 && err->code != ERROR_UNAVAILABLE)
             clear_candidates(store, planner.selection.job);
         return false;
@@ -239,8 +246,10 @@ bool replay_plan(const PlanOrder *order, Store *store, DbWatch *is_wanted, void 
 bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Error *err)
 {
     g_auto(Planner) planner = {0};
-    if (!planner_begin(&planner, order, arena, err) ||
-        !selection_run(&planner.selection, db, err) || !freeze(&planner, db, arena, err))
+    if (!planner_begin(&planner, order, arena, err))
+        return false;
+    planner.selection.db = db;
+    if (!selection_run(&planner.selection, err) || !freeze(&planner, db, arena, err))
         return false;
     *out = planner.plan;
     if (planner.plan->total == 0 || order->request->dry_run)

@@ -1,16 +1,34 @@
 /* replay/publishers.c: one slot for each broker of the config. */
 #include "replay/publishers.h"
 
+#include "base/clock.h"
+
+/* A group may join, or a right be taken away, during a long job. */
+#define REACH_LIFE_US (30 * SECOND_US)
+
+typedef struct {
+    Arena *arena;
+    int64_t asked_us;
+    Reach reach;
+} KnownReach;
+
 struct Publishers {
     const Config *config;
     Publisher **slots;
+    GHashTable *reaches; /* From `reach_key` to KnownReach. */
 };
+
+static void known_reach_free(void *known)
+{
+    arena_free(((KnownReach *)known)->arena);
+}
 
 Publishers *publishers_new(const Config *config)
 {
     Publishers *publishers = g_new0(Publishers, 1);
     publishers->config = config;
     publishers->slots = g_new0(Publisher *, config->brokers.count);
+    publishers->reaches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_reach_free);
     return publishers;
 }
 
@@ -20,6 +38,7 @@ void publishers_free(Publishers *publishers)
         return;
     for (size_t i = 0; i < publishers->config->brokers.count; i++)
         publisher_close(publishers->slots[i]);
+    g_hash_table_unref(publishers->reaches);
     g_free(publishers->slots);
     g_free(publishers);
 }
@@ -54,4 +73,38 @@ bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *are
         return true;
     publisher_close(g_steal_pointer(slot_of(publishers, broker)));
     return error_wrap(err, "broker %s", broker->name);
+}
+
+static char *reach_key(const Origin *target)
+{
+    return g_strdup_printf("%d%d%s/%s", target->topic, target_has_own_key(target), target->broker,
+                           target->queue);
+}
+
+const Reach *publishers_known_reach(Publishers *publishers, const Origin *target)
+{
+    g_autofree char *key = reach_key(target);
+    const KnownReach *known = g_hash_table_lookup(publishers->reaches, key);
+    return known && clock_steady_us() - known->asked_us < REACH_LIFE_US ? &known->reach : NULL;
+}
+
+bool publishers_reach(Publishers *publishers, const Origin *target, const Reach **out, Error *err)
+{
+    *out = publishers_known_reach(publishers, target);
+    if (*out)
+        return true;
+    const BrokerConfig *broker = config_broker(publishers->config, target->broker);
+    g_autoptr(Arena) arena = arena_new();
+    KnownReach *known = ARENA_NEW(arena, KnownReach, 1);
+    Publisher *publisher = NULL;
+    if (!publishers_get(publishers, broker, &publisher, err))
+        return false;
+    const BrokerDriver *driver = publisher->driver;
+    if (driver->reach && !driver->reach(publisher, target, arena, &known->reach, err))
+        return error_wrap(err, "broker %s", broker->name);
+    known->asked_us = clock_steady_us();
+    known->arena = g_steal_pointer(&arena);
+    g_hash_table_replace(publishers->reaches, reach_key(target), known);
+    *out = &known->reach;
+    return true;
 }

@@ -14,3 +14,9 @@ MUST_USE bool publishers_get(Publishers *publishers, const BrokerConfig *broker,
 /* After a failure, that broker's connection is closed. */
 MUST_USE bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *arena,
                                  QueueFacts *out, Error *err);
+
+/* What the broker said of the target a moment ago, or NULL. It lasts until the next ask. */
+const Reach *publishers_known_reach(Publishers *publishers, const Origin *target);
+/* The same, asking if need be. The connection stays open, also after a failure. */
+MUST_USE bool publishers_reach(Publishers *publishers, const Origin *target, const Reach **out,
+                               Error *err);

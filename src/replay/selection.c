@@ -16,59 +16,53 @@ enum {
     REMARKS_MAX = 10,
 };
 
-bool selection_read_once_per(Selection *selection, Error *err)
+bool selection_connect(Selection *selection, Error *err)
 {
-    const char *text = selection->request->once_per;
-    if (!*text)
-        return true;
-    if (g_str_equal(text, "message") || g_str_equal(text, "message-id")) {
-        selection->once_per = g_str_equal(text, "message") ? ONCE_PER_MESSAGE : ONCE_PER_MESSAGE_ID;
-        return true;
-    }
-    selection->once_per = ONCE_PER_SELECTOR;
-    if (g_str_has_prefix(text, "key.")) {
-        const char *name = text + strlen("key.");
-        const BusinessKey *key = business_key_find(&selection->config->keys, name);
-        if (!key)
-            return error_set(err, ERROR_INVALID, "once_per: the config has no key named \"%s\"",
-                             name);
-        selection->selector = key->selector;
-        return true;
-    }
-    return selector_parse(selection->arena, text, &selection->selector, err) ||
-           error_set(err, ERROR_INVALID,
-                     "once_per must be message, message-id, key.NAME, header.NAME, label.NAME or "
-                     "body./json/pointer");
+    if (!store_acquire(selection->store, &selection->db, err))
+        return false;
+    db_set_watch(selection->db, selection->is_wanted, selection->context);
+    return true;
 }
 
-static bool includes(const Selection *selection, Inclusion inclusion)
+static Accepted accepted_by(const Selection *selection)
 {
-    for (size_t i = 0; i < selection->request->n_include; i++)
-        if (selection->request->include[i] == inclusion)
-            return true;
-    return false;
+    return hazards_accepted(selection->request->include, selection->request->n_include);
 }
 
 static OmissionReason judge_status(const Selection *selection, const Letter *letter)
 {
-    if (!letter)
-        return OMISSION_REASON__OMISSION_REASON_NOT_STORED;
-    if (letter->state == STATE__STATE_REPLAYING)
-        return OMISSION_REASON__OMISSION_REASON_REPLAYING;
-    if (letter->state == STATE__STATE_DIED_AGAIN)
-        return OMISSION_REASON__OMISSION_REASON_DIED_AGAIN;
-    if (letter->state == STATE__STATE_REPLAYED &&
-        !includes(selection, INCLUSION__INCLUSION_REPLAYED))
-        return OMISSION_REASON__OMISSION_REASON_REPLAYED;
-    if (letter->state == STATE__STATE_DISCARDED &&
-        !includes(selection, INCLUSION__INCLUSION_DISCARDED))
-        return OMISSION_REASON__OMISSION_REASON_DISCARDED;
-    if (letter->doubt && !includes(selection, INCLUSION__INCLUSION_DOUBTFUL))
-        return OMISSION_REASON__OMISSION_REASON_DOUBTFUL;
-    if (letter->replay_count >= selection->config->limits.replays_per_letter &&
-        !includes(selection, INCLUSION__INCLUSION_OVER_LIMIT))
-        return OMISSION_REASON__OMISSION_REASON_OVER_LIMIT;
-    return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;
+    return hazard_of_letter(letter, selection->config->limits.replays_per_letter,
+                            accepted_by(selection));
+}
+
+/* `*out` is NULL when the broker is not asked, or is out of reach. */
+static bool find_reach(Selection *selection, const Route *route, const Reach **out, Error *err)
+{
+    const char **trouble =
+        &selection->broker_troubles[route->broker - selection->config->brokers.items];
+    *out = NULL;
+    if (!selection->publishers || *trouble ||
+        (*out = publishers_known_reach(selection->publishers, route->target)))
+        return true;
+    db_release(g_steal_pointer(&selection->db));
+    Error why;
+    if (!publishers_reach(selection->publishers, route->target, out, &why))
+        *trouble = arena_strdup(selection->arena, why.message);
+    return selection_connect(selection, err);
+}
+
+static bool judge_target(Selection *selection, const Letter *letter, const Route *route,
+                         OmissionReason *out, Error *err)
+{
+    const Reach *reach = NULL;
+    if (!find_reach(selection, route, &reach, err))
+        return false;
+    if (reach)
+        *out = hazard_of_target(reach, letter, route->target, accepted_by(selection));
+    if (*out && !selection->omission_texts[*out])
+        selection->omission_texts[*out] =
+            omission_text_for(selection->arena, *out, reach, route->target);
+    return true;
 }
 
 static bool number_target(Selection *selection, const Origin *origin, uint32_t *number, Error *err)
@@ -139,35 +133,22 @@ static void note_draft(Selection *selection, Id letter, const Draft *draft, Aren
     }
 }
 
-static void identify(Selection *selection, const Letter *letter, const Route *route, Arena *arena,
+static void identify(Selection *selection, const Letter *letter, const Route *route,
                      Candidate *candidate)
 {
     const Origin *origin = letter->origin;
-    const Message *message = letter->message;
-    Bytes target = bytes_of(&candidate->target, sizeof candidate->target);
-    if (origin->offset_value_case && origin->partition_value_case) {
-        Digest lane = DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue),
-                                bytes_of(&origin->partition, sizeof origin->partition), target);
-        candidate->in_lane = route->driver->ordered_by_offset;
-        candidate->lane = digest_int64(lane);
+    candidate->values = once_per_values(&selection->once_per, letter, route->target);
+    if (route->driver->ordered_by_offset && id_is_set(candidate->values.offset)) {
+        candidate->in_lane = selection->follows_offsets = true;
+        candidate->lane =
+            digest_int64(DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue),
+                                   bytes_of(&origin->partition, sizeof origin->partition),
+                                   bytes_of(&candidate->target, sizeof candidate->target)));
         candidate->lane_offset = origin->offset;
-        candidate->same_offset = digest_id(DIGEST_OF(
-            bytes_of(&lane, sizeof lane), bytes_of(&origin->offset, sizeof origin->offset)));
-        selection->follows_offsets |= candidate->in_lane;
     }
-    if (message->id.len > 0)
-        candidate->same_content = digest_id(DIGEST_OF(target, message->id, message_body(message)));
-
-    if (selection->once_per != ONCE_PER_SELECTOR && selection->once_per != ONCE_PER_MESSAGE_ID)
-        return;
-    Bytes value = message->id;
-    if (selection->once_per == ONCE_PER_SELECTOR &&
-        !selector_read(arena, &selection->selector, letter, &value))
-        value = BYTES("");
-    if (value.len > 0)
-        candidate->once_per = digest_id(DIGEST_OF(target, value));
-    else
-        selection->without_key++;
+    OncePerKind kind = selection->once_per.kind;
+    if (kind == ONCE_PER_SELECTOR || kind == ONCE_PER_MESSAGE_ID)
+        selection->without_key += !id_is_set(candidate->values.value);
 }
 
 /* Leaves `candidate->letter` unset for a letter that is left out. */
@@ -179,6 +160,8 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     OmissionReason omission = judge_status(selection, letter);
     if (!omission)
         omission = route_letter(selection->config, detour, letter, arena, &route);
+    if (!omission && !judge_target(selection, letter, &route, &omission, err))
+        return false;
     if (omission) {
         selection->omitted[omission]++;
         bool is_barred = omission == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
@@ -193,7 +176,7 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     candidate->cause = cause_id_of(letter->cause_id);
     candidate->revision = letter->revision;
     candidate->repair = (int)draft.outcome;
-    identify(selection, letter, &route, arena, candidate);
+    identify(selection, letter, &route, candidate);
     note_draft(selection, candidate->letter, &draft, arena);
     selection->candidates++;
     return true;
@@ -204,11 +187,12 @@ static bool has_enough(Selection *selection)
 {
     uint64_t limit = selection->request->limit;
     selection->is_limited = limit > 0 && selection->candidates >= limit &&
-                            selection->once_per == ONCE_PER_NOTHING && !selection->follows_offsets;
+                            selection->once_per.kind == ONCE_PER_NOTHING &&
+                            !selection->follows_offsets;
     return selection->is_limited;
 }
 
-static bool add_letters(Selection *selection, Db *db, const Id *ids, size_t count, Error *err)
+static bool add_letters(Selection *selection, const Id *ids, size_t count, Error *err)
 {
     for (size_t loaded = 0; count > 0 && !has_enough(selection); ids += loaded, count -= loaded) {
         g_autoptr(Arena) arena = arena_new();
@@ -216,20 +200,20 @@ static bool add_letters(Selection *selection, Db *db, const Id *ids, size_t coun
         Letter **letters = ARENA_NEW(arena, Letter *, wanted);
         Candidate *candidates = ARENA_NEW(arena, Candidate, wanted);
         size_t taken = 0;
-        if (!letters_load(db, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
+        if (!letters_load(selection->db, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
             return false;
         for (size_t i = 0; i < loaded && !has_enough(selection); i++) {
             if (!consider(selection, letters[i], &candidates[taken], err))
                 return false;
             taken += id_is_set(candidates[taken].letter);
         }
-        if (!plan_add(db, selection->job, candidates, taken, err))
+        if (!plan_add(selection->db, selection->job, candidates, taken, err))
             return false;
     }
     return true;
 }
 
-static bool add_matches(Selection *selection, Db *db, Error *err)
+static bool add_matches(Selection *selection, Error *err)
 {
     Query *query = NULL;
     if (!query_parse(selection->arena, selection->request->query, &selection->config->keys,
@@ -239,7 +223,7 @@ static bool add_matches(Selection *selection, Db *db, Error *err)
     while (!search.finished && !has_enough(selection)) {
         g_autoptr(Arena) arena = arena_new();
         Found found;
-        if (!search_step(db, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found, err))
+        if (!search_step(selection->db, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found, err))
             return false;
         Id *ids = ARENA_NEW(arena, Id, found.count);
         size_t count = 0;
@@ -250,14 +234,15 @@ static bool add_matches(Selection *selection, Db *db, Error *err)
             else
                 ids[count++] = id_of(found.letters[i]->id);
         }
-        if (!add_letters(selection, db, ids, count, err))
+        if (!add_letters(selection, ids, count, err))
             return false;
     }
-    return search_archived_months(db, query, selection->arena, &selection->archived_months,
-                                  &selection->archived_month_count, err);
+    return search_archived_months(selection->db, query, selection->arena,
+                                  &selection->archived_months, &selection->archived_month_count,
+                                  err);
 }
 
-static bool add_listed(Selection *selection, Db *db, Error *err)
+static bool add_listed(Selection *selection, Error *err)
 {
     const PlanReplayRequest *request = selection->request;
     g_autofree Id *ids = g_new(Id, request->n_letter_ids);
@@ -269,11 +254,55 @@ static bool add_listed(Selection *selection, Db *db, Error *err)
     for (size_t i = 0; i < request->n_letter_ids; i++)
         if (distinct == 0 || !id_equal(ids[i], ids[distinct - 1]))
             ids[distinct++] = ids[i];
-    return add_letters(selection, db, ids, distinct, err);
+    return add_letters(selection, ids, distinct, err);
 }
 
-bool selection_run(Selection *selection, Db *db, Error *err)
+static bool add_precedents(Selection *selection, const SentLetter *sent, size_t count, Error *err)
 {
-    return selection->request->n_letter_ids > 0 ? add_listed(selection, db, err)
-                                                : add_matches(selection, db, err);
+    for (size_t loaded = 0; count > 0; sent += loaded, count -= loaded) {
+        g_autoptr(Arena) arena = arena_new();
+        Id *ids = ARENA_NEW(arena, Id, count);
+        Letter **letters = ARENA_NEW(arena, Letter *, count);
+        Candidate *precedents = ARENA_NEW(arena, Candidate, count);
+        size_t taken = 0;
+        for (size_t i = 0; i < count; i++)
+            ids[i] = sent[i].letter;
+        if (!letters_load(selection->db, ids, count, BATCH_BYTES, arena, letters, &loaded, err))
+            return false;
+        for (size_t i = 0; i < loaded; i++)
+            if (letters[i] && letters[i]->message)
+                precedents[taken++] =
+                    (Candidate){.letter = ids[i],
+                                .values = once_per_values(&selection->once_per, letters[i],
+                                                          selection->addresses[sent[i].target]),
+                                .is_precedent = true};
+        if (!plan_add(selection->db, selection->job, precedents, taken, err))
+            return false;
+    }
+    return true;
+}
+
+/* Whatever query or flags sent them, the values that the targets have had are taken. */
+static bool add_all_precedents(Selection *selection, Error *err)
+{
+    SentCursor cursor = {0};
+    for (size_t count = BATCH_LETTERS; count == BATCH_LETTERS;) {
+        g_autoptr(Arena) arena = arena_new();
+        SentLetter *sent = NULL;
+        if (!letters_sent_to(selection->db, selection->targets, selection->target_count, &cursor,
+                             BATCH_LETTERS, arena, &sent, &count, err) ||
+            !add_precedents(selection, sent, count, err))
+            return false;
+    }
+    return true;
+}
+
+bool selection_run(Selection *selection, Error *err)
+{
+    selection->broker_troubles =
+        ARENA_NEW(selection->arena, const char *, selection->config->brokers.count);
+    return (selection->request->n_letter_ids > 0 ? add_listed(selection, err)
+                                                 : add_matches(selection, err)) &&
+           (selection->once_per.kind == ONCE_PER_NOTHING || selection->candidates == 0 ||
+            add_all_precedents(selection, err));
 }

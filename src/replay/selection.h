@@ -1,6 +1,6 @@
 /* replay/selection.h: which of the letters that match are candidates, and what they showed. */
 #pragma once
-#include "letter/business_key.h"
+#include "replay/publishers.h"
 #include "replay/repair.h"
 #include "store/plans.h"
 
@@ -10,13 +10,6 @@ enum {
     OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_NO_WAY_BACK + 1,
 };
 
-typedef enum {
-    ONCE_PER_NOTHING,
-    ONCE_PER_SELECTOR,
-    ONCE_PER_MESSAGE_ID,
-    ONCE_PER_MESSAGE,
-} OncePer;
-
 typedef struct {
     const Config *config;
     const PlanReplayRequest *request;
@@ -24,10 +17,18 @@ typedef struct {
     Id job;
     Repairer *repairer;
     OncePer once_per;
-    Selector selector;
+    Db *db;
+    /* With these, brokers are asked for their targets' hazards, and `db` is given back meanwhile.
+     * Without them, only the job asks, before it sends. */
+    Publishers *publishers;
+    Store *store;
+    DbWatch *is_wanted;
+    void *context;
 
     uint64_t candidates;
     uint64_t omitted[OMISSION_REASONS];
+    const char *omission_texts[OMISSION_REASONS]; /* Where a broker had more to say. */
+    const char **broker_troubles; /* For each of the config's that was out of reach. */
     uint64_t without_key;
     bool follows_offsets;
     bool is_limited;
@@ -44,7 +45,7 @@ typedef struct {
     size_t archived_month_count;
 } Selection;
 
-/* Sets `once_per` and `selector` from the request. */
-MUST_USE bool selection_read_once_per(Selection *selection, Error *err);
+/* Sets `db`, from `store`. */
+MUST_USE bool selection_connect(Selection *selection, Error *err);
 /* Adds the request's letters to the plan in the store. */
-MUST_USE bool selection_run(Selection *selection, Db *db, Error *err);
+MUST_USE bool selection_run(Selection *selection, Error *err);

@@ -66,6 +66,7 @@ bool window_load(const WindowSource *source, size_t limit, Window **out, Error *
     Arena *arena = arena_new();
     g_autoptr(Window) window = ARENA_NEW(arena, Window, 1);
     window->arena = arena;
+    window->accepted = source->accepted;
     window->loaded_at_us = clock_now_us();
     Letter **letters = NULL;
     if (!load_letters(source, limit, window, &letters, err))

@@ -1,5 +1,6 @@
 /* replay/window.h: the letters that a job has in flight together. */
 #pragma once
+#include "job/once_per.h"
 #include "replay/repair.h"
 #include "store/job_chunks.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     int64_t loaded_at_us;
+    Accepted accepted;
     Chunk chunk;
     Delivery *deliveries;
     const Origin *full_target; /* Set when a target took no more. */
@@ -27,6 +29,8 @@ typedef struct {
     Repairer *repairer;
     Id job;
     Detour detour;
+    Accepted accepted;
+    OncePer once_per;
 } WindowSource;
 
 /* The job's next letters, made ready to send: `limit` at most, and fewer when they are large or

@@ -202,6 +202,7 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
         return false;
     flight->job = record.job;
     worker->source.detour = (Detour){record.to_broker, record.to_queue};
+    worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
     return repairer_new(worker->source.config, repair, &worker->source.repairer, err);
 }
 

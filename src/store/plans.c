@@ -2,6 +2,7 @@
 #include "store/plans.h"
 
 #include "base/proto.h"
+#include "store/hashes.h"
 #include "store/job_chunks.h"
 #include "store/statement.h"
 
@@ -16,9 +17,30 @@ bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *
                               db_int4((int32_t)each->revision), db_int4((int32_t)each->target),
                               db_int2(each->repair), db_if(each->in_lane, db_int(each->lane)),
                               db_if(each->in_lane, db_int(each->lane_offset)),
-                              db_id(each->same_offset), db_id(each->same_content),
-                              db_id(each->once_per)));
+                              db_id(each->values.offset), db_id(each->values.content),
+                              db_id(each->values.value), db_bool(each->is_precedent)));
     return db_copy(db, sql_plan_add, rows, err);
+}
+
+bool letters_sent_to(Db *db, Target *const *targets, size_t count, SentCursor *cursor, size_t limit,
+                     Arena *arena, SentLetter **out, size_t *found, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    db_set_timeout(db, SORT_TIMEOUT_US);
+    if (!db_query(db, sql_plan_sent_letters,
+                  DB_VALUES(db_ints(arena, target_hashes(arena, targets, count), count),
+                            db_bound(cursor->job), db_bound(cursor->letter),
+                            db_int((int64_t)limit)),
+                  &rows, err))
+        return false;
+    *found = rows_count(rows);
+    *out = ARENA_NEW(arena, SentLetter, *found);
+    for (SentLetter *sent = *out; rows_next(rows); sent++) {
+        cursor->job = rows_id(rows);
+        cursor->letter = sent->letter = rows_id(rows);
+        sent->target = (uint32_t)rows_int(rows);
+    }
+    return true;
 }
 
 bool plan_clear(Db *db, Id job, Error *err)
@@ -32,8 +54,10 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
     int64_t limit = rules.limit == 0 || rules.limit > INT64_MAX ? INT64_MAX : (int64_t)rules.limit;
     g_autoptr(Rows) rows = NULL;
     db_set_timeout(db, SORT_TIMEOUT_US);
-    if (!db_query(db, sql_plan_freeze,
-                  DB_VALUES(db_id(job), db_bool(rules.once_per_message), db_int(limit),
+    if ((rules.once_per != ONCE_PER_NOTHING &&
+         !db_execute(db, sql_plan_drop_own_precedents, DB_VALUES(db_id(job)), err)) ||
+        !db_query(db, sql_plan_freeze,
+                  DB_VALUES(db_id(job), db_bool(rules.once_per == ONCE_PER_MESSAGE), db_int(limit),
                             db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS)),
                   &rows, err) ||
         !plan_clear(db, job, err))
@@ -61,6 +85,9 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
     summary.targets = job->targets;
     summary.n_targets = job->n_targets;
     summary.repair = job->repair;
+    summary.include = job->include;
+    summary.n_include = job->n_include;
+    summary.once_per = job->once_per;
     int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
     return db_execute(db, sql_job_create,
                       DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),

@@ -1,21 +1,23 @@
 -- $1 job, $2 twins are repeats, $3 limit, $4 dry run, $5 letters in a chunk
--- Oldest first, except that a letter waits for those before it in its lane.
+-- Oldest first, except that a letter waits for those before it in its lane. A precedent comes
+-- before all that share a value with it.
 WITH compared AS (
-    SELECT letter, revision, target, cause, repair, lane_offset,
-           (same_offset IS NOT NULL
-                AND row_number() OVER (PARTITION BY same_offset ORDER BY letter) > 1)
-           OR (same_content IS NOT NULL
-                AND row_number() OVER (PARTITION BY same_content ORDER BY letter) > 1) AS twin,
-           once_per IS NOT NULL
-                AND row_number() OVER (PARTITION BY once_per ORDER BY letter) > 1 AS same_key,
+    SELECT letter, revision, target, cause, repair, lane_offset, is_precedent,
+           (same_offset IS NOT NULL AND row_number() OVER same_offset > 1)
+           OR (same_content IS NOT NULL AND row_number() OVER same_content > 1) AS twin,
+           once_per IS NOT NULL AND row_number() OVER same_value > 1 AS same_key,
            max(letter::text COLLATE "C")
                 OVER (PARTITION BY lane ORDER BY lane_offset, letter) AS turn
       FROM plan_letter
      WHERE job = $1::uuid
+    WINDOW same_offset AS (PARTITION BY same_offset ORDER BY is_precedent DESC, letter),
+           same_content AS (PARTITION BY same_content ORDER BY is_precedent DESC, letter),
+           same_value AS (PARTITION BY once_per ORDER BY is_precedent DESC, letter)
 ), placed AS (
     SELECT letter, revision, target, cause, repair, twin, repeat,
            row_number() OVER (PARTITION BY repeat ORDER BY turn, lane_offset, letter) - 1 AS place
       FROM compared, LATERAL (SELECT same_key OR (twin AND $2::bool)) AS verdict (repeat)
+     WHERE NOT is_precedent
 ), chunks AS (
     INSERT INTO job_chunk (job, place, letters, revisions)
     SELECT $1::uuid, min(place), array_agg(letter ORDER BY place),

@@ -1,0 +1,63 @@
+/* job/once_per.c: reading --once-per, and a letter's values for it. */
+#include "job/once_per.h"
+
+#include "base/digest.h"
+
+#include <string.h>
+
+bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
+                    Error *err)
+{
+    *out = (OncePer){.kind = !*text                            ? ONCE_PER_NOTHING
+                             : g_str_equal(text, "message")    ? ONCE_PER_MESSAGE
+                             : g_str_equal(text, "message-id") ? ONCE_PER_MESSAGE_ID
+                                                               : ONCE_PER_SELECTOR};
+    if (out->kind != ONCE_PER_SELECTOR)
+        return true;
+    if (g_str_has_prefix(text, "key.")) {
+        const char *name = text + strlen("key.");
+        const BusinessKey *key = business_key_find(keys, name);
+        if (!key)
+            return error_set(err, ERROR_INVALID, "once_per: the config has no key named \"%s\"",
+                             name);
+        out->selector = key->selector;
+        return true;
+    }
+    return selector_parse(arena, text, &out->selector, err) ||
+           error_set(err, ERROR_INVALID,
+                     "once_per must be message, message-id, key.NAME, header.NAME, label.NAME or "
+                     "body./json/pointer");
+}
+
+static Id digest_for(const Origin *target, Bytes name, Bytes value)
+{
+    return digest_id(DIGEST_OF(bytes_of_string(target->broker), bytes_of_string(target->queue),
+                               bytes_of(&target->topic, sizeof target->topic), name, value));
+}
+
+LetterValues once_per_values(const OncePer *once_per, const Letter *letter, const Origin *target)
+{
+    const Origin *origin = letter->origin;
+    const Message *message = letter->message;
+    LetterValues values = {0};
+    if (origin->offset_value_case && origin->partition_value_case) {
+        Digest place = DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue),
+                                 bytes_of(&origin->partition, sizeof origin->partition),
+                                 bytes_of(&origin->offset, sizeof origin->offset));
+        values.offset = digest_for(target, BYTES("offset"), bytes_of(&place, sizeof place));
+    }
+    if (message->id.len > 0)
+        values.content = digest_for(target, message->id, message_body(message));
+
+    if (once_per->kind == ONCE_PER_MESSAGE)
+        values.value = id_is_set(values.content) ? values.content : values.offset;
+    if (once_per->kind == ONCE_PER_MESSAGE_ID && message->id.len > 0)
+        values.value = digest_for(target, BYTES("message-id"), message->id);
+    if (once_per->kind == ONCE_PER_SELECTOR) {
+        g_autoptr(Arena) arena = arena_new();
+        Bytes value;
+        if (selector_read(arena, &once_per->selector, letter, &value) && value.len > 0)
+            values.value = digest_for(target, bytes_of_string(once_per->selector.text), value);
+    }
+    return values;
+}

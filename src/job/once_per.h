@@ -1,0 +1,30 @@
+/* job/once_per.h: which letters count as one for --once-per. Pure. */
+#pragma once
+#include "base/id.h"
+#include "letter/business_key.h"
+
+typedef enum {
+    ONCE_PER_NOTHING,
+    ONCE_PER_SELECTOR,
+    ONCE_PER_MESSAGE_ID,
+    ONCE_PER_MESSAGE,
+} OncePerKind;
+
+typedef struct {
+    OncePerKind kind;
+    Selector selector;
+} OncePer;
+
+/* "" is ONCE_PER_NOTHING. */
+MUST_USE bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
+                             Error *err);
+
+/* Digests that take in the target. Each is no id where the letter has no such thing. */
+typedef struct {
+    Id offset;  /* Its place in its origin. */
+    Id content; /* Its message id and body. */
+    Id value;   /* What --once-per names. */
+} LetterValues;
+
+/* The letter has a message. */
+LetterValues once_per_values(const OncePer *once_per, const Letter *letter, const Origin *target);
