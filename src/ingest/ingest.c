@@ -22,6 +22,7 @@ struct Ingest {
     pthread_t writers[WRITERS];
     Queue queue;
     atomic_bool failing;
+    atomic_bool in_doubt; /* A commit went unconfirmed, and may_write has not passed since. */
 };
 
 static void finish(GQueue *submissions, const Error *err)
@@ -71,6 +72,8 @@ static bool write_batch(Ingest *ingest, Intake *intake, const GQueue *batch, Err
         bool again = err->code == ERROR_IN_DOUBT ||
                      (err->code == ERROR_UNAVAILABLE && clock_steady_us() < patience_ends_us);
         in_doubt |= err->code == ERROR_IN_DOUBT;
+        if (in_doubt)
+            atomic_store(&ingest->in_doubt, true);
         if (again && attempt < ATTEMPTS)
             continue;
         if (in_doubt)
@@ -79,6 +82,23 @@ static bool write_batch(Ingest *ingest, Intake *intake, const GQueue *batch, Err
         err->code = in_doubt ? ERROR_IN_DOUBT : err->code;
         return false;
     }
+    return true;
+}
+
+/* While a standby is away every batch would be committed on the primary alone, and so be in doubt,
+ * and each retry without a key would be one more letter. So after one such batch none is written
+ * until a commit is confirmed again. */
+static bool may_write(Ingest *ingest, Error *err)
+{
+    if (!atomic_load(&ingest->in_doubt))
+        return true;
+    g_autoptr(Db) db = NULL;
+    if (!store_acquire_reserved(ingest->store, &db, err))
+        return false;
+    db_set_timeout(db, WRITE_TIMEOUT_US);
+    if (!db_check_standbys(db, err))
+        return false;
+    atomic_store(&ingest->in_doubt, false);
     return true;
 }
 
@@ -96,7 +116,7 @@ static void note_outcome(Ingest *ingest, const Error *err)
 static bool store_batch(Ingest *ingest, Intake *intake, GQueue *batch, Error *err)
 {
     int64_t began_us = clock_steady_us();
-    bool stored = write_batch(ingest, intake, batch, err);
+    bool stored = may_write(ingest, err) && write_batch(ingest, intake, batch, err);
     ingest_note_batch(ingest->telemetry, batch, stored, clock_steady_us() - began_us);
     note_outcome(ingest, stored ? NULL : err);
     if (!stored && err->code == ERROR_UNAVAILABLE)

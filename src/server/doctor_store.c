@@ -15,6 +15,7 @@
 
 #define OLDEST_VERSION 14
 #define SKEW_MAX_US (5 * SECOND_US)
+#define STANDBY_TIMEOUT_US (5 * SECOND_US)
 #define EMBEDDED_PORT "5432"
 
 /* NULL when it does not run, which only `dlo serve` may change. */
@@ -63,6 +64,26 @@ static void judge_server(Subject subject, const StoreFacts *facts)
                     duration_format(subject.doctor->arena, ABS(facts->clock_skew_us)));
 }
 
+static void judge_standbys(Subject subject, Db *db, const StoreFacts *facts)
+{
+    const char *names = facts->synchronous_standbys;
+    if (!*names) {
+        if (facts->has_standby)
+            doctor_warn(subject, "name a standby in synchronous_standby_names on the primary",
+                        "every standby is asynchronous, so a failover can lose letters that were "
+                        "acknowledged, and send others twice");
+        return;
+    }
+    Error err;
+    db_set_timeout(db, STANDBY_TIMEOUT_US);
+    if (db_check_standbys(db, &err))
+        doctor_ok(subject, "commits are confirmed by a synchronous standby (%s)", names);
+    else
+        doctor_fail(subject, "bring the standby back, or change synchronous_standby_names",
+                    "commits wait for a standby (%s), so no letter is acknowledged: %s", names,
+                    err.message);
+}
+
 static bool judge_schema(Subject subject, int version)
 {
     int wanted = schema_version_wanted();
@@ -88,6 +109,7 @@ static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
         !store_facts(db, subject.doctor->arena, &facts, err) || !schema_version(db, &version, err))
         return false;
     judge_server(subject, &facts);
+    judge_standbys(subject, db, &facts);
     *has_schema = judge_schema(subject, version);
     return true;
 }

@@ -29,8 +29,12 @@ static bool unreachable(const PGconn *pg, Error *err)
                      (int)strcspn(text, "\n"), text);
 }
 
-static void ignore_notice(void *context G_GNUC_UNUSED, const char *notice G_GNUC_UNUSED)
+/* `warned` is NULL when nobody asks. */
+static void note_warning(void *warned, const PGresult *notice)
 {
+    if (warned &&
+        g_strcmp0(PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED), "WARNING") == 0)
+        *(bool *)warned = true;
 }
 
 bool connection_open(const char *url, PGconn **out, Error *err)
@@ -47,7 +51,7 @@ bool connection_open(const char *url, PGconn **out, Error *err)
         PQfinish(pg);
         return false;
     }
-    PQsetNoticeProcessor(pg, ignore_notice, NULL);
+    PQsetNoticeReceiver(pg, note_warning, NULL);
     *out = pg;
     return true;
 }
@@ -204,6 +208,16 @@ bool connection_await_success(Db *db, int sent, Error *err)
     PGresult *result = NULL;
     bool succeeded = connection_check_sent(db, sent, err) && connection_await(db, &result, err);
     PQclear(result);
+    return succeeded;
+}
+
+bool connection_run_noting_warnings(Db *db, const char *sql, bool *warned, Error *err)
+{
+    *warned = false;
+    PQsetNoticeReceiver(db->pg, note_warning, warned);
+    bool succeeded = connection_await_success(db, PQsendQuery(db->pg, sql), err);
+    if (db->pg)
+        PQsetNoticeReceiver(db->pg, note_warning, NULL);
     return succeeded;
 }
 

@@ -33,5 +33,7 @@ MUST_USE bool connection_check_sent(Db *db, int sent, Error *err);
 MUST_USE bool connection_await(Db *db, PGresult **out, Error *err);
 /* Both, when only success matters. */
 MUST_USE bool connection_await_success(Db *db, int sent, Error *err);
+/* Runs `sql`, and says whether the server sent a warning meanwhile. */
+MUST_USE bool connection_run_noting_warnings(Db *db, const char *sql, bool *warned, Error *err);
 /* Waits for the statements that were deferred, if there are any. */
 MUST_USE bool connection_catch_up(Db *db, Error *err);

@@ -16,6 +16,8 @@ bool store_facts(Db *db, Arena *arena, StoreFacts *out, Error *err)
     out->fsync = rows_bool(rows);
     out->full_page_writes = rows_bool(rows);
     out->clock_skew_us = clock_now_us() - rows_time(rows);
+    out->synchronous_standbys = rows_text(rows, arena);
+    out->has_standby = rows_bool(rows);
     return true;
 }
 

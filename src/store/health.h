@@ -10,7 +10,9 @@ typedef struct {
     /* Without these two a power cut can lose or corrupt what was acknowledged. */
     bool fsync;
     bool full_page_writes;
-    int64_t clock_skew_us; /* How far this machine's clock is ahead of the server's. */
+    int64_t clock_skew_us;            /* How far this machine's clock is ahead of the server's. */
+    const char *synchronous_standbys; /* The setting, which is "" when commits wait for none. */
+    bool has_standby;                 /* One is connected, or has a slot. */
 } StoreFacts;
 
 MUST_USE bool store_facts(Db *db, Arena *arena, StoreFacts *out, Error *err);

@@ -176,7 +176,7 @@ bool job_chunk_claim(Db *db, Lease lease, Chunk *chunk, bool *claimed, Error *er
         adopt_claim(chunk, edit.held, edit.held_count);
     *claimed = edit.was_held || edit.record.job->state == JOB_STATE__JOB_STATE_RUNNING;
     if (edit.was_held || !*claimed)
-        return edit_abandon(&edit);
+        return edit.was_held ? db_confirm_reads(db, err) : edit_abandon(&edit);
 
     DbArray *letters = db_array_new(arena, db_id((Id){0}));
     for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
@@ -283,7 +283,7 @@ bool job_chunk_settle(Db *db, Lease lease, const Job *job, const Chunk *chunk, E
     if (!edit_begin(&edit, err) || !release_letters(&edit, job, err) || !edit_lock_job(&edit, err))
         return false;
     if (!edit.was_held) /* An earlier attempt committed, though it got no answer. */
-        return edit_abandon(&edit);
+        return db_confirm_reads(db, err);
     return count_or_requeue(&edit, err) &&
            WITH_FAILPOINTS("replay.record", edit_commit(&edit, err), err);
 }

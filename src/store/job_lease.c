@@ -22,7 +22,7 @@ bool job_lease_take(Db *db, const Lease *own, size_t count, bool take_over, Leas
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(
+    if (!db_query_durably(
             db, sql_job_lease_take,
             DB_VALUES(db_leased_jobs(arena, own, count), db_bool(take_over), db_lease_seconds()),
             &rows, err))

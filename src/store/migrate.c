@@ -73,5 +73,8 @@ bool schema_migrate(Db *db, int *from, Error *err)
              !db_execute(db, sql_schema_record, DB_VALUES(db_int(version)), err)))
             return error_wrap(err, "applying %s", migration->name);
     }
-    return db_commit(db, err);
+    if (*from < schema_version_wanted())
+        return db_commit(db, err);
+    db_rollback(db); /* A commit would hold up the start while a standby is away. */
+    return true;
 }

@@ -64,6 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
  * unique violation ERROR_CONFLICT. Outside a transaction a statement commits by itself. */
 MUST_USE bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err);
 MUST_USE bool db_execute(Db *db, const char *sql, DbValues values, Error *err);
+/* A statement that commits by itself may not reach a standby. This is for a change that is acted
+ * on or acknowledged: outside a transaction it gets one, which is committed if there are rows. */
+MUST_USE bool db_query_durably(Db *db, const char *sql, DbValues values, Rows **out, Error *err);
 /* Does nothing when the table has no rows. */
 MUST_USE bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err);
 /* Inside a transaction: sent with the next statement that is waited for, which saves a round trip.

@@ -145,11 +145,26 @@ bool db_commit(Db *db, Error *err)
     /* A caller who leaves now must not put the outcome in doubt. */
     DbWatch *watch = db->watch;
     db->watch = NULL;
-    bool committed = db_script(db, "COMMIT", err);
+    bool warned = false;
+    g_autofree char *script = g_strconcat(sql_transaction_await_standby, "COMMIT", NULL);
+    bool committed = connection_run_noting_warnings(db, script, &warned, err);
     db->watch = watch;
+    /* When its wait for a standby is cancelled, COMMIT succeeds with a warning. That has no code
+     * of its own and its text is translated, so any warning counts. */
+    if (committed && warned)
+        return error_set(err, ERROR_IN_DOUBT,
+                         "PostgreSQL has committed, but stopped waiting for its standby");
     if (!committed && !db->pg)
         err->code = ERROR_IN_DOUBT;
     return committed;
+}
+
+bool db_confirm_reads(Db *db, Error *err)
+{
+    g_assert(db_in_transaction(db));
+    /* Chained, so that a pooler cannot move on to another server, which never had those rows. */
+    return db_script(db, "ROLLBACK AND CHAIN", err) &&
+           db_defer(db, sql_transaction_settings, DB_NO_VALUES, err) && db_commit(db, err);
 }
 
 void db_rollback(Db *db)
@@ -160,6 +175,16 @@ void db_rollback(Db *db)
     if (db_in_transaction(db) && !db_script(db, "ROLLBACK", &ignored))
         g_clear_pointer(&db->pg, PQfinish);
     db->timeout_us = timeout_us;
+}
+
+bool db_check_standbys(Db *db, Error *err)
+{
+    if (db_begin(db, err) && db_commit(db, err))
+        return true;
+    if (err->code != ERROR_IN_DOUBT)
+        return false;
+    err->code = ERROR_UNAVAILABLE;
+    return error_wrap(err, "a commit is not confirmed, as when a synchronous standby is away");
 }
 
 bool store_ping(Store *store, Error *err)

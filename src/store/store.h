@@ -32,11 +32,18 @@ void db_set_watch(Db *db, DbWatch *check, void *context);
 /* Locks are taken in one order: month fences, dedupe keys, letters by id, jobs, causes, counters.
  */
 MUST_USE bool db_begin(Db *db, Error *err);
-/* Durable once true. No answer is ERROR_IN_DOUBT. */
+/* Once true, all that the transaction wrote or read is durable, on the synchronous standbys too.
+ * No answer, or a wait for a standby that was cut short, is ERROR_IN_DOUBT. A retry may then find
+ * rows that only the primary has, so whoever acts on what it found must commit as well. */
 MUST_USE bool db_commit(Db *db, Error *err);
+/* Ends the transaction without its changes, but waits as db_commit does for all that it read: for
+ * a retry that finds its work already done. */
+MUST_USE bool db_confirm_reads(Db *db, Error *err);
 /* Does nothing outside a transaction. */
 void db_rollback(Db *db);
 bool db_in_transaction(const Db *db);
+/* Commits nothing, to learn whether a commit would be confirmed. It is never in doubt. */
+MUST_USE bool db_check_standbys(Db *db, Error *err);
 
 /* True when PostgreSQL answers and takes writes. */
 MUST_USE bool store_ping(Store *store, Error *err);

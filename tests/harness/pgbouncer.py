@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,8 @@ from harness.process import Process
 from harness.tools import require_tool
 
 
-@pytest.fixture
-def pooled_url(database: Database) -> Iterator[str]:
+@contextmanager
+def pooled(database: Database) -> Iterator[str]:
     """The URL of `database` through a pool so small that clients must share its backends."""
     program, port = require_tool("/usr/sbin/pgbouncer"), free_port()
     with tempfile.TemporaryDirectory(prefix="dlo-pgbouncer-") as name:
@@ -34,3 +35,9 @@ def pooled_url(database: Database) -> Iterator[str]:
             process.wait_for_log("process up")
             yield database.url_through(port)
             process.kill()
+
+
+@pytest.fixture
+def pooled_url(database: Database) -> Iterator[str]:
+    with pooled(database) as url:
+        yield url

@@ -16,6 +16,7 @@ import pytest
 
 from harness.ports import free_port
 from harness.process import Process, run
+from harness.waiting import wait_until
 
 
 def postgres_program(name: str) -> Path:
@@ -130,6 +131,13 @@ class Postgres:
 
     def log(self) -> str:
         return (self.folder / "postgres.log").read_text(errors="replace")
+
+    def wait_for_standbys(self, names: str) -> None:
+        """Sets synchronous_standby_names, and returns once commits obey it."""
+        self.admin.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")
+        self.admin.sql("SELECT pg_reload_conf()")
+        wait_until(lambda: self.admin.sql("SHOW synchronous_standby_names") == [(names,)], names)
+        self.admin.sql("CHECKPOINT")  # The checkpointer is who tells the backends.
 
     def create_database(self) -> Database:
         name = f"dlo_{next(self._numbers)}"

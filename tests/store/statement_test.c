@@ -140,9 +140,30 @@ static void commits_are_durable_whatever_the_session_says(void **state)
 {
     StoreFixture *f = *state;
     Error err;
-    assert_ok(db_script(f->db, "SET synchronous_commit = off", &err) && db_begin(f->db, &err));
-    assert_int_equal(
-        fixture_number(f, "SELECT (current_setting('synchronous_commit') = 'on')::int"), 1);
+    static const char *const levels[][2] = {{"off", "on"},
+                                            {"local", "on"},
+                                            {"remote_write", "on"},
+                                            {"on", "on"},
+                                            {"remote_apply", "remote_apply"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        const char *set = arena_printf(f->arena, "SET synchronous_commit = %s", levels[i][0]);
+        const char *is_kept = arena_printf(
+            f->arena, "SELECT (current_setting('synchronous_commit') = '%s')::int", levels[i][1]);
+        assert_ok(db_script(f->db, set, &err) && db_begin(f->db, &err));
+        assert_int_equal(fixture_number(f, is_kept), 1);
+        db_rollback(f->db);
+    }
+}
+
+static void confirming_what_was_read_keeps_no_change(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(db_script(f->db, "CREATE TABLE note ()", &err) && db_begin(f->db, &err) &&
+              db_defer(f->db, "INSERT INTO note DEFAULT VALUES", DB_NO_VALUES, &err));
+    assert_ok(db_confirm_reads(f->db, &err));
+    assert_false(db_in_transaction(f->db));
+    assert_int_equal(fixture_number(f, "SELECT count(*) FROM note"), 0);
 }
 
 static void a_statement_that_hangs_is_given_up(void **state)
@@ -176,6 +197,7 @@ int main(void)
         STORE_TEST(a_deferred_query_fails_with_the_error_before_it),
         STORE_TEST(a_kept_plan_is_prepared_once_and_outlives_a_rollback),
         STORE_TEST(commits_are_durable_whatever_the_session_says),
+        STORE_TEST(confirming_what_was_read_keeps_no_change),
         STORE_TEST(a_statement_that_hangs_is_given_up),
         cmocka_unit_test(a_bad_url_is_not_quoted),
     };

@@ -18,11 +18,13 @@ static DbValue seconds(int64_t duration_us)
 
 bool run_add(Db *db, const RunOrder *order, uint64_t total, Error *err)
 {
-    return db_execute(db, sql_archive_run_add,
-                      DB_VALUES(db_id(order->id), db_text(order->actor), db_text(order->note),
-                                db_bool(order->automatic), time_or_null(order->handled_before_us),
-                                time_or_null(order->open_before_us), db_int((int64_t)total)),
-                      err);
+    g_autoptr(Rows) added = NULL;
+    return db_query_durably(db, sql_archive_run_add,
+                            DB_VALUES(db_id(order->id), db_text(order->actor), db_text(order->note),
+                                      db_bool(order->automatic),
+                                      time_or_null(order->handled_before_us),
+                                      time_or_null(order->open_before_us), db_int((int64_t)total)),
+                            &added, err);
 }
 
 bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err)

@@ -86,7 +86,8 @@ static DbValue batch_lock_key(Id batch_id)
 static bool was_stored(Db *db, const Receipt *receipt, bool *stored, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    if (!db_execute(db, sql_intake_lock, DB_VALUES(batch_lock_key(receipt->doubted_batch)), err) ||
+    if ((!db_in_transaction(db) && !db_begin(db, err)) ||
+        !db_execute(db, sql_intake_lock, DB_VALUES(batch_lock_key(receipt->doubted_batch)), err) ||
         !db_query(db, sql_intake_was_stored, DB_VALUES(db_id(receipt->id), db_id(receipt->minted)),
                   &rows, err))
         return false;
@@ -201,6 +202,9 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
         if (!stored)
             add_entry(intake, &batch, arrivals[i], receipts[i]);
     }
+    /* What was_stored found may be on the primary alone. */
+    if (db_in_transaction(db) && !db_commit(db, err))
+        return false;
     if (batch.count == 0 || (ensure_months(intake, &batch, err) && store_batch(&batch, err)))
         return true;
     db_rollback(db);

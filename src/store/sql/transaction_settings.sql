@@ -8,6 +8,9 @@ SELECT set_config('enable_bitmapscan', 'off', true),
        set_config('jit', 'off', true),
        -- A frozen replica must not keep its locks.
        set_config('idle_in_transaction_session_timeout', '20s', true),
-       CASE current_setting('synchronous_commit')
-           WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
+       -- Only a warning tells that a commit's wait for its standby was cancelled.
+       set_config('client_min_messages', 'warning', true),
+       -- Anything below `on` lets a commit return before a standby has it on disk.
+       CASE WHEN current_setting('synchronous_commit') <> 'remote_apply'
+           THEN set_config('synchronous_commit', 'on', true)
        END;
