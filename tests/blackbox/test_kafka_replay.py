@@ -9,7 +9,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness.api import pb
-from harness.draining import await_letters
+from harness.draining import await_job, await_letters, start_job
 from harness.kafka import USER, spring_headers
 from harness.letters import count, get, report, search
 from harness.waiting import wait_until
@@ -222,6 +222,24 @@ def test_a_confirm_that_never_comes_leaves_the_letter_doubtful(kafka, start_dlo,
 
     assert (job["published"], job["inDoubt"]) == (0, 1)
     assert search(dlo)[0].doubt == pb.DOUBT_UNCONFIRMED_PUBLISH
+    assert len(kafka.read(topic)) == 1
+
+
+def test_the_refusal_of_a_retry_says_nothing_of_the_first_attempt(kafka, start_dlo, topic):
+    kafka.create(topic)
+    dlo = start_dlo({"brokers": {"events": kafka.broker(url=kafka.url(kafka.proxy.port))}})
+    report(dlo, topic, body=b"pay once" + bytes(2000))
+    kafka.proxy.swallow_from(b"pay once")
+    try:
+        job_id = start_job(dlo)
+        wait_until(lambda: kafka.ends(topic) == {0: 1}, "the first attempt")
+        kafka.configure(topic, "max.message.bytes", 1000)
+    finally:
+        kafka.proxy.restore()
+
+    job = await_job(dlo, job_id)
+
+    assert (job.published, job.failed, job.in_doubt) == (0, 0, 1)
     assert len(kafka.read(topic)) == 1
 
 

@@ -21,6 +21,9 @@ from confluent_kafka.admin import (
     AclOperation,
     AclPermissionType,
     AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
     NewTopic,
     OffsetSpec,
     ResourcePatternType,
@@ -209,6 +212,17 @@ class Kafka:
             created.result()
         wait_until(lambda: set(topics) <= self.topics(), "the new topics to be known")
         wait_until(lambda: all(_succeeds(self.ends, each) for each in topics), "their leader")
+
+    def configure(self, topic: str, name: str, value: object) -> None:
+        change = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=[change])
+        self.admin.incremental_alter_configs([resource])[resource].result()
+        wait_until(
+            lambda: (
+                self.admin.describe_configs([resource])[resource].result()[name].value == str(value)
+            ),
+            "the setting",
+        )
 
     def delete(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()

@@ -82,8 +82,8 @@ bool frame_read_answer(AmqFrame frame, Answer *out)
         frame.type != WIRE_CONNECTION_ERROR)
         return false;
     WireReader in = read_command(frame);
-    *out = (Answer){0};
-    if (frame.type != WIRE_CONNECTION_ERROR)
+    *out = (Answer){.is_connection_error = frame.type == WIRE_CONNECTION_ERROR};
+    if (!out->is_connection_error)
         out->command = (uint32_t)wire_read_number(&in, 4);
     if (frame.type != WIRE_RESPONSE)
         read_exception(&in, out);

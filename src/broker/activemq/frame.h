@@ -25,7 +25,8 @@ bool frame_closes_consumer(Arena *arena, AmqFrame frame);
 
 /* A response, or a WIRE_CONNECTION_ERROR, which answers no command in particular. */
 typedef struct {
-    uint32_t command;
+    uint32_t command; /* 0 when it names none. */
+    bool is_connection_error;
     /* The Java exception, as "SimpleName: message"; empty when the command succeeded. */
     char refusal[320];
 } Answer;

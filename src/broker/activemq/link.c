@@ -94,32 +94,38 @@ bool amq_link_flush(AmqLink *link, Error *err)
     return ok;
 }
 
-static bool call_within(AmqLink *link, int64_t timeout_us, FrameVisit *visit, void *context,
-                        Answer *out, Error *err)
+bool amq_link_next_answer(AmqLink *link, int64_t since_us, FrameVisit *visit, void *context,
+                          Answer *out, Error *err)
 {
-    outbox_want_answer(&link->outbox);
-    if (!amq_link_flush(link, err))
-        return false;
-    int64_t deadline_us = clock_steady_us() + timeout_us;
-    for (AmqFrame frame; amq_link_next(link, deadline_us, &frame, err);) {
+    for (AmqFrame frame; amq_link_next(link, since_us + link->patience_us, &frame, err);) {
         if (frame.type == WIRE_NULL) {
             link->is_sound = false;
             return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ gave no answer in %s",
-                             duration_format(link->arena, timeout_us));
+                             duration_format(link->arena, link->patience_us));
         }
-        if (!frame_read_answer(frame, out)) {
-            if (visit)
-                visit(frame, context);
-        } else if (*out->refusal || out->command == link->outbox.last_command) {
+        if (frame_read_answer(frame, out))
             return true;
-        }
+        if (visit)
+            visit(frame, context);
     }
     return false;
 }
 
 bool amq_link_call(AmqLink *link, FrameVisit *visit, void *context, Answer *out, Error *err)
 {
-    return call_within(link, link->settings->timeout_us, visit, context, out, err);
+    outbox_want_answer(&link->outbox);
+    if (!amq_link_flush(link, err))
+        return false;
+    int64_t since_us = clock_steady_us();
+    Answer other = {0};
+    while (amq_link_next_answer(link, since_us, visit, context, out, err)) {
+        if (out->command == link->outbox.last_command)
+            return true;
+        if (*out->refusal)
+            other = *out;
+    }
+    /* It is no answer, but may be why none came. */
+    return *other.refusal && error_wrap(err, "after %s", other.refusal);
 }
 
 static bool read_greeting(AmqLink *link, int64_t deadline_us, Greeting *out, Error *err)
@@ -188,6 +194,7 @@ static bool dial(const AmqSettings *settings, const Endpoint *endpoint, AmqLink 
     Arena *arena = arena_new();
     g_autoptr(AmqLink) link = ARENA_NEW(arena, AmqLink, 1);
     *link = (AmqLink){.arena = arena, .settings = settings, .inbox = g_string_new(NULL)};
+    link->patience_us = settings->timeout_us;
     link->outbox.bytes = g_string_new(NULL);
     link->outbox.connection_id =
         arena_printf(arena, "ID:dlo-%s:1", id_format(arena, id_new(clock_now_us())));
@@ -219,7 +226,8 @@ static void say_goodbye(AmqLink *link)
     Answer answer;
     Error ignored;
     command_log_out(&link->outbox);
-    if (!call_within(link, GOODBYE_TIMEOUT_US, NULL, NULL, &answer, &ignored))
+    link->patience_us = GOODBYE_TIMEOUT_US;
+    if (!amq_link_call(link, NULL, NULL, &answer, &ignored))
         return;
     command_shut_down(&link->outbox);
     link->is_sound = amq_link_flush(link, &ignored);

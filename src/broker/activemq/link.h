@@ -13,6 +13,7 @@ typedef struct {
     bool is_sound; /* Logged in, with nothing gone wrong since. */
     size_t frame_bytes_max;
     int64_t inactivity_us; /* As agreed; 0 when neither side sends keep-alives. */
+    int64_t patience_us;   /* For an answer. */
 
     Outbox outbox;
     int64_t wrote_us;
@@ -37,7 +38,10 @@ MUST_USE bool amq_link_next(AmqLink *link, int64_t deadline_us, AmqFrame *out, E
 
 /* Is shown each frame that comes before an answer. */
 typedef void FrameVisit(AmqFrame frame, void *context);
-/* Sends the outbox and waits for the answer to its last command, or for the refusal of any.
- * `visit` may be NULL. */
+/* The next answer, whichever command it is about. It fails when none has come within the timeout,
+ * counted from `since_us`. `visit` may be NULL. */
+MUST_USE bool amq_link_next_answer(AmqLink *link, int64_t since_us, FrameVisit *visit,
+                                   void *context, Answer *out, Error *err);
+/* Sends the outbox and waits for the answer to its last command, passing over all others. */
 MUST_USE bool amq_link_call(AmqLink *link, FrameVisit *visit, void *context, Answer *out,
                             Error *err);

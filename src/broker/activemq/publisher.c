@@ -7,14 +7,15 @@
 #include "broker/activemq/advisories.h"
 #include "broker/activemq/artemis.h"
 #include "broker/activemq/outgoing.h"
+#include "broker/activemq/transaction.h"
 
 #include <string.h>
 
 enum {
     /* An open transaction counts against its queues' memory limits, and would wait for ever for
      * room that it holds itself. The broker reckons at least a kibibyte for a message. */
-    TRANSACTION_BYTES = 192 << 10,
     MESSAGE_OVERHEAD_BYTES = 1 << 10,
+    TRANSACTION_BYTES = TRANSACTION_SENDS_MAX * MESSAGE_OVERHEAD_BYTES,
     ROOM_ATTEMPTS = 10,
 };
 
@@ -32,8 +33,8 @@ typedef struct {
 typedef struct {
     Parcel *parcels;
     size_t count;
-    size_t sent;
-    Answer answer;
+    AmqTransaction transaction;
+    Verdict verdict;
 } Group;
 
 static bool is_usable(AmqLink *link)
@@ -88,9 +89,6 @@ static const char *put_parcel(AmqPublisher *publisher, const Parcel *parcel, Are
     if (fault || (fault = outgoing_fault(message)))
         return fault;
     command_send(&link->outbox, publisher->last_transaction, to, message);
-    /* Artemis would tell of a refusal only at the commit, in words that leave the rest in doubt. */
-    if (link->is_artemis)
-        outbox_want_answer(&link->outbox);
     size_t size = link->outbox.bytes->len - link->outbox.last_command_at;
     if (size <= link->frame_bytes_max)
         return NULL;
@@ -100,23 +98,40 @@ static const char *put_parcel(AmqPublisher *publisher, const Parcel *parcel, Are
                         link->frame_bytes_max);
 }
 
-/* Takes from `group->count` as many as fit. */
+static void ask_about_last_send(Outbox *outbox, AmqTransaction *transaction)
+{
+    outbox_want_answer(outbox);
+    if (transaction->send_count > 0)
+        transaction->sends[transaction->send_count - 1].asks = true;
+}
+
+/* Takes from `group->count` as many as fit. Classic is asked to answer only the last, since it
+ * syncs its journal for each message that asks. Artemis would tell of an unasked refusal only at
+ * the commit, in words that leave the rest in doubt. */
 static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
 {
     Outbox *outbox = &publisher->link->outbox;
+    AmqTransaction *transaction = &group->transaction;
     command_transact(outbox, ++publisher->last_transaction, TRANSACTION_BEGIN);
+    outbox_want_answer(outbox);
+    *transaction = (AmqTransaction){.begin = outbox->last_command};
     size_t taken = 0;
     while (taken < group->count &&
-           outbox->bytes->len + group->sent * MESSAGE_OVERHEAD_BYTES < TRANSACTION_BYTES) {
+           outbox->bytes->len + transaction->send_count * MESSAGE_OVERHEAD_BYTES <
+               TRANSACTION_BYTES) {
         Parcel *parcel = &group->parcels[taken];
-        if (group->sent > 0 && message_body(parcel->message).len >= TRANSACTION_BYTES)
+        if (transaction->send_count > 0 && message_body(parcel->message).len >= TRANSACTION_BYTES)
             break;
         taken++;
-        if ((parcel->reason = put_parcel(publisher, parcel, arena)))
+        if ((parcel->reason = put_parcel(publisher, parcel, arena))) {
             parcel->outcome = OUTCOME_FAILED;
-        else
-            group->sent++;
+            continue;
+        }
+        transaction->sends[transaction->send_count++].command = outbox->last_command;
+        if (publisher->link->is_artemis)
+            ask_about_last_send(outbox, transaction);
     }
+    ask_about_last_send(outbox, transaction);
     group->count = taken;
 }
 
@@ -133,49 +148,53 @@ static void settle(const Group *group, Outcome outcome, const char *reason)
     }
 }
 
-/* A send that failed dooms its transaction, though the broker may say so only now. */
-static bool was_rolled_back(const Answer *answer, uint32_t commit)
+/* Sends the outbox, and reads answers until they give a verdict. */
+static bool await_verdict(AmqLink *link, Group *group, Error *err)
 {
-    return answer->command == commit &&
-           (strstr(answer->refusal, "TransactionRolledBackException") ||
-            strstr(answer->refusal, "marked rollback only"));
+    group->verdict = VERDICT_NONE;
+    if (!amq_link_flush(link, err))
+        return false;
+    int64_t since_us = clock_steady_us();
+    for (Answer answer; amq_link_next_answer(link, since_us, NULL, NULL, &answer, err);)
+        if ((group->verdict = transaction_hear(&group->transaction, &answer)) != VERDICT_NONE)
+            return true;
+    return false;
 }
 
-/* When the broker refuses any message, all stay unsent and `group->answer` says why. Classic is
- * asked to answer only the last, since it syncs its journal for each message that asks. */
+static bool commit_group(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
+{
+    Outbox *outbox = &publisher->link->outbox;
+    command_transact(outbox, publisher->last_transaction, TRANSACTION_COMMIT);
+    outbox_want_answer(outbox);
+    group->transaction.commit = outbox->last_command;
+    bool answered = await_verdict(publisher->link, group, err);
+    if (group->verdict == VERDICT_COMMITTED)
+        settle(group, OUTCOME_CONFIRMED, NULL);
+    if (answered && group->verdict != VERDICT_IN_DOUBT)
+        return true;
+    if (answered)
+        error_set(err, ERROR_IN_DOUBT, "%s", group->transaction.refusal.refusal);
+    error_wrap(err, "committing");
+    settle(group, OUTCOME_IN_DOUBT, arena_strdup(arena, err->message));
+    return false;
+}
+
+/* Unless the verdict is VERDICT_COMMITTED, true leaves the parcels unsent. */
 static bool send_group(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
 {
     if (!connect_if_needed(publisher, err))
         return false;
-    AmqLink *link = publisher->link;
-    Answer *answer = &group->answer;
     put_group(publisher, group, arena);
     int64_t start_us = clock_steady_us();
-    if (!amq_link_call(link, NULL, NULL, answer, err)) {
-        /* It may have filled a small queue's memory by itself. */
-        if (group->sent > 1 && clock_steady_us() - start_us >= publisher->settings.timeout_us) {
-            publisher->is_cramped = true;
-            g_strlcpy(answer->refusal, "no answer", sizeof answer->refusal);
-            return true;
-        }
-        return error_wrap(err, "sending (a full queue holds its senders back)");
-    }
-    if (*answer->refusal)
-        return true;
-
-    command_transact(&link->outbox, publisher->last_transaction, TRANSACTION_COMMIT);
-    bool answered = amq_link_call(link, NULL, NULL, answer, err);
-    if (answered && was_rolled_back(answer, link->outbox.last_command))
-        return true;
-    if (answered && !*answer->refusal) {
-        settle(group, OUTCOME_CONFIRMED, NULL);
+    if (await_verdict(publisher->link, group, err))
+        return group->verdict != VERDICT_READY || commit_group(publisher, group, arena, err);
+    /* It may have filled a small queue's memory by itself. */
+    if (group->transaction.send_count > 1 &&
+        clock_steady_us() - start_us >= publisher->settings.timeout_us) {
+        publisher->is_cramped = true;
         return true;
     }
-    if (answered)
-        error_set(err, ERROR_IN_DOUBT, "%s", answer->refusal);
-    error_wrap(err, "committing");
-    settle(group, OUTCOME_IN_DOUBT, arena_strdup(arena, err->message));
-    return false;
+    return error_wrap(err, "sending (a full queue holds its senders back)");
 }
 
 /* The message is not to blame: the broker is going down, or its store has failed. */
@@ -192,22 +211,20 @@ static bool is_brokers_fault(const char *refusal)
 /* Classic may refuse a message that waited for room just as the room comes. */
 static bool send_patiently(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
 {
-    const Group unsent = *group;
+    const char *refusal = group->transaction.refusal.refusal;
     for (int attempt = 0; attempt < ROOM_ATTEMPTS; attempt++) {
-        *group = unsent;
         if (!send_group(publisher, group, arena, err))
             return false;
-        const char *refusal = group->answer.refusal;
-        if (is_brokers_fault(refusal))
+        if (group->verdict == VERDICT_COMMITTED)
+            return true;
+        if (group->verdict == VERDICT_BROKEN || is_brokers_fault(refusal))
             break;
         /* Closing rolls the transaction back, and leaves its other refusals unread. */
-        if (*refusal)
-            g_clear_pointer(&publisher->link, amq_link_close);
-        if (group->sent > 1 || !strstr(refusal, "while waiting for space"))
+        g_clear_pointer(&publisher->link, amq_link_close);
+        if (group->transaction.send_count > 1 || !strstr(refusal, "while waiting for space"))
             return true;
     }
-    return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s",
-                     group->answer.refusal);
+    return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s", refusal);
 }
 
 bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err)
@@ -219,13 +236,14 @@ bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, E
         Group group = {.parcels = &parcels[next], .count = singly ? 1 : count - next};
         if (!send_patiently(publisher, &group, arena, err))
             return false;
-        const char *refusal = group.answer.refusal;
-        if (*refusal && group.sent > 1) {
+        if (group.verdict != VERDICT_COMMITTED && group.transaction.send_count > 1) {
             singly_until = next + group.count;
             continue;
         }
-        if (*refusal)
-            settle(&group, OUTCOME_FAILED, arena_printf(arena, "ActiveMQ refused it: %s", refusal));
+        if (group.verdict == VERDICT_REFUSED)
+            settle(
+                &group, OUTCOME_FAILED,
+                arena_printf(arena, "ActiveMQ refused it: %s", group.transaction.refusal.refusal));
         next += group.count;
     }
     return true;

@@ -5,11 +5,13 @@
 #include "base/thread.h"
 #include "broker/kafka/settings.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <syslog.h>
 
 enum {
     CLOSE_SECONDS = 3,
+    API_PRODUCE = 0,
     FIRST_VERSION_WITH_SOUND_SCRAM = 0x02060100,
 };
 
@@ -27,6 +29,7 @@ struct KafkaClient {
     bool uses_scram;
     bool cut_off;
     bool login_refused;
+    atomic_size_t produce_requests;
     pthread_mutex_t mutex;
     char last_failure[256]; /* Under the mutex: librdkafka's threads write it. */
 };
@@ -57,6 +60,30 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
     client->login_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
 }
 
+static rd_kafka_resp_err_t on_request_sent(rd_kafka_t *handle, int socket, const char *broker,
+                                           int32_t broker_id, int16_t api, int16_t version,
+                                           int32_t correlation, size_t size, void *opaque)
+{
+    (void)handle, (void)socket, (void)broker, (void)broker_id, (void)version, (void)correlation,
+        (void)size;
+    KafkaClient *client = opaque;
+    client->produce_requests += api == API_PRODUCE;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): librdkafka fixes the signature.
+static rd_kafka_resp_err_t on_new_producer(rd_kafka_t *handle, const rd_kafka_conf_t *conf,
+                                           void *client, char *reason, size_t reason_size)
+{
+    (void)conf, (void)reason, (void)reason_size;
+    return rd_kafka_interceptor_add_on_request_sent(handle, "dlo", on_request_sent, client);
+}
+
+size_t kafka_produce_requests(KafkaClient *client)
+{
+    return client->produce_requests;
+}
+
 bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, KafkaClient **out,
                        Error *err)
 {
@@ -75,8 +102,10 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (on_delivery)
+    if (on_delivery) {
         rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+        rd_kafka_conf_interceptor_add_on_new(conf, "dlo", on_new_producer, client);
+    }
     rd_kafka_conf_set(conf, "log.thread.name", "false", NULL, 0);
 
     char reason[400];

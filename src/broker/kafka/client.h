@@ -15,6 +15,8 @@ MUST_USE bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_deli
                                 KafkaClient **out, Error *err);
 void kafka_client_close(KafkaClient *client);
 rd_kafka_t *kafka_handle(KafkaClient *client);
+/* How many batches a producer has written to brokers, retries included. */
+size_t kafka_produce_requests(KafkaClient *client);
 
 /* Whether all connections were lost at some time since the last call. They may be back. */
 bool kafka_was_cut_off(KafkaClient *client);

@@ -33,6 +33,7 @@ typedef struct {
     Partitions *written;
     rd_kafka_resp_err_t code;
     bool may_have_arrived;
+    int32_t answered_in; /* The partition for which a broker took or refused it, or -1. */
 } Send;
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, void *client)
@@ -41,7 +42,10 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, vo
     Send *send = record->_private;
     send->code = record->err;
     send->may_have_arrived = rd_kafka_message_status(record) != RD_KAFKA_MSG_STATUS_NOT_PERSISTED ||
-                             record->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+                             record->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
+                             record->err == RD_KAFKA_RESP_ERR_UNKNOWN;
+    if (rd_kafka_message_broker_id(record) >= 0)
+        send->answered_in = record->partition;
     if (record->err || record->offset < 0)
         return;
     const char *topic = rd_kafka_topic_name(record->rkt);
@@ -108,6 +112,7 @@ static void produce(KafkaClient *client, Send *send, Arena *arena)
     /* Until its delivery report says better. */
     send->code = code ? code : RD_KAFKA_RESP_ERR__TIMED_OUT;
     send->may_have_arrived = !code;
+    send->answered_in = -1;
 }
 
 static const struct {
@@ -152,17 +157,44 @@ static bool settle(const Send *send, bool alone, Arena *arena)
     return false;
 }
 
+static size_t count_answered_partitions(const Send *sends, size_t count)
+{
+    g_autoptr(Partitions) answered = rd_kafka_topic_partition_list_new(0);
+    for (const Send *send = sends; send < sends + count; send++) {
+        const char *topic = send->parcel->target->queue;
+        if (send->answered_in >= 0 &&
+            !rd_kafka_topic_partition_list_find(answered, topic, send->answered_in))
+            rd_kafka_topic_partition_list_add(answered, topic, send->answered_in);
+    }
+    return (size_t)answered->cnt;
+}
+
+/* librdkafka reports the refusal of a retry as "not persisted", though the broker may have taken
+ * the first attempt. It does not tell which batch it retried, so that may be any refused one. */
+static void doubt_refused_retries(Send *sends, size_t count, size_t requests)
+{
+    bool any_refused = false;
+    for (size_t i = 0; i < count; i++)
+        any_refused |= sends[i].code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (!any_refused || requests <= count_answered_partitions(sends, count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        sends[i].may_have_arrived |= sends[i].answered_in >= 0;
+}
+
 static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
 {
     rd_kafka_t *handle = kafka_handle(client);
     if (count == 0)
         return true;
+    size_t requests_before = kafka_produce_requests(client);
     for (size_t i = 0; i < count; i++)
         produce(client, &sends[i], arena);
     if (rd_kafka_flush(handle, WAVE_TIMEOUT_MS)) {
         rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
         rd_kafka_flush(handle, 1000);
     }
+    doubt_refused_retries(sends, count, kafka_produce_requests(client) - requests_before);
 
     rd_kafka_resp_err_t trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
     size_t suspects = 0;
