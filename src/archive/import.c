@@ -72,9 +72,10 @@ static void complete_letter(Arena *arena, const Config *config, Letter *letter)
         letter->origin->broker = config->brokers.items[0].name;
     if (*letter->trace_id == '\0')
         letter->trace_id = trace_id_of(arena, letter->message);
-    /* No job here holds it, and the one that did may have sent it. */
+    /* Nothing here holds it, and the job or compensation that did may have sent it. */
     if (letter->state == STATE__STATE_REPLAYING)
-        letter->doubt = DOUBT__DOUBT_UNCONFIRMED_PUBLISH;
+        letter->doubt = *letter->job_id ? DOUBT__DOUBT_UNCONFIRMED_PUBLISH
+                                        : DOUBT__DOUBT_UNCONFIRMED_COMPENSATION;
     if (letter->state == STATE__STATE_REPLAYING || letter->state == STATE__STATE_UNSPECIFIED)
         letter->state = STATE__STATE_OPEN;
 }

@@ -68,6 +68,10 @@ static void set_extras(CURL *curl, const HttpRequest *request)
         curl_easy_setopt(curl, CURLOPT_USERNAME, request->aws.key_id);
         curl_easy_setopt(curl, CURLOPT_PASSWORD, request->aws.secret);
     }
+    if (request->own_connection) {
+        curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+        curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
+    }
     if (request->stopping) {
         curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stopping);
         curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request->stopping);

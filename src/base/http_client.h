@@ -23,6 +23,9 @@ typedef struct {
         const char *secret;
     } aws;
     atomic_bool *stopping; /* Once true, the request is given up within a second. Or NULL. */
+    /* When a kept connection breaks, libcurl sends the request again and tells only of the second
+     * answer. This rules that out. */
+    bool own_connection;
 } HttpRequest;
 
 typedef struct {

@@ -72,6 +72,22 @@ static const char *binary_text(Arena *arena, Bytes bytes)
                         bytes.len > HEX_BYTES_SHOWN ? "…" : "");
 }
 
+static const char *doubt_text(Doubt doubt)
+{
+    switch (doubt) {
+    case DOUBT__DOUBT_UNCONFIRMED_PUBLISH:
+        return "an earlier publish got no answer, so it may have been delivered";
+    case DOUBT__DOUBT_POSSIBLE_REDELIVERY:
+        return "it may be a redelivery of a letter that is already stored";
+    case DOUBT__DOUBT_UNCONFIRMED_COMPENSATION:
+        return "a compensation's webhook may have acted on it: ask that service before you send it";
+    case DOUBT__DOUBT_POSSIBLE_EVICTION:
+        return "it was published to a full queue, which may have dropped it or delivered it";
+    default:
+        return "of a kind that only a newer dlo knows";
+    }
+}
+
 static void print_summary(const Page *page, const GetLetterResponse *found)
 {
     const Letter *letter = found->letter;
@@ -80,10 +96,7 @@ static void print_summary(const Page *page, const GetLetterResponse *found)
                   letter->archived ? ", archived" : "");
     output_newline(page->out);
     if (letter->doubt)
-        print_text(page, "doubt",
-                   letter->doubt == DOUBT__DOUBT_UNCONFIRMED_PUBLISH
-                       ? "an earlier publish got no answer, so it may have been delivered"
-                       : "it may be a redelivery of a letter that is already stored");
+        print_text(page, "doubt", doubt_text(letter->doubt));
     print_time(page, "received", letter->receive_time);
     print_number(page, "earlier replays", letter->replay_count > 0, letter->replay_count);
     print_text(page, "previous letter", letter->previous_id);

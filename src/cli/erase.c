@@ -65,9 +65,9 @@ static bool run_erase(Cli *cli, Error *err)
         output_line(cli->out, "%s %s.", is_dry_run ? "Would erase" : "Erased",
                     counts_text(cli->arena, &sum));
     return sum.replaying_count == 0 ||
-           error_set(
-               err, ERROR_CONFLICT,
-               "a job is publishing some of the letters, which are not erased; run this again");
+           error_set(err, ERROR_CONFLICT,
+                     "a job is publishing some of the letters, or a compensation is posting them, "
+                     "and those are not erased; run this again");
 }
 
 const Command erase_command = {

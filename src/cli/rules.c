@@ -3,6 +3,7 @@
 #include "cli/table.h"
 #include "watch/rule_list.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static const Column rule_columns[] = {
@@ -28,6 +29,15 @@ static const Column trial_columns[] = {
     {0},
 };
 
+static void print_error(Cli *cli, const Rule *rule)
+{
+    if (*rule->last_error)
+        output_warning(cli->messages, "the latest error of %s: %s", rule->name,
+                       text_line(cli->arena, bytes_of_string(rule->last_error)));
+    if (strstr(rule->last_error, "--include"))
+        output_line(cli->messages, "In a rule, write `to` and `include` for --to and --include.");
+}
+
 static void print_rules(Cli *cli, const ListRulesResponse *list)
 {
     Arena *arena = cli->arena;
@@ -41,9 +51,7 @@ static void print_rules(Cli *cli, const ListRulesResponse *list)
     }
     table_flush(table);
     for (size_t i = 0; i < list->n_rules; i++)
-        if (*list->rules[i]->last_error)
-            output_warning(cli->messages, "the latest error of %s: %s", list->rules[i]->name,
-                           list->rules[i]->last_error);
+        print_error(cli, list->rules[i]);
     if (list->n_rules == 0)
         output_line(cli->messages, "The server's config has no rules.");
 }

@@ -1,6 +1,7 @@
 /* config/rules.c: rules, each a query and one action. */
 #include "base/clock.h"
 #include "config/sections.h"
+#include "job/hazard.h"
 #include "letter/json_patch.h"
 
 #include <math.h>
@@ -21,7 +22,9 @@
     {SETTING("patch", SETTING_PATH, SendConfig, patch_file),                                       \
      .help = "a file with a JSON Patch for each body"},                                            \
     {SETTING("fixer", SETTING_TEXT, SendConfig, fixer),                                            \
-     .help = "the name of a fixer for each message"}
+     .help = "the name of a fixer for each message"},                                           \
+    {SETTING("include", SETTING_TEXTS, SendConfig, include),                                       \
+     .help = "the hazards to send in spite of: fan-out, no-way-back"}
 // clang-format on
 
 static const Setting replay_settings[] = {
@@ -59,9 +62,11 @@ static bool check_send(const SectionCheck *check, void *item, Error *err)
     if (!notifier || notifier->type != NOTIFIER_WEBHOOK)
         return section_refuse(check, "webhook", err,
                               "expected the name of a notifier whose type is webhook");
-    if (send->to || send->broker || send->rate > 0 || send->patch_file || send->fixer)
-        return section_refuse(check, "webhook", err,
-                              "to, broker, rate, patch and fixer are for a queue, not a webhook");
+    if (send->to || send->broker || send->rate > 0 || send->patch_file || send->fixer ||
+        send->include.count > 0)
+        return section_refuse(
+            check, "webhook", err,
+            "to, broker, rate, patch, fixer and include are for a queue, not a webhook");
     return true;
 }
 
@@ -148,16 +153,31 @@ static bool read_patch(Arena *arena, RuleConfig *rule, Error *err)
     return true;
 }
 
+/* The other hazards are of single letters, and need a person to look at each. */
+static bool read_inclusions(const SectionCheck *check, RuleConfig *rule, Error *err)
+{
+    for (size_t i = 0; rule->send && i < rule->send->include.count; i++) {
+        Inclusion inclusion = INCLUSION__INCLUSION_UNSPECIFIED;
+        if (!hazard_parse(rule->send->include.items[i], &inclusion, err) ||
+            (inclusion != INCLUSION__INCLUSION_FAN_OUT &&
+             inclusion != INCLUSION__INCLUSION_NO_WAY_BACK))
+            return section_refuse(check, rule->action == ACTION_REPLAY ? "replay" : "compensate",
+                                  err, "a rule can include only fan-out and no-way-back");
+        ARENA_APPEND(check->arena, rule->inclusions, rule->inclusion_count, inclusion);
+    }
+    return true;
+}
+
 static bool check_rule(const SectionCheck *check, void *item, Error *err)
 {
     RuleConfig *rule = item;
-    rule->actor = arena_printf(check->arena, "rule:%s", rule->name);
+    rule->actor = rule_actor(check->arena, rule->name);
     rule->place = check->node->place;
     if (!arrival_query_parse(check->arena, rule->match, &check->config->keys, &rule->query, err))
         return section_blame(check, "match", err);
     if (rule->query->term_count == 0)
         return section_refuse(check, "match", err, "write queue:* to take every letter");
-    return choose_action(check, rule, err) &&
+    return choose_action(check, rule, err) && read_inclusions(check, rule, err) &&
            (read_patch(check->arena, rule, err) || section_blame(check, NULL, err));
 }
 
@@ -169,6 +189,11 @@ const RuleConfig *rule_named(const RuleList *rules, const char *name)
         if (g_str_equal(rules->items[i].name, name))
             return &rules->items[i];
     return NULL;
+}
+
+const char *rule_actor(Arena *arena, const char *name)
+{
+    return arena_printf(arena, "rule:%s", name);
 }
 
 int64_t rule_delay_us(const RuleConfig *rule, uint32_t replay_count)

@@ -1,6 +1,7 @@
 /* config/watch.h: the settings of rules, alerts and notifiers. */
 #pragma once
 #include "config/lists.h"
+#include "dlo/v1/replay_service.pb-c.h"
 #include "letter/json_patch.h"
 #include "letter/query.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     const char *to;
     const char *broker;
     const char *webhook;
+    TextList include;
 } SendConfig;
 
 typedef struct {
@@ -41,6 +43,8 @@ typedef struct {
     const Query *query;
     const char *patch;             /* The content of `patch_file`, or "". */
     const JsonPatch *parsed_patch; /* Or NULL. */
+    Inclusion *inclusions;         /* The hazards that `include` names. */
+    size_t inclusion_count;
     const char *actor;
     const char *place; /* Such as "dlo.yaml:9: rules[0]". */
 } RuleConfig;
@@ -111,6 +115,8 @@ typedef struct {
 /* A query for letters as they arrive: it has no terms for states, ids or times. */
 MUST_USE bool arrival_query_parse(Arena *arena, const char *text, const BusinessKeys *keys,
                                   const Query **out, Error *err);
+/* What timelines, jobs and the audit log call the rule. */
+const char *rule_actor(Arena *arena, const char *name);
 /* Before the rule acts on a letter whose message was replayed that often; without jitter. */
 int64_t rule_delay_us(const RuleConfig *rule, uint32_t replay_count);
 

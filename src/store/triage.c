@@ -4,6 +4,9 @@
 #include "base/clock.h"
 #include "store/audit.h"
 #include "store/change.h"
+#include "store/statement.h"
+
+#include <stdlib.h>
 
 const TriageKind triage_discard = {"discard", STATE__STATE_OPEN, LETTER_DISCARDED,
                                    STEP__STEP_DISCARDED};
@@ -21,6 +24,26 @@ static bool write_audit(Db *db, const Triage *triage, size_t count, Error *err)
     return count == 0 || audit_write(db, triage->audit_id, &entry, err);
 }
 
+/* A compensated letter is `discarded`, so a broad reopen takes it too. It must not come back as
+ * one that a default replay sends. */
+static bool doubt_the_compensated(Db *db, const Id *ids, size_t count, LetterStatus *statuses,
+                                  size_t locked, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_timeline_entries, DB_VALUES(db_ids(arena, ids, count)), &rows, err))
+        return false;
+    while (locked > 0 && rows_next(rows)) {
+        Id id = rows_id(rows);
+        const TimelineEntry *entry =
+            proto_unpack_own(arena, &timeline_entry__descriptor, rows_bytes(rows));
+        LetterStatus *status = bsearch(&id, statuses, locked, sizeof *statuses, id_order);
+        if (status && entry && entry->step == STEP__STEP_COMPENSATED)
+            status->doubt = DOUBT__DOUBT_UNCONFIRMED_COMPENSATION;
+    }
+    return true;
+}
+
 bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count, size_t *changed,
                   Error *err)
 {
@@ -29,7 +52,9 @@ bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count, siz
     LetterStatus *statuses = NULL;
     size_t locked = 0;
     if ((own_transaction && !db_begin(db, err)) ||
-        !change_lock(db, ids, count, arena, &statuses, &locked, err))
+        !change_lock(db, ids, count, arena, &statuses, &locked, err) ||
+        (triage->kind->event == LETTER_REOPENED &&
+         !doubt_the_compensated(db, ids, count, statuses, locked, err)))
         return false;
 
     TimelineEntry entry = TIMELINE_ENTRY__INIT;

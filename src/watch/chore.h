@@ -21,6 +21,8 @@ typedef bool Chore(Shift *shift, Error *err);
 
 MUST_USE bool run_due_rules(Shift *shift, Error *err);
 MUST_USE bool post_compensation(Shift *shift, Error *err);
+/* Lets go of a letter whose compensation was cut short, even if its rule is gone. */
+MUST_USE bool release_abandoned_letter(Shift *shift, Error *err);
 MUST_USE bool tell_of_events(Shift *shift, Error *err);
 MUST_USE bool tell_of_conditions(Shift *shift, Error *err);
 MUST_USE bool deliver_notice(Shift *shift, Error *err);

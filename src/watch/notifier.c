@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/proto_json.h"
+#include "letter/compensation.h"
 #include "watch/email.h"
 
 #include <inttypes.h>
@@ -53,10 +54,14 @@ static bool post(Posting *posting, Bytes body, Error *err)
                            .headers = posting->headers.items,
                            .body = body,
                            .timeout_us = posting->notifier->timeout_us,
-                           .answer_bytes_max = ANSWER_BYTES_MAX};
-    return http_client_send(posting->http, &request, posting->arena, &posting->answer, err) &&
-           (posting->answer.status / 100 == 2 ||
-            error_set(err, ERROR_UNAVAILABLE, "it answered HTTP %ld", posting->answer.status));
+                           .answer_bytes_max = ANSWER_BYTES_MAX,
+                           .own_connection = true};
+    if (!http_client_send(posting->http, &request, posting->arena, &posting->answer, err))
+        return false;
+    PostOutcome outcome = post_outcome_of_status(posting->answer.status);
+    return outcome == POST_ACCEPTED ||
+           error_set(err, outcome == POST_REFUSED ? ERROR_UNAVAILABLE : ERROR_IN_DOUBT,
+                     "it answered HTTP %ld", posting->answer.status);
 }
 
 static bool post_json(Posting *posting, const json_t *json, Error *err)

@@ -5,10 +5,8 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "store/causes.h"
 #include "store/letters.h"
-#include "store/triage.h"
-#include "store/watch/rules.h"
+#include "store/watch/compensations.h"
 #include "watch/chore.h"
 #include "watch/notifier.h"
 
@@ -17,9 +15,6 @@
 static const Metric attempts_total = {"dlo_notifier_attempts_total", METRIC_COUNTER,
                                       "Attempts to send a notice or a compensation.",
                                       .labels = {"notifier", "outcome"}};
-
-static const TriageKind triage_compensate = {"compensate", STATE__STATE_OPEN, LETTER_DISCARDED,
-                                             STEP__STEP_COMPENSATED};
 
 /* Longer than any attempt. */
 static int64_t lease_us(const NotifierList *notifiers)
@@ -71,10 +66,26 @@ bool deliver_notice(Shift *shift, Error *err)
 }
 
 typedef struct {
-    OutboxLetter taken;
+    QueuedCompensation claimed;
     const RuleConfig *rule;
     Letter *letter; /* NULL when there is none to post. */
 } Post;
+
+/* Judges the letter again under its lock, and claims it or ends its compensation. */
+static bool claim_or_end(Shift *shift, Db *db, LetterStatus *status, Post *post, Error *err)
+{
+    QueuedCompensation *taken = &post->claimed;
+    Letter *letter = NULL;
+    size_t loaded = 0;
+    post->rule = rule_named(&shift->latest->rules, taken->rule);
+    if (status && compensation_may_claim(&taken->status, status) &&
+        !letters_load(db, &taken->letter, 1, SIZE_MAX, shift->arena, &letter, &loaded, err))
+        return false;
+    if (!letter || !query_matches(post->rule->query, letter))
+        return compensation_end(db, taken->letter, err);
+    post->letter = letter;
+    return compensation_claim(db, taken, status, lease_us(&shift->latest->notifiers), err);
+}
 
 static bool take_post(Shift *shift, Post *post, Error *err)
 {
@@ -86,47 +97,15 @@ static bool take_post(Shift *shift, Post *post, Error *err)
     if (names.count == 0)
         return true;
     g_autoptr(Db) db = NULL;
-    if (!store_acquire(shift->store, &db, err) ||
-        !compensation_take(db, names, lease_us(&shift->latest->notifiers), shift->arena,
-                           &post->taken, err))
+    LetterStatus *status = NULL;
+    if (!store_acquire(shift->store, &db, err) || !db_begin(db, err) ||
+        !compensation_take(db, names, shift->arena, &post->claimed, &status, err))
         return false;
-    if (!id_is_set(post->taken.letter))
+    if (!id_is_set(post->claimed.letter))
         return true;
-    Letter *letter = NULL;
-    size_t loaded = 0;
-    if (!letters_load(db, &post->taken.letter, 1, SIZE_MAX, shift->arena, &letter, &loaded, err))
-        return false;
-    post->rule = rule_named(rules, post->taken.rule);
     shift->more = true;
-    if (!letter || letter->state != STATE__STATE_OPEN ||
-        letter->doubt != DOUBT__DOUBT_UNSPECIFIED || !query_matches(post->rule->query, letter))
-        return compensation_end(db, post->taken.letter, err);
-    post->letter = letter;
-    return true;
-}
-
-static bool record_accepted(Db *db, const Post *post, Arena *arena, Error *err)
-{
-    const RuleConfig *rule = post->rule;
-    Triage triage = {&triage_compensate, id_new(clock_now_us()), rule->actor, rule->match,
-                     arena_printf(arena, "posted to %s", rule->compensate.webhook)};
-    size_t changed = 0;
-    /* The rule's row comes before any letter, as in its own turn. */
-    return rule_record(db, rule->name, &(RuleDeeds){.done = 1}, err) &&
-           triage_apply(db, &triage, &post->taken.letter, 1, &changed, err) &&
-           compensation_end(db, post->taken.letter, err);
-}
-
-static bool record_refused(Db *db, const Post *post, const Error *trouble, Error *err)
-{
-    const OutboxLetter *taken = &post->taken;
-    RuleDeeds deeds = {.exhausted_causes = (int64_t[]){cause_id_of(post->letter->cause_id)},
-                       .exhausted = taken->is_last_attempt,
-                       .error = trouble->message};
-    return rule_record(db, taken->rule, &deeds, err) &&
-           (taken->is_last_attempt
-                ? compensation_end(db, taken->letter, err)
-                : compensation_delay(db, taken->letter, retry_delay_us(taken->attempt), err));
+    return claim_or_end(shift, db, status, post, err) &&
+           WITH_FAILPOINTS("compensation.claim", db_commit(db, err), err);
 }
 
 bool post_compensation(Shift *shift, Error *err)
@@ -147,11 +126,38 @@ bool post_compensation(Shift *shift, Error *err)
     bool sent = WITH_FAILPOINTS(
         "compensation.post",
         webhook_post(webhook, shift->http, post.letter->id, &compensation, &trouble), &trouble);
-    note_attempt(shift, webhook->name, post.taken.attempt, sent ? NULL : &trouble);
+    unsigned attempt = post.claimed.status.attempts;
+    note_attempt(shift, webhook->name, attempt, sent ? NULL : &trouble);
 
+    PostResult result = {.outcome = POST_ACCEPTED,
+                         .query = post.rule->match,
+                         .note = arena_printf(shift->arena, "posted to %s", webhook->name)};
+    if (!sent) {
+        bool is_refused = trouble.code == ERROR_UNAVAILABLE || trouble.code == ERROR_INVALID;
+        result.outcome = is_refused ? POST_REFUSED : POST_UNANSWERED;
+        result.trouble = trouble.message;
+        result.retry_us = retry_delay_us(attempt);
+    }
     g_autoptr(Db) db = NULL;
     return store_acquire(shift->store, &db, err) && db_begin(db, err) &&
-           (sent ? record_accepted(db, &post, shift->arena, err)
-                 : record_refused(db, &post, &trouble, err)) &&
+           compensation_settle(db, &post.claimed, &result, err) &&
            WITH_FAILPOINTS("compensation.record", db_commit(db, err), err);
+}
+
+bool release_abandoned_letter(Shift *shift, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    QueuedCompensation abandoned;
+    if (!store_acquire(shift->store, &db, err) ||
+        !compensation_find_abandoned(db, shift->arena, &abandoned, err))
+        return false;
+    if (!id_is_set(abandoned.letter))
+        return true;
+    shift->more = true;
+    PostResult result = {.outcome = POST_UNANSWERED,
+                         .query = "",
+                         .note = "",
+                         .trouble = "dlo was interrupted before it recorded the webhook's answer"};
+    return db_begin(db, err) && compensation_settle(db, &abandoned, &result, err) &&
+           db_commit(db, err);
 }

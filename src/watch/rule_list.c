@@ -24,6 +24,9 @@ static void describe_sending(GString *words, const RuleConfig *rule, Arena *aren
         g_string_append(words, ", patched");
     if (send->fixer)
         g_string_append_printf(words, ", fixed by %s", send->fixer);
+    for (size_t i = 0; i < send->include.count; i++)
+        g_string_append_printf(words, "%s%s", i == 0 ? ", including " : " and ",
+                               send->include.items[i]);
 }
 
 static Rule *describe(Arena *arena, const RuleConfig *config)

@@ -1,5 +1,5 @@
-/* watch/rules.c: a rule's turn. One transaction takes the matches that are due, judges their
- * letters, and acts on all of them together. */
+/* watch/rules.c: a rule's turn. One transaction takes the matches that are due, locks and
+ * judges their letters, and acts on all of them together. */
 #include "store/watch/rules.h"
 #include "base/clock.h"
 #include "base/failpoint.h"
@@ -7,8 +7,7 @@
 #include "store/causes.h"
 #include "store/letters.h"
 #include "store/triage.h"
-#include "store/watch/matches.h"
-#include "store/watch/outbox.h"
+#include "store/watch/compensations.h"
 #include "watch/chore.h"
 #include "watch/verdict.h"
 
@@ -26,7 +25,7 @@ typedef struct {
     Db *db;
     Arena *arena;
     const RuleConfig *rule; /* NULL for the letters that were paired. */
-    Id *chosen;
+    Match *chosen;
     size_t chosen_count;
     RuleDeeds deeds;
 } Turn;
@@ -45,7 +44,8 @@ static void note_verdict(Turn *turn, const Letter *letter, Verdict verdict)
         ARENA_APPEND(turn->arena, deeds->exhausted_causes, deeds->exhausted,
                      cause_id_of(letter->cause_id));
     if (verdict == VERDICT_ACT)
-        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count, id_of(letter->id));
+        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count,
+                     ((Match){.letter = id_of(letter->id), .revision = letter->revision}));
 }
 
 static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
@@ -87,6 +87,11 @@ static bool match_again(Turn *turn, Letter **letters, size_t count, Arena *arena
 /* Goes through the letters that have not changed since they matched, a few at a time. */
 static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
 {
+    /* Nothing may change between judging a letter and acting on it. A webhook's letters are locked
+     * later, when each is claimed. */
+    bool acts_now = turn->rule && !turn->rule->compensate.webhook;
+    if (acts_now && !matches_lock(turn->db, matches, count, err))
+        return false;
     for (size_t loaded = 0; count > 0; matches += loaded, count -= loaded) {
         g_autoptr(Arena) arena = arena_new();
         size_t wanted = MIN(count, LOAD_LETTERS);
@@ -114,9 +119,11 @@ static PlanReplayRequest *job_request(const Turn *turn)
     PlanReplayRequest *request = PROTO_NEW(arena, plan_replay_request);
     for (size_t i = 0; i < turn->chosen_count; i++)
         ARENA_APPEND(arena, request->letter_ids, request->n_letter_ids,
-                     id_format(arena, turn->chosen[i]));
+                     id_format(arena, turn->chosen[i].letter));
     /* The rule's attempts are the limit. */
     ARENA_APPEND(arena, request->include, request->n_include, INCLUSION__INCLUSION_OVER_LIMIT);
+    for (size_t i = 0; i < turn->rule->inclusion_count; i++)
+        ARENA_APPEND(arena, request->include, request->n_include, turn->rule->inclusions[i]);
     request->to = send->to ? send->to : "";
     request->broker = send->broker ? send->broker : "";
     request->note = turn->rule->action == ACTION_COMPENSATE ? "compensation" : "";
@@ -136,8 +143,9 @@ static bool start_job(Turn *turn, Error *err)
     PlanOrder order = {turn->shift->config, job_request(turn), turn->rule->actor};
     RuleDeeds *deeds = &turn->deeds;
     Plan *plan = NULL;
+    uint64_t planned = 0;
     if (replay_submit(&order, turn->db, turn->arena, &plan, err)) {
-        deeds->done = plan->total;
+        planned = plan->total;
         deeds->job = id_of(plan->job_id);
         deeds->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
     } else if (err->code == ERROR_INVALID || err->code == ERROR_TOO_LARGE) {
@@ -146,7 +154,7 @@ static bool start_job(Turn *turn, Error *err)
     } else {
         return false;
     }
-    deeds->unsendable += turn->chosen_count - deeds->done;
+    deeds->unsendable += turn->chosen_count - planned;
     return true;
 }
 
@@ -154,8 +162,11 @@ static bool discard(Turn *turn, Error *err)
 {
     Triage triage = {&triage_discard, id_new(clock_now_us()), turn->rule->actor, turn->rule->match,
                      ""};
+    Id *ids = ARENA_NEW(turn->arena, Id, turn->chosen_count);
+    for (size_t i = 0; i < turn->chosen_count; i++)
+        ids[i] = turn->chosen[i].letter;
     size_t changed = 0;
-    if (!triage_apply(turn->db, &triage, turn->chosen, turn->chosen_count, &changed, err))
+    if (!triage_apply(turn->db, &triage, ids, turn->chosen_count, &changed, err))
         return false;
     turn->deeds.done = changed;
     return true;

@@ -40,6 +40,7 @@ typedef struct {
 static const Duty duties[] = {
     {"rules", run_due_rules, 200 * MILLISECOND_US, 1},
     {"compensations", post_compensation, SECOND_US, 4},
+    {"abandoned", release_abandoned_letter, 2 * SECOND_US, 1},
     {"events", tell_of_events, SECOND_US, 1},
     {"conditions", tell_of_conditions, 2 * SECOND_US, 1},
     {"notices", deliver_notice, SECOND_US, 3},

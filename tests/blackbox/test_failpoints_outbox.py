@@ -10,6 +10,7 @@ from harness.letters import count, report
 from harness.waiting import wait_until
 
 LETTERS = 3
+LEAVE_A_HOLD = ["compensation.claim.after", "compensation.record.before"]
 
 
 @pytest.fixture
@@ -51,11 +52,13 @@ def test_a_letter_is_compensated_only_once_it_was_posted(trial, start_with, endp
 
     def none_is_falsely_done(_):
         assert set(bodies(stored(api, f"{query} state:discarded"))) <= set(posted())
+        already_posted = set(posted())
+        assert not already_posted & set(bodies(stored(api, f"{query} state:open -is:doubtful")))
 
     trial.arm(config, api.database, wait=False)
     trial.outlast(none_is_falsely_done)
-    if (trial.name, trial.mode) == ("compensation.record.before", "once"):
-        wait_until(lambda: count(api, f"{query} state:open") <= 1, "the other compensations")
+    if trial.mode == "once" and trial.name in LEAVE_A_HOLD:
+        wait_until(lambda: count(api, f"{query} state:discarded") == LETTERS - 1, "the others")
         trial.end_leases()
     wait_until(lambda: count(api, f"{query} state:discarded") == LETTERS, "the compensations")
 

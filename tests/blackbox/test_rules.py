@@ -9,26 +9,11 @@ import yaml
 
 from harness.api import pb
 from harness.letters import count, get, report, report_all, report_request, search
+from harness.rules import rule, wait_for_rule
 from harness.server import run_dlo
 from harness.waiting import wait_until
 
 AT_ONCE = {"after": "0s"}
-
-
-def rule(dlo, name):
-    (found,) = (each for each in dlo.call("ListRules").rules if each.name == name)
-    return found
-
-
-def wait_for_rule(dlo, name, **counts):
-    """Waits until nothing is left for the rule to do, and it has these counts."""
-    wanted = {"waiting": 0, **counts}
-
-    def has_them():
-        found = rule(dlo, name)
-        return all(getattr(found, f"{key}_count") == wanted[key] for key in wanted)
-
-    wait_until(has_them, f"{name} to have {counts}")
 
 
 def reload(dlo, config):
@@ -41,29 +26,15 @@ def reload(dlo, config):
     wait_until(lambda: outcomes() > before, "the reload")
 
 
-@pytest.fixture
-def start(start_dlo, amqp):
-    """A server with these rules, and a queue whose rejects it drains."""
-    dead = amqp.queue("dead")
-
-    def start_with(*rules, **config):
-        brokers = {"rabbit": {"url": amqp.node.url(), "drain": [dead]}}
-        return start_dlo({"brokers": brokers, "rules": list(rules), **config})
-
-    start_with.queue = amqp.queue("work", dead_letters=dead)
-    start_with.dead = dead
-    return start_with
-
-
-def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(start, amqp, endpoint):
-    dlo = start(
+def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(start_rules, amqp, endpoint):
+    dlo = start_rules(
         {"name": "retry", "match": "reason:rejected", "replay": {"after": "1s", "attempts": 2}},
         alerts=[{"name": "gave-up", "on": "rule_exhausted", "wait": "0s", "notify": "hook"}],
         notifiers={"hook": {"type": "webhook", "url": endpoint.url}},
     )
-    amqp.send(start.queue, b"pay")
+    amqp.send(start_rules.queue, b"pay")
     for _ in range(3):
-        assert amqp.reject(start.queue).body == b"pay"
+        assert amqp.reject(start_rules.queue).body == b"pay"
     wait_for_rule(dlo, "retry", done=2, exhausted=1)
 
     last, second, first = (get(dlo, letter.id) for letter in search(dlo))
@@ -73,20 +44,20 @@ def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(start,
         assert sent.actor == "rule:retry"
         assert sent.time.ToDatetime() - letter.receive_time.ToDatetime() >= timedelta(0, delay_s)
     assert endpoint.wait_for(kind="rule_exhausted")[0]["subject"] == last.cause_id
-    assert amqp.depth(start.queue) == 0
+    assert amqp.depth(start_rules.queue) == 0
 
 
-def test_the_first_match_wins_and_a_long_delay_holds_up_no_short_one(start, amqp):
-    dlo = start(
+def test_the_first_match_wins_and_a_long_delay_holds_up_no_short_one(start_rules, amqp):
+    dlo = start_rules(
         {"name": "slow", "match": "maintenance", "replay": {"after": "2h"}},
         {"name": "junk", "match": "junk", "discard": True},
         {"name": "quick", "match": "queue:*", "replay": AT_ONCE},
     )
-    slow = report(dlo, start.queue, "junk during maintenance", body=b"slow")
-    junk = report(dlo, start.queue, "junk", body=b"junk")
-    report(dlo, start.queue, "timeout", body=b"quick")
+    slow = report(dlo, start_rules.queue, "junk during maintenance", body=b"slow")
+    junk = report(dlo, start_rules.queue, "junk", body=b"junk")
+    report(dlo, start_rules.queue, "timeout", body=b"quick")
 
-    assert amqp.take(start.queue).body == b"quick"
+    assert amqp.take(start_rules.queue).body == b"quick"
     wait_for_rule(dlo, "junk", done=1)
     assert get(dlo, slow.id).state == pb.STATE_OPEN
     assert rule(dlo, "slow").waiting_count == 1
@@ -95,40 +66,40 @@ def test_the_first_match_wins_and_a_long_delay_holds_up_no_short_one(start, amqp
     assert [each["action"] for each in dlo.json("audit", "--actor", "rule:junk")] == ["discard"]
 
 
-def test_a_flood_makes_few_jobs_and_two_replicas_send_each_letter_once(start, start_dlo, amqp):
+def test_a_flood_makes_few_jobs_and_two_replicas_send_each_letter_once(start_rules, start_dlo, amqp):
     retry = {"name": "retry", "match": "timeout", "replay": AT_ONCE}
-    dlo = start(retry, roles=["api"])
+    dlo = start_rules(retry, roles=["api"])
     bodies = [b"%d" % number for number in range(1500)]
     for first in range(0, len(bodies), 50):
         batch = bodies[first : first + 50]
-        report_all(dlo, (report_request(start.queue, "timeout", body=body) for body in batch))
+        report_all(dlo, (report_request(start_rules.queue, "timeout", body=body) for body in batch))
     dlo.kill()
 
     config = dlo.config | {"roles": ["api", "replay", "housekeeping"]}
     replica, _ = (start_dlo(config, database=dlo.database) for _ in range(2))
     wait_until(lambda: count(replica, "state:replayed") == len(bodies), "the replays")
-    assert [taken.body for taken in amqp.take_all(start.queue)] == bodies
+    assert [taken.body for taken in amqp.take_all(start_rules.queue)] == bodies
     assert rule(replica, "retry").job_count == 1
 
 
-def test_old_undated_and_unsendable_letters_are_left_open(start, amqp):
-    dlo = start({"name": "retry", "match": "queue:*", "replay": AT_ONCE})
+def test_old_undated_and_unsendable_letters_are_left_open(start_rules, amqp):
+    dlo = start_rules({"name": "retry", "match": "queue:*", "replay": AT_ONCE})
     last_month = datetime.now(UTC) - timedelta(days=30)
-    report(dlo, start.queue, failure={"time": last_month})
-    origin = {"x-original-exchange": "", "x-original-routingKey": start.queue}
-    amqp.send(start.dead, b"undated", headers=origin)
-    amqp.send(start.dead, b"old", headers=origin, timestamp=int(last_month.timestamp()))
-    dlo.call("ReportDeadLetter", letter={"origin": {"queue": start.queue}})
+    report(dlo, start_rules.queue, failure={"time": last_month})
+    origin = {"x-original-exchange": "", "x-original-routingKey": start_rules.queue}
+    amqp.send(start_rules.dead, b"undated", headers=origin)
+    amqp.send(start_rules.dead, b"old", headers=origin, timestamp=int(last_month.timestamp()))
+    dlo.call("ReportDeadLetter", letter={"origin": {"queue": start_rules.queue}})
 
     wait_for_rule(dlo, "retry", too_old=3, unsendable=1, done=0)
     assert count(dlo, "state:open") == 4
 
 
-def test_a_doubtful_letter_is_never_sent(start, amqp):
-    dlo = start({"name": "retry", "match": "queue:*", "replay": AT_ONCE})
-    report(dlo, start.queue, body=b"pay")
-    mark = {"name": "x-dlo-replay", "text": amqp.take(start.queue).headers["x-dlo-replay"]}
-    twice = report_request(start.queue, body=b"pay", message={"headers": [mark]})
+def test_a_doubtful_letter_is_never_sent(start_rules, amqp):
+    dlo = start_rules({"name": "retry", "match": "queue:*", "replay": AT_ONCE})
+    report(dlo, start_rules.queue, body=b"pay")
+    mark = {"name": "x-dlo-replay", "text": amqp.take(start_rules.queue).headers["x-dlo-replay"]}
+    twice = report_request(start_rules.queue, body=b"pay", message={"headers": [mark]})
     report_all(dlo, [twice, twice])
 
     wait_for_rule(dlo, "retry", done=2, unsendable=1)
@@ -137,35 +108,35 @@ def test_a_doubtful_letter_is_never_sent(start, amqp):
 
 @pytest.mark.parametrize("repair", ["none", "patch", "fixer"])
 def test_a_consumer_that_drops_every_trace_of_a_replay_makes_no_loop(
-    start, amqp, tmp_path, endpoint, repair
+    start_rules, amqp, tmp_path, endpoint, repair
 ):
     (tmp_path / "grow.json").write_text('[{"op": "add", "path": "/-", "value": 1}]')
     repairs = {"none": {}, "patch": {"patch": str(tmp_path / "grow.json")}}
     replay = AT_ONCE | {"attempts": 2} | repairs.get(repair, {"fixer": "grow"})
-    dlo = start(
+    dlo = start_rules(
         {"name": "retry", "match": "queue:*", "replay": replay}, fixers={"grow": endpoint.url}
     )
     body = b"[]"
     for answer in "WzFd", "WzEsMV0=":
         endpoint.answer = json.dumps({"body": answer}).encode()
-        report(dlo, start.queue, body=body)
-        body = amqp.take(start.queue).body
-    report(dlo, start.queue, body=body)
+        report(dlo, start_rules.queue, body=body)
+        body = amqp.take(start_rules.queue).body
+    report(dlo, start_rules.queue, body=body)
 
     wait_for_rule(dlo, "retry", done=2, exhausted=1)
     assert json.loads(body) == ([] if repair == "none" else [1, 1])
 
 
 @pytest.mark.parametrize("first", ["report", "copy"])
-def test_a_report_and_its_drained_copy_fire_one_rule_once(start, amqp, first):
-    dlo = start(
+def test_a_report_and_its_drained_copy_fire_one_rule_once(start_rules, amqp, first):
+    dlo = start_rules(
         {"name": "timeouts", "match": "timeout", "replay": {"after": "1h"}},
         {"name": "others", "match": "queue:*", "replay": {"after": "1h"}},
     )
-    amqp.send(start.queue, b"pay", message_id="m-1")
+    amqp.send(start_rules.queue, b"pay", message_id="m-1")
     steps = {
-        "report": lambda: report(dlo, start.queue, "timeout", body=b"pay", message={"id": "m-1"}),
-        "copy": lambda: amqp.reject(start.queue),
+        "report": lambda: report(dlo, start_rules.queue, "timeout", body=b"pay", message={"id": "m-1"}),
+        "copy": lambda: amqp.reject(start_rules.queue),
     }
     steps.pop(first)()
     wait_until(lambda: count(dlo) == 1, "the first part")
@@ -177,18 +148,18 @@ def test_a_report_and_its_drained_copy_fire_one_rule_once(start, amqp, first):
     wait_until(lambda: count(dlo, "state:replayed") == 1, "the replay")
     wait_for_rule(dlo, "timeouts", done=1)
     wait_for_rule(dlo, "others")
-    assert (count(dlo), amqp.depth(start.queue), rule(dlo, "others").done_count) == (1, 1, 0)
+    assert (count(dlo), amqp.depth(start_rules.queue), rule(dlo, "others").done_count) == (1, 1, 0)
 
 
-def test_a_compensation_that_fails_is_not_compensated(start, amqp):
-    undo = amqp.queue("undo", dead_letters=start.dead)
-    dlo = start({"name": "undo", "match": "queue:*", "compensate": {"to": undo}})
-    first = report(dlo, start.queue, body=b"book")
+def test_a_compensation_that_fails_is_not_compensated(start_rules, amqp):
+    undo = amqp.queue("undo", dead_letters=start_rules.dead)
+    dlo = start_rules({"name": "undo", "match": "queue:*", "compensate": {"to": undo}})
+    first = report(dlo, start_rules.queue, body=b"book")
 
     assert amqp.reject(undo).body == b"book"
     wait_for_rule(dlo, "undo", done=1, exhausted=1)
     assert ("rule:undo", "compensation") in [(e.actor, e.note) for e in get(dlo, first.id).timeline]
-    assert amqp.depth(start.queue) == 0
+    assert amqp.depth(start_rules.queue) == 0
 
 
 def test_a_compensation_reaches_its_webhook_through_refusals_and_a_restart(start_dlo, endpoint):
@@ -201,7 +172,7 @@ def test_a_compensation_reaches_its_webhook_through_refusals_and_a_restart(start
     )
     letter = report(dlo, "saga", body=b"book")
     wait_until(lambda: "503" in rule(dlo, "undo").last_error, "a refusal")
-    assert get(dlo, letter.id).state == pb.STATE_OPEN
+    assert count(dlo, "state:discarded") + count(dlo, "is:doubtful") == 0
     dlo.stop()
     endpoint.status = 200
     dlo.start()

@@ -48,6 +48,11 @@ static void a_mistake_is_refused_with_its_key(void **state)
         {RULE("match: x, compensate: {}"), "compensate: say where to"},
         {RULE("match: x, compensate: {webhook: chat}"), "webhook: expected the name of"},
         {RULE("match: x, compensate: {webhook: hook, to: q}"), "are for a queue, not a webhook"},
+        {RULE("match: x, compensate: {webhook: hook, include: fan-out}"), "are for a queue"},
+        {RULE("match: x, replay: {include: [fan-out, doubtful]}"),
+         "replay: a rule can include only"},
+        {RULE("match: x, compensate: {to: q, include: all}"),
+         "compensate: a rule can include only"},
         {ALERT("on: backlog, notify: hook"), "`above` is missing"},
         {ALERT("on: new_cause, above: 1, notify: hook"), "only backlog and rate have a count"},
         {ALERT("on: new_cause, notify: chat"), "notify: no notifier is named chat"},
@@ -81,6 +86,15 @@ static void delays_grow_up_to_their_limit_and_end_with_the_attempts(void **state
                          seconds[i][1] * SECOND_US);
 }
 
+static void a_rule_accepts_just_the_hazards_that_it_names(void **state)
+{
+    assert_int_equal(load(*state, RULE("match: x, replay: {}"))->rules.items->inclusion_count, 0);
+    const RuleConfig *rule =
+        load(*state, RULE("match: x, compensate: {to: q, include: [no-way-back]}"))->rules.items;
+    assert_int_equal(rule->inclusion_count, 1);
+    assert_int_equal(rule->inclusions[0], INCLUSION__INCLUSION_NO_WAY_BACK);
+}
+
 static void a_webhooks_key_may_lack_its_padding(void **state)
 {
     Config *config =
@@ -102,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_mistake_is_refused_with_its_key),
         ARENA_TEST(delays_grow_up_to_their_limit_and_end_with_the_attempts),
+        ARENA_TEST(a_rule_accepts_just_the_hazards_that_it_names),
         ARENA_TEST(a_webhooks_key_may_lack_its_padding),
         ARENA_TEST(the_examples_in_the_manual_load),
     };

@@ -32,7 +32,7 @@ FAILPOINTS = {
     "restore": _around("restore.commit"),
     "rule": _around("rule.commit"),
     "notice": _around("alert.commit", "notice.send"),
-    "compensation": _around("compensation.post", "compensation.record"),
+    "compensation": _around("compensation.claim", "compensation.post", "compensation.record"),
 }
 
 

@@ -21,9 +21,13 @@ import { Path } from "./Path";
 import { StateBadges } from "./StateBadges";
 import { TypedValues } from "./TypedValues";
 
+const TWICE = "so sending it might deliver the message twice.";
 const DOUBTS = {
-  [Doubt.UNCONFIRMED_PUBLISH]: "An earlier publish got no answer from the broker",
-  [Doubt.POSSIBLE_REDELIVERY]: "It may be a redelivery of a letter that is already stored",
+  [Doubt.UNCONFIRMED_PUBLISH]: `An earlier publish got no answer from the broker, ${TWICE}`,
+  [Doubt.POSSIBLE_REDELIVERY]: `It may be a redelivery of a letter that is already stored, ${TWICE}`,
+  [Doubt.UNCONFIRMED_COMPENSATION]:
+    "A compensation's webhook may have acted on it. Ask that service before you send it.",
+  [Doubt.POSSIBLE_EVICTION]: `It was published to a full queue, which may or may not have dropped it, ${TWICE}`,
 };
 
 export function LetterPage({ id }: { id: string }) {
@@ -67,11 +71,7 @@ export function LetterPage({ id }: { id: string }) {
           />
         )}
       </Heading>
-      {letter.doubt !== Doubt.UNSPECIFIED && (
-        <p className="notice warn">
-          {DOUBTS[letter.doubt]}, so sending it might deliver the message twice.
-        </p>
-      )}
+      {letter.doubt !== Doubt.UNSPECIFIED && <p className="notice warn">{DOUBTS[letter.doubt]}</p>}
       {letter.source?.defect && <p className="notice warn">{letter.source.defect}</p>}
       <div className="columns">
         <div className="stack">

@@ -10,6 +10,7 @@ const TONES: Partial<Record<Step, Tone>> = {
   [Step.REPLAY_FAILED]: "bad",
   [Step.DIED_AGAIN]: "bad",
   [Step.REPLAY_IN_DOUBT]: "warn",
+  [Step.COMPENSATION_IN_DOUBT]: "warn",
 };
 
 export function Path({ letter }: { letter: Letter }) {

@@ -1,6 +1,7 @@
 /* store/watch/matches.c: on the path of every letter, so a batch's matches are one statement. */
 #include "store/watch/matches.h"
 
+#include "store/change.h"
 #include "store/statement.h"
 
 #include <stdlib.h>
@@ -117,4 +118,15 @@ bool matches_take(Db *db, const char *rule, size_t limit, Arena *arena, Match **
     if (*count > 0)
         qsort(*out, *count, sizeof(Match), id_order);
     return true;
+}
+
+bool matches_lock(Db *db, const Match *matches, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Id *ids = ARENA_NEW(arena, Id, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = matches[i].letter;
+    LetterStatus *statuses = NULL;
+    size_t locked = 0;
+    return count == 0 || change_lock(db, ids, count, arena, &statuses, &locked, err);
 }

@@ -36,3 +36,5 @@ typedef struct {
 /* Removes about `limit` of those that are due, sorted by letter. Call it after rule_claim. */
 MUST_USE bool matches_take(Db *db, const char *rule, size_t limit, Arena *arena, Match **out,
                            size_t *count, Error *err);
+/* Locks their letters until the transaction ends. */
+MUST_USE bool matches_lock(Db *db, const Match *matches, size_t count, Error *err);

@@ -27,11 +27,14 @@ bool rule_claim(Db *db, const char *name, bool *claimed, Error *err)
 bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
+    if (id_is_set(deeds->job) &&
+        !db_execute(db, sql_rule_job_add, DB_VALUES(db_text(name), db_id(deeds->job)), err))
+        return false;
     return db_execute(db, sql_rule_record,
                       DB_VALUES(db_text(name), db_int((int64_t)deeds->done),
                                 db_int((int64_t)deeds->exhausted), db_int((int64_t)deeds->too_old),
-                                db_int((int64_t)deeds->unsendable), db_id(deeds->job),
-                                db_text(deeds->error), db_int(deeds->rest_us),
+                                db_int((int64_t)deeds->unsendable), db_text(deeds->error),
+                                db_int(deeds->rest_us),
                                 db_ints(arena, deeds->exhausted_causes, deeds->exhausted)),
                       err);
 }

@@ -11,7 +11,7 @@ MUST_USE bool rules_find_due(Db *db, TextList names, bool *due, Error *err);
  * latest job runs or is paused. */
 MUST_USE bool rule_claim(Db *db, const char *name, bool *claimed, Error *err);
 
-/* What to add to a rule's record. */
+/* What to add to a rule's record. The letters of `job` are counted as that job deals with them. */
 typedef struct {
     uint64_t done;
     uint64_t too_old;

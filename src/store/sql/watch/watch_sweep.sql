@@ -10,7 +10,8 @@ WITH notices AS (
 ), matches AS (
     DELETE FROM rule_match WHERE rule <> ALL($1::text[]) AND due_at < now() - interval '1 hour'
 ), compensations AS (
-    DELETE FROM compensation WHERE rule <> ALL($1) AND due_at < now() - interval '1 hour'
+    DELETE FROM compensation
+     WHERE rule <> ALL($1) AND NOT held AND due_at < now() - interval '1 hour'
 ), unheard AS (
     DELETE FROM event WHERE cardinality($2::text[]) = 0 AND at < now() - interval '5 minutes'
 ), arrivals AS (
