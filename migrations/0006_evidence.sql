@@ -13,5 +13,5 @@ ALTER TABLE plan_letter ADD is_precedent bool NOT NULL DEFAULT false;
 CREATE TABLE once_claim (
     value  uuid PRIMARY KEY, -- a digest of the value and the target
     letter uuid NOT NULL,
-    job    uuid NOT NULL
+    claim  uuid NOT NULL     -- an id minted at the time
 );

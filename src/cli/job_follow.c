@@ -90,7 +90,7 @@ static bool conclude(Cli *cli, const Job *job, Error *err)
                     "To cancel it: dlo jobs cancel %s",
                     job->id, job->id);
         cli->exit_status = EXIT_INTERRUPTED;
-    } else if (job->state != JOB_STATE__JOB_STATE_DONE ||
+    } else if (job->state != JOB_STATE__JOB_STATE_DONE || job->pause_reason ||
                job->failed + job->in_doubt + job->unrepaired > 0) {
         cli->exit_status = EXIT_UNFINISHED;
     }

@@ -21,7 +21,7 @@ Style job_state_style(const Job *job)
 {
     if (job->state == JOB_STATE__JOB_STATE_PAUSED)
         return STYLE_YELLOW;
-    if (job->failed + job->in_doubt + job->unrepaired > 0)
+    if (job->failed + job->in_doubt + job->unrepaired > 0 || job->pause_reason)
         return STYLE_RED;
     return job->state == JOB_STATE__JOB_STATE_DONE ? STYLE_GREEN : STYLE_PLAIN;
 }

@@ -2,7 +2,7 @@
 #include "cli/plan_view.h"
 
 #include "cli/table.h"
-#include "replay/pace.h"
+#include "job/pace.h"
 
 enum {
     ROWS_SHOWN_MAX = 20

@@ -3,8 +3,8 @@
 
 #include "cli/input.h"
 #include "job/hazard.h"
+#include "job/pace.h"
 #include "letter/json_patch.h"
-#include "replay/pace.h"
 
 #include <string.h>
 

@@ -15,15 +15,15 @@ typedef struct {
 } LetterStatus;
 
 typedef enum {
-    /* An actor takes hold of it. Until one of the next five events, no other can. */
+    /* An actor takes hold of it. Until one of the next six events, no other can. */
     LETTER_CLAIMED,
     LETTER_NOT_SENT, /* Its holder knows that nobody has it. */
     LETTER_PUBLISHED,
     LETTER_PUBLISH_UNANSWERED,
     LETTER_COMPENSATED,
     LETTER_COMPENSATION_UNANSWERED,
+    LETTER_MAYBE_EVICTED, /* Also after it was released as published. */
 
-    LETTER_MAYBE_EVICTED, /* After it was published. */
     LETTER_DIED_AGAIN,
     LETTER_DISCARDED,
     LETTER_REOPENED,

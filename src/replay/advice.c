@@ -1,8 +1,8 @@
 /* replay/advice.c: warnings from the letters, the store and the brokers, and sample diffs. */
 #include "replay/advice.h"
 
-#include "replay/canary.h"
 #include "replay/diff.h"
+#include "replay/evidence.h"
 #include "replay/publishers.h"
 #include "store/causes.h"
 #include "store/drains.h"
@@ -63,12 +63,24 @@ static void warn_of_letters(Adviser *adviser, uint64_t twins)
              "the archived letters of %s were not searched", selection->archived_months[i]);
 }
 
-static bool is_target_broker(const Plan *plan, const BrokerConfig *broker)
+/* `*is_targeted` is false when no letter goes to the broker. */
+static bool find_worst_drain(const Adviser *adviser, Db *db, Drain *const *drains,
+                             const BrokerConfig *broker, bool *is_targeted, const Drain **out,
+                             Error *err)
 {
-    for (size_t i = 0; i < plan->n_targets; i++)
-        if (g_str_equal(plan->targets[i]->broker, broker->name))
-            return true;
-    return false;
+    const Plan *plan = adviser->plan;
+    size_t asked = 0;
+    for (size_t i = 0; i < plan->n_targets; i++) {
+        TargetSources sources = {.target = plan->targets[i]};
+        if (!g_str_equal(sources.target->broker, broker->name))
+            continue;
+        *is_targeted = true;
+        if (broker->drains.count > 1 && asked++ < INSPECTED_TARGETS_MAX &&
+            !target_sources(db, sources.target, adviser->arena, &sources, err))
+            return false;
+        *out = drain_worse(*out, worst_drain_of(adviser->selection->config, drains, &sources));
+    }
+    return true;
 }
 
 static bool warn_of_drains(Adviser *adviser, Db *db, Error *err)
@@ -80,14 +92,16 @@ static bool warn_of_drains(Adviser *adviser, Db *db, Error *err)
         return false;
     for (size_t i = 0; i < config->brokers.count; i++) {
         const BrokerConfig *broker = &config->brokers.items[i];
-        if (!is_target_broker(adviser->plan, broker))
-            continue;
-        const Drain *worst = drain_worst(drains, count, broker->name, NULL);
-        if (!worst)
+        bool is_targeted = false;
+        const Drain *worst = NULL;
+        if (!find_worst_drain(adviser, db, drains, broker, &is_targeted, &worst, err))
+            return false;
+        if (is_targeted && !worst)
             warn(adviser, WARNING_KIND__WARNING_KIND_NO_DRAIN,
-                 "no drain watches %s, so a second death is seen only if the consumer reports it",
+                 "no drain watches the targets on %s, so a second death is seen only if the "
+                 "consumer reports it",
                  broker->name);
-        else if (worst->state != DRAIN_STATE__DRAIN_STATE_RUNNING)
+        else if (worst && worst->state != DRAIN_STATE__DRAIN_STATE_RUNNING)
             warn(adviser, WARNING_KIND__WARNING_KIND_DRAIN_DOWN,
                  "the drain of %s on %s is down, so second deaths may not be seen", worst->queue,
                  broker->name);

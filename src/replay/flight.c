@@ -2,8 +2,9 @@
 #include "replay/flight.h"
 
 #include "replay/telemetry.h"
+#include "store/job_eviction.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 
 /* An older claim is checked again before its letters go: the job may have been paused meanwhile,
  * or this process frozen for so long that another has taken the job. */
@@ -16,6 +17,29 @@ typedef bool Attempt(Flight *flight, Db *db, Window *window, bool *claimed, Erro
 static bool attempt_claim(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
 {
     return job_chunk_claim(db, flight->lease, &window->chunk, claimed, err);
+}
+
+static Ruling ruling_of_eviction(Arena *arena, const Eviction *eviction)
+{
+    return (Ruling){PAUSE_REASON__PAUSE_REASON_OVERFLOW,
+                    arena_printf(arena,
+                                 "%s on %s is full, and has dropped up to %" PRId64
+                                 " of its oldest messages to make "
+                                 "room; from now on the job fills it no deeper than %" PRIu64,
+                                 eviction->target->queue, eviction->target->broker,
+                                 eviction->dropped, eviction->safe_depth),
+                    eviction->safe_depth};
+}
+
+static bool attempt_evictions(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+{
+    *claimed = false;
+    for (const Eviction *each = window->evictions;
+         each < window->evictions + window->eviction_count; each++)
+        if (!job_record_eviction(db, flight->lease, each->target, each->evicted,
+                                 ruling_of_eviction(window->arena, each), err))
+            return false;
+    return true;
 }
 
 static bool attempt_record(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
@@ -45,7 +69,10 @@ static bool persist(Flight *flight, Attempt *attempt, Window *window, bool *clai
 static bool record(Flight *flight, Window *window, Error *err)
 {
     bool claimed = false;
-    if (!persist(flight, attempt_record, window, &claimed, err))
+    /* Evictions first, since they count back from the letters that were recorded before. */
+    if ((window->eviction_count > 0 &&
+         !persist(flight, attempt_evictions, window, &claimed, err)) ||
+        !persist(flight, attempt_record, window, &claimed, err))
         return false;
     replay_note_window(flight->telemetry, flight->lease.job, window);
     return true;
@@ -55,7 +82,7 @@ static void *send_and_record(void *argument)
 {
     Flight *flight = argument;
     Error err;
-    if (!sender_send(flight->publishers, flight->window, &err))
+    if (!sender_send(flight->publishers, flight->depths, flight->window, &err))
         flight->trouble = err;
     if (!record(flight, flight->window, &err))
         flight->trouble = err;
@@ -77,6 +104,7 @@ bool flight_land(Flight *flight, Error *err)
     g_autoptr(Window) window = g_steal_pointer(&flight->window);
     if (window && window->full_target)
         note_full(flight, window->full_target);
+    flight->has_evicted |= window && window->eviction_count > 0;
     if (flight->trouble.code != 0)
         *err = flight->trouble;
     return flight->trouble.code == 0;
@@ -108,7 +136,7 @@ bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err)
     *held = window_held(window);
 
     bool is_well = flight_land(flight, err);
-    if (!is_well || *flight->full || signal_is_raised(flight->stop) ||
+    if (!is_well || *flight->full || flight->has_evicted || signal_is_raised(flight->stop) ||
         (clock_steady_us() - claim_us >= CLAIM_FRESH_US && !is_still_running(flight)))
         return record(flight, window, err) && is_well;
     flight->window = g_steal_pointer(&window);

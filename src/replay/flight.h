@@ -3,7 +3,6 @@
 #pragma once
 #include "base/telemetry.h"
 #include "base/thread.h"
-#include "replay/ruling.h"
 #include "replay/sender.h"
 
 #include <stdatomic.h>
@@ -14,6 +13,7 @@ typedef struct {
     Lease lease;
     const Job *job; /* As it was when the worker took it. */
     Publishers *publishers;
+    TargetDepths *depths;
     Signal *stop;
 
     Window *window; /* Claimed. It and the publishers are the thread's until that is joined. */
@@ -21,6 +21,7 @@ typedef struct {
     Error trouble;           /* The thread's. Once its code is set, nothing more is sent. */
     atomic_bool is_stranded; /* Letters may be held that it could not record. */
     char full[512];          /* Says so, once a target has taken no more. */
+    bool has_evicted;        /* The job has then paused itself. */
 } Flight;
 
 /* Claims `next`, which it takes over, and has it sent once the window before is recorded.

@@ -2,8 +2,8 @@
 #include "replay/plan.h"
 
 #include "base/failpoint.h"
+#include "job/pace.h"
 #include "replay/advice.h"
-#include "replay/pace.h"
 #include "store/causes.h"
 
 #include <inttypes.h>

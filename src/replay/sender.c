@@ -1,7 +1,6 @@
-/* replay/sender.c: one call of a driver's publish for each broker in a window. */
+/* replay/sender.c: a window's letters, by broker, after a last look for hazards. */
 #include "replay/sender.h"
 
-#include "base/failpoint.h"
 #include "letter/replay_mark.h"
 
 bool sender_connect(Publishers *publishers, const Window *window, Error *err)
@@ -13,20 +12,6 @@ bool sender_connect(Publishers *publishers, const Window *window, Error *err)
             return false;
     }
     return true;
-}
-
-static bool publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
-{
-    if (FAILPOINT("replay.publish", ERROR_UNAVAILABLE, err))
-        return false;
-    bool reached = publisher->driver->publish(publisher, parcels, count, arena, err);
-    if (!FAILPOINT("replay.confirm", ERROR_IN_DOUBT, err))
-        return reached;
-    for (size_t i = 0; i < count; i++) {
-        parcels[i].outcome = OUTCOME_IN_DOUBT;
-        parcels[i].reason = "the confirm was lost";
-    }
-    return false;
 }
 
 /* The plan may be old, or a rule's, which asks no broker. A parcel with a hazard fails. */
@@ -51,11 +36,10 @@ static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Wi
 }
 
 /* Takes the broker's deliveries off the window's list, whatever becomes of them. */
-static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Window *window,
-                       Error *err)
+static bool publish_to(const BrokerConfig *broker, Publishers *publishers, TargetDepths *depths,
+                       Window *window, Error *err)
 {
-    Parcel *parcels = ARENA_NEW(window->arena, Parcel, window->chunk.count);
-    Delivery **sources = ARENA_NEW(window->arena, Delivery *, window->chunk.count);
+    Parcel **parcels = ARENA_NEW(window->arena, Parcel *, window->chunk.count);
     size_t count = 0;
     Publisher *publisher = NULL;
     if (!publishers_get(publishers, broker, &publisher, err))
@@ -67,31 +51,20 @@ static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Windo
         delivery->broker = NULL;
         if (!check_hazards(publishers, publisher->driver, window, &delivery->parcel, err))
             return false;
-        if (delivery->parcel.outcome == OUTCOME_UNSENT) {
-            sources[count] = delivery;
-            parcels[count++] = delivery->parcel;
-        }
+        if (delivery->parcel.outcome == OUTCOME_UNSENT)
+            parcels[count++] = &delivery->parcel;
     }
-    bool reached = count == 0 || publish(publisher, parcels, count, window->arena, err);
-    bool all_tried = true;
-    for (size_t i = 0; i < count; i++) {
-        sources[i]->parcel = parcels[i];
-        all_tried &= parcels[i].outcome != OUTCOME_UNSENT;
-    }
-    if (!reached)
-        return error_wrap(err, "broker %s", broker->name);
-    /* Nothing may overtake them. */
-    return all_tried ||
-           error_set(err, ERROR_UNAVAILABLE, "broker %s did not take every letter", broker->name);
+    return batches_publish(depths, publisher, window, parcels, count, err) ||
+           error_wrap(err, "broker %s", broker->name);
 }
 
-bool sender_send(Publishers *publishers, Window *window, Error *err)
+bool sender_send(Publishers *publishers, TargetDepths *depths, Window *window, Error *err)
 {
     bool reached = true;
     for (size_t i = 0; i < window->chunk.count && reached; i++) {
         const BrokerConfig *broker = window->deliveries[i].broker;
         if (broker && window->chunk.items[i].held)
-            reached = publish_to(broker, publishers, window, err);
+            reached = publish_to(broker, publishers, depths, window, err);
     }
     window_read_outcomes(window);
     return reached;

@@ -9,10 +9,10 @@ static const Metric letters_total = {"dlo_replay_letters_total", METRIC_COUNTER,
 
 void replay_note_window(Telemetry telemetry, Id job, const Window *window)
 {
-    static const char *const outcomes[FATE_LOST + 1] = {
+    static const char *const outcomes[FATE_MAYBE_EVICTED + 1] = {
         [FATE_PUBLISHED] = "published",   [FATE_FAILED] = "failed",
         [FATE_IN_DOUBT] = "in_doubt",     [FATE_SKIPPED] = "skipped",
-        [FATE_UNREPAIRED] = "unrepaired",
+        [FATE_UNREPAIRED] = "unrepaired", [FATE_MAYBE_EVICTED] = "in_doubt",
     };
     double counts[G_N_ELEMENTS(outcomes)] = {0};
     int64_t now_us = clock_now_us();

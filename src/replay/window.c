@@ -25,8 +25,12 @@ static bool load_letters(const WindowSource *source, size_t limit, Window *windo
     for (size_t i = 0; i < chunk->count; i++)
         ids[i] = chunk->items[i].letter;
     *letters = ARENA_NEW(window->arena, Letter *, chunk->count);
-    return chunk->count == 0 || letters_load(db, ids, chunk->count, WINDOW_BYTES, window->arena,
-                                             *letters, &chunk->count, err);
+    size_t loaded = 0;
+    if (chunk->count > 0 &&
+        !letters_load(db, ids, chunk->count, WINDOW_BYTES, window->arena, *letters, &loaded, err))
+        return false;
+    chunk_shorten(chunk, loaded);
+    return true;
 }
 
 static bool pack(const WindowSource *source, const Letter *letter, Arena *arena, ChunkItem *item,
@@ -54,6 +58,9 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
     ReplayMark mark = {item->letter, source->job, letter->replay_count + 1};
     replay_mark_write(arena, draft.repaired, route.driver->replay_header, &mark);
     item->target = route.target;
+    item->body_digest = message_body_digest(draft.repaired);
+    if (source->once_per.kind != ONCE_PER_NOTHING)
+        item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = draft.repaired == draft.prepared ? NULL : draft.repaired;
     delivery->broker = route.broker;
     delivery->parcel =
@@ -80,9 +87,9 @@ bool window_load(const WindowSource *source, size_t limit, Window **out, Error *
         if (!pack(source, letters[i], arena, &chunk->items[i], &window->deliveries[i], err)) {
             if (i == 0)
                 return false;
-            chunk->count = i;
+            chunk_shorten(chunk, i);
         } else if (arena_size(arena) > size_limit || clock_steady_us() > deadline_us) {
-            chunk->count = i + 1;
+            chunk_shorten(chunk, i + 1);
         }
     }
     *out = g_steal_pointer(&window);
@@ -100,6 +107,24 @@ size_t window_held(const Window *window)
 static bool is_same_target(const Origin *a, const Origin *b)
 {
     return a && g_str_equal(a->broker, b->broker) && g_str_equal(a->queue, b->queue);
+}
+
+/* The window's letters are the latest that the target was sent. */
+static void doubt_evicted(Window *window, Eviction *eviction)
+{
+    Evicted *evicted = &eviction->evicted;
+    for (size_t i = window->chunk.count; i-- > 0 && evicted->lost > 0;) {
+        ChunkItem *item = &window->chunk.items[i];
+        if (item->fate != FATE_PUBLISHED || !is_same_target(item->target, eviction->target))
+            continue;
+        if (evicted->kept > 0) {
+            evicted->kept--;
+        } else {
+            evicted->lost--;
+            item->fate = FATE_MAYBE_EVICTED;
+            item->detail = JOB_MAYBE_EVICTED;
+        }
+    }
 }
 
 void window_read_outcomes(Window *window)
@@ -125,4 +150,6 @@ void window_read_outcomes(Window *window)
             item->detail = bytes_to_text(window->arena, bytes_of_string(parcel->reason));
         }
     }
+    for (size_t i = 0; i < window->eviction_count; i++)
+        doubt_evicted(window, &window->evictions[i]);
 }

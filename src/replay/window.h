@@ -1,5 +1,6 @@
 /* replay/window.h: the letters that a job has in flight together. */
 #pragma once
+#include "job/eviction.h"
 #include "job/once_per.h"
 #include "replay/repair.h"
 #include "store/job_chunks.h"
@@ -14,6 +15,14 @@ typedef struct {
     Parcel parcel;
 } Delivery;
 
+/* A target that was found to drop messages. */
+typedef struct {
+    const Origin *target;
+    Evicted evicted; /* Once the window's outcomes are read: among the letters sent before it. */
+    int64_t dropped; /* At most. */
+    uint64_t safe_depth;
+} Eviction;
+
 typedef struct {
     Arena *arena;
     int64_t loaded_at_us;
@@ -21,6 +30,8 @@ typedef struct {
     Chunk chunk;
     Delivery *deliveries;
     const Origin *full_target; /* Set when a target took no more. */
+    Eviction *evictions;
+    size_t eviction_count;
 } Window;
 
 typedef struct {

@@ -2,11 +2,10 @@
 #include "replay/worker.h"
 
 #include "base/log.h"
-#include "replay/breaker.h"
-#include "replay/canary.h"
+#include "job/canary.h"
+#include "job/pace.h"
+#include "replay/evidence.h"
 #include "replay/flight.h"
-#include "replay/pace.h"
-#include "store/drains.h"
 
 #include <inttypes.h>
 
@@ -20,7 +19,7 @@ typedef struct {
     WindowSource source;
     Flight flight;
     Pacer pacer;
-    Breaker breaker;
+    Evidence *evidence;
     Watch watch;
     uint64_t window_limit;
     Signal *crowded;
@@ -42,11 +41,14 @@ static bool look(Worker *worker, Turn *turn, Error *err)
     if (!store_acquire(worker->source.store, &db, err) ||
         !job_get_leased(db, worker->flight.lease, turn->arena, &turn->record, err))
         return false;
-    worker->is_finished = turn->record.job->state != JOB_STATE__JOB_STATE_RUNNING;
+    worker->is_finished =
+        turn->record.job->state != JOB_STATE__JOB_STATE_RUNNING || worker->flight.has_evicted;
     if (*worker->flight.full)
-        turn->ruling = (Ruling){PAUSE_REASON__PAUSE_REASON_OVERFLOW, worker->flight.full};
+        turn->ruling =
+            (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW, .detail = worker->flight.full};
     return worker->is_finished || turn->ruling.pause ||
-           breaker_check(&worker->breaker, db, &turn->record, turn->arena, &turn->ruling, err);
+           evidence_check_breaker(worker->evidence, db, &turn->record, turn->arena, &turn->ruling,
+                                  err);
 }
 
 /* Only while nothing is in flight: the publishers are the sender's otherwise. */
@@ -65,23 +67,20 @@ static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error 
             signs->depth = facts.depth;
             signs->deepest = job->targets[i];
         }
+        if (facts.depth < 0 && (facts.consumers == 0 || facts.exists == FACT_NO))
+            signs->unread = job->targets[i];
     }
     return true;
 }
 
 static bool watch_step(Worker *worker, Turn *turn, Error *err)
 {
-    const Job *job = turn->record.job;
     Signs signs = {.now_us = turn->record.now_us};
     g_autoptr(Db) db = NULL;
-    Drain **drains = NULL;
-    size_t count = 0;
     if ((!worker->watch.was_consumed && !measure_depth(worker, turn, &signs, err)) ||
         !store_acquire(worker->source.store, &db, err) ||
-        !drains_list(db, worker->source.config, turn->arena, &drains, &count, err))
+        !evidence_read_step(worker->evidence, db, &turn->record, turn->arena, &signs, err))
         return false;
-    for (size_t i = 0; i < job->n_targets; i++)
-        signs.drain = drain_worst(drains, count, job->targets[i]->broker, signs.drain);
     turn->ruling = canary_judge(&worker->watch, &turn->record, &signs, turn->arena);
     return turn->ruling.detail || job_begin_next_step(db, worker->flight.lease, err);
 }
@@ -152,7 +151,7 @@ static bool obey(Worker *worker, const Turn *turn, Error *err)
         worker->is_finished = true;
         log_warn("job pauses itself", LOG_TEXT("job", job->id), LOG_TEXT("reason", ruling.detail));
         return store_acquire(flight->store, &db, err) &&
-               job_pause_itself(db, flight->lease, ruling.pause, ruling.detail, err);
+               job_pause_itself(db, flight->lease, ruling, err);
     }
     if (!g_str_equal(job->detail, ruling.detail) &&
         (!store_acquire(flight->store, &db, err) ||
@@ -203,7 +202,12 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
     flight->job = record.job;
     worker->source.detour = (Detour){record.to_broker, record.to_queue};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
-    return repairer_new(worker->source.config, repair, &worker->source.repairer, err);
+    /* Whoever sends letters again has said that their values may be sent again. */
+    bool repeats =
+        worker->source.accepted & hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_REPLAYED}, 1);
+    return once_per_parse(arena, repeats ? "" : record.job->once_per, &worker->source.config->keys,
+                          &worker->source.once_per, err) &&
+           repairer_new(worker->source.config, repair, &worker->source.repairer, err);
 }
 
 /* `trouble` is NULL when there was none. A lease that cannot be given up runs out by itself. */
@@ -228,13 +232,17 @@ void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease l
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Publishers) publishers = publishers_new(config);
+    g_autoptr(TargetDepths) depths = target_depths_new();
+    g_autoptr(Evidence) evidence = evidence_new(config);
     Worker worker = {
         .source = {.config = config, .store = store, .job = lease.job},
         .flight = {.store = store,
                    .telemetry = telemetry,
                    .lease = lease,
                    .publishers = publishers,
+                   .depths = depths,
                    .stop = stop},
+        .evidence = evidence,
         .window_limit = 1,
         .crowded = crowded,
         .began_us = clock_steady_us(),

@@ -1,6 +1,7 @@
 /* store/change.c: locking letters and moving them between states. */
 #include "store/change.h"
 
+#include "base/clock.h"
 #include "store/hashes.h"
 #include "store/months.h"
 #include "store/statement.h"
@@ -50,10 +51,12 @@ bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Err
         const LetterStatus *status = change->status;
         update_status(change, tally);
         int64_t target = change->target ? origin_hash(change->target) : 0;
-        db_table_add(&letters, DB_VALUES(db_id(status->id), db_int(status->state),
-                                         db_int(status->doubt), db_int(status->revision),
-                                         db_id(status->job), db_int(status->prior_state),
-                                         db_if(change->target != NULL, db_int(target))));
+        db_table_add(&letters,
+                     DB_VALUES(db_id(status->id), db_int(status->state), db_int(status->doubt),
+                               db_int(status->revision), db_id(status->job),
+                               db_int(status->prior_state),
+                               db_if(change->target != NULL, db_int(target)),
+                               db_if(change->target != NULL, db_int(change->body_digest))));
         if (!change->entry)
             continue;
         if (i == 0 || change->entry != changes[i - 1].entry)
@@ -61,6 +64,8 @@ bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Err
         db_copy_add(timeline, DB_VALUES(db_id(status->id), db_int4((int32_t)status->revision),
                                         db_bytes(entry)));
     }
-    return db_execute_table(db, sql_letters_change, &letters, err) &&
-           db_copy(db, sql_timeline_copy, timeline, err);
+    return count == 0 ||
+           (db_execute(db, sql_letters_change,
+                       db_table_values(&letters, DB_VALUES(db_time(clock_now_us()))), err) &&
+            db_copy(db, sql_timeline_copy, timeline, err));
 }

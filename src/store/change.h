@@ -16,6 +16,7 @@ typedef struct {
     LetterEvent event;          /* The letter must allow it. */
     Id job;                     /* When a job claims it. */
     const Origin *target;       /* With `job`: where it goes, to know its second death by. */
+    int64_t body_digest;        /* With `job`: of what it sends, for the same reason. */
     const TimelineEntry *entry; /* Or NULL. Changes may share one. */
 } Change;
 

@@ -73,40 +73,14 @@ static LetterStatus *status_of(const Edit *edit, const ChunkItem *item)
                    id_order);
 }
 
-static bool has_died_again(const LetterStatus *status)
+/* True when it is still pending. */
+static bool count_item(Edit *edit, const ChunkItem *item)
 {
-    return status && status->state == STATE__STATE_DIED_AGAIN;
-}
-
-static void add_failure(Edit *edit, Id letter, FailureKind kind, const char *reason)
-{
-    db_table_add(&edit->failures,
-                 DB_VALUES(db_id(edit->lease.job), db_id(letter), db_int(kind), db_text(reason)));
-}
-
-/* Counts an item that leaves `pending` for good. An unsent one does so as skipped. */
-static void count_item(Edit *edit, const ChunkItem *item)
-{
-    Job *job = edit->record.job;
-    bool maybe_sent = edit->chunk->resend || (item->held && item->fate != FATE_UNSENT);
-    if (item->fate == FATE_PUBLISHED || (maybe_sent && has_died_again(status_of(edit, item)))) {
-        job->published++;
-    } else if (item->fate == FATE_IN_DOUBT) {
-        job->in_doubt++;
-        add_failure(edit, item->letter, FAILURE_KIND__FAILURE_KIND_IN_DOUBT, item->detail);
-    } else if (item->fate == FATE_LOST || edit->chunk->resend) {
-        job->in_doubt++;
-        add_failure(edit, item->letter, FAILURE_KIND__FAILURE_KIND_IN_DOUBT, JOB_LOST_WORKER);
-    } else if (item->fate == FATE_FAILED) {
-        job->failed++;
-        add_failure(edit, item->letter, FAILURE_KIND__FAILURE_KIND_FAILED, item->detail);
-    } else if (item->fate == FATE_UNREPAIRED) {
-        job->skipped++;
-        job->unrepaired++;
-        add_failure(edit, item->letter, FAILURE_KIND__FAILURE_KIND_UNREPAIRED, item->detail);
-    } else {
-        job->skipped++;
-    }
+    ItemResult result = chunk_count(edit->record.job, edit->chunk, item, status_of(edit, item));
+    if (result.failure)
+        db_table_add(&edit->failures, DB_VALUES(db_id(edit->lease.job), db_id(item->letter),
+                                                db_int(result.failure), db_text(result.reason)));
+    return result.is_pending;
 }
 
 static void read_chunk(Rows *rows, Arena *arena, Chunk *out)
@@ -116,6 +90,7 @@ static void read_chunk(Rows *rows, Arena *arena, Chunk *out)
     size_t revision_count = 0;
     const Id *letters = rows_ids(rows, arena, &out->count);
     const int64_t *revisions = rows_ints(rows, arena, &revision_count);
+    out->is_last = rows_bool(rows);
     out->items = ARENA_NEW(arena, ChunkItem, out->count);
     for (size_t i = 0; i < out->count; i++)
         out->items[i] = (ChunkItem){.letter = letters[i], .revision = revisions[i], .detail = ""};
@@ -139,20 +114,41 @@ bool job_chunk_next(Db *db, Id job, size_t limit, Arena *arena, Chunk *out, Erro
     return first_chunk(db, job, false, limit, arena, out, err);
 }
 
+/* Two plans that were made side by side may each have a letter with the same value. */
+static bool claim_values(Edit *edit, Chunk *chunk, Error *err)
+{
+    DbTable values = {.arena = edit->arena};
+    for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++)
+        if (item->held && id_is_set(item->once_per))
+            db_table_add(&values, DB_VALUES(db_id(item->once_per), db_id(item->letter),
+                                            db_int(item - chunk->items)));
+    if (values.row_count == 0)
+        return true;
+    g_autoptr(Rows) taken = NULL;
+    if (!db_defer(edit->db, sql_once_lock, DB_NO_VALUES, err) ||
+        !db_query(edit->db, sql_once_claim,
+                  db_table_values(&values, DB_VALUES(db_id(id_new(clock_now_us())))), &taken, err))
+        return false;
+    while (rows_next(taken))
+        chunk->items[rows_int(taken)].held = false;
+    return true;
+}
+
 static bool claim_letters(Edit *edit, Chunk *chunk, Error *err)
 {
+    for (ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++)
+        item->held = chunk_may_claim(item, status_of(edit, item));
+    if (!claim_values(edit, chunk, err))
+        return false;
     Change *changes = ARENA_NEW(edit->arena, Change, chunk->count);
     size_t count = 0;
-    for (ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
-        LetterStatus *status = status_of(edit, item);
-        item->held = item->fate == FATE_UNSENT && status && status->revision == item->revision &&
-                     letter_allows(status, LETTER_CLAIMED);
+    for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++)
         if (item->held)
-            changes[count++] = (Change){.status = status,
+            changes[count++] = (Change){.status = status_of(edit, item),
                                         .event = LETTER_CLAIMED,
                                         .job = edit->lease.job,
-                                        .target = item->target};
-    }
+                                        .target = item->target,
+                                        .body_digest = item->body_digest};
     return change_apply(edit->db, changes, count, edit->tally, err);
 }
 
@@ -200,6 +196,7 @@ static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *i
         [FATE_FAILED] = STEP__STEP_REPLAY_FAILED,
         [FATE_IN_DOUBT] = STEP__STEP_REPLAY_IN_DOUBT,
         [FATE_LOST] = STEP__STEP_REPLAY_IN_DOUBT,
+        [FATE_MAYBE_EVICTED] = STEP__STEP_REPLAY_IN_DOUBT,
     };
     if (item->fate == FATE_UNSENT)
         return NULL;
@@ -214,14 +211,6 @@ static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *i
     return entry;
 }
 
-static Change change_for(LetterStatus *status, Fate fate)
-{
-    LetterEvent event = fate == FATE_PUBLISHED                       ? LETTER_PUBLISHED
-                        : fate == FATE_IN_DOUBT || fate == FATE_LOST ? LETTER_PUBLISH_UNANSWERED
-                                                                     : LETTER_NOT_SENT;
-    return (Change){.status = status, .event = event};
-}
-
 static bool release_letters(Edit *edit, const Job *job, Error *err)
 {
     const Chunk *chunk = edit->chunk;
@@ -229,13 +218,13 @@ static bool release_letters(Edit *edit, const Job *job, Error *err)
     size_t count = 0;
     const ChunkItem *previous = NULL;
     for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
-        LetterStatus *status = item->held ? status_of(edit, item) : NULL;
-        if (!status || !id_equal(status->job, edit->lease.job) ||
-            (status->state != STATE__STATE_REPLAYING && !has_died_again(status)))
+        LetterStatus *status = status_of(edit, item);
+        LetterEvent event;
+        if (!chunk_release_event(item, status, edit->lease.job, &event))
             continue;
         bool same_entry = previous && previous->fate == item->fate &&
                           previous->detail == item->detail && previous->repaired == item->repaired;
-        changes[count] = change_for(status, item->fate);
+        changes[count] = (Change){.status = status, .event = event};
         changes[count].entry =
             same_entry ? changes[count - 1].entry : entry_for(edit->arena, job, item);
         count++;
@@ -248,26 +237,14 @@ static bool release_letters(Edit *edit, const Job *job, Error *err)
 static bool count_or_requeue(Edit *edit, Error *err)
 {
     const Chunk *chunk = edit->chunk;
-    Job *job = edit->record.job;
     DbArray *letters = db_array_new(edit->arena, db_id((Id){0}));
     DbArray *revisions = db_array_new(edit->arena, db_int(0));
     bool resend = chunk->resend;
     for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
-        if (!item->held)
-            continue;
-        const LetterStatus *status = status_of(edit, item);
-        bool is_undecided =
-            item->fate == FATE_UNSENT || (item->fate == FATE_LOST && !chunk->resend);
-        bool can_retry = is_undecided && status && !has_died_again(status);
-        job->resent += chunk->resend && item->fate != FATE_UNSENT;
-        if (can_retry && job->state != JOB_STATE__JOB_STATE_CANCELLED) {
+        if (item->held && count_item(edit, item)) {
             db_array_add(letters, db_id(item->letter));
-            db_array_add(revisions, db_int(status->revision));
+            db_array_add(revisions, db_int(status_of(edit, item)->revision));
             resend |= item->fate == FATE_LOST;
-        } else if (can_retry && item->fate == FATE_UNSENT && !chunk->resend) {
-            job->cancelled++;
-        } else {
-            count_item(edit, item);
         }
     }
     return db_execute(edit->db, sql_job_chunk_settle,

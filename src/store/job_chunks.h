@@ -7,33 +7,6 @@ enum {
     JOB_CHUNK_LETTERS = 500
 };
 
-typedef enum {
-    FATE_UNSENT, /* Not handed to the broker. Before the claim: it is to be sent. */
-    FATE_PUBLISHED,
-    FATE_FAILED,
-    FATE_IN_DOUBT,
-    FATE_SKIPPED,
-    FATE_UNREPAIRED,
-    FATE_LOST, /* Its worker was lost, and with it the outcome. */
-} Fate;
-
-typedef struct {
-    Id letter;
-    int64_t revision; /* It is claimed only if it still has this one. */
-    const Origin *target;
-    Fate fate;
-    bool held;          /* Set by the claim. */
-    const char *detail; /* Where it was published, or why it was not. */
-    Message *repaired;  /* What is sent, if a repair made it differ. */
-} ChunkItem;
-
-typedef struct {
-    int64_t place;
-    bool resend; /* The broker may have had these letters once already. */
-    ChunkItem *items;
-    size_t count; /* It may be lowered before the claim: the rest stay pending. */
-} Chunk;
-
 /* Up to `limit` of the first letters that are not held. None when there are no more. */
 MUST_USE bool job_chunk_next(Db *db, Id job, size_t limit, Arena *arena, Chunk *out, Error *err);
 /* Holds the unsent items whose letters have not changed, and counts the others as done with.

@@ -120,26 +120,24 @@ bool job_begin_next_step(Db *db, Lease lease, Error *err)
     JobRecord record;
     if (!begin(db, lease, arena, &record, err))
         return false;
-    if (is_running(&record)) {
-        record.step++;
-        record.step_start = job_mark(record.job);
-    }
+    if (is_running(&record))
+        job_begin_step(&record, record.step + 1);
     return commit(db, &record, arena, err);
 }
 
-bool job_pause_itself(Db *db, Lease lease, PauseReason reason, const char *detail, Error *err)
+bool job_pause_locked(Db *db, JobRecord *record, Ruling ruling, Error *err)
+{
+    if (!is_running(record))
+        return true;
+    job_pause_for(record, ruling);
+    return job_audit(db, record->job, "dlo", "pause", "", ruling.detail, err) &&
+           db_execute(db, sql_job_paused_event, DB_VALUES(db_text(record->job->id)), err);
+}
+
+bool job_pause_itself(Db *db, Lease lease, Ruling ruling, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     JobRecord record;
-    if (!begin(db, lease, arena, &record, err))
-        return false;
-    if (!is_running(&record))
-        return db_commit(db, err);
-    Job *job = record.job;
-    job->state = JOB_STATE__JOB_STATE_PAUSED;
-    job->pause_reason = reason;
-    job->detail = detail;
-    return job_audit(db, job, "dlo", "pause", "", detail, err) &&
-           db_execute(db, sql_job_paused_event, DB_VALUES(db_text(job->id)), err) &&
+    return begin(db, lease, arena, &record, err) && job_pause_locked(db, &record, ruling, err) &&
            commit(db, &record, arena, err);
 }

@@ -1,10 +1,10 @@
 /* store/job_lease.h: one worker at a time has a job. Each function here commits by itself. */
 #pragma once
 #include "base/clock.h"
+#include "job/chunk.h"
 #include "store/jobs.h"
 
 #define JOB_LEASE_US (10 * SECOND_US)
-#define JOB_LOST_WORKER "dlo stopped before it recorded the broker's answer"
 
 /* Whatever takes one fails with ERROR_CONFLICT once a later worker has taken the job. */
 typedef struct {
@@ -29,5 +29,4 @@ MUST_USE bool job_get_repair(Db *db, Id job, Arena *arena, Repair **out, Error *
 /* These do nothing unless the job is running. */
 MUST_USE bool job_set_detail(Db *db, Lease lease, const char *detail, Error *err);
 MUST_USE bool job_begin_next_step(Db *db, Lease lease, Error *err);
-MUST_USE bool job_pause_itself(Db *db, Lease lease, PauseReason reason, const char *detail,
-                               Error *err);
+MUST_USE bool job_pause_itself(Db *db, Lease lease, Ruling ruling, Error *err);

@@ -7,23 +7,6 @@
 #include "store/job_row.h"
 #include "store/statement.h"
 
-JobMark job_mark(const Job *job)
-{
-    return (JobMark){job->published + job->in_doubt, job->died_again};
-}
-
-bool job_has_too_many_deaths(const Job *job, JobMark since, uint64_t sent)
-{
-    double allowed = job->pace->max_deaths;
-    return allowed < 100 && (double)(job->died_again - since.died) * 100 > allowed * (double)sent;
-}
-
-static uint64_t pending_of(const Job *job)
-{
-    return job->total - job->published - job->failed - job->skipped - job->cancelled -
-           job->in_doubt;
-}
-
 static uint64_t read_count(Rows *rows)
 {
     return (uint64_t)rows_int(rows);
@@ -52,7 +35,7 @@ static void read_counts(Rows *rows, Job *job)
     job->resent = read_count(rows);
     job->died_again = read_count(rows);
     job->unrepaired = read_count(rows);
-    job->pending = pending_of(job);
+    job->pending = job_pending(job);
 }
 
 static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
@@ -78,6 +61,7 @@ static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
     out->to_queue = rows_text(rows, arena);
     out->step = rows_int(rows);
     out->step_start = read_mark(rows);
+    out->step_at_us = rows_time(rows);
     out->armed = read_mark(rows);
     out->armed_at_us = rows_time(rows);
     out->delay_us = rows_int(rows);
@@ -165,24 +149,11 @@ static DbValue db_time_if_set(int64_t time_us)
     return db_if(time_us != 0, db_time(time_us));
 }
 
-static bool end_job(Db *db, JobRecord *record, Arena *arena, Error *err)
-{
-    Job *job = record->job;
-    if (job->state != JOB_STATE__JOB_STATE_CANCELLED)
-        job->state = JOB_STATE__JOB_STATE_DONE;
-    job->pause_reason = PAUSE_REASON__PAUSE_REASON_UNSPECIFIED;
-    job->detail = "";
-    job->end_time = timestamp_new(arena, record->now_us);
-    record->due_at_us = 0;
-    return db_execute(db, sql_job_end, DB_VALUES(db_id(record->id)), err);
-}
-
 bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err)
 {
-    Job *job = record->job;
-    job->pending = pending_of(job);
-    bool is_over = job->pending == 0 && job->state != JOB_STATE__JOB_STATE_PLANNED;
-    if (is_over && !job->end_time && !end_job(db, record, arena, err))
+    const Job *job = record->job;
+    if (job_update_progress(record, arena) &&
+        !db_execute(db, sql_job_end, DB_VALUES(db_id(record->id)), err))
         return false;
     return db_execute(db, sql_job_save,
                       DB_VALUES(db_id(record->id), db_int(job->state), db_int(job->pause_reason),
@@ -195,7 +166,8 @@ bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err)
                                 db_count(record->step_start.died), db_count(record->armed.sent),
                                 db_count(record->armed.died), db_time_if_set(record->armed_at_us),
                                 db_timestamp(job->start_time), db_timestamp(job->end_time),
-                                db_timestamp(job->expire_time), db_time_if_set(record->due_at_us)),
+                                db_timestamp(job->expire_time), db_time_if_set(record->due_at_us),
+                                db_time_if_set(record->step_at_us)),
                       err);
 }
 
@@ -211,6 +183,32 @@ bool job_audit(Db *db, const Job *job, const char *actor, const char *action, co
     entry.job_id = job->id;
     entry.detail = detail;
     return audit_write(db, id_new(clock_now_us()), &entry, err);
+}
+
+static bool drop_pending(Db *db, const JobRecord *record, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_job_chunks_cancel, DB_VALUES(db_id(record->id), db_text(JOB_LOST_WORKER)),
+                  &rows, err))
+        return false;
+    rows_next(rows);
+    record->job->cancelled += read_count(rows);
+    record->job->in_doubt += read_count(rows);
+    return true;
+}
+
+bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Job **out, Error *err)
+{
+    JobRecord record;
+    JobEffects effects;
+    if (!job_lock(db, id, arena, &record, err) || !job_obey(&record, order, arena, &effects, err) ||
+        (effects.drops_pending && !drop_pending(db, &record, err)) ||
+        (effects.action && !job_audit(db, record.job, order->actor, effects.action, effects.note,
+                                      effects.detail, err)) ||
+        !job_save(db, &record, arena, err))
+        return false;
+    *out = record.job;
+    return true;
 }
 
 bool jobs_sweep(Db *db, Error *err)

@@ -1,7 +1,7 @@
 /* watch/rule_list.c: a rule's settings in words. */
 #include "watch/rule_list.h"
 
-#include "replay/pace.h"
+#include "job/pace.h"
 
 #include <inttypes.h>
 

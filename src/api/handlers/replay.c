@@ -4,7 +4,7 @@
 #include "api/request.h"
 #include "api/services.h"
 #include "base/failpoint.h"
-#include "replay/pace.h"
+#include "job/pace.h"
 #include "replay/plan.h"
 #include "store/jobs.h"
 

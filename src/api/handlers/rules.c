@@ -3,7 +3,7 @@
 
 #include "api/paged_search.h"
 #include "api/services.h"
-#include "replay/pace.h"
+#include "job/pace.h"
 #include "store/watch/rules.h"
 #include "watch/rule_list.h"
 #include "watch/verdict.h"

@@ -2,7 +2,7 @@
 SELECT summary, pace, id, state, pause_reason, detail, actor, note, query,
        total, published, failed, skipped, cancelled, in_doubt, resent, died_again, unrepaired,
        start_at, ended_at, expires_at, to_broker, to_queue,
-       step, step_sent, step_died, armed_sent, armed_died, armed_at,
+       step, step_sent, step_died, coalesce(step_at, armed_at), armed_sent, armed_died, armed_at,
        delay_us, due_at, fence, clock_timestamp()
   FROM job
  WHERE id BETWEEN $1::uuid AND $2::uuid

@@ -5,5 +5,14 @@ WITH expired AS (
     RETURNING id
 ), chunks AS (
     DELETE FROM job_chunk WHERE job IN (SELECT id FROM expired)
+), claims AS (
+    -- A claim matters only to a job that was planned before it, and has not ended.
+    DELETE FROM once_claim
+     WHERE value IN (SELECT value FROM once_claim
+                      WHERE claim < (SELECT id FROM job WHERE state IN (2, 3)
+                                     UNION ALL SELECT id FROM job WHERE expires_at IS NOT NULL
+                                     UNION ALL SELECT $1::uuid
+                                     ORDER BY 1 LIMIT 1)
+                        FOR UPDATE SKIP LOCKED)
 )
 DELETE FROM plan_letter WHERE job < $1::uuid;

@@ -1,5 +1,5 @@
-/* replay/pace.c: a job's pace: its limits, its steps, and a token bucket. */
-#include "replay/pace.h"
+/* job/pace.c: a job's pace: its limits, its steps, and a token bucket. */
+#include "job/pace.h"
 
 #include "base/proto.h"
 

@@ -1,5 +1,5 @@
-/* replay/pace_test.c: the rate, on a clock of the test's own, and the canary's steps. */
-#include "replay/pace.h"
+/* job/pace_test.c: the rate, on a clock of the test's own, and the canary's steps. */
+#include "job/pace.h"
 
 #include "support/test.h"
 

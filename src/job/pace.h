@@ -1,4 +1,4 @@
-/* replay/pace.h: how many letters a job may send now. Pure: the caller tells the time. */
+/* job/pace.h: how many letters a job may send now. Pure: the caller tells the time. */
 #pragma once
 #include "base/clock.h"
 #include "dlo/v1/replay_service.pb-c.h"

@@ -1,28 +1,26 @@
-/* store/job_command.c: start, pause, resume, cancel and set rate. */
-#include "store/jobs.h"
+/* job/command.c: start, pause, resume, cancel and set rate. */
+#include "job/command.h"
 
 #include "base/clock.h"
 #include "base/proto.h"
-#include "store/job_row.h"
-#include "store/statement.h"
 
 typedef struct {
-    Db *db;
     Arena *arena;
-    JobRecord record;
+    JobRecord *record;
     const JobOrder *order;
+    JobEffects effects;
 } Command;
 
-static bool audit(const Command *command, const char *action, const char *detail, Error *err)
+static bool audit(Command *command, const char *action, const char *detail)
 {
-    const JobOrder *order = command->order;
-    return job_audit(command->db, command->record.job, order->actor, action, order->note, detail,
-                     err);
+    command->effects.action = action;
+    command->effects.detail = detail;
+    return true;
 }
 
 static bool refuse(const Command *command, const char *verb, Error *err)
 {
-    const Job *job = command->record.job;
+    const Job *job = command->record->job;
     return error_set(err, ERROR_CONFLICT, "job %s is %s, so it cannot be %s", job->id,
                      proto_enum_word(command->arena, &job_state__descriptor, (int)job->state),
                      verb);
@@ -31,7 +29,7 @@ static bool refuse(const Command *command, const char *verb, Error *err)
 /* Sets it running, no earlier than its start time, with the breaker's memory cleared. */
 static void set_running(Command *command)
 {
-    JobRecord *record = &command->record;
+    JobRecord *record = command->record;
     Job *job = record->job;
     int64_t start_us = timestamp_to_us(job->start_time);
     job->state = JOB_STATE__JOB_STATE_RUNNING;
@@ -56,7 +54,7 @@ static const char *describe_replay(Arena *arena, const Job *job)
 
 static bool start(Command *command, Error *err)
 {
-    JobRecord *record = &command->record;
+    JobRecord *record = command->record;
     Job *job = record->job;
     if (job->state == JOB_STATE__JOB_STATE_CANCELLED)
         return refuse(command, "started", err);
@@ -73,13 +71,14 @@ static bool start(Command *command, Error *err)
     job->note = *order->note ? order->note : job->note;
     job->pace = order->pace ? order->pace : job->pace;
     set_running(command);
-    return job_audit(command->db, job, job->actor, "replay", job->note,
-                     describe_replay(command->arena, job), err);
+    job_begin_step(record, 0);
+    command->effects.note = job->note;
+    return audit(command, "replay", describe_replay(command->arena, job));
 }
 
 static bool pause_job(Command *command, Error *err)
 {
-    Job *job = command->record.job;
+    Job *job = command->record->job;
     if (job->state == JOB_STATE__JOB_STATE_PAUSED)
         return true;
     if (job->state != JOB_STATE__JOB_STATE_RUNNING)
@@ -87,80 +86,72 @@ static bool pause_job(Command *command, Error *err)
     job->state = JOB_STATE__JOB_STATE_PAUSED;
     job->pause_reason = PAUSE_REASON__PAUSE_REASON_OPERATOR;
     job->detail = arena_printf(command->arena, "%s paused it", command->order->actor);
-    return audit(command, "pause", "", err);
+    return audit(command, "pause", "");
 }
 
-/* A canary that met deaths starts over. By resuming, the operator vouches for an unverified step.
- */
+/* A canary that met deaths starts over. Resuming a step that was not verified says that the
+ * operator has checked it. */
 static void resume_canary(JobRecord *record)
 {
     const Job *job = record->job;
     JobMark now = job_mark(job);
-    bool died =
-        job->pause_reason == PAUSE_REASON__PAUSE_REASON_DEATHS ||
-        job_has_too_many_deaths(job, record->step_start, now.sent - record->step_start.sent);
-    if (!died && job->pause_reason != PAUSE_REASON__PAUSE_REASON_UNVERIFIED)
-        return;
-    record->step = died ? 0 : record->step + 1;
-    record->step_start = now;
+    if (job->pause_reason == PAUSE_REASON__PAUSE_REASON_DEATHS ||
+        job_has_too_many_deaths(job, now.died - record->step_start.died,
+                                now.sent - record->step_start.sent))
+        job_begin_step(record, 0);
+    else if (job->pause_reason == PAUSE_REASON__PAUSE_REASON_UNVERIFIED)
+        job_begin_step(record, record->step + 1);
 }
 
 static bool resume(Command *command, Error *err)
 {
-    const Job *job = command->record.job;
+    const Job *job = command->record->job;
     if (job->state == JOB_STATE__JOB_STATE_RUNNING)
         return true;
     if (job->state != JOB_STATE__JOB_STATE_PAUSED)
         return refuse(command, "resumed", err);
-    resume_canary(&command->record);
+    resume_canary(command->record);
     set_running(command);
-    return audit(command, "resume", "", err);
+    return audit(command, "resume", "");
 }
 
 /* Chunks in flight are left to their worker, or to the one that takes over from it. */
 static bool cancel(Command *command, Error *err)
 {
-    Job *job = command->record.job;
+    Job *job = command->record->job;
     if (job->state == JOB_STATE__JOB_STATE_CANCELLED)
         return true;
     if (job->state == JOB_STATE__JOB_STATE_DONE)
         return refuse(command, "cancelled", err);
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(command->db, sql_job_chunks_cancel,
-                  DB_VALUES(db_id(command->record.id), db_text(JOB_LOST_WORKER)), &rows, err))
-        return false;
-    rows_next(rows);
-    job->cancelled += (uint64_t)rows_int(rows);
-    job->in_doubt += (uint64_t)rows_int(rows);
+    command->effects.drops_pending = true;
     bool was_started = job->state != JOB_STATE__JOB_STATE_PLANNED;
     job->state = JOB_STATE__JOB_STATE_CANCELLED;
     job->pause_reason = PAUSE_REASON__PAUSE_REASON_UNSPECIFIED;
     job->detail = "";
-    command->record.due_at_us = command->record.now_us;
-    return !was_started || audit(command, "cancel", "", err);
+    command->record->due_at_us = command->record->now_us;
+    return !was_started || audit(command, "cancel", "");
 }
 
 static bool set_rate(Command *command, Error *err)
 {
-    Job *job = command->record.job;
+    Job *job = command->record->job;
     if (job->state == JOB_STATE__JOB_STATE_DONE || job->state == JOB_STATE__JOB_STATE_CANCELLED)
         return refuse(command, "given a rate", err);
     double rate = command->order->rate;
     job->pace->rate = rate;
     return audit(command, "rate",
-                 rate > 0 ? arena_printf(command->arena, "%g a second", rate) : "no limit", err);
+                 rate > 0 ? arena_printf(command->arena, "%g a second", rate) : "no limit");
 }
 
-bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Job **out, Error *err)
+bool job_obey(JobRecord *record, const JobOrder *order, Arena *arena, JobEffects *out, Error *err)
 {
     static bool (*const verbs[])(Command *, Error *) = {
         [JOB_START] = start,   [JOB_PAUSE] = pause_job,   [JOB_RESUME] = resume,
         [JOB_CANCEL] = cancel, [JOB_SET_RATE] = set_rate,
     };
-    Command command = {.db = db, .arena = arena, .order = order};
-    if (!job_lock(db, id, arena, &command.record, err) || !verbs[order->verb](&command, err) ||
-        !job_save(db, &command.record, arena, err))
+    Command command = {arena, record, order, {.note = order->note}};
+    if (!verbs[order->verb](&command, err))
         return false;
-    *out = command.record.job;
+    *out = command.effects;
     return true;
 }

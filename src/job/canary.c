@@ -1,0 +1,99 @@
+/* job/canary.c: a step passes only on evidence: consumed, watched, and not back dead. */
+#include "job/canary.h"
+
+#include "job/breaker.h"
+#include "job/pace.h"
+
+#include <inttypes.h>
+
+/* Long enough for a drain to say that it has caught up. */
+#define DRAIN_PATIENCE_US (15 * SECOND_US)
+
+static uint64_t sent_in_step(const JobRecord *record)
+{
+    return job_mark(record->job).sent - record->step_start.sent;
+}
+
+uint64_t canary_room(const JobRecord *record)
+{
+    uint64_t size = pace_step_size(record->job->pace, record->step);
+    return size - MIN(size, sent_in_step(record));
+}
+
+bool drain_may_serve(const DrainFacts *drain, const TargetSources *target)
+{
+    if (!g_str_equal(drain->status->broker, target->target->broker))
+        return false;
+    if (drain->reads_a_source)
+        return true;
+    return drain->origin ? g_str_equal(drain->origin, target->target->queue)
+                         : target->source_count == 0;
+}
+
+const Drain *drain_worse(const Drain *one, const Drain *other)
+{
+    if (!one || !other)
+        return one ? one : other;
+    if (one->state != other->state)
+        return one->state > other->state ? one : other;
+    return one->backlog >= other->backlog ? one : other;
+}
+
+static void follow_depth(Watch *watch, const Signs *signs)
+{
+    if (watch->began_us == 0)
+        *watch = (Watch){.began_us = signs->now_us, .least_depth = INT64_MAX};
+    if (!watch->was_consumed && signs->depth < watch->least_depth) {
+        watch->least_depth = signs->depth;
+        watch->progress_us = signs->now_us;
+    }
+    watch->was_consumed |= !signs->unread && (!signs->deepest || signs->depth == 0);
+}
+
+static Ruling unverified(Arena *arena, const char *why)
+{
+    return (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_UNVERIFIED,
+                    .detail = arena_printf(arena, "the canary is unverified: %s", why)};
+}
+
+static const char *why_not_consumed(Arena *arena, const Signs *signs)
+{
+    if (signs->unread)
+        return arena_printf(arena, "%s on %s has no consumer", signs->unread->queue,
+                            signs->unread->broker);
+    return arena_printf(
+        arena, "%s on %s still holds %" PRId64 " message%s that no consumer has taken",
+        signs->deepest->queue, signs->deepest->broker, signs->depth, signs->depth == 1 ? "" : "s");
+}
+
+Ruling canary_judge(Watch *watch, const JobRecord *record, const Signs *signs, Arena *arena)
+{
+    /* The watch counts from when the last of them was consumed. */
+    follow_depth(watch, signs);
+    const Job *job = record->job;
+    int64_t overdue_us = signs->now_us - watch->progress_us - span_us(job->pace->watch);
+    uint64_t sent = sent_in_step(record);
+    uint64_t died = job->died_again - record->step_start.died;
+    /* It takes the whole watch to tell a rise from the background. */
+    uint64_t rise = overdue_us < 0 ? 0 : signs->rise;
+    if (job_has_too_many_deaths(job, died + rise, sent))
+        return ruling_of_deaths(
+            arena, job, arena_printf(arena, "the canary's %" PRIu64 " letters", sent), died, rise);
+
+    Ruling watching = {.detail =
+                           arena_printf(arena, "watching the canary's step of %" PRIu64 " letter%s",
+                                        sent, sent == 1 ? "" : "s")};
+    if (overdue_us < 0)
+        return watching;
+    if (!watch->was_consumed)
+        return unverified(arena, why_not_consumed(arena, signs));
+    const Drain *drain = signs->drain;
+    bool is_down = drain && drain->state != DRAIN_STATE__DRAIN_STATE_RUNNING;
+    bool is_behind = drain && drain->backlog > 0;
+    if (is_down || (is_behind && overdue_us > DRAIN_PATIENCE_US))
+        return unverified(
+            arena,
+            arena_printf(arena, "the drain of %s on %s is %s, so second deaths would not be seen",
+                         drain->queue, drain->broker, is_down ? "down" : "behind"));
+    return is_behind ? watching : (Ruling){0};
+}

@@ -1,0 +1,142 @@
+/* job/eviction.c: the size of each batch, and what the depth after it proves. */
+#include "job/eviction.h"
+
+#include <string.h>
+
+enum {
+    /* A step is this share of the depth, which bounds the harm of the one that meets the limit. */
+    STEP_SHARE = 16,
+    /* While consumers keep a target nearly empty, batches grow to this size and no further. */
+    UNPROVEN_DEPTH_MAX = 32,
+    PROBE_STEP_MAX = 64,
+};
+#define REST_US (20 * MILLISECOND_US)
+/* A consumer that polls is not counted as one, and may be slow. */
+#define UNCONSUMED_REST_US (200 * MILLISECOND_US)
+
+static int64_t missing_from(const DepthSample *sample)
+{
+    return sample->depth_before + sample->confirmed - sample->depth_after;
+}
+
+static int64_t usual_step(const EvictionGuard *guard)
+{
+    return MAX(1, guard->highest / STEP_SHARE);
+}
+
+/* Most limits are round numbers, so stop at each and go past it with a single message. */
+static int64_t step_to_round_number(const EvictionGuard *guard)
+{
+    int64_t unit = 1;
+    while (unit * 10 <= guard->highest)
+        unit *= 10;
+    int64_t past = guard->highest % unit;
+    return past == 0 ? 1 : MIN(usual_step(guard), unit - past);
+}
+
+static void raise_highest(EvictionGuard *guard, int64_t depth)
+{
+    guard->highest = depth;
+    guard->strikes = 0;
+    int cleared = 0;
+    while (cleared < guard->suspect_count && guard->suspects[cleared].depth_needed <= depth)
+        cleared++;
+    guard->suspect_count -= cleared;
+    memmove(guard->suspects, guard->suspects + cleared,
+            (size_t)guard->suspect_count * sizeof *guard->suspects);
+}
+
+int64_t eviction_room(EvictionGuard *guard, int64_t depth)
+{
+    guard->has_producers |= guard->sent > 0 && depth > guard->last.depth_after;
+    if (depth > guard->highest || guard->step == 0) {
+        raise_highest(guard, depth);
+        guard->step = 1; /* It may be full already. */
+    }
+    return guard->highest - depth + guard->step;
+}
+
+/* An earlier suspect that needed as much depth covers this one. */
+static void suspect(EvictionGuard *guard, const DepthSample *sample)
+{
+    int64_t needed = sample->depth_before + sample->confirmed;
+    int count = guard->suspect_count;
+    if (count > 0 && guard->suspects[count - 1].depth_needed >= needed)
+        return;
+    if (count < SUSPECT_BATCHES_MAX)
+        guard->suspects[guard->suspect_count++].gone_before = guard->sent - sample->depth_before;
+    guard->suspects[guard->suspect_count - 1].depth_needed = needed;
+}
+
+/* Consumers take messages about as fast as they come, so going further would prove nothing. */
+static void follow_consumers(EvictionGuard *guard)
+{
+    int64_t grown = guard->step + 1 + guard->step / 8;
+    guard->step = MAX(usual_step(guard), MIN(grown, UNPROVEN_DEPTH_MAX - guard->highest));
+    guard->strikes = 0;
+}
+
+int64_t eviction_note_batch(EvictionGuard *guard, DepthSample sample)
+{
+    int64_t missing = missing_from(&sample);
+    int64_t overshoot = sample.depth_before + sample.confirmed - guard->highest;
+    bool has_risen = sample.depth_after > guard->highest;
+    /* A limit in bytes can be met at a lower depth than before. */
+    bool is_unexplained = missing > 0 && sample.depth_after > 0 && !sample.has_consumers;
+    if (missing > 0 && sample.depth_after > 0 && (overshoot > 0 || is_unexplained))
+        suspect(guard, &sample);
+    guard->has_producers |= missing < 0;
+    guard->sent += sample.confirmed;
+    guard->last = sample;
+    guard->last_overshoot = overshoot;
+
+    if (has_risen) {
+        raise_highest(guard, sample.depth_after);
+        guard->step = missing <= 0 ? step_to_round_number(guard)
+                      : is_unexplained
+                          ? 1
+                          : MAX(usual_step(guard), MIN(guard->step, UNPROVEN_DEPTH_MAX));
+    }
+    if (is_unexplained)
+        return !has_risen || sample.is_last ? UNCONSUMED_REST_US : 0;
+    if (has_risen || overshoot <= 0)
+        return 0;
+    if (sample.depth_after == 0 || sample.depth_after < guard->highest - guard->highest / 4) {
+        follow_consumers(guard);
+        return 0;
+    }
+    return MAX(REST_US, 2 * sample.elapsed_us);
+}
+
+bool eviction_note_rest(EvictionGuard *guard, int64_t depth, int64_t rested_us)
+{
+    const DepthSample *last = &guard->last;
+    int64_t taken = MAX(last->depth_after - depth, 0);
+    bool is_consumed = last->has_consumers || taken > 0;
+    /* Well past what consumers take during a batch, even if they take it unevenly. */
+    int64_t telling_step = is_consumed ? 3 + 3 * taken * last->elapsed_us / rested_us : 1;
+    if (depth == 0 || telling_step > MAX(PROBE_STEP_MAX, 2 * usual_step(guard))) {
+        follow_consumers(guard);
+        return false;
+    }
+    guard->step = telling_step;
+    if (is_consumed &&
+        (guard->last_overshoot < telling_step || guard->highest - last->depth_after > telling_step))
+        return false;
+    guard->strikes++;
+    return last->is_last || guard->strikes >= (is_consumed ? 3 : 2);
+}
+
+Evicted eviction_extent(const EvictionGuard *guard)
+{
+    g_assert(guard->suspect_count > 0);
+    /* With other senders, nobody knows how many of those that it has are the job's. */
+    int64_t kept = guard->has_producers ? 0 : guard->last.depth_after;
+    return (Evicted){kept, guard->sent - guard->suspects[0].gone_before - kept};
+}
+
+uint64_t eviction_safe_depth(const EvictionGuard *guard)
+{
+    int64_t depth = guard->last.depth_after;
+    return (uint64_t)(depth - depth / 10);
+}

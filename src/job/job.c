@@ -1,0 +1,59 @@
+/* job/job.c: the changes that a job makes to itself. */
+#include "job/job.h"
+
+#include "base/clock.h"
+
+JobMark job_mark(const Job *job)
+{
+    return (JobMark){job->published + job->in_doubt, job->died_again};
+}
+
+uint64_t job_pending(const Job *job)
+{
+    uint64_t done = job->published + job->failed + job->skipped + job->cancelled + job->in_doubt;
+    g_assert(done <= job->total);
+    return job->total - done;
+}
+
+bool job_has_too_many_deaths(const Job *job, uint64_t failed, uint64_t sent)
+{
+    double allowed = job->pace->max_deaths;
+    return allowed < 100 && (double)failed * 100 > allowed * (double)sent;
+}
+
+bool job_update_progress(JobRecord *record, Arena *arena)
+{
+    Job *job = record->job;
+    job->pending = job_pending(job);
+    if (job->pending > 0 || job->state == JOB_STATE__JOB_STATE_PLANNED || job->end_time)
+        return false;
+    if (job->state != JOB_STATE__JOB_STATE_CANCELLED)
+        job->state = JOB_STATE__JOB_STATE_DONE;
+    /* Its last letters may have pushed others out, which the operator must still hear of. */
+    if (job->pause_reason != PAUSE_REASON__PAUSE_REASON_OVERFLOW) {
+        job->pause_reason = PAUSE_REASON__PAUSE_REASON_UNSPECIFIED;
+        job->detail = "";
+    }
+    job->end_time = timestamp_new(arena, record->now_us);
+    record->due_at_us = 0;
+    return true;
+}
+
+void job_pause_for(JobRecord *record, Ruling ruling)
+{
+    Job *job = record->job;
+    g_assert(job->state == JOB_STATE__JOB_STATE_RUNNING && ruling.pause);
+    job->state = JOB_STATE__JOB_STATE_PAUSED;
+    job->pause_reason = ruling.pause;
+    job->detail = ruling.detail;
+    if (ruling.max_depth > 0 &&
+        (job->pace->max_depth == 0 || ruling.max_depth < job->pace->max_depth))
+        job->pace->max_depth = ruling.max_depth;
+}
+
+void job_begin_step(JobRecord *record, int64_t step)
+{
+    record->step = step;
+    record->step_start = job_mark(record->job);
+    record->step_at_us = MAX(record->now_us, timestamp_to_us(record->job->start_time));
+}
