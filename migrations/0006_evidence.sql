@@ -15,3 +15,30 @@ CREATE TABLE once_claim (
     letter uuid NOT NULL,
     claim  uuid NOT NULL     -- an id minted at the time
 );
+
+-- What a report said, to tell its retry from another message under the same key. NULL for a drained
+-- copy, whose key covers its content, and for reports that were stored before this.
+ALTER TABLE dedupe
+    ADD message int8, ADD details int8, ADD failure int8, ADD failed_at timestamptz,
+    -- The latest letter whose own key derives from this one, which must stay as long as that.
+    ADD passed_by uuid;
+
+-- These keys also covered the origin and the message id. They are read until they expire.
+ALTER TABLE unpaired RENAME TO unpaired_by_id;
+ALTER INDEX unpaired_pkey RENAME TO unpaired_by_id_pkey;
+
+-- Parts that wait for their other half.
+CREATE TABLE unpaired (
+    key    uuid NOT NULL, -- a digest of the body
+    origin int8 NOT NULL, -- 0 when the part does not state it
+    tag    int8 NOT NULL, -- see letter/pairing.h
+    letter uuid NOT NULL,
+    kind   int2 NOT NULL,
+    -- Another letter is doubtful on its account.
+    was_near_miss bool NOT NULL DEFAULT false,
+    PRIMARY KEY (key, kind, origin, tag, letter)
+);
+
+-- A letter as a second death is compared with it.
+CREATE VIEW letter_send AS
+SELECT id, state, doubt, replay_count, job, sent_at, sent_body, target, origin, cause FROM letter;

@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "letter/header.h"
-#include "letter/replay_mark.h"
+#include "letter/identity.h"
 
 #include <string.h>
 
@@ -56,6 +56,17 @@ static Id identity_of(const Letter *letter, Bytes idempotency_key)
                                bytes_of(&mark.job, sizeof(Id))));
 }
 
+static bool may_be_drained(const Config *config, const Origin *origin)
+{
+    for (size_t i = 0; i < config->brokers.count; i++) {
+        const BrokerConfig *broker = &config->brokers.items[i];
+        if (broker->drains.count > 0 &&
+            (!*origin->broker || g_str_equal(origin->broker, broker->name)))
+            return true;
+    }
+    return false;
+}
+
 bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, Arena *arena,
                        Arrival *out, Error *err)
 {
@@ -67,12 +78,11 @@ bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, A
     if (*origin->broker == '\0' && config->brokers.count == 1)
         origin->broker = config->brokers.items[0].name;
 
-    const BrokerConfig *broker = config_broker(config, origin->broker);
-    *out = (Arrival){
-        .letter = letter,
-        .identity = request->idempotency_key.len > 0 ? IDENTITY_CERTAIN : IDENTITY_NONE,
-        .key = identity_of(letter, request->idempotency_key),
-        .pairable = broker && broker->drains.count > 0,
-    };
+    *out = (Arrival){.letter = letter, .may_be_drained = may_be_drained(config, origin)};
+    if (request->idempotency_key.len > 0) {
+        out->identity = IDENTITY_REPORTED;
+        out->key = identity_of(letter, request->idempotency_key);
+        out->fingerprint = fingerprint_of(letter);
+    }
     return true;
 }

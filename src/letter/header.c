@@ -112,6 +112,63 @@ Bytes header_to_text(Arena *arena, const Header *header)
     return bytes.len > 0 || !header ? bytes : bytes_of_string(format_scalar(arena, header));
 }
 
+/* False when the name is longer than any that is looked for. */
+static bool lower_name(const Header *header, char (*name)[64])
+{
+    if (header->name.len >= sizeof *name)
+        return false;
+    for (size_t i = 0; i < header->name.len; i++)
+        (*name)[i] = g_ascii_tolower((char)header->name.data[i]);
+    (*name)[header->name.len] = '\0';
+    return true;
+}
+
+static bool speaks_of_retries(const char *name)
+{
+    return strstr(name, "retry") || strstr(name, "retries") || strstr(name, "attempt") ||
+           strstr(name, "redeliver");
+}
+
+bool header_names_retries(const Header *header)
+{
+    char name[64];
+    return lower_name(header, &name) && speaks_of_retries(name);
+}
+
+bool header_changes_in_transit(const Header *header)
+{
+    static const char *const prefixes[] = {"x-death",
+                                           "x-first-death-",
+                                           "x-last-death-",
+                                           "x-delivery-count",
+                                           "x-acquired-count",
+                                           "x-stream-offset",
+                                           "x-exception-",
+                                           "x-original-",
+                                           "kafka_",
+                                           "spring",
+                                           "jmsxdeliverycount",
+                                           "dlqdeliveryfailurecause",
+                                           "_amq",
+                                           "mt-",
+                                           "nservicebus.",
+                                           "traceparent",
+                                           "tracestate",
+                                           "b3",
+                                           "x-b3-",
+                                           "uber-trace-id",
+                                           "x-datadog-",
+                                           "sentry-trace",
+                                           "diagnostic-id"};
+    char name[64];
+    if (!lower_name(header, &name))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (*name == *prefixes[i] && g_str_has_prefix(name, prefixes[i]))
+            return true;
+    return speaks_of_retries(name);
+}
+
 Header *header_new(Arena *arena, Bytes name)
 {
     Header *header = PROTO_NEW(arena, header);

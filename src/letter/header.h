@@ -17,6 +17,11 @@ Bytes header_bytes(const Header *header);
 /* Any value as a person would type it; empty for null and for a container. */
 Bytes header_to_text(Arena *arena, const Header *header);
 
+/* Its name speaks of retries or attempts. */
+bool header_names_retries(const Header *header);
+/* Brokers, frameworks or tracers write it anew on the way, so it does not tell messages apart. */
+bool header_changes_in_transit(const Header *header);
+
 /* Both make a header at depth 0: the first a null one. */
 Header *header_new(Arena *arena, Bytes name);
 Header *header_new_text(Arena *arena, Bytes name, Bytes text);

@@ -98,13 +98,7 @@ static void remark(Arena *arena, TextList *remarks, const char *text)
 
 static bool looks_like_retry_counter(Arena *arena, const Header *header)
 {
-    char name[64] = "";
-    if (header->depth > 0 || header->name.len >= sizeof name)
-        return false;
-    for (size_t i = 0; i < header->name.len; i++)
-        name[i] = g_ascii_tolower((char)header->name.data[i]);
-    if (!strstr(name, "retry") && !strstr(name, "retries") && !strstr(name, "attempt") &&
-        !strstr(name, "redeliver"))
+    if (header->depth > 0 || !header_names_retries(header))
         return false;
     /* A number as text, or as the four bytes that Kafka's clients write. */
     Bytes bytes = header_bytes(header);

@@ -106,6 +106,8 @@ void parts_merge(Letter *letter, const Letter *report, const Letter *drained)
         letter->deaths = report->deaths;
         letter->n_deaths = report->n_deaths;
     }
+    if (*letter->origin->queue == '\0')
+        letter->origin->queue = report->origin->queue;
     if (letter->origin->consumer.len == 0)
         letter->origin->consumer = report->origin->consumer;
     if (*letter->trace_id == '\0')

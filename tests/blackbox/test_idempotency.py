@@ -1,4 +1,4 @@
-"""A caller's key makes a retry harmless, and nothing else makes two letters one."""
+"""A caller's key makes a retry harmless, and never makes two messages one."""
 
 from collections import defaultdict
 
@@ -8,13 +8,33 @@ from harness.locks import await_blocked_write, locked
 
 def test_a_repeated_key_answers_with_the_first_letter(shared_dlo, unique_name):
     first = report(shared_dlo, unique_name, "timeout", key="k", body=b"first")
-    again = report(shared_dlo, unique_name, "another bug", key="k", body=b"second")
+    again = report(shared_dlo, unique_name, "another bug", key="k", body=b"first")
 
     assert (first.duplicate, again.duplicate) == (False, True)
     assert (again.id, again.cause_id) == (first.id, first.cause_id)
     assert get(shared_dlo, first.id).message.body == b"first"
     (cause,) = shared_dlo.call("ListCauses", query=f"queue:{unique_name}").causes
     assert (cause.id, cause.total_count) == (first.cause_id, 1)
+
+
+def test_one_key_for_two_messages_keeps_both_and_knows_a_retry_of_each(shared_dlo, unique_name):
+    one, two, again = (report(shared_dlo, unique_name, key="k", body=body) for body in (b"1", b"2", b"2"))
+    batch = report_all(shared_dlo, (report_request(unique_name, key="k", body=body) for body in (b"3", b"1", b"3")))
+
+    assert [each.duplicate for each in (one, two, again, *batch)] == [False, False, True, False, True, True]
+    assert (again.id, batch[1].id, batch[2].id) == (two.id, one.id, batch[0].id)
+    assert count(shared_dlo, f"queue:{unique_name} -is:doubtful") == 3
+
+
+def test_one_key_and_body_with_another_header_is_kept_in_doubt(shared_dlo, unique_name):
+    def send(account, deliveries):
+        headers = [{"name": "account", "text": account}, {"name": "x-delivery-count", "int32": deliveries}]
+        return report(shared_dlo, unique_name, key="k", message={"headers": headers})
+
+    first, redelivered, other, retried = send("a", 1), send("a", 2), send("b", 1), send("b", 1)
+
+    assert (redelivered.id, retried.id) == (first.id, other.id)
+    assert (get(shared_dlo, first.id).doubt, get(shared_dlo, other.id).doubt) == (0, 2)
 
 
 def test_equal_letters_without_a_key_may_be_two_payments(shared_dlo, unique_name):

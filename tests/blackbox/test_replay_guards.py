@@ -1,9 +1,13 @@
 """The canary, the breaker and the depth limit."""
 
+import threading
+from contextlib import contextmanager
+
 import pytest
 
 from harness.api import pb
-from harness.letters import count
+from harness.draining import await_letters, rabbit_config
+from harness.letters import count, report
 from harness.replays import Consumer, at_rest, job_when, plan, report_orders, start
 from harness.waiting import wait_until
 
@@ -51,6 +55,77 @@ def test_a_canary_is_unverified_while_the_drain_is_down(server, amqp, rabbitmq, 
 
     assert [each.kind for each in shown.warnings] == [pb.WARNING_KIND_DRAIN_DOWN]
     assert (job.pause_reason, job.published, job.died_again) == (pb.PAUSE_REASON_UNVERIFIED, 5, 0)
+
+
+def test_a_drain_that_serves_other_queues_does_not_hold_a_canary_up(start_dlo, amqp, dead):
+    queue = amqp.queue("q", dead_letters=dead)
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [dead, f"{dead}.missing"]))
+    for number in range(12):
+        amqp.send(queue, b'{"order": %d}' % number)
+        amqp.reject(queue)
+    await_letters(dlo, 12)
+    wait_until(lambda: dlo.call("ListDrains").drains[1].state == pb.DRAIN_STATE_DOWN)
+
+    with Consumer(amqp.node, queue):
+        shown = plan(dlo, "state:open", pace={"canary": 5, "watch": WATCH})
+        dlo.call("StartReplay", job_id=shown.job_id)
+        job = at_rest(dlo, shown.job_id)
+
+    assert (list(shown.warnings), job.published) == ([], 12)
+
+
+class Republisher(Consumer):
+    """Retries a replay as a fresh message with other bytes, and rejects that."""
+
+    def _handle(self, channel, method, properties, body):
+        if body.endswith(b" "):
+            channel.basic_reject(method.delivery_tag, requeue=False)
+        else:
+            channel.basic_publish("", method.routing_key, body + b" ")
+            channel.basic_ack(method.delivery_tag)
+
+
+@pytest.mark.parametrize(
+    ("pace", "most_sent"), [({"canary": 10, "watch": WATCH}, 10), ({"rate": 20}, 199)]
+)
+def test_failures_that_lost_their_header_pause_a_job(server, amqp, dead, pace, most_sent):
+    queue = amqp.queue("q", dead_letters=dead)
+    report_orders(server, queue, 200)
+
+    with Republisher(amqp.node, queue):
+        job = at_rest(server, start(server, "state:open", pace=pace))
+
+    assert (job.pause_reason, job.died_again) == (pb.PAUSE_REASON_DEATHS, 0)
+    assert 10 <= job.published <= most_sent
+    assert "more failures than usual" in job.detail
+
+
+@contextmanager
+def background_failures(server, queue):
+    stop = threading.Event()
+
+    def fail_steadily():
+        while not stop.wait(0.1):
+            report(server, queue, "unrelated", body=b'{"order": -1}')
+
+    thread = threading.Thread(target=fail_steadily)
+    thread.start()
+    try:
+        wait_until(lambda: count(server, "unrelated") >= 25)
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_a_steady_background_of_failures_does_not_stop_a_good_replay(server, amqp, dead):
+    queue = amqp.queue("q", dead_letters=dead)
+    report_orders(server, queue, 120)
+
+    with Consumer(amqp.node, queue), background_failures(server, queue):
+        job = at_rest(server, start(server, "state:open", pace={"canary": 10, "watch": WATCH}))
+
+    assert (job.state, job.pending) == (pb.JOB_STATE_DONE, 0)
 
 
 def test_a_job_pauses_when_its_recent_letters_die_though_most_have_lived(

@@ -180,7 +180,8 @@ static bool next_step(Life *life, Db *db, Error *err)
 
 static bool pause_itself(Life *life, Db *db, Error *err)
 {
-    return job_pause_itself(db, life->lease, PAUSE_REASON__PAUSE_REASON_DEATHS, "deaths", err);
+    Ruling ruling = {.pause = PAUSE_REASON__PAUSE_REASON_DEATHS, .detail = "deaths"};
+    return job_pause_itself(db, life->lease, ruling, err);
 }
 
 static bool release(Life *life, Db *db, Error *err)

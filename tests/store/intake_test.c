@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "letter/header.h"
-#include "letter/replay_mark.h"
+#include "letter/identity.h"
 #include "store/causes.h"
 #include "store/change.h"
 #include "store/statement.h"
@@ -16,6 +16,7 @@
 static Arrival *keyed(Arrival *arrival, Identity identity, const char *key)
 {
     arrival->identity = identity;
+    arrival->fingerprint = fingerprint_of(arrival->letter);
     arrival->key = digest_id(DIGEST_OF(bytes_of_string(key)));
     return arrival;
 }
@@ -33,17 +34,26 @@ static Arrival *marked(StoreFixture *f, Arrival *arrival, Id letter)
     return arrival;
 }
 
+/* As a job that sends its body unchanged. */
 static void send_to(StoreFixture *f, Id id, const char *queue, State state)
 {
     Origin target = {.broker = "rabbit", .queue = queue};
-    Change change = {.state = state, .job = id_new(clock_now_us()), .target = &target};
+    Change changes[] = {
+        {.event = LETTER_CLAIMED,
+         .job = id_new(clock_now_us()),
+         .target = &target,
+         .body_digest = message_body_digest(fixture_get(f, id)->message)},
+        {.event = LETTER_PUBLISHED},
+    };
     Tally *tally = tally_new(f->arena);
     size_t count = 0;
     Error err;
     assert_ok(db_begin(f->db, &err) &&
-              change_lock(f->db, &id, 1, f->arena, &change.status, &count, &err) &&
-              change_apply(f->db, &change, 1, tally, &err) && tally_flush(f->db, tally, &err) &&
-              db_commit(f->db, &err));
+              change_lock(f->db, &id, 1, f->arena, &changes[0].status, &count, &err));
+    changes[1].status = changes[0].status;
+    for (size_t i = 0; changes[0].status->state != state; i++)
+        assert_ok(change_apply(f->db, &changes[i], 1, tally, &err));
+    assert_ok(tally_flush(f->db, tally, &err) && db_commit(f->db, &err));
 }
 
 static void discard(StoreFixture *f, Id id)
@@ -58,9 +68,10 @@ static void discard(StoreFixture *f, Id id)
 static void a_known_key_is_a_duplicate_within_a_batch_and_later(void **state)
 {
     StoreFixture *f = *state;
-    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_CERTAIN, "k");
+    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_REPORTED, "k");
     Receipt *first = STORE(f, report, report);
-    Receipt *later = STORE(f, keyed(fixture_report(f, "pay", "other", "2"), IDENTITY_CERTAIN, "k"));
+    Receipt *later =
+        STORE(f, keyed(fixture_report(f, "pay", "other", "1"), IDENTITY_REPORTED, "k"));
 
     assert_false(first[0].duplicate);
     assert_true(first[1].duplicate && later->duplicate);
@@ -147,7 +158,7 @@ static void a_second_part_never_reopens_and_its_key_finds_the_letter(void **stat
     StoreFixture *f = *state;
     Id id = STORE(f, fixture_drained(f, "pay", "1"))->id;
     discard(f, id);
-    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_CERTAIN, "k");
+    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_REPORTED, "k");
     STORE(f, report);
 
     assert_int_equal(fixture_get(f, id)->state, STATE__STATE_DISCARDED);
@@ -158,7 +169,7 @@ static void a_second_part_never_reopens_and_its_key_finds_the_letter(void **stat
 static void nothing_pairs_or_repeats_after_its_window(void **state)
 {
     StoreFixture *f = *state;
-    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_CERTAIN, "k");
+    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_REPORTED, "k");
     STORE(f, report);
     bool more = true;
     Error err;
@@ -216,7 +227,7 @@ static void a_report_after_the_replay_pairs_only_when_its_time_says_so(void **st
 {
     StoreFixture *f = *state;
     Arrival *dated = with_id(fixture_report(f, "pay", "boom", "1"), "a");
-    dated->letter->failure->time = timestamp_new(f->arena, clock_now_us());
+    dated->letter->failure->time = timestamp_new(f->arena, clock_now_us() - SECOND_US);
     Receipt *first = STORE(f, with_id(fixture_drained(f, "pay", "1"), "a"),
                            with_id(fixture_drained(f, "pay", "1"), "b"));
     send_to(f, first[0].id, "pay", STATE__STATE_REPLAYED);
@@ -236,14 +247,14 @@ a_known_key_without_the_mark_is_a_second_death_if_it_failed_after_the_replay(voi
 {
     StoreFixture *f = *state;
     Arrival *report =
-        keyed(with_id(fixture_report(f, "pay", "boom", "1"), "m"), IDENTITY_CERTAIN, "k");
+        keyed(with_id(fixture_report(f, "pay", "boom", "1"), "m"), IDENTITY_REPORTED, "k");
     report->letter->failure->time = timestamp_new(f->arena, clock_now_us());
     Id first = STORE(f, report)->id;
     send_to(f, first, "pay", STATE__STATE_REPLAYED);
     assert_true(STORE(f, report)->duplicate);
 
     report->letter->failure->time = timestamp_new(f->arena, clock_now_us());
-    Id second = STORE(f, report)->id;
+    Id second = STORE(f, keyed(report, IDENTITY_REPORTED, "k"))->id;
 
     assert_string_equal(fixture_get(f, second)->previous_id, id_format(f->arena, first));
     assert_same_id(STORE(f, report)->id, second);

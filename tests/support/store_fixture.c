@@ -59,7 +59,7 @@ Arrival *fixture_report(StoreFixture *f, const char *queue, const char *text, co
     letter->failure->text = bytes_of_string(text);
     letter->message = PROTO_NEW(f->arena, message);
     message_set_body(letter->message, bytes_of_string(body));
-    Arrival arrival = {.letter = letter, .pairable = true};
+    Arrival arrival = {.letter = letter, .may_be_drained = true};
     return arena_copy(f->arena, &arrival, sizeof arrival);
 }
 

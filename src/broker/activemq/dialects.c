@@ -181,6 +181,5 @@ Arrival amq_interpret(Arena *arena, const Dispatch *dispatch, const char *broker
         .letter = letter,
         .identity = dispatch->broker_id.len > 0 ? IDENTITY_CERTAIN : IDENTITY_POSSIBLE,
         .key = redelivery_key(dispatch, letter),
-        .pairable = letter->failure->reason == REASON__REASON_DELIVERY_LIMIT,
     };
 }

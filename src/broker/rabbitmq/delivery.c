@@ -111,11 +111,9 @@ Arrival delivery_to_arrival(Delivery *delivery, const char *known_origin)
                      known_origin);
     /* Without an id, equal bytes may be two payments. */
     Identity if_known = letter->message->id.len > 0 ? IDENTITY_CERTAIN : IDENTITY_POSSIBLE;
-    Reason reason = letter->failure->reason;
     return (Arrival){
         .letter = letter,
         .identity = delivery->redelivered ? if_known : IDENTITY_FIRST,
         .key = redelivery_key(letter),
-        .pairable = reason == REASON__REASON_REJECTED || reason == REASON__REASON_DELIVERY_LIMIT,
     };
 }

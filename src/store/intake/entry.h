@@ -1,11 +1,19 @@
 /* store/intake/entry.h: the steps of the intake transaction, and what they hand each other. */
 #pragma once
-#include "letter/replay_mark.h"
+#include "letter/identity.h"
 #include "store/change.h"
 #include "store/intake.h"
 #include "store/part.h"
 #include "store/preparer.h"
 #include "store/statement.h"
+
+/* What a part is found by: see letter/pairing.h. */
+typedef struct {
+    Id key;
+    int64_t origin; /* 0 when it does not state it. */
+    int64_t tag;
+    int64_t position;
+} PairKeys;
 
 /* One arrival. */
 typedef struct Entry {
@@ -18,19 +26,14 @@ typedef struct Entry {
     const Cause *cause;
     int64_t cause_id;
 
-    /* What it is a replay of, by its mark or its message id; then, if that replay was sent here,
-     * the letter that it follows. */
-    ReplayMark mark;
-    bool has_mark; /* In its own headers. */
-    Id previous;
-    uint32_t replay_count;
-
-    Doubt doubt;
-    Id key;
+    Lineage lineage;
+    Id key; /* The arrival's, or the one derived from it that this entry holds. */
     bool duplicate;
     const struct Entry *repeats; /* When it duplicates an entry of this batch. */
-    Id pair_key;                 /* Set while it seeks its other half. */
-    bool has_near_miss;
+    bool may_pair;
+    PairKeys pair_keys; /* If it may. */
+    bool waits;         /* For its other half. */
+    bool was_near_miss;
     Id partner; /* The letter that it completes, if it is a second part. */
 } Entry;
 
@@ -54,9 +57,19 @@ static inline bool entry_is_new(const Entry *entry)
     return !entry->duplicate && !id_is_set(entry->partner);
 }
 
-/* By its own time, it failed before (-1) or after (1) the replay of the letter that it follows.
- * 0 when it gives no time, or follows none. */
-int entry_failure_against_replay(const Entry *entry);
+/* The letter that it follows, or no id. */
+static inline Id entry_previous(const Entry *entry)
+{
+    return entry->lineage.link ? entry->lineage.mark.letter : (Id){0};
+}
+
+static inline Doubt entry_doubt(const Entry *entry)
+{
+    return entry->lineage.is_doubtful ? DOUBT__DOUBT_POSSIBLE_REDELIVERY : DOUBT__DOUBT_UNSPECIFIED;
+}
+
+/* Reads the columns of the view letter_send. `origin` is the arrival's. */
+LastSend last_send_read(Rows *rows, int64_t origin);
 
 /* NULL when it is not among them. */
 Entry *intake_entry(const Intaking *batch, Id id);
@@ -68,7 +81,7 @@ MUST_USE bool intake_find_previous(Intaking *batch, Error *err);
 MUST_USE bool intake_ask_about_causes(Intaking *batch, Error *err);
 MUST_USE bool intake_dedupe(Intaking *batch, Error *err);
 MUST_USE bool intake_find_partners(Intaking *batch, Error *err);
-MUST_USE bool intake_record_pairs(Intaking *batch, Error *err);
+MUST_USE bool intake_confirm_partners(Intaking *batch, Error *err);
 MUST_USE bool intake_record_second_deaths(Intaking *batch, Error *err);
 MUST_USE bool intake_record_causes(Intaking *batch, Error *err);
 /* `keys_found` gets a count for each business key. */

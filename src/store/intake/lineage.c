@@ -1,23 +1,38 @@
 /* store/intake/lineage.c: second deaths: a replayed message that comes back as a new letter. */
 #include "store/intake/entry.h"
 
-#include "base/clock.h"
 #include "store/hashes.h"
 #include "store/job_deaths.h"
 
-static bool link_entries(Intaking *batch, const char *sql, const DbTable *asked, Error *err)
+LastSend last_send_read(Rows *rows, int64_t origin)
+{
+    LastSend send = {.letter = rows_id(rows)};
+    send.state = (State)rows_int(rows);
+    send.doubt = (Doubt)rows_int(rows);
+    send.replay_count = (uint32_t)rows_int(rows);
+    send.job = rows_id(rows);
+    send.sent_at_us = rows_time(rows);
+    send.body_digest = rows_int(rows);
+    send.went_here = rows_int(rows) == origin;
+    send.came_from_here = rows_int(rows) == origin;
+    return send;
+}
+
+/* The rows of one entry come together. */
+static bool follow(Intaking *batch, const char *sql, const DbTable *asked, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     if (asked->row_count == 0)
         return true;
     if (!db_query(batch->db, sql, db_table_values(asked, DB_NO_VALUES), &rows, err))
         return false;
-    while (rows_next(rows)) {
+    for (const Entry *settled = NULL; rows_next(rows);) {
         Entry *entry = intake_entry(batch, rows_id(rows));
-        entry->previous = entry->mark.letter = rows_id(rows);
-        entry->replay_count = (uint32_t)rows_int(rows) + 1;
-        if (!entry->has_mark)
-            entry->mark.job = rows_id(rows);
+        LastSend send = last_send_read(rows, entry->origin);
+        if (entry->lineage.has_header)
+            lineage_follow_header(&entry->lineage, &entry->letter, &send);
+        else if (entry != settled && lineage_follow_id(&entry->lineage, &entry->letter, &send))
+            settled = entry;
     }
     return true;
 }
@@ -26,29 +41,16 @@ bool intake_find_previous(Intaking *batch, Error *err)
 {
     DbTable marked = {.arena = batch->arena};
     DbTable unmarked = {.arena = batch->arena};
-    for (size_t i = 0; i < batch->count; i++) {
-        Entry *entry = &batch->entries[i];
-        const Message *message = entry->letter.message;
-        entry->has_mark = replay_mark_read(message, &entry->mark);
-        if (entry->has_mark)
-            db_table_add(&marked, DB_VALUES(db_id(entry->id), db_int(entry->origin),
-                                            db_id(entry->mark.letter)));
-        /* A reporter may leave headers out. A drain does not, so an unmarked copy is no replay. */
-        else if (message && message->id.len > 0 && part_kind_of(&entry->letter) == PART_REPORT)
-            db_table_add(&unmarked,
-                         DB_VALUES(db_id(entry->id), db_int(entry->origin),
-                                   db_int(lookup_hash(TERM_MESSAGE_ID, NULL, message->id))));
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (entry->lineage.has_header)
+            db_table_add(&marked, DB_VALUES(db_id(entry->id), db_id(entry->lineage.mark.letter)));
+        if (lineage_needs_id(&entry->lineage, &entry->letter))
+            db_table_add(&unmarked, DB_VALUES(db_id(entry->id), db_int(entry->origin),
+                                              db_int(lookup_hash(TERM_MESSAGE_ID, NULL,
+                                                                 entry->letter.message->id))));
     }
-    return link_entries(batch, sql_previous_by_mark, &marked, err) &&
-           link_entries(batch, sql_previous_by_message_id, &unmarked, err);
-}
-
-int entry_failure_against_replay(const Entry *entry)
-{
-    const Timestamp *failed = entry->letter.failure->time;
-    if (!failed || !id_is_set(entry->previous))
-        return 0;
-    return timestamp_to_us(failed) < id_time_us(entry->mark.job) ? -1 : 1;
+    return follow(batch, sql_previous_by_mark, &marked, err) &&
+           follow(batch, sql_previous_by_message_id, &unmarked, err);
 }
 
 static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)
@@ -69,16 +71,16 @@ bool intake_record_second_deaths(Intaking *batch, Error *err)
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
         Entry *entry = &batch->entries[i];
-        LetterStatus *previous = entry_is_new(entry) ? intake_locked(batch, entry->previous) : NULL;
+        LetterStatus *previous =
+            entry_is_new(entry) ? intake_locked(batch, entry_previous(entry)) : NULL;
         if (!previous)
             continue;
-        /* One replay came back twice, and one message must not be plainly open twice. */
-        if (previous->state == STATE__STATE_DIED_AGAIN || dying[previous - batch->locked]) {
-            entry->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+        if (!lineage_closes(&entry->lineage, dying[previous - batch->locked]
+                                                 ? STATE__STATE_DIED_AGAIN
+                                                 : previous->state))
             continue;
-        }
         dying[previous - batch->locked] = true;
-        Id job = entry->mark.job;
+        Id job = entry->lineage.mark.job;
         deaths[count] = (SecondDeath){job, previous->id, entry->letter.failure->reason};
         changes[count++] = (Change){.status = previous,
                                     .event = LETTER_DIED_AGAIN,

@@ -1,142 +1,265 @@
-/* store/intake/partners.c: one report and one drained copy of the same death make one letter.
- * Equal messages share a key and pair one to one. Where a half only nearly fits, both are kept and
- * the later is doubtful, for sending both might deliver one message twice. */
+/* store/intake/partners.c: loads the stored letters that arrivals may be halves of, has
+ * letter/pairing.h decide, and notes which of them wait no longer. */
 #include "store/intake/entry.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "letter/pairing.h"
+#include "store/hashes.h"
+#include "store/letters.h"
 
-typedef enum {
-    FIT_EXACT,
-    FIT_BUT_FOR_THE_MARK, /* The report has none, as when its sender leaves headers out. */
-    FIT_BUT_TOO_OLD,
-} Fit;
+#include <stdlib.h>
 
-/* A possible redelivery might take the report that belongs to an equal message. */
-static bool seeks_partner(const Entry *entry)
+enum {
+    /* How many waiting parts that do not fit are looked through. Past that, an arrival is doubtful.
+     */
+    MISFITS_MAX = 500,
+    CANDIDATE_BYTES = 64 << 20,
+};
+
+/* A stored letter that an arrival may belong to. */
+typedef struct {
+    Id letter;
+    Id key; /* Under which it waits in `unpaired`, if it does. */
+    bool waits;
+    bool was_near_miss;
+    bool hides_more;
+    int64_t sent_at_us;
+    Part *part; /* NULL unless it was loaded. */
+} Candidate;
+
+typedef struct {
+    Intaking *batch;
+    Entry **seekers;
+    size_t seeker_count;
+    Candidate *candidates; /* Sorted by letter, once all are found. */
+    size_t candidate_count;
+    Id *crowded_keys; /* Under which parts wait that were not loaded. Sorted. */
+    size_t crowded_count;
+    Part *parts;
+    size_t part_count;
+} Pairing;
+
+static PairKeys pair_keys_of(const Letter *letter)
 {
-    return entry->arrival->pairable && entry->letter.message && !entry->duplicate &&
-           entry->doubt == DOUBT__DOUBT_UNSPECIFIED;
+    bool states_origin = *letter->origin->broker && *letter->origin->queue;
+    return (PairKeys){pair_key_of(letter), states_origin ? origin_hash(letter->origin) : 0,
+                      pair_tag_of(letter), pair_position_of(letter)};
 }
 
-static Id pair_key_of(const Letter *letter)
+static DbValue kind_sought_by(const Entry *entry)
 {
-    return digest_id(DIGEST_OF(bytes_of_string(letter->origin->broker),
-                               bytes_of_string(letter->origin->queue), letter->message->id,
-                               message_body(letter->message)));
+    return db_int(part_kind_of(&entry->letter) == PART_REPORT ? PART_DRAINED : PART_REPORT);
 }
 
-static bool is_report(const Entry *entry)
+static void add_candidate(Pairing *pairing, Candidate candidate)
 {
-    return part_kind_of(&entry->letter) == PART_REPORT;
+    ARENA_APPEND(pairing->batch->arena, pairing->candidates, pairing->candidate_count, candidate);
 }
 
-static bool is_seeking(const Entry *entry)
+static bool find_waiting(Pairing *pairing, const char *sql, DbValues values, Error *err)
 {
-    return id_is_set(entry->pair_key) && !id_is_set(entry->partner);
-}
-
-static void add_seeker(const Intaking *batch, DbTable *seekers, const Entry *entry, Fit fit)
-{
-    Id low = entry->mark.letter;
-    Id high = entry->mark.letter;
-    Id oldest = id_floor(id_time_us(batch->entries[0].id) - batch->config->pairing_window_us);
-    if (fit == FIT_BUT_TOO_OLD)
-        oldest = (Id){0};
-    if (fit == FIT_BUT_FOR_THE_MARK) {
-        if (is_report(entry) == entry->has_mark)
-            return;
-        /* A report from before the job cannot be of its replay. */
-        low = (Id){0};
-        high = is_report(entry) ? id_ceiling() : low;
-        oldest = is_report(entry) ? oldest : entry->mark.job;
-    }
-    db_table_add(seekers, DB_VALUES(db_id(entry->id), db_id(entry->pair_key),
-                                    db_int(is_report(entry) ? PART_DRAINED : PART_REPORT),
-                                    db_bound(low), db_bound(high), db_bound(oldest)));
-}
-
-static void take_stored(Entry *entry, Id letter, Fit fit)
-{
-    entry->has_near_miss = !id_is_set(letter);
-    if (entry->has_near_miss)
-        return;
-    bool is_late_report =
-        id_equal(letter, entry->previous) && entry_failure_against_replay(entry) < 0;
-    if (fit == FIT_EXACT || is_late_report)
-        entry->partner = letter;
-    else
-        entry->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
-}
-
-static bool seek_stored(Intaking *batch, Fit fit, Error *err)
-{
-    DbTable seekers = {.arena = batch->arena};
-    for (size_t i = 0; i < batch->count; i++) {
-        const Entry *entry = &batch->entries[i];
-        if (is_seeking(entry) && (fit == FIT_EXACT || entry->has_near_miss))
-            add_seeker(batch, &seekers, entry, fit);
-    }
-    if (seekers.row_count == 0)
-        return true;
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(batch->db, sql_unpaired_take, db_table_values(&seekers, DB_NO_VALUES), &rows,
-                  err))
+    if (!db_query(pairing->batch->db, sql, values, &rows, err))
         return false;
     while (rows_next(rows)) {
-        Entry *entry = intake_entry(batch, rows_id(rows));
-        take_stored(entry, rows_id(rows), fit);
+        Candidate candidate = {.letter = rows_id(rows), .waits = true};
+        candidate.key = rows_id(rows);
+        candidate.was_near_miss = rows_bool(rows);
+        candidate.hides_more = rows_bool(rows);
+        add_candidate(pairing, candidate);
     }
     return true;
 }
 
-static bool fits(const Entry *first, const Entry *second, Fit fit)
+static bool find_by_key(Pairing *pairing, Error *err)
 {
-    if (!id_equal(first->pair_key, second->pair_key) || !is_seeking(first) ||
-        is_report(first) == is_report(second))
-        return false;
-    if (fit == FIT_EXACT)
-        return id_equal(first->mark.letter, second->mark.letter);
-    return !(is_report(first) ? first : second)->has_mark;
+    DbTable sought = {.arena = pairing->batch->arena};
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        const Entry *entry = pairing->seekers[i];
+        const PairKeys *keys = &entry->pair_keys;
+        db_table_add(&sought, DB_VALUES(db_id(keys->key), kind_sought_by(entry),
+                                        db_int(keys->origin), db_int(keys->tag)));
+    }
+    return find_waiting(
+        pairing, sql_unpaired_find,
+        db_table_values(&sought,
+                        DB_VALUES(db_int(MISFITS_MAX), db_int(INT64_C(1) << PAIR_TAG_CLASS_SHIFT))),
+        err);
 }
 
-static void seek_within_batch(Intaking *batch, Fit fit)
+static bool find_by_schema_5_key(Pairing *pairing, Error *err)
 {
-    bool seen_kind[2] = {false};
-    for (size_t i = 0; i < batch->count; i++) {
-        Entry *second = &batch->entries[i];
-        if (!is_seeking(second))
-            continue;
-        seen_kind[is_report(second)] = true;
-        Entry *first = seen_kind[!is_report(second)] ? batch->entries : second;
-        while (first < second && !fits(first, second, fit))
-            first++;
-        if (first == second)
-            continue;
-        first->pair_key = (Id){0};
-        if (fit == FIT_EXACT)
-            second->partner = first->id;
-        else
-            second->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+    DbTable sought = {.arena = pairing->batch->arena};
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        const Letter *letter = &pairing->seekers[i]->letter;
+        Digest key = DIGEST_OF(bytes_of_string(letter->origin->broker),
+                               bytes_of_string(letter->origin->queue), letter->message->id,
+                               message_body(letter->message));
+        db_table_add(&sought,
+                     DB_VALUES(db_id(digest_id(key)), kind_sought_by(pairing->seekers[i])));
     }
+    return find_waiting(pairing, sql_unpaired_by_id_find,
+                        db_table_values(&sought, DB_VALUES(db_int(MISFITS_MAX))), err);
+}
+
+/* Usually nothing waits, which one cheap question settles. */
+static bool find_candidates(Pairing *pairing, Error *err)
+{
+    Intaking *batch = pairing->batch;
+    DbTable keys = {.arena = batch->arena};
+    DbArray *origins = db_array_new(batch->arena, db_int(0));
+    DbArray *positions = db_array_new(batch->arena, db_int(0));
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        const Entry *entry = pairing->seekers[i];
+        db_table_add(&keys, DB_VALUES(db_id(entry->pair_keys.key), kind_sought_by(entry)));
+        db_array_add(origins, db_int(entry->pair_keys.origin));
+        if (entry->pair_keys.position != 0)
+            db_array_add(positions, db_int(entry->pair_keys.position));
+    }
+    Id oldest = id_floor(id_time_us(batch->entries[0].id) - batch->config->dedupe_window_us);
+    g_autoptr(Rows) survey = NULL;
+    /* Lock the origins: a report and its drained copy, stored concurrently, would not see each
+     * other. */
+    if (!db_defer(batch->db, sql_unpaired_lock, DB_VALUES(db_array(origins)), err) ||
+        !db_query(batch->db, sql_unpaired_survey,
+                  db_table_values(&keys, DB_VALUES(db_array(positions), db_bound(oldest))), &survey,
+                  err))
+        return false;
+    rows_next(survey);
+    bool any_waits = rows_bool(survey);
+    bool any_waits_from_schema_5 = rows_bool(survey);
+    size_t count = 0;
+    const Id *at_positions = rows_ids(survey, batch->arena, &count);
+    for (size_t i = 0; i < count; i++)
+        add_candidate(pairing, (Candidate){.letter = at_positions[i]});
+    return (!any_waits || find_by_key(pairing, err)) &&
+           (!any_waits_from_schema_5 || find_by_schema_5_key(pairing, err));
+}
+
+/* One letter may have been found in several ways. */
+static void merge_candidates(Pairing *pairing)
+{
+    Candidate *all = pairing->candidates;
+    size_t count = 0;
+    qsort(all, pairing->candidate_count, sizeof *all, id_order);
+    for (size_t i = 0; i < pairing->candidate_count; i++) {
+        bool is_known = count > 0 && id_equal(all[count - 1].letter, all[i].letter);
+        bool hides_more = all[i].hides_more || (is_known && all[count - 1].hides_more);
+        if (!is_known || all[i].waits)
+            all[is_known ? count - 1 : count++] = all[i];
+        all[count - 1].hides_more = hides_more;
+    }
+    pairing->candidate_count = count;
+}
+
+static bool load_send_times(Pairing *pairing, const Id *ids, Error *err)
+{
+    Intaking *batch = pairing->batch;
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(batch->db, sql_letters_last_sends,
+                  DB_VALUES(db_ids(batch->arena, ids, pairing->candidate_count)), &rows, err))
+        return false;
+    while (rows_next(rows)) {
+        LastSend send = last_send_read(rows, 0);
+        Candidate *candidate = bsearch(&send.letter, pairing->candidates, pairing->candidate_count,
+                                       sizeof(Candidate), id_order);
+        candidate->sent_at_us = last_send_time_us(&send);
+    }
+    return true;
+}
+
+static bool load_candidates(Pairing *pairing, Error *err)
+{
+    Arena *arena = pairing->batch->arena;
+    size_t count = pairing->candidate_count;
+    Id *ids = ARENA_NEW(arena, Id, count);
+    Letter **letters = ARENA_NEW(arena, Letter *, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = pairing->candidates[i].letter;
+    size_t loaded = 0;
+    if (!letters_load(pairing->batch->db, ids, count, CANDIDATE_BYTES, arena, letters, &loaded,
+                      err) ||
+        !load_send_times(pairing, ids, err))
+        return false;
+    pairing->crowded_keys = ARENA_NEW(arena, Id, count);
+    for (size_t i = 0; i < count; i++) {
+        Candidate *candidate = &pairing->candidates[i];
+        if (candidate->hides_more || i >= loaded)
+            pairing->crowded_keys[pairing->crowded_count++] = candidate->key;
+        if (i >= loaded || !letters[i] || !letters[i]->message)
+            continue;
+        candidate->part = &pairing->parts[pairing->part_count++];
+        *candidate->part = part_of_stored(letters[i], candidate->sent_at_us, candidate->waits,
+                                          candidate->was_near_miss);
+    }
+    qsort(pairing->crowded_keys, pairing->crowded_count, sizeof(Id), id_order);
+    return true;
+}
+
+static void decide(Pairing *pairing)
+{
+    Part *arrivals = pairing->parts + pairing->part_count;
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        const Entry *entry = pairing->seekers[i];
+        arrivals[i] = part_of_arrival(entry->id, &entry->letter, entry->lineage);
+        arrivals[i].has_unseen_partners =
+            pairing->crowded_count > 0 && bsearch(&entry->pair_keys.key, pairing->crowded_keys,
+                                                  pairing->crowded_count, sizeof(Id), id_order);
+    }
+    parts_pair(pairing->parts, pairing->part_count + pairing->seeker_count,
+               pairing->batch->config->pairing_window_us);
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        Entry *entry = pairing->seekers[i];
+        entry->lineage = arrivals[i].lineage;
+        entry->waits = arrivals[i].waits;
+        entry->was_near_miss = arrivals[i].was_near_miss;
+        entry->partner = arrivals[i].partner ? arrivals[i].partner->id : (Id){0};
+    }
+}
+
+static bool settle_candidates(const Pairing *pairing, Error *err)
+{
+    const Intaking *batch = pairing->batch;
+    int64_t window_start_us = id_time_us(batch->entries[0].id) - batch->config->pairing_window_us;
+    DbTable settled = {.arena = batch->arena};
+    for (size_t i = 0; i < pairing->candidate_count; i++) {
+        const Candidate *candidate = &pairing->candidates[i];
+        const Part *part = candidate->part;
+        if (!part || !candidate->waits)
+            continue;
+        bool waits =
+            part->waits && !(part->was_near_miss && id_time_us(part->id) < window_start_us);
+        if (waits && part->was_near_miss == candidate->was_near_miss)
+            continue;
+        PairKeys keys = pair_keys_of(part->letter);
+        db_table_add(&settled, DB_VALUES(db_id(keys.key), db_int(part_kind_of(part->letter)),
+                                         db_int(keys.origin), db_int(keys.tag), db_id(part->id),
+                                         db_bool(waits)));
+    }
+    return db_defer_table(batch->db, sql_unpaired_settle, &settled, err);
 }
 
 bool intake_find_partners(Intaking *batch, Error *err)
 {
-    DbTable origins = {.arena = batch->arena};
-    for (size_t i = 0; i < batch->count; i++) {
-        Entry *entry = &batch->entries[i];
-        if (seeks_partner(entry)) {
-            entry->pair_key = pair_key_of(&entry->letter);
-            db_table_add(&origins, DB_VALUES(db_int(entry->origin)));
+    Pairing pairing = {.batch = batch, .seekers = ARENA_NEW(batch->arena, Entry *, batch->count)};
+    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        entry->may_pair = !entry->duplicate && arrival_may_pair(entry->arrival, &entry->lineage);
+        if (entry->may_pair) {
+            entry->pair_keys = pair_keys_of(&entry->letter);
+            pairing.seekers[pairing.seeker_count++] = entry;
         }
     }
-    /* Two halves that commit side by side would each miss the other. */
-    if (!db_defer_table(batch->db, sql_unpaired_lock, &origins, err) ||
-        !seek_stored(batch, FIT_EXACT, err))
+    if (pairing.seeker_count == 0)
+        return true;
+    if (!find_candidates(&pairing, err))
         return false;
-    seek_within_batch(batch, FIT_EXACT);
-    seek_within_batch(batch, FIT_BUT_FOR_THE_MARK);
-    return seek_stored(batch, FIT_BUT_FOR_THE_MARK, err) &&
-           seek_stored(batch, FIT_BUT_TOO_OLD, err);
+    pairing.parts = ARENA_NEW(batch->arena, Part, pairing.candidate_count + pairing.seeker_count);
+    if (pairing.candidate_count > 0) {
+        merge_candidates(&pairing);
+        if (!load_candidates(&pairing, err))
+            return false;
+    }
+    decide(&pairing);
+    return settle_candidates(&pairing, err);
 }

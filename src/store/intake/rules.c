@@ -19,9 +19,12 @@ bool intake_record_matches(Intaking *batch, Error *err)
         Letter stored = entry->letter;
         stored.cause_id = entry->cause->id;
         stored.revision = REVISION_NEW;
-        stored.replay_count = entry->replay_count;
-        stored.doubt = entry->doubt;
-        bool awaits_report = stored.source && id_is_set(entry->pair_key);
+        stored.replay_count = entry->lineage.replay_count;
+        stored.doubt = entry_doubt(entry);
+        Reason reason = stored.failure->reason;
+        bool awaits_report =
+            stored.source && entry->waits &&
+            (reason == REASON__REASON_REJECTED || reason == REASON__REASON_DELIVERY_LIMIT);
         matches_try_rules(matches, entry->id, &stored, entry->part->cause,
                           awaits_report ? REPORT_GRACE_US : 0);
         matches_try_alerts(matches, entry->cause_id, &stored);

@@ -66,7 +66,8 @@ static void add_entry(Intake *intake, Intaking *batch, const Arrival *arrival, R
     entry->part = arrival->prepared ? arrival->prepared
                                     : preparer_run(intake->preparer, batch->arena, arrival->letter);
     entry->letter = *arrival->letter;
-    entry->doubt = arrival->letter->doubt;
+    entry->lineage = lineage_of(arrival->letter);
+    entry->key = arrival->key;
     entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
     entry->letter.trace_id = entry->part->trace_id;
     entry->origin = origin_hash(entry->letter.origin);
@@ -116,8 +117,8 @@ static bool begin(Intaking *batch, Error *err)
          month++)
         db_array_add(months, db_int4(month));
     for (size_t i = 0; i < batch->count; i++)
-        if (id_is_set(batch->entries[i].previous))
-            db_array_add(months, db_int4(month_of_id(batch->entries[i].previous)));
+        if (batch->entries[i].lineage.link)
+            db_array_add(months, db_int4(month_of_id(entry_previous(&batch->entries[i]))));
     return db_begin(batch->db, err) &&
            db_defer(batch->db, sql_intake_begin, DB_VALUES(db_array(months), batch_lock_key(first)),
                     err);
@@ -129,8 +130,8 @@ static bool lock_stored_letters(Intaking *batch, Error *err)
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const Entry *entry = &batch->entries[i];
-        if (!entry->duplicate && id_is_set(entry->previous))
-            ids[count++] = entry->previous;
+        if (!entry->duplicate && entry->lineage.link)
+            ids[count++] = entry_previous(entry);
         if (id_is_set(entry->partner))
             ids[count++] = entry->partner;
     }
@@ -163,7 +164,7 @@ static bool store_batch(Intaking *batch, Error *err)
     if (!intake_find_previous(batch, err) || !begin(batch, err) ||
         !intake_ask_about_causes(batch, err) || !intake_dedupe(batch, err) ||
         !intake_find_partners(batch, err) || !lock_stored_letters(batch, err) ||
-        !intake_record_pairs(batch, err) || !intake_record_second_deaths(batch, err) ||
+        !intake_confirm_partners(batch, err) || !intake_record_second_deaths(batch, err) ||
         !intake_record_causes(batch, err) || !write_letters(batch, err) ||
         !intake_record_matches(batch, err) || !tally_flush(batch->db, batch->tally, err))
         return false;

@@ -2,11 +2,17 @@
 WITH keys AS (
     DELETE FROM dedupe
      WHERE key = ANY(ARRAY(SELECT key FROM dedupe WHERE letter < $1::uuid
+                              AND (passed_by IS NULL OR passed_by < $1)
                             LIMIT $3::int8 FOR UPDATE SKIP LOCKED))
     RETURNING 1
 ), parts AS (
     DELETE FROM unpaired
      WHERE ctid = ANY(ARRAY(SELECT ctid FROM unpaired WHERE letter < $2::uuid
+                             LIMIT $3 FOR UPDATE SKIP LOCKED))
+    RETURNING 1
+), parts_by_id AS (
+    DELETE FROM unpaired_by_id
+     WHERE ctid = ANY(ARRAY(SELECT ctid FROM unpaired_by_id WHERE letter < $2
                              LIMIT $3 FOR UPDATE SKIP LOCKED))
     RETURNING 1
 ), events AS (
@@ -16,4 +22,4 @@ WITH keys AS (
     RETURNING 1
 )
 SELECT greatest((SELECT count(*) FROM keys), (SELECT count(*) FROM parts),
-                (SELECT count(*) FROM events));
+                (SELECT count(*) FROM parts_by_id), (SELECT count(*) FROM events));

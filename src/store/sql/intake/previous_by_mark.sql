@@ -1,6 +1,4 @@
--- $1 arrivals, $2 their origins, $3 the letters that their marks name.
--- A queue further downstream may have inherited the mark: it is neither target nor origin.
-SELECT new.arrival, l.id, l.replay_count
-  FROM unnest($1::uuid[], $2::int8[], $3::uuid[]) AS new (arrival, origin, letter)
-  JOIN letter l ON l.id = new.letter AND l.id = ANY($3)
- WHERE l.job IS NOT NULL AND new.origin IN (l.target, l.origin);
+-- $1 arrivals, $2 the letters that their marks name
+SELECT new.arrival, l.*
+  FROM unnest($1::uuid[], $2::uuid[]) AS new (arrival, letter)
+  JOIN letter_send l ON l.id = new.letter AND l.id = ANY($2);

@@ -1,1 +1,1 @@
-COPY unpaired (key, kind, mark, letter) FROM STDIN (FORMAT binary);
+COPY unpaired (key, origin, tag, letter, kind, was_near_miss) FROM STDIN (FORMAT binary);

@@ -1,27 +1,21 @@
-/* store/intake/pairing.c: recording pairs, and the letters that their second parts complete. */
+/* store/intake/completion.c: the letters that second parts complete. */
 #include "store/intake/entry.h"
 
 #include "base/clock.h"
 
-bool intake_record_pairs(Intaking *batch, Error *err)
+bool intake_confirm_partners(Intaking *batch, Error *err)
 {
-    g_autoptr(GByteArray) waiting = g_byte_array_new();
     DbTable moved_keys = {.arena = batch->arena};
     for (size_t i = 0; i < batch->count; i++) {
         Entry *entry = &batch->entries[i];
         /* The letter that waited may have been erased since. */
         if (!intake_locked(batch, entry->partner) && !intake_entry(batch, entry->partner))
             entry->partner = (Id){0};
-        if (id_is_set(entry->pair_key) && entry_is_new(entry))
-            db_copy_add(waiting, DB_VALUES(db_id(entry->pair_key),
-                                           db_int2((int)part_kind_of(&entry->letter)),
-                                           db_bound(entry->mark.letter), db_id(entry->id)));
         if (id_is_set(entry->partner) && entry->arrival->identity != IDENTITY_NONE)
             db_table_add(&moved_keys,
                          DB_VALUES(db_id(entry->key), db_id(entry->id), db_id(entry->partner)));
     }
-    return db_copy(batch->db, sql_unpaired_copy, waiting, err) &&
-           db_execute_table(batch->db, sql_dedupe_move, &moved_keys, err);
+    return db_defer_table(batch->db, sql_dedupe_move, &moved_keys, err);
 }
 
 static void add_completion(DbTable *completions, const Entry *entry)
@@ -34,7 +28,8 @@ static void add_completion(DbTable *completions, const Entry *entry)
                            db_int((int64_t)entry->part->size),
                            db_if(is_report, db_int(entry->cause_id)),
                            db_if(is_report, db_int(entry->letter.failure->reason)),
-                           db_if(is_report, db_time(letter_failed_at_us(&as_completed)))));
+                           db_if(is_report, db_time(letter_failed_at_us(&as_completed))),
+                           db_if(is_report, db_int(entry->origin))));
 }
 
 /* Counts the letter into or out of the cause and the time in the next two columns. */

@@ -1,0 +1,2 @@
+-- $1 ids
+SELECT * FROM letter_send WHERE id = ANY($1::uuid[]);
