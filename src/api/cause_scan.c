@@ -24,6 +24,10 @@ bool split_parse(Call *call, const char *by, Split *out, Error *err)
         out->kind = *by == '\0' ? SPLIT_NONE : SPLIT_BY_HOUR;
         return true;
     }
+    if (g_ascii_strcasecmp(by, "consumer") == 0) {
+        out->kind = SPLIT_BY_CONSUMER;
+        return true;
+    }
     if (g_ascii_strncasecmp(by, "key.", 4) == 0) {
         const BusinessKey *key = business_key_find(&call->services->config->keys, by + 4);
         if (key)
@@ -31,8 +35,9 @@ bool split_parse(Call *call, const char *by, Split *out, Error *err)
         return key || error_set(err, ERROR_INVALID, "by: the config has no key \"%.64s\"", by + 4);
     }
     return selector_parse(call->arena, by, &out->selector, err) ||
-           error_set(err, ERROR_INVALID,
-                     "by must be header.NAME, label.NAME, key.NAME, body./POINTER or hour");
+           error_set(
+               err, ERROR_INVALID,
+               "by must be header.NAME, label.NAME, key.NAME, body./POINTER, consumer or hour");
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -54,6 +59,10 @@ static CauseSplit group_of(Arena *arena, const Split *split, const Letter *lette
         int64_t failed_at_us = letter_failed_at_us(letter);
         group.value =
             time_format(arena, failed_at_us - (failed_at_us % HOUR_US + HOUR_US) % HOUR_US);
+    } else if (split->kind == SPLIT_BY_CONSUMER) {
+        group.missing = letter->origin->consumer.len == 0;
+        group.value =
+            bytes_to_text(arena, bytes_slice(letter->origin->consumer, 0, VALUE_BYTES_MAX));
     } else if (split->kind == SPLIT_BY_SELECTOR) {
         group.missing = !selector_read(arena, &split->selector, letter, &value);
         group.value = bytes_to_text(arena, bytes_slice(value, 0, VALUE_BYTES_MAX));
@@ -85,7 +94,7 @@ static void count_letter(Call *call, GTree *groups, const CauseSplit *key, const
 static bool scan(Call *call, Db *db, Search *search, const Split *split, GTree *groups, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + PAGE_US;
-    search->whole = split->kind == SPLIT_BY_SELECTOR;
+    search->whole = split->kind == SPLIT_BY_SELECTOR || split->kind == SPLIT_BY_CONSUMER;
     do {
         g_autoptr(Arena) scratch = arena_new();
         Found found;

@@ -14,6 +14,7 @@ static const TermKind open_terms[] = {
     TERM_JOB,
     TERM_BROKER,
     TERM_QUEUE,
+    TERM_CONSUMER,
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,
@@ -78,9 +79,9 @@ static bool check_value(const ProtobufCFieldDescriptor *field, void *value,
     const char *text = *(char **)value;
     if (is_query)
         return check_query(text, keys, err);
-    return g_ascii_strcasecmp(text, "hour") == 0 ||
+    return g_ascii_strcasecmp(text, "hour") == 0 || g_ascii_strcasecmp(text, "consumer") == 0 ||
            error_set(err, ERROR_FORBIDDEN,
-                     "splitting by anything but hour needs the operator role");
+                     "splitting by anything but hour or consumer needs the operator role");
 }
 
 bool viewer_check_request(const void *request, const BusinessKeys *keys, Error *err)

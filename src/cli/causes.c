@@ -127,7 +127,9 @@ const Command causes_command = {
                 "dlo causes cause:5f1c09e2a7b3d648 --by header.tenant",
     .flags =
         (const Flag[]){
-            {.name = "by", .value = "WHAT", .help = "Split by header.X, label.X, key.X or hour"},
+            {.name = "by",
+             .value = "WHAT",
+             .help = "Split by header.X, label.X, key.X, consumer or hour"},
             {0},
         },
     .traits = COMMAND_QUERY,

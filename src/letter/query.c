@@ -158,6 +158,7 @@ static const TermType types[] = {
     [TERM_JOB] = {"job", parse_id, false},
     [TERM_BROKER] = {"broker", NULL, false},
     [TERM_QUEUE] = {"queue", NULL, false},
+    [TERM_CONSUMER] = {"consumer", NULL, true},
     [TERM_REASON] = {"reason", parse_reason, false},
     [TERM_STATE] = {"state", parse_state, false},
     [TERM_REPLAYS] = {"replays", parse_replays, false},

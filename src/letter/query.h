@@ -14,6 +14,7 @@ typedef enum {
     TERM_JOB,
     TERM_BROKER,
     TERM_QUEUE,
+    TERM_CONSUMER,
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,

@@ -146,6 +146,8 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
         return bytes_match(bytes_of_string(letter->origin->broker), text);
     case TERM_QUEUE:
         return bytes_match(bytes_of_string(letter->origin->queue), text);
+    case TERM_CONSUMER:
+        return matches_pattern(letter->origin->consumer, value->text);
     case TERM_TYPE:
         return matches_pattern(letter->failure->type, value->text) ||
                (value->text.len > 0 &&

@@ -93,3 +93,19 @@ def test_a_status_splits_and_an_id_does_not(shared_dlo, unique_name):
         "charge <n> for <email>: HTTP 402": 50,
         "charge <n> for <email>: HTTP 503": 50,
     }
+
+
+def test_a_cause_is_split_by_the_consumer_that_failed(shared_dlo, unique_name):
+    for consumer in ("ledger", "mail", "ledger", ""):
+        origin = {"queue": unique_name, "consumer": consumer}
+        shared_dlo.call("ReportDeadLetter", letter={"origin": origin})
+
+    splits = shared_dlo.json("causes", f"queue:{unique_name}", "--by", "consumer")
+    (cause,) = shared_dlo.call("ListCauses", query=f"queue:{unique_name} consumer:ledger").causes
+
+    assert {(each["value"], each["missing"], int(each["openCount"])) for each in splits} == {
+        ("ledger", False, 2),
+        ("mail", False, 1),
+        ("", True, 1),
+    }
+    assert cause.open_count == 2

@@ -20,7 +20,7 @@ def sample_requests():
         "amount": report_request(
             "order.pay",
             "Order 7 has no amount",
-            origin={"broker": "rabbit", "queue": "order.pay"},
+            origin={"broker": "rabbit", "queue": "order.pay", "consumer": "ledger"},
             body=b'{"orderId":7,"customer":{"tier":"gold"},"a/b":[true]}',
             message={
                 "id": "m-1",
@@ -94,6 +94,10 @@ QUERIES = {
     "state:open": "amount timeout",
     "-state:open": "expired",
     "state:discarded queue:order.*": "",
+    "consumer:ledger": "amount",
+    "consumer:mail,led* queue:order.*": "amount",
+    "-consumer:ledger": "timeout expired",
+    'consumer:""': "timeout expired",
     "replays:0": "amount timeout expired",
     "replays:>0": "",
     "is:doubtful": "",

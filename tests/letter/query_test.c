@@ -136,6 +136,18 @@ static void origin_and_failure_match_whole_or_by_pattern(void **state)
            "label.other:\"\"");
 }
 
+static void a_consumer_matches_as_a_queue_does(void **state)
+{
+    Letter *letter = sample_letter(*state);
+    FINDS(letter, "consumer:\"\"");
+    MISSES(letter, "consumer:ledger");
+    letter->origin->consumer = BYTES("ledger:durable");
+    FINDS(letter, "consumer:ledger:durable", "Consumer:mail,led*", "consumer:*");
+    MISSES(letter, "consumer:ledger", "consumer:Ledger*", "consumer:\"\"");
+    letter->origin->consumer = BYTES("a\0\xff");
+    FINDS(letter, "consumer:\"a\\x00\\xff\"");
+}
+
 static void reasons_and_states_are_spelt_in_any_usual_way(void **state)
 {
     Letter *letter = sample_letter(*state);
@@ -411,6 +423,7 @@ int main(void)
         ARENA_TEST(every_term_must_hold),
         ARENA_TEST(ids_match_whole_in_either_case),
         ARENA_TEST(origin_and_failure_match_whole_or_by_pattern),
+        ARENA_TEST(a_consumer_matches_as_a_queue_does),
         ARENA_TEST(reasons_and_states_are_spelt_in_any_usual_way),
         ARENA_TEST(replays_are_compared_as_numbers),
         ARENA_TEST(a_range_of_time_excludes_only_its_end),

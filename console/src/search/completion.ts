@@ -9,6 +9,7 @@ export interface Suggestion {
 
 const OPEN_TERMS = {
   "queue:": "where it failed; * is any text",
+  "consumer:": "the group or subscription that failed",
   "state:": "open, replayed, discarded…",
   "since:": "failed since: 2h, or a date",
   "until:": "failed before",
