@@ -1,6 +1,8 @@
 /* job/hazard.c: why a letter is left out, and the word that sends it anyway. */
 #include "job/hazard.h"
 
+#include <string.h>
+
 #define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
 #define HAZARD(name, word, text)                                                                   \
     [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name}
@@ -68,10 +70,15 @@ bool target_has_own_key(const Origin *target)
     return !bytes_is(key, target->queue) && (key.len > 0 || *target->exchange);
 }
 
-/* Kafka Connect names the connector in a dead letter, and reads as the group "connect-NAME". */
+/* Kafka Connect names the connector in a dead letter, and reads as the group "connect-NAME".
+ * A consumer may go by either half of a JMS subscription's "CLIENT-ID:NAME". */
 static bool is_reader(const char *reader, Bytes consumer)
 {
     static const char connect[] = "connect-";
+    const char *colon = strrchr(reader, ':');
+    if (colon && (bytes_is(consumer, colon + 1) ||
+                  bytes_equal(consumer, bytes_of(reader, (size_t)(colon - reader)))))
+        return true;
     return bytes_is(consumer, reader) ||
            (g_str_has_prefix(reader, connect) && bytes_is(consumer, reader + sizeof connect - 1));
 }

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness.api import pb
-from harness.draining import await_drain, await_letters, failure_reasons, run_job
+from harness.draining import await_drain, await_letters, failure_reasons, fan_out, run_job
 from harness.letters import count, get, report
 from harness.waiting import wait_until
 
@@ -167,27 +167,19 @@ def test_the_queues_of_a_virtual_topic_each_get_their_letter(activemq5, start_dl
     letters = await_letters(start_dlo(activemq5.config(f"DLQ.Consumer.*.{topic}")), 2)
 
     assert sorted(each.origin.queue for each in letters) == queues
+    assert sorted(each.origin.consumer for each in letters) == ["A", "B"]
     assert letters[0].message.id == letters[1].message.id
 
 
-def test_the_plan_warns_of_a_topic_and_of_a_missing_queue(classic, start_dlo, unique_name):
-    topic = f"topic://{unique_name}"
-    for subscriber in ("failing", "healthy"):
-        classic.receive(topic, 0, subscriber=subscriber + unique_name)
-    classic.send(topic, [{"body": "price"}])
-    classic.fail(topic, 1, subscriber="failing" + unique_name)
+def test_the_plan_warns_of_a_missing_queue_and_of_an_idle_one(classic, start_dlo, unique_name):
     dlo = start_dlo(classic.config(f"DLQ.{unique_name}"))
-    (letter,) = await_letters(dlo, 1)
+    report(dlo, unique_name)
     await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
     classic.receive(f"{unique_name}.idle", 0)
 
-    assert (letter.origin.queue, letter.origin.topic) == (unique_name, True)
-    assert "every subscriber gets the message again" in warnings(dlo)
     for _ in range(2):  # Looking creates nothing.
         assert f"{unique_name}.typo does not exist" in warnings(dlo, to=f"{unique_name}.typo")
     assert warnings(dlo, to=f"{unique_name}.idle") == f"{unique_name}.idle on amq has no consumer"
-    run_job(dlo)
-    assert len(classic.receive(topic, 2, subscriber="healthy" + unique_name)) == 2
 
 
 def test_a_compressed_text_is_patched_and_a_map_is_shown(
@@ -277,11 +269,12 @@ def test_artemis_names_the_one_subscription_that_failed(artemis, start_dlo, uniq
     dlo = start_dlo(artemis.config(artemis.dead_letters(unique_name)))
 
     (letter,) = await_letters(dlo, 1)
-    assert "every subscriber" not in warnings(dlo)
+    assert not fan_out(dlo)
     run_job(dlo)
     artemis.send(topic, [{"body": "next"}])
 
     assert letter.origin.queue == f"{unique_name}::failing.durable"
+    assert letter.origin.consumer == "failing.durable"
     assert (letter.source.dialect, letter.failure.text) == ("artemis", "no amount")
     assert artemis.receive(topic, 1, subscriber="failing")[0]["body"] == "price"
     assert artemis.receive(topic, 1, subscriber="healthy")[0]["body"] == "next"

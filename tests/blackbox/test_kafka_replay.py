@@ -9,7 +9,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness.api import pb
-from harness.draining import await_job, await_letters, start_job
+from harness.draining import await_job, await_letters, failure_reasons, fan_out, start_job
 from harness.kafka import USER, spring_headers
 from harness.letters import count, get, report, search
 from harness.waiting import wait_until
@@ -240,6 +240,7 @@ def test_the_refusal_of_a_retry_says_nothing_of_the_first_attempt(kafka, start_d
     job = await_job(dlo, job_id)
 
     assert (job.published, job.failed, job.in_doubt) == (0, 0, 1)
+    assert "too large" in failure_reasons(dlo, job)[0]
     assert len(kafka.read(topic)) == 1
 
 
@@ -273,15 +274,16 @@ def test_the_plan_tells_who_reads_the_topic(kafka, dlo, bury, topic, protocol):
     query = f"queue:{topic}"
     commit(kafka, f"billing.{topic}", topic, 0)
     assert warnings(dlo, query, pb.WARNING_KIND_NO_CONSUMER)
-    assert not warnings(dlo, query, pb.WARNING_KIND_BROKER)
+    assert not fan_out(dlo, query)
 
     commit(kafka, f"mail.{topic}", topic, 0)
     with closing(kafka.consumer(f"mail.{topic}", **{"group.protocol": protocol})) as consumer:
         consumer.subscribe([topic])
         wait_until(lambda: consumer.poll(0.1) or consumer.assignment())
 
-        wait_until(lambda: not warnings(dlo, query, pb.WARNING_KIND_NO_CONSUMER))
-        assert f"billing.{topic}, mail.{topic}" in warnings(dlo, query, pb.WARNING_KIND_BROKER)
+        anyway = {"include": [pb.INCLUSION_FAN_OUT]}
+        wait_until(lambda: not warnings(dlo, query, pb.WARNING_KIND_NO_CONSUMER, **anyway))
+        assert f"billing.{topic}, mail.{topic}" in fan_out(dlo, query)
 
 
 def test_a_canary_waits_for_the_groups_lag(kafka, dlo, bury, topic):

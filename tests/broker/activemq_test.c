@@ -4,6 +4,7 @@
 #include "broker/activemq/dialects.h"
 #include "broker/activemq/java_text.h"
 #include "broker/activemq/primitives.h"
+#include "broker/activemq/subscribers.h"
 #include "support/openwire.h"
 #include "support/test.h"
 
@@ -152,6 +153,51 @@ static void failure_causes_are_read(void **state)
     assert_int_equal(letter->doubt, DOUBT__DOUBT_POSSIBLE_REDELIVERY);
 }
 
+static void only_a_lone_subscriber_needs_no_name(void **state)
+{
+    const struct {
+        size_t named;
+        int64_t unnamed;
+        const char *unknown;
+        const char *unseen; /* A part of it. */
+    } cases[] = {
+        {0, 0, NULL, "no subscriber"},
+        {1, 0, NULL, NULL},
+        {0, 1, NULL, NULL},
+        {2, 0, NULL, NULL},
+        {1, 1, NULL, "counts 2"},
+        {0, 3, NULL, "counts 3"},
+        {1, 0, "a bridge", "a bridge"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *names[] = {"mail", "ledger"};
+        Subscribers subscribers = {{names, cases[i].named}, cases[i].unnamed, cases[i].unknown};
+        Reach reach = subscribers_reach(*state, &subscribers);
+        assert_int_equal(reach.reader_count, cases[i].named);
+        assert_string_equal(reach.readers[0], cases[i].named == 2 ? "ledger" : "mail");
+        assert_int_equal(reach.unseen_readers != NULL, cases[i].unseen != NULL);
+        assert_true(!cases[i].unseen || strstr(reach.unseen_readers, cases[i].unseen));
+    }
+}
+
+static void a_virtual_topics_queue_names_its_consumer(G_GNUC_UNUSED void **state)
+{
+    const char *const cases[][3] = {
+        {"Consumer.ledger.VirtualTopic.orders", "ledger", "VirtualTopic.orders"},
+        {"VirtualTopicConsumers.mail.orders", "mail", "orders"},
+        {"DLQ.Consumer.ledger.VirtualTopic.orders", ""},
+        {"Consumer.ledger", ""},
+        {"Consumer.ledger.", ""},
+        {"", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Bytes topic;
+        assert_true(
+            bytes_is(virtual_queue_consumer(bytes_of_string(cases[i][0]), &topic), cases[i][1]));
+        assert_true(!cases[i][2] || bytes_is(topic, cases[i][2]));
+    }
+}
+
 static void wildcards_match_whole_parts(G_GNUC_UNUSED void **state)
 {
     const DrainConfig rest = {.from = "DLQ.>"};
@@ -219,6 +265,8 @@ int main(void)
         ARENA_TEST(a_frame_cut_anywhere_is_stored_whole),
         ARENA_TEST(a_blob_keeps_its_url),
         ARENA_TEST(failure_causes_are_read),
+        ARENA_TEST(only_a_lone_subscriber_needs_no_name),
+        cmocka_unit_test(a_virtual_topics_queue_names_its_consumer),
         ARENA_TEST(wildcards_match_whole_parts),
         ARENA_TEST(mistakes_in_the_config_are_named),
         ARENA_TEST(other_brokers_name_what_they_cannot_carry),

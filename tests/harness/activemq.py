@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -152,8 +153,17 @@ class ActiveMQ:
         run([*_java("artemis", "CoreFailure"), self.port, PASSWORD, queue])
 
     def receive(self, destination: str, count: int, **how: object) -> Any:
-        """`subscriber` names a durable subscription to a "topic://", and creates it."""
+        """`subscriber` names and creates a durable subscription, which may have a `selector`."""
         return self._order("receive", destination, count=count, **how)
+
+    @contextmanager
+    def listening(self, destination: str, **how: object) -> Iterator[None]:
+        """A consumer is online meanwhile; with `bridged=True`, on another broker of a network."""
+        self._order("listen", destination, **how)
+        try:
+            yield
+        finally:
+            self._order("hang up", destination)
 
     def depth(self, queue: str) -> int:
         return int(self._order("depth", queue))

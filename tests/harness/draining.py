@@ -53,3 +53,9 @@ def run_job(client: Client, query: str = "state:open", **plan: Any) -> Any:
 
 def failure_reasons(client: Client, job: Any) -> list[str]:
     return [failure.reason for failure in client.call("ListJobFailures", id=job.id).failures]
+
+
+def fan_out(client: Client, query: str = "state:open", **plan: Any) -> str:
+    """What a plan says of the letters that it leaves out as fan-out; empty when there are none."""
+    omissions = client.call("PlanReplay", query=query, dry_run=True, **plan).plan.omissions
+    return "".join(each.text for each in omissions if each.reason == pb.OMISSION_REASON_FAN_OUT)

@@ -96,6 +96,9 @@ class Kafka:
             "auto.create.topics.enable": "true",
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
+            "share.coordinator.state.topic.replication.factor": 1,
+            "share.coordinator.state.topic.min.isr": 1,
+            "share.coordinator.state.topic.num.partitions": 1,
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
@@ -189,6 +192,22 @@ class Kafka:
         for created in self.admin.create_acls([AclBinding(*rule)]).values():
             created.result()
         wait_until(lambda: self.admin.describe_acls(AclBindingFilter(*rule)).result(), "the rule")
+
+    @contextmanager
+    def describing_allowed(self, kind: Any, name: str, user: str) -> Iterator[None]:
+        """Meanwhile, that is all that a user who logs in may do with the group or the cluster."""
+        rule = [kind, name, ResourcePatternType.LITERAL, f"User:{user}", "*"]
+        rule += [AclOperation.DESCRIBE, AclPermissionType.ALLOW]
+        exists = self.admin.describe_acls
+        for created in self.admin.create_acls([AclBinding(*rule)]).values():
+            created.result()
+        try:
+            wait_until(lambda: exists(AclBindingFilter(*rule)).result(), "the rule")
+            yield
+        finally:
+            for deleted in self.admin.delete_acls([AclBindingFilter(*rule)]).values():
+                deleted.result()
+            wait_until(lambda: not exists(AclBindingFilter(*rule)).result(), "the rule to go")
 
     def topics(self) -> set[str]:
         return set(self.admin.list_topics(timeout=PATIENCE_S).topics)

@@ -4,6 +4,7 @@
 import java.io.File;
 import java.util.Set;
 import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.config.DivertConfiguration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.config.impl.SecurityConfiguration;
 import org.apache.activemq.artemis.core.security.Role;
@@ -37,6 +38,9 @@ public class ArtemisBroker {
         // "guest" may not use the management address, nor send to "closed".
         config.putSecurityRoles("#", Set.of(role("admins", true), role("guests", false)));
         config.putSecurityRoles("closed.#", Set.of(role("admins", true)));
+
+        config.addDivertConfiguration(new DivertConfiguration()
+                .setName("to-audit").setAddress("diverted").setForwardingAddress("audit"));
 
         var users = new SecurityConfiguration();
         users.addUser("dlo", arguments[3]);

@@ -52,6 +52,12 @@ public class ClassicBroker {
         var rest = policy(">", individual());
         rest.setExpireMessagesPeriod(0);
 
+        var bySubscriber = individual();
+        bySubscriber.setDestinationPerDurableSubscriber(true);
+        var named = new PolicyEntry();
+        named.setTopic("named.>");
+        named.setDeadLetterStrategy(bySubscriber);
+
         var policies = new PolicyMap();
         policies.setDefaultEntry(rest);
         policies.setPolicyEntries(List.of(
@@ -59,6 +65,7 @@ public class ClassicBroker {
                 policy("choosy.>", choosy),
                 policy("shared.>", new SharedDeadLetterStrategy()),
                 policy("Consumer.>", unaudited),
+                named,
                 small,
                 slow));
         return policies;
@@ -75,15 +82,19 @@ public class ClassicBroker {
     }
 
     // "guest" may use only the queues under "open", and may not read advisories.
+    // "watcher" may read advisories, and only write to topics.
     static BrokerPlugin[] security(String password) throws Exception {
         var logins = new SimpleAuthenticationPlugin(List.of(
                 new AuthenticationUser("dlo", password, "admins"),
-                new AuthenticationUser("guest", password, "guests")));
-        var advisories = rights(true, "ActiveMQ.Advisory.>", "admins,guests");
-        advisories.setRead("admins");
+                new AuthenticationUser("guest", password, "guests"),
+                new AuthenticationUser("watcher", password, "watchers")));
+        var advisories = rights(true, "ActiveMQ.Advisory.>", "admins,guests,watchers");
+        advisories.setRead("admins,watchers");
+        var topics = rights(true, ">", "admins");
+        topics.setWrite("admins,watchers");
         var rights = new DefaultAuthorizationMap(new ArrayList<>(List.of(
                 rights(false, ">", "admins"),
-                rights(true, ">", "admins"),
+                topics,
                 rights(false, "open.>", "guests"),
                 advisories)));
         return new BrokerPlugin[] {logins, new AuthorizationPlugin(rights)};

@@ -22,9 +22,12 @@ import javax.jms.TextMessage;
 import javax.jms.Topic;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQConnectionFactory;
+import org.apache.activemq.broker.BrokerService;
 
 public class JmsClient {
     static final long PATIENCE_MS = 120_000;
+
+    static final List<AutoCloseable> listening = new ArrayList<>();
 
     final JsonNode order;
     final ActiveMQConnection connection;
@@ -53,7 +56,7 @@ public class JmsClient {
 
     MessageConsumer consumer(Session session) throws JMSException {
         return order.has("subscriber")
-                ? session.createDurableSubscriber((Topic) destination, "durable")
+                ? session.createDurableSubscriber((Topic) destination, "durable", order.path("selector").textValue(), false)
                 : session.createConsumer(destination);
     }
 
@@ -143,7 +146,35 @@ public class JmsClient {
         return (System.nanoTime() - start) / 1e9;
     }
 
+    // Subscribes on a second broker, which is bridged to this one.
+    void listenOverBridge() throws Exception {
+        var far = new BrokerService();
+        far.setBrokerName("far");
+        far.setPersistent(false);
+        far.setUseJmx(false);
+        var bridge = far.addNetworkConnector("static:(" + order.get("url").asText() + ")");
+        bridge.setDuplex(true);
+        bridge.setUserName("dlo");
+        bridge.setPassword(order.get("password").asText());
+        far.start();
+        var local = new ActiveMQConnectionFactory("vm://far?create=false").createConnection();
+        local.createSession(false, Session.AUTO_ACKNOWLEDGE).createConsumer(destination);
+        listening.addAll(List.of(local::close, far::stop));
+    }
+
+    Object hangUp() throws Exception {
+        for (AutoCloseable each : listening) each.close();
+        listening.clear();
+        return null;
+    }
+
     Object run() throws Exception {
+        // It stays subscribed, and takes nothing, until "hang up".
+        if (order.get("do").asText().equals("listen")) {
+            if (order.path("bridged").asBoolean()) listenOverBridge();
+            else consumer(session());
+            return listening.add(connection::close);
+        }
         try {
             return switch (order.get("do").asText()) {
                 case "send" -> send();
@@ -152,6 +183,7 @@ public class JmsClient {
                 case "texts" -> texts();
                 case "depth" -> depth();
                 case "count" -> consumeAll();
+                case "hang up" -> hangUp();
                 case "move" -> move();
                 default -> throw new IllegalArgumentException(order.get("do").asText());
             };

@@ -57,5 +57,6 @@ const BrokerDriver activemq_driver = {
     .publisher_open = amq_publisher_open,
     .publish = amq_publish,
     .inspect = amq_inspect,
+    .reach = amq_reach,
     .publisher_close = amq_publisher_close,
 };

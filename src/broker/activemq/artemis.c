@@ -18,6 +18,7 @@ struct Artemis {
     const AmqSettings *settings;
     AmqLink *link;
     Destination replies;
+    bool awaits_reply;
     char *refusal; /* Why dlo may not ask, once that is known. */
     /* The messages in delivery when last asked, in order, and how many of them have been shown. */
     json_t *delivering;
@@ -58,12 +59,14 @@ static bool call(Artemis *artemis, FrameVisit *visit, void *context, Error *err)
 
 static bool connect_if_needed(Artemis *artemis, Error *err)
 {
-    if (artemis->link && amq_link_is_stale(artemis->link))
+    /* A reply that came too late must not be taken for the next one. */
+    if (artemis->link && (artemis->awaits_reply || amq_link_is_stale(artemis->link)))
         g_clear_pointer(&artemis->link, amq_link_close);
     if (artemis->link || artemis->refusal)
         return true;
     if (!amq_link_open(artemis->settings, &artemis->link, err))
         return false;
+    artemis->awaits_reply = true;
     Outbox *outbox = &artemis->link->outbox;
     const char *name = arena_printf(artemis->link->arena, "%s:1", outbox->connection_id);
     artemis->replies = (Destination){WIRE_TEMPORARY_QUEUE, bytes_of_string(name)};
@@ -113,6 +116,7 @@ static bool ask(Artemis *artemis, const char *resource, const char *kind, const 
         return false;
     if (artemis->refusal)
         return true;
+    artemis->awaits_reply = true;
     put_request(artemis, arena, resource,
                 header_new_text(arena, bytes_of_string(kind), bytes_of_string(name)));
     if (!call(artemis, take_reply, &reply, err))
@@ -127,6 +131,7 @@ static bool ask(Artemis *artemis, const char *resource, const char *kind, const 
         if (frame.type == WIRE_NULL)
             return error_set(err, ERROR_UNAVAILABLE, "Artemis's management address did not reply");
     }
+    artemis->awaits_reply = false;
     command_ack(&artemis->link->outbox, REPLY_CONSUMER, artemis->replies,
                 reply.dispatch.encoded_id);
     const char *text = bytes_to_text(arena, message_body(reply.dispatch.message));
@@ -268,5 +273,60 @@ bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *fact
         !ask_count(artemis, resource, "consumerCount", &facts->consumers, err))
         return false;
     facts->depth = MAX(held - delivering, 0);
+    return true;
+}
+
+static bool ask_attribute(Artemis *artemis, const char *kind, Bytes name, const char *attribute,
+                          json_t **out, Error *err)
+{
+    g_autofree char *resource = g_strdup_printf("%s.%.*s", kind, BYTES_FORMAT(name));
+    return ask(artemis, resource, "_AMQ_Attribute", attribute, out, err);
+}
+
+static bool has_item(const json_t *array, const json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
+}
+
+/* An exclusive divert takes a message away, and so makes no second copy of it. */
+static bool note_divert(Artemis *artemis, const char *name, Arena *arena, Subscribers *out,
+                        Error *err)
+{
+    json_auto_t *exclusive = NULL;
+    if (!ask_attribute(artemis, "divert", bytes_of_string(name), "exclusive", &exclusive, err))
+        return false;
+    if (!json_is_true(json_array_get(exclusive, 0)))
+        out->unknown = arena_printf(
+            arena, "the divert %s copies its messages (--to ADDRESS::QUEUE avoids that)", name);
+    return true;
+}
+
+bool artemis_subscribers(Artemis *artemis, Destination address, Arena *arena, Subscribers *out,
+                         Error *err)
+{
+    bool is_multicast = address.type == WIRE_TOPIC;
+    json_auto_t *queues = NULL;
+    json_auto_t *result = NULL;
+    *out = (Subscribers){0};
+    if (!ask_attribute(artemis, "address", address.name, "bindingNames", &result, err) ||
+        !ask_attribute(artemis, "address", address.name, "allQueueNames", &queues, err))
+        return false;
+    const json_t *bindings = json_array_get(result, 0);
+    if (is_multicast && artemis->refusal)
+        out->unknown = "Artemis does not tell dlo who subscribes: that needs `manage` on "
+                       "activemq.management";
+    for (size_t i = 0; i < json_array_size(bindings); i++) {
+        const json_t *binding = json_array_get(bindings, i);
+        const char *name = json_is_string(binding) ? json_string_value(binding) : "";
+        if (!has_item(json_array_get(queues, 0), binding)) {
+            if (!note_divert(artemis, name, arena, out, err))
+                return false;
+        } else if (is_multicast) {
+            ARENA_APPEND(arena, out->named.items, out->named.count, arena_strdup(arena, name));
+        }
+    }
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "broker/activemq/dispatch.h"
 #include "broker/activemq/link.h"
+#include "broker/activemq/subscribers.h"
 #include "broker/driver.h"
 
 /* It has a connection of its own, made when it is first needed. */
@@ -17,3 +18,7 @@ MUST_USE bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, 
 /* Leaves as it was whatever it may not ask. */
 MUST_USE bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *facts,
                               Error *err);
+/* The queues of a multicast address. For an anycast one it names none, and `out->unknown` says only
+ * whether a divert is known to copy its messages. */
+MUST_USE bool artemis_subscribers(Artemis *artemis, Destination address, Arena *arena,
+                                  Subscribers *out, Error *err);

@@ -162,8 +162,8 @@ void command_shut_down(Outbox *outbox)
     end(outbox);
 }
 
-void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
-                       bool in_background)
+static void subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
+                      bool in_background, Bytes selector)
 {
     GString *out = begin(outbox, WIRE_CONSUMER_INFO);
     put_id(outbox, WIRE_CONSUMER_ID, consumer);
@@ -172,10 +172,22 @@ void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int 
     wire_put_number(out, 4, (uint64_t)prefetch);
     wire_put_number(out, 4, 0); /* Pending message limit. */
     wire_put_flag(out, in_background);
-    wire_put_nulls(out, 6);     /* Selector, client id, name, no local, exclusive, retroactive. */
+    wire_put_string(out, selector);
+    wire_put_nulls(out, 5);     /* Client id, name, no local, exclusive, retroactive. */
     wire_put_number(out, 1, 0); /* Priority. */
     wire_put_nulls(out, 6);     /* What networks of brokers and optimised acks use. */
     end(outbox);
+}
+
+void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
+                       bool in_background)
+{
+    subscribe(outbox, consumer, from, prefetch, in_background, WIRE_ABSENT);
+}
+
+void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination from)
+{
+    subscribe(outbox, consumer, from, 1, false, BYTES("1 = 0"));
 }
 
 void command_unsubscribe(Outbox *outbox, uint64_t consumer)

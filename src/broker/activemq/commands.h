@@ -35,6 +35,8 @@ void command_shut_down(Outbox *outbox);
 /* Without `in_background`, what the broker has ready comes before its answer. */
 void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
                        bool in_background);
+/* With a selector that no message matches. */
+void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination from);
 /* What was not acknowledged goes back without counting as a delivery. */
 void command_unsubscribe(Outbox *outbox, uint64_t consumer);
 /* `message_id` is as the broker encoded it. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "broker/activemq/java_text.h"
+#include "broker/activemq/subscribers.h"
 
 #include <string.h>
 
@@ -81,6 +82,8 @@ static void refine_artemis(Arena *arena, Letter *letter)
     const char *address = dialect_name(arena, header_bytes(header_last(message, ARTEMIS_ADDRESS)));
     Bytes routing = header_to_text(arena, header_last(message, ARTEMIS_ROUTING_TYPE));
     origin->topic = routing.len > 0 && read_count(routing) == ARTEMIS_MULTICAST;
+    if (origin->topic)
+        origin->consumer = bytes_of_string(origin->queue);
     /* Naming both spares the address's other queues a copy. */
     if (*address && *origin->queue && !g_str_equal(address, origin->queue))
         origin->queue = arena_printf(arena, "%s::%s", address, origin->queue);
@@ -109,6 +112,19 @@ const Dialect amq_dialects[] = {
     {0},
 };
 
+/* A virtual topic's queue has its consumer in its name. A durable subscriber is named only by a
+ * dead-letter queue of its own, as PREFIX.TOPIC.CLIENT-ID:NAME. */
+static Bytes failed_consumer(Arena *arena, const Letter *letter)
+{
+    const Origin *origin = letter->origin;
+    Bytes topic;
+    if (!origin->topic)
+        return virtual_queue_consumer(bytes_of_string(origin->queue), &topic);
+    Bytes rest =
+        after(bytes_of_string(letter->source->queue), arena_printf(arena, ".%s.", origin->queue));
+    return bytes_contain(rest, BYTES(":")) ? rest : BYTES("");
+}
+
 static void read_original_destination(Arena *arena, const Dispatch *dispatch, Letter *letter)
 {
     Destination original = dispatch->original;
@@ -118,6 +134,7 @@ static void read_original_destination(Arena *arena, const Dispatch *dispatch, Le
     letter->origin->queue =
         dialect_name(arena, is_temporary ? destination_format(arena, original) : original.name);
     letter->origin->topic = original.type == WIRE_TOPIC;
+    letter->origin->consumer = failed_consumer(arena, letter);
     if (original.type == WIRE_NULL && !header_last(letter->message, FAILURE_CAUSE))
         return;
     letter->source->dialect = "activemq";

@@ -108,6 +108,33 @@ static void read_jms_fields(Arena *arena, WireReader *in, Message *message)
     message->type = read_field(arena, in, jms, "type");
 }
 
+/* Gives its number within its session. */
+static uint64_t read_consumer_id(WireReader *in)
+{
+    if (!read_object_of(in, WIRE_CONSUMER_ID))
+        return 0;
+    wire_read_string(in);
+    wire_read(in, sizeof(int64_t));
+    return wire_read_number(in, 8);
+}
+
+static void read_consumer_info(Arena *arena, WireReader *in, Dispatch *out)
+{
+    skip_command_head(in);
+    read_consumer_id(in);
+    wire_read_flag(in); /* Browser. */
+    out->subject = destination_read(arena, in);
+    wire_read(in, 2 * sizeof(int32_t) + 1); /* Prefetch, pending limit, async dispatch. */
+    wire_read_string(in);                   /* Selector. */
+    Bytes client = read_text(arena, in);
+    Bytes name = read_text(arena, in);
+    wire_read(in, 4);                    /* No local, exclusive, retroactive, priority. */
+    out->is_bridge = wire_read_flag(in); /* It has a path of brokers. */
+    if (name.len > 0)
+        out->subscription = bytes_of_string(
+            arena_printf(arena, "%s:%s", bytes_to_text(arena, client), bytes_to_text(arena, name)));
+}
+
 /* An advisory carries a command of any type, so nothing after it can be found. */
 static void read_attachment(Arena *arena, WireReader *in, Dispatch *out)
 {
@@ -116,6 +143,8 @@ static void read_attachment(Arena *arena, WireReader *in, Dispatch *out)
         skip_command_head(in);
         skip_id(in, WIRE_CONNECTION_ID, 0);
         out->subject = destination_read(arena, in);
+    } else if (type == WIRE_CONSUMER_INFO) {
+        read_consumer_info(arena, in, out);
     }
     in->failed |= type != WIRE_NULL;
 }
@@ -185,7 +214,7 @@ bool dispatch_read(Arena *arena, Bytes fields, Dispatch *out)
     *out = (Dispatch){.message = message};
 
     skip_command_head(&in);
-    skip_id(&in, WIRE_CONSUMER_ID, 2);
+    out->consumer = read_consumer_id(&in);
     out->from = destination_read(arena, &in);
     WireType type = wire_read_object(&in);
     if (type == WIRE_NULL && !in.failed)

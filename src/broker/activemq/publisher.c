@@ -254,6 +254,13 @@ static void warn(Arena *arena, QueueFacts *facts, const char *sentence)
     ARENA_APPEND(arena, facts->warnings, facts->warning_count, sentence);
 }
 
+static Artemis *artemis_of(AmqPublisher *publisher)
+{
+    if (!publisher->artemis)
+        publisher->artemis = artemis_new(&publisher->settings);
+    return publisher->artemis;
+}
+
 static bool ask_broker(AmqPublisher *publisher, Destination destination, QueueFacts *out,
                        Error *err)
 {
@@ -261,9 +268,7 @@ static bool ask_broker(AmqPublisher *publisher, Destination destination, QueueFa
         return false;
     if (!publisher->link->is_artemis)
         return advisories_inspect(publisher->link, destination, out, err);
-    if (!publisher->artemis)
-        publisher->artemis = artemis_new(&publisher->settings);
-    return artemis_inspect(publisher->artemis, destination, out, err);
+    return artemis_inspect(artemis_of(publisher), destination, out, err);
 }
 
 bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts *out, Error *err)
@@ -278,12 +283,6 @@ bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts
     }
     if (!ask_broker((AmqPublisher *)base, destination, out, err))
         return false;
-    if (destination.type == WIRE_TOPIC && !strstr(name, "::"))
-        warn(arena, out,
-             arena_printf(arena,
-                          "%s is a topic: every subscriber gets the message again, and not only "
-                          "the one that failed",
-                          name));
     if (out->exists != FACT_YES)
         warn(
             arena, out,
@@ -292,6 +291,30 @@ bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts
                              ? "sending to %s creates it, so a misspelt name would not fail"
                              : "the broker does not tell whether %s exists, and sending creates it",
                          name));
+    return true;
+}
+
+bool amq_reach(Publisher *base, const Origin *target, Arena *arena, Reach *out, Error *err)
+{
+    AmqPublisher *publisher = (AmqPublisher *)base;
+    Destination to = outgoing_destination(target);
+    Subscribers subscribers = {0};
+    *out = (Reach){0};
+    /* A list of destinations, or a wildcard, is never sent to. */
+    if (outgoing_target_fault(arena, to))
+        return true;
+    if (!connect_if_needed(publisher, err))
+        return false;
+    bool is_artemis = publisher->link->is_artemis;
+    if (is_artemis ? bytes_contain(to.name, BYTES("::")) : to.type == WIRE_QUEUE)
+        return true;
+    if (is_artemis ? !artemis_subscribers(artemis_of(publisher), to, arena, &subscribers, err)
+                   : !advisories_subscribers(publisher->link, to, arena, &subscribers, err))
+        return false;
+    if (to.type == WIRE_TOPIC)
+        *out = subscribers_reach(arena, &subscribers);
+    else
+        out->unseen_readers = subscribers.unknown;
     return true;
 }
 

@@ -6,4 +6,6 @@ MUST_USE bool amq_publisher_open(const BrokerConfig *broker, Publisher **out, Er
 MUST_USE bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err);
 MUST_USE bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts *out,
                           Error *err);
+MUST_USE bool amq_reach(Publisher *base, const Origin *target, Arena *arena, Reach *out,
+                        Error *err);
 void amq_publisher_close(Publisher *base);

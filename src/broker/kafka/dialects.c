@@ -15,6 +15,14 @@ static void refine_spring_retry(Arena *arena, Letter *letter)
         letter->deaths[0]->count = next - 1;
 }
 
+/* No header has the group, but the default dead-letter topic is error.TOPIC.GROUP. */
+static void refine_cloud_stream(Arena *arena, Letter *letter)
+{
+    const char *prefix = arena_printf(arena, "error.%s.", letter->origin->queue);
+    if (g_str_has_prefix(letter->source->queue, prefix))
+        letter->origin->consumer = bytes_of_string(letter->source->queue + strlen(prefix));
+}
+
 /* The record kept the timestamp that it had in its origin, which is not when it failed. */
 static void forget_failure_time(Arena *arena, Letter *letter)
 {
@@ -114,6 +122,7 @@ const Dialect kafka_dialects[] = {
         .type = {"x-exception-fqcn"},
         .text = {"x-exception-message"},
         .trace = {"x-exception-stacktrace"},
+        .refine = refine_cloud_stream,
         .strip = {"x-original-topic", "x-original-partition", "x-original-offset",
                   "x-original-timestamp", "x-original-timestamp-type", "x-exception-fqcn",
                   "x-exception-message", "x-exception-stacktrace"},

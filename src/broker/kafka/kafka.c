@@ -39,6 +39,7 @@ const BrokerDriver kafka_driver = {
     .publisher_open = kafka_publisher_open,
     .publish = kafka_publish,
     .inspect = kafka_inspect,
+    .reach = kafka_reach,
     .inspect_drain = kafka_inspect_drain,
     .publisher_close = kafka_publisher_close,
 };

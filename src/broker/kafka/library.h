@@ -6,9 +6,11 @@
 typedef rd_kafka_topic_partition_t Partition;
 typedef rd_kafka_topic_partition_list_t Partitions;
 typedef const rd_kafka_metadata_t Metadata;
+typedef const struct rd_kafka_group_list GroupList;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Partitions, rd_kafka_topic_partition_list_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, rd_kafka_metadata_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GroupList, rd_kafka_group_list_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_conf_t, rd_kafka_conf_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)

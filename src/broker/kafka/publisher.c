@@ -26,14 +26,22 @@ typedef struct {
     Partitions *written;   /* The offset after its last record in each. */
 } KafkaPublisher;
 
+typedef struct {
+    int partitions;
+    int32_t *leaders;    /* Of each partition, before anything was sent. */
+    const char *refusal; /* Why nothing can be sent there, or NULL. */
+} Topic;
+
 /* A parcel on its way. */
 typedef struct {
     Parcel *parcel;
+    const Topic *topic;
     int32_t partition;
     Partitions *written;
     rd_kafka_resp_err_t code;
     bool may_have_arrived;
-    int32_t answered_in; /* The partition for which a broker took or refused it, or -1. */
+    int32_t queued_for; /* The partition that librdkafka chose, or -1. */
+    bool is_answered;   /* A broker took it or refused it, in the end. */
 } Send;
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, void *client)
@@ -44,8 +52,8 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *record, vo
     send->may_have_arrived = rd_kafka_message_status(record) != RD_KAFKA_MSG_STATUS_NOT_PERSISTED ||
                              record->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
                              record->err == RD_KAFKA_RESP_ERR_UNKNOWN;
-    if (rd_kafka_message_broker_id(record) >= 0)
-        send->answered_in = record->partition;
+    send->queued_for = record->partition;
+    send->is_answered = record->err >= 0 && rd_kafka_message_broker_id(record) >= 0;
     if (record->err || record->offset < 0)
         return;
     const char *topic = rd_kafka_topic_name(record->rkt);
@@ -112,7 +120,8 @@ static void produce(KafkaClient *client, Send *send, Arena *arena)
     /* Until its delivery report says better. */
     send->code = code ? code : RD_KAFKA_RESP_ERR__TIMED_OUT;
     send->may_have_arrived = !code;
-    send->answered_in = -1;
+    send->queued_for = -1;
+    send->is_answered = false;
 }
 
 static const struct {
@@ -162,24 +171,46 @@ static size_t count_answered_partitions(const Send *sends, size_t count)
     g_autoptr(Partitions) answered = rd_kafka_topic_partition_list_new(0);
     for (const Send *send = sends; send < sends + count; send++) {
         const char *topic = send->parcel->target->queue;
-        if (send->answered_in >= 0 &&
-            !rd_kafka_topic_partition_list_find(answered, topic, send->answered_in))
-            rd_kafka_topic_partition_list_add(answered, topic, send->answered_in);
+        if (send->is_answered &&
+            !rd_kafka_topic_partition_list_find(answered, topic, send->queued_for))
+            rd_kafka_topic_partition_list_add(answered, topic, send->queued_for);
     }
     return (size_t)answered->cnt;
 }
 
-/* librdkafka reports the refusal of a retry as "not persisted", though the broker may have taken
- * the first attempt. It does not tell which batch it retried, so that may be any refused one. */
-static void doubt_refused_retries(Send *sends, size_t count, size_t requests)
+static bool is_called_unwritten(const Send *send)
 {
-    bool any_refused = false;
+    return send->code && !send->may_have_arrived && send->queued_for >= 0;
+}
+
+/* A leader that is replaced answers "not leader" also for a batch that it has written, and that its
+ * successor may have. librdkafka calls that "not persisted", which holds only if a retry gets
+ * through. It does not tell which of the `requests` had that answer, so the leaders are compared.
+ */
+static void doubt_lost_leaders(KafkaClient *client, Send *sends, size_t count, size_t requests)
+{
+    bool any_failed = false;
     for (size_t i = 0; i < count; i++)
-        any_refused |= sends[i].code != RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (!any_refused || requests <= count_answered_partitions(sends, count))
+        any_failed |= is_called_unwritten(&sends[i]);
+    if (!any_failed || requests <= count_answered_partitions(sends, count))
         return;
-    for (size_t i = 0; i < count; i++)
-        sends[i].may_have_arrived |= sends[i].answered_in >= 0;
+    g_autoptr(Metadata) now = NULL;
+    const Topic *asked = NULL;
+    bool is_reachable = true;
+    for (Send *send = sends; send < sends + count; send++) {
+        Error ignored;
+        if (!is_called_unwritten(send))
+            continue;
+        if (send->topic != asked) {
+            asked = send->topic;
+            g_clear_pointer(&now, rd_kafka_metadata_destroy);
+            is_reachable =
+                is_reachable && kafka_metadata(client, send->parcel->target->queue, &now, &ignored);
+        }
+        send->may_have_arrived =
+            send->queued_for >= asked->partitions ||
+            kafka_leader_in(now, send->queued_for) != asked->leaders[send->queued_for];
+    }
 }
 
 static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
@@ -194,7 +225,7 @@ static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *are
         rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
         rd_kafka_flush(handle, 1000);
     }
-    doubt_refused_retries(sends, count, kafka_produce_requests(client) - requests_before);
+    doubt_lost_leaders(client, sends, count, kafka_produce_requests(client) - requests_before);
 
     rd_kafka_resp_err_t trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
     size_t suspects = 0;
@@ -236,21 +267,18 @@ static bool send_all(KafkaClient *client, Send *sends, size_t count, Arena *aren
     return send_wave(client, sends + first, count - first, arena, err);
 }
 
-typedef struct {
-    int partitions;
-    const char *refusal; /* Why nothing can be sent there, or NULL. */
-} Topic;
-
 /* Asked afresh for every call: librdkafka would wait half a minute for a missing topic. */
 static bool look_up(KafkaClient *client, const char *name, Arena *arena, Topic *topic, Error *err)
 {
-    g_autoptr(Partitions) partitions = NULL;
-    if (kafka_topic_partitions(client, name, &partitions, err))
-        topic->partitions = partitions->cnt;
-    else if (err->code == ERROR_NOT_FOUND || err->code == ERROR_FORBIDDEN)
+    g_autoptr(Metadata) metadata = NULL;
+    if (!kafka_topic_metadata(client, name, &metadata, err)) {
         topic->refusal = arena_strdup(arena, err->message);
-    else
-        return false;
+        return err->code == ERROR_NOT_FOUND || err->code == ERROR_FORBIDDEN;
+    }
+    topic->partitions = metadata->topics->partition_cnt;
+    topic->leaders = ARENA_NEW(arena, int32_t, (size_t)topic->partitions);
+    for (int32_t i = 0; i < topic->partitions; i++)
+        topic->leaders[i] = kafka_leader_in(metadata, i);
     return true;
 }
 
@@ -282,6 +310,7 @@ bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *a
             parcel->reason = topic->refusal;
         } else {
             sends[send_count++] = (Send){.parcel = parcel,
+                                         .topic = topic,
                                          .partition = partition_for(parcel->target, topic),
                                          .written = self->written};
         }
@@ -295,6 +324,18 @@ bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, Que
     KafkaPublisher *self = (KafkaPublisher *)publisher;
     return (self->observer || kafka_client_open(self->broker, NULL, &self->observer, err)) &&
            kafka_target_facts(self->observer, target->queue, self->written, arena, out, err);
+}
+
+bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err)
+{
+    KafkaPublisher *self = (KafkaPublisher *)publisher;
+    if (!self->observer && !kafka_client_open(self->broker, NULL, &self->observer, err))
+        return false;
+    if (kafka_target_reach(self->observer, target->queue, arena, out, err))
+        return true;
+    /* librdkafka would go on asking a broker that has left the cluster. */
+    g_clear_pointer(&self->observer, kafka_client_close);
+    return false;
 }
 
 bool kafka_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,

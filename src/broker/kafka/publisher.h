@@ -8,4 +8,6 @@ bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, Que
                    Error *err);
 bool kafka_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
                          QueueFacts *out, Error *err);
+MUST_USE bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out,
+                          Error *err);
 void kafka_publisher_close(Publisher *publisher);

@@ -4,10 +4,6 @@
 #include "broker/kafka/groups.h"
 #include "broker/kafka/topics.h"
 
-enum {
-    GROUPS_NAMED_MAX = 10
-};
-
 static void cut_ends_at(Partitions *ends, const Partitions *written)
 {
     bool any = false;
@@ -45,21 +41,6 @@ static bool measure(KafkaClient *client, const Partitions *partitions, const GPt
     return true;
 }
 
-static const char *groups_warning(Arena *arena, const GPtrArray *groups, const char *topic)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < MIN(groups->len, GROUPS_NAMED_MAX); i++) {
-        const KafkaGroup *group = groups->pdata[i];
-        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "",
-                               bytes_to_text(arena, bytes_of_string(group->name)));
-    }
-    return arena_printf(arena,
-                        "%u consumer groups read topic %s, and each will get the records, also "
-                        "those that did not fail on them: %s%s",
-                        groups->len, topic, names->str,
-                        groups->len > GROUPS_NAMED_MAX ? ", ..." : "");
-}
-
 static void warn(Arena *arena, QueueFacts *facts, const char *warning)
 {
     ARENA_APPEND(arena, facts->warnings, facts->warning_count, warning);
@@ -90,8 +71,16 @@ bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions
     if (!kafka_groups_of(client, partitions, &groups, err) ||
         !measure(client, partitions, groups, written, &facts, err))
         return false;
-    if (groups->len > 1)
-        warn(arena, &facts, groups_warning(arena, groups, topic));
     *out = facts;
     return true;
+}
+
+bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena, Reach *out,
+                        Error *err)
+{
+    g_autoptr(Partitions) partitions = NULL;
+    *out = (Reach){0};
+    if (!kafka_topic_partitions(client, topic, &partitions, err))
+        return err->code == ERROR_NOT_FOUND || err->code == ERROR_FORBIDDEN;
+    return kafka_groups_reach(client, partitions, arena, out, err);
 }

@@ -9,3 +9,6 @@
  * `client` is a consumer. */
 MUST_USE bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions *written,
                                  Arena *arena, QueueFacts *out, Error *err);
+/* A topic that is missing or closed to dlo has no readers: nothing can be sent there. */
+MUST_USE bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena, Reach *out,
+                                 Error *err);

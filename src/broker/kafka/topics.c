@@ -63,7 +63,16 @@ static void add_partitions(Partitions *list, const rd_kafka_metadata_topic_t *to
         rd_kafka_topic_partition_list_add(list, topic->topic, i);
 }
 
-bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out, Error *err)
+int32_t kafka_leader_in(Metadata *metadata, int32_t partition)
+{
+    for (int i = 0; metadata && metadata->topic_cnt == 1 && i < metadata->topics->partition_cnt;
+         i++)
+        if (metadata->topics->partitions[i].id == partition)
+            return metadata->topics->partitions[i].leader;
+    return -1;
+}
+
+bool kafka_topic_metadata(KafkaClient *client, const char *topic, Metadata **out, Error *err)
 {
     g_autoptr(Metadata) metadata = NULL;
     if (!is_topic_name(topic))
@@ -78,6 +87,15 @@ bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions *
         return error_set(err, ERROR_FORBIDDEN, "dlo's user has no access to topic %s", topic);
     if (code)
         return kafka_fail(client, code, "looking up a topic", err);
+    *out = g_steal_pointer(&metadata);
+    return true;
+}
+
+bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out, Error *err)
+{
+    g_autoptr(Metadata) metadata = NULL;
+    if (!kafka_topic_metadata(client, topic, &metadata, err))
+        return false;
     *out = rd_kafka_topic_partition_list_new(metadata->topics->partition_cnt);
     add_partitions(*out, metadata->topics);
     return true;

@@ -14,7 +14,11 @@ bool kafka_drain_reads(const DrainConfig *drain, const char *topic);
 MUST_USE bool kafka_drain_partitions(KafkaClient *client, const DrainConfig *drain,
                                      Partitions **out, Error *err);
 
-/* Fails with ERROR_NOT_FOUND or ERROR_FORBIDDEN when the fault is the topic's alone. */
+/* The broker that leads a partition of the one topic in `metadata`, which may be NULL; or -1. */
+int32_t kafka_leader_in(Metadata *metadata, int32_t partition);
+/* Both fail with ERROR_NOT_FOUND or ERROR_FORBIDDEN when the fault is the topic's alone. */
+MUST_USE bool kafka_topic_metadata(KafkaClient *client, const char *topic, Metadata **out,
+                                   Error *err);
 MUST_USE bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out,
                                      Error *err);
 /* Those of the partitions' topics that the broker says are compacted. */
