@@ -1,4 +1,5 @@
--- Compensations hold their letters, and a rule's counts follow what its jobs really sent.
+-- Compensations hold their letters, a rule counts what its jobs really sent, and loops are known
+-- by more than exact bytes.
 
 ALTER TABLE compensation
     -- The letter's, when the rule judged it or the latest attempt let go of it.
@@ -16,3 +17,17 @@ UPDATE compensation c SET revision = l.revision FROM letter l WHERE l.id = c.let
 UPDATE rule SET done = done - job.total FROM job WHERE job.id = rule.last_job;
 -- The latest earlier job that left letters open, unless `last_error` is newer.
 ALTER TABLE rule ADD failed_job uuid;
+
+-- What rules remember of their sends, to know a copy that comes back: see src/letter/loop.h.
+DROP TABLE rule_send;
+CREATE TABLE rule_trait (
+    key           int8 PRIMARY KEY, -- a digest
+    at            timestamptz NOT NULL,
+    expires_at    timestamptz NOT NULL,
+    last_stranger int8 NOT NULL,    -- a digest
+    sends         int4 NOT NULL,
+    out_since     int4 NOT NULL,
+    out_before    int4 NOT NULL,
+    strangers     int4 NOT NULL
+);
+CREATE INDEX ON rule_trait (expires_at);

@@ -8,8 +8,9 @@
 #include "store/letters.h"
 #include "store/triage.h"
 #include "store/watch/compensations.h"
+#include "store/watch/loop_memory.h"
+#include "watch/attempts.h"
 #include "watch/chore.h"
-#include "watch/verdict.h"
 
 enum {
     JOB_LETTERS = 20000,
@@ -19,6 +20,8 @@ enum {
 };
 /* Lets the next turn's letters gather, so that a flood makes few jobs. */
 #define REST_US SECOND_US
+/* Waits are rounded up to this, since letters that wait alike share a row. */
+#define WAIT_STEP_US (100 * MILLISECOND_US)
 
 typedef struct {
     Shift *shift;
@@ -28,6 +31,8 @@ typedef struct {
     Match *chosen;
     size_t chosen_count;
     RuleDeeds deeds;
+    LoopMemory *memory;
+    Matches *later; /* Letters to be judged again. */
 } Turn;
 
 static bool makes_jobs(const RuleConfig *rule)
@@ -35,53 +40,54 @@ static bool makes_jobs(const RuleConfig *rule)
     return rule && rule->send && !rule->send->webhook;
 }
 
-static void note_verdict(Turn *turn, const Letter *letter, Verdict verdict)
+static void note_decision(Turn *turn, const Letter *letter, Decision decision)
 {
     RuleDeeds *deeds = &turn->deeds;
-    deeds->too_old += verdict == VERDICT_TOO_OLD;
-    deeds->unsendable += verdict == VERDICT_UNSENDABLE;
-    if (verdict == VERDICT_EXHAUSTED)
+    Match match = {id_of(letter->id), letter->revision};
+    deeds->too_old += decision.verdict == VERDICT_TOO_OLD;
+    deeds->unsendable += decision.verdict == VERDICT_UNSENDABLE;
+    if (decision.verdict == VERDICT_EXHAUSTED)
         ARENA_APPEND(turn->arena, deeds->exhausted_causes, deeds->exhausted,
                      cause_id_of(letter->cause_id));
-    if (verdict == VERDICT_ACT)
-        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count,
-                     ((Match){.letter = id_of(letter->id), .revision = letter->revision}));
+    if (decision.verdict == VERDICT_WAIT)
+        matches_add(turn->later, turn->rule->name,
+                    (decision.wait_us / WAIT_STEP_US + 1) * WAIT_STEP_US, match);
+    if (decision.verdict == VERDICT_ACT)
+        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count, match);
 }
 
 static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
 {
     const RuleConfig *rule = turn->rule;
-    size_t asked = makes_jobs(rule) ? count : 0;
-    RuleSend *known = ARENA_NEW(arena, RuleSend, count);
-    for (size_t i = 0; i < asked; i++)
-        known[i] = (RuleSend){message_key_on_arrival(rule, letters[i]),
-                              timestamp_to_us(letters[i]->receive_time), 0};
-    if (!rule_sends_find(turn->db, known, asked, err))
+    size_t sendable = makes_jobs(rule) ? count : 0;
+    Evidence *evidence = ARENA_NEW(arena, Evidence, sendable);
+    int64_t *keys = ARENA_NEW(arena, int64_t, sendable * EVIDENCE_KEYS_MAX);
+    size_t key_count = 0;
+    for (size_t i = 0; i < sendable; i++) {
+        evidence[i] = evidence_of(rule, letters[i]);
+        key_count += evidence_keys(&evidence[i], keys + key_count);
+    }
+    if (!loop_memory_load(turn->db, turn->memory, keys, key_count, err))
         return false;
 
-    RuleSend *sent = ARENA_NEW(arena, RuleSend, asked);
-    size_t sent_count = 0;
     int64_t now_us = clock_now_us();
     for (size_t i = 0; i < count; i++) {
         const Letter *letter = letters[i];
         /* A reload may have narrowed the rule since it matched. */
         if (!query_matches(rule->query, letter))
             continue;
-        int64_t sends = *letter->previous_id ? letter->replay_count : known[i].sends;
-        Verdict verdict = rule_judge(rule, letter, sends, now_us);
-        note_verdict(turn, letter, verdict);
-        if (verdict == VERDICT_ACT && makes_jobs(rule))
-            sent[sent_count++] = (RuleSend){message_key_when_sent(rule, letter), now_us, sends + 1};
+        note_decision(turn, letter,
+                      makes_jobs(rule)
+                          ? rule_decide(rule, letter, &evidence[i], turn->memory, now_us)
+                          : (Decision){.verdict = rule_judge(rule, letter, 0, now_us)});
     }
-    return rule_sends_add(turn->db, sent, sent_count, err);
+    return true;
 }
 
-static bool match_again(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
+static void match_again(Turn *turn, Letter **letters, size_t count)
 {
-    Matches *matches = matches_new(arena, turn->shift->latest);
     for (size_t i = 0; i < count; i++)
-        matches_try_rules(matches, id_of(letters[i]->id), letters[i], NULL, 0);
-    return matches_write(turn->db, matches, err);
+        matches_try_rules(turn->later, id_of(letters[i]->id), letters[i], NULL, 0);
 }
 
 /* Goes through the letters that have not changed since they matched, a few at a time. */
@@ -106,7 +112,9 @@ static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
             if (letters[i] && letters[i]->revision == matches[i].revision &&
                 letters[i]->state == STATE__STATE_OPEN)
                 letters[kept++] = letters[i];
-        if (!(turn->rule ? judge_letters : match_again)(turn, letters, kept, arena, err))
+        if (!turn->rule)
+            match_again(turn, letters, kept);
+        else if (!judge_letters(turn, letters, kept, arena, err))
             return false;
     }
     return true;
@@ -183,10 +191,23 @@ static bool act(Turn *turn, Error *err)
     return compensations_add(turn->db, turn->rule->name, turn->chosen, turn->chosen_count, err);
 }
 
+static bool remember(Turn *turn, Error *err)
+{
+    return matches_write(turn->db, turn->later, err) &&
+           (!makes_jobs(turn->rule) ||
+            loop_memory_save(turn->db, turn->memory, rule_memory_us(turn->rule), err));
+}
+
 static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Turn turn = {shift, db, arena, .rule = rule_named(&shift->latest->rules, name)};
+    g_autoptr(LoopMemory) memory = loop_memory_new();
+    Turn turn = {shift,
+                 db,
+                 arena,
+                 .rule = rule_named(&shift->latest->rules, name),
+                 .memory = memory,
+                 .later = matches_new(arena, shift->latest)};
     size_t limit = makes_jobs(turn.rule) ? JOB_LETTERS : CHANGE_LETTERS;
     bool claimed = false;
     Match *matches = NULL;
@@ -196,7 +217,7 @@ static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
     if (!claimed)
         return true;
     if (!matches_take(db, name, limit, arena, &matches, &count, err) ||
-        !consider(&turn, matches, count, err) || !act(&turn, err))
+        !consider(&turn, matches, count, err) || !remember(&turn, err) || !act(&turn, err))
         return false;
     shift->more |= count >= limit;
     turn.deeds.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;

@@ -2,8 +2,6 @@
 #include "watch/verdict.h"
 
 #include "base/clock.h"
-#include "base/digest.h"
-#include "letter/json_patch.h"
 
 bool letter_is_too_old(const SendConfig *send, const Letter *letter, int64_t at_us)
 {
@@ -19,7 +17,7 @@ bool letter_is_too_old(const SendConfig *send, const Letter *letter, int64_t at_
     return at_us - failed_at_us > send->max_age_us;
 }
 
-static Origin target_of(const SendConfig *send, const Letter *letter)
+Origin rule_target(const SendConfig *send, const Letter *letter)
 {
     Origin target = *letter->origin;
     target.broker = send->broker ? send->broker : target.broker;
@@ -29,7 +27,7 @@ static Origin target_of(const SendConfig *send, const Letter *letter)
 
 static bool died_in_target(const SendConfig *send, const Letter *letter)
 {
-    Origin target = target_of(send, letter);
+    Origin target = rule_target(send, letter);
     return g_str_equal(target.broker, letter->origin->broker) &&
            g_str_equal(target.queue, letter->origin->queue);
 }
@@ -50,32 +48,4 @@ Verdict rule_judge(const RuleConfig *rule, const Letter *letter, int64_t sends, 
         (int64_t)((double)rule_delay_us(rule, letter->replay_count) * (1 + RULE_JITTER));
     int64_t at_us = MAX(now_us - delay_us, timestamp_to_us(letter->receive_time));
     return letter_is_too_old(send, letter, at_us) ? VERDICT_TOO_OLD : VERDICT_ACT;
-}
-
-static Id message_key(const RuleConfig *rule, const Letter *letter, const Origin *place, Bytes body)
-{
-    const Message *message = letter->message;
-    if (!message)
-        return id_of(letter->id);
-    /* What a fixer makes of the body is not known, so all such messages count as one. */
-    if (rule->send->fixer && !letter->source && message->id.len == 0 && message->n_headers == 0)
-        body = BYTES("");
-    return digest_id(DIGEST_OF(bytes_of_string(place->broker), bytes_of_string(place->queue),
-                               message->id, message->key_value_case ? message->key : BYTES(""),
-                               body));
-}
-
-Id message_key_on_arrival(const RuleConfig *rule, const Letter *letter)
-{
-    return message_key(rule, letter, letter->origin, message_body(letter->message));
-}
-
-Id message_key_when_sent(const RuleConfig *rule, const Letter *letter)
-{
-    g_autoptr(Arena) arena = arena_new();
-    Origin target = target_of(rule->send, letter);
-    Bytes body = message_body(letter->message);
-    if (rule->parsed_patch)
-        body = json_patch_apply(arena, rule->parsed_patch, body).body;
-    return message_key(rule, letter, &target, body);
 }

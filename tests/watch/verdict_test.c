@@ -53,11 +53,6 @@ static void compensations_from_queue_to_queue_come_to_an_end(void **state)
     Letter *letter = letter_received_now(*state);
     assert_int_equal(rule_judge(&undo, letter, 5, NOW_US), VERDICT_ACT);
     assert_int_equal(rule_judge(&undo, letter, 6, NOW_US), VERDICT_EXHAUSTED);
-
-    Id sent = message_key_when_sent(&undo, letter);
-    assert_false(id_equal(sent, message_key_on_arrival(&retry, letter)));
-    letter->origin->queue = "undo";
-    assert_true(id_equal(sent, message_key_on_arrival(&retry, letter)));
 }
 
 int main(void)

@@ -32,7 +32,7 @@ Matches *matches_new(Arena *arena, const Config *config)
     return matches;
 }
 
-static void add_match(Matches *matches, const char *rule, int64_t delay_us, Match match)
+void matches_add(Matches *matches, const char *rule, int64_t delay_us, Match match)
 {
     db_array_add(matches->rules, db_text(rule));
     db_array_add(matches->delays, db_int(delay_us));
@@ -49,8 +49,8 @@ void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Caus
     if (first == rules->count)
         return;
     const RuleConfig *rule = &rules->items[first];
-    add_match(matches, rule->name, MAX(rule_delay_us(rule, letter->replay_count), least_delay_us),
-              (Match){id, letter->revision});
+    matches_add(matches, rule->name, MAX(rule_delay_us(rule, letter->replay_count), least_delay_us),
+                (Match){id, letter->revision});
 }
 
 void matches_try_alerts(Matches *matches, int64_t cause, const Letter *letter)
@@ -82,7 +82,7 @@ void matches_add_paired(Matches *matches, Id id, const Letter *part)
 {
     for (size_t i = 0; i < matches->config->rules.count; i++) {
         if (fits_origin(matches->rule_queries[i], part)) {
-            add_match(matches, RULE_FOR_PAIRED, 0, (Match){id, REVISION_PAIRED});
+            matches_add(matches, RULE_FOR_PAIRED, 0, (Match){id, REVISION_PAIRED});
             return;
         }
     }

@@ -14,10 +14,16 @@ enum {
 /* The name under which such letters wait to be matched as a whole. */
 #define RULE_FOR_PAIRED ""
 
+typedef struct {
+    Id letter;
+    uint32_t revision;
+} Match;
+
 /* What one transaction matched. */
 typedef struct Matches Matches;
 Matches *matches_new(Arena *arena, const Config *config);
 
+void matches_add(Matches *matches, const char *rule, int64_t delay_us, Match match);
 /* For the first rule that matches, if any, after its delay but no sooner than `least_delay_us`.
  * `cause` is as for query_first_match. */
 void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Cause *cause,
@@ -27,11 +33,6 @@ void matches_try_alerts(Matches *matches, int64_t cause, const Letter *letter);
 void matches_add_paired(Matches *matches, Id id, const Letter *part);
 /* One statement, and none when nothing matched. */
 MUST_USE bool matches_write(Db *db, const Matches *matches, Error *err);
-
-typedef struct {
-    Id letter;
-    uint32_t revision;
-} Match;
 
 /* Removes about `limit` of those that are due, sorted by letter. Call it after rule_claim. */
 MUST_USE bool matches_take(Db *db, const char *rule, size_t limit, Arena *arena, Match **out,

@@ -1,4 +1,4 @@
-/* store/watch/rules.c: the tables `rule` and `rule_send`. */
+/* store/watch/rules.c: the table `rule`. */
 #include "store/watch/rules.h"
 
 #include "base/clock.h"
@@ -61,30 +61,4 @@ bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error
         rule->last_error = rows_text(rows, arena);
     }
     return true;
-}
-
-bool rule_sends_find(Db *db, RuleSend *sends, size_t count, Error *err)
-{
-    if (count == 0)
-        return true;
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Rows) rows = NULL;
-    DbTable table = {.arena = arena};
-    for (size_t i = 0; i < count; i++)
-        db_table_add(&table, DB_VALUES(db_id(sends[i].key), db_time(sends[i].time_us)));
-    if (!db_query(db, sql_rule_sends_find, db_table_values(&table, DB_NO_VALUES), &rows, err))
-        return false;
-    for (size_t i = 0; rows_next(rows); i++)
-        sends[i].sends = rows_int(rows);
-    return true;
-}
-
-bool rule_sends_add(Db *db, const RuleSend *sends, size_t count, Error *err)
-{
-    g_autoptr(Arena) arena = arena_new();
-    DbTable table = {.arena = arena};
-    for (size_t i = 0; i < count; i++)
-        db_table_add(&table, DB_VALUES(db_id(sends[i].key), db_int(sends[i].sends),
-                                       db_time(sends[i].time_us)));
-    return db_execute_table(db, sql_rule_sends_add, &table, err);
 }

@@ -25,13 +25,3 @@ typedef struct {
 MUST_USE bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err);
 /* Fills in the counts of rules that have their names. */
 MUST_USE bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error *err);
-
-/* A message, known by a digest, and how often rules have sent it. */
-typedef struct {
-    Id key;
-    int64_t time_us;
-    int64_t sends;
-} RuleSend;
-/* Sets each `sends`, to 0 unless the last one was before `time_us`. */
-MUST_USE bool rule_sends_find(Db *db, RuleSend *sends, size_t count, Error *err);
-MUST_USE bool rule_sends_add(Db *db, const RuleSend *sends, size_t count, Error *err);

@@ -1,10 +1,10 @@
 -- $1 rules, $2 alerts, $3 chunk size. What belongs to neither may be another replica's, whose
--- config is newer, so it stays for a while. Returns the notices given up, and the sends forgotten.
+-- config is newer, so it stays for a while. Returns the notices given up, and the traits forgotten.
 WITH notices AS (
     DELETE FROM outbox WHERE queued_at < now() - interval '3 days' RETURNING 1
-), sends AS (
-    DELETE FROM rule_send
-     WHERE key = ANY(ARRAY(SELECT key FROM rule_send WHERE sent_at < now() - interval '1 day'
+), traits AS (
+    DELETE FROM rule_trait
+     WHERE key = ANY(ARRAY(SELECT key FROM rule_trait WHERE expires_at < now()
                             LIMIT $3::int8 FOR UPDATE SKIP LOCKED))
     RETURNING 1
 ), matches AS (
@@ -21,4 +21,4 @@ WITH notices AS (
      WHERE (pending_since IS NULL OR alert <> ALL($2))
        AND greatest(pending_since, told_at, '-infinity') < now() - interval '8 days'
 )
-SELECT (SELECT count(*) FROM notices), (SELECT count(*) FROM sends);
+SELECT (SELECT count(*) FROM notices), (SELECT count(*) FROM traits);
