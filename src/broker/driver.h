@@ -40,10 +40,13 @@ typedef enum {
 /* One message to publish. */
 typedef struct {
     const Letter *letter; /* As it is stored. */
-    /* Its origin, or what the operator chose: then only `broker` and `queue` are set. */
+    /* Its origin, or what the operator chose: then without a partition, a consumer or `topic`. */
     const Origin *target;
     /* After `prepare`, repairs and the replay mark. */
     const Message *message;
+    /* `reach` found no way back, and the operator accepted that. Else it is not sent without one.
+     */
+    bool way_back_waived;
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */
     bool target_full;   /* It failed because the target takes no more for now. */

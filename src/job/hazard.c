@@ -8,7 +8,8 @@
     [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name}
 
 enum {
-    READERS_NAMED_MAX = 10
+    READERS_NAMED_MAX = 10,
+    ROUTING_KEY_BYTES_MAX = 255, /* A longer one was made up by a report. */
 };
 
 /* A row without a word is no hazard: nothing sends those letters. */
@@ -67,7 +68,8 @@ bool target_has_own_key(const Origin *target)
 {
     /* An empty key is one only when it came through an exchange; else nobody told it. */
     Bytes key = target->routing_key;
-    return !bytes_is(key, target->queue) && (key.len > 0 || *target->exchange);
+    return key.len <= ROUTING_KEY_BYTES_MAX && !bytes_is(key, target->queue) &&
+           (key.len > 0 || *target->exchange);
 }
 
 /* Kafka Connect names the connector in a dead letter, and reads as the group "connect-NAME".

@@ -46,6 +46,9 @@ OmissionReason route_letter(const Config *config, Detour detour, const Letter *l
         *target = *origin;
     target->broker = route.broker->name;
     target->queue = queue;
+    /* Wherever it goes, a dead-letter exchange may route a second death on its key. */
+    target->exchange = origin->exchange;
+    target->routing_key = origin->routing_key;
     route.target = target;
     *out = route;
     return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;

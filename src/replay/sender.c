@@ -23,6 +23,7 @@ static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Wi
         return false;
     OmissionReason hazard =
         hazard_of_target(reach, parcel->letter, parcel->target, window->accepted);
+    parcel->way_back_waived = reach->no_way_back != NULL;
     if (hazard) {
         parcel->outcome = OUTCOME_FAILED;
         parcel->reason = omission_text_for(window->arena, hazard, reach, parcel->target);

@@ -170,16 +170,21 @@ def test_without_the_right_to_write_every_letter_fails_and_none_is_in_doubt(star
     assert all("ACCESS_REFUSED" in reason for reason in failure_reasons(dlo, job))
 
 
-def test_without_the_right_to_declare_a_namesake_still_gets_no_copy(start_as, amqp, work):
-    dlo = start_as("dlo")
-    namesake = amqp.queue("namesake")
-    report(dlo, "", origin={"queue": work, "exchange": "orders", "routing_key": namesake})
+def test_a_retry_comes_back_after_the_broker_restarted(start_dlo, node, unique_name):
+    dlo = start_dlo(rabbit_config(node.url(VHOST)))
+    with Amqp(node, unique_name, VHOST) as before:
+        work = before.queue("work")
+        report(dlo, "", origin={"queue": work, "exchange": "orders", "routing_key": "order.pay"})
+        run_job(dlo)
+        taken = before.take(work)
+    dlo.kill()
 
-    plan = dlo.call("PlanReplay", query="state:open", dry_run=True).plan
-    run_job(dlo)
+    node.stop()
+    node.start()
 
-    assert any(f"the exchange dlo.replay.{work}" in each.text for each in plan.warnings)
-    assert (amqp.take(work).routing_key, amqp.depth(namesake)) == (work, 0)
+    with Amqp(node, unique_name, VHOST) as after:
+        after.send(taken.routing_key, b"again", taken.exchange)
+        assert [each.body for each in after.take_all(work)] == [b"again"]
 
 
 def test_an_alarm_delays_a_replay_and_leaves_nothing_in_doubt(start_as, node, amqp, work):

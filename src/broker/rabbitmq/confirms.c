@@ -5,20 +5,52 @@
 #include "broker/rabbitmq/table.h"
 #include "letter/replay_mark.h"
 
+static const char nacked[] =
+    "RabbitMQ nacked it, and the queue was not seen to be full: it may have crashed with it";
+
+void confirms_begin_round(Confirms *confirms)
+{
+    g_assert(confirms->unanswered == 0);
+    *confirms = (Confirms){
+        .arena = confirms->arena, .link = confirms->link, .published = confirms->published};
+}
+
 void confirms_expect(Confirms *confirms, Parcel *parcel)
 {
     parcel->outcome = OUTCOME_IN_DOUBT;
-    ARENA_APPEND(confirms->arena, confirms->sent, confirms->sent_count, parcel);
+    Sent sent = {.parcel = parcel};
+    ARENA_APPEND(confirms->arena, confirms->sent, confirms->sent_count, sent);
     confirms->unanswered++;
     (*confirms->published)++;
 }
 
-static void decide(Confirms *confirms, Parcel *parcel, Outcome outcome, const char *reason)
+bool confirms_was_nacked(const Parcel *parcel)
 {
-    if (parcel->outcome != OUTCOME_IN_DOUBT)
+    return parcel->outcome == OUTCOME_IN_DOUBT && parcel->reason == nacked;
+}
+
+bool confirms_outlived_nack(const Confirms *confirms, const char *queue)
+{
+    size_t latest_confirm = 0; /* Among the parcels before this one. */
+    for (size_t i = 0; i < confirms->sent_count; i++) {
+        const Sent *sent = &confirms->sent[i];
+        if (!g_str_equal(sent->parcel->target->queue, queue))
+            continue;
+        if (sent->parcel->outcome == OUTCOME_CONFIRMED)
+            latest_confirm = MAX(latest_confirm, sent->answer_number);
+        else if (confirms_was_nacked(sent->parcel))
+            return latest_confirm > sent->answer_number;
+    }
+    return false;
+}
+
+static void decide(Confirms *confirms, Sent *sent, Outcome outcome, const char *reason)
+{
+    if (sent->answer_number > 0)
         return;
-    parcel->outcome = outcome;
-    parcel->reason = reason;
+    sent->answer_number = ++confirms->answers;
+    sent->parcel->outcome = outcome;
+    sent->parcel->reason = reason;
     confirms->unanswered--;
 }
 
@@ -26,19 +58,9 @@ void confirms_abandon(Confirms *confirms, const char *reason)
 {
     reason = arena_strdup(confirms->arena, reason);
     for (size_t i = 0; i < confirms->sent_count; i++)
-        decide(confirms, confirms->sent[i], OUTCOME_IN_DOUBT, reason);
-    *confirms = (Confirms){
-        .arena = confirms->arena, .link = confirms->link, .published = confirms->published};
-}
-
-static void decide_by_confirm(Confirms *confirms, Parcel *parcel, bool taken)
-{
-    if (taken) {
-        decide(confirms, parcel, OUTCOME_CONFIRMED, NULL);
-    } else if (parcel->outcome == OUTCOME_IN_DOUBT) {
-        decide(confirms, parcel, OUTCOME_FAILED, "the queue refused it: it is full, or it is down");
-        parcel->target_full = true;
-    }
+        decide(confirms, &confirms->sent[i], OUTCOME_IN_DOUBT, reason);
+    confirms->sent = NULL;
+    confirms->sent_count = confirms->answered_below = confirms->returned_below = 0;
 }
 
 static void take_confirm(Confirms *confirms, uint64_t tag, bool multiple, bool taken)
@@ -48,7 +70,9 @@ static void take_confirm(Confirms *confirms, uint64_t tag, bool multiple, bool t
         return;
     size_t end = (size_t)(tag - earlier);
     for (size_t i = multiple ? confirms->answered_below : end - 1; i < end; i++)
-        decide_by_confirm(confirms, confirms->sent[i], taken);
+        decide(confirms, &confirms->sent[i], taken ? OUTCOME_CONFIRMED : OUTCOME_IN_DOUBT,
+               taken ? NULL : nacked);
+    confirms->saw_nack |= !taken;
     if (multiple)
         confirms->answered_below = MAX(confirms->answered_below, end);
 }
@@ -69,11 +93,13 @@ static Bytes returned_mark(const amqp_basic_properties_t *properties)
 static void take_return(Confirms *confirms, const amqp_basic_properties_t *properties)
 {
     Bytes mark = returned_mark(properties);
+    confirms->saw_lost_route = true;
     while (confirms->returned_below < confirms->sent_count) {
-        Parcel *parcel = confirms->sent[confirms->returned_below++];
-        if (parcel->outcome == OUTCOME_IN_DOUBT &&
+        Sent *sent = &confirms->sent[confirms->returned_below++];
+        const Parcel *parcel = sent->parcel;
+        if (sent->answer_number == 0 &&
             bytes_equal(header_bytes(header_first(parcel->message, REPLAY_HEADER)), mark)) {
-            decide(confirms, parcel, OUTCOME_FAILED,
+            decide(confirms, sent, OUTCOME_FAILED,
                    arena_printf(confirms->arena, "queue %s does not exist", parcel->target->queue));
             return;
         }
@@ -85,7 +111,8 @@ static void take_channel_close(Confirms *confirms)
 {
     const char *reason =
         arena_printf(confirms->arena, "RabbitMQ refused: %s", confirms->link->refusal.text);
-    Parcel *last = confirms->sent_count > 0 ? confirms->sent[confirms->sent_count - 1] : NULL;
+    Sent *last = confirms->sent_count > 0 ? &confirms->sent[confirms->sent_count - 1] : NULL;
+    confirms->saw_lost_route |= confirms->link->refusal.code == AMQP_NOT_FOUND;
     if (last && confirms->unanswered == 1)
         decide(confirms, last, OUTCOME_FAILED, reason);
     confirms_abandon(confirms, reason);

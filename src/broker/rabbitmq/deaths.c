@@ -101,6 +101,12 @@ const Death *deaths_find_in(const Letter *letter, const char *queue)
     return found;
 }
 
+bool deaths_show_retry_loop(const Letter *letter)
+{
+    const Death *refusal = deaths_find_refusal(letter);
+    return refusal && (refusal != letter->deaths[0] || refusal->count > 1);
+}
+
 void death_to_origin(Arena *arena, const Death *death, Origin *origin)
 {
     origin->queue = dialect_name(arena, death->queue);

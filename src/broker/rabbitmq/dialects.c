@@ -3,20 +3,23 @@
 
 #include "base/clock.h"
 #include "broker/rabbitmq/deaths.h"
-#include "letter/replay_mark.h"
+#include "broker/rabbitmq/route.h"
 
 #include <string.h>
 
 #define SPRING "spring-amqp"
 #define STREAM_SUFFIX ".dlq"
 
-/* Spring names no queue, but on the default exchange the key is one, unless a replay chose it. */
+/* Spring names no queue. But on the default exchange the key is one, and an exchange of dlo's own
+ * leads to only one. */
 static void refine_spring(Arena *arena, Letter *letter)
 {
     const Header *exchange = header_last(letter->message, "x-original-exchange");
-    if (exchange && header_bytes(exchange).len == 0 &&
-        !header_first(letter->message, REPLAY_HEADER))
-        letter->origin->queue = dialect_name(arena, letter->origin->routing_key);
+    Origin *origin = letter->origin;
+    if (exchange && header_bytes(exchange).len == 0)
+        origin->queue = dialect_name(arena, origin->routing_key);
+    else
+        origin->queue = route_queue_of_exchange(origin->exchange);
 }
 
 /* The last segment of an address such as rabbitmq://host/vhost/orders?temporary=true. */

@@ -6,6 +6,8 @@
 #include "broker/rabbitmq/dial.h"
 #include "broker/rabbitmq/table.h"
 
+#include <string.h>
+
 #define GOODBYE_TIMEOUT_US (3 * SECOND_US)
 /* A write gets this much longer for each byte, so a large message survives a slow network. */
 #define WRITE_US_PER_BYTE 2
@@ -29,9 +31,7 @@ bool link_open(const RabbitSettings *settings, const char *name, int heartbeat_s
 static bool say_goodbye(Link *link, Error *err)
 {
     link->timeout_us = MIN(link->timeout_us, GOODBYE_TIMEOUT_US);
-    return (!link->channel_is_open[CHANNEL_MAIN] ||
-            link_demand(link, CHANNEL_MAIN, AMQP_CHANNEL_CLOSE_METHOD,
-                        &(amqp_channel_close_t){.reply_code = AMQP_REPLY_SUCCESS}, err)) &&
+    return (!link->channel_is_open[CHANNEL_MAIN] || link_close_channel(link, CHANNEL_MAIN, err)) &&
            link_demand(link, 0, AMQP_CONNECTION_CLOSE_METHOD,
                        &(amqp_connection_close_t){.reply_code = AMQP_REPLY_SUCCESS}, err);
 }
@@ -165,6 +165,12 @@ bool link_read(Link *link, int64_t wait_us, amqp_frame_t *frame, Error *err)
     }
 }
 
+/* The next number, with one exception among the methods that are called here. */
+static amqp_method_number_t answer_to(amqp_method_number_t method)
+{
+    return method == AMQP_EXCHANGE_UNBIND_METHOD ? AMQP_EXCHANGE_UNBIND_OK_METHOD : method + 1;
+}
+
 static bool call(Link *link, amqp_channel_t channel, amqp_method_number_t method, void *arguments,
                  const void **answer, Error *err)
 {
@@ -176,8 +182,7 @@ static bool call(Link *link, amqp_channel_t channel, amqp_method_number_t method
         amqp_frame_t frame;
         if (!link_read(link, deadline_us - clock_steady_us(), &frame, err))
             return false;
-        /* Each method called here is answered by the one with the next number. */
-        if (frame_method(&frame) == method + 1 && frame.channel == channel)
+        if (frame_method(&frame) == answer_to(method) && frame.channel == channel)
             *answer = frame.payload.method.decoded;
         if (*answer || !link->channel_is_open[channel])
             return true;
@@ -188,6 +193,7 @@ static bool call(Link *link, amqp_channel_t channel, amqp_method_number_t method
 bool link_call(Link *link, amqp_channel_t channel, amqp_method_number_t method, void *arguments,
                const void **answer, Error *err)
 {
+    link->refusal.code = 0;
     if (!link->channel_is_open[channel]) {
         link->channel_is_open[channel] = true;
         if (!call(link, channel, AMQP_CHANNEL_OPEN_METHOD, &(amqp_channel_open_t){0}, answer, err))
@@ -207,11 +213,39 @@ bool link_demand(Link *link, amqp_channel_t channel, amqp_method_number_t method
     return answer || error_set(err, ERROR_UNAVAILABLE, "RabbitMQ refused: %s", link->refusal.text);
 }
 
+bool link_close_channel(Link *link, amqp_channel_t channel, Error *err)
+{
+    bool closed = link_demand(link, channel, AMQP_CHANNEL_CLOSE_METHOD,
+                              &(amqp_channel_close_t){.reply_code = AMQP_REPLY_SUCCESS}, err);
+    link->channel_is_open[channel] = false;
+    return closed;
+}
+
+/* To RabbitMQ an empty name means the channel's latest queue, and it drops line breaks from one. */
+bool link_is_queue_name(Bytes name)
+{
+    return name.len > 0 && name.len <= SHORT_STRING_MAX && !memchr(name.data, '\n', name.len) &&
+           !memchr(name.data, '\r', name.len);
+}
+
+bool link_found_queue_down(const Link *link)
+{
+    static const char *const signs[] = {"home node", "has crashed", "is stopped by supervisor",
+                                        "due to timeout"};
+    const char *text = link->refusal.text;
+    if (link->refusal.code != AMQP_NOT_FOUND || g_str_has_prefix(text, "NOT_FOUND - no queue"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(text, signs[i]))
+            return true;
+    return false;
+}
+
 bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err)
 {
     *out = (QueueFacts){.exists = FACT_NO, .depth = -1, .consumers = -1};
-    /* To RabbitMQ an empty name means the channel's latest queue. */
-    if (name.len == 0 || name.len > SHORT_STRING_MAX)
+    link->refusal.code = 0;
+    if (!link_is_queue_name(name))
         return true;
     const void *answer = NULL;
     if (!link_call(link, CHANNEL_SPARE, AMQP_QUEUE_DECLARE_METHOD,

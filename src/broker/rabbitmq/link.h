@@ -21,7 +21,7 @@ typedef struct {
     bool channel_is_open[CHANNEL_COUNT];
     /* Why the broker has stopped reading; empty while it reads. */
     char blocked_by[SHORT_STRING_MAX + 1];
-    /* Why the broker last closed a channel. */
+    /* Why the broker last closed a channel. After a call that it answered, the code is 0. */
     struct {
         uint16_t code;
         char text[SHORT_STRING_MAX + 1];
@@ -55,5 +55,10 @@ MUST_USE bool link_call(Link *link, amqp_channel_t channel, amqp_method_number_t
 /* The same, where a refusal is an error. */
 MUST_USE bool link_demand(Link *link, amqp_channel_t channel, amqp_method_number_t method,
                           void *arguments, Error *err);
+MUST_USE bool link_close_channel(Link *link, amqp_channel_t channel, Error *err);
+
+bool link_is_queue_name(Bytes name);
 /* A call on the spare channel that creates nothing. */
 MUST_USE bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err);
+/* After that call found no queue: whether there is one, whose process or node is down. */
+bool link_found_queue_down(const Link *link);

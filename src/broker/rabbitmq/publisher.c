@@ -4,14 +4,17 @@
 #include "broker/rabbitmq/publisher.h"
 
 #include "broker/rabbitmq/confirms.h"
+#include "broker/rabbitmq/nacks.h"
 #include "broker/rabbitmq/properties.h"
 #include "broker/rabbitmq/rabbitmq.h"
-#include "broker/rabbitmq/route.h"
+#include "broker/rabbitmq/router.h"
 
 #include <string.h>
 
 /* A header frame's own bytes: type, channel, size, class, weight, body size and end mark. */
 #define HEADER_FRAME_OVERHEAD 20
+/* After nacks that leave parcels in doubt, this many times fewer are sent at once. */
+#define IN_FLIGHT_DIVISOR 8
 
 typedef struct {
     Publisher base;
@@ -23,7 +26,9 @@ typedef struct {
     uint64_t published; /* On its main channel. */
     /* The largest body that the broker has taken: it does not tell its limit. */
     size_t proven_size;
-    uint8_t *frame; /* Room to try out properties. */
+    size_t in_flight_max;
+    char *doubted_queue; /* Its latest answers were nacks that left parcels in doubt. Or NULL. */
+    uint8_t *frame;      /* Room to try out properties. */
 } RabbitPublisher;
 
 /* No heartbeats, since nobody would send them while the publisher lies idle. */
@@ -32,6 +37,7 @@ static bool connect_link(RabbitPublisher *self, Error *err)
     g_clear_pointer(&self->link, link_close);
     self->has_published = false;
     self->proven_size = 0;
+    router_forget(self->router);
     return link_open(&self->settings, "dlo replay", 0, &self->link, err);
 }
 
@@ -42,6 +48,7 @@ bool rabbit_publisher_open(const BrokerConfig *broker, Publisher **out, Error *e
     publisher->driver = &rabbitmq_driver;
     self->arena = arena_new();
     self->router = router_new();
+    self->in_flight_max = SIZE_MAX;
     self->frame = g_malloc(AMQP_DEFAULT_FRAME_SIZE);
     if (!rabbit_settings_read(self->arena, broker, &self->settings, err) ||
         !connect_link(self, err))
@@ -56,16 +63,23 @@ void rabbit_publisher_close(Publisher *publisher)
     link_close(self->link);
     router_free(self->router);
     arena_free(self->arena);
+    g_free(self->doubted_queue);
     g_free(self->frame);
     g_free(self);
+}
+
+/* After a failed call. A new connection would only hide an alarm. */
+static bool reconnect(RabbitPublisher *self, Error *err)
+{
+    return !*self->link->blocked_by && connect_link(self, err);
 }
 
 /* A connection that died while idle is found, and replaced, before anything depends on it. */
 static bool wake(RabbitPublisher *self, Error *err)
 {
-    if (link_demand(self->link, CHANNEL_SPARE, AMQP_BASIC_QOS_METHOD, &(amqp_basic_qos_t){0}, err))
-        return true;
-    return !*self->link->blocked_by && connect_link(self, err);
+    return link_demand(self->link, CHANNEL_SPARE, AMQP_BASIC_QOS_METHOD, &(amqp_basic_qos_t){0},
+                       err) ||
+           reconnect(self, err);
 }
 
 /* RabbitMQ tells of an alarm only once a connection has published. A message in a transaction that
@@ -92,10 +106,10 @@ static bool open_channel(RabbitPublisher *self, Error *err)
                        &(amqp_confirm_select_t){0}, err);
 }
 
-static void add_bcc(Arena *arena, amqp_table_t *headers, const char *queue)
+static void add_bcc(Arena *arena, amqp_table_t *headers, const char *key)
 {
     amqp_field_value_t *name = ARENA_NEW(arena, amqp_field_value_t, 1);
-    *name = (amqp_field_value_t){AMQP_FIELD_KIND_UTF8, .value.bytes = amqp_cstring_bytes(queue)};
+    *name = (amqp_field_value_t){AMQP_FIELD_KIND_UTF8, .value.bytes = amqp_cstring_bytes(key)};
     headers->entries[headers->num_entries++] = (amqp_table_entry_t){
         amqp_cstring_bytes("BCC"), {AMQP_FIELD_KIND_ARRAY, .value.array = {1, name}}};
 }
@@ -103,16 +117,13 @@ static void add_bcc(Arena *arena, amqp_table_t *headers, const char *queue)
 static bool encode(RabbitPublisher *self, Arena *arena, const Parcel *parcel, const Route *route,
                    amqp_basic_properties_t *out, Error *err)
 {
-    const char *queue = parcel->target->queue;
-    if (!*queue || strlen(queue) > SHORT_STRING_MAX)
-        return error_set(err, ERROR_INVALID, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX);
     if (header_first(parcel->message, "CC") || header_first(parcel->message, "BCC"))
         return error_set(err, ERROR_INVALID,
                          "a CC or BCC header would send copies to other queues");
     if (!properties_encode(arena, parcel->message, out, err))
         return false;
-    if (route->by_bcc)
-        add_bcc(arena, &out->headers, queue);
+    if (route->hidden_key)
+        add_bcc(arena, &out->headers, route->hidden_key);
 
     int frame_max = MIN(amqp_get_frame_max(self->link->state), AMQP_DEFAULT_FRAME_SIZE);
     amqp_bytes_t room = {(size_t)frame_max - HEADER_FRAME_OVERHEAD, self->frame};
@@ -134,6 +145,18 @@ static bool may_be_refused(const RabbitPublisher *self, const Route *route,
             bytes_is(from_amqp(properties->reply_to), DIRECT_REPLY_TO));
 }
 
+static void fail(Parcel *parcel, const char *reason)
+{
+    parcel->outcome = OUTCOME_FAILED;
+    parcel->reason = reason;
+}
+
+static bool must_look_again(const Confirms *confirms)
+{
+    return confirms->saw_nack || confirms->saw_lost_route;
+}
+
+/* Leaves the parcel unsent when an answer to an earlier one ends the round. */
 static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parcel,
                         const Route *route, Error *err)
 {
@@ -141,21 +164,27 @@ static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parce
     amqp_basic_properties_t properties;
     Error refusal;
     if (!encode(self, arena, parcel, route, &properties, &refusal)) {
-        parcel->outcome = OUTCOME_FAILED;
-        parcel->reason = arena_strdup(confirms->arena, refusal.message);
+        fail(parcel, arena_strdup(confirms->arena, refusal.message));
         return true;
     }
 
     Bytes body = message_body(parcel->message);
-    bool alone = may_be_refused(self, route, &properties, body);
-    if ((alone && !confirms_await(confirms, err)) || !confirms_take(confirms, err) ||
-        !open_channel(self, err))
+    bool is_doubted = g_strcmp0(self->doubted_queue, parcel->target->queue) == 0;
+    bool alone = is_doubted || may_be_refused(self, route, &properties, body);
+    bool must_wait = alone || confirms->unanswered >= self->in_flight_max;
+    if ((must_wait && !confirms_await(confirms, err)) || !confirms_take(confirms, err))
+        return false;
+    if (must_look_again(confirms))
+        return true;
+    if (!open_channel(self, err))
         return false;
     confirms_expect(confirms, parcel);
     if (!link_publish(self->link, CHANNEL_MAIN, route->exchange, route->routing_key, &properties,
                       body, err) ||
         (alone && !confirms_await(confirms, err)))
         return false;
+    if (is_doubted && !confirms_was_nacked(parcel))
+        g_clear_pointer(&self->doubted_queue, g_free);
     if (alone && self->link->channel_is_open[CHANNEL_MAIN]) {
         *route->is_open = true;
         self->proven_size = MAX(self->proven_size, body.len);
@@ -163,19 +192,132 @@ static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parce
     return true;
 }
 
-static bool send_parcels(RabbitPublisher *self, Confirms *confirms, Parcel *parcels, size_t count,
+/* One queue's share of a round. */
+typedef struct {
+    const char *queue;
+    QueueFacts before;
+    Parcel **parcels; /* Those that have a route, in order. */
+    size_t count;
+} Share;
+
+/* A look at the queues, then publishes until all are sent or an answer calls for another look. */
+typedef struct {
+    Arena *arena;
+    Share *shares;
+    size_t share_count;
+} Round;
+
+static bool find_share(Link *link, Round *round, const char *queue, Share **out, Error *err)
+{
+    for (size_t i = round->share_count; i-- > 0;) {
+        *out = &round->shares[i];
+        if (g_str_equal((*out)->queue, queue))
+            return true;
+    }
+    Share share = {.queue = queue};
+    if (!link_find_queue(link, bytes_of_string(queue), &share.before, err))
+        return false;
+    /* It would nack whatever it got, just as if it had crashed with it. */
+    bool is_down = link_found_queue_down(link);
+    ARENA_APPEND(round->arena, round->shares, round->share_count, share);
+    *out = &round->shares[round->share_count - 1];
+    return !is_down ||
+           error_set(err, ERROR_UNAVAILABLE, "the queue is down: %s", link->refusal.text);
+}
+
+/* All calls are made before the first publish, since a call would pass over confirms. */
+static bool find_route(RabbitPublisher *self, Round *round, Parcel *parcel, Route *route,
+                       Arena *arena, Error *err)
+{
+    const char *queue = parcel->target->queue;
+    Share *share = NULL;
+    if (!find_share(self->link, round, queue, &share, err))
+        return false;
+    if (!*queue || strlen(queue) > SHORT_STRING_MAX)
+        fail(parcel, arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
+    else if (share->before.exists == FACT_NO)
+        fail(parcel, arena_printf(arena, "queue %s does not exist", queue));
+    else if (!router_find(self->router, self->link, parcel, route, err))
+        return false;
+    else if (route->failure)
+        fail(parcel, arena_strdup(arena, route->failure));
+    else
+        ARENA_APPEND(round->arena, share->parcels, share->count, parcel);
+    return true;
+}
+
+/* Returns whether there was a nack. */
+static bool count_answers(const Share *share, NackEvidence *evidence)
+{
+    size_t smallest_nacked = SIZE_MAX;
+    for (size_t i = 0; i < share->count; i++) {
+        const Parcel *parcel = share->parcels[i];
+        size_t size = message_body(parcel->message).len;
+        if (parcel->outcome == OUTCOME_CONFIRMED) {
+            evidence->confirmed++;
+            evidence->had_room_later |= size >= smallest_nacked;
+        } else if (confirms_was_nacked(parcel)) {
+            smallest_nacked = MIN(smallest_nacked, size);
+        }
+    }
+    return smallest_nacked != SIZE_MAX;
+}
+
+static bool settle_nacks(RabbitPublisher *self, const Confirms *confirms, const Share *share,
                          Error *err)
 {
-    /* Finding a route makes calls, which would pass over confirms. */
-    Route *routes = ARENA_NEW(confirms->arena, Route, count);
+    NackEvidence evidence = {.before = share->before};
+    QueueType type;
+    if (!count_answers(share, &evidence))
+        return true;
+    if (!link_find_queue(self->link, bytes_of_string(share->queue), &evidence.after, err) ||
+        !router_queue_type(self->router, self->link, share->queue, &type, err))
+        return false;
+    evidence.is_quorum = type == QUEUE_QUORUM;
+    evidence.outlived_nack = confirms_outlived_nack(confirms, share->queue);
+    evidence.nacked_again = g_strcmp0(self->doubted_queue, share->queue) == 0;
+    if (!nacks_were_refusals(&evidence)) {
+        g_free(self->doubted_queue);
+        self->doubted_queue = g_strdup(share->queue);
+        /* A short queue that its consumer soon empties would do this again and again. */
+        self->in_flight_max = MAX(MIN(self->in_flight_max, share->count) / IN_FLIGHT_DIVISOR, 1);
+        return true;
+    }
+    for (size_t i = 0; i < share->count; i++) {
+        Parcel *parcel = share->parcels[i];
+        if (confirms_was_nacked(parcel) || parcel->outcome == OUTCOME_UNSENT) {
+            fail(parcel, "the queue is full");
+            parcel->target_full = true;
+        }
+    }
+    return true;
+}
+
+static bool send_round(RabbitPublisher *self, Confirms *confirms, Parcel *parcels, size_t count,
+                       Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Round round = {.arena = arena};
+    Route *routes = ARENA_NEW(arena, Route, count);
+    if (confirms->saw_lost_route)
+        router_forget(self->router);
     router_refresh(self->router);
+    confirms_begin_round(confirms);
+
     for (size_t i = 0; i < count; i++)
-        if (!router_find(self->router, self->link, parcels[i].target, &routes[i], err))
+        if (parcels[i].outcome == OUTCOME_UNSENT &&
+            !find_route(self, &round, &parcels[i], &routes[i], confirms->arena, err))
             return false;
-    for (size_t i = 0; i < count; i++)
-        if (!send_parcel(self, confirms, &parcels[i], &routes[i], err))
+    for (size_t i = 0; i < count && !must_look_again(confirms); i++)
+        if (parcels[i].outcome == OUTCOME_UNSENT &&
+            !send_parcel(self, confirms, &parcels[i], &routes[i], err))
             return false;
-    return confirms_await(confirms, err);
+    if (!confirms_await(confirms, err))
+        return false;
+    for (size_t i = 0; i < round.share_count && confirms->saw_nack; i++)
+        if (!settle_nacks(self, confirms, &round.shares[i], err))
+            return false;
+    return true;
 }
 
 bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
@@ -186,31 +328,43 @@ bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *
     if (!wake(self, err) || !await_readiness(self, err))
         return false;
 
+    /* A round ends early only on the answer to a parcel, so each leaves fewer to send. */
     Confirms confirms = {.arena = arena, .link = self->link, .published = &self->published};
-    if (send_parcels(self, &confirms, parcels, count, err))
-        return true;
-    confirms_abandon(&confirms, err->message);
-    return false;
+    do {
+        if (!send_round(self, &confirms, parcels, count, err)) {
+            confirms_abandon(&confirms, err->message);
+            return false;
+        }
+    } while (must_look_again(&confirms));
+    return true;
 }
 
-bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
-                    Error *err)
+bool rabbit_inspect(Publisher *publisher, const Origin *target, G_GNUC_UNUSED Arena *arena,
+                    QueueFacts *out, Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
-    bool needs_exchange = false;
-    if (!wake(self, err) ||
-        !link_find_queue(self->link, bytes_of_string(target->queue), out, err) ||
-        !route_needs_exchange(self->link, target, &needs_exchange, err))
+    Bytes queue = bytes_of_string(target->queue);
+    /* The question itself finds a connection that died while idle. */
+    if (!link_find_queue(self->link, queue, out, err) &&
+        !(reconnect(self, err) && link_find_queue(self->link, queue, out, err)))
         return false;
-    if (needs_exchange && out->exists != FACT_NO) {
-        const char *warning = arena_printf(
-            arena,
-            "a routing key of %s is another queue's name, so dlo will declare the exchange %s; "
-            "without the right to do so, it sends with the key %s instead",
-            target->queue, route_exchange_name(arena, target->queue), target->queue);
-        ARENA_APPEND(arena, out->warnings, out->warning_count, warning);
-    }
+    /* A stream always tells 0 consumers, and a length that is seconds old and counts what they
+     * have read too. */
+    QueueType type = QUEUE_UNASKED;
+    if (out->consumers == 0 &&
+        !router_queue_type(self->router, self->link, target->queue, &type, err))
+        return false;
+    if (type == QUEUE_STREAM)
+        out->depth = out->consumers = -1;
     return true;
+}
+
+bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err)
+{
+    RabbitPublisher *self = (RabbitPublisher *)publisher;
+    return router_reach(self->router, self->link, target, arena, out, err) ||
+           (reconnect(self, err) &&
+            router_reach(self->router, self->link, target, arena, out, err));
 }
 
 bool rabbit_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,

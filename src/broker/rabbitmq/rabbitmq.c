@@ -56,6 +56,7 @@ const BrokerDriver rabbitmq_driver = {
     .publisher_open = rabbit_publisher_open,
     .publish = rabbit_publish,
     .inspect = rabbit_inspect,
+    .reach = rabbit_reach,
     .inspect_drain = rabbit_inspect_drain,
     .publisher_close = rabbit_publisher_close,
 };

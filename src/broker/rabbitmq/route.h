@@ -1,25 +1,27 @@
-/* broker/rabbitmq/route.h: a way to one queue and to none of its siblings.
- * It keeps the routing key, on which the consumer and the dead-letter exchange may both depend. */
+/* broker/rabbitmq/route.h: the way to one queue and to none of its siblings. Pure.
+ * A consumer may publish again to the exchange and key that it was given, and a dead-letter
+ * exchange may route on that key. So the key stays, and the exchange must lead to that queue. */
 #pragma once
-#include "broker/rabbitmq/link.h"
+#include "job/hazard.h"
 
-typedef struct {
-    Bytes exchange; /* Empty for the default one. */
-    Bytes routing_key;
-    bool by_bcc;   /* The queue must be named in a BCC header, which no consumer sees. */
-    bool *is_open; /* For the publisher to set, once this exchange has taken a message. */
-} Route;
+/* Matches the name of every exchange of dlo's own, as RabbitMQ's permissions spell it. */
+#define OWN_EXCHANGE_PATTERN "^dlo\\.replay\\."
 
-/* Remembers for a few seconds what it has learnt of the broker's queues. */
-typedef struct Router Router;
-Router *router_new(void);
-void router_free(Router *router);
+typedef enum {
+    /* The default exchange. The letter's key is the queue's name, or is not known. */
+    ROUTE_DEFAULT,
+    /* A fanout exchange of dlo's own, bound to the queue alone, with the letter's key. */
+    ROUTE_OWN,
+    /* The same to a queue that the key was not meant for. Its dead-letter exchange may route on
+     * either the key or the queue's name, so the name goes along as a second, hidden key. */
+    ROUTE_REDIRECTED,
+    ROUTE_KIND_COUNT,
+} RouteKind;
 
-/* Call it before each round of finds. It ends the life of earlier routes. */
-void router_refresh(Router *router);
-/* Makes calls on the link. */
-MUST_USE bool router_find(Router *router, Link *link, const Origin *target, Route *out, Error *err);
-
-/* Whether a route to that target needs an exchange of dlo's own. It creates nothing. */
-MUST_USE bool route_needs_exchange(Link *link, const Origin *target, bool *out, Error *err);
-const char *route_exchange_name(Arena *arena, const char *queue);
+RouteKind route_kind(const Letter *letter, const Origin *target);
+/* For ROUTE_OWN and ROUTE_REDIRECTED. It holds the queue's name, where that fits. */
+const char *route_exchange_name(Arena *arena, RouteKind kind, const char *queue);
+/* Another name, for when an exchange that dlo cannot use has the first. */
+const char *route_spare_exchange_name(Arena *arena, RouteKind kind, const char *queue);
+/* The queue that an exchange of dlo's own leads to, or "" when its name does not tell. */
+const char *route_queue_of_exchange(const char *exchange);
