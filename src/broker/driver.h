@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "job/hazard.h"
 #include "letter/arrival.h"
+#include "letter/drain_memory.h"
 
 typedef struct BrokerDriver BrokerDriver;
 
@@ -22,6 +23,8 @@ typedef struct {
     Arrival *arrivals;
     size_t count;
     void *receipt; /* The driver's own, in the batch's arena. */
+    /* Where the store keeps the position in place of the broker: that of the last message. */
+    const StreamPosition *position;
 } Batch;
 
 typedef struct {
@@ -66,6 +69,8 @@ typedef struct {
     /* Sentences for the operator that only this kind of broker has reason for. */
     const char **warnings;
     size_t warning_count;
+    /* Why a drain leaves all or some of its messages unread, with the remedy; or NULL. */
+    const char *problem;
 } QueueFacts;
 
 struct BrokerDriver {
@@ -85,8 +90,9 @@ struct BrokerDriver {
     /* Whether that drain reads `queue`. */
     bool (*drain_reads)(const DrainConfig *drain, const char *queue);
 
-    bool (*receiver_open)(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
-                          Error *err);
+    /* `memory` outlives the receiver, and may be refreshed between calls. */
+    bool (*receiver_open)(const BrokerConfig *broker, const DrainConfig *drain,
+                          const DrainMemory *memory, Receiver **out, Error *err);
     /* An empty batch is not an error. More may be received before earlier batches are acknowledged;
      * they are acknowledged in order. After an error the receiver can only be closed. */
     bool (*receive)(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err);
@@ -98,6 +104,10 @@ struct BrokerDriver {
     bool (*receiver_inspect)(Receiver *receiver, Arena *arena, QueueFacts *out, Error *err);
     /* The broker delivers again whatever was not acknowledged. */
     void (*receiver_close)(Receiver *receiver);
+    /* What `receiver_inspect` would tell, without taking a message: for doctor. `memory` is NULL
+     * when the store cannot be read. */
+    bool (*inspect_drain)(const BrokerConfig *broker, const DrainConfig *drain,
+                          const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err);
 
     /* The message as this broker should get it: without any broker's bookkeeping headers or its
      * expiry, and mapped when it came from another kind. It may share memory with the letter, which
@@ -118,9 +128,6 @@ struct BrokerDriver {
      * for every target of that name on which `target_has_own_key` agrees. It leaves nothing behind
      * on the broker. It may be NULL, where no target has a hazard. */
     bool (*reach)(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err);
-    /* What `receiver_inspect` would tell, without consuming: for doctor. It may be NULL. */
-    bool (*inspect_drain)(Publisher *publisher, const DrainConfig *drain, Arena *arena,
-                          QueueFacts *out, Error *err);
     void (*publisher_close)(Publisher *publisher);
 };
 

@@ -16,6 +16,7 @@ enum {
 #define BUSY_WAIT_US (5 * MILLISECOND_US)
 #define RETRY_FIRST_US (200 * MILLISECOND_US)
 #define RETRY_LONGEST_US (5 * SECOND_US)
+#define STORE_TIMEOUT_US (5 * SECOND_US)
 #define INSPECT_INTERVAL_US SECOND_US
 /* A subscription that lasted this long was sound, so the next one comes without a long wait. */
 #define STEADY_US (30 * SECOND_US)
@@ -42,7 +43,40 @@ typedef struct {
     Load *filling;
     Load *storing; /* Or NULL. */
     int64_t inspect_us;
+    Arena *memory_arena;
+    DrainMemory memory;
+    Error problem; /* Why the receiver leaves messages unread. Its code is 0 when it leaves none. */
 } Session;
+
+static bool acquire_db(const DrainLoop *loop, Db **out, Error *err)
+{
+    if (!store_acquire_reserved(loop->store, out, err))
+        return false;
+    db_set_timeout(*out, STORE_TIMEOUT_US);
+    return true;
+}
+
+static bool load_memory(Session *session, Error *err)
+{
+    const DrainLoop *loop = session->loop;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Db) db = NULL;
+    if (!acquire_db(loop, &db, err) ||
+        !drain_memory_load(db, loop->broker->name, loop->drain->from, arena, &session->memory, err))
+        return false;
+    arena_free(session->memory_arena);
+    session->memory_arena = g_steal_pointer(&arena);
+    return true;
+}
+
+/* For a drain whose letters the store takes. */
+static void show_state(const Session *session)
+{
+    if (session->problem.code != 0)
+        drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_DOWN, &session->problem);
+    else
+        drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
+}
 
 static void load_done(void *context, const Error *err)
 {
@@ -137,12 +171,21 @@ static void start_storing(Session *session)
     submit(session);
 }
 
+static bool save_position(const DrainLoop *loop, const Load *load, Error *err)
+{
+    const StreamPosition *position = load->batches[load->batch_count - 1].position;
+    g_autoptr(Db) db = NULL;
+    return !position ||
+           (acquire_db(loop, &db, err) &&
+            drain_position_save(db, loop->broker->name, loop->drain->from, *position, err));
+}
+
 /* Counts the committed load and, if the subscription still stands, acknowledges it. */
 static bool finish_storing(Session *session, bool may_ack, Error *err)
 {
     const DrainLoop *loop = session->loop;
     Load *load = g_steal_pointer(&session->storing);
-    bool acked = true;
+    bool acked = !may_ack || save_position(loop, load, err);
     for (size_t i = 0; may_ack && acked && i < load->batch_count; i++)
         acked = WITH_FAILPOINTS("drain.ack",
                                 loop->driver->ack(session->receiver, &load->batches[i], err), err);
@@ -164,7 +207,7 @@ static bool follow_store(Session *session, Error *err)
     if (!signal_is_raised(&load->done))
         return true;
     if (!load->failed) {
-        drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
+        show_state(session);
         return finish_storing(session, true, err);
     }
     drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_HOLDING, &load->error);
@@ -199,6 +242,16 @@ static bool inspect(Session *session, Error *err)
     QueueFacts facts;
     if (!session->loop->driver->receiver_inspect(session->receiver, arena, &facts, err))
         return false;
+    session->problem.code = 0;
+    if (facts.problem) {
+        error_set(&session->problem, ERROR_CONFLICT, "%s", facts.problem);
+        facts.depth = -1;
+        /* Another replica may have learnt what settles it. If the store is away, that can wait. */
+        Error ignored;
+        load_memory(session, &ignored);
+    }
+    if (!session->storing || session->storing->failures == 0)
+        show_state(session);
     if (facts.depth >= 0)
         facts.depth += (int64_t)(load_count(session->filling) + load_count(session->storing));
     drain_health_observe(session->loop->health, &facts);
@@ -233,22 +286,23 @@ static bool wind_up(Session *session, bool may_ack, Error *err)
 }
 
 /* True when it ended because it was told to. */
-static bool subscribe_and_drain(const DrainLoop *loop, Error *err)
+static bool subscribe_and_drain(Session *session, Error *err)
 {
+    const DrainLoop *loop = session->loop;
     g_autoptr(Receiver) receiver = NULL;
-    if (!store_ping(loop->store, err))
+    if (!store_ping(loop->store, err) || !load_memory(session, err))
         return error_wrap(err, "waiting for the store");
-    if (!loop->driver->receiver_open(loop->broker, loop->drain, &receiver, err))
+    if (!loop->driver->receiver_open(loop->broker, loop->drain, &session->memory, &receiver, err))
         return false;
-    drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
 
     g_autoptr(Preparer) preparer = preparer_new();
-    Session session = {
-        .loop = loop, .receiver = receiver, .preparer = preparer, .filling = load_new()};
+    session->receiver = receiver;
+    session->preparer = preparer;
+    session->filling = load_new();
     bool sound = true;
     while (sound && !signal_is_raised(loop->stop))
-        sound = inspect(&session, err) && step(&session, err);
-    return wind_up(&session, sound, err);
+        sound = inspect(session, err) && step(session, err);
+    return wind_up(session, sound, err);
 }
 
 void drain_loop_run(const DrainLoop *loop)
@@ -258,7 +312,10 @@ void drain_loop_run(const DrainLoop *loop)
     while (!signal_wait(loop->stop, pause_us)) {
         int64_t start_us = clock_steady_us();
         Error err = {0};
-        if (subscribe_and_drain(loop, &err))
+        Session session = {.loop = loop};
+        bool was_stopped = subscribe_and_drain(&session, &err);
+        arena_free(session.memory_arena);
+        if (was_stopped)
             break;
         drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_DOWN, &err);
         failures = clock_steady_us() - start_us > STEADY_US ? 1 : failures + 1;

@@ -24,7 +24,10 @@ typedef struct {
     /* A drained copy has `source`; a report has none. */
     Letter *letter;
     Identity identity;
-    Id key;                          /* A digest, which takes in the broker and the queue. */
+    Id key; /* A digest, which takes in the broker and the queue. */
+    /* Or no id. Where the key is of a place in a stream: one that a copy at another place shares.
+     */
+    Id copy_key;
     Fingerprint fingerprint;         /* With IDENTITY_REPORTED. */
     bool may_be_drained;             /* For a report: a drain could bring a copy of its message. */
     const struct Prepared *prepared; /* By store/preparer.h, or NULL. */

@@ -41,10 +41,26 @@ static Drain *read_status(Visit *visit, const DrainConfig *drain, Subject subjec
     return status;
 }
 
+/* NULL when the store cannot tell. `read_status` says why. */
+static const DrainMemory *read_memory(Visit *visit, const DrainConfig *drain)
+{
+    Doctor *doctor = visit->doctor;
+    DrainMemory *memory = ARENA_NEW(doctor->arena, DrainMemory, 1);
+    /* A store that is yet to be made will be like no other. */
+    *memory = (DrainMemory){.store = id_new(clock_now_us()), .position = STREAM_BEGINNING};
+    g_autoptr(Db) db = NULL;
+    Error ignored;
+    bool is_known =
+        doctor->store_is_empty ||
+        (doctor->store && store_acquire(doctor->store, &db, &ignored) &&
+         drain_memory_load(db, visit->config->name, drain->from, doctor->arena, memory, &ignored));
+    return is_known ? memory : NULL;
+}
+
 /* The broker's word is newer than the last beat, but leaves out what a running drain holds. */
 static void add_facts(Drain *status, const QueueFacts *facts)
 {
-    if (facts->depth >= 0) {
+    if (facts->depth >= 0 && !facts->problem) {
         status->backlog = MAX(status->backlog, (uint64_t)facts->depth);
         status->backlog_value_case = DRAIN__BACKLOG_VALUE_BACKLOG;
     }
@@ -137,14 +153,23 @@ static void check_drain(Visit *visit, const DrainConfig *drain)
     Publisher *publisher = visit->publisher;
     QueueFacts facts = no_facts;
     Error err;
-    if (publisher && publisher->driver->inspect_drain &&
-        !publisher->driver->inspect_drain(publisher, drain, arena, &facts, &err)) {
+    if (publisher && !publisher->driver->inspect_drain(
+                         visit->config, drain, read_memory(visit, drain), arena, &facts, &err)) {
         facts = no_facts;
-        lose_broker(visit, subject, &err);
+        /* A conflict is this drain's alone. */
+        if (err.code == ERROR_CONFLICT)
+            facts.problem = err.message;
+        else
+            lose_broker(visit, subject, &err);
     }
     Drain *status = read_status(visit, drain, subject);
     add_facts(status, &facts);
     judge_state(subject, status);
+    /* A drain that runs knows better, and one that is down has said it. */
+    if (facts.problem && status->replicas == 0 &&
+        !(status->state == DRAIN_STATE__DRAIN_STATE_DOWN &&
+          g_str_equal(status->last_error, facts.problem)))
+        doctor_fail(subject, "mend that, or the drain will be down", "%s", facts.problem);
     if (facts.exists == FACT_NO)
         doctor_fail(subject, "correct its name or create it: dlo creates no queue and no topic",
                     "%s does not exist on the broker", drain->from);

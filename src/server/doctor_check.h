@@ -9,7 +9,8 @@ typedef struct {
     const Config *config;
     /* Set by the check of the store, once it has found one with this binary's schema. */
     Store *store;
-    int folder_fd; /* Of the embedded PostgreSQL's socket, or -1. */
+    bool store_is_empty; /* It has no schema yet. */
+    int folder_fd;       /* Of the embedded PostgreSQL's socket, or -1. */
     bool notifies;
     FindingSink *sink;
     void *context;

@@ -110,6 +110,7 @@ static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
         return false;
     judge_server(subject, &facts);
     judge_standbys(subject, db, &facts);
+    subject.doctor->store_is_empty = version == 0;
     *has_schema = judge_schema(subject, version);
     return true;
 }

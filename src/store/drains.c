@@ -100,3 +100,38 @@ bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_
     *count = listed;
     return true;
 }
+
+bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *arena,
+                       DrainMemory *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_memory, DB_VALUES(db_text(broker), db_text(queue)), &rows, err))
+        return false;
+    if (rows_count(rows) == 0)
+        return error_set(err, ERROR_CORRUPT, "the table store_identity is empty");
+    *out = (DrainMemory){0};
+    while (rows_next(rows)) {
+        out->store = rows_id(rows);
+        out->position.generation = rows_int(rows);
+        out->position.offset = rows_int(rows);
+        out->position.digest = rows_id(rows);
+        const char *past = rows_text(rows, arena);
+        if (*past)
+            ARENA_APPEND(arena, out->past_drains, out->past_drain_count, past);
+    }
+    return true;
+}
+
+/* It commits by itself: if a failover loses it, messages are read again and recognised. */
+bool drain_position_save(Db *db, const char *broker, const char *queue, StreamPosition position,
+                         Error *err)
+{
+    g_autoptr(Rows) newer = NULL;
+    if (!db_query(db, sql_drain_position_save,
+                  DB_VALUES(db_text(broker), db_text(queue), db_int(position.generation),
+                            db_int(position.offset), db_id(position.digest)),
+                  &newer, err))
+        return error_wrap(err, "saving the position in stream %s", queue);
+    return rows_count(newer) == 0 ||
+           error_set(err, ERROR_CONFLICT, "stream %s was deleted and made anew", queue);
+}

@@ -1,9 +1,11 @@
-/* store/drains.h: the health of drains. Each replica reports its own, and any can tell all. */
+/* store/drains.h: the health of drains, which each replica reports and any can tell, and what
+ * they need to remember. */
 #pragma once
 #include "base/clock.h"
 #include "base/id.h"
 #include "config/config.h"
 #include "dlo/v1/status_service.pb-c.h"
+#include "letter/drain_memory.h"
 #include "store/store.h"
 
 /* A replica reports at least this often. After four times as long, its drains read as down. */
@@ -35,3 +37,10 @@ MUST_USE bool drain_get(Db *db, const char *broker, const char *queue, Arena *ar
 /* Every drain of the config, in its order. */
 MUST_USE bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
                           Error *err);
+
+MUST_USE bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *arena,
+                                DrainMemory *out, Error *err);
+/* Only once the letters up to it are committed. Fails with ERROR_CONFLICT when another replica has
+ * found the stream to be made anew. */
+MUST_USE bool drain_position_save(Db *db, const char *broker, const char *queue,
+                                  StreamPosition position, Error *err);

@@ -141,6 +141,24 @@ def test_a_wildcard_drains_queues_made_later_and_is_never_a_target(classic, star
     assert classic.depth(f"DLQ.{unique_name}.made.later") == 0
 
 
+def test_doctor_tells_of_a_second_store_on_a_queue_and_of_a_topic_of_its_name(
+    any_activemq, start_dlo, database, unique_name
+):
+    if not any_activemq.is_artemis:
+        any_activemq.send(f"topic://{unique_name}", [{"body": "dead"}])
+    dlo = start_dlo(any_activemq.config(unique_name))
+    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+
+    own, second = (
+        dlo.cli("doctor", "--config", dlo.config_path, "--database", url).stdout
+        for url in (dlo.database_url, database.url)
+    )
+
+    assert "other consumers" not in own
+    assert "has other consumers (1)" in second
+    assert any_activemq.is_artemis or f"{unique_name} is also a topic" in own
+
+
 def test_a_message_dies_again_and_again_under_its_own_id(any_activemq, start_dlo, unique_name):
     (first,) = kill(any_activemq, unique_name, [{"body": "pay 7"}])
     dlo = start_dlo(any_activemq.config(any_activemq.dead_letters(unique_name)))

@@ -28,6 +28,7 @@ static void options_that_break_a_promise_are_refused(void **state)
         {"allow.auto.create.topics", "true"},
         {"isolation.level", "read_uncommitted"},
         {"transactional.id", "t"},
+        {"take_over_from", "anyone"},
         {"bootstrap.servers", "k2"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)

@@ -53,6 +53,7 @@ const BrokerDriver activemq_driver = {
     .hold = amq_hold,
     .receiver_inspect = amq_receiver_inspect,
     .receiver_close = amq_receiver_close,
+    .inspect_drain = amq_inspect_drain,
     .prepare = amq_prepare,
     .publisher_open = amq_publisher_open,
     .publish = amq_publish,

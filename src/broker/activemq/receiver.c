@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "broker/activemq/activemq.h"
+#include "broker/activemq/advisories.h"
 #include "broker/activemq/artemis.h"
 #include "broker/activemq/dialects.h"
 
@@ -66,20 +67,33 @@ static bool subscribe(AmqReceiver *receiver, Error *err)
     return true;
 }
 
-bool amq_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
-                       Error *err)
+static AmqReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)
 {
     Arena *arena = arena_new();
     AmqReceiver *receiver = ARENA_NEW(arena, AmqReceiver, 1);
     *receiver = (AmqReceiver){.base = {&activemq_driver}, .arena = arena, .broker = broker};
-    g_autoptr(Receiver) owned = &receiver->base;
     receiver->from = destination_parse(bytes_of_string(drain->from), WIRE_QUEUE);
     receiver->from_name = bytes_to_text(arena, receiver->from.name);
-    if (!amq_settings_read(arena, broker, &receiver->settings, err) ||
-        !amq_link_open(&receiver->settings, &receiver->link, err) || !subscribe(receiver, err))
+    return receiver;
+}
+
+static bool open_link(AmqReceiver *receiver, Error *err)
+{
+    if (!amq_settings_read(receiver->arena, receiver->broker, &receiver->settings, err) ||
+        !amq_link_open(&receiver->settings, &receiver->link, err))
         return false;
     if (receiver->link->is_artemis)
         receiver->artemis = artemis_new(&receiver->settings);
+    return true;
+}
+
+bool amq_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
+                       const DrainMemory *memory G_GNUC_UNUSED, Receiver **out, Error *err)
+{
+    AmqReceiver *receiver = receiver_new(broker, drain);
+    g_autoptr(Receiver) owned = &receiver->base;
+    if (!open_link(receiver, err) || !subscribe(receiver, err))
+        return false;
     *out = g_steal_pointer(&owned);
     return true;
 }
@@ -165,4 +179,37 @@ void amq_receiver_close(Receiver *base)
     amq_link_close(receiver->link);
     artemis_free(receiver->artemis);
     arena_free(receiver->arena);
+}
+
+static bool inspect_classic(AmqReceiver *receiver, Arena *arena, QueueFacts *out, Error *err)
+{
+    QueueFacts topic = {0};
+    if (!advisories_inspect(receiver->link, receiver->from, out, err) ||
+        !advisories_inspect(receiver->link, (Destination){WIRE_TOPIC, receiver->from.name}, &topic,
+                            err))
+        return false;
+    if (topic.exists == FACT_YES)
+        ARENA_APPEND(
+            arena, out->warnings, out->warning_count,
+            arena_printf(arena,
+                         "%s is also a topic, and dlo drains only the queue: if the broker "
+                         "dead-letters to the topic, make its deadLetterStrategy use a queue",
+                         receiver->from_name));
+    return true;
+}
+
+bool amq_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
+                       const DrainMemory *memory G_GNUC_UNUSED, Arena *arena, QueueFacts *out,
+                       Error *err)
+{
+    AmqReceiver *receiver = receiver_new(broker, drain);
+    g_autoptr(Receiver) owned = &receiver->base;
+    *out = (QueueFacts){.depth = -1, .consumers = -1};
+    if (!open_link(receiver, err) ||
+        !(receiver->artemis ? artemis_inspect(receiver->artemis, receiver->from, out, err)
+                            : inspect_classic(receiver, arena, out, err)))
+        return false;
+    /* The broker makes a dead-letter queue when it first needs it. */
+    out->exists = FACT_UNKNOWN;
+    return true;
 }

@@ -1,11 +1,19 @@
 /* broker/kafka/commits.c: committing and reading offsets, with deadlines. */
 #include "broker/kafka/commits.h"
 
+#include "base/bytes.h"
+
+#include <string.h>
+
+#define MARK_PREFIX "dlo store "
+
 bool kafka_committed(KafkaClient *client, const Partitions *partitions, Partitions **out,
                      Error *err)
 {
     g_autoptr(Partitions) committed = rd_kafka_topic_partition_list_copy(partitions);
-    rd_kafka_resp_err_t code = rd_kafka_committed(kafka_handle(client), committed, KAFKA_ANSWER_MS);
+    rd_kafka_resp_err_t code =
+        partitions->cnt == 0 ? RD_KAFKA_RESP_ERR_NO_ERROR
+                             : rd_kafka_committed(kafka_handle(client), committed, KAFKA_ANSWER_MS);
     for (EACH_PARTITION(each, committed))
         code = code ? code : each->err;
     if (code)
@@ -14,12 +22,34 @@ bool kafka_committed(KafkaClient *client, const Partitions *partitions, Partitio
     return true;
 }
 
-bool kafka_commits_check(KafkaClient *client, const Partitions *known, Error *err)
+const char *kafka_mark_of(const Partition *committed, Arena *arena)
+{
+    Bytes metadata = bytes_of(committed->metadata, committed->metadata_size);
+    Id store;
+    Error ignored;
+    if (!bytes_has_prefix(metadata, MARK_PREFIX) ||
+        !id_parse(bytes_to_text(arena, bytes_slice(metadata, strlen(MARK_PREFIX), metadata.len)),
+                  &store, &ignored))
+        return NULL;
+    return id_format(arena, store);
+}
+
+static void add_marks(Partitions *offsets, Id store)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *mark = arena_printf(arena, MARK_PREFIX "%s", id_format(arena, store));
+    for (EACH_PARTITION(each, offsets)) {
+        each->metadata_size = strlen(mark);
+        /* The list frees it. */
+        each->metadata =
+            memcpy(rd_kafka_mem_malloc(NULL, each->metadata_size), mark, each->metadata_size);
+    }
+}
+
+bool kafka_commits_check(const KafkaCommits *commits, Error *err)
 {
     g_autoptr(Partitions) committed = NULL;
-    if (known->cnt == 0)
-        return true;
-    if (!kafka_committed(client, known, &committed, err))
+    if (!kafka_committed(commits->client, commits->known, &committed, err))
         return false;
     for (EACH_PARTITION(each, committed))
         if (each->offset < 0)
@@ -50,14 +80,17 @@ static Partitions *only_assigned(KafkaClient *client, const Partitions *offsets)
     return kept;
 }
 
-bool kafka_commit(KafkaClient *client, Partitions *known, const Partitions *offsets, Error *err)
+bool kafka_commit(KafkaCommits *commits, const Partitions *offsets, Error *err)
 {
     static const char doing[] = "committing offsets";
-    if (!kafka_commits_check(client, known, err))
+    KafkaClient *client = commits->client;
+    Partitions *known = commits->known;
+    if (!kafka_commits_check(commits, err))
         return false;
     g_autoptr(Partitions) ours = only_assigned(client, offsets);
     if (ours->cnt == 0)
         return true;
+    add_marks(ours, commits->store);
 
     g_autoptr(rd_kafka_queue_t) answers = rd_kafka_queue_new(kafka_handle(client));
     g_autoptr(rd_kafka_event_t) answer = NULL;

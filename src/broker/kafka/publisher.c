@@ -6,7 +6,6 @@
 #include "broker/kafka/publisher.h"
 
 #include "broker/kafka/kafka.h"
-#include "broker/kafka/receiver.h"
 #include "broker/kafka/target.h"
 #include "broker/kafka/topics.h"
 
@@ -336,12 +335,4 @@ bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach
     /* librdkafka would go on asking a broker that has left the cluster. */
     g_clear_pointer(&self->observer, kafka_client_close);
     return false;
-}
-
-bool kafka_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
-                         QueueFacts *out, Error *err)
-{
-    g_autoptr(Receiver) receiver = NULL;
-    return kafka_receiver_open(((KafkaPublisher *)publisher)->broker, drain, &receiver, err) &&
-           kafka_receiver_inspect(receiver, arena, out, err);
 }

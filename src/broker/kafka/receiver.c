@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "broker/kafka/claims.h"
 #include "broker/kafka/commits.h"
 #include "broker/kafka/gaps.h"
 #include "broker/kafka/kafka.h"
@@ -18,16 +19,21 @@
 /* Listing a cluster's topics takes longer the more it has. */
 #define REVIEW_INTERVAL_FACTOR 20
 #define REVIEW_INTERVAL_MAX_US MINUTE_US
+/* While a topic has no owner. */
+#define CLAIM_INTERVAL_US (100 * MILLISECOND_US)
 
 typedef struct {
     Receiver base;
     const BrokerConfig *broker;
     const DrainConfig *drain;
     KafkaClient *client;
-    Partitions *partitions; /* What the drain reads, as of the last review. */
+    Partitions *matching;   /* What the drain names, as of the last review. */
+    Partitions *partitions; /* Those of them that are not another store's. */
     bool subscribed; /* To those. Only receiving subscribes, so a mere look joins no group. */
     Partitions *seen;
-    Partitions *committed_in;
+    KafkaCommits commits;
+    KafkaClaims *claims; /* NULL for a look that knows of no store. */
+    int64_t claim_at_us;
     KafkaGaps *gaps;
     int64_t review_at_us;
     bool was_busy; /* Records came since the fetchers were last woken. */
@@ -52,25 +58,21 @@ static bool subscribe(KafkaReceiver *self, Error *err)
     rd_kafka_resp_err_t code =
         topics->cnt > 0 ? rd_kafka_subscribe(handle, topics) : rd_kafka_unsubscribe(handle);
     self->subscribed = true;
-    if (topics->cnt == 0)
+    if (self->matching->cnt == 0)
         log_warn("drain waits for its topic to be created", LOG_TEXT("broker", self->broker->name),
                  LOG_TEXT("queue", self->drain->from));
     return !code || kafka_fail(self->client, code, "subscribing", err);
 }
 
-/* Follows topics as they come and go. It also finds a dead broker, of which polling never tells. */
-static bool review(KafkaReceiver *self, Error *err)
+static bool review_claims(KafkaReceiver *self, Error *err)
 {
-    int64_t began_us = clock_steady_us();
-    if (!kafka_was_cut_off(self->client) && began_us < self->review_at_us)
-        return true;
     g_autoptr(Partitions) partitions = NULL;
-    if (!kafka_drain_partitions(self->client, self->drain, &partitions, err))
+    if (!self->claims)
+        partitions = rd_kafka_topic_partition_list_copy(self->matching);
+    else if (!kafka_claims_review(self->claims, &self->commits, self->matching, &partitions, err))
         return false;
-    int64_t pause_us = (clock_steady_us() - began_us) * REVIEW_INTERVAL_FACTOR;
-    self->review_at_us = began_us + CLAMP(pause_us, REVIEW_INTERVAL_US, REVIEW_INTERVAL_MAX_US);
-    if (!kafka_commits_check(self->client, self->committed_in, err))
-        return false;
+    bool is_pending = self->claims && kafka_claims_are_pending(self->claims);
+    self->claim_at_us = is_pending ? clock_steady_us() + CLAIM_INTERVAL_US : INT64_MAX;
     if (same_partitions(partitions, self->partitions))
         return true;
     rd_kafka_topic_partition_list_destroy(self->partitions);
@@ -79,8 +81,24 @@ static bool review(KafkaReceiver *self, Error *err)
     return true;
 }
 
-bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
-                         Error *err)
+/* Follows topics as they come and go. It also finds a dead broker, of which polling never tells. */
+static bool review(KafkaReceiver *self, Error *err)
+{
+    int64_t began_us = clock_steady_us();
+    if (!kafka_was_cut_off(self->client) && began_us < self->review_at_us)
+        return began_us < self->claim_at_us || review_claims(self, err);
+    Partitions *matching = NULL;
+    if (!kafka_drain_partitions(self->client, self->drain, &matching, err))
+        return false;
+    rd_kafka_topic_partition_list_destroy(self->matching);
+    self->matching = matching;
+    int64_t pause_us = (clock_steady_us() - began_us) * REVIEW_INTERVAL_FACTOR;
+    self->review_at_us = began_us + CLAMP(pause_us, REVIEW_INTERVAL_US, REVIEW_INTERVAL_MAX_US);
+    return kafka_commits_check(&self->commits, err) && review_claims(self, err);
+}
+
+bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
+                         const DrainMemory *memory, Receiver **out, Error *err)
 {
     KafkaClient *client = NULL;
     if (!kafka_client_open(broker, NULL, &client, err))
@@ -93,10 +111,15 @@ bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, R
         .client = client,
         .partitions = rd_kafka_topic_partition_list_new(0),
         .seen = rd_kafka_topic_partition_list_new(0),
-        .committed_in = rd_kafka_topic_partition_list_new(0),
+        .matching = rd_kafka_topic_partition_list_new(0),
+        .commits = {.client = client, .known = rd_kafka_topic_partition_list_new(0)},
         .gaps = kafka_gaps_new(),
     };
     g_autoptr(Receiver) receiver = &self->base;
+    if (memory) {
+        self->commits.store = memory->store;
+        self->claims = kafka_claims_new(client, broker, memory);
+    }
     if (!review(self, err))
         return false;
     *out = g_steal_pointer(&receiver);
@@ -108,7 +131,9 @@ void kafka_receiver_close(Receiver *receiver)
     KafkaReceiver *self = (KafkaReceiver *)receiver;
     rd_kafka_topic_partition_list_destroy(self->partitions);
     rd_kafka_topic_partition_list_destroy(self->seen);
-    rd_kafka_topic_partition_list_destroy(self->committed_in);
+    rd_kafka_topic_partition_list_destroy(self->matching);
+    rd_kafka_topic_partition_list_destroy(self->commits.known);
+    kafka_claims_free(self->claims);
     kafka_gaps_free(self->gaps);
     kafka_client_close(self->client);
     g_free(self);
@@ -168,7 +193,7 @@ static bool commit_beginnings(KafkaReceiver *self, const Batch *batch, Error *er
         rd_kafka_topic_partition_list_add(beginnings, at->queue, at->partition)->offset =
             at->offset;
     }
-    return beginnings->cnt == 0 || kafka_commit(self->client, self->committed_in, beginnings, err);
+    return beginnings->cnt == 0 || kafka_commit(&self->commits, beginnings, err);
 }
 
 /* Copies, because the store may change the letters. */
@@ -187,6 +212,11 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
     size_t size_before = arena_size(arena);
     if (!review(self, err) || (!self->subscribed && !subscribe(self, err)))
         return false;
+    if (!kafka_claims_allow_reading(self->claims)) {
+        g_usleep((gulong)MIN(limits.wait_us, CLAIM_INTERVAL_US));
+        *out = batch;
+        return true;
+    }
     int wait_ms = (int)(limits.wait_us / MILLISECOND_US);
     for (; batch.count < limits.letters; wait_ms = 0) {
         g_autoptr(rd_kafka_message_t) record = next_record(self, wait_ms);
@@ -195,6 +225,9 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
         if (record->err)
             return error_set(err, ERROR_UNAVAILABLE, "reading %s: %s", self->drain->from,
                              rd_kafka_message_errstr(record));
+        /* It was fetched before its topic turned out to be another's. */
+        if (!kafka_claims_own(self->claims, rd_kafka_topic_name(record->rkt)))
+            continue;
         if (!kafka_gaps_follow(self->gaps, self->client, record, err))
             return false;
         Arrival arrival = kafka_read_record(arena, self->broker->name, record);
@@ -215,10 +248,11 @@ bool kafka_ack(Receiver *receiver, const Batch *batch, Error *err)
     const Source *places = batch->receipt;
     g_autoptr(Partitions) offsets = rd_kafka_topic_partition_list_new(1);
     for (size_t i = batch->count; i-- > 0;)
-        if (!rd_kafka_topic_partition_list_find(offsets, places[i].queue, places[i].partition))
+        if (kafka_claims_own(self->claims, places[i].queue) &&
+            !rd_kafka_topic_partition_list_find(offsets, places[i].queue, places[i].partition))
             rd_kafka_topic_partition_list_add(offsets, places[i].queue, places[i].partition)
                 ->offset = places[i].offset + 1;
-    return offsets->cnt == 0 || kafka_commit(self->client, self->committed_in, offsets, err);
+    return offsets->cnt == 0 || kafka_commit(&self->commits, offsets, err);
 }
 
 /* librdkafka's threads keep the membership alive, and stop fetching once their queue is full. */
@@ -234,7 +268,7 @@ bool kafka_hold(Receiver *receiver, Error *err)
 static int64_t backlog(KafkaReceiver *self)
 {
     KafkaClient *client = self->client;
-    const Partitions *partitions = self->partitions;
+    const Partitions *partitions = self->matching;
     g_autoptr(Partitions) firsts = NULL;
     g_autoptr(Partitions) ends = NULL;
     g_autoptr(Partitions) reached = NULL;
@@ -263,7 +297,7 @@ static void warn_of_topics(KafkaReceiver *self, Arena *arena, QueueFacts *facts)
                                   "topic %s looks like a retry topic, whose records may yet "
                                   "succeed: drain the last topic of the chain instead",
                                   from));
-    TextList compacted = kafka_compacted_topics(self->client, self->partitions, arena);
+    TextList compacted = kafka_compacted_topics(self->client, self->matching, arena);
     for (size_t i = 0; i < compacted.count; i++)
         ARENA_APPEND(
             arena, facts->warnings, facts->warning_count,
@@ -278,15 +312,24 @@ bool kafka_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out, E
     KafkaReceiver *self = (KafkaReceiver *)receiver;
     if (!review(self, err))
         return false;
-    bool exists = self->partitions->cnt > 0;
+    bool exists = self->matching->cnt > 0;
     /* Other consumers take nothing away from a Kafka drain, so they are not counted. */
     *out = (QueueFacts){.exists = exists ? FACT_YES : FACT_NO,
                         .depth = exists ? backlog(self) : 0,
-                        .consumers = -1};
+                        .consumers = -1,
+                        .problem = self->claims ? kafka_claims_problem(self->claims, arena) : NULL};
     if (out->depth < 0)
         self->review_at_us = 0;
     if (!self->subscribed)
         warn_of_topics(self, arena, out);
     kafka_gaps_tell(self->gaps, arena, out);
     return true;
+}
+
+bool kafka_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
+                         const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err)
+{
+    g_autoptr(Receiver) receiver = NULL;
+    return kafka_receiver_open(broker, drain, memory, &receiver, err) &&
+           kafka_receiver_inspect(receiver, arena, out, err);
 }

@@ -1,6 +1,7 @@
 /* broker/kafka/settings.c: defaults, then the operator's options, then what dlo depends on. */
 #include "broker/kafka/settings.h"
 
+#include "broker/kafka/owner.h"
 #include "broker/url.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@
 enum {
     DEFAULT_PORT = 9092
 };
+
+#define TAKE_OVER_OPTION "take_over_from"
 
 static const Option consumer_defaults[] = {
     {"client.id", "dlo"},
@@ -89,6 +92,24 @@ static bool check_option(const Option *option, Error *err)
     return true;
 }
 
+const char *kafka_take_over_from(const BrokerConfig *broker)
+{
+    for (size_t i = 0; i < broker->options.count; i++)
+        if (strcmp(broker->options.items[i].name, TAKE_OVER_OPTION) == 0)
+            return broker->options.items[i].value;
+    return "";
+}
+
+static bool apply_option(rd_kafka_conf_t *conf, const Option *option, Error *err)
+{
+    if (strcmp(option->name, TAKE_OVER_OPTION) != 0)
+        return check_option(option, err) && set(conf, option->name, option->value, err);
+    return strcmp(option->value, OWNER_UNMARKED) == 0 || g_uuid_string_is_valid(option->value) ||
+           error_set(err, ERROR_INVALID,
+                     "option " TAKE_OVER_OPTION " must be the id of a store, or " OWNER_UNMARKED
+                     ", as the drain's error gives it");
+}
+
 char *kafka_setting(Arena *arena, const rd_kafka_conf_t *conf, const char *name)
 {
     size_t size = 0;
@@ -137,11 +158,9 @@ bool kafka_settings(const BrokerConfig *broker, rd_kafka_type_t role, rd_kafka_c
     for (const Option *option = defaults; option->name; option++)
         if (!set(conf, option->name, option->value, err))
             return false;
-    for (size_t i = 0; i < broker->options.count; i++) {
-        const Option *option = &broker->options.items[i];
-        if (!check_option(option, err) || !set(conf, option->name, option->value, err))
+    for (size_t i = 0; i < broker->options.count; i++)
+        if (!apply_option(conf, &broker->options.items[i], err))
             return false;
-    }
     for (const Fixed *row = fixed; row < fixed + G_N_ELEMENTS(fixed); row++)
         if (row->value && !set(conf, row->names[0], row->value, err))
             return false;

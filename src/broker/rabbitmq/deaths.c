@@ -61,6 +61,18 @@ static void read_entry(Arena *arena, Letter *letter, size_t index)
         ARENA_APPEND(arena, letter->deaths, letter->n_deaths, death);
 }
 
+/* A stream before RabbitMQ 3.13 drops every array, x-death among them, and keeps only these. */
+static void read_first_death(Arena *arena, Letter *letter)
+{
+    const Message *message = letter->message;
+    Death *death = PROTO_NEW(arena, death);
+    death->queue = header_bytes(header_last(message, "x-first-death-queue"));
+    death->exchange = header_bytes(header_last(message, "x-first-death-exchange"));
+    death->reason = read_reason(header_bytes(header_last(message, "x-first-death-reason")));
+    if (death->queue.len > 0)
+        ARENA_APPEND(arena, letter->deaths, letter->n_deaths, death);
+}
+
 void deaths_read(Arena *arena, Letter *letter)
 {
     const Message *message = letter->message;
@@ -74,6 +86,8 @@ void deaths_read(Arena *arena, Letter *letter)
             letter->source->defect = "its x-death header names no queue";
         return;
     }
+    if (letter->source->offset_value_case)
+        read_first_death(arena, letter);
 }
 
 static bool is_refusal(const Death *death)

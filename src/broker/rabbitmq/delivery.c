@@ -9,6 +9,16 @@
 
 /* RabbitMQ's max_message_size cannot be set higher. */
 #define BODY_BYTES_MAX (UINT64_C(512) << 20)
+/* The broker delivers a header frame that dead-lettering has pushed past frame_max, and the library
+ * would refuse it for ever. Memory is used only for the frames that do come. */
+#define FRAME_BYTES_MAX (128 << 20)
+
+void delivery_allow_large_frames(Link *link)
+{
+    if (amqp_tune_connection(link->state, amqp_get_channel_max(link->state), FRAME_BYTES_MAX,
+                             amqp_get_heartbeat(link->state)) != AMQP_STATUS_OK)
+        g_error("no memory for a connection to RabbitMQ");
+}
 
 Delivery *delivery_begin(const char *broker, const char *queue, const amqp_basic_deliver_t *method)
 {
@@ -93,11 +103,12 @@ static void undo_redelivery(Arena *arena, Message *message)
             *sorted++ = spans[s].first[i];
 }
 
-static Id redelivery_key(const Letter *letter)
+Id delivery_key(const Letter *letter, const char *ignored_header)
 {
     g_autoptr(Arena) arena = arena_new();
     Message rest = *letter->message;
     message_set_body(&rest, BYTES(""));
+    header_remove(arena, &rest, &ignored_header, ignored_header ? 1 : 0);
     undo_redelivery(arena, &rest);
     return digest_id(DIGEST_OF(BYTES("rabbitmq"), bytes_of_string(letter->source->broker),
                                bytes_of_string(letter->source->queue), proto_pack(arena, &rest),
@@ -114,6 +125,6 @@ Arrival delivery_to_arrival(Delivery *delivery, const char *known_origin)
     return (Arrival){
         .letter = letter,
         .identity = delivery->redelivered ? if_known : IDENTITY_FIRST,
-        .key = redelivery_key(letter),
+        .key = delivery_key(letter, NULL),
     };
 }

@@ -12,6 +12,10 @@ typedef struct {
     size_t body_filled;
 } Delivery;
 
+/* Lets the link take any delivery. Only once its channels have been used: the library sizes their
+ * buffers by this. */
+void delivery_allow_large_frames(Link *link);
+
 Delivery *delivery_begin(const char *broker, const char *queue, const amqp_basic_deliver_t *method);
 void delivery_free(Delivery *delivery);
 
@@ -21,3 +25,5 @@ bool delivery_is_whole(const Delivery *delivery);
 
 /* Once it is whole. `known_origin` may be NULL. */
 Arrival delivery_to_arrival(Delivery *delivery, const char *known_origin);
+/* A digest of its queue and of all that a redelivery keeps. `ignored_header` may be NULL. */
+Id delivery_key(const Letter *letter, const char *ignored_header);

@@ -104,7 +104,7 @@ const Dialect rabbit_dialects[] = {
     {
         .name = "rabbitmq",
         .strip = {"x-death", "x-first-death-*", "x-last-death-*", "x-delivery-count",
-                  "x-acquired-count", "CC", "BCC"},
+                  "x-acquired-count", "x-stream-offset", "CC", "BCC"},
     },
     {0},
 };

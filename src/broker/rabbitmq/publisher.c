@@ -366,11 +366,3 @@ bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Reac
            (reconnect(self, err) &&
             router_reach(self->router, self->link, target, arena, out, err));
 }
-
-bool rabbit_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
-                          QueueFacts *out, Error *err)
-{
-    Origin queue = ORIGIN__INIT;
-    queue.queue = drain->from;
-    return rabbit_inspect(publisher, &queue, arena, out, err);
-}

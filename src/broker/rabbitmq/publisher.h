@@ -8,6 +8,4 @@ bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *
 bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
 bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err);
-bool rabbit_inspect_drain(Publisher *publisher, const DrainConfig *drain, Arena *arena,
-                          QueueFacts *out, Error *err);
 void rabbit_publisher_close(Publisher *publisher);

@@ -5,21 +5,26 @@
 #include "base/clock.h"
 #include "broker/rabbitmq/delivery.h"
 #include "broker/rabbitmq/rabbitmq.h"
+#include "broker/rabbitmq/stream.h"
+#include "broker/rabbitmq/stream_peek.h"
 #include "broker/rabbitmq/table.h"
 
-/* The broker delivers a header frame that dead-lettering has pushed past frame_max, and the library
- * would refuse it for ever. Memory is used only for the frames that do come. */
-#define FRAME_BYTES_MAX (128 << 20)
 /* How much to read while holding. The broker hangs up on a consumer that leaves its socket full. */
 #define HOLD_BYTES_MAX (16 << 20)
 #define ASK_INTERVAL_US SECOND_US
+/* A stream that had room to send and sent nothing for this long has nothing left. */
+#define DRY_US (500 * MILLISECOND_US)
 
 typedef struct {
     Receiver base;
     Arena *arena;
     const BrokerConfig *broker;
     const DrainConfig *drain;
+    RabbitSettings settings;
     Link *link;
+    Stream *stream; /* NULL for any other kind of queue. */
+    size_t unacknowledged;
+    int64_t busy_us; /* When a message last came or was acknowledged. */
     Delivery *partial;
     GQueue whole; /* Of Delivery. */
     size_t whole_bytes;
@@ -28,41 +33,63 @@ typedef struct {
     int64_t next_ask_us;    /* Never, while an answer is due. */
 } RabbitReceiver;
 
-static bool subscribe(RabbitReceiver *self, const RabbitSettings *settings, Error *err)
-{
-    Link *link = self->link;
-    const char *queue = self->drain->from;
-    amqp_basic_qos_t qos = {.prefetch_count = (uint16_t)settings->prefetch};
-    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue)};
-    if (!link_find_queue(link, bytes_of_string(queue), &self->facts, err))
-        return false;
-    if (self->facts.exists == FACT_NO)
-        return error_set(err, ERROR_NOT_FOUND, "vhost %s has no queue %s", settings->vhost, queue);
-    if (!link_demand(link, CHANNEL_MAIN, AMQP_BASIC_QOS_METHOD, &qos, err))
-        return false;
-    /* Only now that the channels exist: the library sizes their buffers by this. */
-    if (amqp_tune_connection(link->state, amqp_get_channel_max(link->state), FRAME_BYTES_MAX,
-                             amqp_get_heartbeat(link->state)) != AMQP_STATUS_OK)
-        g_error("no memory for a connection to RabbitMQ");
-    self->facts.consumers += self->facts.consumers >= 0;
-    return link_demand(link, CHANNEL_MAIN, AMQP_BASIC_CONSUME_METHOD, &consume, err);
-}
-
-bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain, Receiver **out,
-                          Error *err)
+static RabbitReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)
 {
     RabbitReceiver *self = g_new0(RabbitReceiver, 1);
-    g_autoptr(Receiver) receiver = &self->base;
-    receiver->driver = &rabbitmq_driver;
+    self->base.driver = &rabbitmq_driver;
     self->arena = arena_new();
     self->broker = broker;
     self->drain = drain;
+    return self;
+}
 
-    RabbitSettings settings;
-    const char *name = arena_printf(self->arena, "dlo drain %s", drain->from);
-    if (!rabbit_settings_read(self->arena, broker, &settings, err) ||
-        !link_open(&settings, name, settings.heartbeat_s, &self->link, err) ||
-        !subscribe(self, &settings, err))
+/* Connects, and finds out whether the queue exists and whether it is a stream. */
+static bool find_queue(RabbitReceiver *self, bool *is_stream, Error *err)
+{
+    const char *queue = self->drain->from;
+    const char *name = arena_printf(self->arena, "dlo drain %s", queue);
+    return rabbit_settings_read(self->arena, self->broker, &self->settings, err) &&
+           link_open(&self->settings, name, self->settings.heartbeat_s, &self->link, err) &&
+           link_find_queue(self->link, bytes_of_string(queue), &self->facts, err) &&
+           (self->facts.exists == FACT_NO || stream_detect(self->link, queue, is_stream, err));
+}
+
+static bool subscribe(RabbitReceiver *self, Error *err)
+{
+    Link *link = self->link;
+    const char *queue = self->drain->from;
+    amqp_basic_qos_t qos = {.prefetch_count = (uint16_t)self->settings.prefetch};
+    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue)};
+    amqp_table_entry_t start;
+    if (self->stream) {
+        start = stream_next_argument(self->stream);
+        consume.arguments = (amqp_table_t){1, &start};
+    }
+    /* Asking again opens the spare channel, which `stream_detect` has left closed. */
+    if (!link_find_queue(link, bytes_of_string(queue), &self->facts, err) ||
+        !link_demand(link, CHANNEL_MAIN, AMQP_BASIC_QOS_METHOD, &qos, err))
+        return false;
+    delivery_allow_large_frames(link);
+    self->facts.consumers += self->facts.consumers >= 0;
+    bool subscribed = link_demand(link, CHANNEL_MAIN, AMQP_BASIC_CONSUME_METHOD, &consume, err);
+    self->busy_us = clock_steady_us();
+    return subscribed;
+}
+
+bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
+                          const DrainMemory *memory, Receiver **out, Error *err)
+{
+    RabbitReceiver *self = receiver_new(broker, drain);
+    g_autoptr(Receiver) receiver = &self->base;
+    bool is_stream = false;
+    if (!find_queue(self, &is_stream, err))
+        return false;
+    if (self->facts.exists == FACT_NO)
+        return error_set(err, ERROR_NOT_FOUND, "vhost %s has no queue %s", self->settings.vhost,
+                         drain->from);
+    if ((is_stream &&
+         !stream_open(&self->settings, drain->from, memory->position, &self->stream, err)) ||
+        !subscribe(self, err))
         return false;
     *out = g_steal_pointer(&receiver);
     return true;
@@ -72,6 +99,7 @@ void rabbit_receiver_close(Receiver *receiver)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
     link_close(self->link);
+    stream_close(self->stream);
     delivery_free(self->partial);
     while (self->whole.length > 0)
         delivery_free(g_queue_pop_head(&self->whole));
@@ -85,9 +113,11 @@ static bool take_content(RabbitReceiver *self, const amqp_frame_t *frame, Error 
         return error_set(err, ERROR_CORRUPT, "RabbitMQ sent content without a delivery");
     if (!delivery_add(self->partial, frame, err))
         return false;
+    self->busy_us = clock_steady_us();
     if (delivery_is_whole(self->partial)) {
         self->counts_deliveries |= self->partial->redelivered &&
                                    header_first(self->partial->letter->message, "x-delivery-count");
+        self->unacknowledged++;
         self->whole_bytes += arena_size(self->partial->arena);
         g_queue_push_tail(&self->whole, g_steal_pointer(&self->partial));
     }
@@ -170,9 +200,21 @@ bool rabbit_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch 
         Delivery *delivery = g_queue_pop_head(&self->whole);
         bytes += arena_size(delivery->arena);
         self->whole_bytes -= arena_size(delivery->arena);
-        out->arrivals[out->count++] = delivery_to_arrival(delivery, self->drain->origin);
+        Arrival *arrival = &out->arrivals[out->count++];
+        bool taken = true;
+        if (self->stream)
+            taken = stream_take(self->stream, delivery, self->drain->origin, arrival, err);
+        else
+            *arrival = delivery_to_arrival(delivery, self->drain->origin);
         *last_tag = delivery->tag;
         arena_adopt(arena, delivery->arena);
+        if (!taken)
+            return false;
+    }
+    if (self->stream) {
+        StreamPosition *position = ARENA_NEW(arena, StreamPosition, 1);
+        *position = stream_position(self->stream);
+        out->position = position;
     }
     return true;
 }
@@ -182,8 +224,10 @@ bool rabbit_ack(Receiver *receiver, const Batch *batch, Error *err)
     if (batch->count == 0)
         return true;
     amqp_basic_ack_t ack = {.delivery_tag = *(const uint64_t *)batch->receipt, .multiple = true};
-    return link_send(((RabbitReceiver *)receiver)->link, CHANNEL_MAIN, AMQP_BASIC_ACK_METHOD, &ack,
-                     err);
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    self->unacknowledged -= batch->count;
+    self->busy_us = clock_steady_us();
+    return link_send(self->link, CHANNEL_MAIN, AMQP_BASIC_ACK_METHOD, &ack, err);
 }
 
 bool rabbit_hold(Receiver *receiver, Error *err)
@@ -196,8 +240,13 @@ bool rabbit_hold(Receiver *receiver, Error *err)
 bool rabbit_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out,
                              G_GNUC_UNUSED Error *err)
 {
-    const RabbitReceiver *self = (RabbitReceiver *)receiver;
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
     *out = self->facts;
+    if (self->stream) {
+        bool is_dry = self->unacknowledged == 0 && clock_steady_us() - self->busy_us > DRY_US;
+        stream_inspect(self->stream, is_dry, arena, out);
+        return true;
+    }
     if (out->depth >= 0)
         out->depth += self->whole.length;
     if (self->counts_deliveries)
@@ -205,5 +254,27 @@ bool rabbit_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out,
                      "this quorum queue has had to redeliver, and drops a message that passes its "
                      "delivery limit (20 by default since RabbitMQ 4.0): give it a delivery-limit "
                      "of 1000000");
+    return true;
+}
+
+bool rabbit_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
+                          const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err)
+{
+    RabbitReceiver *self = receiver_new(broker, drain);
+    g_autoptr(Receiver) receiver = &self->base;
+    bool is_stream = false;
+    bool is_at_end = false;
+    if (!find_queue(self, &is_stream, err))
+        return false;
+    *out = self->facts;
+    if (!is_stream)
+        return true;
+    if (!stream_open(&self->settings, drain->from, memory ? memory->position : STREAM_BEGINNING,
+                     &self->stream, err) ||
+        !stream_is_at_end(self->stream, &is_at_end, err))
+        return false;
+    stream_inspect(self->stream, is_at_end, arena, out);
+    if (!memory)
+        out->depth = -1;
     return true;
 }

@@ -106,6 +106,25 @@ static bool meet_holders(Intaking *batch, Round *round, Error *err)
     return db_defer_table(batch->db, sql_dedupe_pass, &passed, err);
 }
 
+/* A broker that dead-letters at least once may put one message into a stream twice. */
+static bool doubt_copies(Intaking *batch, Error *err)
+{
+    DbTable keys = {.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
+        if (!entry->duplicate && id_is_set(entry->arrival->copy_key))
+            db_table_add(&keys, DB_VALUES(db_id(entry->arrival->copy_key), db_id(entry->id)));
+    if (keys.row_count == 0)
+        return true;
+    g_autoptr(Rows) copies = NULL;
+    if (!db_query(batch->db, sql_dedupe_copies, db_table_values(&keys, DB_NO_VALUES), &copies, err))
+        return false;
+    while (rows_next(copies)) {
+        Lineage *lineage = &intake_entry(batch, rows_id(copies))->lineage;
+        lineage->is_doubtful = lineage->may_be_repeat = true;
+    }
+    return true;
+}
+
 bool intake_dedupe(Intaking *batch, Error *err)
 {
     Round round = {ARENA_NEW(batch->arena, Entry *, batch->count), 0};
@@ -116,5 +135,5 @@ bool intake_dedupe(Intaking *batch, Error *err)
         if (!claim_keys(batch, round, &all_claimed, err) ||
             (!all_claimed && !meet_holders(batch, &round, err)))
             return false;
-    return true;
+    return doubt_copies(batch, err);
 }
