@@ -74,6 +74,7 @@ static void note_warnings(DrainHealth *health, const QueueFacts *facts)
             log_warn("drained queue needs attention", DRAIN_FIELDS(health),
                      LOG_TEXT("advice", warning));
     }
+    health->has_news |= strcmp(health->beat.warnings, lines->str) != 0;
     g_strlcpy(health->beat.warnings, lines->str, sizeof health->beat.warnings);
 }
 

@@ -141,7 +141,7 @@ def test_what_retention_deleted_unread_is_reported(amqp, start_dlo, meanwhile):
     if meanwhile == "stopped":
         dlo.start()
 
-    dlo.process.wait_for_log("RabbitMQ deleted offsets")
+    wait_until(lambda: "RabbitMQ deleted" in str(await_drain(dlo).warnings), "the warning")
     wait_until(lambda: bodies(search(dlo))[0] == 100, "the last message")
     await_drain(dlo, backlog=0)
     assert re.search(rf"RabbitMQ deleted offsets \d+ to \d+ of stream {stream}", doctor(dlo))
