@@ -1,7 +1,8 @@
 -- What dlo needs to know before it calls two things the same, or something done.
 
--- When a job last claimed it, and a digest of the body that the job was to send.
-ALTER TABLE letter ADD sent_at timestamptz, ADD sent_body int8;
+-- When a job last claimed it, and digests of what the job was to send.
+ALTER TABLE letter
+    ADD sent_at timestamptz, ADD sent_body int8, ADD sent_correlation int4, ADD sent_key int4;
 
 -- When the canary's step began.
 ALTER TABLE job ADD step_at timestamptz;
@@ -41,4 +42,6 @@ CREATE TABLE unpaired (
 
 -- A letter as a second death is compared with it.
 CREATE VIEW letter_send AS
-SELECT id, state, doubt, replay_count, job, sent_at, sent_body, target, origin, cause FROM letter;
+SELECT id, state, doubt, replay_count, job, sent_at, sent_body, sent_correlation, sent_key,
+       target, origin, cause
+  FROM letter;

@@ -22,5 +22,7 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_sources(simulation_ledger_test PRIVATE simulation/actors.c simulation/consumers.c)
+
 # Only scripts/fuzz links these, with clang.
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -10,7 +10,7 @@ from harness.paths import BUILD, ROOT
 from harness.process import run
 
 MINIMUM_PERCENT = 90
-# The code that acknowledges, that changes a job's state, and that swaps a month out.
+# The code that acknowledges, weighs evidence, changes a job's state, or swaps a month out.
 GUARDS = [
     "src/api/handlers/report.c",
     "src/ingest/ingest.c",
@@ -18,10 +18,12 @@ GUARDS = [
     "src/ingest/drain_loop.c",
     "src/store/intake/transaction.c",
     "src/store/job_chunks.c",
-    "src/store/job_command.c",
+    "src/store/job_eviction.c",
     "src/store/job_lease.c",
     "src/store/archive/eviction.c",
     "src/store/archive/rebuild.c",
+    *(f"src/letter/{name}.c" for name in ("agreement", "identity", "pairing", "state")),
+    *(str(path.relative_to(ROOT)) for path in ROOT.glob("src/job/*.c")),
 ]
 
 

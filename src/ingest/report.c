@@ -1,7 +1,6 @@
 /* ingest/report.c: a report is refused only when it cannot be filed; oddities are kept. */
 #include "ingest/report.h"
 
-#include "base/digest.h"
 #include "letter/header.h"
 #include "letter/identity.h"
 
@@ -45,17 +44,6 @@ static Letter *take_reported_fields(Arena *arena, const Letter *reported)
     return letter;
 }
 
-/* A caller derives its key from the message, so a replay that fails again repeats the key. */
-static Id identity_of(const Letter *letter, Bytes idempotency_key)
-{
-    ReplayMark mark = {0};
-    replay_mark_read(letter->message, &mark);
-    return digest_id(DIGEST_OF(BYTES("report"), bytes_of_string(letter->origin->broker),
-                               bytes_of_string(letter->origin->queue), idempotency_key,
-                               bytes_of(&mark.letter, sizeof(Id)),
-                               bytes_of(&mark.job, sizeof(Id))));
-}
-
 static bool may_be_drained(const Config *config, const Origin *origin)
 {
     for (size_t i = 0; i < config->brokers.count; i++) {
@@ -79,10 +67,6 @@ bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, A
         origin->broker = config->brokers.items[0].name;
 
     *out = (Arrival){.letter = letter, .may_be_drained = may_be_drained(config, origin)};
-    if (request->idempotency_key.len > 0) {
-        out->identity = IDENTITY_REPORTED;
-        out->key = identity_of(letter, request->idempotency_key);
-        out->fingerprint = fingerprint_of(letter);
-    }
+    report_identify(out, request->idempotency_key);
     return true;
 }

@@ -1,6 +1,7 @@
 /* job/chunk.h: what becomes of each letter that a job takes up, and how it is counted. Pure. */
 #pragma once
 #include "job/job.h"
+#include "letter/identity.h"
 #include "letter/state.h"
 
 #define JOB_LOST_WORKER "dlo stopped before it recorded the broker's answer"
@@ -21,8 +22,8 @@ typedef struct {
     Id letter;
     int64_t revision; /* It is claimed only if it still has this one. */
     const Origin *target;
-    int64_t body_digest; /* Of what is sent. */
-    Id once_per;         /* Its value, when no other letter with that one may have been sent. */
+    SentDigest digest;
+    Id once_per; /* Its value, when no other letter with that one may have been sent. */
     Fate fate;
     bool held;          /* Set by the claim. */
     const char *detail; /* Where it was published, or why it was not. */

@@ -8,9 +8,9 @@ enum {
     STEP_SHARE = 16,
     /* While consumers keep a target nearly empty, batches grow to this size and no further. */
     UNPROVEN_DEPTH_MAX = 32,
-    PROBE_STEP_MAX = 64,
+    PROBE_STEP_MAX = 500,
 };
-#define REST_US (20 * MILLISECOND_US)
+#define REST_US (6 * MILLISECOND_US)
 /* A consumer that polls is not counted as one, and may be slow. */
 #define UNCONSUMED_REST_US (200 * MILLISECOND_US)
 
@@ -37,7 +37,6 @@ static int64_t step_to_round_number(const EvictionGuard *guard)
 static void raise_highest(EvictionGuard *guard, int64_t depth)
 {
     guard->highest = depth;
-    guard->strikes = 0;
     int cleared = 0;
     while (cleared < guard->suspect_count && guard->suspects[cleared].depth_needed <= depth)
         cleared++;
@@ -53,7 +52,11 @@ int64_t eviction_room(EvictionGuard *guard, int64_t depth)
         raise_highest(guard, depth);
         guard->step = 1; /* It may be full already. */
     }
-    return guard->highest - depth + guard->step;
+    /* After a rest, fill it up first, so that consumers have little time during the step itself. */
+    int64_t proven = guard->highest - depth;
+    bool refills = guard->has_rested && proven > 0;
+    guard->has_rested = false;
+    return refills ? proven : proven + guard->step;
 }
 
 /* An earlier suspect that needed as much depth covers this one. */
@@ -73,7 +76,6 @@ static void follow_consumers(EvictionGuard *guard)
 {
     int64_t grown = guard->step + 1 + guard->step / 8;
     guard->step = MAX(usual_step(guard), MIN(grown, UNPROVEN_DEPTH_MAX - guard->highest));
-    guard->strikes = 0;
 }
 
 int64_t eviction_note_batch(EvictionGuard *guard, DepthSample sample)
@@ -88,24 +90,30 @@ int64_t eviction_note_batch(EvictionGuard *guard, DepthSample sample)
     guard->has_producers |= missing < 0;
     guard->sent += sample.confirmed;
     guard->last = sample;
-    guard->last_overshoot = overshoot;
 
     if (has_risen) {
         raise_highest(guard, sample.depth_after);
+        guard->strikes = 0;
+        guard->too_fast = 0;
         guard->step = missing <= 0 ? step_to_round_number(guard)
                       : is_unexplained
                           ? 1
                           : MAX(usual_step(guard), MIN(guard->step, UNPROVEN_DEPTH_MAX));
+        return is_unexplained && sample.is_last ? UNCONSUMED_REST_US : 0;
     }
     if (is_unexplained)
-        return !has_risen || sample.is_last ? UNCONSUMED_REST_US : 0;
-    if (has_risen || overshoot <= 0)
+        return UNCONSUMED_REST_US;
+    if (!sample.has_consumers)
+        guard->strikes = 0;
+    if (overshoot <= 0)
         return 0;
-    if (sample.depth_after == 0 || sample.depth_after < guard->highest - guard->highest / 4) {
+    if (sample.depth_after == 0 ||
+        guard->highest - sample.depth_after > MAX(guard->highest / 4, overshoot)) {
         follow_consumers(guard);
         return 0;
     }
-    return MAX(REST_US, 2 * sample.elapsed_us);
+    /* Of another length each time, so as not to fall into step with a consumer. */
+    return REST_US * (3 + guard->rests++ % 4) / 3;
 }
 
 bool eviction_note_rest(EvictionGuard *guard, int64_t depth, int64_t rested_us)
@@ -113,18 +121,30 @@ bool eviction_note_rest(EvictionGuard *guard, int64_t depth, int64_t rested_us)
     const DepthSample *last = &guard->last;
     int64_t taken = MAX(last->depth_after - depth, 0);
     bool is_consumed = last->has_consumers || taken > 0;
-    /* Well past what consumers take during a batch, even if they take it unevenly. */
-    int64_t telling_step = is_consumed ? 3 + 3 * taken * last->elapsed_us / rested_us : 1;
-    if (depth == 0 || telling_step > MAX(PROBE_STEP_MAX, 2 * usual_step(guard))) {
+    guard->has_rested = true;
+    if (!is_consumed) {
+        guard->step = 1;
+        return ++guard->strikes >= 2 || last->is_last;
+    }
+    if (depth == 0) {
+        guard->too_fast = taken;
         follow_consumers(guard);
         return false;
     }
-    guard->step = telling_step;
-    if (is_consumed &&
-        (guard->last_overshoot < telling_step || guard->highest - last->depth_after > telling_step))
-        return false;
-    guard->strikes++;
-    return last->is_last || guard->strikes >= (is_consumed ? 3 : 2);
+    /* What consumers take during a batch, if they take it evenly and if they take it in bursts. */
+    int64_t consumed = taken * last->elapsed_us / rested_us;
+    int64_t explained = 2 + consumed + consumed / 4 + taken;
+    int64_t missing = missing_from(last);
+    int64_t shortfall = guard->highest - last->depth_after;
+    bool is_at_limit = missing - shortfall > explained && shortfall <= explained;
+    guard->strikes += is_at_limit;
+    int64_t step = is_at_limit ? missing + 2 : MAX(guard->step, explained + explained / 4 + 1);
+    /* A step that cannot tell must not be tried again and again, until consumers slow down. */
+    if (!is_at_limit && step > PROBE_STEP_MAX)
+        guard->too_fast = taken;
+    bool can_tell = is_at_limit || guard->too_fast == 0 || taken < guard->too_fast / 2;
+    guard->step = can_tell ? step : 1;
+    return is_at_limit && guard->strikes >= (last->is_last ? 2 : 3);
 }
 
 Evicted eviction_extent(const EvictionGuard *guard)

@@ -27,10 +27,13 @@ typedef struct {
     int64_t highest; /* The greatest depth that it has shown. */
     int64_t step;    /* How far past that the next batch may go. */
     int64_t sent;
-    int strikes; /* Batches in a row that it did not keep, beyond what consumers explain. */
+    int strikes; /* Steps that it did not keep, beyond what consumers explain, since it last rose.
+                  */
     bool has_producers;
     DepthSample last;
-    int64_t last_overshoot;
+    int rests;
+    bool has_rested;  /* Since the latest batch. */
+    int64_t too_fast; /* What consumers took in a rest when no step could outrun them, or 0. */
     /* Batches that it did not keep whole, until it shows that it had room for them. */
     struct {
         int64_t depth_needed;

@@ -10,6 +10,18 @@
 
 #include <zlib.h>
 
+static int64_t checksum(int64_t start, Bytes bytes)
+{
+    return bytes.len > 0 ? (int64_t)crc32_z((uLong)start, bytes.data, bytes.len) : start;
+}
+
+SentDigest sent_digest_of(const Message *message)
+{
+    return (SentDigest){digest_int64(DIGEST_OF(message_body(message))),
+                        (int32_t)checksum(0, message->correlation_id),
+                        message->key_value_case ? (int32_t)checksum(0, message->key) : 0};
+}
+
 int64_t last_send_time_us(const LastSend *send)
 {
     if (!id_is_set(send->job) || !letter_may_be_sent(send->state, send->doubt))
@@ -62,7 +74,13 @@ bool lineage_needs_id(const Lineage *lineage, const Letter *letter)
 
 static bool was_sent_here_as(const LastSend *send, const Letter *letter)
 {
-    return send->went_here && send->body_digest == message_body_digest(letter->message);
+    if (!send->went_here || !letter->message)
+        return false;
+    SentDigest sent = send->digest;
+    SentDigest own = sent_digest_of(letter->message);
+    return sent.body == own.body && (!sent.key || !own.key || sent.key == own.key) &&
+           (!sent.correlation_id || !own.correlation_id ||
+            sent.correlation_id == own.correlation_id);
 }
 
 bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *same_id)
@@ -86,11 +104,6 @@ bool lineage_closes(Lineage *lineage, State previous)
     return lineage->link == LINK_CERTAIN && !is_closed;
 }
 
-static int64_t checksum(int64_t start, Bytes bytes)
-{
-    return bytes.len > 0 ? (int64_t)crc32_z((uLong)start, bytes.data, bytes.len) : start;
-}
-
 /* Checksums do here, since the key and the body are known to be the same. */
 static int64_t details_of(const Letter *report)
 {
@@ -109,7 +122,7 @@ static int64_t details_of(const Letter *report)
     return sum;
 }
 
-Fingerprint fingerprint_of(const Letter *report)
+static Fingerprint fingerprint_of(const Letter *report)
 {
     const Origin *origin = report->origin;
     const Message *message = report->message;
@@ -128,6 +141,28 @@ Fingerprint fingerprint_of(const Letter *report)
         message->key_value_case ? message->key : BYTES(""), bytes_of(place, sizeof place)));
     fingerprint.details = details_of(report);
     return fingerprint;
+}
+
+void report_identify(Arrival *report, Bytes idempotency_key)
+{
+    const Letter *letter = report->letter;
+    Bytes broker = bytes_of_string(letter->origin->broker);
+    Bytes queue = bytes_of_string(letter->origin->queue);
+    const Timestamp *time = letter->failure->time;
+    if (idempotency_key.len > 0) {
+        ReplayMark mark = lineage_of(letter).mark;
+        report->identity = IDENTITY_REPORTED;
+        report->key = digest_id(DIGEST_OF(BYTES("report"), broker, queue, idempotency_key,
+                                          bytes_of(&mark.letter, sizeof(Id)),
+                                          bytes_of(&mark.job, sizeof(Id))));
+        report->fingerprint = fingerprint_of(letter);
+    } else if (time && time->nanos != 0) {
+        /* Equal reports may be two payments, but those seldom fail in the same instant. */
+        Fingerprint fingerprint = fingerprint_of(letter);
+        report->identity = IDENTITY_POSSIBLE;
+        report->key = digest_id(
+            DIGEST_OF(BYTES("keyless"), broker, queue, bytes_of(&fingerprint, sizeof fingerprint)));
+    }
 }
 
 static KeyVerdict try_next(Id *key, Bytes difference)
@@ -161,11 +196,13 @@ static void follow_key(Lineage *lineage, const Arrival *arrival, const KeyHolder
                               own->failed_at_us != holder->fingerprint.failed_at_us;
     bool is_known_by_id =
         lineage->link == LINK_CERTAIN && id_equal(lineage->mark.letter, send->letter);
-    lineage->is_doubtful = lineage->may_be_repeat || !may_be_replay || !is_another_failure;
+    /* The doubt stays, also when a later letter under this key is its likelier predecessor. */
+    if (!may_be_replay || !is_another_failure)
+        keep_in_doubt(lineage);
     link_to(lineage, send,
-            !may_be_replay                         ? LINK_NONE
-            : is_another_failure || is_known_by_id ? LINK_CERTAIN
-                                                   : LINK_PROBABLE);
+            !may_be_replay                            ? LINK_NONE
+            : !lineage->is_doubtful || is_known_by_id ? LINK_CERTAIN
+                                                      : LINK_PROBABLE);
 }
 
 static KeyVerdict judge_report(const Arrival *arrival, const KeyHolder *holder, Id *key,

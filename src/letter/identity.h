@@ -5,15 +5,24 @@
 #include "letter/arrival.h"
 #include "letter/replay_mark.h"
 
+/* What a second death is known by when it has lost its header. It is stored, so it must never
+ * change. */
+typedef struct {
+    int64_t body;
+    int32_t correlation_id; /* This and the key are 0 when the message has none. */
+    int32_t key;
+} SentDigest;
+SentDigest sent_digest_of(const Message *message);
+
 /* A stored letter, and the latest time that a job claimed it. */
 typedef struct {
     Id letter;
     State state;
     Doubt doubt;
     uint32_t replay_count;
-    Id job;              /* No id when none has. */
-    int64_t sent_at_us;  /* This and the digest are 0 when they are not known. */
-    int64_t body_digest; /* Of what was sent. */
+    Id job;             /* No id when none has. */
+    int64_t sent_at_us; /* This and the digest are 0 when they are not known. */
+    SentDigest digest;
     bool went_here;      /* The job sent it to the arrival's origin. */
     bool came_from_here; /* That is its own origin. */
 } LastSend;
@@ -50,7 +59,8 @@ bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *s
 /* Last, for a new letter that has a link: whether the linked one, in that state, now dies again. */
 bool lineage_closes(Lineage *lineage, State previous);
 
-Fingerprint fingerprint_of(const Letter *report);
+/* Sets a report's identity, key and fingerprint. `idempotency_key` may be empty. */
+void report_identify(Arrival *report, Bytes idempotency_key);
 
 /* The arrival that was stored under a key. */
 typedef struct {

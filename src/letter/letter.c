@@ -2,7 +2,6 @@
 #include "letter/letter.h"
 
 #include "base/clock.h"
-#include "base/digest.h"
 
 #include <string.h>
 
@@ -38,11 +37,6 @@ bool message_has_body(const Message *message)
 Bytes message_body(const Message *message)
 {
     return message_has_body(message) ? message->body : BYTES("");
-}
-
-int64_t message_body_digest(const Message *message)
-{
-    return digest_int64(DIGEST_OF(message_body(message)));
 }
 
 void message_set_body(Message *message, Bytes body)

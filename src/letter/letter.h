@@ -14,8 +14,6 @@ const char *letter_label(const Letter *letter, const char *name);
 /* Empty for a null body or a NULL message. */
 Bytes message_body(const Message *message);
 bool message_has_body(const Message *message);
-/* Stored, so it must never change. */
-int64_t message_body_digest(const Message *message);
 void message_set_body(Message *message, Bytes body);
 void message_set_key(Message *message, Bytes key);
 

@@ -88,9 +88,12 @@ static Agreement tell_of_same_death(const Part *first, const Part *second)
                                                                    : AGREEMENT_UNSURE;
     if (!id_equal(before->letter, after->letter)) {
         /* The one that is not known as a replay may have lost its header, unless it came before. */
-        bool both_are_replays = id_is_set(before->letter) && id_is_set(after->letter);
+        bool both_are_replays = first->lineage.has_header && second->lineage.has_header;
         bool came_before_replay = id_is_set(after->letter) && id_compare(first->id, after->job) < 0;
-        return both_are_replays || came_before_replay ? AGREEMENT_NONE : AGREEMENT_UNSURE;
+        /* Without a header or a time, a report may be late by several replays. */
+        bool is_surely_replay = second->lineage.has_header || order != FAILED_UNDATED;
+        return both_are_replays || (came_before_replay && is_surely_replay) ? AGREEMENT_NONE
+                                                                            : AGREEMENT_UNSURE;
     }
     /* Once the first was sent, the second may be the failure of that replay. A broker's copy, whose
      * time is in whole seconds, would have its header then. */
@@ -110,12 +113,12 @@ static Agreement fit_of(const Part *first, const Part *second, int64_t window_us
     return MIN(MIN(death, message), is_in_time ? AGREEMENT_FULL : AGREEMENT_UNSURE);
 }
 
-static void doubt(Part *part, const Part *cause)
+static void doubt(Part *part)
 {
     part->lineage.is_doubtful = true;
     part->waits = false;
-    /* It may be the late half of the very letter whose second death it seemed to be. */
-    if (cause && part->lineage.link && id_equal(part->lineage.mark.letter, cause->id))
+    /* It may be the late half of an earlier death, and no second death at all. */
+    if (part->lineage.link && !part->lineage.has_header)
         part->lineage.link = LINK_PROBABLE;
 }
 
@@ -130,6 +133,16 @@ typedef struct {
     Part *part;
 } Member;
 
+/* Unless it failed after that one was sent, it may be its late half, and not that of a later one.
+ */
+static bool may_be_late_half(const Part *first, const Part *second, int64_t window_us)
+{
+    return first->sent_at_us != 0 && !first->was_near_miss &&
+           failure_order(second->letter, first->sent_at_us) != FAILED_AFTER &&
+           !id_is_set(second->lineage.mark.letter) && fit_of(first, second, window_us) &&
+           letters_agree(first->letter, second->letter) == AGREEMENT_FULL;
+}
+
 static void pair_sure_halves(const Member *group, size_t count, int64_t window_us)
 {
     for (size_t i = 0; i < count; i++) {
@@ -139,6 +152,8 @@ static void pair_sure_halves(const Member *group, size_t count, int64_t window_u
             if (fit_of(first, second, window_us) == AGREEMENT_FULL) {
                 second->partner = first;
                 first->waits = second->waits = false;
+            } else if (may_be_late_half(first, second, window_us)) {
+                break;
             }
         }
     }
@@ -153,7 +168,7 @@ static void doubt_near_misses(const Member *group, size_t count, int64_t window_
             Part *first = group[j].part;
             if (!first->was_near_miss && fit_of(first, second, window_us)) {
                 first->was_near_miss = true;
-                doubt(second, first);
+                doubt(second);
             }
         }
     }
@@ -194,7 +209,7 @@ static void doubt_repeated_records(const Member *group, size_t count,
         Part *second = group[i].part;
         for (size_t j = 0; j < i && !second->is_stored && second->waits; j++)
             if (is_same_record_again(group[j].part, second))
-                doubt(second, group[j].part);
+                doubt(second);
     }
 }
 
@@ -227,7 +242,7 @@ void parts_pair(Part *parts, size_t count, int64_t window_us)
     size_t placed = 0;
     for (Part *part = parts; part < parts + count; part++) {
         if (part->has_unseen_partners && is_alone(part))
-            doubt(part, NULL);
+            doubt(part);
         int64_t position = pair_position_of(part->letter);
         members[placed] = (Member){.part = part};
         memcpy(&members[placed].key, &position, sizeof position);

@@ -58,7 +58,7 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
     ReplayMark mark = {item->letter, source->job, letter->replay_count + 1};
     replay_mark_write(arena, draft.repaired, route.driver->replay_header, &mark);
     item->target = route.target;
-    item->body_digest = message_body_digest(draft.repaired);
+    item->digest = sent_digest_of(draft.repaired);
     if (source->once_per.kind != ONCE_PER_NOTHING)
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = draft.repaired == draft.prepared ? NULL : draft.repaired;

@@ -51,12 +51,12 @@ bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Err
         const LetterStatus *status = change->status;
         update_status(change, tally);
         int64_t target = change->target ? origin_hash(change->target) : 0;
-        db_table_add(&letters,
-                     DB_VALUES(db_id(status->id), db_int(status->state), db_int(status->doubt),
-                               db_int(status->revision), db_id(status->job),
-                               db_int(status->prior_state),
-                               db_if(change->target != NULL, db_int(target)),
-                               db_if(change->target != NULL, db_int(change->body_digest))));
+        db_table_add(
+            &letters,
+            DB_VALUES(db_id(status->id), db_int(status->state), db_int(status->doubt),
+                      db_int(status->revision), db_id(status->job), db_int(status->prior_state),
+                      db_if(change->target != NULL, db_int(target)), db_int(change->digest.body),
+                      db_int(change->digest.correlation_id), db_int(change->digest.key)));
         if (!change->entry)
             continue;
         if (i == 0 || change->entry != changes[i - 1].entry)

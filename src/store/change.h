@@ -2,6 +2,7 @@
  * In one transaction: change_lock, change_apply as often as needed, whatever locks jobs, then
  * tally_flush, then the commit. */
 #pragma once
+#include "letter/identity.h"
 #include "letter/state.h"
 #include "store/store.h"
 #include "store/tally.h"
@@ -16,7 +17,7 @@ typedef struct {
     LetterEvent event;          /* The letter must allow it. */
     Id job;                     /* When a job claims it. */
     const Origin *target;       /* With `job`: where it goes, to know its second death by. */
-    int64_t body_digest;        /* With `job`: of what it sends, for the same reason. */
+    SentDigest digest;          /* With `job`: of what it sends, for the same reason. */
     const TimelineEntry *entry; /* Or NULL. Changes may share one. */
 } Change;
 

@@ -148,7 +148,7 @@ static bool claim_letters(Edit *edit, Chunk *chunk, Error *err)
                                         .event = LETTER_CLAIMED,
                                         .job = edit->lease.job,
                                         .target = item->target,
-                                        .body_digest = item->body_digest};
+                                        .digest = item->digest};
     return change_apply(edit->db, changes, count, edit->tally, err);
 }
 

@@ -11,6 +11,8 @@ typedef struct {
     JobRecord record;
     Watch watch;
     Drain drain;
+    uint64_t rise;
+    const Target *unread;
 } Step10;
 
 static Step10 step_of_ten(Arena *arena)
@@ -29,7 +31,9 @@ static const char *verdict(Step10 *step, int64_t second, int64_t depth)
     Signs signs = {.now_us = HOUR_US + second * SECOND_US,
                    .deepest = depth < 0 ? NULL : PROTO_NEW(step->arena, target),
                    .depth = MAX(depth, 0),
-                   .drain = &step->drain};
+                   .drain = &step->drain,
+                   .rise = step->rise,
+                   .unread = step->unread};
     Ruling ruling = canary_judge(&step->watch, &step->record, &signs, step->arena);
     if (ruling.pause)
         return proto_enum_word(step->arena, &pause_reason__descriptor, (int)ruling.pause);
@@ -77,6 +81,58 @@ static void a_drain_must_be_up_and_have_caught_up(void **state)
     assert_string_equal(verdict(&step, 60, -1), "unverified");
 }
 
+static void a_rise_in_failures_counts_once_the_watch_is_over(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    step.rise = 3;
+    assert_string_equal(verdict(&step, 0, 0), "waits");
+    assert_string_equal(verdict(&step, 30, 0), "deaths");
+    step.rise = 2;
+    assert_string_equal(verdict(&step, 30, 0), "passes");
+}
+
+static void a_target_that_tells_no_depth_needs_a_consumer(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    step.unread = PROTO_NEW(*state, target);
+    assert_string_equal(verdict(&step, 0, -1), "waits");
+    assert_string_equal(verdict(&step, 30, -1), "unverified");
+}
+
+static void
+a_drain_counts_unless_the_targets_deaths_are_known_to_go_elsewhere(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *broker;
+        const char *origin;
+        size_t known_sources;
+        bool reads_a_source;
+        bool counts;
+    } rows[] = {
+        {"rabbit", NULL, 0, false, true},    {"rabbit", NULL, 1, true, true},
+        {"rabbit", "pay", 1, false, true},   {"rabbit", NULL, 1, false, false},
+        {"rabbit", "ship", 0, false, false}, {"kafka", NULL, 0, false, false},
+    };
+    Target target = {.broker = "rabbit", .queue = "pay"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        DrainFacts drain = {&(Drain){.broker = rows[i].broker}, rows[i].origin,
+                            rows[i].reads_a_source};
+        assert_row(i,
+                   drain_may_serve(&drain, &(TargetSources){&target, NULL, rows[i].known_sources}),
+                   rows[i].counts);
+    }
+}
+
+static void a_drain_that_is_down_does_worse_than_one_that_is_behind(G_GNUC_UNUSED void **state)
+{
+    Drain idle = {.state = DRAIN_STATE__DRAIN_STATE_RUNNING};
+    Drain behind = {.state = DRAIN_STATE__DRAIN_STATE_RUNNING, .backlog = 5};
+    Drain down = {.state = DRAIN_STATE__DRAIN_STATE_DOWN};
+    assert_ptr_equal(drain_worse(NULL, &idle), &idle);
+    assert_ptr_equal(drain_worse(&idle, &behind), &behind);
+    assert_ptr_equal(drain_worse(&down, &behind), &down);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +140,10 @@ int main(void)
         ARENA_TEST(a_target_that_stops_emptying_is_unverified),
         ARENA_TEST(deaths_above_the_limit_end_the_watch_at_once),
         ARENA_TEST(a_drain_must_be_up_and_have_caught_up),
+        ARENA_TEST(a_rise_in_failures_counts_once_the_watch_is_over),
+        ARENA_TEST(a_target_that_tells_no_depth_needs_a_consumer),
+        ARENA_TEST(a_drain_counts_unless_the_targets_deaths_are_known_to_go_elsewhere),
+        ARENA_TEST(a_drain_that_is_down_does_worse_than_one_that_is_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 /* store/intake_test.c: dedupe, pairing, second deaths and causes, on a real PostgreSQL. */
 #include "base/clock.h"
-#include "base/digest.h"
 #include "letter/header.h"
 #include "letter/identity.h"
 #include "store/causes.h"
@@ -15,9 +14,8 @@
 
 static Arrival *keyed(Arrival *arrival, Identity identity, const char *key)
 {
+    report_identify(arrival, bytes_of_string(key));
     arrival->identity = identity;
-    arrival->fingerprint = fingerprint_of(arrival->letter);
-    arrival->key = digest_id(DIGEST_OF(bytes_of_string(key)));
     return arrival;
 }
 
@@ -42,7 +40,7 @@ static void send_to(StoreFixture *f, Id id, const char *queue, State state)
         {.event = LETTER_CLAIMED,
          .job = id_new(clock_now_us()),
          .target = &target,
-         .body_digest = message_body_digest(fixture_get(f, id)->message)},
+         .digest = sent_digest_of(fixture_get(f, id)->message)},
         {.event = LETTER_PUBLISHED},
     };
     Tally *tally = tally_new(f->arena);

@@ -28,3 +28,13 @@ void test_same_bytes(Bytes actual, Bytes expected, const char *file, int line)
                 actual.len, BYTES_FORMAT(expected), expected.len);
     _fail(file, line);
 }
+
+void test_same_in_row(size_t row, int64_t actual, int64_t expected, const char *file, int line)
+{
+    if (actual == expected)
+        return;
+    char message[96];
+    g_snprintf(message, sizeof message, "row %zu gives %" G_GINT64_FORMAT ", not %" G_GINT64_FORMAT,
+               row, actual, expected);
+    test_fail(message, file, line);
+}

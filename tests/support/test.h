@@ -18,5 +18,9 @@ int test_arena_free(void **state);
 /* Fails with the message of the local `Error err`. */
 #define assert_ok(call) ((call) ? (void)0 : test_fail(err.message, __FILE__, __LINE__))
 #define assert_bytes(actual, expected) test_same_bytes((actual), (expected), __FILE__, __LINE__)
+/* For a table of cases: names the row. */
+#define assert_row(row, actual, expected)                                                          \
+    test_same_in_row((row), (actual), (expected), __FILE__, __LINE__)
+void test_same_in_row(size_t row, int64_t actual, int64_t expected, const char *file, int line);
 G_NORETURN void test_fail(const char *message, const char *file, int line);
 void test_same_bytes(Bytes actual, Bytes expected, const char *file, int line);

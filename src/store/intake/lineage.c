@@ -12,7 +12,9 @@ LastSend last_send_read(Rows *rows, int64_t origin)
     send.replay_count = (uint32_t)rows_int(rows);
     send.job = rows_id(rows);
     send.sent_at_us = rows_time(rows);
-    send.body_digest = rows_int(rows);
+    send.digest.body = rows_int(rows);
+    send.digest.correlation_id = (int32_t)rows_int(rows);
+    send.digest.key = (int32_t)rows_int(rows);
     send.went_here = rows_int(rows) == origin;
     send.came_from_here = rows_int(rows) == origin;
     return send;

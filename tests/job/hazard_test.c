@@ -1,0 +1,102 @@
+/* job/hazard_test.c: what leaves a letter out, and what lets it through. */
+#include "job/hazard.h"
+
+#include "support/short_letter.h"
+#include "support/test.h"
+
+#define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
+
+static Accepted accepting(const char *word)
+{
+    Inclusion inclusion;
+    Error err;
+    assert_ok(hazard_parse(word, &inclusion, &err));
+    return hazards_accepted(&inclusion, 1);
+}
+
+static void only_its_own_word_sends_a_letter_with_a_hazard(void **state)
+{
+    static const struct {
+        State state;
+        Doubt doubt;
+        uint32_t replays;
+        OmissionReason reason;
+        const char *word; /* NULL when nothing sends it. */
+    } rows[] = {
+        {STATE__STATE_REPLAYED, 0, 0, OMITTED(REPLAYED), "replayed"},
+        {STATE__STATE_DISCARDED, 0, 0, OMITTED(DISCARDED), "Discarded"},
+        {STATE__STATE_OPEN, DOUBT__DOUBT_POSSIBLE_EVICTION, 0, OMITTED(DOUBTFUL), "doubtful"},
+        {STATE__STATE_OPEN, 0, 3, OMITTED(OVER_LIMIT), "over_limit"},
+        {STATE__STATE_REPLAYING, 0, 0, OMITTED(REPLAYING), NULL},
+        {STATE__STATE_DIED_AGAIN, 0, 0, OMITTED(DIED_AGAIN), NULL},
+        {STATE__STATE_OPEN, 0, 2, OMITTED(UNSPECIFIED), NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Letter *letter = short_letter(*state, "");
+        letter->state = rows[i].state;
+        letter->doubt = rows[i].doubt;
+        letter->replay_count = rows[i].replays;
+        Accepted own = rows[i].word ? accepting(rows[i].word) : 0;
+        assert_row(i, hazard_of_letter(letter, 3, ~own), rows[i].reason);
+        assert_row(i, hazard_of_letter(letter, 3, own),
+                   own ? OMITTED(UNSPECIFIED) : rows[i].reason);
+    }
+    assert_int_equal(hazard_of_letter(NULL, 3, ~0U), OMITTED(NOT_STORED));
+}
+
+static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void **state)
+{
+    static const char *groups[] = {"connect-sink", "ledger", "mail"};
+    static const struct {
+        Reach reach;
+        const char *letter;
+        OmissionReason reason;
+    } rows[] = {
+        {{0}, "consumer=ledger", OMITTED(UNSPECIFIED)},
+        {{groups + 1, .reader_count = 1}, "consumer=ledger", OMITTED(UNSPECIFIED)},
+        {{groups + 1, .reader_count = 1}, "", OMITTED(UNSPECIFIED)},
+        {{groups, .reader_count = 1}, "consumer=sink", OMITTED(UNSPECIFIED)},
+        {{groups + 2, .reader_count = 1}, "consumer=ledger queue=elsewhere", OMITTED(UNSPECIFIED)},
+        {{groups + 2, .reader_count = 1}, "consumer=ledger", OMITTED(FAN_OUT)},
+        {{groups + 1, .reader_count = 2}, "consumer=ledger", OMITTED(FAN_OUT)},
+        {{.unseen_readers = "it lists none"}, "", OMITTED(FAN_OUT)},
+        {{.no_way_back = "grant it"}, "", OMITTED(NO_WAY_BACK)},
+    };
+    const Origin *target = short_letter(*state, "")->origin;
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const Letter *letter = short_letter(*state, rows[i].letter);
+        Accepted own = accepting(rows[i].reach.no_way_back ? "no-way-back" : "fan-out");
+        assert_row(i, hazard_of_target(&rows[i].reach, letter, target, ~own), rows[i].reason);
+        assert_row(i, hazard_of_target(&rows[i].reach, letter, target, own), OMITTED(UNSPECIFIED));
+    }
+}
+
+static void a_hazard_is_told_with_its_remedy(void **state)
+{
+    const char *groups[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
+    Reach reach = {groups, G_N_ELEMENTS(groups), "others may", "grant it"};
+    const Origin *target = short_letter(*state, "")->origin;
+    Inclusion ignored;
+    Error err;
+
+    assert_true(g_str_has_suffix(omission_text_for(*state, OMITTED(FAN_OUT), &reach, target),
+                                 "(--include fan-out). pay on rabbit: it is read by a, b, c, d, e, "
+                                 "f, g, h, i, j and 2 more, and others may"));
+    assert_string_equal(omission_text_for(*state, OMITTED(NO_WAY_BACK), &reach, target),
+                        "no-way-back: a retry or a second death could be lost (--include "
+                        "no-way-back). pay on rabbit: grant it");
+    assert_false(hazard_parse("all", &ignored, &err));
+    assert_string_equal(
+        err.message,
+        "takes replayed, discarded, doubtful, over-limit, fan-out or no-way-back, not \"all\"");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(only_its_own_word_sends_a_letter_with_a_hazard),
+        ARENA_TEST(a_target_must_reach_only_those_who_failed_and_leave_a_way_back),
+        ARENA_TEST(a_hazard_is_told_with_its_remedy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

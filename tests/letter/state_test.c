@@ -1,0 +1,67 @@
+/* letter/state_test.c: every event in every state. */
+#include "letter/state.h"
+
+#include "support/test.h"
+
+/* For open, replaying, replayed, died again and discarded: the state after, or "-" if it is
+ * refused. A held letter was discarded before. */
+static void each_event_leads_from_each_state_as_listed(G_GNUC_UNUSED void **state)
+{
+    static const char letters[] = "?oHRXD";
+    static const struct {
+        LetterEvent event;
+        const char *after;
+    } rows[] = {
+        {LETTER_CLAIMED, "H-H-H"},       {LETTER_NOT_SENT, "-D-X-"},
+        {LETTER_PUBLISHED, "-R-X-"},     {LETTER_PUBLISH_UNANSWERED, "-o-X-"},
+        {LETTER_COMPENSATED, "-D-X-"},   {LETTER_COMPENSATION_UNANSWERED, "-o-X-"},
+        {LETTER_MAYBE_EVICTED, "-ooX-"}, {LETTER_DIED_AGAIN, "XXX-X"},
+        {LETTER_DISCARDED, "D----"},     {LETTER_REOPENED, "----o"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        char after[] = "-----";
+        for (State from = STATE__STATE_OPEN; from <= STATE__STATE_DISCARDED; from++) {
+            LetterStatus status = {
+                .state = from, .prior_state = STATE__STATE_DISCARDED, .revision = 7};
+            if (!letter_allows(&status, rows[i].event))
+                continue;
+            letter_apply(&status, rows[i].event);
+            assert_int_equal(status.revision, 8);
+            after[from - 1] = letters[status.state];
+        }
+        assert_string_equal(after, rows[i].after);
+    }
+}
+
+static void only_an_outcome_changes_a_doubt(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        LetterEvent event;
+        Doubt doubt;
+        bool may_be_sent;
+    } rows[] = {
+        {LETTER_NOT_SENT, DOUBT__DOUBT_POSSIBLE_REDELIVERY, false},
+        {LETTER_PUBLISHED, DOUBT__DOUBT_UNSPECIFIED, true},
+        {LETTER_PUBLISH_UNANSWERED, DOUBT__DOUBT_UNCONFIRMED_PUBLISH, true},
+        {LETTER_COMPENSATED, DOUBT__DOUBT_UNSPECIFIED, false},
+        {LETTER_COMPENSATION_UNANSWERED, DOUBT__DOUBT_UNCONFIRMED_COMPENSATION, false},
+        {LETTER_MAYBE_EVICTED, DOUBT__DOUBT_POSSIBLE_EVICTION, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        LetterStatus status = {.state = STATE__STATE_OPEN,
+                               .doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY};
+        letter_apply(&status, LETTER_CLAIMED);
+        letter_apply(&status, rows[i].event);
+        assert_row(i, status.doubt, rows[i].doubt);
+        assert_row(i, letter_may_be_sent(status.state, status.doubt), rows[i].may_be_sent);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(each_event_leads_from_each_state_as_listed),
+        ARENA_TEST(only_an_outcome_changes_a_doubt),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
