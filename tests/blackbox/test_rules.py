@@ -26,7 +26,9 @@ def reload(dlo, config):
     wait_until(lambda: outcomes() > before, "the reload")
 
 
-def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(start_rules, amqp, endpoint):
+def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(
+    start_rules, amqp, endpoint
+):
     dlo = start_rules(
         {"name": "retry", "match": "reason:rejected", "replay": {"after": "1s", "attempts": 2}},
         alerts=[{"name": "gave-up", "on": "rule_exhausted", "wait": "0s", "notify": "hook"}],
@@ -66,7 +68,9 @@ def test_the_first_match_wins_and_a_long_delay_holds_up_no_short_one(start_rules
     assert [each["action"] for each in dlo.json("audit", "--actor", "rule:junk")] == ["discard"]
 
 
-def test_a_flood_makes_few_jobs_and_two_replicas_send_each_letter_once(start_rules, start_dlo, amqp):
+def test_a_flood_makes_few_jobs_and_two_replicas_send_each_letter_once(
+    start_rules, start_dlo, amqp
+):
     retry = {"name": "retry", "match": "timeout", "replay": AT_ONCE}
     dlo = start_rules(retry, roles=["api"])
     bodies = [b"%d" % number for number in range(1500)]
@@ -135,7 +139,9 @@ def test_a_report_and_its_drained_copy_fire_one_rule_once(start_rules, amqp, fir
     )
     amqp.send(start_rules.queue, b"pay", message_id="m-1")
     steps = {
-        "report": lambda: report(dlo, start_rules.queue, "timeout", body=b"pay", message={"id": "m-1"}),
+        "report": lambda: report(
+            dlo, start_rules.queue, "timeout", body=b"pay", message={"id": "m-1"}
+        ),
         "copy": lambda: amqp.reject(start_rules.queue),
     }
     steps.pop(first)()
@@ -256,3 +262,23 @@ def test_a_rule_that_sends_to_a_drained_queue_is_refused(tmp_path, database):
         "migrate", "--database", database.url, "--config", tmp_path / "dlo.yaml", status=2
     )
     assert "rules[0]: to: dlo itself drains dead" in done.stderr
+
+
+def test_a_rule_sends_despite_a_hazard_only_when_it_names_it(activemq5, start_dlo, unique_name):
+    topic = f"topic://{unique_name}"
+    subscribers = [f"ledger-{unique_name}", f"mail-{unique_name}"]
+    for subscriber in subscribers:
+        activemq5.receive(topic, 0, subscriber=subscriber)
+    rules = [
+        {"name": name, "match": name, "replay": AT_ONCE | {"to": topic, "include": include}}
+        for name, include in [("careful", ["no-way-back"]), ("bold", ["fan-out"])]
+    ]
+    dlo = start_dlo(activemq5.config() | {"rules": rules})
+    kept = report(dlo, "prices", "careful", body=b"careful")
+    wait_for_rule(dlo, "careful", done=0, unsendable=1)
+    report(dlo, "prices", "bold", body=b"bold")
+    wait_for_rule(dlo, "bold", done=1)
+
+    assert get(dlo, kept.id).state == pb.STATE_OPEN
+    assert "the latest error of careful: fan-out:" in dlo.cli("rules").stderr
+    assert activemq5.receive(topic, 1, subscriber=subscribers[1])[0]["body"] == "bold"

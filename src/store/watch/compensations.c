@@ -144,8 +144,10 @@ bool compensation_settle(Db *db, const QueuedCompensation *claimed, const PostRe
         return compensation_end(db, claimed->letter, err);
     PostEvents events =
         compensation_events(&stored.status, letter, claimed->status.attempts, result->outcome);
+    /* A hold that its letter does not show would be found abandoned again and again. */
+    bool is_own_hold = stored.status.held && stored.status.attempts == claimed->status.attempts;
     if (events.count == 0)
-        return true;
+        return !is_own_hold || compensation_end(db, stored.letter, err);
     if (!change_letter(db, claimed->rule, letter, events, result, err))
         return false;
 
