@@ -127,7 +127,7 @@ with_other_senders_none_of_the_jobs_messages_is_known_to_be_kept(G_GNUC_UNUSED v
 static Setting random_setting(GRand *random, bool has_limit)
 {
     Setting setting = {.limit = has_limit ? g_rand_int_range(random, 50, 3000) : 0,
-                       .rate = pow(10, g_rand_double_range(random, 0, 4.5)),
+                       .rate = pow(10, g_rand_double_range(random, 0, has_limit ? 3.6 : 4.5)),
                        .burst = g_rand_boolean(random) ? 1 : g_rand_int_range(random, 2, 20)};
     setting.live = g_rand_int_range(random, 0, 50);
     return setting;
@@ -145,7 +145,9 @@ static void a_queue_without_a_limit_is_never_taken_for_full(G_GNUC_UNUSED void *
     }
 }
 
-static void whatever_the_consumer_does_no_eviction_goes_unnoticed(G_GNUC_UNUSED void **state)
+/* A consumer that can empty the queue within a rest can hide the limit. */
+static void
+no_eviction_goes_unnoticed_behind_up_to_4000_messages_a_second(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (size_t i = 0; i < 1000; i++) {
@@ -166,7 +168,7 @@ int main(void)
         ARENA_TEST(the_last_batch_is_judged_by_itself),
         ARENA_TEST(with_other_senders_none_of_the_jobs_messages_is_known_to_be_kept),
         ARENA_TEST(a_queue_without_a_limit_is_never_taken_for_full),
-        ARENA_TEST(whatever_the_consumer_does_no_eviction_goes_unnoticed),
+        ARENA_TEST(no_eviction_goes_unnoticed_behind_up_to_4000_messages_a_second),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

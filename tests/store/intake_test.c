@@ -1,5 +1,6 @@
 /* store/intake_test.c: dedupe, pairing, second deaths and causes, on a real PostgreSQL. */
 #include "base/clock.h"
+#include "base/digest.h"
 #include "letter/header.h"
 #include "letter/identity.h"
 #include "store/causes.h"
@@ -302,6 +303,67 @@ static void a_report_without_the_mark_is_linked_by_message_id_and_still_pairs(vo
     assert_int_equal(fixture_search(f, "queue:pay state:open", false, 10).count, 1);
 }
 
+static void keys_and_halves_that_schema_5_stored_still_hold(void **state)
+{
+    StoreFixture *f = *state;
+    Arrival *report = keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_REPORTED, "k");
+    Id first = STORE(f, report)->id;
+    Id key = digest_id(DIGEST_OF(BYTES("rabbit"), BYTES("pay"), BYTES(""), BYTES("1")));
+    Error err;
+    assert_ok(db_script(f->db,
+                        "UPDATE dedupe SET message = NULL, details = NULL, failure = NULL; DELETE "
+                        "FROM unpaired",
+                        &err) &&
+              db_execute(f->db, "INSERT INTO unpaired_by_id VALUES ($1, 1, $2, $3)",
+                         DB_VALUES(db_id(key), db_bound(first), db_id(first)), &err));
+
+    Receipt *later =
+        STORE(f, report, keyed(fixture_report(f, "pay", "boom", "2"), IDENTITY_REPORTED, "k"),
+              fixture_drained(f, "pay", "1"));
+    STORE(f, fixture_drained(f, "pay", "1"));
+
+    assert_true(later[0].duplicate && !later[1].duplicate);
+    assert_same_id(later[2].id, first);
+    assert_int_equal(plainly_open(f), 3);
+}
+
+static void a_key_stays_as_long_as_one_that_derives_from_it(void **state)
+{
+    StoreFixture *f = *state;
+    STORE(f, keyed(fixture_report(f, "pay", "boom", "1"), IDENTITY_REPORTED, "k"));
+    int64_t between_us = clock_now_us();
+    Arrival *second = keyed(fixture_report(f, "pay", "boom", "2"), IDENTITY_REPORTED, "k");
+    STORE(f, second);
+    bool more = true;
+    Error err;
+
+    assert_ok(
+        upkeep_expire(f->db, f->config, between_us + f->config->dedupe_window_us, &more, &err));
+
+    assert_true(STORE(f, second)->duplicate);
+}
+
+static void halves_with_equal_bodies_find_each_other_by_id_among_thousands(void **state)
+{
+    enum {
+        HALVES = 1500
+    };
+    StoreFixture *f = *state;
+    Arrival **reports = ARENA_NEW(f->arena, Arrival *, HALVES);
+    Arrival **copies = ARENA_NEW(f->arena, Arrival *, HALVES);
+    for (int i = 0; i < HALVES; i++) {
+        reports[i] =
+            with_id(fixture_report(f, "pay", "boom", "10"), arena_printf(f->arena, "%d", i));
+        copies[i] = with_id(fixture_drained(f, "pay", "10"), arena_printf(f->arena, "%d", i + 1));
+    }
+    fixture_store(f, reports, HALVES);
+    for (int i = 0; i < HALVES; i += 100)
+        fixture_store(f, copies + i, 100);
+
+    assert_int_equal(fixture_number(f, "SELECT count(*) FROM letter WHERE doubt = 0"), HALVES + 1);
+    assert_int_equal(fixture_number(f, "SELECT count(*) FROM unpaired"), 2);
+}
+
 static void an_origin_past_its_limit_of_causes_overflows(void **state)
 {
     StoreFixture *f = *state;
@@ -389,6 +451,9 @@ int main(void)
         STORE_TEST(a_first_delivery_stored_after_its_redelivery_is_doubtful),
         STORE_TEST(a_second_death_is_linked_once_even_before_the_confirm),
         STORE_TEST(a_report_without_the_mark_is_linked_by_message_id_and_still_pairs),
+        STORE_TEST(keys_and_halves_that_schema_5_stored_still_hold),
+        STORE_TEST(a_key_stays_as_long_as_one_that_derives_from_it),
+        STORE_TEST(halves_with_equal_bodies_find_each_other_by_id_among_thousands),
         STORE_TEST(an_origin_past_its_limit_of_causes_overflows),
         STORE_TEST(a_cause_regresses_only_when_it_had_no_open_letter),
         STORE_TEST(a_shared_trace_becomes_a_dictionary_and_damage_stays_with_one_letter),
