@@ -2,7 +2,7 @@
  * None publishes, since an alarm would then block the connection, and with it a plan. */
 #include "broker/rabbitmq/probes.h"
 
-#include "broker/rabbitmq/table.h"
+#include "broker/rabbitmq/stream_peek.h"
 
 #include <string.h>
 
@@ -66,27 +66,6 @@ bool probe_default_exchange(Link *link, bool *may_publish, Error *err)
     return true;
 }
 
-/* An older RabbitMQ, or another product, might ignore the argument and deliver messages. */
-static bool checks_consumer_arguments(Link *link)
-{
-    const amqp_table_t *properties = amqp_get_server_properties(link->state);
-    bool is_rabbitmq = false;
-    bool is_recent = false;
-    for (int i = 0; i < properties->num_entries; i++) {
-        const amqp_table_entry_t *entry = &properties->entries[i];
-        if (entry->value.kind != AMQP_FIELD_KIND_UTF8)
-            continue;
-        Bytes value = from_amqp(entry->value.value.bytes);
-        if (bytes_is(from_amqp(entry->key), "product"))
-            is_rabbitmq = bytes_has_suffix(value, "RabbitMQ");
-        if (bytes_is(from_amqp(entry->key), "version")) {
-            g_autofree char *version = g_strdup_printf("%.*s", BYTES_FORMAT(value));
-            is_recent = strverscmp(version, "3.10") >= 0;
-        }
-    }
-    return is_rabbitmq && is_recent;
-}
-
 bool probe_queue_type(Link *link, const char *queue, QueueType *out, Error *err)
 {
     /* A stream refuses a consumer that has no prefetch count. The other types refuse a stream's
@@ -96,7 +75,8 @@ bool probe_queue_type(Link *link, const char *queue, QueueType *out, Error *err)
                                     .arguments = {1, &argument}};
     const void *answer = NULL;
     *out = QUEUE_OTHER;
-    if (!checks_consumer_arguments(link))
+    /* A broker without streams would ignore the argument, and deliver messages. */
+    if (!rabbit_is_at_least(link, 3, 9))
         return true;
     if (!link_call(link, CHANNEL_SPARE, AMQP_BASIC_CONSUME_METHOD, &consume, &answer, err))
         return false;

@@ -55,15 +55,6 @@ static bool subscribe(Link *link, const char *queue, int64_t start, bool *accept
     return true;
 }
 
-static bool unsubscribe(Link *link, Error *err)
-{
-    if (!link_demand(link, CHANNEL_SPARE, AMQP_CHANNEL_CLOSE_METHOD,
-                     &(amqp_channel_close_t){.reply_code = AMQP_REPLY_SUCCESS}, err))
-        return false;
-    link->channel_is_open[CHANNEL_SPARE] = false;
-    return true;
-}
-
 static bool refused(const Link *link, Error *err)
 {
     return error_set(err, ERROR_CONFLICT, "RabbitMQ refused: %s", link->refusal.text);
@@ -78,7 +69,7 @@ bool stream_detect(Link *link, const char *queue, bool *is_stream, Error *err)
     if (!subscribe(link, queue, INT64_MAX, is_stream, err))
         return false;
     if (*is_stream)
-        return unsubscribe(link, err);
+        return link_close_channel(link, CHANNEL_SPARE, err);
     /* Any other refusal says nothing of the queue's type. */
     return strstr(link->refusal.text, "invalid arg '" STREAM_OFFSET "'") || refused(link, err);
 }
@@ -158,5 +149,5 @@ bool stream_peek(Link *link, const char *queue, int64_t start, int64_t wait_us, 
     bool peeked = await_delivery(link, wait_us, &delivery, err) &&
                   (!delivery || stream_read_position(delivery, out, err));
     delivery_free(delivery);
-    return peeked && unsubscribe(link, err);
+    return peeked && link_close_channel(link, CHANNEL_SPARE, err);
 }
