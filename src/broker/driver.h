@@ -124,6 +124,8 @@ struct BrokerDriver {
     /* Creates nothing. */
     bool (*inspect)(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
+    /* For a target that tells no depth, and is not known to be missing. It may be NULL. */
+    bool (*is_empty)(Publisher *publisher, const Origin *target, Fact *out, Error *err);
     /* Who would get what is sent to the target, and whether it could come back. The answer holds
      * for every target of that name on which `target_has_own_key` agrees. It leaves nothing behind
      * on the broker. It may be NULL, where no target has a hazard. */

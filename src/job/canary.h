@@ -7,7 +7,8 @@ typedef struct {
     int64_t now_us;
     const Target *deepest; /* NULL when no broker tells a depth. */
     int64_t depth;
-    const Target *unread; /* One that tells no depth, and has no consumer. Or NULL. */
+    const Target *unread; /* One that tells no depth, and is not known to be empty. Or NULL. */
+    bool has_seen_unread; /* It is known not to be. */
     /* Of the drains that could bring the targets' deaths, the one that does worst. Or NULL. */
     const Drain *drain;
     uint64_t rise; /* In the targets' failures during the step: see job/rise.h. */

@@ -75,6 +75,15 @@ bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *are
     return error_wrap(err, "broker %s", broker->name);
 }
 
+bool publishers_is_empty(Publishers *publishers, const Origin *target, Fact *out, Error *err)
+{
+    Publisher *publisher = *slot_of(publishers, config_broker(publishers->config, target->broker));
+    *out = FACT_UNKNOWN;
+    return !publisher->driver->is_empty ||
+           publisher->driver->is_empty(publisher, target, out, err) ||
+           error_wrap(err, "broker %s", target->broker);
+}
+
 static char *reach_key(const Origin *target)
 {
     return g_strdup_printf("%d%d%s/%s", target->topic, target_has_own_key(target), target->broker,

@@ -15,6 +15,10 @@ MUST_USE bool publishers_get(Publishers *publishers, const BrokerConfig *broker,
 MUST_USE bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *arena,
                                  QueueFacts *out, Error *err);
 
+/* For a target that was just inspected, and told no depth. */
+MUST_USE bool publishers_is_empty(Publishers *publishers, const Origin *target, Fact *out,
+                                  Error *err);
+
 /* What the broker said of the target a moment ago, or NULL. It lasts until the next ask. */
 const Reach *publishers_known_reach(Publishers *publishers, const Origin *target);
 /* The same, asking if need be. The connection stays open, also after a failure. */

@@ -52,7 +52,8 @@ static bool look(Worker *worker, Turn *turn, Error *err)
 }
 
 /* Only while nothing is in flight: the publishers are the sender's otherwise. */
-static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error *err)
+static bool measure_depth(Worker *worker, const Turn *turn, bool for_canary, Signs *signs,
+                          Error *err)
 {
     const Job *job = turn->record.job;
     for (size_t i = 0; i < job->n_targets; i++) {
@@ -67,8 +68,16 @@ static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error 
             signs->depth = facts.depth;
             signs->deepest = job->targets[i];
         }
-        if (facts.depth < 0 && (facts.consumers == 0 || facts.exists == FACT_NO))
+        if (!for_canary || facts.depth >= 0)
+            continue;
+        Fact is_empty = FACT_UNKNOWN;
+        if (facts.exists != FACT_NO &&
+            !publishers_is_empty(worker->flight.publishers, &target, &is_empty, err))
+            return false;
+        if (is_empty != FACT_YES) {
             signs->unread = job->targets[i];
+            signs->has_seen_unread = is_empty == FACT_NO;
+        }
     }
     return true;
 }
@@ -77,7 +86,7 @@ static bool watch_step(Worker *worker, Turn *turn, Error *err)
 {
     Signs signs = {.now_us = turn->record.now_us};
     g_autoptr(Db) db = NULL;
-    if ((!worker->watch.was_consumed && !measure_depth(worker, turn, &signs, err)) ||
+    if ((!worker->watch.was_consumed && !measure_depth(worker, turn, true, &signs, err)) ||
         !store_acquire(worker->source.store, &db, err) ||
         !evidence_read_step(worker->evidence, db, &turn->record, turn->arena, &signs, err))
         return false;
@@ -89,7 +98,7 @@ static bool fit_to_depth(Worker *worker, Turn *turn, uint64_t *room, Error *err)
 {
     uint64_t max_depth = turn->record.job->pace->max_depth;
     Signs signs = {0};
-    if (!measure_depth(worker, turn, &signs, err))
+    if (!measure_depth(worker, turn, false, &signs, err))
         return false;
     if (signs.deepest)
         *room = MIN(*room, max_depth - MIN(max_depth, (uint64_t)signs.depth));

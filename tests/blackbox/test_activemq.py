@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -61,6 +62,23 @@ def unmarked(seen):
 def warnings(dlo, **plan):
     plan = dlo.call("PlanReplay", query="state:open", dry_run=True, **plan).plan
     return "\n".join(warning.text for warning in plan.warnings)
+
+
+def test_a_canary_passes_only_once_its_step_is_consumed(any_activemq, start_dlo, unique_name):
+    dlo = start_dlo(any_activemq.config())
+    for _ in range(3):
+        report(dlo, unique_name)
+    pace = {"canary": 1, "watch": {"seconds": 1}}
+
+    unread = run_job(dlo, pace=pace)
+    dlo.call("CancelJob", id=unread.id)
+    with ThreadPoolExecutor() as thread:
+        taken = thread.submit(any_activemq.receive, unique_name, 3)
+        consumed = run_job(dlo, pace=pace | {"watch": {"seconds": 3}})
+
+    assert (unread.pause_reason, unread.published) == (pb.PAUSE_REASON_UNVERIFIED, 1)
+    assert "still holds" in unread.detail
+    assert (consumed.state, len(taken.result())) == (pb.JOB_STATE_DONE, 3)
 
 
 @pytest.mark.parametrize("compress", [False, True])

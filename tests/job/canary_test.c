@@ -91,7 +91,7 @@ static void a_rise_in_failures_counts_once_the_watch_is_over(void **state)
     assert_string_equal(verdict(&step, 30, 0), "passes");
 }
 
-static void a_target_that_tells_no_depth_needs_a_consumer(void **state)
+static void a_target_that_tells_no_depth_must_be_seen_empty(void **state)
 {
     Step10 step = step_of_ten(*state);
     step.unread = PROTO_NEW(*state, target);
@@ -141,7 +141,7 @@ int main(void)
         ARENA_TEST(deaths_above_the_limit_end_the_watch_at_once),
         ARENA_TEST(a_drain_must_be_up_and_have_caught_up),
         ARENA_TEST(a_rise_in_failures_counts_once_the_watch_is_over),
-        ARENA_TEST(a_target_that_tells_no_depth_needs_a_consumer),
+        ARENA_TEST(a_target_that_tells_no_depth_must_be_seen_empty),
         ARENA_TEST(a_drain_counts_unless_the_targets_deaths_are_known_to_go_elsewhere),
         ARENA_TEST(a_drain_that_is_down_does_worse_than_one_that_is_behind),
     };

@@ -47,6 +47,7 @@ static void only_its_own_word_sends_a_letter_with_a_hazard(void **state)
 static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void **state)
 {
     static const char *groups[] = {"connect-sink", "ledger", "mail"};
+    static const char *durable[] = {"ledger:books"};
     static const struct {
         Reach reach;
         const char *letter;
@@ -57,6 +58,9 @@ static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void 
         {{groups + 1, .reader_count = 1}, "", OMITTED(UNSPECIFIED)},
         {{groups, .reader_count = 1}, "consumer=sink", OMITTED(UNSPECIFIED)},
         {{groups + 2, .reader_count = 1}, "consumer=ledger queue=elsewhere", OMITTED(UNSPECIFIED)},
+        {{durable, .reader_count = 1}, "consumer=ledger", OMITTED(UNSPECIFIED)},
+        {{durable, .reader_count = 1}, "consumer=books", OMITTED(UNSPECIFIED)},
+        {{durable, .reader_count = 1}, "consumer=mail", OMITTED(FAN_OUT)},
         {{groups + 2, .reader_count = 1}, "consumer=ledger", OMITTED(FAN_OUT)},
         {{groups + 1, .reader_count = 2}, "consumer=ledger", OMITTED(FAN_OUT)},
         {{.unseen_readers = "it lists none"}, "", OMITTED(FAN_OUT)},

@@ -58,6 +58,7 @@ const BrokerDriver activemq_driver = {
     .publisher_open = amq_publisher_open,
     .publish = amq_publish,
     .inspect = amq_inspect,
+    .is_empty = amq_is_empty,
     .reach = amq_reach,
     .publisher_close = amq_publisher_close,
 };

@@ -163,11 +163,11 @@ void command_shut_down(Outbox *outbox)
 }
 
 static void subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
-                      bool in_background, Bytes selector)
+                      bool in_background, Bytes selector, bool browses)
 {
     GString *out = begin(outbox, WIRE_CONSUMER_INFO);
     put_id(outbox, WIRE_CONSUMER_ID, consumer);
-    wire_put_nulls(out, 1); /* Browser. */
+    wire_put_flag(out, browses);
     destination_put(out, from);
     wire_put_number(out, 4, (uint64_t)prefetch);
     wire_put_number(out, 4, 0); /* Pending message limit. */
@@ -182,12 +182,17 @@ static void subscribe(Outbox *outbox, uint64_t consumer, Destination from, int p
 void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int prefetch,
                        bool in_background)
 {
-    subscribe(outbox, consumer, from, prefetch, in_background, WIRE_ABSENT);
+    subscribe(outbox, consumer, from, prefetch, in_background, WIRE_ABSENT, false);
 }
 
 void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination from)
 {
-    subscribe(outbox, consumer, from, 1, false, BYTES("1 = 0"));
+    subscribe(outbox, consumer, from, 1, false, BYTES("1 = 0"), false);
+}
+
+void command_browse(Outbox *outbox, uint64_t consumer, Destination from)
+{
+    subscribe(outbox, consumer, from, 1, false, WIRE_ABSENT, true);
 }
 
 void command_unsubscribe(Outbox *outbox, uint64_t consumer)

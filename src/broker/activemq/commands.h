@@ -37,6 +37,8 @@ void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int 
                        bool in_background);
 /* With a selector that no message matches. */
 void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination from);
+/* Shows the queue's first message, or else a dispatch without one, and takes nothing. */
+void command_browse(Outbox *outbox, uint64_t consumer, Destination from);
 /* What was not acknowledged goes back without counting as a delivery. */
 void command_unsubscribe(Outbox *outbox, uint64_t consumer);
 /* `message_id` is as the broker encoded it. */

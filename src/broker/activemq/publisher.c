@@ -6,6 +6,7 @@
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/advisories.h"
 #include "broker/activemq/artemis.h"
+#include "broker/activemq/browse.h"
 #include "broker/activemq/outgoing.h"
 #include "broker/activemq/transaction.h"
 
@@ -292,6 +293,16 @@ bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts
                              : "the broker does not tell whether %s exists, and sending creates it",
                          name));
     return true;
+}
+
+bool amq_is_empty(Publisher *base, const Origin *target, Fact *out, Error *err)
+{
+    AmqPublisher *publisher = (AmqPublisher *)base;
+    Destination destination = outgoing_destination(target);
+    *out = FACT_UNKNOWN;
+    return connect_if_needed(publisher, err) &&
+           (publisher->link->is_artemis || destination.type != WIRE_QUEUE ||
+            browse_is_empty(publisher->link, destination, out, err));
 }
 
 bool amq_reach(Publisher *base, const Origin *target, Arena *arena, Reach *out, Error *err)
