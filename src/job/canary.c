@@ -64,8 +64,6 @@ static const char *why_not_consumed(Arena *arena, const Signs *signs)
                                 ? "%s on %s still holds messages that no consumer has taken"
                                 : "dlo cannot see whether %s on %s has been consumed",
                             signs->unread->queue, signs->unread->broker);
-    return arena_printf(arena, "%s on %s has no consumer", signs->unread->queue,
-                        signs->unread->broker);
     return arena_printf(
         arena, "%s on %s still holds %" PRId64 " message%s that no consumer has taken",
         signs->deepest->queue, signs->deepest->broker, signs->depth, signs->depth == 1 ? "" : "s");

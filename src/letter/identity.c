@@ -59,10 +59,14 @@ static void link_to(Lineage *lineage, const LastSend *send, Link link)
 
 void lineage_follow_header(Lineage *lineage, const Letter *letter, const LastSend *named)
 {
+    /* A full queue may dead-letter what it refuses, and have taken a later attempt. */
+    bool may_be_refusal = letter->failure->reason == REASON__REASON_OVERFLOW &&
+                          failure_order(letter, last_send_time_us(named)) == FAILED_BEFORE;
+    lineage->is_doubtful |= may_be_refusal;
     /* A queue further downstream may have inherited the header. */
     if (id_is_set(named->job) &&
         (named->went_here || named->came_from_here || !*letter->origin->queue))
-        link_to(lineage, named, LINK_CERTAIN);
+        link_to(lineage, named, may_be_refusal ? LINK_PROBABLE : LINK_CERTAIN);
 }
 
 /* A reporter may leave headers out. A drain does not, so a copy without the header is no replay. */

@@ -135,6 +135,8 @@ static void a_second_death_needs_the_header_or_an_id_and_the_bytes_that_were_sen
         {{":", "send", ":replay=0 from=dead queue="}, "X o^0"},
         {{":", "send", ":replay=0 queue=downstream"}, "R o"},
         {{":", "send", ":replay=0", ":replay=0"}, "X o^0 ?^0"},
+        {{":", "send", ":replay=0 from=dead reason=3 at=1000"}, "X o^0"},
+        {{":", "send", ":replay=0 from=dead reason=3 at=0"}, "R ?^0"},
         {{":id=1", "send", ":id=1"}, "X o^0"},
         {{":id=1", "send", ":id=1 at=1000"}, "X o^0"},
         {{":id=1", "repair", ":id=1 body=11"}, "X o^0"},

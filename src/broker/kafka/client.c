@@ -84,6 +84,23 @@ size_t kafka_produce_requests(KafkaClient *client)
     return client->produce_requests;
 }
 
+/* librdkafka frees the interceptors of a config that it refuses, after which the config cannot be
+ * destroyed. So a producer's settings are first tried without any, and without a broker. */
+static rd_kafka_t *new_producer(rd_kafka_conf_t **conf, KafkaClient *client, char *reason,
+                                size_t reason_size)
+{
+    g_autoptr(rd_kafka_conf_t) trial = rd_kafka_conf_dup(*conf);
+    rd_kafka_conf_set(trial, "bootstrap.servers", "", NULL, 0);
+    rd_kafka_conf_set(trial, "log_level", "0", NULL, 0);
+    rd_kafka_t *handle = rd_kafka_new(RD_KAFKA_PRODUCER, trial, reason, reason_size);
+    if (!handle)
+        return NULL;
+    trial = NULL;
+    rd_kafka_destroy(handle);
+    rd_kafka_conf_interceptor_add_on_new(*conf, "dlo", on_new_producer, client);
+    return rd_kafka_new(RD_KAFKA_PRODUCER, g_steal_pointer(conf), reason, reason_size);
+}
+
 bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, KafkaClient **out,
                        Error *err)
 {
@@ -102,14 +119,13 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (on_delivery) {
+    if (on_delivery)
         rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
-        rd_kafka_conf_interceptor_add_on_new(conf, "dlo", on_new_producer, client);
-    }
     rd_kafka_conf_set(conf, "log.thread.name", "false", NULL, 0);
 
     char reason[400];
-    client->handle = rd_kafka_new(role, conf, reason, sizeof reason);
+    client->handle = on_delivery ? new_producer(&conf, client, reason, sizeof reason)
+                                 : rd_kafka_new(role, conf, reason, sizeof reason);
     /* Kerberos is librdkafka's default mechanism, and seldom what was meant. */
     if (!client->handle && strstr(reason, "sasl.kerberos.keytab"))
         return error_set(err, ERROR_INVALID,
