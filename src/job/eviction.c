@@ -6,6 +6,7 @@
 enum {
     /* A step is this share of the depth, which bounds the harm of the one that meets the limit. */
     STEP_SHARE = 16,
+    FIRST_STEP = 8,
     /* While consumers keep a target nearly empty, batches grow to this size and no further. */
     UNPROVEN_DEPTH_MAX = 32,
     PROBE_STEP_MAX = 500,
@@ -27,6 +28,9 @@ static int64_t usual_step(const EvictionGuard *guard)
 /* Most limits are round numbers, so stop at each and go past it with a single message. */
 static int64_t step_to_round_number(const EvictionGuard *guard)
 {
+    /* It holds only the job's first letter, so no other sender's message is at stake. */
+    if (guard->highest == 1 && guard->sent == 1)
+        return FIRST_STEP;
     int64_t unit = 1;
     while (unit * 10 <= guard->highest)
         unit *= 10;
