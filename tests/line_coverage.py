@@ -22,7 +22,7 @@ GUARDS = [
     "src/store/job_lease.c",
     "src/store/archive/eviction.c",
     "src/store/archive/rebuild.c",
-    *(f"src/letter/{name}.c" for name in ("agreement", "identity", "pairing", "state")),
+    *(f"src/letter/{name}.c" for name in ("agreement", "compensation", "identity", "pairing", "state")),
     *(str(path.relative_to(ROOT)) for path in ROOT.glob("src/job/*.c")),
 ]
 
