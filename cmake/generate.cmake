@@ -64,7 +64,7 @@ function(embed group)
   set(embedded ${embedded} ${output}.c PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE statements CONFIGURE_DEPENDS src/store/sql/*.sql)
+file(GLOB_RECURSE statements CONFIGURE_DEPENDS src/store/*.sql)
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 embed(sql ${statements})
 embed(migration ${migrations})

@@ -32,7 +32,7 @@ ALTER INDEX unpaired_pkey RENAME TO unpaired_by_id_pkey;
 CREATE TABLE unpaired (
     key    uuid NOT NULL, -- a digest of the body
     origin int8 NOT NULL, -- 0 when the part does not state it
-    tag    int8 NOT NULL, -- see letter/pairing.h
+    tag    int8 NOT NULL, -- see letter/identity/pairing.h
     letter uuid NOT NULL,
     kind   int2 NOT NULL,
     -- Another letter is doubtful on its account.

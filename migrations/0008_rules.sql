@@ -18,7 +18,7 @@ UPDATE rule SET done = done - job.total FROM job WHERE job.id = rule.last_job;
 -- The latest earlier job that left letters open, unless `last_error` is newer.
 ALTER TABLE rule ADD failed_job uuid;
 
--- What rules remember of their sends, to know a copy that comes back: see src/letter/loop.h.
+-- What rules remember of their sends, to know a copy that comes back: see src/letter/retries/loop.h.
 DROP TABLE rule_send;
 CREATE TABLE rule_trait (
     key           int8 PRIMARY KEY, -- a digest

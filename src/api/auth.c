@@ -1,7 +1,7 @@
 /* api/auth.c: the table of tokens, and the order of the roles. */
 #include "api/auth.h"
 
-#include "api/token.h"
+#include "access/token.h"
 #include "base/thread.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* api/call.h: one request, as a handler sees it, whichever protocol carried it. */
 #pragma once
-#include "base/proto.h"
 #include "config/role.h"
+#include "protobuf/proto.h"
 #include "store/store.h"
 
 typedef struct Services Services;

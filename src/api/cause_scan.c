@@ -3,7 +3,7 @@
 
 #include "api/services.h"
 #include "base/clock.h"
-#include "store/causes.h"
+#include "store/causes/causes.h"
 
 #include <stdlib.h>
 #include <string.h>

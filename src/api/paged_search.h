@@ -1,7 +1,7 @@
 /* api/paged_search.h: a search that a caller follows from page to page. */
 #pragma once
 #include "api/request.h"
-#include "store/search.h"
+#include "store/letters/search.h"
 
 /* How many narrow letters a call that only counts or changes them takes at once. */
 enum {

@@ -1,7 +1,7 @@
 /* api/request.h: the fields that many requests share. */
 #pragma once
 #include "api/call.h"
-#include "letter/query.h"
+#include "letter/query/query.h"
 
 enum {
     PAGE_SIZE_DEFAULT = 100,

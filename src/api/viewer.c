@@ -2,8 +2,8 @@
 #include "api/viewer.h"
 
 #include "base/clock.h"
-#include "base/proto_field.h"
-#include "letter/query.h"
+#include "letter/query/query.h"
+#include "protobuf/field.h"
 
 #include <string.h>
 

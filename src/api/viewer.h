@@ -1,8 +1,8 @@
 /* api/viewer.h: what the viewer role may ask and see. What is not listed here is closed to it, so a
  * new field, message or query term is closed until somebody opens it. */
 #pragma once
-#include "base/proto.h"
 #include "letter/business_key.h"
+#include "protobuf/proto.h"
 
 typedef struct {
     const ProtobufCMessageDescriptor *type;

@@ -1,6 +1,6 @@
 /* archive/archive.h: what every operation on the archive works with. */
 #pragma once
-#include "archive/backend.h"
+#include "archive/backends/backend.h"
 #include "store/store.h"
 
 /* For one thread, and one call or run. */

@@ -4,9 +4,9 @@
 #include "archive/run.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/proto.h"
 #include "base/thread.h"
-#include "store/archive/traces.h"
+#include "protobuf/proto.h"
+#include "store/archive/erasure_leftovers.h"
 
 #define POLL_US (2 * SECOND_US)
 #define LEASE_US (10 * SECOND_US)

@@ -3,7 +3,7 @@
 
 #include "archive/scan.h"
 #include "base/clock.h"
-#include "store/search.h"
+#include "store/letters/search.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * so that a letter which is archived meanwhile is still met. */
 #pragma once
 #include "archive/archive.h"
-#include "letter/query.h"
+#include "letter/query/query.h"
 #include "store/archive/erasure.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* archive/files.c: names, checksums and counts. */
 #include "archive/files.h"
 
-#include "archive/lines.h"
+#include "archive/format/lines.h"
 
 #include <inttypes.h>
 #include <openssl/sha.h>

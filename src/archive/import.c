@@ -7,7 +7,7 @@
 #include "letter/header.h"
 #include "letter/trace_context.h"
 #include "store/archive/erasure.h"
-#include "store/months.h"
+#include "store/letters/months.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,11 +2,11 @@
 #include "archive/merge.h"
 
 #include "archive/files.h"
-#include "archive/lines.h"
-#include "archive/manifest.h"
+#include "archive/format/lines.h"
+#include "archive/format/manifest.h"
 #include "archive/writer.h"
 #include "base/log.h"
-#include "store/letters.h"
+#include "store/letters/letters.h"
 
 enum {
     /* One merge takes about this much from the store, which bounds the work that a crash undoes. */

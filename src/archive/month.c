@@ -2,11 +2,11 @@
 #include "archive/month.h"
 
 #include "archive/files.h"
-#include "archive/manifest.h"
+#include "archive/format/manifest.h"
 #include "archive/writer.h"
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "store/archive/catalog.h"
 
 static bool list_files(const MonthEdit *edit, Arena *arena, TextList *names, Error *err)

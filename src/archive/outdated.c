@@ -2,7 +2,7 @@
 #include "archive/outdated.h"
 
 #include "archive/files.h"
-#include "archive/lines.h"
+#include "archive/format/lines.h"
 #include "store/archive/eviction.h"
 
 static bool find_in_store(Db *db, Bytes content, Arena *arena, DueLetters *out, Error *err)

@@ -1,15 +1,15 @@
 /* archive/run.c: for each month: clear erased letters, move due ones, expire, and clear up. */
 #include "archive/run.h"
 
-#include "archive/manifest.h"
+#include "archive/format/manifest.h"
 #include "archive/merge.h"
 #include "archive/tombstones.h"
 #include "base/clock.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "store/archive/catalog.h"
+#include "store/archive/erasure_leftovers.h"
 #include "store/archive/rebuild.h"
-#include "store/archive/traces.h"
-#include "store/health.h"
+#include "store/pg/health.h"
 
 /* Letters are restored to be worked on, so automatic runs leave their month alone for this long. */
 #define RESTORED_REST_US (7 * DAY_US)

@@ -2,16 +2,16 @@
 #include "archive/scan.h"
 
 #include "archive/files.h"
-#include "archive/filter.h"
-#include "archive/lines.h"
-#include "archive/manifest.h"
+#include "archive/format/filter.h"
+#include "archive/format/lines.h"
+#include "archive/format/manifest.h"
 #include "archive/tombstones.h"
 #include "base/clock.h"
-#include "letter/cause.h"
+#include "letter/cause/cause.h"
 #include "store/archive/catalog.h"
 #include "store/archive/erasure.h"
-#include "store/causes.h"
-#include "store/months.h"
+#include "store/causes/causes.h"
+#include "store/letters/months.h"
 
 /* A step stops going from filter to filter after this long. */
 #define STEP_US (2 * SECOND_US)

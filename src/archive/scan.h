@@ -1,7 +1,7 @@
 /* archive/scan.h: finding archived letters, oldest first, a bounded step at a time. */
 #pragma once
 #include "archive/archive.h"
-#include "letter/query.h"
+#include "letter/query/query.h"
 
 typedef struct {
     const Query *query;

@@ -2,7 +2,7 @@
 #include "archive/tombstones.h"
 
 #include "archive/files.h"
-#include "store/archive/traces.h"
+#include "store/archive/erasure_leftovers.h"
 
 #define FOLDER "erased"
 enum {

@@ -2,11 +2,11 @@
 #include "archive/verify.h"
 
 #include "archive/files.h"
-#include "archive/manifest.h"
+#include "archive/format/manifest.h"
 #include "archive/outdated.h"
 #include "archive/writer.h"
 #include "base/clock.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "store/archive/catalog.h"
 
 #define STEP_US (2 * SECOND_US)

@@ -2,7 +2,7 @@
 #include "archive/writer.h"
 
 #include "archive/files.h"
-#include "archive/filter.h"
+#include "archive/format/filter.h"
 #include "base/clock.h"
 #include "base/failpoint.h"
 

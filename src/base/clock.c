@@ -1,7 +1,7 @@
 /* base/clock.c: reading the clock, and times and durations as people write them. */
 #include "base/clock.h"
 
-#include "base/proto.h"
+#include "protobuf/proto.h"
 
 #include <inttypes.h>
 #include <string.h>

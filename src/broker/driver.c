@@ -1,11 +1,11 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
-#include "base/scheme.h"
 #include "broker/activemq/activemq.h"
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
+#include "net/scheme.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* broker/driver.h: what a kind of broker must do for dlo.
  * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
 #pragma once
-#include "broker/dialect.h"
+#include "broker/dialects/dialect.h"
 #include "config/config.h"
 #include "job/hazard.h"
-#include "letter/arrival.h"
 #include "letter/drain_memory.h"
+#include "letter/identity/arrival.h"
 
 typedef struct BrokerDriver BrokerDriver;
 

@@ -1,7 +1,7 @@
 /* broker/url.c: URLs with several hosts, which GUri refuses. */
 #include "broker/url.h"
 
-#include "base/scheme.h"
+#include "net/scheme.h"
 
 #include <string.h>
 

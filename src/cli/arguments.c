@@ -3,8 +3,8 @@
 #include "cli/arguments.h"
 
 #include "base/nearest.h"
-#include "cli/commands.h"
-#include "cli/query_words.h"
+#include "cli/commands/letters/query_words.h"
+#include "cli/commands/table.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 #include "cli/arguments.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/help.h"
 
 #include <errno.h>

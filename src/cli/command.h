@@ -1,6 +1,6 @@
 /* cli/command.h: what a command is, and what it is given to run with. */
 #pragma once
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 #include "config/config.h"
 
 typedef struct {

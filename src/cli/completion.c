@@ -1,5 +1,5 @@
 /* cli/completion.c: `dlo completion`: shell scripts written from the table of commands. */
-#include "cli/commands.h"
+#include "cli/commands/table.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "cli/help.h"
 
 #include "cli/arguments.h"
-#include "cli/commands.h"
-#include "cli/table.h"
+#include "cli/commands/table.h"
+#include "cli/terminal/table.h"
 
 const char help_summary[] = "dlo keeps the messages that consumers failed on, tells you why they "
                             "failed,\nand sends them back once the bug is fixed.";

@@ -1,5 +1,5 @@
 /* cli/manual.c: `dlo manual`: the man page, written from the table of commands. */
-#include "cli/commands.h"
+#include "cli/commands/table.h"
 #include "cli/help.h"
 
 /* Prints `text` as it is, whatever roff would make of it. */

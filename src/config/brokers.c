@@ -1,7 +1,7 @@
 /* config/brokers.c: the brokers, and what is drained from each. */
 #include "config/sections.h"
 
-#include "base/scheme.h"
+#include "net/scheme.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* config/notifiers.c: where notices go. */
 #include "config/sections.h"
 
-#include "base/scheme.h"
+#include "net/scheme.h"
 
 #include <string.h>
 

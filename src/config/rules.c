@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "config/sections.h"
 #include "job/hazard.h"
-#include "letter/json_patch.h"
+#include "json/patch.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 #include "config/lists.h"
 #include "dlo/v1/replay_service.pb-c.h"
-#include "letter/json_patch.h"
-#include "letter/query.h"
+#include "letter/query/query.h"
+#include "json/patch.h"
 
 /* A rule's delay is longer by a random share, of at most this. */
 #define RULE_JITTER 0.25

@@ -1,8 +1,8 @@
 /* ingest/ingest.h: group commit. Writers take whatever is queued and store it in one transaction.
  */
 #pragma once
-#include "base/telemetry.h"
-#include "store/intake.h"
+#include "store/intake/intake.h"
+#include "telemetry/telemetry.h"
 
 typedef struct Ingest Ingest;
 

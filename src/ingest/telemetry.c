@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "letter/spans.h"
-#include "store/causes.h"
+#include "store/causes/causes.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* job/chunk.h: what becomes of each letter that a job takes up, and how it is counted. Pure. */
 #pragma once
 #include "job/job.h"
-#include "letter/identity.h"
+#include "letter/identity/identity.h"
 #include "letter/state.h"
 
 #define JOB_LOST_WORKER "dlo stopped before it recorded the broker's answer"

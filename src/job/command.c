@@ -2,7 +2,7 @@
 #include "job/command.h"
 
 #include "base/clock.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 
 typedef struct {
     Arena *arena;

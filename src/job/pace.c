@@ -1,7 +1,7 @@
 /* job/pace.c: a job's pace: its limits, its steps, and a token bucket. */
 #include "job/pace.h"
 
-#include "base/proto.h"
+#include "protobuf/proto.h"
 
 #include <math.h>
 

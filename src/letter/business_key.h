@@ -1,7 +1,7 @@
 /* letter/business_key.h: values picked out of a letter, such as the order id in its body. */
 #pragma once
-#include "letter/json_pointer.h"
 #include "letter/letter.h"
+#include "json/pointer.h"
 
 typedef enum {
     SELECTOR_HEADER,

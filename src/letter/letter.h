@@ -1,7 +1,7 @@
 /* letter/letter.h: small operations on the generated Letter and Message. */
 #pragma once
-#include "base/proto.h"
 #include "dlo/v1/letter.pb-c.h"
+#include "protobuf/proto.h"
 
 /* With an empty origin and failure. Every letter inside dlo has both; `message` may be NULL. */
 Letter *letter_new(Arena *arena);

@@ -2,8 +2,8 @@
  * They hold nothing of the message, and none of the failure's text. */
 #pragma once
 #include "base/id.h"
-#include "base/span.h"
 #include "letter/letter.h"
+#include "telemetry/span.h"
 
 /* Both are false for a message that belongs to no trace. `*out` points into `arena`. */
 

@@ -2,7 +2,7 @@
 #include "letter/trace_context.h"
 
 #include "base/digest.h"
-#include "letter/cause_scan.h"
+#include "letter/cause/scan.h"
 #include "letter/header.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "broker/driver.h"
 #include "job/breaker.h"
-#include "store/drains.h"
+#include "store/intake/drains.h"
 
 #define LOOK_INTERVAL_US (100 * MILLISECOND_US)
 /* The breaker sets a rise against what was sent in the last one or two of these. */

@@ -1,7 +1,7 @@
 /* replay/evidence.h: reads from the store what a job's breaker and canary decide on. */
 #pragma once
 #include "config/config.h"
-#include "store/job_signs.h"
+#include "store/jobs/evidence.h"
 
 /* What one worker remembers between looks. */
 typedef struct Evidence Evidence;

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "store/business_keys.h"
-#include "store/health.h"
+#include "store/letters/business_keys.h"
+#include "store/pg/health.h"
 #include "store/upkeep.h"
 
 struct Housekeeping {

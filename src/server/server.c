@@ -5,11 +5,11 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "ingest/drains.h"
-#include "replay/replayer.h"
+#include "ingest/drains/drains.h"
+#include "replay/run/replayer.h"
 #include "server/housekeeping.h"
 #include "server/setup.h"
-#include "store/migrate.h"
+#include "store/pg/migrate.h"
 #include "watch/watcher.h"
 
 #include <malloc.h>

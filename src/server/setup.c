@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "broker/driver.h"
-#include "store/business_keys.h"
-#include "store/health.h"
-#include "store/migrate.h"
+#include "store/letters/business_keys.h"
+#include "store/pg/health.h"
+#include "store/pg/migrate.h"
 #include "watch/watcher.h"
 
 #include <signal.h>

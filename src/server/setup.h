@@ -1,7 +1,7 @@
 /* server/setup.h: what serving and migrating both begin with: the config and an up-to-date store.
  */
 #pragma once
-#include "server/embedded_postgres.h"
+#include "server/postgres/embedded.h"
 #include "server/server.h"
 #include "store/store.h"
 

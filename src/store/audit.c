@@ -2,8 +2,8 @@
 #include "store/audit.h"
 
 #include "base/clock.h"
-#include "base/proto.h"
-#include "store/statement.h"
+#include "protobuf/proto.h"
+#include "store/pg/statement.h"
 
 bool audit_write(Db *db, Id id, const AuditEntry *entry, Error *err)
 {

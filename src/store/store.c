@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "store/connection.h"
-#include "store/statement.h"
+#include "store/pg/connection.h"
+#include "store/pg/statement.h"
 
 #define STATEMENT_TIMEOUT_US (30 * SECOND_US)
 #define ACQUIRE_TIMEOUT_US (5 * SECOND_US)

@@ -3,8 +3,8 @@
 #include "store/upkeep.h"
 
 #include "base/clock.h"
-#include "store/months.h"
-#include "store/statement.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
 
 enum {
     EXPIRY_CHUNK = 20000

@@ -1,9 +1,9 @@
 /* watch/chore.h: the work that watch's threads repeat. Any number of replicas may do it at once. */
 #pragma once
-#include "base/http_client.h"
-#include "base/metrics.h"
 #include "config/config.h"
+#include "net/http_client.h"
 #include "store/store.h"
+#include "telemetry/metrics.h"
 
 /* What one turn at a chore is given. */
 typedef struct {

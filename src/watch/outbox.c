@@ -5,10 +5,10 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "store/letters.h"
+#include "store/letters/letters.h"
 #include "store/watch/compensations.h"
+#include "watch/alerts/notifier.h"
 #include "watch/chore.h"
-#include "watch/notifier.h"
 
 #define LEASE_MARGIN_US (15 * SECOND_US)
 

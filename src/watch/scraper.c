@@ -4,11 +4,11 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "store/archive/runs.h"
-#include "store/drains.h"
+#include "store/intake/drains.h"
 #include "store/watch/gauges.h"
 #include "store/watch/rules.h"
 #include "watch/chore.h"
-#include "watch/rule_list.h"
+#include "watch/rules/list.h"
 
 #define GAUGES_FRESH_US SECOND_US
 #define STORE_TIMEOUT_US (2 * SECOND_US)

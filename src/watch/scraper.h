@@ -1,9 +1,9 @@
 /* watch/scraper.h: the page at /metrics: this replica's counters, and the store's gauges. */
 #pragma once
 #include "base/bytes.h"
-#include "base/metrics.h"
 #include "config/live.h"
 #include "store/store.h"
+#include "telemetry/metrics.h"
 
 typedef struct Scraper Scraper;
 

@@ -1,8 +1,8 @@
 /* watch/watcher.h: the threads that carry out rules and alerts. */
 #pragma once
-#include "base/metrics.h"
 #include "config/live.h"
 #include "store/store.h"
+#include "telemetry/metrics.h"
 
 typedef struct Watcher Watcher;
 

@@ -2,9 +2,9 @@
  * what catches a `bytes` field whose name does not mark it as binary, or a string whose name does.
  */
 #include "api/exchange.h"
-#include "base/json_token.h"
-#include "base/proto_json.h"
+#include "protobuf/json.h"
 #include "support/test.h"
+#include "json/token.h"
 
 #include <jansson.h>
 #include <string.h>

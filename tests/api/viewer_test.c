@@ -1,8 +1,8 @@
 /* api/viewer_test.c: the viewer's lists are closed by default. */
 #include "api/viewer.h"
 
-#include "base/proto_json.h"
 #include "dlo/v1/replay_service.pb-c.h"
+#include "protobuf/json.h"
 #include "support/test.h"
 
 static void *parse(Arena *arena, const ProtobufCMessageDescriptor *type, const char *json)

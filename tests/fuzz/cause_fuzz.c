@@ -1,9 +1,9 @@
 /* fuzz/cause_fuzz.c: a failure's type, code and text on a line each, then its stack trace. */
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
-#include "letter/cause.h"
-#include "letter/cause_pattern.h"
-#include "letter/stack_trace.h"
+#include "letter/cause/cause.h"
+#include "letter/cause/pattern.h"
+#include "letter/cause/trace/trace.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* fuzz/input.c: taking an input apart. */
 #include "fuzz/input.h"
 
-#include "base/proto_json.h"
 #include "letter/header.h"
+#include "protobuf/json.h"
 
 #include <string.h>
 

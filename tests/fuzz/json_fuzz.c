@@ -2,10 +2,10 @@
  * jansson does, and the patch must give what RFC 6902 gives on jansson's trees. */
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
-#include "letter/json_compare.h"
-#include "letter/json_indent.h"
-#include "letter/json_patch.h"
-#include "replay/diff.h"
+#include "replay/repair/diff.h"
+#include "json/compare.h"
+#include "json/indent.h"
+#include "json/patch.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* fuzz/mutate.c: one change to any message, led by its descriptor. */
-#include "base/proto_field.h"
-#include "base/proto_json.h"
 #include "fuzz/input.h"
+#include "protobuf/field.h"
+#include "protobuf/json.h"
 
 #include <string.h>
 

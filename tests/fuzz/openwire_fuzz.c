@@ -1,8 +1,8 @@
 /* fuzz/openwire_fuzz.c: any bytes as what an ActiveMQ broker sends. Beyond not crashing, whatever
  * is decoded must be fit to store, and must come back the same after it was sent again. */
-#include "broker/activemq/commands.h"
 #include "broker/activemq/dialects.h"
-#include "broker/activemq/frame.h"
+#include "broker/activemq/openwire/commands.h"
+#include "broker/activemq/openwire/frame.h"
 #include "fuzz/oracle.h"
 
 static void check_dispatch(Arena *arena, Bytes fields)

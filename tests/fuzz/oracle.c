@@ -1,11 +1,11 @@
 /* fuzz/oracle.c: checks of texts, messages and letters. */
 #include "fuzz/oracle.h"
 
-#include "base/proto_json.h"
 #include "broker/activemq/activemq.h"
-#include "broker/activemq/dispatch.h"
-#include "broker/activemq/java_text.h"
+#include "broker/activemq/openwire/dispatch.h"
+#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/outgoing.h"
+#include "protobuf/json.h"
 #include "support/openwire.h"
 
 #include <stdio.h>

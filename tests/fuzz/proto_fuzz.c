@@ -1,10 +1,10 @@
 /* fuzz/proto_fuzz.c: the name of a method or "Letter", then its request as JSON or as protobuf.
  * Whatever is read must survive both styles of JSON and the wire, and jansson must agree. */
 #include "api/exchange.h"
-#include "base/proto_json.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
 #include "letter/header.h"
+#include "protobuf/json.h"
 
 #include <jansson.h>
 

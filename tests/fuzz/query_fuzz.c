@@ -1,11 +1,11 @@
 /* fuzz/query_fuzz.c: a query on the first line, then a letter for it to match. The first line is
  * also read as a time, a duration, an id and a value to quote. */
-#include "archive/filter.h"
+#include "archive/format/filter.h"
 #include "base/clock.h"
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
-#include "store/narrowing.h"
+#include "store/letters/narrowing.h"
 #include "support/quoting.h"
 
 #include <string.h>

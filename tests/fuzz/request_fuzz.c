@@ -2,12 +2,12 @@
  * viewer and an admin both send to the real handler. Earlier calls leave their mark on the store.
  */
 #include "api/exchange.h"
-#include "base/proto_json.h"
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
 #include "fuzz/world.h"
+#include "protobuf/json.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* fuzz/traits_fuzz.c: the body of a message. */
-#include "letter/body_words.h"
-#include "letter/traits.h"
+#include "letter/retries/body_words.h"
+#include "letter/retries/traits.h"
 
 static bool lies_within(Bytes part, const uint8_t *start, const uint8_t *end)
 {

@@ -1,17 +1,17 @@
 /* fuzz/world.c: the server's parts, wired as for serving, and calls made as a transport would. */
 #include "fuzz/world.h"
 
+#include "access/token.h"
 #include "api/dispatcher.h"
 #include "api/services.h"
-#include "api/token.h"
 #include "base/clock.h"
-#include "base/proto_json.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
-#include "store/business_keys.h"
-#include "store/statement.h"
+#include "protobuf/json.h"
+#include "store/letters/business_keys.h"
+#include "store/pg/statement.h"
 #include "support/store_fixture.h"
 
 #include <ftw.h>

@@ -1,8 +1,8 @@
 /* job/breaker_test.c: how many failures pause a job. */
 #include "job/breaker.h"
 
-#include "base/proto.h"
 #include "job/pace.h"
+#include "protobuf/proto.h"
 #include "support/test.h"
 
 static JobRecord job_with(Arena *arena, uint64_t sent, uint64_t died)

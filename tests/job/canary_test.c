@@ -1,8 +1,8 @@
 /* job/canary_test.c: when a step passes, waits or pauses. */
 #include "job/canary.h"
 
-#include "base/proto.h"
 #include "job/pace.h"
+#include "protobuf/proto.h"
 #include "support/test.h"
 
 /* A first step of ten letters, all sent, and watched for the default 30 seconds. */

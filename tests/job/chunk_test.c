@@ -1,7 +1,7 @@
 /* job/chunk_test.c: each fate goes into one count. */
 #include "job/chunk.h"
 
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "support/test.h"
 
 static const char *counts_of(Arena *arena, const Job *job, ItemResult result)

@@ -1,8 +1,8 @@
 /* job/command_test.c: every order in every state of a job. */
 #include "job/command.h"
 
-#include "base/proto.h"
 #include "job/pace.h"
+#include "protobuf/proto.h"
 #include "support/test.h"
 
 static JobRecord job_in(Arena *arena, JobState state)

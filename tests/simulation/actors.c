@@ -1,12 +1,12 @@
 /* simulation/actors.c: jobs, the operators who meddle with them, and compensations. */
 #include "simulation/world.h"
 
-#include "base/proto.h"
 #include "job/chunk.h"
 #include "job/command.h"
 #include "job/once_per.h"
 #include "job/pace.h"
 #include "letter/compensation.h"
+#include "protobuf/proto.h"
 #include "support/test.h"
 
 #define ACCEPTS(accepted, name) ((accepted)&1U << INCLUSION__INCLUSION_##name)

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/proto.h"
 #include "letter/header.h"
+#include "protobuf/proto.h"
 
 /* Leaves out what no evidence could settle: see docs/letters.md. */
 void consumers_choose_habits(World *world)

@@ -2,14 +2,14 @@
  * Until one runs through, the store must be as it was. */
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "base/proto.h"
 #include "letter/replay_mark.h"
+#include "protobuf/proto.h"
 #include "store/archive/eviction.h"
 #include "store/archive/rebuild.h"
-#include "store/job_chunks.h"
-#include "store/months.h"
-#include "store/plans.h"
-#include "store/statement.h"
+#include "store/jobs/chunks.h"
+#include "store/jobs/plans.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
 #include "support/store_fixture.h"
 
 enum {

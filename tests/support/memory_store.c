@@ -1,8 +1,8 @@
 /* support/memory_store.c: the steps of store/intake/, without the SQL. */
 #include "support/memory_store.h"
 
-#include "base/proto.h"
-#include "store/part.h"
+#include "protobuf/proto.h"
+#include "store/letters/part.h"
 
 StoredLetter *memory_store_find(const MemoryStore *store, Id id)
 {

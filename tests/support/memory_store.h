@@ -1,6 +1,6 @@
 /* support/memory_store.h: letters in memory, stored by the same pure decisions as in PostgreSQL. */
 #pragma once
-#include "letter/pairing.h"
+#include "letter/identity/pairing.h"
 #include "letter/state.h"
 
 typedef struct {

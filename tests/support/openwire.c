@@ -1,7 +1,7 @@
 /* support/openwire.c: a send command, wrapped as a dispatch. */
 #include "support/openwire.h"
 
-#include "broker/activemq/commands.h"
+#include "broker/activemq/openwire/commands.h"
 
 Bytes test_dispatch_of(Arena *arena, const Message *message)
 {

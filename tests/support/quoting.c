@@ -1,7 +1,7 @@
-/* support/quoting.c: the reverse of letter/query_syntax.c. */
+/* support/quoting.c: the reverse of letter/query/syntax.c. */
 #include "support/quoting.h"
 
-#include "letter/query_syntax.h"
+#include "letter/query/syntax.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* support/short_letter.c: one branch for each word. */
 #include "support/short_letter.h"
 
-#include "base/proto.h"
 #include "letter/header.h"
 #include "letter/replay_mark.h"
+#include "protobuf/proto.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "support/store_fixture.h"
 
 #include "base/clock.h"
-#include "store/letters.h"
-#include "store/migrate.h"
-#include "store/statement.h"
+#include "store/letters/letters.h"
+#include "store/pg/migrate.h"
+#include "store/pg/statement.h"
 
 static const char *create_database(Arena *arena)
 {

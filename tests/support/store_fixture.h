@@ -1,7 +1,7 @@
 /* support/store_fixture.h: a migrated database of its own for each test, on a real PostgreSQL. */
 #pragma once
-#include "store/intake.h"
-#include "store/search.h"
+#include "store/intake/intake.h"
+#include "store/letters/search.h"
 #include "support/test.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * Everything here happens on the gRPC thread, except where it says otherwise. */
 #pragma once
 #include "base/clock.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 
 #include <grpc/grpc.h>
 #include <stdatomic.h>

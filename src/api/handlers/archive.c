@@ -4,7 +4,7 @@
 #include "api/request.h"
 #include "api/services.h"
 #include "archive/files.h"
-#include "archive/manifest.h"
+#include "archive/format/manifest.h"
 #include "archive/run.h"
 #include "archive/scan.h"
 #include "archive/verify.h"

@@ -2,7 +2,7 @@
 #include "api/handlers/dead_letter_service.h"
 
 #include "api/cause_scan.h"
-#include "store/causes.h"
+#include "store/causes/causes.h"
 
 static bool list_from_counters(Call *call, Db *db, PagedSearch *paged, size_t page_size, Error *err)
 {

@@ -4,8 +4,8 @@
 #include "api/paged_search.h"
 #include "api/services.h"
 #include "archive/scan.h"
-#include "store/causes.h"
-#include "store/letters.h"
+#include "store/causes/causes.h"
+#include "store/letters/letters.h"
 
 static void add_keys(Call *call, GetLetterResponse *response)
 {

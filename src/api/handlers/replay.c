@@ -5,8 +5,8 @@
 #include "api/services.h"
 #include "base/failpoint.h"
 #include "job/pace.h"
-#include "replay/plan.h"
-#include "store/jobs.h"
+#include "replay/plan/plan.h"
+#include "store/jobs/jobs.h"
 
 static bool is_wanted(void *call, Error *err)
 {

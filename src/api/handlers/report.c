@@ -3,8 +3,8 @@
 
 #include "api/services.h"
 #include "base/failpoint.h"
-#include "ingest/report.h"
-#include "store/causes.h"
+#include "ingest/reports/report.h"
+#include "store/causes/causes.h"
 
 #include <inttypes.h>
 

@@ -5,8 +5,8 @@
 #include "api/services.h"
 #include "job/pace.h"
 #include "store/watch/rules.h"
-#include "watch/rule_list.h"
-#include "watch/verdict.h"
+#include "watch/rules/list.h"
+#include "watch/rules/verdict.h"
 
 enum {
     TRIED_RULES_MAX = 1000,

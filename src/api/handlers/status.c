@@ -2,7 +2,7 @@
 #include "api/handlers/status_service.h"
 
 #include "api/services.h"
-#include "store/drains.h"
+#include "store/intake/drains.h"
 
 bool handle_list_drains(Call *call, Error *err)
 {

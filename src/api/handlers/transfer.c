@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "store/archive/runs.h"
-#include "store/letters.h"
+#include "store/letters/letters.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "api/handlers/trend_service.h"
 
 #include "base/clock.h"
-#include "store/causes.h"
-#include "store/trends.h"
+#include "store/causes/causes.h"
+#include "store/causes/trends.h"
 
 enum {
     BUCKET_HOURS_MAX = 31 * 24,

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "store/audit.h"
-#include "store/triage.h"
+#include "store/letters/triage.h"
 
 #include <string.h>
 

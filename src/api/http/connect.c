@@ -1,10 +1,10 @@
 /* api/http/connect.c: one unary call, from its headers to its answer. */
 #include "api/http/connect.h"
 
-#include "api/http/warden.h"
+#include "api/http/slow_clients.h"
 #include "api/payload.h"
-#include "base/proto_json.h"
 #include "base/thread.h"
+#include "protobuf/json.h"
 
 #include <microhttpd.h>
 #include <poll.h>

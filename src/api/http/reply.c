@@ -1,7 +1,7 @@
 /* api/http/reply.c: building answers and handing them to libmicrohttpd. */
 #include "api/http/reply.h"
 
-#include "base/json_token.h"
+#include "json/token.h"
 
 #include <microhttpd.h>
 

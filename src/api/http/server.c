@@ -6,7 +6,7 @@
 #include "api/http/connect.h"
 #include "api/http/routes.h"
 #include "api/http/site.h"
-#include "api/http/warden.h"
+#include "api/http/slow_clients.h"
 #include "base/thread.h"
 
 #include <microhttpd.h>

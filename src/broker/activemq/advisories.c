@@ -1,7 +1,7 @@
 /* broker/activemq/advisories.c: subscribing for a moment, and reading what comes. */
 #include "broker/activemq/advisories.h"
 
-#include "broker/activemq/dispatch.h"
+#include "broker/activemq/openwire/dispatch.h"
 
 enum {
     /* The most that the broker sends to a topic's subscriber without acknowledgements. */

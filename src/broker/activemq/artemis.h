@@ -1,8 +1,8 @@
 /* broker/activemq/artemis.h: what Artemis tells only through its management address. It leaves the
  * _AMQ_ORIG_* properties out of what it sends over OpenWire. */
 #pragma once
-#include "broker/activemq/dispatch.h"
 #include "broker/activemq/link.h"
+#include "broker/activemq/openwire/dispatch.h"
 #include "broker/activemq/subscribers.h"
 #include "broker/driver.h"
 

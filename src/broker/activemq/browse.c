@@ -2,7 +2,7 @@
 #include "broker/activemq/browse.h"
 
 #include "base/clock.h"
-#include "broker/activemq/dispatch.h"
+#include "broker/activemq/openwire/dispatch.h"
 
 typedef struct {
     uint64_t consumer;

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "broker/activemq/java_text.h"
+#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/subscribers.h"
 
 #include <string.h>

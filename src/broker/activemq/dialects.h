@@ -1,8 +1,8 @@
 /* broker/activemq/dialects.h: how ActiveMQ Classic and Artemis say where and why a message died. */
 #pragma once
-#include "broker/activemq/dispatch.h"
-#include "broker/dialect.h"
-#include "letter/arrival.h"
+#include "broker/activemq/openwire/dispatch.h"
+#include "broker/dialects/dialect.h"
+#include "letter/identity/arrival.h"
 
 #define ARTEMIS_ADDRESS "_AMQ_ORIG_ADDRESS"
 #define ARTEMIS_QUEUE "_AMQ_ORIG_QUEUE"

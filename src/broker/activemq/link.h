@@ -1,8 +1,8 @@
 /* broker/activemq/link.h: a logged-in OpenWire connection with one session. After any error it
  * can only be closed. */
 #pragma once
-#include "broker/activemq/commands.h"
-#include "broker/activemq/frame.h"
+#include "broker/activemq/openwire/commands.h"
+#include "broker/activemq/openwire/frame.h"
 #include "broker/activemq/socket.h"
 
 typedef struct {

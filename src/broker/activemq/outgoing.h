@@ -1,6 +1,6 @@
 /* broker/activemq/outgoing.h: the last look at a parcel, after the operator's repairs. */
 #pragma once
-#include "broker/activemq/destination.h"
+#include "broker/activemq/openwire/destination.h"
 #include "broker/driver.h"
 
 Destination outgoing_destination(const Origin *target);

@@ -2,8 +2,8 @@
 #include "broker/activemq/prepare.h"
 
 #include "broker/activemq/activemq.h"
-#include "broker/activemq/destination.h"
-#include "broker/activemq/primitives.h"
+#include "broker/activemq/openwire/destination.h"
+#include "broker/activemq/openwire/primitives.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "broker/activemq/settings.h"
 
 #include "base/clock.h"
-#include "broker/activemq/wire.h"
+#include "broker/activemq/openwire/wire.h"
 
 enum {
     PORT = 61616,

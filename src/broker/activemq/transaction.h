@@ -7,7 +7,7 @@
  * or none. So a refusal tells which message was refused only when the transaction has a single one.
  */
 #pragma once
-#include "broker/activemq/frame.h"
+#include "broker/activemq/openwire/frame.h"
 
 enum {
     TRANSACTION_SENDS_MAX = 192

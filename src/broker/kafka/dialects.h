@@ -1,6 +1,6 @@
 /* broker/kafka/dialects.h: the frameworks whose dead letters dlo can read. */
 #pragma once
-#include "broker/dialect.h"
+#include "broker/dialects/dialect.h"
 
 extern const Dialect kafka_dialects[];
 

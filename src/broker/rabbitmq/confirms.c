@@ -2,7 +2,7 @@
 #include "broker/rabbitmq/confirms.h"
 
 #include "base/clock.h"
-#include "broker/rabbitmq/table.h"
+#include "broker/rabbitmq/amqp/table.h"
 #include "letter/replay_mark.h"
 
 static const char nacked[] =

@@ -1,7 +1,7 @@
 /* broker/rabbitmq/confirms.h: the parcels in flight on a channel, and what the broker says of them.
  */
 #pragma once
-#include "broker/rabbitmq/link.h"
+#include "broker/rabbitmq/amqp/link.h"
 
 typedef struct {
     Parcel *parcel;

@@ -2,7 +2,7 @@
 #include "broker/rabbitmq/deaths.h"
 
 #include "base/clock.h"
-#include "broker/dialect.h"
+#include "broker/dialects/dialect.h"
 
 static Reason read_reason(Bytes word)
 {

@@ -2,8 +2,8 @@
 #include "broker/rabbitmq/delivery.h"
 
 #include "base/digest.h"
+#include "broker/rabbitmq/amqp/properties.h"
 #include "broker/rabbitmq/dialects.h"
-#include "broker/rabbitmq/properties.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* broker/rabbitmq/delivery.h: one delivered message, from its frames to an arrival. */
 #pragma once
-#include "broker/rabbitmq/link.h"
+#include "broker/rabbitmq/amqp/link.h"
 
 typedef struct {
     Arena *arena; /* Holds all of it, this struct too. */

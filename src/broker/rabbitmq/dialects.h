@@ -1,7 +1,7 @@
 /* broker/rabbitmq/dialects.h: where and why a message failed, by RabbitMQ's or a framework's word.
  */
 #pragma once
-#include "broker/dialect.h"
+#include "broker/dialects/dialect.h"
 
 extern const Dialect rabbit_dialects[];
 

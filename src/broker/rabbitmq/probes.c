@@ -2,7 +2,7 @@
  * None publishes, since an alarm would then block the connection, and with it a plan. */
 #include "broker/rabbitmq/probes.h"
 
-#include "broker/rabbitmq/stream_peek.h"
+#include "broker/rabbitmq/stream/peek.h"
 
 #include <string.h>
 

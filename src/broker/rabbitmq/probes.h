@@ -3,7 +3,7 @@
  * answer. Each makes calls on the link's spare channel, and most leave a line in the broker's log.
  */
 #pragma once
-#include "broker/rabbitmq/link.h"
+#include "broker/rabbitmq/amqp/link.h"
 
 /* Whether the account may declare that exchange, bind the queue to it, and publish to it.
  * `*refusal` is NULL when it may, and else what RabbitMQ said, valid until the next call. */

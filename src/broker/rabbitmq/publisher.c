@@ -3,9 +3,9 @@
  * So whatever it is known to refuse is not sent, and whatever it might refuse is sent by itself. */
 #include "broker/rabbitmq/publisher.h"
 
+#include "broker/rabbitmq/amqp/properties.h"
 #include "broker/rabbitmq/confirms.h"
 #include "broker/rabbitmq/nacks.h"
-#include "broker/rabbitmq/properties.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "broker/rabbitmq/router.h"
 

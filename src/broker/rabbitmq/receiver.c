@@ -3,11 +3,11 @@
 #include "broker/rabbitmq/receiver.h"
 
 #include "base/clock.h"
+#include "broker/rabbitmq/amqp/table.h"
 #include "broker/rabbitmq/delivery.h"
 #include "broker/rabbitmq/rabbitmq.h"
-#include "broker/rabbitmq/stream.h"
-#include "broker/rabbitmq/stream_peek.h"
-#include "broker/rabbitmq/table.h"
+#include "broker/rabbitmq/stream/peek.h"
+#include "broker/rabbitmq/stream/stream.h"
 
 /* How much to read while holding. The broker hangs up on a consumer that leaves its socket full. */
 #define HOLD_BYTES_MAX (16 << 20)

@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "store/archive/runs.h"
 #include "store/audit.h"
-#include "store/months.h"
-#include "store/statement.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
 
 bool catalog_months(Db *db, Arena *arena, CatalogMonths *out, Error *err)
 {

@@ -5,10 +5,10 @@
 #include "base/digest.h"
 #include "store/archive/brief.h"
 #include "store/audit.h"
-#include "store/causes.h"
-#include "store/change.h"
-#include "store/months.h"
-#include "store/statement.h"
+#include "store/causes/causes.h"
+#include "store/letters/change.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
 
 #include <stdlib.h>
 

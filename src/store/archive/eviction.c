@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "store/audit.h"
-#include "store/change.h"
-#include "store/months.h"
-#include "store/statement.h"
+#include "store/letters/change.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
 
 #include <stdlib.h>
 

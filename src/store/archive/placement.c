@@ -3,16 +3,16 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "letter/cause.h"
+#include "letter/cause/cause.h"
 #include "store/archive/erasure.h"
 #include "store/audit.h"
-#include "store/causes.h"
-#include "store/change.h"
-#include "store/hashes.h"
-#include "store/lookup.h"
-#include "store/months.h"
-#include "store/part.h"
-#include "store/statement.h"
+#include "store/causes/causes.h"
+#include "store/letters/change.h"
+#include "store/letters/hashes.h"
+#include "store/letters/lookup.h"
+#include "store/letters/months.h"
+#include "store/letters/part.h"
+#include "store/pg/statement.h"
 
 #include <stdlib.h>
 

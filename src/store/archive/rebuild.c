@@ -6,7 +6,7 @@
 #include "base/failpoint.h"
 #include "store/archive/brief.h"
 #include "store/archive/runs.h"
-#include "store/statement.h"
+#include "store/pg/statement.h"
 
 typedef struct {
     Id lease;

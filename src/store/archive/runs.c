@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "base/proto.h"
-#include "store/statement.h"
+#include "protobuf/proto.h"
+#include "store/pg/statement.h"
 
 static DbValue time_or_null(int64_t time_us)
 {

@@ -3,8 +3,8 @@
  * stored without its dictionary would be lost. */
 #include "store/intake/entry.h"
 
-#include "letter/cause.h"
-#include "store/causes.h"
+#include "letter/cause/cause.h"
+#include "store/causes/causes.h"
 
 /* A drained copy that completes a report leaves the letter in the report's cause. */
 static bool sets_cause(const Entry *entry)

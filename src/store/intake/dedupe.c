@@ -4,7 +4,7 @@
 #include "store/intake/entry.h"
 
 #include "base/clock.h"
-#include "store/letters.h"
+#include "store/letters/letters.h"
 
 typedef struct {
     Entry **entries;

@@ -1,13 +1,13 @@
 /* store/intake/entry.h: the steps of the intake transaction, and what they hand each other. */
 #pragma once
-#include "letter/identity.h"
-#include "store/change.h"
-#include "store/intake.h"
-#include "store/part.h"
-#include "store/preparer.h"
-#include "store/statement.h"
+#include "letter/identity/identity.h"
+#include "store/intake/intake.h"
+#include "store/letters/change.h"
+#include "store/letters/part.h"
+#include "store/letters/preparer.h"
+#include "store/pg/statement.h"
 
-/* What a part is found by: see letter/pairing.h. */
+/* What a part is found by: see letter/identity/pairing.h. */
 typedef struct {
     Id key;
     int64_t origin; /* 0 when it does not state it. */

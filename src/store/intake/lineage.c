@@ -1,8 +1,8 @@
 /* store/intake/lineage.c: second deaths: a replayed message that comes back as a new letter. */
 #include "store/intake/entry.h"
 
-#include "store/hashes.h"
-#include "store/job_deaths.h"
+#include "store/jobs/deaths.h"
+#include "store/letters/hashes.h"
 
 LastSend last_send_read(Rows *rows, int64_t origin)
 {

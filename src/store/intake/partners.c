@@ -1,12 +1,12 @@
 /* store/intake/partners.c: loads the stored letters that arrivals may be halves of, has
- * letter/pairing.h decide, and notes which of them wait no longer. */
+ * letter/identity/pairing.h decide, and notes which of them wait no longer. */
 #include "store/intake/entry.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "letter/pairing.h"
-#include "store/hashes.h"
-#include "store/letters.h"
+#include "letter/identity/pairing.h"
+#include "store/letters/hashes.h"
+#include "store/letters/letters.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* store/intake/rows.c: a batch's letters, parts and look-up rows, by binary COPY. */
 #include "store/intake/entry.h"
 
-#include "store/lookup.h"
+#include "store/letters/lookup.h"
 
 static void add_letter(Intaking *batch, GByteArray *letters, const Entry *entry)
 {

@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "store/business_keys.h"
-#include "store/causes.h"
-#include "store/hashes.h"
-#include "store/months.h"
+#include "store/causes/causes.h"
+#include "store/letters/business_keys.h"
+#include "store/letters/hashes.h"
+#include "store/letters/months.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "store/audit.h"
-#include "store/change.h"
+#include "store/letters/change.h"
 #include "store/watch/names.h"
 #include "store/watch/rules.h"
 

@@ -1,7 +1,7 @@
 /* store/watch/loop_memory.c: the table `rule_trait`. */
 #include "store/watch/loop_memory.h"
 
-#include "store/statement.h"
+#include "store/pg/statement.h"
 
 enum {
     SAVE_RECORDS = 10000

@@ -1,7 +1,8 @@
-/* store/watch/loop_memory.h: the records of letter/loop.h, between one turn of a rule and the next.
+/* store/watch/loop_memory.h: the records of letter/retries/loop.h, between one turn of a rule and
+ * the next.
  */
 #pragma once
-#include "letter/loop.h"
+#include "letter/retries/loop.h"
 #include "store/store.h"
 
 /* Adds the stored records of those keys that `memory` does not have yet. */

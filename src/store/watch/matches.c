@@ -1,8 +1,8 @@
 /* store/watch/matches.c: on the path of every letter, so a batch's matches are one statement. */
 #include "store/watch/matches.h"
 
-#include "store/change.h"
-#include "store/statement.h"
+#include "store/letters/change.h"
+#include "store/pg/statement.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* store/watch/names.h: a list of names as a parameter. Only for files in store/. */
 #pragma once
 #include "config/lists.h"
-#include "store/statement.h"
+#include "store/pg/statement.h"
 
 static inline DbValue db_names(Arena *arena, TextList names)
 {

@@ -1,7 +1,7 @@
 /* store/watch/outbox.c: the table `outbox`. */
 #include "store/watch/outbox.h"
 
-#include "base/proto.h"
+#include "protobuf/proto.h"
 #include "store/watch/names.h"
 
 bool outbox_add(Db *db, TextList notifiers, const Notice *notice, Error *err)

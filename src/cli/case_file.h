@@ -1,6 +1,0 @@
-/* cli/case_file.h: all that is known of one letter, laid out for a person. */
-#pragma once
-#include "cli/output.h"
-#include "dlo/v1/dead_letter_service.pb-c.h"
-
-void case_file_print(Output *out, const GetLetterResponse *found);

@@ -1,0 +1,10 @@
+/* cli/client/client.h: unary gRPC calls to the server that the flags name. */
+#pragma once
+#include "cli/command.h"
+#include "protobuf/proto.h"
+
+/* Connects on first use. `*response_out` points into `arena`. A server that cannot be reached is
+ * ERROR_UNAVAILABLE; a connection that broke during the call is ERROR_IN_DOUBT. */
+MUST_USE bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char *method,
+                          const void *request, Arena *arena, void *response_out, Error *err);
+void client_close(Client *client);

@@ -1,0 +1,324 @@
+/* cli/commands/letters/case_file.c: the sections of `dlo show`. What a letter lacks is left out. */
+#include "cli/commands/letters/case_file.h"
+
+#include "cli/commands/letters/body.h"
+#include "cli/commands/letters/listing.h"
+#include "cli/terminal/table.h"
+#include "letter/header.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    HEX_BYTES_SHOWN = 256
+};
+
+typedef struct {
+    Output *out;
+    Arena *arena;
+} Page;
+
+static const Column plain_columns[] = {{.title = ""}, {.title = ""}, {.title = ""}, {0}};
+
+static void print_heading(const Page *page, const char *heading)
+{
+    output_newline(page->out);
+    output_styled(page->out, STYLE_BOLD, "%s", heading);
+    output_newline(page->out);
+}
+
+static void print_bytes(const Page *page, const char *name, Bytes value)
+{
+    if (value.len == 0)
+        return;
+    size_t width = text_width(name);
+    output_styled(page->out, STYLE_DIM, "  %s%*s", name, width < 16 ? (int)(16 - width) : 0, "");
+    output_line(page->out, " %s", text_line(page->arena, value));
+}
+
+static void print_text(const Page *page, const char *name, const char *value)
+{
+    print_bytes(page, name, bytes_of_string(value));
+}
+
+static void print_number(const Page *page, const char *name, bool is_set, int64_t number)
+{
+    if (is_set)
+        print_text(page, name, arena_printf(page->arena, "%" PRId64, number));
+}
+
+static void print_time(const Page *page, const char *name, const Timestamp *time)
+{
+    if (time)
+        print_text(page, name,
+                   arena_printf(page->arena, "%s (%s)", text_time(page->arena, time),
+                                text_age(page->arena, time, clock_now_us())));
+}
+
+static void print_entry(const Page *page, const char *prefix, const char *name, const char *value)
+{
+    const char *term = arena_printf(page->arena, "%s.%s", prefix, name);
+    print_text(page, text_line(page->arena, bytes_of_string(term)), *value ? value : "\"\"");
+}
+
+/* Quoted when it is plain text, and otherwise in hex. */
+static const char *binary_text(Arena *arena, Bytes bytes)
+{
+    const char *line = text_line(arena, bytes);
+    if (bytes_is(bytes, line))
+        return arena_printf(arena, "\"%s\"", line);
+    return arena_printf(arena, "0x%s%s",
+                        bytes_to_hex(arena, bytes_slice(bytes, 0, HEX_BYTES_SHOWN)),
+                        bytes.len > HEX_BYTES_SHOWN ? "…" : "");
+}
+
+static const char *doubt_text(Doubt doubt)
+{
+    switch (doubt) {
+    case DOUBT__DOUBT_UNCONFIRMED_PUBLISH:
+        return "an earlier publish got no answer, so it may have been delivered";
+    case DOUBT__DOUBT_POSSIBLE_REDELIVERY:
+        return "it may be a redelivery of a letter that is already stored";
+    case DOUBT__DOUBT_UNCONFIRMED_COMPENSATION:
+        return "a compensation's webhook may have acted on it: ask that service before you send it";
+    case DOUBT__DOUBT_POSSIBLE_EVICTION:
+        return "it was published to a full queue, which may have dropped it or delivered it";
+    default:
+        return "of a kind that only a newer dlo knows";
+    }
+}
+
+static void print_summary(const Page *page, const GetLetterResponse *found)
+{
+    const Letter *letter = found->letter;
+    output_styled(page->out, STYLE_BOLD, "Letter %s  ", letter->id);
+    output_styled(page->out, state_style(letter->state), "%s%s", state_text(page->arena, letter),
+                  letter->archived ? ", archived" : "");
+    output_newline(page->out);
+    if (letter->doubt)
+        print_text(page, "doubt", doubt_text(letter->doubt));
+    print_time(page, "received", letter->receive_time);
+    print_number(page, "earlier replays", letter->replay_count > 0, letter->replay_count);
+    print_text(page, "previous letter", letter->previous_id);
+    print_text(page, "job", letter->job_id);
+    print_text(page, "trace", letter->trace_id);
+    print_text(page, "trace link", found->trace_url);
+    for (size_t i = 0; i < found->n_keys; i++)
+        print_entry(page, "key", found->keys[i]->key, found->keys[i]->value);
+    for (size_t i = 0; i < letter->n_labels; i++)
+        print_entry(page, "label", letter->labels[i]->key, letter->labels[i]->value);
+}
+
+static void print_cause(const Page *page, const Cause *cause)
+{
+    print_heading(page, arena_printf(page->arena, "Cause %s%s%s", cause->id,
+                                     cause->regressed ? " [regressed]" : "",
+                                     cause->muted ? " [muted]" : ""));
+    print_text(page, "title", cause->title);
+    print_text(page, "pattern", cause->pattern);
+    print_text(page, "letters",
+               arena_printf(page->arena, "%s open of %s",
+                            text_count(page->arena, cause->open_count),
+                            text_count(page->arena, cause->total_count)));
+    print_text(page, "note", cause->note);
+}
+
+static void print_origin(const Page *page, const Origin *origin)
+{
+    print_heading(page, "Origin");
+    print_text(page, "broker", origin->broker);
+    print_text(page, origin->topic ? "topic" : "queue", *origin->queue ? origin->queue : "unknown");
+    print_text(page, "exchange", origin->exchange);
+    print_bytes(page, "routing key", origin->routing_key);
+    print_number(page, "partition", origin->partition_value_case, origin->partition);
+    print_number(page, "offset", origin->offset_value_case, origin->offset);
+    print_bytes(page, "consumer", origin->consumer);
+}
+
+static void print_source(const Page *page, const Source *source)
+{
+    print_heading(page, "Drained from");
+    print_text(page, "broker", source->broker);
+    print_text(page, "queue", source->queue);
+    print_number(page, "partition", source->partition_value_case, source->partition);
+    print_number(page, "offset", source->offset_value_case, source->offset);
+    print_text(page, "dialect", source->dialect);
+    print_text(page, "defect", source->defect);
+}
+
+static void print_failure(const Page *page, const Failure *failure)
+{
+    print_heading(page, "Failure");
+    print_text(page, "reason", reason_text(page->arena, failure->reason));
+    print_time(page, "time", failure->time);
+    print_bytes(page, "type", failure->type);
+    print_bytes(page, "code", failure->code);
+    print_bytes(page, "fingerprint", failure->fingerprint);
+    if (bytes_contain(failure->text, BYTES("\n"))) {
+        output_newline(page->out);
+        body_print_text(page->out, failure->text);
+    } else {
+        print_bytes(page, "text", failure->text);
+    }
+    if (failure->stack_trace.len > 0) {
+        print_heading(page, "Stack trace");
+        body_print_text(page->out, failure->stack_trace);
+    }
+}
+
+static void print_deaths(const Page *page, const Letter *letter)
+{
+    Arena *arena = page->arena;
+    print_heading(page, "Deaths, latest first");
+    g_autoptr(Table) table = table_new(page->out, plain_columns);
+    for (size_t i = 0; i < letter->n_deaths; i++) {
+        const Death *death = letter->deaths[i];
+        g_autoptr(GString) where = g_string_new(text_line(arena, death->queue));
+        if (death->exchange.len > 0)
+            g_string_append_printf(where, ", exchange %s", text_line(arena, death->exchange));
+        for (size_t k = 0; k < death->n_routing_keys; k++)
+            g_string_append_printf(where, ", key %s", text_line(arena, death->routing_keys[k]));
+        TABLE_ADD(table,
+                  arena_printf(arena, "  %s", death->time ? text_time(arena, death->time) : "-"),
+                  arena_printf(arena, "%s %s", reason_text(arena, death->reason),
+                               text_plural(arena, death->count, "time")),
+                  where->str);
+    }
+    table_flush(table);
+}
+
+static void print_properties(const Page *page, const Message *message)
+{
+    print_bytes(page, "id", message->id);
+    print_bytes(page, "correlation id", message->correlation_id);
+    if (message->key_value_case)
+        print_text(page, "key", binary_text(page->arena, message->key));
+    print_bytes(page, "content type", message->content_type);
+    print_bytes(page, "content encoding", message->content_encoding);
+    print_bytes(page, "type", message->type);
+    print_bytes(page, "reply to", message->reply_to);
+    print_time(page, "produced", message->time);
+    print_number(page, "priority", message->priority_value_case, message->priority);
+    const RabbitmqProperties *amqp = message->rabbitmq;
+    if (amqp) {
+        print_number(page, "delivery mode", amqp->delivery_mode_value_case, amqp->delivery_mode);
+        print_bytes(page, "expiration", amqp->expiration);
+        print_bytes(page, "user id", amqp->user_id);
+        print_bytes(page, "app id", amqp->app_id);
+        print_bytes(page, "cluster id", amqp->cluster_id);
+    }
+    if (message->jms) {
+        print_text(page, "JMS kind",
+                   proto_enum_word(page->arena, &jms_kind__descriptor, (int)message->jms->kind));
+        print_bytes(page, "group id", message->jms->group_id);
+        print_number(page, "group sequence", message->jms->group_sequence != 0,
+                     message->jms->group_sequence);
+        print_bytes(page, "user id", message->jms->user_id);
+        print_bytes(page, "blob url", message->jms->blob_url);
+        print_text(page, "compressed", message->jms->compressed ? "on the broker" : "");
+    }
+}
+
+static const char *header_type(Arena *arena, const Header *header)
+{
+    if (header->value_case == HEADER__VALUE_CONTAINER)
+        return proto_enum_word(arena, &container__descriptor, (int)header->container);
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&header__descriptor, header->value_case);
+    return field ? arena_copy(arena, field->name, strcspn(field->name, "_")) : "null";
+}
+
+static void print_jms_entries(const Page *page, const JmsProperties *jms)
+{
+    Arena *arena = page->arena;
+    g_autoptr(Table) table = table_new(page->out, plain_columns);
+    for (size_t i = 0; i < jms->n_entries; i++) {
+        const JmsEntry *entry = jms->entries[i];
+        int indent = 2 + 2 * (int)MIN(entry->depth, HEADER_DEPTH_MAX);
+        const char *name = entry->name.len > 0 ? text_line(arena, entry->name) : "-";
+        TABLE_ADD(table, arena_printf(arena, "%*s%s", indent, "", name),
+                  text_line(arena, bytes_of_string(entry->type)), text_line(arena, entry->value));
+        table_style(table, 1, STYLE_DIM);
+    }
+    table_flush(table);
+}
+
+static void print_message(const Page *page, const char *heading, const Message *message)
+{
+    Arena *arena = page->arena;
+    print_heading(page, heading);
+    print_properties(page, message);
+    print_text(page, "size",
+               message_has_body(message) ? text_plural(arena, message->body.len, "byte")
+                                         : "the body is null");
+    if (message->n_headers > 0)
+        print_heading(page, "Headers");
+    g_autoptr(Table) table = table_new(page->out, plain_columns);
+    for (size_t i = 0; i < message->n_headers; i++) {
+        const Header *header = message->headers[i];
+        int indent = 2 + 2 * (int)MIN(header->depth, HEADER_DEPTH_MAX);
+        const char *name = header->name.len > 0 ? text_line(arena, header->name) : "-";
+        TABLE_ADD(table, arena_printf(arena, "%*s%s", indent, "", name), header_type(arena, header),
+                  header->value_case == HEADER__VALUE_BYTES
+                      ? binary_text(arena, header->bytes)
+                      : text_line(arena, header_to_text(arena, header)));
+        table_style(table, 1, STYLE_DIM);
+    }
+    table_flush(table);
+    if (message_body(message).len > 0) {
+        print_heading(page, "Body");
+        if (message->jms && message->jms->n_entries > 0)
+            print_jms_entries(page, message->jms);
+        else
+            body_print(page->out, message->body);
+    }
+}
+
+static void print_timeline(const Page *page, const Letter *letter)
+{
+    Arena *arena = page->arena;
+    print_heading(page, "Timeline");
+    g_autoptr(Table) table = table_new(page->out, plain_columns);
+    for (size_t i = 0; i < letter->n_timeline; i++) {
+        const TimelineEntry *entry = letter->timeline[i];
+        const char *parts[][2] = {{"by ", entry->actor},
+                                  {"", entry->detail},
+                                  {"job ", entry->job_id},
+                                  {"letter ", entry->letter_id},
+                                  {"note: ", entry->note}};
+        TABLE_ADD(table, arena_printf(arena, "  %s", text_time(arena, entry->time)),
+                  proto_enum_word(arena, &step__descriptor, (int)entry->step),
+                  text_join_present(arena, parts, G_N_ELEMENTS(parts)));
+    }
+    table_flush(table);
+    for (size_t i = 0; i < letter->n_timeline; i++)
+        if (letter->timeline[i]->sent_message)
+            print_message(page,
+                          arena_printf(arena, "Repaired message, as sent at %s",
+                                       text_time(arena, letter->timeline[i]->time)),
+                          letter->timeline[i]->sent_message);
+}
+
+void case_file_print(Output *out, const GetLetterResponse *found)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Page page = {out, arena};
+    const Letter *letter = found->letter;
+    print_summary(&page, found);
+    if (found->cause)
+        print_cause(&page, found->cause);
+    if (letter->origin)
+        print_origin(&page, letter->origin);
+    if (letter->source)
+        print_source(&page, letter->source);
+    if (letter->failure)
+        print_failure(&page, letter->failure);
+    if (letter->n_deaths > 0)
+        print_deaths(&page, letter);
+    if (letter->message)
+        print_message(&page, "Message", letter->message);
+    else
+        print_heading(&page, "No message was reported, so this letter is never replayed");
+    if (letter->n_timeline > 0)
+        print_timeline(&page, letter);
+}

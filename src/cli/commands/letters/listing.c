@@ -1,0 +1,100 @@
+/* cli/commands/letters/listing.c: limits, cursors, and the words for a letter's origin and state.
+ */
+#include "cli/commands/letters/listing.h"
+
+enum {
+    PAGE_SIZE_MAX = 1000
+};
+
+bool letters_call(Cli *cli, const char *method, const void *request, Arena *arena,
+                  void *response_out, Error *err)
+{
+    return client_call(cli, &dead_letter_service__descriptor, method, request, arena, response_out,
+                       err);
+}
+
+bool listing_start(const Cli *cli, uint64_t default_limit, Listing *listing, Error *err)
+{
+    *listing = (Listing){.limit = default_limit, .token = ""};
+    return flag_number(cli, "limit", G_MAXUINT32, &listing->limit, err);
+}
+
+int32_t listing_page_size(const Listing *listing)
+{
+    uint64_t wanted = listing->limit ? listing->limit - listing->shown + 1 : PAGE_SIZE_MAX;
+    return (int32_t)MIN(wanted, PAGE_SIZE_MAX);
+}
+
+bool listing_admit(Listing *listing)
+{
+    listing->is_cut = listing->limit > 0 && listing->shown == listing->limit;
+    listing->shown += !listing->is_cut;
+    return !listing->is_cut;
+}
+
+bool listing_continue(const Cli *cli, Listing *listing, const char *next_page_token)
+{
+    listing->token = arena_strdup(cli->arena, next_page_token);
+    /* A scan for one more match could be long, and would show nothing. */
+    if (*next_page_token != '\0' && listing->limit > 0 && listing->shown == listing->limit)
+        listing->is_cut = true;
+    return *next_page_token != '\0' && !listing->is_cut;
+}
+
+void listing_add_months(const Cli *cli, Listing *listing, const char *const *months, size_t count)
+{
+    TextList *known = &listing->archived_months;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < known->count && !g_str_equal(known->items[at], months[i]))
+            at++;
+        if (at == known->count)
+            ARENA_APPEND(cli->arena, known->items, known->count,
+                         arena_strdup(cli->arena, months[i]));
+    }
+}
+
+void listing_finish(Cli *cli, const Listing *listing)
+{
+    if (listing->is_cut)
+        output_line(cli->messages, "Stopped at the limit of %s; --limit 0 shows all.",
+                    text_count(cli->arena, listing->limit));
+    g_autoptr(GString) months = g_string_new(NULL);
+    for (size_t i = 0; i < listing->archived_months.count; i++)
+        g_string_append_printf(months, "%s%s", i ? ", " : "", listing->archived_months.items[i]);
+    if (months->len > 0)
+        output_warning(cli->messages, "archived months were not searched: %s", months->str);
+}
+
+const char *origin_text(Arena *arena, const Origin *origin)
+{
+    const char *broker = origin ? origin->broker : "";
+    const char *queue = origin && *origin->queue != '\0' ? origin->queue : "(unknown)";
+    return arena_printf(arena, "%s%s%s", broker, *broker != '\0' ? "/" : "", queue);
+}
+
+const char *reason_text(Arena *arena, Reason reason)
+{
+    return reason ? proto_enum_word(arena, &reason__descriptor, (int)reason) : "unknown";
+}
+
+const char *state_text(Arena *arena, const Letter *letter)
+{
+    return arena_printf(arena, "%s%s",
+                        proto_enum_word(arena, &state__descriptor, (int)letter->state),
+                        letter->doubt ? ", doubtful" : "");
+}
+
+Style state_style(State state)
+{
+    switch (state) {
+    case STATE__STATE_OPEN:
+        return STYLE_YELLOW;
+    case STATE__STATE_REPLAYED:
+        return STYLE_GREEN;
+    case STATE__STATE_DIED_AGAIN:
+        return STYLE_RED;
+    default:
+        return STYLE_DIM;
+    }
+}

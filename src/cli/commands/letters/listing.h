@@ -1,0 +1,37 @@
+/* cli/commands/letters/listing.h: what the commands that list letters, causes and audit entries
+ * share. */
+#pragma once
+#include "cli/client/client.h"
+#include "dlo/v1/dead_letter_service.pb-c.h"
+
+/* client_call for DeadLetterService. */
+MUST_USE bool letters_call(Cli *cli, const char *method, const void *request, Arena *arena,
+                           void *response_out, Error *err);
+
+/* How far a list has come. */
+typedef struct {
+    uint64_t limit; /* 0 is all. */
+    uint64_t shown;
+    bool is_cut;       /* There is more than the limit allows. */
+    const char *token; /* For the next page. */
+    TextList archived_months;
+} Listing;
+
+/* Reads --limit. */
+MUST_USE bool listing_start(const Cli *cli, uint64_t default_limit, Listing *listing, Error *err);
+/* Asks for one item more than the limit, to learn whether there is one. */
+int32_t listing_page_size(const Listing *listing);
+/* Counts one item; false when it is past the limit. */
+bool listing_admit(Listing *listing);
+/* False when no further page is to be asked for. */
+bool listing_continue(const Cli *cli, Listing *listing, const char *next_page_token);
+void listing_add_months(const Cli *cli, Listing *listing, const char *const *months, size_t count);
+/* Says on stderr what the list left out. */
+void listing_finish(Cli *cli, const Listing *listing);
+
+/* "broker/queue" */
+const char *origin_text(Arena *arena, const Origin *origin);
+const char *reason_text(Arena *arena, Reason reason);
+/* Such as "open" or "open, doubtful". */
+const char *state_text(Arena *arena, const Letter *letter);
+Style state_style(State state);

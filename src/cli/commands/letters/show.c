@@ -1,0 +1,47 @@
+/* cli/commands/letters/show.c: `dlo show`. */
+#include "cli/commands/letters/case_file.h"
+#include "cli/commands/letters/listing.h"
+#include "letter/letter.h"
+
+static bool run_show(Cli *cli, Error *err)
+{
+    GetLetterRequest request = GET_LETTER_REQUEST__INIT;
+    request.id = cli->operands.items[0];
+    GetLetterResponse *found;
+    if (!letters_call(cli, "GetLetter", &request, cli->arena, &found, err))
+        return false;
+    Letter *letter = found->letter;
+    if (!letter)
+        return error_set(err, ERROR_CORRUPT, "the server answered without a letter");
+    if (flag_is_set(cli, "body")) {
+        if (!letter->message)
+            return error_set(err, ERROR_NOT_FOUND, "letter %s has no message", letter->id);
+        if (!message_has_body(letter->message))
+            output_line(cli->messages, "The body is null.");
+        Bytes body = message_body(letter->message);
+        g_autoptr(GString) safe = g_string_new(NULL);
+        if (cli->out->is_terminal)
+            text_append_safe(safe, body);
+        output_bytes(cli->out, cli->out->is_terminal ? bytes_of(safe->str, safe->len) : body);
+    } else if (cli->json) {
+        output_json(cli->out, letter);
+    } else {
+        letter_restore_exact_texts(letter);
+        case_file_print(cli->out, found);
+    }
+    return true;
+}
+
+const Command show_command = {
+    .name = "show",
+    .operands = "ID",
+    .summary = "Show one letter and its timeline",
+    .examples = "dlo show 01a2b3c4-0000-7000-8000-5f1c09e2a7b3\n"
+                "dlo show 01a2b3c4-0000-7000-8000-5f1c09e2a7b3 --body > order.json",
+    .flags =
+        (const Flag[]){
+            {.name = "body", .help = "Write only the body: exact bytes, escaped on a terminal"},
+            {0},
+        },
+    .run = run_show,
+};

@@ -1,0 +1,26 @@
+/* cli/terminal/text.h: any bytes as text that a terminal shows and does not obey. */
+#pragma once
+#include "base/bytes.h"
+#include "base/clock.h"
+
+/* Controls, direction overrides and bytes that are not UTF-8 become escapes such as \x1b or
+ * \u202e. Line feeds and tabs stay. Valid JSON stays valid and means the same. */
+void text_append_safe(GString *safe, Bytes text);
+/* The same on one line: line feeds and tabs are escaped too. */
+char *text_line(Arena *arena, Bytes text);
+
+/* The columns that one safe line takes: two for a Chinese character, none for an accent. */
+size_t text_width(const char *line);
+/* The line, or as much of it as fits before an ellipsis. */
+const char *text_fit(Arena *arena, const char *line, size_t width);
+
+/* "400,000" */
+char *text_count(Arena *arena, uint64_t count);
+/* "1 letter", "400,000 letters" */
+char *text_plural(Arena *arena, uint64_t count, const char *noun);
+/* RFC 3339; "" for NULL. */
+const char *text_time(Arena *arena, const Timestamp *time);
+/* "3m20s ago" or "in 2h"; "" for NULL. */
+const char *text_age(Arena *arena, const Timestamp *time, int64_t now_us);
+/* Each {prefix, value} whose value is not empty, with semicolons between them. */
+char *text_join_present(Arena *arena, const char *parts[][2], size_t count);

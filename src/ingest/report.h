@@ -1,9 +1,0 @@
-/* ingest/report.h: what a consumer reports, checked and made an arrival. */
-#pragma once
-#include "config/config.h"
-#include "dlo/v1/dead_letter_service.pb-c.h"
-#include "letter/arrival.h"
-
-/* An error names the field, and the limit if there is one. Fields that dlo sets are ignored. */
-MUST_USE bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request,
-                                Arena *arena, Arrival *out, Error *err);

@@ -1,0 +1,20 @@
+/* json/value.h: reading inside JSON that json_scan found valid. */
+#pragma once
+#include "json/scan.h"
+
+/* One member of an object or an array. */
+typedef struct {
+    JsonValue name; /* With its quotes; empty in an array. */
+    JsonValue value;
+} JsonMember;
+
+bool json_has_members(JsonValue value);
+/* Moves `member`, which starts as {0}, to the next one. False after the last, leaving it alone. */
+bool json_next_member(JsonValue container, JsonMember *member);
+/* The string that opens at `quote`, somewhere inside `within`. */
+JsonValue json_string_at(JsonValue within, const uint8_t *quote);
+
+/* A string unescaped, with a lone surrogate as its three bytes; any other value as it is spelt. */
+Bytes json_text(Arena *arena, JsonValue value);
+/* Whether a string, unescaped, is `text`. */
+bool json_string_is(JsonValue string, Bytes text);

@@ -1,0 +1,23 @@
+/* letter/cause/trace/trace.h: reads the stack traces of Java, .NET, Python, Go and Node. */
+#pragma once
+#include "letter/cause/exception.h"
+
+enum {
+    FRAME_LINES_BYTES_MAX = 32 * 1024
+};
+
+typedef struct {
+    Language language; /* LANGUAGE_UNKNOWN when it has no frame. */
+    /* The innermost exception. When it has no frame of the application, it takes that of the
+     * nearest exception around it. */
+    Exception root;
+    /* What a Python program was handling when it raised `root`. The bug may be in either. */
+    Exception handled;
+} StackTrace;
+
+/* Takes any bytes, and time linear in their number. */
+StackTrace stack_trace_read(Bytes trace);
+
+/* The lines that are surely frames, verbatim, without those that hold values or change from one
+ * run to the next: so no customer's data, and the same for two failures of one bug. */
+Bytes stack_trace_frame_lines(Arena *arena, Bytes trace);

@@ -1,0 +1,88 @@
+/* letter/identity/identity.h: whether an arrival is a duplicate, a second death, or a letter of its
+ * own. Pure. The caller shows it the stored letters that the arrival's replay header, message id
+ * and key lead to, in that order. */
+#pragma once
+#include "letter/identity/arrival.h"
+#include "letter/replay_mark.h"
+
+/* What a second death is known by when it has lost its header. It is stored, so it must never
+ * change. */
+typedef struct {
+    int64_t body;
+    int32_t correlation_id; /* This and the key are 0 when the message has none. */
+    int32_t key;
+} SentDigest;
+SentDigest sent_digest_of(const Message *message);
+
+/* A stored letter, and the latest time that a job claimed it. */
+typedef struct {
+    Id letter;
+    State state;
+    Doubt doubt;
+    uint32_t replay_count;
+    Id job;             /* No id when none has. */
+    int64_t sent_at_us; /* This and the digest are 0 when they are not known. */
+    SentDigest digest;
+    bool went_here;      /* The job sent it to the arrival's origin. */
+    bool came_from_here; /* That is its own origin. */
+} LastSend;
+
+/* When it was sent, as nearly as is known. 0 when no broker can have had it. */
+int64_t last_send_time_us(const LastSend *send);
+
+typedef enum {
+    LINK_NONE,
+    LINK_PROBABLE, /* It may be that letter's second death, which stays as it is. */
+    LINK_CERTAIN,  /* That letter has died again. */
+} Link;
+
+/* What is known of an arrival so far. */
+typedef struct {
+    ReplayMark mark; /* What it is a replay of: by its header, or else by its link. */
+    bool has_header;
+    Link link; /* To `mark.letter`. */
+    uint32_t replay_count;
+    bool is_doubtful;
+    bool
+        may_be_repeat; /* Of a part of its own kind, so it must not take an equal message's half. */
+} Lineage;
+
+/* Where it begins. */
+Lineage lineage_of(const Letter *letter);
+/* For the letter that its replay header names. */
+void lineage_follow_header(Lineage *lineage, const Letter *letter, const LastSend *named);
+/* Whether `lineage_follow_id` wants the letters that have its message id. */
+bool lineage_needs_id(const Lineage *lineage, const Letter *letter);
+/* For each of those, the likeliest first, until it is true. */
+bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *same_id);
+
+/* Last, for a new letter that has a link: whether the linked one, in that state, now dies again. */
+bool lineage_closes(Lineage *lineage, State previous);
+
+/* Sets a report's identity, key and fingerprint. `idempotency_key` may be empty. */
+void report_identify(Arrival *report, Bytes idempotency_key);
+
+/* The arrival that was stored under a key. */
+typedef struct {
+    Fingerprint fingerprint;
+    bool by_redelivery;
+    LastSend send; /* Of its letter. Only `letter` is set when that is not in the store. */
+} KeyHolder;
+
+typedef enum {
+    KEY_DUPLICATE,
+    KEY_OWN_LETTER,
+    /* It is not that arrival, but may be a retry of another: claim the changed key instead. */
+    KEY_TRY_NEXT,
+} KeyVerdict;
+
+KeyVerdict identity_judge(const Arrival *arrival, const KeyHolder *holder, Id *key,
+                          Lineage *lineage);
+
+typedef enum {
+    FAILED_UNDATED,
+    FAILED_BEFORE,
+    FAILED_IN_THAT_SECOND, /* Its time is a whole second, so it could be either. */
+    FAILED_AFTER,
+} FailureOrder;
+FailureOrder failure_order(const Letter *letter, int64_t sent_at_us);

@@ -1,6 +1,0 @@
-/* letter/json_compare.h: whether two JSON values mean the same. */
-#pragma once
-#include "letter/json_value.h"
-
-/* Numbers compare as exact decimals, strings unescaped, and objects in any order. */
-bool json_same(JsonValue a, JsonValue b);

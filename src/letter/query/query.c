@@ -1,0 +1,301 @@
+/* letter/query/query.c: the table of terms, and the meaning of each one's values. */
+#include "letter/query/query.h"
+
+#include "base/clock.h"
+#include "base/nearest.h"
+#include "letter/query/fold.h"
+#include "letter/query/syntax.h"
+
+#include <string.h>
+
+#define WIDE_COLON "："
+
+enum {
+    CAUSE_ID_DIGITS = 16,
+    TERM_SHOWN_MAX = 80
+};
+
+typedef struct {
+    Arena *arena;
+    const BusinessKeys *keys;
+    int64_t now_us;
+} Parser;
+
+/* Fills in what `value->text` means. */
+typedef bool ValueParser(const Parser *parser, TermValue *value, Error *err);
+
+static const char *text_of(const TermValue *value)
+{
+    return (const char *)value->text.data;
+}
+
+static bool parse_id(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
+{
+    return id_parse(text_of(value), &value->id, err);
+}
+
+static bool parse_words(const Parser *parser, TermValue *value, Error *err)
+{
+    value->text = query_fold(parser->arena, value->text);
+    return value->text.len > 0 || error_set(err, ERROR_INVALID, "there is nothing to look for");
+}
+
+static bool parse_bytes(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
+{
+    return value->text.len > 0 || error_set(err, ERROR_INVALID, "there is nothing to look for");
+}
+
+static bool parse_cause(const Parser *parser, TermValue *value, Error *err)
+{
+    if (value->text.len != CAUSE_ID_DIGITS ||
+        strspn(text_of(value), "0123456789abcdefABCDEF") != CAUSE_ID_DIGITS)
+        return error_set(err, ERROR_INVALID, "a cause's id is %d hex digits: see dlo causes",
+                         CAUSE_ID_DIGITS);
+    return parse_words(parser, value, err);
+}
+
+/* Takes delivery_limit, delivery-limit and REASON_DELIVERY_LIMIT alike. */
+static bool parse_enum(const Parser *parser, const ProtobufCEnumDescriptor *type, unsigned first,
+                       const char *what, TermValue *value, Error *err)
+{
+    char *typed = g_strdelimit(arena_strdup(parser->arena, text_of(value)), "- ", '_');
+    const char **words = ARENA_NEW(parser->arena, const char *, type->n_values + 1);
+    for (unsigned i = first; i < type->n_values; i++) {
+        words[i] = proto_enum_word(parser->arena, type, type->values[i].value);
+        if (g_ascii_strcasecmp(typed, words[i]) == 0 ||
+            g_ascii_strcasecmp(typed, type->values[i].name) == 0) {
+            value->number = type->values[i].value;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_INVALID, "unknown %s; %s", what,
+                     nearest_advice(parser->arena, typed, words + first));
+}
+
+static bool parse_reason(const Parser *parser, TermValue *value, Error *err)
+{
+    return parse_enum(parser, &reason__descriptor, 0, "reason", value, err);
+}
+
+static bool parse_state(const Parser *parser, TermValue *value, Error *err)
+{
+    return parse_enum(parser, &state__descriptor, 1, "state", value, err);
+}
+
+static bool parse_is(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
+{
+    return g_ascii_strcasecmp(text_of(value), "doubtful") == 0 ||
+           error_set(err, ERROR_INVALID, "write is:doubtful, or for a state, state:open");
+}
+
+static bool read_count(const char *text, int64_t *count)
+{
+    return g_ascii_isdigit(*text) && g_ascii_string_to_signed(text, 10, 0, UINT32_MAX, count, NULL);
+}
+
+static bool parse_replays(const Parser *parser, TermValue *value, Error *err)
+{
+    char *text = arena_strdup(parser->arena, text_of(value));
+    char *dots = strstr(text, "..");
+    bool valid = false;
+    if (dots) {
+        *dots = '\0';
+        valid = read_count(text, &value->number) && read_count(dots + 2, &value->most) &&
+                value->number <= value->most;
+    } else {
+        bool above = text[0] == '>';
+        bool below = text[0] == '<';
+        bool or_equal = text[above || below] == '=';
+        int64_t count = 0;
+        valid = read_count(text + (above || below) + or_equal, &count);
+        value->number = below ? 0 : count + (above && !or_equal);
+        value->most = above ? UINT32_MAX : count - (below && !or_equal);
+    }
+    return valid || error_set(err, ERROR_INVALID, "write a count: 2, >2, >=2, <2, <=2 or 1..3");
+}
+
+static bool parse_moment(const Parser *parser, TermValue *value, Error *err)
+{
+    return moment_parse(text_of(value), parser->now_us, &value->number, err);
+}
+
+static bool find_key(const Parser *parser, const char *name, TermValue *value, Error *err)
+{
+    value->key = business_key_find(parser->keys, name);
+    if (value->key)
+        return true;
+    size_t count = parser->keys ? parser->keys->count : 0;
+    if (count == 0)
+        return error_set(err, ERROR_INVALID, "unknown key; the config has no `keys`");
+    const char **names = ARENA_NEW(parser->arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        names[i] = parser->keys->items[i].name;
+    return error_set(err, ERROR_INVALID, "unknown key; %s",
+                     nearest_advice(parser->arena, name, names));
+}
+
+static bool parse_target(const Parser *parser, const char *text, TermValue *value, Error *err)
+{
+    if (g_ascii_strncasecmp(text, "key.", strlen("key.")) == 0)
+        return find_key(parser, text + strlen("key."), value, err);
+    return selector_parse(parser->arena, text, &value->selector, err);
+}
+
+static bool parse_has(const Parser *parser, TermValue *value, Error *err)
+{
+    return parse_target(parser, text_of(value), value, err);
+}
+
+typedef struct {
+    const char *name; /* With a final dot, a name of the user's follows. */
+    ValueParser *parse;
+    bool any_bytes; /* A value may hold NUL and bytes that are not UTF-8. */
+} TermType;
+
+static const TermType types[] = {
+    [TERM_ID] = {"id", parse_id, false},
+    [TERM_CAUSE] = {"cause", parse_cause, false},
+    [TERM_JOB] = {"job", parse_id, false},
+    [TERM_BROKER] = {"broker", NULL, false},
+    [TERM_QUEUE] = {"queue", NULL, false},
+    [TERM_CONSUMER] = {"consumer", NULL, true},
+    [TERM_REASON] = {"reason", parse_reason, false},
+    [TERM_STATE] = {"state", parse_state, false},
+    [TERM_REPLAYS] = {"replays", parse_replays, false},
+    [TERM_DOUBTFUL] = {"is", parse_is, false},
+    [TERM_SINCE] = {"since", parse_moment, false},
+    [TERM_UNTIL] = {"until", parse_moment, false},
+    [TERM_RECEIVED_SINCE] = {"received-since", parse_moment, false},
+    [TERM_RECEIVED_UNTIL] = {"received-until", parse_moment, false},
+    [TERM_TYPE] = {"type", NULL, true},
+    [TERM_CODE] = {"code", NULL, true},
+    [TERM_MESSAGE_ID] = {"message-id", NULL, true},
+    [TERM_CORRELATION_ID] = {"correlation-id", NULL, true},
+    [TERM_TRACE] = {"trace", parse_words, false},
+    [TERM_KEY] = {"key.", NULL, true},
+    [TERM_LABEL] = {"label.", NULL, false},
+    [TERM_HEADER] = {"header.", NULL, true},
+    [TERM_BODY_POINTER] = {"body.", NULL, true},
+    [TERM_HAS] = {"has", parse_has, false},
+    [TERM_BODY] = {"body", parse_bytes, true},
+    [TERM_TEXT] = {NULL, parse_words, true},
+};
+
+/* The part of a term's name that is dlo's: up to and including its first dot. */
+static char *own_part(Arena *arena, const char *name)
+{
+    size_t size = strcspn(name, ".");
+    return arena_copy(arena, name, size + (name[size] == '.'));
+}
+
+/* TERM_TEXT when no term has that name. */
+static TermKind kind_named(const char *own)
+{
+    TermKind kind = 0;
+    while (types[kind].name && g_ascii_strcasecmp(own, types[kind].name) != 0)
+        kind++;
+    return kind;
+}
+
+static bool refuse_unknown(const char *own, Error *err)
+{
+    const char *names[G_N_ELEMENTS(types)];
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        names[i] = types[i].name;
+    const char *nearest = nearest_name(own, names);
+    if (nearest)
+        return error_set(err, ERROR_INVALID, "unknown term; did you mean \"%s%s:\"?", nearest,
+                         g_str_has_suffix(nearest, ".") ? "NAME" : "");
+    return error_set(err, ERROR_INVALID,
+                     "unknown term; to look for text with a colon, put it in double quotes");
+}
+
+/* Refuses the words that were surely not meant as text, and would quietly match other letters. */
+static bool check_bare_word(Arena *arena, Bytes word, Error *err)
+{
+    const char *text = (const char *)word.data;
+    const char *colon = strstr(text, WIDE_COLON);
+    if (colon &&
+        kind_named(own_part(arena, arena_copy(arena, text, (size_t)(colon - text)))) != TERM_TEXT)
+        return error_set(err, ERROR_INVALID, "the colon is a full-width one; write \":\"");
+    if (query_is_operator(word))
+        return error_set(err, ERROR_INVALID,
+                         "every term must hold; write a,b for either and -term for not, or put "
+                         "the word in quotes to look for it");
+    return true;
+}
+
+static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *term,
+                       TermValue *shared, Error *err)
+{
+    term->kind = TERM_TEXT;
+    if (!syntax->name)
+        return !syntax->bare || check_bare_word(parser->arena, syntax->values[0], err);
+    const char *own = own_part(parser->arena, syntax->name);
+    term->kind = kind_named(own);
+    if (term->kind == TERM_TEXT)
+        return refuse_unknown(own, err);
+    if (syntax->value_count == 0)
+        return error_set(err, ERROR_INVALID, "a value must follow the colon, without a space");
+    if (!g_str_has_suffix(own, "."))
+        return true;
+    term->name = syntax->name + strlen(own);
+    return parse_target(parser, syntax->name, shared, err);
+}
+
+static bool parse_term(const Parser *parser, const char **cursor, Term *term, Error *err)
+{
+    TermSyntax syntax;
+    TermValue shared = {0};
+    if (!query_read_term(parser->arena, cursor, &syntax, err) ||
+        !parse_name(parser, &syntax, term, &shared, err))
+        return false;
+    const TermType *type = &types[term->kind];
+    term->negated = syntax.negated;
+    term->value_count = syntax.value_count;
+    term->values = ARENA_NEW(parser->arena, TermValue, syntax.value_count);
+    for (size_t i = 0; i < syntax.value_count; i++) {
+        TermValue *value = &term->values[i];
+        *value = shared;
+        value->text = syntax.values[i];
+        if (!type->any_bytes && !g_utf8_validate_len(text_of(value), value->text.len, NULL))
+            return error_set(err, ERROR_INVALID, "this term's value must be UTF-8 without NUL");
+        if (type->parse && !type->parse(parser, value, err))
+            return false;
+    }
+    return true;
+}
+
+static bool point_at(const char *query, const char *start, const char *end, Error *err)
+{
+    int size = (int)MIN(end - start, TERM_SHOWN_MAX);
+    char shown[TERM_SHOWN_MAX + 1] = "";
+    for (int i = 0; i < size; i++)
+        shown[i] = g_ascii_iscntrl(start[i]) ? ' ' : start[i];
+    return error_wrap(err, "`%s%s` at column %ld of the query", shown,
+                      size < end - start ? "..." : "", g_utf8_pointer_to_offset(query, start) + 1);
+}
+
+bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
+                 Query **out, Error *err)
+{
+    if (strnlen(text, QUERY_BYTES_MAX + 1) > QUERY_BYTES_MAX)
+        return error_set(err, ERROR_TOO_LARGE, "the query is longer than the limit of %d bytes",
+                         QUERY_BYTES_MAX);
+    if (!g_utf8_validate(text, -1, NULL))
+        return error_set(err, ERROR_INVALID,
+                         "the query is not UTF-8; write other bytes in quotes, as \"\\xff\"");
+    Parser parser = {arena, keys, now_us};
+    Query *query = ARENA_NEW(arena, Query, 1);
+    *query = (Query){.text = arena_strdup(arena, text), .keys = keys};
+    for (const char *at = query_skip_space(text); *at != '\0'; at = query_skip_space(at)) {
+        const char *start = at;
+        Term term = {0};
+        if (!parse_term(&parser, &at, &term, err))
+            return point_at(text, start, at, err);
+        term.text = arena_copy(arena, start, (size_t)(at - start));
+        ARENA_APPEND(arena, query->terms, query->term_count, term);
+    }
+    *out = query;
+    return true;
+}

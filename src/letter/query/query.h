@@ -1,0 +1,77 @@
+/* letter/query/query.h: the query language, and its one matcher for the store, the archive and
+ * rules. */
+#pragma once
+#include "base/id.h"
+#include "letter/business_key.h"
+#include "letter/letter.h"
+
+enum {
+    QUERY_BYTES_MAX = 4096
+};
+
+typedef enum {
+    TERM_ID,
+    TERM_CAUSE,
+    TERM_JOB,
+    TERM_BROKER,
+    TERM_QUEUE,
+    TERM_CONSUMER,
+    TERM_REASON,
+    TERM_STATE,
+    TERM_REPLAYS,
+    TERM_DOUBTFUL,
+    TERM_SINCE,
+    TERM_UNTIL,
+    TERM_RECEIVED_SINCE,
+    TERM_RECEIVED_UNTIL,
+    TERM_TYPE,
+    TERM_CODE,
+    TERM_MESSAGE_ID,
+    TERM_CORRELATION_ID,
+    TERM_TRACE,
+    TERM_KEY,
+    TERM_LABEL,
+    TERM_HEADER,
+    TERM_BODY_POINTER,
+    TERM_HAS,
+    TERM_BODY,
+    TERM_TEXT,
+} TermKind;
+
+/* One alternative of a term. */
+typedef struct {
+    Bytes text;        /* Followed by a NUL. A cause or trace id and TERM_TEXT are in lower case. */
+    Id id;             /* TERM_ID and TERM_JOB. */
+    int64_t number;    /* A Reason, a State, a time in microseconds, or the least `replays`. */
+    int64_t most;      /* The greatest `replays`. */
+    Selector selector; /* What has:, label., header. and body. look at. */
+    const BusinessKey *key; /* TERM_KEY and has:key.NAME. */
+} TermValue;
+
+typedef struct {
+    const char *text; /* As it was typed. */
+    TermKind kind;
+    bool negated;
+    const char *name; /* The NAME of key., label. and header., or the pointer of body. */
+    TermValue *values;
+    size_t value_count;
+} Term;
+
+/* Every term must hold. Read-only once parsed, so threads may share it. */
+typedef struct {
+    const char *text;
+    Term *terms;
+    size_t term_count;
+    const BusinessKeys *keys;
+} Query;
+
+/* Durations count back from `now_us`. An empty query matches every letter. */
+MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
+                          Query **out, Error *err);
+bool query_matches(const Query *query, const Letter *letter);
+/* The index of the first that matches, or `count`. They share the work of reading the letter.
+ * `cause` is what cause_of gives for it, or NULL when that is not at hand. */
+size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter,
+                         const Cause *cause);
+/* For one term alone. */
+bool term_matches(const Query *query, const Term *term, const Letter *letter);

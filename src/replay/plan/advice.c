@@ -1,0 +1,274 @@
+/* replay/plan/advice.c: warnings from the letters, the store and the brokers, and sample diffs. */
+#include "replay/plan/advice.h"
+
+#include "replay/evidence.h"
+#include "replay/publishers.h"
+#include "replay/repair/diff.h"
+#include "store/causes/causes.h"
+#include "store/intake/drains.h"
+#include "store/jobs/evidence.h"
+#include "store/letters/letters.h"
+
+#include <inttypes.h>
+
+enum {
+    /* The largest targets on each broker; each takes a few round trips. */
+    INSPECTED_TARGETS_MAX = 50,
+    SAMPLE_BYTES = 4 << 20,
+};
+
+typedef struct {
+    Plan *plan;
+    const Selection *selection;
+    Arena *arena;
+    Letter *samples[SAMPLES_MAX + 1];
+    size_t sample_count;
+} Adviser;
+
+G_GNUC_PRINTF(3, 4)
+static void warn(Adviser *adviser, WarningKind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Warning *warning = PROTO_NEW(adviser->arena, warning);
+    warning->kind = kind;
+    warning->text = bytes_to_text(adviser->arena, bytes_of_string(text));
+    ARENA_APPEND(adviser->arena, adviser->plan->warnings, adviser->plan->n_warnings, warning);
+}
+
+static void warn_of_letters(Adviser *adviser, uint64_t twins)
+{
+    const Selection *selection = adviser->selection;
+    if (twins > 0)
+        warn(adviser, WARNING_KIND__WARNING_KIND_SAME_MESSAGE,
+             "%" PRIu64 " of these letters look like the same message as another, by origin offset "
+             "or by message id and body: --once-per message sends each message once",
+             twins);
+    if (selection->without_key > 0)
+        warn(adviser, WARNING_KIND__WARNING_KIND_KEY_MISSING,
+             "%s is missing from %" PRIu64
+             " of the letters, so --once-per leaves none of those out",
+             selection->request->once_per, selection->without_key);
+    for (size_t i = 0; i < selection->retry_headers.count; i++)
+        warn(adviser, WARNING_KIND__WARNING_KIND_RETRY_COUNTER,
+             "the header %s looks like a retry counter, so the consumer may give up at once: "
+             "--remove-header takes it off",
+             selection->retry_headers.items[i]);
+    for (size_t i = 0; i < selection->losses.count; i++)
+        warn(adviser, WARNING_KIND__WARNING_KIND_NOT_CARRIED, "%s", selection->losses.items[i]);
+    for (size_t i = 0; i < selection->archived_month_count; i++)
+        warn(adviser, WARNING_KIND__WARNING_KIND_ARCHIVED,
+             "the archived letters of %s were not searched", selection->archived_months[i]);
+}
+
+/* `*is_targeted` is false when no letter goes to the broker. */
+static bool find_worst_drain(const Adviser *adviser, Db *db, Drain *const *drains,
+                             const BrokerConfig *broker, bool *is_targeted, const Drain **out,
+                             Error *err)
+{
+    const Plan *plan = adviser->plan;
+    size_t asked = 0;
+    for (size_t i = 0; i < plan->n_targets; i++) {
+        TargetSources sources = {.target = plan->targets[i]};
+        if (!g_str_equal(sources.target->broker, broker->name))
+            continue;
+        *is_targeted = true;
+        if (broker->drains.count > 1 && asked++ < INSPECTED_TARGETS_MAX &&
+            !target_sources(db, sources.target, adviser->arena, &sources, err))
+            return false;
+        *out = drain_worse(*out, worst_drain_of(adviser->selection->config, drains, &sources));
+    }
+    return true;
+}
+
+static bool warn_of_drains(Adviser *adviser, Db *db, Error *err)
+{
+    const Config *config = adviser->selection->config;
+    Drain **drains = NULL;
+    size_t count = 0;
+    if (!drains_list(db, config, adviser->arena, &drains, &count, err))
+        return false;
+    for (size_t i = 0; i < config->brokers.count; i++) {
+        const BrokerConfig *broker = &config->brokers.items[i];
+        bool is_targeted = false;
+        const Drain *worst = NULL;
+        if (!find_worst_drain(adviser, db, drains, broker, &is_targeted, &worst, err))
+            return false;
+        if (is_targeted && !worst)
+            warn(adviser, WARNING_KIND__WARNING_KIND_NO_DRAIN,
+                 "no drain watches the targets on %s, so a second death is seen only if the "
+                 "consumer reports it",
+                 broker->name);
+        else if (worst && worst->state != DRAIN_STATE__DRAIN_STATE_RUNNING)
+            warn(adviser, WARNING_KIND__WARNING_KIND_DRAIN_DOWN,
+                 "the drain of %s on %s is down, so second deaths may not be seen", worst->queue,
+                 broker->name);
+    }
+    return true;
+}
+
+static bool warn_of_losses(Adviser *adviser, Db *db, Error *err)
+{
+    const Plan *plan = adviser->plan;
+    Losses *overflows = NULL;
+    Losses *expiries = NULL;
+    if (!targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_OVERFLOW, 0,
+                        adviser->arena, &overflows, err) ||
+        !targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_EXPIRED, 0,
+                        adviser->arena, &expiries, err))
+        return false;
+    for (size_t i = 0; i < plan->n_targets; i++) {
+        const Target *target = plan->targets[i];
+        if (overflows[i].count > 0)
+            warn(adviser, WARNING_KIND__WARNING_KIND_OVERFLOWED,
+                 "%s on %s has overflowed before, so a fast replay may push live messages out: "
+                 "see --max-depth",
+                 target->queue, target->broker);
+        if (expiries[i].count > 0)
+            warn(adviser, WARNING_KIND__WARNING_KIND_EXPIRED,
+                 "messages have expired in %s on %s before, and a fast replay makes them wait "
+                 "longer: see --max-depth and --rate",
+                 target->queue, target->broker);
+    }
+    return true;
+}
+
+static bool name_causes(Adviser *adviser, Db *db, Error *err)
+{
+    const Plan *plan = adviser->plan;
+    int64_t *ids = ARENA_NEW(adviser->arena, int64_t, plan->n_causes);
+    for (size_t i = 0; i < plan->n_causes; i++)
+        ids[i] = cause_id_of(plan->causes[i]->id);
+    Causes causes;
+    if (!causes_get(db, ids, plan->n_causes, adviser->arena, &causes, err))
+        return false;
+    for (size_t i = 0; i < plan->n_causes; i++)
+        for (size_t j = 0; j < causes.count; j++)
+            if (g_str_equal(plan->causes[i]->id, causes.items[j]->id))
+                plan->causes[i]->title = causes.items[j]->title;
+    return true;
+}
+
+static bool load_samples(Adviser *adviser, Db *db, Error *err)
+{
+    const Selection *selection = adviser->selection;
+    Id ids[SAMPLES_MAX + 1];
+    size_t count = 0;
+    for (; count < selection->sample_count; count++)
+        ids[count] = selection->samples[count];
+    if (id_is_set(selection->refused_sample))
+        ids[count++] = selection->refused_sample;
+    return !adviser->plan->repair || count == 0 ||
+           letters_load(db, ids, count, SAMPLE_BYTES, adviser->arena, adviser->samples,
+                        &adviser->sample_count, err);
+}
+
+static void add_samples(Adviser *adviser)
+{
+    const Selection *selection = adviser->selection;
+    Arena *arena = adviser->arena;
+    RepairPreview *preview = adviser->plan->repair;
+    Detour detour = {selection->request->broker, selection->request->to};
+    for (size_t i = 0; i < adviser->sample_count; i++) {
+        const Letter *letter = adviser->samples[i];
+        Route route;
+        Draft draft;
+        Error err;
+        if (!letter || route_letter(selection->config, detour, letter, arena, &route))
+            continue;
+        if (!repairer_draft(selection->repairer, letter, &route, FIXER_PREVIEW, arena, &draft,
+                            &err)) {
+            warn(adviser, WARNING_KIND__WARNING_KIND_FIXER, "%s; the job would wait for it",
+                 err.message);
+            return;
+        }
+        RepairSample *sample = PROTO_NEW(arena, repair_sample);
+        sample->letter_id = letter->id;
+        sample->problem = draft.problem;
+        if (draft_is_sendable(&draft)) {
+            TextList diff = message_diff(arena, draft.prepared, draft.repaired);
+            sample->diff = diff.items;
+            sample->n_diff = diff.count;
+        }
+        ARENA_APPEND(arena, preview->samples, preview->n_samples, sample);
+    }
+}
+
+static void warn_of_target(Adviser *adviser, const Target *target, const QueueFacts *facts)
+{
+    if (facts->exists == FACT_NO)
+        warn(adviser, WARNING_KIND__WARNING_KIND_TARGET_MISSING, "%s does not exist on %s",
+             target->queue, target->broker);
+    else if (facts->consumers == 0)
+        warn(adviser, WARNING_KIND__WARNING_KIND_NO_CONSUMER, "%s on %s has no consumer",
+             target->queue, target->broker);
+    if (facts->exists != FACT_NO && facts->depth < 0 && adviser->plan->pace->max_depth > 0)
+        warn(adviser, WARNING_KIND__WARNING_KIND_DEPTH_UNKNOWN,
+             "%s does not tell the depth of %s, so --max-depth has no effect on it", target->broker,
+             target->queue);
+    for (size_t i = 0; i < facts->warning_count; i++)
+        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER, "%s", facts->warnings[i]);
+}
+
+static const Origin *address_of(const Selection *selection, const Target *target)
+{
+    size_t i = 0;
+    while (selection->targets[i] != target)
+        i++;
+    return selection->addresses[i];
+}
+
+static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
+{
+    const Plan *plan = adviser->plan;
+    const Selection *selection = adviser->selection;
+    const char *trouble = selection->broker_troubles[broker - selection->config->brokers.items];
+    if (trouble) {
+        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
+             "%s; the job would wait for it, and then leave out letters whose target has a hazard",
+             trouble);
+        return;
+    }
+    size_t inspected = 0;
+    for (size_t i = 0; i < plan->n_targets; i++) {
+        QueueFacts facts;
+        Error err;
+        if (!g_str_equal(plan->targets[i]->broker, broker->name))
+            continue;
+        if (inspected++ == INSPECTED_TARGETS_MAX) {
+            warn(adviser, WARNING_KIND__WARNING_KIND_BROKER,
+                 "only the %d largest targets on %s were looked at", INSPECTED_TARGETS_MAX,
+                 broker->name);
+            return;
+        }
+        if (!publishers_inspect(selection->publishers, address_of(selection, plan->targets[i]),
+                                adviser->arena, &facts, &err)) {
+            warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
+                 "%s; the job would wait for it", err.message);
+            return;
+        }
+        warn_of_target(adviser, plan->targets[i], &facts);
+    }
+}
+
+static bool ask_store(Adviser *adviser, Store *store, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    return store_acquire(store, &db, err) && name_causes(adviser, db, err) &&
+           warn_of_drains(adviser, db, err) && warn_of_losses(adviser, db, err) &&
+           load_samples(adviser, db, err);
+}
+
+bool plan_advise(Plan *plan, const Selection *selection, uint64_t twins, Store *store, Error *err)
+{
+    Adviser adviser = {.plan = plan, .selection = selection, .arena = selection->arena};
+    for (size_t i = 0; i < selection->config->brokers.count; i++)
+        warn_of_broker(&adviser, &selection->config->brokers.items[i]);
+    if (!ask_store(&adviser, store, err))
+        return false;
+    warn_of_letters(&adviser, twins);
+    add_samples(&adviser);
+    return true;
+}

@@ -1,0 +1,261 @@
+/* replay/plan/plan.c: checks a request, selects its letters, freezes them and counts them. */
+#include "replay/plan/plan.h"
+
+#include "base/failpoint.h"
+#include "job/pace.h"
+#include "replay/plan/advice.h"
+#include "store/causes/causes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CAUSES_SHOWN_MAX = 1000,
+    CANARY_ADVISED_LETTERS = 1000,
+    QUEUE_BYTES_MAX = 255,
+};
+
+typedef struct {
+    const PlanOrder *order;
+    const Repair *repair;
+    int64_t delay_us;
+    Selection selection;
+    Plan *plan;
+    uint64_t twins;
+} Planner;
+
+static void planner_clear(Planner *planner)
+{
+    repairer_free(planner->selection.repairer);
+    publishers_free(planner->selection.publishers);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
+
+static bool read_schedule(Planner *planner, int64_t now_us, Arena *arena, Error *err)
+{
+    const PlanReplayRequest *request = planner->order->request;
+    if (request->after && request->at)
+        return error_set(err, ERROR_INVALID, "give either after or at, not both");
+    if (request->at && timestamp_to_us(request->at) < now_us)
+        return error_set(err, ERROR_INVALID, "at: %s is in the past",
+                         time_format(arena, timestamp_to_us(request->at)));
+    if (request->after && !span_read("after", request->after, &planner->delay_us, err))
+        return false;
+    planner->plan->start_time =
+        planner->delay_us > 0 ? timestamp_new(arena, now_us + planner->delay_us) : request->at;
+    return true;
+}
+
+static bool check_letters(const PlanReplayRequest *request, Error *err)
+{
+    bool has_query = request->query[strspn(request->query, " \t\r\n")] != '\0';
+    if (has_query && request->n_letter_ids > 0)
+        return error_set(err, ERROR_INVALID, "give either query or letter_ids, not both");
+    if (!has_query && request->n_letter_ids == 0)
+        return error_set(err, ERROR_INVALID,
+                         "query is required: \"state:open\" is every open letter");
+    if (strlen(request->to) > QUEUE_BYTES_MAX)
+        return error_set(err, ERROR_INVALID, "to is longer than %d bytes", QUEUE_BYTES_MAX);
+    return true;
+}
+
+static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena, Error *err)
+{
+    const PlanReplayRequest *request = order->request;
+    int64_t now_us = clock_now_us();
+    planner->order = order;
+    planner->repair = request->repair ? request->repair : PROTO_NEW(arena, repair);
+    planner->plan = PROTO_NEW(arena, plan);
+    planner->selection = (Selection){
+        .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
+    return check_letters(request, err) && read_schedule(planner, now_us, arena, err) &&
+           pace_resolve(arena, request->pace, &planner->plan->pace, err) &&
+           detour_check(order->config, (Detour){request->broker, request->to}, "", err) &&
+           once_per_parse(arena, request->once_per, &order->config->keys,
+                          &planner->selection.once_per, err) &&
+           repairer_new(order->config, planner->repair, &planner->selection.repairer, err);
+}
+
+static void count_repair(RepairPreview *preview, const PlanGroup *group)
+{
+    uint64_t *const counts[] = {
+        [REPAIR_BODY_KEPT] = &preview->unchanged,
+        [REPAIR_BODY_CHANGED] = &preview->changed,
+        [REPAIR_DECLINED] = &preview->declined,
+        [REPAIR_FAILED] = &preview->unrepairable,
+    };
+    *counts[group->repair] += group->count;
+}
+
+/* Groups come by cause. */
+static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
+{
+    Plan *plan = planner->plan;
+    if (group->repeat) {
+        planner->selection.omitted[OMISSION_REASON__OMISSION_REASON_ONCE_PER] += group->count;
+        return;
+    }
+    if (group->past_limit) {
+        plan->limited = true;
+        return;
+    }
+    const char *id = cause_id_format(arena, group->cause);
+    if (plan->n_causes == 0 || !g_str_equal(plan->causes[plan->n_causes - 1]->id, id)) {
+        PlannedCause *cause = PROTO_NEW(arena, planned_cause);
+        cause->id = id;
+        ARENA_APPEND(arena, plan->causes, plan->n_causes, cause);
+    }
+    plan->causes[plan->n_causes - 1]->count += group->count;
+    planner->selection.targets[group->target]->count += group->count;
+    planner->twins += group->twin ? group->count : 0;
+    plan->total += group->count;
+    if (plan->repair)
+        count_repair(plan->repair, group);
+}
+
+static int most_first(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int order_targets(const void *a, const void *b)
+{
+    return most_first((*(Target *const *)a)->count, (*(Target *const *)b)->count);
+}
+
+static int order_causes(const void *a, const void *b)
+{
+    return most_first((*(PlannedCause *const *)a)->count, (*(PlannedCause *const *)b)->count);
+}
+
+static void summarise(Planner *planner, Arena *arena)
+{
+    Plan *plan = planner->plan;
+    const Selection *selection = &planner->selection;
+    for (size_t i = 0; i < selection->target_count; i++)
+        if (selection->targets[i]->count > 0)
+            ARENA_APPEND(arena, plan->targets, plan->n_targets, selection->targets[i]);
+    if (plan->total > 0) {
+        qsort(plan->targets, plan->n_targets, sizeof(Target *), order_targets);
+        qsort(plan->causes, plan->n_causes, sizeof(PlannedCause *), order_causes);
+    }
+    plan->n_causes = MIN(plan->n_causes, CAUSES_SHOWN_MAX);
+    for (OmissionReason reason = 0; (int)reason < OMISSION_REASONS; reason++) {
+        if (selection->omitted[reason] == 0)
+            continue;
+        Omission *omission = PROTO_NEW(arena, omission);
+        omission->reason = reason;
+        omission->count = selection->omitted[reason];
+        const char *particular = selection->omission_texts[reason];
+        omission->text = particular ? particular : omission_text(reason);
+        ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
+    }
+    plan->limited |= selection->is_limited;
+    plan->estimate = span_new(arena, pace_estimate_us(plan->pace, plan->total));
+    plan->canary_advised = plan->pace->canary == 0 && plan->total >= CANARY_ADVISED_LETTERS;
+}
+
+static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
+{
+    const PlanReplayRequest *request = planner->order->request;
+    const Selection *selection = &planner->selection;
+    PlanRules rules = {request->limit, selection->once_per.kind, request->dry_run};
+    PlanGroup *groups = NULL;
+    size_t count = 0;
+    if (!plan_freeze(db, selection->job, rules, arena, &groups, &count, err))
+        return false;
+    if (*repair_describe(arena, planner->repair))
+        planner->plan->repair = PROTO_NEW(arena, repair_preview);
+    for (size_t i = 0; i < count; i++)
+        count_group(planner, &groups[i], arena);
+    summarise(planner, arena);
+    if (planner->repair->body_value_case && planner->plan->total > 1)
+        return error_set(err, ERROR_INVALID,
+                         "repair.body is for one letter, and %" PRIu64 " would be sent",
+                         planner->plan->total);
+    return true;
+}
+
+static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
+{
+    const PlanReplayRequest *request = planner->order->request;
+    Plan *plan = planner->plan;
+    Job *job = PROTO_NEW(arena, job);
+    job->actor = planner->order->actor;
+    job->note = request->note;
+    job->query = request->query;
+    job->total = plan->total;
+    job->targets = plan->targets;
+    job->n_targets = plan->n_targets;
+    job->pace = plan->pace;
+    job->repair = repair_describe(arena, planner->repair);
+    job->include = request->include;
+    job->n_include = request->n_include;
+    job->once_per = request->once_per;
+    job->start_time = request->at;
+    JobRecord record = {.id = planner->selection.job,
+                        .job = job,
+                        .to_broker = request->broker,
+                        .to_queue = request->to,
+                        .delay_us = planner->delay_us};
+    int64_t lifetime_us = planner->order->config->plan_lifetime_us;
+    plan->job_id = id_format(arena, record.id);
+    plan->expire_time = timestamp_new(arena, clock_now_us() + lifetime_us);
+    return job_create(db, &record, planner->repair, lifetime_us, err);
+}
+
+static bool store_plan(Planner *planner, Arena *arena, Error *err)
+{
+    Selection *selection = &planner->selection;
+    bool selected = selection_connect(selection, err) && selection_run(selection, err);
+    g_autoptr(Db) db = g_steal_pointer(&selection->db);
+    return selected && db_begin(db, err) && freeze(planner, db, arena, err) &&
+           (planner->order->request->dry_run || create_job(planner, db, arena, err)) &&
+           WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
+}
+
+/* What this cannot clear, the sweep does later. */
+static void clear_candidates(Store *store, Id job)
+{
+    g_autoptr(Db) db = NULL;
+    Error err;
+    if (!store_acquire(store, &db, &err) || !plan_clear(db, job, &err))
+        return;
+}
+
+bool replay_plan(const PlanOrder *order, Store *store, DbWatch *is_wanted, void *context,
+                 Arena *arena, Plan **out, Error *err)
+{
+    g_auto(Planner) planner = {0};
+    if (!planner_begin(&planner, order, arena, err))
+        return false;
+    planner.selection.publishers = publishers_new(order->config);
+    planner.selection.store = store;
+    planner.selection.is_wanted = is_wanted;
+    planner.selection.context = context;
+    if (!store_plan(&planner, arena, err)) {
+        if (planner.selection.candidates > 0 && err->code != ERROR_UNAVAILABLE)
+            clear_candidates(store, planner.selection.job);
+        return false;
+    }
+    *out = planner.plan;
+    return plan_advise(planner.plan, &planner.selection, planner.twins, store, err);
+}
+
+bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Error *err)
+{
+    g_auto(Planner) planner = {0};
+    if (!planner_begin(&planner, order, arena, err))
+        return false;
+    planner.selection.db = db;
+    if (!selection_run(&planner.selection, err) || !freeze(&planner, db, arena, err))
+        return false;
+    *out = planner.plan;
+    if (planner.plan->total == 0 || order->request->dry_run)
+        return true;
+    JobOrder start = {.verb = JOB_START, .actor = order->actor, .note = ""};
+    Job *job = NULL;
+    return create_job(&planner, db, arena, err) &&
+           job_command(db, planner.selection.job, &start, arena, &job, err);
+}

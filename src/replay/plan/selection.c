@@ -1,0 +1,302 @@
+/* replay/plan/selection.c: goes through the letters a batch at a time, keeping none in memory. */
+#include "replay/plan/selection.h"
+
+#include "base/digest.h"
+#include "letter/header.h"
+#include "store/causes/causes.h"
+#include "store/letters/letters.h"
+#include "store/letters/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH_LETTERS = 1000,
+    BATCH_BYTES = 4 << 20,
+    REMARKS_MAX = 10,
+};
+
+bool selection_connect(Selection *selection, Error *err)
+{
+    if (!store_acquire(selection->store, &selection->db, err))
+        return false;
+    db_set_watch(selection->db, selection->is_wanted, selection->context);
+    return true;
+}
+
+static Accepted accepted_by(const Selection *selection)
+{
+    return hazards_accepted(selection->request->include, selection->request->n_include);
+}
+
+static OmissionReason judge_status(const Selection *selection, const Letter *letter)
+{
+    return hazard_of_letter(letter, selection->config->limits.replays_per_letter,
+                            accepted_by(selection));
+}
+
+/* `*out` is NULL when the broker is not asked, or is out of reach. */
+static bool find_reach(Selection *selection, const Route *route, const Reach **out, Error *err)
+{
+    const char **trouble =
+        &selection->broker_troubles[route->broker - selection->config->brokers.items];
+    *out = NULL;
+    if (!selection->publishers || *trouble ||
+        (*out = publishers_known_reach(selection->publishers, route->target)))
+        return true;
+    db_release(g_steal_pointer(&selection->db));
+    Error why;
+    if (!publishers_reach(selection->publishers, route->target, out, &why))
+        *trouble = arena_strdup(selection->arena, why.message);
+    return selection_connect(selection, err);
+}
+
+static bool judge_target(Selection *selection, const Letter *letter, const Route *route,
+                         OmissionReason *out, Error *err)
+{
+    const Reach *reach = NULL;
+    if (!find_reach(selection, route, &reach, err))
+        return false;
+    if (reach)
+        *out = hazard_of_target(reach, letter, route->target, accepted_by(selection));
+    if (*out && !selection->omission_texts[*out])
+        selection->omission_texts[*out] =
+            omission_text_for(selection->arena, *out, reach, route->target);
+    return true;
+}
+
+static bool number_target(Selection *selection, const Origin *origin, uint32_t *number, Error *err)
+{
+    for (*number = 0; *number < selection->target_count; ++*number) {
+        const Target *known = selection->targets[*number];
+        if (g_str_equal(known->queue, origin->queue) &&
+            g_str_equal(known->broker, origin->broker) && known->topic == origin->topic)
+            return true;
+    }
+    if (selection->target_count == TARGETS_MAX)
+        return error_set(err, ERROR_TOO_LARGE, "a job has at most %d targets: narrow the query",
+                         TARGETS_MAX);
+    Target *target = PROTO_NEW(selection->arena, target);
+    target->broker = arena_strdup(selection->arena, origin->broker);
+    target->queue = arena_strdup(selection->arena, origin->queue);
+    target->topic = origin->topic;
+    size_t count = selection->target_count;
+    ARENA_APPEND(selection->arena, selection->addresses, count,
+                 proto_copy(selection->arena, origin));
+    ARENA_APPEND(selection->arena, selection->targets, selection->target_count, target);
+    return true;
+}
+
+static void remark(Arena *arena, TextList *remarks, const char *text)
+{
+    for (size_t i = 0; i < remarks->count; i++)
+        if (g_str_equal(remarks->items[i], text))
+            return;
+    if (remarks->count < REMARKS_MAX)
+        ARENA_APPEND(arena, remarks->items, remarks->count, arena_strdup(arena, text));
+}
+
+static bool looks_like_retry_counter(Arena *arena, const Header *header)
+{
+    if (header->depth > 0 || !header_names_retries(header))
+        return false;
+    /* A number as text, or as the four bytes that Kafka's clients write. */
+    Bytes bytes = header_bytes(header);
+    return (bytes.len == 4 && bytes.data[0] == 0) ||
+           g_ascii_string_to_unsigned(bytes_to_text(arena, header_to_text(arena, header)), 10, 1,
+                                      100000, NULL, NULL);
+}
+
+static void note_draft(Selection *selection, Id letter, const Draft *draft, Arena *arena)
+{
+    if (!draft_is_sendable(draft)) {
+        if (!id_is_set(selection->refused_sample))
+            selection->refused_sample = letter;
+        return;
+    }
+    bool is_telling = draft->outcome == REPAIR_BODY_CHANGED || !selection->request->repair ||
+                      !*selection->request->repair->patch;
+    if (is_telling && selection->sample_count < SAMPLES_MAX)
+        selection->samples[selection->sample_count++] = letter;
+    for (size_t i = 0; i < draft->losses.count; i++)
+        remark(selection->arena, &selection->losses, draft->losses.items[i]);
+    for (size_t i = 0; i < draft->repaired->n_headers; i++) {
+        const Header *header = draft->repaired->headers[i];
+        if (looks_like_retry_counter(arena, header))
+            remark(selection->arena, &selection->retry_headers, bytes_to_text(arena, header->name));
+    }
+}
+
+static void identify(Selection *selection, const Letter *letter, const Route *route,
+                     Candidate *candidate)
+{
+    const Origin *origin = letter->origin;
+    candidate->values = once_per_values(&selection->once_per, letter, route->target);
+    if (route->driver->ordered_by_offset && id_is_set(candidate->values.offset)) {
+        candidate->in_lane = selection->follows_offsets = true;
+        candidate->lane =
+            digest_int64(DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue),
+                                   bytes_of(&origin->partition, sizeof origin->partition),
+                                   bytes_of(&candidate->target, sizeof candidate->target)));
+        candidate->lane_offset = origin->offset;
+    }
+    OncePerKind kind = selection->once_per.kind;
+    if (kind == ONCE_PER_SELECTOR || kind == ONCE_PER_MESSAGE_ID)
+        selection->without_key += !id_is_set(candidate->values.value);
+}
+
+/* Leaves `candidate->letter` unset for a letter that is left out. */
+static bool consider(Selection *selection, const Letter *letter, Candidate *candidate, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Detour detour = {selection->request->broker, selection->request->to};
+    Route route;
+    OmissionReason omission = judge_status(selection, letter);
+    if (!omission)
+        omission = route_letter(selection->config, detour, letter, arena, &route);
+    if (!omission && !judge_target(selection, letter, &route, &omission, err))
+        return false;
+    if (omission) {
+        selection->omitted[omission]++;
+        bool is_barred = omission == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
+                         omission == OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
+        return !is_barred || detour_check(selection->config, detour, letter->origin->broker, err);
+    }
+    Draft draft;
+    if (!number_target(selection, route.target, &candidate->target, err) ||
+        !repairer_draft(selection->repairer, letter, &route, FIXER_UNASKED, arena, &draft, err))
+        return false;
+    candidate->letter = id_of(letter->id);
+    candidate->cause = cause_id_of(letter->cause_id);
+    candidate->revision = letter->revision;
+    candidate->repair = (int)draft.outcome;
+    identify(selection, letter, &route, candidate);
+    note_draft(selection, candidate->letter, &draft, arena);
+    selection->candidates++;
+    return true;
+}
+
+/* The limit ends the search only where no later letter can take an earlier one's place. */
+static bool has_enough(Selection *selection)
+{
+    uint64_t limit = selection->request->limit;
+    selection->is_limited = limit > 0 && selection->candidates >= limit &&
+                            selection->once_per.kind == ONCE_PER_NOTHING &&
+                            !selection->follows_offsets;
+    return selection->is_limited;
+}
+
+static bool add_letters(Selection *selection, const Id *ids, size_t count, Error *err)
+{
+    for (size_t loaded = 0; count > 0 && !has_enough(selection); ids += loaded, count -= loaded) {
+        g_autoptr(Arena) arena = arena_new();
+        size_t wanted = MIN(count, BATCH_LETTERS);
+        Letter **letters = ARENA_NEW(arena, Letter *, wanted);
+        Candidate *candidates = ARENA_NEW(arena, Candidate, wanted);
+        size_t taken = 0;
+        if (!letters_load(selection->db, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
+            return false;
+        for (size_t i = 0; i < loaded && !has_enough(selection); i++) {
+            if (!consider(selection, letters[i], &candidates[taken], err))
+                return false;
+            taken += id_is_set(candidates[taken].letter);
+        }
+        if (!plan_add(selection->db, selection->job, candidates, taken, err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_matches(Selection *selection, Error *err)
+{
+    Query *query = NULL;
+    if (!query_parse(selection->arena, selection->request->query, &selection->config->keys,
+                     id_time_us(selection->job), &query, err))
+        return false;
+    Search search = {.query = query, .oldest_first = true, .before = selection->job};
+    while (!search.finished && !has_enough(selection)) {
+        g_autoptr(Arena) arena = arena_new();
+        Found found;
+        if (!search_step(selection->db, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found, err))
+            return false;
+        Id *ids = ARENA_NEW(arena, Id, found.count);
+        size_t count = 0;
+        for (size_t i = 0; i < found.count; i++) {
+            OmissionReason omission = judge_status(selection, found.letters[i]);
+            if (omission)
+                selection->omitted[omission]++;
+            else
+                ids[count++] = id_of(found.letters[i]->id);
+        }
+        if (!add_letters(selection, ids, count, err))
+            return false;
+    }
+    return search_archived_months(selection->db, query, selection->arena,
+                                  &selection->archived_months, &selection->archived_month_count,
+                                  err);
+}
+
+static bool add_listed(Selection *selection, Error *err)
+{
+    const PlanReplayRequest *request = selection->request;
+    g_autofree Id *ids = g_new(Id, request->n_letter_ids);
+    for (size_t i = 0; i < request->n_letter_ids; i++)
+        if (!id_parse(request->letter_ids[i], &ids[i], err))
+            return error_wrap(err, "letter_ids[%zu]", i);
+    qsort(ids, request->n_letter_ids, sizeof(Id), id_order);
+    size_t distinct = 0;
+    for (size_t i = 0; i < request->n_letter_ids; i++)
+        if (distinct == 0 || !id_equal(ids[i], ids[distinct - 1]))
+            ids[distinct++] = ids[i];
+    return add_letters(selection, ids, distinct, err);
+}
+
+static bool add_precedents(Selection *selection, const SentLetter *sent, size_t count, Error *err)
+{
+    for (size_t loaded = 0; count > 0; sent += loaded, count -= loaded) {
+        g_autoptr(Arena) arena = arena_new();
+        Id *ids = ARENA_NEW(arena, Id, count);
+        Letter **letters = ARENA_NEW(arena, Letter *, count);
+        Candidate *precedents = ARENA_NEW(arena, Candidate, count);
+        size_t taken = 0;
+        for (size_t i = 0; i < count; i++)
+            ids[i] = sent[i].letter;
+        if (!letters_load(selection->db, ids, count, BATCH_BYTES, arena, letters, &loaded, err))
+            return false;
+        for (size_t i = 0; i < loaded; i++)
+            if (letters[i] && letters[i]->message)
+                precedents[taken++] =
+                    (Candidate){.letter = ids[i],
+                                .values = once_per_values(&selection->once_per, letters[i],
+                                                          selection->addresses[sent[i].target]),
+                                .is_precedent = true};
+        if (!plan_add(selection->db, selection->job, precedents, taken, err))
+            return false;
+    }
+    return true;
+}
+
+/* Whatever query or flags sent them, the values that the targets have had are taken. */
+static bool add_all_precedents(Selection *selection, Error *err)
+{
+    SentCursor cursor = {0};
+    for (size_t count = BATCH_LETTERS; count == BATCH_LETTERS;) {
+        g_autoptr(Arena) arena = arena_new();
+        SentLetter *sent = NULL;
+        if (!letters_sent_to(selection->db, selection->targets, selection->target_count, &cursor,
+                             BATCH_LETTERS, arena, &sent, &count, err) ||
+            !add_precedents(selection, sent, count, err))
+            return false;
+    }
+    return true;
+}
+
+bool selection_run(Selection *selection, Error *err)
+{
+    selection->broker_troubles =
+        ARENA_NEW(selection->arena, const char *, selection->config->brokers.count);
+    return (selection->request->n_letter_ids > 0 ? add_listed(selection, err)
+                                                 : add_matches(selection, err)) &&
+           (selection->once_per.kind == ONCE_PER_NOTHING || selection->candidates == 0 ||
+            add_all_precedents(selection, err));
+}

@@ -1,0 +1,51 @@
+/* replay/plan/selection.h: which of the letters that match are candidates, and what they showed. */
+#pragma once
+#include "replay/publishers.h"
+#include "replay/repair/repair.h"
+#include "store/jobs/plans.h"
+
+enum {
+    TARGETS_MAX = 1000,
+    SAMPLES_MAX = 3,
+    OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_NO_WAY_BACK + 1,
+};
+
+typedef struct {
+    const Config *config;
+    const PlanReplayRequest *request;
+    Arena *arena;
+    Id job;
+    Repairer *repairer;
+    OncePer once_per;
+    Db *db;
+    /* With these, brokers are asked for their targets' hazards, and `db` is given back meanwhile.
+     * Without them, only the job asks, before it sends. */
+    Publishers *publishers;
+    Store *store;
+    DbWatch *is_wanted;
+    void *context;
+
+    uint64_t candidates;
+    uint64_t omitted[OMISSION_REASONS];
+    const char *omission_texts[OMISSION_REASONS]; /* Where a broker had more to say. */
+    const char **broker_troubles; /* For each of the config's that was out of reach. */
+    uint64_t without_key;
+    bool follows_offsets;
+    bool is_limited;
+    Target **targets; /* By the numbers that candidates have for them. */
+    size_t target_count;
+    Origin **addresses; /* For each target, in full, as its first letter has it. */
+    TextList losses;
+    TextList retry_headers;
+    /* The first letters that the repair took, and the first that it did not. */
+    Id samples[SAMPLES_MAX];
+    size_t sample_count;
+    Id refused_sample;
+    const char **archived_months;
+    size_t archived_month_count;
+} Selection;
+
+/* Sets `db`, from `store`. */
+MUST_USE bool selection_connect(Selection *selection, Error *err);
+/* Adds the request's letters to the plan in the store. */
+MUST_USE bool selection_run(Selection *selection, Error *err);

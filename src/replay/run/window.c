@@ -1,0 +1,155 @@
+/* replay/run/window.c: from a chunk of ids to parcels, and from outcomes to fates. */
+#include "replay/run/window.h"
+
+#include "letter/replay_mark.h"
+#include "store/letters/letters.h"
+
+/* A slow fixer makes windows small, so that a pause is still heard at once. */
+#define REPAIR_TIME_US (250 * MILLISECOND_US)
+
+void window_free(Window *window)
+{
+    if (window)
+        arena_free(window->arena);
+}
+
+static bool load_letters(const WindowSource *source, size_t limit, Window *window,
+                         Letter ***letters, Error *err)
+{
+    Chunk *chunk = &window->chunk;
+    g_autoptr(Db) db = NULL;
+    if (!store_acquire(source->store, &db, err) ||
+        !job_chunk_next(db, source->job, limit, window->arena, chunk, err))
+        return false;
+    Id *ids = ARENA_NEW(window->arena, Id, chunk->count);
+    for (size_t i = 0; i < chunk->count; i++)
+        ids[i] = chunk->items[i].letter;
+    *letters = ARENA_NEW(window->arena, Letter *, chunk->count);
+    size_t loaded = 0;
+    if (chunk->count > 0 &&
+        !letters_load(db, ids, chunk->count, WINDOW_BYTES, window->arena, *letters, &loaded, err))
+        return false;
+    chunk_shorten(chunk, loaded);
+    return true;
+}
+
+static bool pack(const WindowSource *source, const Letter *letter, Arena *arena, ChunkItem *item,
+                 Delivery *delivery, Error *err)
+{
+    if (!letter || letter->revision != item->revision) {
+        item->fate = FATE_SKIPPED;
+        return true;
+    }
+    Route route;
+    OmissionReason refusal = route_letter(source->config, source->detour, letter, arena, &route);
+    if (refusal) {
+        item->fate = FATE_FAILED;
+        item->detail = omission_text(refusal);
+        return true;
+    }
+    Draft draft;
+    if (!repairer_draft(source->repairer, letter, &route, FIXER_ASKED, arena, &draft, err))
+        return false;
+    if (!draft_is_sendable(&draft)) {
+        item->fate = draft.outcome == REPAIR_DECLINED ? FATE_SKIPPED : FATE_UNREPAIRED;
+        item->detail = draft.problem;
+        return true;
+    }
+    ReplayMark mark = {item->letter, source->job, letter->replay_count + 1};
+    replay_mark_write(arena, draft.repaired, route.driver->replay_header, &mark);
+    item->target = route.target;
+    item->digest = sent_digest_of(draft.repaired);
+    if (source->once_per.kind != ONCE_PER_NOTHING)
+        item->once_per = once_per_values(&source->once_per, letter, route.target).value;
+    item->repaired = draft.repaired == draft.prepared ? NULL : draft.repaired;
+    delivery->broker = route.broker;
+    delivery->parcel =
+        (Parcel){.letter = letter, .target = route.target, .message = draft.repaired};
+    return true;
+}
+
+bool window_load(const WindowSource *source, size_t limit, Window **out, Error *err)
+{
+    Arena *arena = arena_new();
+    g_autoptr(Window) window = ARENA_NEW(arena, Window, 1);
+    window->arena = arena;
+    window->accepted = source->accepted;
+    window->loaded_at_us = clock_now_us();
+    Letter **letters = NULL;
+    if (!load_letters(source, limit, window, &letters, err))
+        return false;
+
+    Chunk *chunk = &window->chunk;
+    window->deliveries = ARENA_NEW(arena, Delivery, chunk->count);
+    int64_t deadline_us = clock_steady_us() + REPAIR_TIME_US;
+    size_t size_limit = arena_size(arena) + WINDOW_BYTES;
+    for (size_t i = 0; i < chunk->count; i++) {
+        if (!pack(source, letters[i], arena, &chunk->items[i], &window->deliveries[i], err)) {
+            if (i == 0)
+                return false;
+            chunk_shorten(chunk, i);
+        } else if (arena_size(arena) > size_limit || clock_steady_us() > deadline_us) {
+            chunk_shorten(chunk, i + 1);
+        }
+    }
+    *out = g_steal_pointer(&window);
+    return true;
+}
+
+size_t window_held(const Window *window)
+{
+    size_t held = 0;
+    for (size_t i = 0; i < window->chunk.count; i++)
+        held += window->chunk.items[i].held;
+    return held;
+}
+
+static bool is_same_target(const Origin *a, const Origin *b)
+{
+    return a && g_str_equal(a->broker, b->broker) && g_str_equal(a->queue, b->queue);
+}
+
+/* The window's letters are the latest that the target was sent. */
+static void doubt_evicted(Window *window, Eviction *eviction)
+{
+    Evicted *evicted = &eviction->evicted;
+    for (size_t i = window->chunk.count; i-- > 0 && evicted->lost > 0;) {
+        ChunkItem *item = &window->chunk.items[i];
+        if (item->fate != FATE_PUBLISHED || !is_same_target(item->target, eviction->target))
+            continue;
+        if (evicted->kept > 0) {
+            evicted->kept--;
+        } else {
+            evicted->lost--;
+            item->fate = FATE_MAYBE_EVICTED;
+            item->detail = JOB_MAYBE_EVICTED;
+        }
+    }
+}
+
+void window_read_outcomes(Window *window)
+{
+    const Origin *target = NULL;
+    const char *destination = NULL;
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        ChunkItem *item = &window->chunk.items[i];
+        const Parcel *parcel = &window->deliveries[i].parcel;
+        if (!item->held || parcel->outcome == OUTCOME_UNSENT)
+            continue;
+        if (!is_same_target(target, parcel->target)) {
+            target = parcel->target;
+            destination = arena_printf(window->arena, "to %s on %s", target->queue, target->broker);
+        }
+        if (parcel->outcome == OUTCOME_CONFIRMED) {
+            item->fate = FATE_PUBLISHED;
+            item->detail = destination;
+        } else if (parcel->outcome == OUTCOME_FAILED && parcel->target_full) {
+            window->full_target = target;
+        } else {
+            item->fate = parcel->outcome == OUTCOME_FAILED ? FATE_FAILED : FATE_IN_DOUBT;
+            item->detail = bytes_to_text(window->arena, bytes_of_string(parcel->reason));
+        }
+    }
+    for (size_t i = 0; i < window->eviction_count; i++)
+        doubt_evicted(window, &window->evictions[i]);
+}

@@ -1,0 +1,35 @@
+/* server/doctor/check.h: what a check is given. A new check is one function and one row in
+ * doctor.c. */
+#pragma once
+#include "server/doctor/doctor.h"
+#include "store/store.h"
+
+typedef struct {
+    Arena *arena;
+    const Config *config;
+    /* Set by the check of the store, once it has found one with this binary's schema. */
+    Store *store;
+    bool store_is_empty; /* It has no schema yet. */
+    int folder_fd;       /* Of the embedded PostgreSQL's socket, or -1. */
+    bool notifies;
+    FindingSink *sink;
+    void *context;
+} Doctor;
+
+/* Of whom a finding speaks. */
+typedef struct {
+    Doctor *doctor;
+    const char *check;
+    const char *name;
+    Drain *drain;
+} Subject;
+
+void doctor_ok(Subject subject, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void doctor_warn(Subject subject, const char *fix, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void doctor_check_store(Doctor *doctor);
+void doctor_check_keys(Doctor *doctor);
+void doctor_check_brokers(Doctor *doctor);
+void doctor_check_rules(Doctor *doctor);
+void doctor_check_notifiers(Doctor *doctor);

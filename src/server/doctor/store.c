@@ -1,0 +1,163 @@
+/* server/doctor/store.c: whether PostgreSQL can keep dlo's promises, and finds its business keys.
+ */
+#include "server/doctor/check.h"
+
+#include "base/clock.h"
+#include "store/letters/business_keys.h"
+#include "store/pg/health.h"
+#include "store/pg/migrate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OLDEST_VERSION 14
+#define SKEW_MAX_US (5 * SECOND_US)
+#define STANDBY_TIMEOUT_US (5 * SECOND_US)
+#define EMBEDDED_PORT "5432"
+
+/* NULL when it does not run, which only `dlo serve` may change. */
+static const char *find_embedded(Subject subject)
+{
+    Doctor *doctor = subject.doctor;
+    const char *data_dir = doctor->config->data_dir;
+    doctor->folder_fd = open(arena_printf(doctor->arena, "%s/postgres", data_dir),
+                             O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (doctor->folder_fd < 0 && errno != ENOENT) {
+        doctor_fail(subject, "run doctor as the user that runs dlo, or name another --data-dir",
+                    "cannot open the data folder %s: %s", data_dir, g_strerror(errno));
+        return NULL;
+    }
+    if (doctor->folder_fd < 0 ||
+        faccessat(doctor->folder_fd, ".s.PGSQL." EMBEDDED_PORT, F_OK, 0) != 0) {
+        doctor_ok(subject, "no PostgreSQL runs in %s; dlo serve starts one", data_dir);
+        return NULL;
+    }
+    return arena_printf(doctor->arena,
+                        "postgresql:///postgres?user=dlo&port=" EMBEDDED_PORT
+                        "&host=/proc/self/fd/%d",
+                        doctor->folder_fd);
+}
+
+static void judge_server(Subject subject, const StoreFacts *facts)
+{
+    if (facts->major_version < OLDEST_VERSION)
+        doctor_fail(subject, "upgrade it to " G_STRINGIFY(OLDEST_VERSION) " or newer",
+                    "PostgreSQL %s is too old", facts->version);
+    else
+        doctor_ok(subject, "PostgreSQL %s takes writes", facts->version);
+    if (strcmp(facts->encoding, "UTF8") != 0)
+        doctor_fail(subject, "create a database with ENCODING 'UTF8'",
+                    "the database's encoding is %s", facts->encoding);
+    if (!facts->fsync)
+        doctor_fail(subject, "set fsync = on in postgresql.conf",
+                    "fsync is off, so a power cut can lose letters that were acknowledged");
+    if (!facts->full_page_writes)
+        doctor_warn(subject, "set full_page_writes = on, unless the file system never tears a page",
+                    "full_page_writes is off, so a power cut can corrupt the store");
+    if (ABS(facts->clock_skew_us) > SKEW_MAX_US)
+        doctor_warn(subject,
+                    "run NTP on both machines: ids, and so the order of letters, are times",
+                    "this machine's clock and PostgreSQL's differ by %s",
+                    duration_format(subject.doctor->arena, ABS(facts->clock_skew_us)));
+}
+
+static void judge_standbys(Subject subject, Db *db, const StoreFacts *facts)
+{
+    const char *names = facts->synchronous_standbys;
+    if (!*names) {
+        if (facts->has_standby)
+            doctor_warn(subject, "name a standby in synchronous_standby_names on the primary",
+                        "every standby is asynchronous, so a failover can lose letters that were "
+                        "acknowledged, and send others twice");
+        return;
+    }
+    Error err;
+    db_set_timeout(db, STANDBY_TIMEOUT_US);
+    if (db_check_standbys(db, &err))
+        doctor_ok(subject, "commits are confirmed by a synchronous standby (%s)", names);
+    else
+        doctor_fail(subject, "bring the standby back, or change synchronous_standby_names",
+                    "commits wait for a standby (%s), so no letter is acknowledged: %s", names,
+                    err.message);
+}
+
+static bool judge_schema(Subject subject, int version)
+{
+    int wanted = schema_version_wanted();
+    if (version == wanted)
+        doctor_ok(subject, "the schema is up to date, at version %d", version);
+    else if (version == 0)
+        doctor_ok(subject, "the database is empty; dlo serve creates the schema");
+    else if (version < wanted)
+        doctor_warn(subject, "run dlo migrate, or start this dlo",
+                    "the schema is at version %d, and this dlo needs %d", version, wanted);
+    else
+        doctor_fail(subject, "upgrade this dlo",
+                    "the schema is at version %d, newer than this dlo's %d", version, wanted);
+    return version == wanted;
+}
+
+static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    StoreFacts facts;
+    int version = 0;
+    if (!store_ping(store, err) || !store_acquire(store, &db, err) ||
+        !store_facts(db, subject.doctor->arena, &facts, err) || !schema_version(db, &version, err))
+        return false;
+    judge_server(subject, &facts);
+    judge_standbys(subject, db, &facts);
+    subject.doctor->store_is_empty = version == 0;
+    *has_schema = judge_schema(subject, version);
+    return true;
+}
+
+void doctor_check_store(Doctor *doctor)
+{
+    Subject subject = {.doctor = doctor, .check = "store"};
+    const char *url = doctor->config->database ? doctor->config->database : find_embedded(subject);
+    g_autoptr(Store) store = NULL;
+    bool has_schema = false;
+    Error err;
+    if (!url)
+        return;
+    if (!store_open(url, 1, &store, &err) || !examine(subject, store, &has_schema, &err))
+        doctor_fail(subject,
+                    doctor->config->database
+                        ? "check that the database URL is right, and names a running primary"
+                        : "see postgres.log in the data folder",
+                    "%s", err.message);
+    if (has_schema)
+        doctor->store = g_steal_pointer(&store);
+}
+
+static void check_key(Doctor *doctor, const BusinessKey *key)
+{
+    Subject subject = {.doctor = doctor, .check = "key", .name = key->name};
+    g_autoptr(Db) db = NULL;
+    KeyCoverage coverage;
+    Error err;
+    if (!store_acquire(doctor->store, &db, &err) ||
+        !business_key_coverage(db, key, &coverage, &err))
+        doctor_fail(subject, "check the store, and run doctor again", "%s", err.message);
+    else if (coverage.missing > 0)
+        doctor_warn(
+            subject,
+            arena_printf(doctor->arena, "see which with: dlo search -has:%s", key->selector.text),
+            "%s was not found in %" PRId64 " of %" PRId64 " letters", key->selector.text,
+            coverage.missing, coverage.found + coverage.missing);
+    else if (coverage.found > 0)
+        doctor_ok(subject, "%s was found in all %" PRId64 " letters", key->selector.text,
+                  coverage.found);
+    else
+        doctor_ok(subject, "no letter has come since %s became a key", key->selector.text);
+}
+
+void doctor_check_keys(Doctor *doctor)
+{
+    for (size_t i = 0; doctor->store && i < doctor->config->keys.count; i++)
+        check_key(doctor, &doctor->config->keys.items[i]);
+}

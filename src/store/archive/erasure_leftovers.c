@@ -1,0 +1,132 @@
+/* store/archive/erasure_leftovers.c: the table erasure, and what letters share with others. */
+#include "store/archive/erasure_leftovers.h"
+
+#include "base/clock.h"
+#include "letter/cause/cause.h"
+#include "store/archive/brief.h"
+#include "store/archive/rebuild.h"
+#include "store/archive/runs.h"
+#include "store/causes/causes.h"
+#include "store/letters/letters.h"
+#include "store/letters/months.h"
+#include "store/pg/statement.h"
+
+/* How far an id that is being stored may lie behind this replica's clock. */
+#define INTAKE_LAG_US (10 * MINUTE_US)
+
+static bool finds_rows(Db *db, const char *sql, bool *found, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql, DB_NO_VALUES, &rows, err))
+        return false;
+    *found = rows_count(rows) > 0;
+    return true;
+}
+
+bool traces_exist(Db *db, bool *exist, Error *err)
+{
+    return finds_rows(db, sql_erasures_exist, exist, err);
+}
+
+bool traces_take(Db *db, bool *exist, Error *err)
+{
+    return finds_rows(db, sql_erasures_take, exist, err);
+}
+
+bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_erasures_list,
+                  DB_VALUES(db_bound(first), db_bound(last), db_int((int64_t)limit)), &rows, err))
+        return false;
+    *out = (IdSet){ARENA_NEW(arena, Id, rows_count(rows)), rows_count(rows)};
+    for (Id *id = out->items; rows_next(rows); id++)
+        *id = rows_id(rows);
+    return true;
+}
+
+bool traces_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
+                 Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_erasure_keys, DB_VALUES(db_bound(*cursor), db_int((int64_t)limit)), &rows,
+                  err))
+        return false;
+    *keys = ARENA_NEW(arena, Id, 2 * rows_count(rows));
+    for (*count = 0; rows_next(rows);) {
+        (*keys)[(*count)++] = rows_id(rows);
+        (*keys)[(*count)++] = *cursor = rows_id(rows);
+    }
+    return true;
+}
+
+static bool clear_lookups(Db *db, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    for (Id from = {0};;) {
+        IdSet next;
+        if (!traces_list(db, from, id_ceiling(), 1, arena, &next, err))
+            return false;
+        if (next.count == 0)
+            return true;
+        int month = month_of_id(next.items[0]);
+        if (!month_clear_lookups(db, month, err))
+            return false;
+        from = id_floor(month_start_us(month + 1));
+    }
+}
+
+/* A pattern came from a cause's first letter. It is made anew from one that is left. */
+static bool renew_patterns(Db *db, Error *err)
+{
+    g_autoptr(Rows) causes = NULL;
+    if (!db_query(db, sql_erasure_causes, DB_NO_VALUES, &causes, err))
+        return false;
+    while (rows_next(causes)) {
+        g_autoptr(Arena) arena = arena_new();
+        int64_t id = rows_int(causes);
+        Id survivor = rows_id(causes);
+        Letter *letter = NULL;
+        size_t loaded = 0;
+        if (id_is_set(survivor) &&
+            !letters_load(db, &survivor, 1, SIZE_MAX, arena, &letter, &loaded, err))
+            return false;
+        const Cause *cause = letter ? cause_of(arena, letter) : NULL;
+        const char *pattern = cause && cause_id_of(cause->id) == id ? cause->pattern : "";
+        if (!db_execute(db, sql_erasure_pattern, DB_VALUES(db_int(id), db_text(pattern)), err))
+            return false;
+    }
+    return true;
+}
+
+/* Every intake holds the current month's fence from before it looks for its dictionaries and
+ * causes until it commits. */
+static bool delete_unused(Db *db, void *values, Error *err)
+{
+    return db_begin(db, err) &&
+           db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month_of(clock_now_us()))),
+                      err) &&
+           db_execute(db, sql_be_brief, DB_NO_VALUES, err) &&
+           db_execute(db, sql_erasure_delete_unused, *(DbValues *)values, err) &&
+           db_commit(db, err);
+}
+
+bool traces_clear(Db *db, int64_t pairing_window_us, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) unused = NULL;
+    Id may_get_parts = id_floor(clock_now_us() - pairing_window_us - INTAKE_LAG_US);
+    if (!clear_lookups(db, err) || !renew_patterns(db, err) ||
+        !db_query(db, sql_erasure_unused_dictionaries, DB_NO_VALUES, &unused, err))
+        return false;
+    size_t count = 0;
+    const int64_t *dictionaries = rows_next(unused) ? rows_ints(unused, arena, &count) : NULL;
+    DbValues values = DB_VALUES(db_ints(arena, dictionaries, count), db_bound(may_get_parts));
+    return brief_retry(db, delete_unused, &values, err);
+}
+
+bool traces_forget(Db *db, Id lease, Error *err)
+{
+    return lease_begin(db, lease, err) && db_execute(db, sql_erasures_finish, DB_NO_VALUES, err) &&
+           db_commit(db, err);
+}

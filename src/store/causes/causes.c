@@ -1,0 +1,179 @@
+/* store/causes/causes.c: reading causes with their counters, and an operator's changes to them. */
+#include "store/causes/causes.h"
+
+#include "base/clock.h"
+#include "store/audit.h"
+#include "store/letters/narrowing.h"
+#include "store/pg/statement.h"
+
+#include <string.h>
+
+enum {
+    CAUSE_ID_DIGITS = 16
+};
+
+const char *cause_id_format(Arena *arena, int64_t cause)
+{
+    int64_t big_endian = GINT64_TO_BE(cause);
+    return bytes_to_hex(arena, bytes_of(&big_endian, sizeof big_endian));
+}
+
+bool cause_id_parse(const char *text, int64_t *cause, Error *err)
+{
+    guint64 number = 0;
+    if (strlen(text) != CAUSE_ID_DIGITS ||
+        !g_ascii_string_to_unsigned(text, 16, 0, UINT64_MAX, &number, NULL))
+        return error_set(err, ERROR_INVALID,
+                         "\"%.64s\" is not a cause's id, which has %d hex digits", text,
+                         CAUSE_ID_DIGITS);
+    *cause = (int64_t)number;
+    return true;
+}
+
+int64_t cause_id_of(const char *text)
+{
+    int64_t cause = 0;
+    Error err;
+    if (!cause_id_parse(text, &cause, &err))
+        g_error("%s", err.message);
+    return cause;
+}
+
+static Timestamp *read_time(Rows *rows, Arena *arena)
+{
+    int64_t time_us = rows_time(rows);
+    return time_us != 0 ? timestamp_new(arena, time_us) : NULL;
+}
+
+static Cause *read_cause(Rows *rows, Arena *arena)
+{
+    Cause *cause = PROTO_NEW(arena, cause);
+    cause->id = cause_id_format(arena, rows_int(rows));
+    cause->open_count = (uint64_t)rows_int(rows);
+    cause->total_count = (uint64_t)rows_int(rows);
+    cause->title = rows_text(rows, arena);
+    cause->pattern = rows_text(rows, arena);
+    cause->origin = PROTO_NEW(arena, origin);
+    cause->origin->broker = rows_text(rows, arena);
+    cause->origin->queue = rows_text(rows, arena);
+    cause->reason = (Reason)rows_int(rows);
+    cause->type = rows_text(rows, arena);
+    cause->code = rows_text(rows, arena);
+    cause->frame = rows_text(rows, arena);
+    cause->note = rows_text(rows, arena);
+    cause->muted = rows_bool(rows);
+    cause->regressed = rows_bool(rows);
+    cause->create_time = read_time(rows, arena);
+    cause->first_time = read_time(rows, arena);
+    cause->last_time = read_time(rows, arena);
+    return cause;
+}
+
+static DbValue choices_value(Arena *arena, const Choices *choices)
+{
+    return db_if(choices->narrows, db_ints(arena, choices->items, choices->count));
+}
+
+static bool select_causes(Db *db, const Narrowing *narrowing, int64_t fewest_letters, size_t offset,
+                          size_t limit, Arena *arena, Causes *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_causes_list,
+                  DB_VALUES(choices_value(arena, &narrowing->causes),
+                            choices_value(arena, &narrowing->origins),
+                            choices_value(arena, &narrowing->states), db_int(fewest_letters),
+                            db_int((int64_t)offset), db_int((int64_t)limit)),
+                  &rows, err))
+        return false;
+    *out = (Causes){ARENA_NEW(arena, Cause *, rows_count(rows)), 0};
+    while (rows_next(rows))
+        out->items[out->count++] = read_cause(rows, arena);
+    return true;
+}
+
+bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out, Error *err)
+{
+    Narrowing these = {.causes = {true, (int64_t *)ids, count}};
+    return select_causes(db, &these, 0, 0, count, arena, out, err);
+}
+
+static bool no_such_cause(int64_t id, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return error_set(err, ERROR_NOT_FOUND, "there is no cause %s", cause_id_format(arena, id));
+}
+
+bool cause_get(Db *db, int64_t id, Arena *arena, Cause **out, Error *err)
+{
+    Causes causes = {0};
+    if (!causes_get(db, &id, 1, arena, &causes, err))
+        return false;
+    if (causes.count == 0)
+        return no_such_cause(id, err);
+    *out = causes.items[0];
+    return true;
+}
+
+bool causes_can_count(const Query *query)
+{
+    for (size_t i = 0; i < query->term_count; i++) {
+        const Term *term = &query->terms[i];
+        if (term->kind != TERM_BROKER && term->kind != TERM_QUEUE && term->kind != TERM_STATE &&
+            (term->kind != TERM_CAUSE || term->negated))
+            return false;
+    }
+    return true;
+}
+
+bool causes_list(Db *db, const Query *query, size_t offset, size_t limit, Arena *arena, Causes *out,
+                 Error *err)
+{
+    Narrowing narrowing;
+    return narrowing_of(db, query, arena, &narrowing, err) &&
+           select_causes(db, &narrowing, 1, offset, limit, arena, out, err);
+}
+
+bool causes_count_letters(Db *db, const Query *query, uint64_t *count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    Narrowing narrowing;
+    if (!narrowing_of(db, query, arena, &narrowing, err) ||
+        !db_query(db, sql_letters_count,
+                  DB_VALUES(choices_value(arena, &narrowing.causes),
+                            choices_value(arena, &narrowing.origins),
+                            choices_value(arena, &narrowing.states)),
+                  &rows, err))
+        return false;
+    rows_next(rows);
+    *count = (uint64_t)rows_int(rows);
+    return true;
+}
+
+bool cause_update(Db *db, const UpdateCauseRequest *request, const char *actor, Error *err)
+{
+    bool notes = request->cause_note_value_case != UPDATE_CAUSE_REQUEST__CAUSE_NOTE_VALUE__NOT_SET;
+    bool mutes = request->muted_value_case != UPDATE_CAUSE_REQUEST__MUTED_VALUE__NOT_SET;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) changed = NULL;
+    int64_t id = 0;
+    if (!cause_id_parse(request->id, &id, err) || !db_begin(db, err) ||
+        !db_query(db, sql_cause_update,
+                  DB_VALUES(db_int(id), db_text(notes ? request->cause_note : NULL),
+                            db_if(mutes, db_bool(request->muted))),
+                  &changed, err))
+        return false;
+    if (rows_count(changed) == 0)
+        return no_such_cause(id, err);
+
+    AuditEntry entry = AUDIT_ENTRY__INIT;
+    entry.actor = actor;
+    entry.note = request->note;
+    entry.cause_id = cause_id_format(arena, id);
+    entry.action = request->muted ? "mute" : "unmute";
+    if (mutes && !audit_write(db, id_new(clock_now_us()), &entry, err))
+        return false;
+    entry.action = "note";
+    entry.detail = notes ? request->cause_note : "";
+    return (!notes || audit_write(db, id_new(clock_now_us()), &entry, err)) && db_commit(db, err);
+}

@@ -1,0 +1,138 @@
+/* store/intake/drains.c: writing each replica's beats, and reading them as one status for each
+ * drain. */
+#include "store/intake/drains.h"
+
+#include "protobuf/proto.h"
+#include "store/pg/statement.h"
+
+#define SILENCE_US (4 * DRAIN_BEAT_US)
+
+bool drain_beat(Db *db, Id replica, const char *broker, const char *queue, const DrainBeat *beat,
+                Error *err)
+{
+    const DrainCounts *counts = &beat->counts;
+    return db_execute(db, sql_drain_beat,
+                      DB_VALUES(db_text(broker), db_text(queue), db_id(replica),
+                                db_int(beat->state), db_text(beat->last_error.message),
+                                db_if(beat->backlog >= 0, db_int(beat->backlog)),
+                                db_if(beat->consumers >= 0, db_int(beat->consumers)),
+                                db_int(counts->stored), db_int(counts->duplicates),
+                                db_int(counts->expired), db_int(counts->unknown_origin),
+                                db_text(beat->warnings)),
+                      err);
+}
+
+static void read_state(Rows *rows, Arena *arena, Drain *drain)
+{
+    drain->state = (DrainState)rows_int(rows);
+    bool died = rows_bool(rows) && drain->state != DRAIN_STATE__DRAIN_STATE_STOPPED;
+    int64_t state_us = rows_time(rows);
+    int64_t beat_us = rows_time(rows);
+    drain->state_time = timestamp_new(arena, died ? beat_us : state_us);
+    drain->last_error = rows_text(rows, arena);
+    g_auto(GStrv) lines = g_strsplit(rows_text(rows, arena), "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            ARENA_APPEND(arena, drain->warnings, drain->n_warnings, arena_strdup(arena, *line));
+    if (died) {
+        drain->state = DRAIN_STATE__DRAIN_STATE_DOWN;
+        drain->last_error = "the dlo that ran it has died, or cannot reach the store";
+    }
+
+    int64_t backlog = rows_int(rows);
+    int64_t consumers = rows_int(rows);
+    int64_t replicas = rows_int(rows);
+    drain->replicas = (uint32_t)replicas;
+    if (replicas == 0)
+        return;
+    drain->other_consumers = (uint32_t)MAX(consumers - replicas, 0);
+    if (backlog >= 0) {
+        drain->backlog_value_case = DRAIN__BACKLOG_VALUE_BACKLOG;
+        drain->backlog = (uint64_t)backlog;
+    }
+}
+
+static void read_counts(Rows *rows, Arena *arena, Drain *drain)
+{
+    drain->stored_count = (uint64_t)rows_int(rows);
+    drain->duplicate_count = (uint64_t)rows_int(rows);
+    drain->expired_count = (uint64_t)rows_int(rows);
+    drain->unknown_origin_count = (uint64_t)rows_int(rows);
+    drain->only_expired = drain->stored_count > 0 && drain->expired_count == drain->stored_count;
+    int64_t last_letter_us = rows_time(rows);
+    if (last_letter_us != 0)
+        drain->last_letter_time = timestamp_new(arena, last_letter_us);
+}
+
+bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_get, DB_VALUES(db_text(broker), db_text(queue), db_int(SILENCE_US)),
+                  &rows, err))
+        return error_wrap(err, "reading the state of drain %s", queue);
+
+    Drain *drain = PROTO_NEW(arena, drain);
+    drain->broker = broker;
+    drain->queue = queue;
+    drain->state = DRAIN_STATE__DRAIN_STATE_STOPPED;
+    if (rows_next(rows)) {
+        read_state(rows, arena, drain);
+        read_counts(rows, arena, drain);
+    }
+    *out = drain;
+    return true;
+}
+
+bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
+                 Error *err)
+{
+    Drain **drains = NULL;
+    size_t listed = 0;
+    for (size_t b = 0; b < config->brokers.count; b++) {
+        const BrokerConfig *broker = &config->brokers.items[b];
+        for (size_t d = 0; d < broker->drains.count; d++) {
+            Drain *drain = NULL;
+            if (!drain_get(db, broker->name, broker->drains.items[d].from, arena, &drain, err))
+                return false;
+            ARENA_APPEND(arena, drains, listed, drain);
+        }
+    }
+    *out = drains;
+    *count = listed;
+    return true;
+}
+
+bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *arena,
+                       DrainMemory *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_memory, DB_VALUES(db_text(broker), db_text(queue)), &rows, err))
+        return false;
+    if (rows_count(rows) == 0)
+        return error_set(err, ERROR_CORRUPT, "the table store_identity is empty");
+    *out = (DrainMemory){0};
+    while (rows_next(rows)) {
+        out->store = rows_id(rows);
+        out->position.generation = rows_int(rows);
+        out->position.offset = rows_int(rows);
+        out->position.digest = rows_id(rows);
+        const char *past = rows_text(rows, arena);
+        if (*past)
+            ARENA_APPEND(arena, out->past_drains, out->past_drain_count, past);
+    }
+    return true;
+}
+
+/* It commits by itself: if a failover loses it, messages are read again and recognised. */
+bool drain_position_save(Db *db, const char *broker, const char *queue, StreamPosition position,
+                         Error *err)
+{
+    g_autoptr(Rows) newer = NULL;
+    if (!db_query(db, sql_drain_position_save,
+                  DB_VALUES(db_text(broker), db_text(queue), db_int(position.generation),
+                            db_int(position.offset), db_id(position.digest)),
+                  &newer, err))
+        return error_wrap(err, "saving the position in stream %s", queue);
+    return rows_count(newer) == 0 ||
+           error_set(err, ERROR_CONFLICT, "stream %s was deleted and made anew", queue);
+}

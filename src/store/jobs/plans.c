@@ -1,0 +1,101 @@
+/* store/jobs/plans.c: PostgreSQL sorts a plan's letters, so that its size costs dlo no memory. */
+#include "store/jobs/plans.h"
+
+#include "protobuf/proto.h"
+#include "store/jobs/chunks.h"
+#include "store/letters/hashes.h"
+#include "store/pg/statement.h"
+
+#define SORT_TIMEOUT_US (10 * MINUTE_US)
+
+bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err)
+{
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    for (const Candidate *each = candidates; each < candidates + count; each++)
+        db_copy_add(rows,
+                    DB_VALUES(db_id(job), db_id(each->letter), db_int(each->cause),
+                              db_int4((int32_t)each->revision), db_int4((int32_t)each->target),
+                              db_int2(each->repair), db_if(each->in_lane, db_int(each->lane)),
+                              db_if(each->in_lane, db_int(each->lane_offset)),
+                              db_id(each->values.offset), db_id(each->values.content),
+                              db_id(each->values.value), db_bool(each->is_precedent)));
+    return db_copy(db, sql_plan_add, rows, err);
+}
+
+bool letters_sent_to(Db *db, Target *const *targets, size_t count, SentCursor *cursor, size_t limit,
+                     Arena *arena, SentLetter **out, size_t *found, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    db_set_timeout(db, SORT_TIMEOUT_US);
+    if (!db_query(db, sql_plan_sent_letters,
+                  DB_VALUES(db_ints(arena, target_hashes(arena, targets, count), count),
+                            db_bound(cursor->job), db_bound(cursor->letter),
+                            db_int((int64_t)limit)),
+                  &rows, err))
+        return false;
+    *found = rows_count(rows);
+    *out = ARENA_NEW(arena, SentLetter, *found);
+    for (SentLetter *sent = *out; rows_next(rows); sent++) {
+        cursor->job = rows_id(rows);
+        cursor->letter = sent->letter = rows_id(rows);
+        sent->target = (uint32_t)rows_int(rows);
+    }
+    return true;
+}
+
+bool plan_clear(Db *db, Id job, Error *err)
+{
+    return db_execute(db, sql_plan_clear, DB_VALUES(db_id(job)), err);
+}
+
+bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **groups, size_t *count,
+                 Error *err)
+{
+    int64_t limit = rules.limit == 0 || rules.limit > INT64_MAX ? INT64_MAX : (int64_t)rules.limit;
+    g_autoptr(Rows) rows = NULL;
+    db_set_timeout(db, SORT_TIMEOUT_US);
+    if ((rules.once_per != ONCE_PER_NOTHING &&
+         !db_execute(db, sql_plan_drop_own_precedents, DB_VALUES(db_id(job)), err)) ||
+        !db_query(db, sql_plan_freeze,
+                  DB_VALUES(db_id(job), db_bool(rules.once_per == ONCE_PER_MESSAGE), db_int(limit),
+                            db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS)),
+                  &rows, err) ||
+        !plan_clear(db, job, err))
+        return false;
+    *count = rows_count(rows);
+    *groups = ARENA_NEW(arena, PlanGroup, *count);
+    for (PlanGroup *group = *groups; rows_next(rows); group++) {
+        group->target = (uint32_t)rows_int(rows);
+        group->cause = rows_int(rows);
+        group->repair = (int)rows_int(rows);
+        group->twin = rows_bool(rows);
+        group->repeat = rows_bool(rows);
+        group->past_limit = rows_bool(rows);
+        group->count = (uint64_t)rows_int(rows);
+    }
+    return true;
+}
+
+bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t lifetime_us,
+                Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Job *job = record->job;
+    Job summary = JOB__INIT;
+    summary.targets = job->targets;
+    summary.n_targets = job->n_targets;
+    summary.repair = job->repair;
+    summary.include = job->include;
+    summary.n_include = job->n_include;
+    summary.once_per = job->once_per;
+    int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
+    return db_execute(db, sql_job_create,
+                      DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),
+                                db_text(job->actor), db_text(job->note), db_text(job->query),
+                                db_bytes(proto_pack(arena, &summary)), db_text(record->to_broker),
+                                db_text(record->to_queue), db_bytes(proto_pack(arena, repair)),
+                                db_bytes(proto_pack(arena, job->pace)), db_int((int64_t)job->total),
+                                db_int(record->delay_us), db_if(start_us != 0, db_time(start_us)),
+                                db_real((double)lifetime_us / (double)SECOND_US)),
+                      err);
+}

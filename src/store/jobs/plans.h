@@ -1,0 +1,63 @@
+/* store/jobs/plans.h: turning the letters that a plan found into a job. */
+#pragma once
+#include "job/once_per.h"
+#include "store/jobs/jobs.h"
+
+/* A letter that may be sent. */
+typedef struct {
+    Id letter;
+    int64_t cause;
+    uint32_t revision;
+    uint32_t target; /* Both are the planner's own numbers, which come back in its groups. */
+    int repair;
+    bool in_lane; /* The letters of a lane are sent in the order of their offsets. */
+    int64_t lane;
+    int64_t lane_offset;
+    LetterValues values;
+    /* It is not to be sent. It has been, and so its values count as taken, unless it is also added
+     * as a letter to send. */
+    bool is_precedent;
+} Candidate;
+
+MUST_USE bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err);
+/* Pages through the letters that a job has sent to the target, or may have, and that have not died
+ * again. Zeroed at first. */
+typedef struct {
+    Id job;
+    Id letter;
+} SentCursor;
+typedef struct {
+    Id letter;
+    uint32_t target; /* An index into `targets`. */
+} SentLetter;
+/* `*found` is 0 after the last. */
+MUST_USE bool letters_sent_to(Db *db, Target *const *targets, size_t count, SentCursor *cursor,
+                              size_t limit, Arena *arena, SentLetter **out, size_t *found,
+                              Error *err);
+
+/* Forgets the candidates. */
+MUST_USE bool plan_clear(Db *db, Id job, Error *err);
+
+typedef struct {
+    uint64_t limit;       /* 0 is none. */
+    OncePerKind once_per; /* With ONCE_PER_MESSAGE, twins count as repeats. */
+    bool dry_run;         /* Only count. */
+} PlanRules;
+
+typedef struct {
+    uint32_t target;
+    int64_t cause;
+    int repair;
+    bool twin;       /* They look like the message of an older candidate. */
+    bool repeat;     /* Left out: an older candidate or a precedent has their value. */
+    bool past_limit; /* Left out. */
+    uint64_t count;
+} PlanGroup;
+
+/* Puts the candidates in order, writes the job's chunks and says what became of them all, by
+ * cause. `job_create` must follow in the same transaction. */
+MUST_USE bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **groups,
+                          size_t *count, Error *err);
+/* A planned job, from the record's id, targets and delay and from what describes its `job`. */
+MUST_USE bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t lifetime_us,
+                         Error *err);

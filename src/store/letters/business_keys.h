@@ -1,0 +1,21 @@
+/* store/letters/business_keys.h: which business keys are indexed, since when, and how often they
+ * were found. */
+#pragma once
+#include "base/id.h"
+#include "letter/business_key.h"
+#include "store/store.h"
+
+typedef struct {
+    Id indexed_since; /* Letters before it must be scanned. The ceiling when none is indexed. */
+    int64_t found;    /* Counted for each report and each drained copy. */
+    int64_t missing;
+} KeyCoverage;
+
+/* Notes that letters get these keys from now on. Safe to repeat. */
+MUST_USE bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err);
+MUST_USE bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Error *err);
+
+/* For a transaction that stores `parts` parts, in `found[i]` of which it found key i. A registered
+ * key that is not among `keys` is no longer indexed for every letter, and is forgotten. */
+MUST_USE bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found,
+                                  size_t parts, Error *err);

@@ -1,0 +1,25 @@
+/* store/letters/change.h: the one way that a stored letter changes state. Only for files in store/.
+ * In one transaction: change_lock, change_apply as often as needed, whatever locks jobs, then
+ * tally_flush, then the commit. */
+#pragma once
+#include "letter/identity/identity.h"
+#include "letter/state.h"
+#include "store/causes/tally.h"
+#include "store/store.h"
+
+/* Takes the months' fences, then locks the letters. `*out` is sorted by id, for bsearch with
+ * id_order, and leaves out letters that are not in the store. */
+MUST_USE bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus **out,
+                          size_t *out_count, Error *err);
+
+typedef struct {
+    LetterStatus *status;       /* From change_lock; change_apply brings it up to date. */
+    LetterEvent event;          /* The letter must allow it. */
+    Id job;                     /* When a job claims it. */
+    const Origin *target;       /* With `job`: where it goes, to know its second death by. */
+    SentDigest digest;          /* With `job`: of what it sends, for the same reason. */
+    const TimelineEntry *entry; /* Or NULL. Changes may share one. */
+} Change;
+
+/* Raises each letter's revision, adds its timeline entry, and counts the move in `tally`. */
+MUST_USE bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Error *err);

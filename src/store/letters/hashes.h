@@ -1,0 +1,12 @@
+/* store/letters/hashes.h: the numbers by which origins and indexed values are stored. */
+#pragma once
+#include "dlo/v1/replay_service.pb-c.h"
+#include "letter/query/query.h"
+
+/* Of its broker and queue. */
+int64_t origin_hash(const Origin *origin);
+/* The same for each target. */
+int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count);
+
+/* `kind` is TERM_MESSAGE_ID, TERM_CORRELATION_ID, TERM_TRACE, or TERM_KEY with the key's `name`. */
+int64_t lookup_hash(TermKind kind, const char *name, Bytes value);

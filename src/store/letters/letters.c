@@ -1,0 +1,106 @@
+/* store/letters/letters.c: letters by id, and their timelines. */
+#include "store/letters/letters.h"
+
+#include "base/clock.h"
+#include "store/letters/part.h"
+#include "store/letters/row.h"
+
+static bool load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                 Letter **letters, size_t *loaded, Error *err)
+{
+    g_autoptr(Rows) found = NULL;
+    if (!db_query(db, sql_letters_get, DB_VALUES(db_ids(arena, ids, count)), &found, err))
+        return false;
+    LetterRow *rows = ARENA_NEW(arena, LetterRow, count);
+    while (rows_next(found)) {
+        size_t position = (size_t)rows_int(found);
+        rows[position] = letter_row_read(found, arena);
+    }
+    *loaded = letter_rows_that_fit(rows, count, byte_limit);
+    if (!letter_rows_fill(db, rows, *loaded, arena, err))
+        return false;
+    for (size_t i = 0; i < *loaded; i++)
+        letters[i] = rows[i].letter;
+    return true;
+}
+
+/* In a transaction for the sake of the planner's settings. */
+bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                  Letter **letters, size_t *loaded, Error *err)
+{
+    bool own_transaction = !db_in_transaction(db);
+    bool done = (!own_transaction || db_begin(db, err)) &&
+                load(db, ids, count, byte_limit, arena, letters, loaded, err);
+    if (own_transaction)
+        db_rollback(db);
+    return done;
+}
+
+bool letter_is_damaged(const Letter *letter)
+{
+    return letter->source && g_str_has_prefix(letter->source->defect, LETTER_DAMAGED);
+}
+
+/* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off
+ * the part that it left. */
+static TimelineEntry *arrival_entry(Arena *arena, const Letter *letter, PartKind kind, Id arrival)
+{
+    TimelineEntry *entry = PROTO_NEW(arena, timeline_entry);
+    entry->time = timestamp_new(arena, id_time_us(arrival));
+    entry->step = kind == PART_REPORT ? STEP__STEP_REPORTED : STEP__STEP_DRAINED;
+    if (kind == PART_DRAINED && letter->source)
+        entry->detail =
+            arena_printf(arena, "from %s on %s", letter->source->queue, letter->source->broker);
+    return entry;
+}
+
+/* Changes come in order of revision, and arrivals are then fitted in by time. */
+static void insert_entry(Arena *arena, Letter *letter, TimelineEntry *entry, bool by_time)
+{
+    ARENA_APPEND(arena, letter->timeline, letter->n_timeline, entry);
+    for (size_t i = letter->n_timeline - 1; by_time && i > 0; i--) {
+        const Timestamp *earlier = letter->timeline[i - 1]->time;
+        if (!earlier || timestamp_to_us(earlier) <= timestamp_to_us(entry->time))
+            break;
+        letter->timeline[i] = letter->timeline[i - 1];
+        letter->timeline[i - 1] = entry;
+    }
+}
+
+bool letters_load_timelines(Db *db, Letter **letters, size_t count, Arena *arena, Error *err)
+{
+    Id *ids = ARENA_NEW(arena, Id, count);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = id_of(letters[i]->id);
+        letters[i]->n_timeline = 0;
+    }
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_timelines_load, DB_VALUES(db_ids(arena, ids, count)), &rows, err))
+        return false;
+    while (rows_next(rows)) {
+        Letter *letter = letters[rows_int(rows)];
+        PartKind kind = (PartKind)rows_int(rows);
+        Id arrival = rows_id(rows);
+        TimelineEntry *entry =
+            id_is_set(arrival)
+                ? arrival_entry(arena, letter, kind, arrival)
+                : proto_unpack_own(arena, &timeline_entry__descriptor, rows_bytes(rows));
+        if (entry)
+            insert_entry(arena, letter, entry, id_is_set(arrival));
+    }
+    return true;
+}
+
+bool letter_get(Db *db, Id id, Arena *arena, Letter **out, Error *err)
+{
+    Letter *letter = NULL;
+    size_t loaded = 0;
+    if (!letters_load(db, &id, 1, SIZE_MAX, arena, &letter, &loaded, err))
+        return false;
+    if (!letter)
+        return error_set(err, ERROR_NOT_FOUND, "there is no letter %s", id_format(arena, id));
+    if (!letters_load_timelines(db, &letter, 1, arena, err))
+        return false;
+    *out = letter;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* store/letters/letters.h: reading stored letters by id. */
+#pragma once
+#include "base/id.h"
+#include "letter/letter.h"
+#include "store/store.h"
+
+/* Loads whole letters, without timelines, in the order of `ids`; one that is not in the store is
+ * NULL. Stops once they take `byte_limit` of memory: `*loaded` says how many of `ids` were done, at
+ * least one. A letter that cannot be decoded has no message, and says why in `source.defect`. */
+MUST_USE bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                           Letter **letters, size_t *loaded, Error *err);
+#define LETTER_DAMAGED "its stored copy is damaged: "
+bool letter_is_damaged(const Letter *letter);
+/* Completes the timelines of letters that were loaded or found. */
+MUST_USE bool letters_load_timelines(Db *db, Letter **letters, size_t count, Arena *arena,
+                                     Error *err);
+/* With its timeline. Fails with ERROR_NOT_FOUND for an unknown id. */
+MUST_USE bool letter_get(Db *db, Id id, Arena *arena, Letter **out, Error *err);

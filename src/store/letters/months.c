@@ -1,0 +1,32 @@
+/* store/letters/months.c: calls to the functions create_month and fence_months. */
+#include "store/letters/months.h"
+
+#include "base/clock.h"
+#include "store/pg/statement.h"
+
+int month_of_id(Id id)
+{
+    return month_of(id_time_us(id));
+}
+
+bool month_ensure(Db *db, int month, Error *err)
+{
+    return db_execute(db, sql_month_create,
+                      DB_VALUES(db_int4(month), db_bound(id_floor(month_start_us(month))),
+                                db_bound(id_floor(month_start_us(month + 1)))),
+                      err);
+}
+
+bool months_fence(Db *db, const Id *ids, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    DbArray *months = db_array_new(arena, db_int4(0));
+    int previous = -1;
+    for (size_t i = 0; i < count; i++) {
+        int month = month_of_id(ids[i]);
+        if (month != previous)
+            db_array_add(months, db_int4(month));
+        previous = month;
+    }
+    return db_defer(db, sql_months_fence, DB_VALUES(db_array(months)), err);
+}

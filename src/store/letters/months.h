@@ -1,0 +1,10 @@
+/* store/letters/months.h: the monthly partitions, and the fence around each. */
+#pragma once
+#include "base/id.h"
+#include "store/store.h"
+
+int month_of_id(Id id);
+/* Makes the month's partitions unless they exist. Call it outside a transaction. */
+MUST_USE bool month_ensure(Db *db, int month, Error *err);
+/* The first thing in any transaction that stores or changes these letters. */
+MUST_USE bool months_fence(Db *db, const Id *ids, size_t count, Error *err);

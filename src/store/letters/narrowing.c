@@ -1,0 +1,149 @@
+/* store/letters/narrowing.c: turning terms into column values. Origins and states are few, so the
+ * matcher itself is asked about each, and patterns and negation need no second implementation. */
+#include "store/letters/narrowing.h"
+
+#include "store/causes/causes.h"
+#include "store/letters/business_keys.h"
+#include "store/pg/statement.h"
+
+bool term_is_narrow(const Term *term)
+{
+    switch (term->kind) {
+    case TERM_ID:
+    case TERM_CAUSE:
+    case TERM_JOB:
+    case TERM_BROKER:
+    case TERM_QUEUE:
+    case TERM_REASON:
+    case TERM_STATE:
+    case TERM_REPLAYS:
+    case TERM_DOUBTFUL:
+    case TERM_SINCE:
+    case TERM_UNTIL:
+    case TERM_RECEIVED_SINCE:
+    case TERM_RECEIVED_UNTIL:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void narrowing_range(const Query *query, Id *low, Id *high)
+{
+    *low = (Id){0};
+    *high = id_ceiling();
+    for (size_t i = 0; i < query->term_count; i++) {
+        const Term *term = &query->terms[i];
+        if (term->negated || term->value_count != 1)
+            continue;
+        /* A letter fails no later than it is received, so `since` bounds its id too. */
+        bool starts = term->kind == TERM_SINCE || term->kind == TERM_RECEIVED_SINCE;
+        Id bound = id_floor(term->values[0].number);
+        if (starts && id_compare(bound, *low) > 0)
+            *low = bound;
+        if (term->kind == TERM_RECEIVED_UNTIL && id_compare(bound, *high) < 0)
+            *high = bound;
+    }
+}
+
+static const Term *find_term(const Query *query, TermKind kind, bool negated_too)
+{
+    for (size_t i = 0; i < query->term_count; i++)
+        if (query->terms[i].kind == kind && (negated_too || !query->terms[i].negated))
+            return &query->terms[i];
+    return NULL;
+}
+
+static bool kind_accepts(const Query *query, TermKind kind, const Letter *letter)
+{
+    for (size_t i = 0; i < query->term_count; i++)
+        if (query->terms[i].kind == kind && !term_matches(query, &query->terms[i], letter))
+            return false;
+    return true;
+}
+
+static Choices choose_states(const Query *query, Arena *arena)
+{
+    Choices states = {.narrows = find_term(query, TERM_STATE, true) != NULL};
+    Letter *letter = letter_new(arena);
+    for (unsigned i = 1; i < state__descriptor.n_values; i++) {
+        letter->state = (State)state__descriptor.values[i].value;
+        if (kind_accepts(query, TERM_STATE, letter))
+            ARENA_APPEND(arena, states.items, states.count, letter->state);
+    }
+    return states;
+}
+
+static Choices choose_causes(const Query *query, Arena *arena)
+{
+    const Term *term = find_term(query, TERM_CAUSE, false);
+    Choices causes = {.narrows = term != NULL};
+    Letter *letter = letter_new(arena);
+    for (size_t i = 0; term && i < term->value_count; i++) {
+        int64_t cause = 0;
+        Error ignored;
+        letter->cause_id = (const char *)term->values[i].text.data;
+        if (cause_id_parse(letter->cause_id, &cause, &ignored) &&
+            kind_accepts(query, TERM_CAUSE, letter))
+            ARENA_APPEND(arena, causes.items, causes.count, cause);
+    }
+    return causes;
+}
+
+static bool choose_origins(Db *db, const Query *query, Arena *arena, Choices *origins, Error *err)
+{
+    origins->narrows = find_term(query, TERM_BROKER, true) || find_term(query, TERM_QUEUE, true);
+    if (!origins->narrows)
+        return true;
+    g_autoptr(Arena) scratch = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_origins_list, DB_NO_VALUES, &rows, err))
+        return false;
+    Letter *letter = letter_new(scratch);
+    while (rows_next(rows)) {
+        int64_t origin = rows_int(rows);
+        letter->origin->broker = rows_text(rows, scratch);
+        letter->origin->queue = rows_text(rows, scratch);
+        if (kind_accepts(query, TERM_BROKER, letter) && kind_accepts(query, TERM_QUEUE, letter))
+            ARENA_APPEND(arena, origins->items, origins->count, origin);
+    }
+    return true;
+}
+
+/* Empty values are not indexed. */
+static bool can_look_up(const Term *term)
+{
+    for (size_t i = 0; term && i < term->value_count; i++)
+        if (term->values[i].text.len == 0)
+            return false;
+    return term != NULL;
+}
+
+static bool choose_lookup(Db *db, const Query *query, Narrowing *narrowing, Error *err)
+{
+    static const TermKind kinds[] = {TERM_MESSAGE_ID, TERM_CORRELATION_ID, TERM_TRACE, TERM_KEY};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !narrowing->lookup; i++) {
+        const Term *term = find_term(query, kinds[i], false);
+        if (can_look_up(term))
+            narrowing->lookup = term;
+    }
+    if (!narrowing->lookup || narrowing->lookup->kind != TERM_KEY)
+        return true;
+    const BusinessKey *key = business_key_find(query->keys, narrowing->lookup->name);
+    KeyCoverage coverage = {.indexed_since = id_ceiling()};
+    if (key && !business_key_coverage(db, key, &coverage, err))
+        return false;
+    narrowing->lookup_since = coverage.indexed_since;
+    return true;
+}
+
+bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Error *err)
+{
+    *out = (Narrowing){.causes = choose_causes(query, arena),
+                       .states = choose_states(query, arena),
+                       .ids = find_term(query, TERM_ID, false),
+                       .jobs = find_term(query, TERM_JOB, false)};
+    narrowing_range(query, &out->low, &out->high);
+    return choose_origins(db, query, arena, &out->origins, err) &&
+           choose_lookup(db, query, out, err);
+}

@@ -1,0 +1,31 @@
+/* store/letters/narrowing.h: the part of a query that indexes can answer. It never drops a letter
+ * that the matcher would accept. Only for files in store/. */
+#pragma once
+#include "letter/query/query.h"
+#include "store/store.h"
+
+/* The values that a column may have. */
+typedef struct {
+    bool narrows; /* False: any value. */
+    int64_t *items;
+    size_t count;
+} Choices;
+
+typedef struct {
+    Id low;  /* Inclusive. */
+    Id high; /* Exclusive. */
+    Choices causes;
+    Choices origins;
+    Choices states;
+    const Term *ids;
+    const Term *jobs;
+    const Term *lookup; /* A term whose values are in the table lookup... */
+    Id lookup_since;    /* ...for the letters from this id on. */
+} Narrowing;
+
+MUST_USE bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Error *err);
+/* The range of ids alone. */
+void narrowing_range(const Query *query, Id *low, Id *high);
+
+/* Whether a letter's narrow row is enough to decide the term. */
+bool term_is_narrow(const Term *term);

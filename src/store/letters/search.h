@@ -1,0 +1,30 @@
+/* store/letters/search.h: finding letters, a bounded step at a time. */
+#pragma once
+#include "letter/query/query.h"
+#include "store/store.h"
+
+typedef struct {
+    const Query *query;
+    bool oldest_first;
+    /* The caller needs whole letters. Otherwise they may have no more than id, cause_id, state,
+     * receive_time, revision, doubt, job_id, previous_id, replay_count, origin.broker,
+     * origin.queue, failure.reason and failure.time, which is much faster. */
+    bool whole;
+    Id before;     /* When set, only letters with smaller ids. */
+    Id cursor;     /* Only letters past it; each step moves it on. */
+    bool finished; /* No letter is left past the cursor. */
+} Search;
+
+typedef struct {
+    Letter **letters;
+    size_t count;
+} Found;
+
+/* Finds up to `limit` more letters, taking about `byte_limit` of memory at most. A step looks at
+ * a bounded number of letters, so it may find none and not be the last. */
+MUST_USE bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena *arena,
+                          Found *out, Error *err);
+
+/* The months, as YYYY-MM, with archived letters that the query might match. */
+MUST_USE bool search_archived_months(Db *db, const Query *query, Arena *arena, const char ***months,
+                                     size_t *count, Error *err);

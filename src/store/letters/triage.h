@@ -1,0 +1,29 @@
+/* store/letters/triage.h: discarding letters, and opening them again. */
+#pragma once
+#include "base/id.h"
+#include "dlo/v1/dead_letter_service.pb-c.h"
+#include "letter/state.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *action;
+    State from; /* Where to look for letters that allow the event. */
+    LetterEvent event;
+    Step step;
+} TriageKind;
+
+extern const TriageKind triage_discard;
+extern const TriageKind triage_reopen;
+
+typedef struct {
+    const TriageKind *kind;
+    Id audit_id; /* The same for every chunk of one request. */
+    const char *actor;
+    const char *query;
+    const char *note;
+} Triage;
+
+/* Changes those of the letters that allow the event, and commits that with its audit entry.
+ * Joins the caller's transaction when one is open. */
+MUST_USE bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count,
+                           size_t *changed, Error *err);

@@ -1,0 +1,27 @@
+/* watch/alerts/notice.h: what each kind of notice says, in plain text. */
+#pragma once
+#include "config/config.h"
+#include "dlo/v1/replay_service.pb-c.h"
+#include "dlo/v1/status_service.pb-c.h"
+#include "dlo/v1/watch_service.pb-c.h"
+
+enum {
+    /* The most causes, or notices, that one notice lists. */
+    NOTICE_ITEMS_MAX = 10
+};
+
+typedef struct {
+    Arena *arena;
+    const AlertConfig *alert;
+    const char *public_url; /* Or NULL. */
+} Author;
+
+Notice *notice_of_cause(Author author, const Cause *cause);
+Notice *notice_of_job(Author author, const Job *job);
+Notice *notice_of_archive(Author author, const char *error);
+Notice *notice_of_drain(Author author, const Drain *drain, bool resolved);
+/* For a backlog or a rate, with the causes that have the most letters. */
+Notice *notice_of_count(Author author, uint64_t count, Cause *const *causes, size_t cause_count);
+/* One in place of many. */
+Notice *notice_digest(Author author, Notice **notices, size_t count);
+Notice *notice_trial(Arena *arena, const char *public_url);

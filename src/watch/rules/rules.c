@@ -1,0 +1,246 @@
+/* watch/rules/rules.c: a rule's turn. One transaction takes the matches that are due, locks and
+ * judges their letters, and acts on all of them together. */
+#include "store/watch/rules.h"
+#include "base/clock.h"
+#include "base/failpoint.h"
+#include "replay/plan/plan.h"
+#include "store/causes/causes.h"
+#include "store/letters/letters.h"
+#include "store/letters/triage.h"
+#include "store/watch/compensations.h"
+#include "store/watch/loop_memory.h"
+#include "watch/chore.h"
+#include "watch/rules/attempts.h"
+
+enum {
+    JOB_LETTERS = 20000,
+    CHANGE_LETTERS = 2000,
+    LOAD_LETTERS = 1000,
+    LOAD_BYTES = 4 << 20,
+};
+/* Lets the next turn's letters gather, so that a flood makes few jobs. */
+#define REST_US SECOND_US
+/* Waits are rounded up to this, since letters that wait alike share a row. */
+#define WAIT_STEP_US (100 * MILLISECOND_US)
+
+typedef struct {
+    Shift *shift;
+    Db *db;
+    Arena *arena;
+    const RuleConfig *rule; /* NULL for the letters that were paired. */
+    Match *chosen;
+    size_t chosen_count;
+    RuleDeeds deeds;
+    LoopMemory *memory;
+    Matches *later; /* Letters to be judged again. */
+} Turn;
+
+static bool makes_jobs(const RuleConfig *rule)
+{
+    return rule && rule->send && !rule->send->webhook;
+}
+
+static void note_decision(Turn *turn, const Letter *letter, Decision decision)
+{
+    RuleDeeds *deeds = &turn->deeds;
+    Match match = {id_of(letter->id), letter->revision};
+    deeds->too_old += decision.verdict == VERDICT_TOO_OLD;
+    deeds->unsendable += decision.verdict == VERDICT_UNSENDABLE;
+    if (decision.verdict == VERDICT_EXHAUSTED)
+        ARENA_APPEND(turn->arena, deeds->exhausted_causes, deeds->exhausted,
+                     cause_id_of(letter->cause_id));
+    if (decision.verdict == VERDICT_WAIT)
+        matches_add(turn->later, turn->rule->name,
+                    (decision.wait_us / WAIT_STEP_US + 1) * WAIT_STEP_US, match);
+    if (decision.verdict == VERDICT_ACT)
+        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count, match);
+}
+
+static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
+{
+    const RuleConfig *rule = turn->rule;
+    size_t sendable = makes_jobs(rule) ? count : 0;
+    Evidence *evidence = ARENA_NEW(arena, Evidence, sendable);
+    int64_t *keys = ARENA_NEW(arena, int64_t, sendable * EVIDENCE_KEYS_MAX);
+    size_t key_count = 0;
+    for (size_t i = 0; i < sendable; i++) {
+        evidence[i] = evidence_of(rule, letters[i]);
+        key_count += evidence_keys(&evidence[i], keys + key_count);
+    }
+    if (!loop_memory_load(turn->db, turn->memory, keys, key_count, err))
+        return false;
+
+    int64_t now_us = clock_now_us();
+    for (size_t i = 0; i < count; i++) {
+        const Letter *letter = letters[i];
+        /* A reload may have narrowed the rule since it matched. */
+        if (!query_matches(rule->query, letter))
+            continue;
+        note_decision(turn, letter,
+                      makes_jobs(rule)
+                          ? rule_decide(rule, letter, &evidence[i], turn->memory, now_us)
+                          : (Decision){.verdict = rule_judge(rule, letter, 0, now_us)});
+    }
+    return true;
+}
+
+static void match_again(Turn *turn, Letter **letters, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        matches_try_rules(turn->later, id_of(letters[i]->id), letters[i], NULL, 0);
+}
+
+/* Goes through the letters that have not changed since they matched, a few at a time. */
+static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
+{
+    /* Nothing may change between judging a letter and acting on it. A webhook's letters are locked
+     * later, when each is claimed. */
+    bool acts_now = turn->rule && !turn->rule->compensate.webhook;
+    if (acts_now && !matches_lock(turn->db, matches, count, err))
+        return false;
+    for (size_t loaded = 0; count > 0; matches += loaded, count -= loaded) {
+        g_autoptr(Arena) arena = arena_new();
+        size_t wanted = MIN(count, LOAD_LETTERS);
+        Id *ids = ARENA_NEW(arena, Id, wanted);
+        Letter **letters = ARENA_NEW(arena, Letter *, wanted);
+        for (size_t i = 0; i < wanted; i++)
+            ids[i] = matches[i].letter;
+        if (!letters_load(turn->db, ids, wanted, LOAD_BYTES, arena, letters, &loaded, err))
+            return false;
+        size_t kept = 0;
+        for (size_t i = 0; i < loaded; i++)
+            if (letters[i] && letters[i]->revision == matches[i].revision &&
+                letters[i]->state == STATE__STATE_OPEN)
+                letters[kept++] = letters[i];
+        if (!turn->rule)
+            match_again(turn, letters, kept);
+        else if (!judge_letters(turn, letters, kept, arena, err))
+            return false;
+    }
+    return true;
+}
+
+static PlanReplayRequest *job_request(const Turn *turn)
+{
+    const SendConfig *send = turn->rule->send;
+    Arena *arena = turn->arena;
+    PlanReplayRequest *request = PROTO_NEW(arena, plan_replay_request);
+    for (size_t i = 0; i < turn->chosen_count; i++)
+        ARENA_APPEND(arena, request->letter_ids, request->n_letter_ids,
+                     id_format(arena, turn->chosen[i].letter));
+    /* The rule's attempts are the limit. */
+    ARENA_APPEND(arena, request->include, request->n_include, INCLUSION__INCLUSION_OVER_LIMIT);
+    for (size_t i = 0; i < turn->rule->inclusion_count; i++)
+        ARENA_APPEND(arena, request->include, request->n_include, turn->rule->inclusions[i]);
+    request->to = send->to ? send->to : "";
+    request->broker = send->broker ? send->broker : "";
+    request->note = turn->rule->action == ACTION_COMPENSATE ? "compensation" : "";
+    request->repair = PROTO_NEW(arena, repair);
+    request->repair->patch = turn->rule->patch;
+    request->repair->fixer = send->fixer ? send->fixer : "";
+    request->pace = PROTO_NEW(arena, pace);
+    request->pace->rate = send->rate;
+    /* A retry is expected to die again now and then, and nobody is there to resume the job. */
+    request->pace->max_deaths_value_case = PACE__MAX_DEATHS_VALUE_MAX_DEATHS;
+    request->pace->max_deaths = 100;
+    return request;
+}
+
+static bool start_job(Turn *turn, Error *err)
+{
+    PlanOrder order = {turn->shift->config, job_request(turn), turn->rule->actor};
+    RuleDeeds *deeds = &turn->deeds;
+    Plan *plan = NULL;
+    uint64_t planned = 0;
+    if (replay_submit(&order, turn->db, turn->arena, &plan, err)) {
+        planned = plan->total;
+        deeds->job = id_of(plan->job_id);
+        deeds->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
+    } else if (err->code == ERROR_INVALID || err->code == ERROR_TOO_LARGE) {
+        /* It would be refused again, and hold up every later letter. */
+        deeds->error = arena_strdup(turn->arena, err->message);
+    } else {
+        return false;
+    }
+    deeds->unsendable += turn->chosen_count - planned;
+    return true;
+}
+
+static bool discard(Turn *turn, Error *err)
+{
+    Triage triage = {&triage_discard, id_new(clock_now_us()), turn->rule->actor, turn->rule->match,
+                     ""};
+    Id *ids = ARENA_NEW(turn->arena, Id, turn->chosen_count);
+    for (size_t i = 0; i < turn->chosen_count; i++)
+        ids[i] = turn->chosen[i].letter;
+    size_t changed = 0;
+    if (!triage_apply(turn->db, &triage, ids, turn->chosen_count, &changed, err))
+        return false;
+    turn->deeds.done = changed;
+    return true;
+}
+
+static bool act(Turn *turn, Error *err)
+{
+    if (turn->chosen_count == 0)
+        return true;
+    if (makes_jobs(turn->rule))
+        return start_job(turn, err);
+    if (turn->rule->action == ACTION_DISCARD)
+        return discard(turn, err);
+    return compensations_add(turn->db, turn->rule->name, turn->chosen, turn->chosen_count, err);
+}
+
+static bool remember(Turn *turn, Error *err)
+{
+    return matches_write(turn->db, turn->later, err) &&
+           (!makes_jobs(turn->rule) ||
+            loop_memory_save(turn->db, turn->memory, rule_memory_us(turn->rule), err));
+}
+
+static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(LoopMemory) memory = loop_memory_new();
+    Turn turn = {shift,
+                 db,
+                 arena,
+                 .rule = rule_named(&shift->latest->rules, name),
+                 .memory = memory,
+                 .later = matches_new(arena, shift->latest)};
+    size_t limit = makes_jobs(turn.rule) ? JOB_LETTERS : CHANGE_LETTERS;
+    bool claimed = false;
+    Match *matches = NULL;
+    size_t count = 0;
+    if (!db_begin(db, err) || !rule_claim(db, name, &claimed, err))
+        return false;
+    if (!claimed)
+        return true;
+    if (!matches_take(db, name, limit, arena, &matches, &count, err) ||
+        !consider(&turn, matches, count, err) || !remember(&turn, err) || !act(&turn, err))
+        return false;
+    shift->more |= count >= limit;
+    turn.deeds.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
+    return rule_record(db, name, &turn.deeds, err) &&
+           WITH_FAILPOINTS("rule.commit", db_commit(db, err), err);
+}
+
+bool run_due_rules(Shift *shift, Error *err)
+{
+    if (shift->latest->rules.count == 0)
+        return true;
+    TextList names = NAMES_OF(shift->arena, shift->latest->rules);
+    ARENA_APPEND(shift->arena, names.items, names.count, RULE_FOR_PAIRED);
+    bool *due = ARENA_NEW(shift->arena, bool, names.count);
+    g_autoptr(Db) db = NULL;
+    if (!store_acquire(shift->store, &db, err) || !rules_find_due(db, names, due, err))
+        return false;
+    /* One rule's trouble must not stop the others. */
+    bool all_done = true;
+    for (size_t i = 0; i < names.count; i++) {
+        if (due[i] && !take_turn(shift, db, names.items[i], err))
+            all_done = error_wrap(err, "rule %s", names.items[i]);
+        db_rollback(db);
+    }
+    return all_done;
+}
