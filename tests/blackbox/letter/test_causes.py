@@ -10,7 +10,7 @@ from harness.letters import count
 from harness.process import run
 from harness.tools import require_tool
 
-PROGRAMS = Path(__file__).parents[1] / "letter/cause/programs"
+PROGRAMS = Path(__file__).parents[2] / "letter/cause/programs"
 
 # For each language: how to run its program, and the title of each of that program's bugs.
 LANGUAGES = {

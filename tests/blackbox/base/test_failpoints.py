@@ -7,7 +7,7 @@ from harness.paths import DLO
 from harness.server import run_dlo
 
 SWEPT = {name for names in FAILPOINTS.values() for name in names}
-# By test_ledger.py and store/atomicity_test.c.
+# By soak/test_ledger.py and store/atomicity_test.c.
 SWEPT |= {"sabotage.ack_without_commit", "store.statement"}
 
 

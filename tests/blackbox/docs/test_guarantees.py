@@ -9,10 +9,10 @@ REFERENCE = re.compile(r"`([\w/]+)::(\w*)`")
 
 
 def names_in(file):
-    if "/" in file:
-        path, pattern = ROOT / f"tests/{file}_test.c", r"^static void (\w+)\(void \*\*"
-    else:
-        path, pattern = ROOT / f"tests/blackbox/test_{file}.py", r"^def test_(\w+)"
+    folder, _, name = file.rpartition("/")
+    path, pattern = ROOT / f"tests/blackbox/{folder}/test_{name}.py", r"^def test_(\w+)"
+    if not path.exists():
+        path, pattern = ROOT / f"tests/{file}_test.c", r"^static void (\w+)\(.*void \*\*"
     return re.findall(pattern, path.read_text(), re.MULTILINE) if path.exists() else []
 
 

@@ -13,7 +13,7 @@ import yaml
 from harness.server import run_dlo
 from harness.web import connect, fetch
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CHART = ROOT / "helm/dlo"
 TOKEN = "a-token-for-the-chart"
 LEAST = {
