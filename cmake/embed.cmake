@@ -6,6 +6,8 @@ set(table "")
 foreach(path ${paths})
   get_filename_component(name ${path} NAME)
   get_filename_component(stem ${path} NAME_WLE)
+  # The suffix marks a statement (src/store/pg/kept_plans.h). A misspelt one stays in the symbol.
+  string(REGEX REPLACE "\\.kept$" "" stem ${stem})
   string(MAKE_C_IDENTIFIER ${GROUP}_${stem} symbol)
   file(SIZE ${path} size)
   file(READ ${path} hex HEX)

@@ -177,6 +177,19 @@ void db_rollback(Db *db)
     db->timeout_us = timeout_us;
 }
 
+bool db_query_durably(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
+{
+    if (db_in_transaction(db))
+        return db_query(db, sql, values, out, err);
+    g_autoptr(Rows) rows = NULL;
+    bool done = db_begin(db, err) && db_query(db, sql, values, &rows, err) &&
+                (rows_count(rows) == 0 || db_commit(db, err));
+    db_rollback(db);
+    if (done)
+        *out = g_steal_pointer(&rows);
+    return done;
+}
+
 bool db_check_standbys(Db *db, Error *err)
 {
     if (db_begin(db, err) && db_commit(db, err))

@@ -2,7 +2,7 @@
 #include "store/pg/kept_plans.h"
 
 #include "base/clock.h"
-#include "store/pg/statement.h"
+#include "embedded/sql.h"
 
 #include <libpq-events.h>
 
@@ -31,11 +31,14 @@ static bool find_plans(Db *db, KeptPlans **out, Error *err)
     *out = PQinstanceData(db->pg, on_event);
     if (*out)
         return true;
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_backend_pid, DB_NO_VALUES, &rows, err))
+    PGresult *result = NULL;
+    int sent = PQsendQueryParams(db->pg, sql_backend_pid, 0, NULL, NULL, NULL, NULL, 0);
+    if (!connection_check_sent(db, sent, err) || !connection_await(db, &result, err))
         return false;
+    int64_t pid = PQntuples(result) > 0 ? g_ascii_strtoll(PQgetvalue(result, 0, 0), NULL, 10) : -1;
+    PQclear(result);
     *out = g_new(KeptPlans, 1);
-    **out = (KeptPlans){.is_direct = rows_next(rows) && rows_int(rows) == PQbackendPID(db->pg),
+    **out = (KeptPlans){.is_direct = pid == PQbackendPID(db->pg),
                         .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                         .planned_us = clock_steady_us()};
     if (!PQregisterEventProc(db->pg, on_event, "kept plans", NULL))
@@ -49,7 +52,8 @@ static bool discard_if_old(Db *db, KeptPlans *plans, Error *err)
     if (clock_steady_us() - plans->planned_us < PLAN_LIFE_US)
         return true;
     plans->planned_us = clock_steady_us();
-    return db_script(db, "DISCARD PLANS", err);
+    return connection_catch_up(db, err) &&
+           connection_await_success(db, PQsendQuery(db->pg, "DISCARD PLANS"), err);
 }
 
 static bool prepare(Db *db, KeptPlans *plans, const char *sql, const Oid *types, int count,
@@ -62,12 +66,20 @@ static bool prepare(Db *db, KeptPlans *plans, const char *sql, const Oid *types,
     return true;
 }
 
+static bool is_kept(const char *sql)
+{
+    const EmbeddedFile *file = sql_files;
+    while (file->name && file->content != sql)
+        file++;
+    return file->name && g_str_has_suffix(file->name, ".kept.sql");
+}
+
 bool kept_plan_name(Db *db, const char *sql, const Oid *types, int count, const char **name,
                     Error *err)
 {
     KeptPlans *plans = NULL;
     *name = NULL;
-    if (!g_str_has_prefix(sql, "-- Keep its plan."))
+    if (!is_kept(sql))
         return true;
     if (!find_plans(db, &plans, err))
         return false;

@@ -94,19 +94,6 @@ bool db_execute(Db *db, const char *sql, DbValues values, Error *err)
     return db_query(db, sql, values, &rows, err);
 }
 
-bool db_query_durably(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
-{
-    if (db_in_transaction(db))
-        return db_query(db, sql, values, out, err);
-    g_autoptr(Rows) rows = NULL;
-    bool done = db_begin(db, err) && db_query(db, sql, values, &rows, err) &&
-                (rows_count(rows) == 0 || db_commit(db, err));
-    db_rollback(db);
-    if (done)
-        *out = g_steal_pointer(&rows);
-    return done;
-}
-
 bool db_execute_table(Db *db, const char *sql, const DbTable *table, Error *err)
 {
     return table->row_count == 0 || db_execute(db, sql, db_table_values(table, DB_NO_VALUES), err);

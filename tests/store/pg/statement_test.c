@@ -97,13 +97,14 @@ static void a_deferred_query_keeps_its_rows_while_others_are_answered(void **sta
     Error err;
     assert_ok(db_begin(f->db, &err) && db_defer_query(f->db, "SELECT 1", DB_NO_VALUES, &err) &&
               db_defer(f->db, "SELECT 0", DB_NO_VALUES, &err) &&
-              db_query(f->db, "-- Keep its plan.\nSELECT 2", DB_NO_VALUES, &second, &err) &&
+              db_query(f->db, sql_unpaired_lock, DB_VALUES(db_ints(f->arena, (int64_t[]){1, 2}, 2)),
+                       &second, &err) &&
               db_deferred_rows(f->db, &first, &err) &&
               db_defer_query(f->db, "SELECT 3", DB_NO_VALUES, &err) &&
               db_deferred_rows(f->db, &third, &err));
     assert_true(rows_next(first) && rows_next(second) && rows_next(third));
     assert_int_equal(rows_int(first), 1);
-    assert_int_equal(rows_int(second), 2);
+    assert_int_equal(rows_count(second), 2);
     assert_int_equal(rows_int(third), 3);
 }
 
@@ -121,19 +122,33 @@ static void a_deferred_query_fails_with_the_error_before_it(void **state)
 static void a_kept_plan_is_prepared_once_and_outlives_a_rollback(void **state)
 {
     StoreFixture *f = *state;
-    const char *sql = "-- Keep its plan.\nSELECT 7 + $1";
-    for (int64_t i = 0; i < 3; i++) {
+    const int64_t origins[] = {1, 2, 3};
+    for (size_t i = 1; i <= 3; i++) {
         g_autoptr(Rows) rows = NULL;
         Error err;
-        assert_ok(db_begin(f->db, &err) && db_query(f->db, sql, DB_VALUES(db_int(i)), &rows, &err));
+        assert_ok(db_begin(f->db, &err) &&
+                  db_query(f->db, sql_unpaired_lock, DB_VALUES(db_ints(f->arena, origins, i)),
+                           &rows, &err));
         assert_true(rows_next(rows));
-        assert_int_equal(rows_int(rows), 7 + i);
+        assert_int_equal(rows_count(rows), i);
         db_rollback(f->db);
     }
     assert_int_equal(
         fixture_number(f, "SELECT generic_plans + custom_plans FROM pg_prepared_statements "
-                          "WHERE statement LIKE '%7 + $1'"),
+                          "WHERE statement LIKE '%AS slot%'"),
         3);
+}
+
+static void only_a_file_with_the_suffix_keeps_its_plan(void **state)
+{
+    StoreFixture *f = *state;
+    const char *prepared = "SELECT count(*) FROM pg_prepared_statements";
+    int64_t before = fixture_number(f, prepared);
+    Error err;
+    assert_ok(db_execute(f->db, sql_server_time, DB_NO_VALUES, &err) &&
+              db_execute(f->db, arena_strdup(f->arena, sql_unpaired_lock),
+                         DB_VALUES(db_ints(f->arena, NULL, 0)), &err));
+    assert_int_equal(fixture_number(f, prepared), before);
 }
 
 static void commits_are_durable_whatever_the_session_says(void **state)
@@ -195,6 +210,7 @@ int main(void)
         STORE_TEST(a_connection_lost_among_deferred_statements_leaves_no_doubt),
         STORE_TEST(a_deferred_query_keeps_its_rows_while_others_are_answered),
         STORE_TEST(a_deferred_query_fails_with_the_error_before_it),
+        STORE_TEST(only_a_file_with_the_suffix_keeps_its_plan),
         STORE_TEST(a_kept_plan_is_prepared_once_and_outlives_a_rollback),
         STORE_TEST(commits_are_durable_whatever_the_session_says),
         STORE_TEST(confirming_what_was_read_keeps_no_change),

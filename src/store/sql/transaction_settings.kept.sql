@@ -1,4 +1,3 @@
--- Keep its plan.
 -- Everything is set for this transaction alone, so a pooler may sit below.
 -- Every statement of dlo has an index made for it. Right after a flood the statistics are stale,
 -- and the planner would otherwise collect and sort all of a cause's letters for each page,

@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 causes, $2 hours, $3 letters, $4 first failures, $5 last failures; sorted by the first two
 INSERT INTO trend AS t (cause, hour, letters, first_at, last_at)
 SELECT * FROM unnest($1::int8[], $2::timestamptz[], $3::int8[], $4::timestamptz[], $5::timestamptz[])

@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 origins. They share 64 locks, so that a batch cannot fill PostgreSQL's lock table. A part of
 -- unknown origin, which is 0, may belong to any.
 SELECT pg_advisory_xact_lock(1684827907, slot)

@@ -1,2 +1,2 @@
--- Keep its plan. One row of lookup_copy.
+-- One row of lookup_copy.
 INSERT INTO lookup (hash, letter) VALUES ($1, $2);

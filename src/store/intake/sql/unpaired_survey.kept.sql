@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 keys, $2 the kinds of part that they seek, $3 positions, $4 the oldest letter of interest.
 -- Returns whether any part waits under one of the keys, whether any waits from schema 5, and the
 -- latest letters at those positions.

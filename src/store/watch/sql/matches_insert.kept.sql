@@ -1,4 +1,3 @@
--- Keep its plan.
 -- For each letter that a rule matched: $1 the rule, $2 its delay in microseconds, $3 the letter's
 -- revision, $4 its id. For each that a rate alert matched: $5 the alert, $6 the letter's cause.
 -- $7 is the jitter: the share by which a delay may grow.

@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 names, $2 selectors, $3 the parts in which each was found, $4 all parts
 WITH locked AS (
     SELECT k.name, ours.found

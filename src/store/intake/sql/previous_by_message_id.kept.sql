@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 arrivals, $2 their origins, $3 the hashes of their message ids.
 -- The letters with that id that a job claimed for that origin: the newest first, and those that
 -- died again last. Only a few are looked at, since a producer may give every message one id.

@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 causes, $2 dictionaries. Returns the causes that have no open letter, the dictionaries that
 -- are missing, and whether any business key is registered.
 -- Subqueries hide the arrays' sizes, for which PostgreSQL would plan afresh each time.

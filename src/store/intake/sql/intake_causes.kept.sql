@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 causes, $2 their origins. Marks the causes that regress, and returns each that is missing, with
 -- its origin and how many causes that has.
 -- Subqueries hide the arrays' sizes, for which PostgreSQL would plan afresh each time.

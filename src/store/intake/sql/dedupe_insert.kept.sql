@@ -1,4 +1,3 @@
--- Keep its plan.
 -- $1 keys, $2 letters, $3 which of them may be repeats, $4 to $7 the reports' fingerprints.
 -- Sorted, so that writers who share keys cannot deadlock.
 INSERT INTO dedupe (key, letter, by_redelivery, message, details, failure, failed_at)

@@ -1,3 +1,2 @@
--- Keep its plan.
 -- $1 months
 SELECT fence_months($1::int4[]);
