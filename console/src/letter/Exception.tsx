@@ -4,7 +4,8 @@ import { counted } from "../text/format";
 import { foldFrames } from "../text/frames";
 import { Card } from "../widgets/layout";
 
-export function Exception({ failure: { type, text, code, stackTrace } }: { failure: Failure }) {
+export function Exception(props: { failure: Failure; frameworkLines: number[] }) {
+  const { type, text, code, stackTrace } = props.failure;
   if (!type && !text && !code && !stackTrace) return null;
   return (
     <Card title="Exception" tools={code && <code className="quiet">code {code}</code>}>
@@ -14,7 +15,7 @@ export function Exception({ failure: { type, text, code, stackTrace } }: { failu
       </div>
       {stackTrace && (
         <div className="trace">
-          {foldFrames(stackTrace).map(({ framework, frames }, index) => {
+          {foldFrames(stackTrace, props.frameworkLines).map(({ framework, frames }, index) => {
             const lines = <pre key={index}>{frames.join("\n")}</pre>;
             return framework ? (
               <details key={index}>

@@ -75,7 +75,9 @@ export function LetterPage({ id }: { id: string }) {
       {letter.source?.defect && <p className="notice warn">{letter.source.defect}</p>}
       <div className="columns">
         <div className="stack">
-          {letter.failure && <Exception failure={letter.failure} />}
+          {letter.failure && (
+            <Exception failure={letter.failure} frameworkLines={found.data.frameworkLines} />
+          )}
           {!seesContent && (
             <p className="notice">A viewer does not see a letter's body, headers or error text.</p>
           )}

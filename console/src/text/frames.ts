@@ -1,17 +1,5 @@
 // Splits a stack trace into what is shown and the runs of framework frames that are folded.
 const FRAME = /^\s+at \S|^\s+File ".*", line \d+/;
-const FRAMEWORK = new RegExp(
-  [
-    /\bat (\S+\/)?(java|javax|jakarta|jdk|sun|kotlin|kotlinx|scala|reactor|feign|okhttp3)\./,
-    /\bat (\S+\/)?org\.(springframework|apache|hibernate|postgresql|eclipse|jboss|aspectj)\./,
-    /\bat (\S+\/)?(com\.(sun|fasterxml|rabbitmq|mysql|zaxxer)|io\.(netty|grpc|micrometer))\./,
-    /\bat (System|Microsoft|MassTransit|NServiceBus|RabbitMQ|Confluent|Newtonsoft)\./,
-    /site-packages|dist-packages|\/lib\/python|<frozen |node_modules|[( ]node:/,
-    /\/pkg\/mod\/|\/go[^/]*\/src\/(runtime|net|reflect|sync)\//,
-  ]
-    .map((each) => each.source)
-    .join("|"),
-);
 const GO_FILE = /^\t\S+\.go:\d+/;
 
 export interface Stretch {
@@ -26,17 +14,19 @@ function continues(frame: string, line: string) {
   );
 }
 
-export function foldFrames(trace: string) {
-  const frames: string[] = [];
-  for (const line of trace.trimEnd().split(/\r?\n/)) {
+/** The server says which lines are framework frames. */
+export function foldFrames(trace: string, frameworkLines: number[]) {
+  const folded = new Set(frameworkLines);
+  const frames: { frame: string; framework: boolean }[] = [];
+  for (const [number, line] of trace.trimEnd().split(/\r?\n/).entries()) {
     const last = frames.at(-1);
-    if (last !== undefined && continues(last, line)) frames[frames.length - 1] += `\n${line}`;
-    else frames.push(line);
+    if (last && continues(last.frame, line)) {
+      last.frame += `\n${line}`;
+      last.framework ||= folded.has(number);
+    } else frames.push({ frame: line, framework: folded.has(number) });
   }
   const stretches: Stretch[] = [];
-  for (const frame of frames) {
-    const start = frame.slice(0, 1000);
-    const framework = (FRAME.test(start) || start.includes("\n\t")) && FRAMEWORK.test(start);
+  for (const { frame, framework } of frames) {
     const last = stretches.at(-1);
     if (last?.framework === framework) last.frames.push(frame);
     else stretches.push({ framework, frames: [frame] });

@@ -4,6 +4,7 @@
 #include "api/paged_search.h"
 #include "api/services.h"
 #include "archive/scan.h"
+#include "letter/cause/trace/trace.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 
@@ -55,6 +56,8 @@ bool handle_get_letter(Call *call, Error *err)
     add_keys(call, response);
     response->trace_url = trace_url_of(call, response->letter);
     letter_make_presentable(call->arena, response->letter);
+    response->framework_lines = failure_framework_lines(call->arena, response->letter->failure,
+                                                        &response->n_framework_lines);
     return true;
 }
 

@@ -39,10 +39,37 @@ static void what_changes_between_runs_is_left_out(void **state)
                  "");
 }
 
+static void framework_frames_are_told_by_their_line(void **state)
+{
+    static const char *const cases[][2] = {
+        {"", ""},
+        {"a.BError: at java.lang.X\r\n\tat a.B.c(B.java:1)\r\n"
+         "\tat org.apache.C.d(C.java:2)\r\n\tat java.base/java.lang.Thread.run(Thread.java:8)",
+         "2 3 "},
+        {"System.Exception: no\n   at System.Linq.Enumerable.First()\n   at Shop.Pay()\n", "1 "},
+        {"Traceback (most recent call last):\n  File \"/site-packages/a.py\", line 1, in run\n"
+         "    pay()\n  File \"/app/b.py\", line 2, in pay\n",
+         "1 "},
+        {"panic: no\n\nmain.pay()\n\t/app/a.go:12 +0x1d\nruntime.main()\n\t/go/proc.go:3 +0x2\n",
+         "5 "},
+        {"Error: no\n    at pay (/app/a.js:1:2)\n    at run (/app/node_modules/b.js:3:4)\n", "2 "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        size_t count = 0;
+        Failure failure = {.stack_trace = bytes_of_string(cases[i][0])};
+        uint32_t *lines = failure_framework_lines(*state, &failure, &count);
+        const char *found = "";
+        for (size_t k = 0; k < count; k++)
+            found = arena_printf(*state, "%s%u ", found, lines[k]);
+        assert_string_equal(found, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(frames_are_kept_verbatim_and_texts_are_not),
+        ARENA_TEST(framework_frames_are_told_by_their_line),
         ARENA_TEST(prose_that_resembles_a_frame_is_none),
         ARENA_TEST(what_changes_between_runs_is_left_out),
     };

@@ -1,4 +1,5 @@
-/* letter/cause/trace/lines.c: the lines of a trace that every failure of its bug shares. */
+/* letter/cause/trace/lines.c: the lines of a trace that every failure of its bug shares, and
+ * those that a display folds away. */
 #include "letter/cause/scan.h"
 #include "letter/cause/trace/trace.h"
 
@@ -61,4 +62,20 @@ Bytes stack_trace_frame_lines(Arena *arena, Bytes trace)
         previous = frame.language == LANGUAGE_UNKNOWN ? line : BYTES("");
     }
     return lines;
+}
+
+uint32_t *failure_framework_lines(Arena *arena, const Failure *failure, size_t *count)
+{
+    Bytes trace = failure ? failure->stack_trace : BYTES("");
+    uint32_t *numbers = NULL;
+    Bytes previous = BYTES("");
+    *count = 0;
+    for (uint32_t number = 0; trace.len > 0; number++) {
+        Bytes line = scan_line(&trace);
+        Frame frame = frame_parse(line, previous);
+        if (frame.language != LANGUAGE_UNKNOWN && !frame_is_application(&frame))
+            ARENA_APPEND(arena, numbers, *count, number);
+        previous = line;
+    }
+    return numbers;
 }

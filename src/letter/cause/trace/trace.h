@@ -1,5 +1,6 @@
 /* letter/cause/trace/trace.h: reads the stack traces of Java, .NET, Python, Go and Node. */
 #pragma once
+#include "dlo/v1/letter.pb-c.h"
 #include "letter/cause/exception.h"
 
 enum {
@@ -21,3 +22,6 @@ StackTrace stack_trace_read(Bytes trace);
 /* The lines that are surely frames, verbatim, without those that hold values or change from one
  * run to the next: so no customer's data, and the same for two failures of one bug. */
 Bytes stack_trace_frame_lines(Arena *arena, Bytes trace);
+/* The numbers, from 0, of the lines of its trace that are frames but not the application's.
+ * `failure` may be NULL. */
+uint32_t *failure_framework_lines(Arena *arena, const Failure *failure, size_t *count);
