@@ -1,7 +1,7 @@
 /* archive/import.h: bringing letters into the store as they were, from a file or the archive. */
 #pragma once
 #include "archive/scan.h"
-#include "store/archive/placement.h"
+#include "store/archive/import.h"
 
 /* Fills one of `results` for each letter. `placing->audit_id` names the import. */
 MUST_USE bool letters_import(const Archive *archive, const Placing *placing, Letter **letters,

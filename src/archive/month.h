@@ -4,7 +4,7 @@
 #include "archive/archive.h"
 #include "dlo/v1/archive_manifest.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
-#include "store/archive/eviction.h"
+#include "store/archive/due.h"
 
 typedef struct {
     const Archive *archive;

@@ -3,7 +3,7 @@
 
 #include "archive/files.h"
 #include "archive/format/lines.h"
-#include "store/archive/eviction.h"
+#include "store/archive/due.h"
 
 static bool find_in_store(Db *db, Bytes content, Arena *arena, DueLetters *out, Error *err)
 {

@@ -4,7 +4,7 @@
 #include "base/failpoint.h"
 #include "letter/replay_mark.h"
 #include "protobuf/proto.h"
-#include "store/archive/eviction.h"
+#include "store/archive/due.h"
 #include "store/archive/rebuild.h"
 #include "store/jobs/chunks.h"
 #include "store/jobs/plans.h"

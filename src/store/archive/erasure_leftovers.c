@@ -106,7 +106,7 @@ static bool delete_unused(Db *db, void *values, Error *err)
     return db_begin(db, err) &&
            db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month_of(clock_now_us()))),
                       err) &&
-           db_execute(db, sql_be_brief, DB_NO_VALUES, err) &&
+           db_execute(db, sql_short_timeout, DB_NO_VALUES, err) &&
            db_execute(db, sql_erasure_delete_unused, *(DbValues *)values, err) &&
            db_commit(db, err);
 }

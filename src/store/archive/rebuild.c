@@ -25,7 +25,7 @@ static bool call(Db *db, const Rebuild *rebuild, const char *sql, Error *err)
     if (sql == sql_rebuild_copy || sql == sql_rebuild_abandon)
         values.count = 1;
     return lease_begin(db, rebuild->lease, err) &&
-           (sql != sql_rebuild_swap || db_execute(db, sql_be_brief, DB_NO_VALUES, err)) &&
+           (sql != sql_rebuild_swap || db_execute(db, sql_short_timeout, DB_NO_VALUES, err)) &&
            db_execute(db, sql, values, err) && db_commit(db, err);
 }
 

@@ -1,7 +1,7 @@
 /* store/intake/causes.c: the causes and dictionaries that a batch needs.
  * The store is asked every time. A cache could outlive a failover or an erasure, and a letter
  * stored without its dictionary would be lost. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "letter/cause/cause.h"
 #include "store/causes/causes.h"

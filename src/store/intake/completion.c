@@ -1,5 +1,5 @@
 /* store/intake/completion.c: the letters that second parts complete. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "base/clock.h"
 

@@ -1,7 +1,7 @@
 /* store/intake/dedupe.c: each arrival claims its key, or is shown the arrival that holds it.
  * Keys of one round derive from those of the round before, so writers who take each round in order
  * cannot deadlock. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "base/clock.h"
 #include "store/letters/letters.h"

@@ -1,5 +1,5 @@
 /* store/intake/lineage.c: second deaths: a replayed message that comes back as a new letter. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "store/jobs/deaths.h"
 #include "store/letters/hashes.h"

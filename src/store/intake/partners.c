@@ -1,6 +1,6 @@
 /* store/intake/partners.c: loads the stored letters that arrivals may be halves of, has
  * letter/identity/pairing.h decide, and notes which of them wait no longer. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "base/clock.h"
 #include "base/digest.h"

@@ -1,5 +1,5 @@
 /* store/intake/rows.c: a batch's letters, parts and look-up rows, by binary COPY. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "store/letters/lookup.h"
 

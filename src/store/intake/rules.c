@@ -1,5 +1,5 @@
 /* store/intake/rules.c: a batch's letters as rules and rate alerts see them. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "base/clock.h"
 #include "store/watch/matches.h"

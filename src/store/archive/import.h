@@ -1,4 +1,4 @@
-/* store/archive/placement.h: storing letters as they were: with their ids, states and timelines.
+/* store/archive/import.h: storing letters as they were: with their ids, states and timelines.
  * Unlike intake it raises no event, so no rule or alert sees them as new. */
 #pragma once
 #include "base/id.h"

@@ -1,6 +1,6 @@
-/* store/intake/transaction.c: one batch from arrivals to a commit, and what to do when the commit's
+/* store/intake/intake.c: one batch from arrivals to a commit, and what to do when the commit's
  * answer was lost. */
-#include "store/intake/entry.h"
+#include "store/intake/batch.h"
 
 #include "base/clock.h"
 #include "base/failpoint.h"

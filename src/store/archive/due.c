@@ -1,6 +1,6 @@
-/* store/archive/eviction.c: a letter leaves under its row lock, so that of a change and the
+/* store/archive/due.c: a letter leaves under its row lock, so that of a change and the
  * eviction exactly one comes first. */
-#include "store/archive/eviction.h"
+#include "store/archive/due.h"
 
 #include "base/clock.h"
 #include "base/failpoint.h"

@@ -1,4 +1,4 @@
-/* store/archive/eviction.h: finding the letters that are due for the archive, and deleting them. */
+/* store/archive/due.h: finding the letters that are due for the archive, and deleting them. */
 #pragma once
 #include "store/archive/runs.h"
 

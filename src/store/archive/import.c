@@ -1,5 +1,5 @@
-/* store/archive/placement.c: one transaction for a batch of imported or restored letters. */
-#include "store/archive/placement.h"
+/* store/archive/import.c: one transaction for a batch of imported or restored letters. */
+#include "store/archive/import.h"
 
 #include "base/clock.h"
 #include "base/failpoint.h"
@@ -224,7 +224,7 @@ static bool write_rows(Batch *batch, Error *err)
         lookup_add_rows(lookups, placement->id, placement->letter, keys, keys_found);
         add_timeline(batch, placement);
     }
-    return db_execute_table(batch->db, sql_placement_update, &batch->updates, err) &&
+    return db_execute_table(batch->db, sql_import_update, &batch->updates, err) &&
            db_copy(batch->db, sql_placement_copy, letters, err) &&
            db_copy(batch->db, sql_part_copy, parts, err) &&
            db_copy(batch->db, sql_lookup_copy, lookups, err) &&
@@ -240,7 +240,7 @@ static bool check_generations(Batch *batch, Error *err)
         db_table_add(&seen, DB_VALUES(db_int(month_of_id(item->placement->id)),
                                       db_int(item->placement->generation)));
     g_autoptr(Rows) changed = NULL;
-    if (!db_query(batch->db, sql_placement_generations, db_table_values(&seen, DB_NO_VALUES),
+    if (!db_query(batch->db, sql_import_generations, db_table_values(&seen, DB_NO_VALUES),
                   &changed, err))
         return false;
     return rows_count(changed) == 0 ||
@@ -250,7 +250,7 @@ static bool check_generations(Batch *batch, Error *err)
 static bool note_restore(Batch *batch, Error *err)
 {
     g_autoptr(Rows) adopted = NULL;
-    if (!db_query(batch->db, sql_placement_restored,
+    if (!db_query(batch->db, sql_import_restored,
                   DB_VALUES(db_int(month_of_id(batch->items->placement->id))), &adopted, err))
         return false;
     batch->counts_failures = rows_next(adopted) && rows_bool(adopted);

@@ -1,4 +1,4 @@
-/* store/intake/entry.h: the steps of the intake transaction, and what they hand each other. */
+/* store/intake/batch.h: the steps of the intake transaction, and what they hand each other. */
 #pragma once
 #include "letter/identity/identity.h"
 #include "store/intake/intake.h"
