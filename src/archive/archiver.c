@@ -90,7 +90,7 @@ static bool queue_automatic_run(const Archiver *archiver, Db *db, Error *err)
     bool wanted = config->url && config->automatic;
     if (wanted)
         run_set_times(&order, config, 0);
-    else if (!traces_exist(db, &wanted, err))
+    else if (!leftovers_exist(db, &wanted, err))
         return false;
     return !wanted || (run_preview(&archive, &order, arena, PROTO_NEW(arena, run_archive_response),
                                    &total, err) &&

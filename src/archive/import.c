@@ -106,21 +106,21 @@ static Id derive_id(int64_t time_us, Id identity, int64_t ordinal)
 
 /* The nth of equal lines gets the same id in every import. Equal lines may be two payments or one
  * written twice, so all are kept and the later ones are doubtful. */
-static bool name_letters(Db *db, Id import, Placement *placements, size_t count, Error *err)
+static bool name_letters(Db *db, Id import, ImportItem *items, size_t count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Placement **nameless = ARENA_NEW(arena, Placement *, count);
+    ImportItem **nameless = ARENA_NEW(arena, ImportItem *, count);
     Id *identities = ARENA_NEW(arena, Id, count);
     size_t found = 0;
-    for (Placement *placement = placements; placement < placements + count; placement++) {
-        if (placement->outcome || id_is_set(placement->id))
+    for (ImportItem *item = items; item < items + count; item++) {
+        if (item->outcome || id_is_set(item->id))
             continue;
-        placement->content = content_digest(placement->letter);
-        identities[found] = identity_of(arena, placement->letter, placement->content);
-        nameless[found++] = placement;
+        item->content = content_digest(item->letter);
+        identities[found] = identity_of(arena, item->letter, item->content);
+        nameless[found++] = item;
     }
     Occurrence *occurrences = ARENA_NEW(arena, Occurrence, found);
-    if (found > 0 && !placements_count_occurrences(db, import, identities, found, occurrences, err))
+    if (found > 0 && !import_count_occurrences(db, import, identities, found, occurrences, err))
         return false;
     for (size_t i = 0; i < found; i++) {
         Letter *letter = nameless[i]->letter;
@@ -134,21 +134,21 @@ static bool name_letters(Db *db, Id import, Placement *placements, size_t count,
 }
 
 /* By id, and of one letter the latest revision first. */
-static int placement_order(const void *left, const void *right)
+static int item_order(const void *left, const void *right)
 {
-    const Placement *a = left;
-    const Placement *b = right;
+    const ImportItem *a = left;
+    const ImportItem *b = right;
     int order = id_order(a, b);
     return order != 0 ? order : (int)b->letter->revision - (int)a->letter->revision;
 }
 
-static bool ask_archive(const Archive *archive, Placement *placements, size_t count, Error *err)
+static bool ask_archive(const Archive *archive, ImportItem *items, size_t count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Id *ids = ARENA_NEW(arena, Id, count);
     Letter **archived = ARENA_NEW(arena, Letter *, count);
     for (size_t i = 0; i < count; i++)
-        ids[i] = placements[i].id;
+        ids[i] = items[i].id;
     for (size_t start = 0, end = 0; start < count; start = end) {
         uint32_t generation = 0;
         while (end < count && month_of_id(ids[end]) == month_of_id(ids[start]))
@@ -157,33 +157,33 @@ static bool ask_archive(const Archive *archive, Placement *placements, size_t co
                           err))
             return false;
         for (size_t i = start; i < end; i++) {
-            placements[i].generation = generation;
+            items[i].generation = generation;
             if ((i > 0 && id_equal(ids[i], ids[i - 1])) ||
-                (archived[i] && !placement_supersedes(placements[i].letter, archived[i]->revision,
-                                                      archived[i]->state)))
-                placements[i].outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
+                (archived[i] &&
+                 !import_supersedes(items[i].letter, archived[i]->revision, archived[i]->state)))
+                items[i].outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
         }
     }
     return true;
 }
 
-static bool store_imported(const Archive *archive, const Placing *placing, Placement *placements,
+static bool store_imported(const Archive *archive, const ImportOptions *options, ImportItem *items,
                            size_t count, Error *err)
 {
     for (int attempt = 1;; attempt++) {
-        if (!ask_archive(archive, placements, count, err))
+        if (!ask_archive(archive, items, count, err))
             return false;
-        if (placements_store(archive->db, placing, placements, count, err))
+        if (import_store(archive->db, options, items, count, err))
             return true;
         if (err->code != ERROR_CONFLICT || attempt == ATTEMPTS)
             return false;
     }
 }
 
-bool letters_import(const Archive *archive, const Placing *placing, Letter **letters, size_t count,
-                    Arena *arena, ImportResult **results, Error *err)
+bool letters_import(const Archive *archive, const ImportOptions *options, Letter **letters,
+                    size_t count, Arena *arena, ImportResult **results, Error *err)
 {
-    Placement *placements = ARENA_NEW(arena, Placement, count);
+    ImportItem *items = ARENA_NEW(arena, ImportItem, count);
     size_t accepted = 0;
     for (size_t i = 0; i < count; i++) {
         Error refusal;
@@ -191,42 +191,42 @@ bool letters_import(const Archive *archive, const Placing *placing, Letter **let
         results[i] = PROTO_NEW(arena, import_result);
         if (check_letter(letters[i], &id, &refusal)) {
             complete_letter(arena, archive->config, letters[i]);
-            placements[accepted++] = (Placement){.id = id, .letter = letters[i], .place = i};
+            items[accepted++] = (ImportItem){.id = id, .letter = letters[i], .place = i};
         } else {
             results[i]->outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED;
             results[i]->error = arena_strdup(arena, refusal.message);
         }
     }
-    if (!name_letters(archive->db, placing->audit_id, placements, accepted, err))
+    if (!name_letters(archive->db, options->audit_id, items, accepted, err))
         return false;
     for (size_t i = 0; i < accepted; i++)
-        placements[i].letter->receive_time = timestamp_new(arena, id_time_us(placements[i].id));
-    qsort(placements, accepted, sizeof *placements, placement_order);
-    if (!store_imported(archive, placing, placements, accepted, err))
+        items[i].letter->receive_time = timestamp_new(arena, id_time_us(items[i].id));
+    qsort(items, accepted, sizeof *items, item_order);
+    if (!store_imported(archive, options, items, accepted, err))
         return false;
     for (size_t i = 0; i < accepted; i++) {
-        results[placements[i].place]->id = id_format(arena, placements[i].id);
-        results[placements[i].place]->outcome = placements[i].outcome;
+        results[items[i].place]->id = id_format(arena, items[i].id);
+        results[items[i].place]->outcome = items[i].outcome;
     }
     return true;
 }
 
-static bool restore_step(const Archive *archive, const Placing *placing, Scan *scan,
+static bool restore_step(const Archive *archive, const ImportOptions *options, Scan *scan,
                          RestoreLettersResponse *out, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Scanned found;
     if (!scan_step(archive, scan, RESTORE_LETTERS, RESTORE_BYTES, arena, &found, err))
         return false;
-    Placement *placements = ARENA_NEW(arena, Placement, found.count);
+    ImportItem *items = ARENA_NEW(arena, ImportItem, found.count);
     for (size_t i = 0; i < found.count; i++)
-        placements[i] = (Placement){.id = id_of(found.letters[i]->id),
-                                    .letter = found.letters[i],
-                                    .generation = found.generation};
-    if (!placements_store(archive->db, placing, placements, found.count, err))
+        items[i] = (ImportItem){.id = id_of(found.letters[i]->id),
+                                .letter = found.letters[i],
+                                .generation = found.generation};
+    if (!import_store(archive->db, options, items, found.count, err))
         return false;
     for (size_t i = 0; i < found.count; i++) {
-        ImportOutcome outcome = placements[i].outcome;
+        ImportOutcome outcome = items[i].outcome;
         out->present_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
         out->restored_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_STORED ||
                                outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_UPDATED;
@@ -234,12 +234,12 @@ static bool restore_step(const Archive *archive, const Placing *placing, Scan *s
     return true;
 }
 
-bool letters_restore(const Archive *archive, const Placing *placing, Scan *scan,
+bool letters_restore(const Archive *archive, const ImportOptions *options, Scan *scan,
                      RestoreLettersResponse *out, Error *err)
 {
     for (int attempt = 1;; attempt++) {
         Scan moved = *scan;
-        if (restore_step(archive, placing, &moved, out, err)) {
+        if (restore_step(archive, options, &moved, out, err)) {
             *scan = moved;
             return true;
         }

@@ -3,10 +3,10 @@
 #include "archive/scan.h"
 #include "store/archive/import.h"
 
-/* Fills one of `results` for each letter. `placing->audit_id` names the import. */
-MUST_USE bool letters_import(const Archive *archive, const Placing *placing, Letter **letters,
+/* Fills one of `results` for each letter. `options->audit_id` names the import. */
+MUST_USE bool letters_import(const Archive *archive, const ImportOptions *options, Letter **letters,
                              size_t count, Arena *arena, ImportResult **results, Error *err);
 
 /* One step of the scan, whose letters it restores. Adds to the counts of `out`. */
-MUST_USE bool letters_restore(const Archive *archive, const Placing *placing, Scan *scan,
+MUST_USE bool letters_restore(const Archive *archive, const ImportOptions *options, Scan *scan,
                               RestoreLettersResponse *out, Error *err);

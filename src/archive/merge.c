@@ -186,7 +186,7 @@ bool merge_in(MonthEdit *edit, DueLetters *due, Id *last, Error *err)
             return false;
     *due = written;
     return commit(&merge, err) &&
-           evict_none(edit->archive->db, edit->order, count - written.count, err);
+           due_leave(edit->archive->db, edit->order, count - written.count, err);
 }
 
 static bool drop_from_file(MonthEdit *edit, size_t index, IdSet ids, Error *err)

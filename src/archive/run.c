@@ -114,7 +114,7 @@ static bool drop_erased_letters(MonthEdit *edit, Error *err)
     for (bool more = edit->manifest->n_files > 0; more;) {
         g_autoptr(Arena) arena = arena_new();
         IdSet ids;
-        if (!traces_list(edit->archive->db, from, to, ERASED_AT_ONCE, arena, &ids, err) ||
+        if (!leftovers_list(edit->archive->db, from, to, ERASED_AT_ONCE, arena, &ids, err) ||
             !merge_out(edit, ids, err))
             return false;
         more = ids.count == ERASED_AT_ONCE;
@@ -123,7 +123,7 @@ static bool drop_erased_letters(MonthEdit *edit, Error *err)
     return true;
 }
 
-/* A letter that changed before it could be evicted has won: its copy is taken out again. */
+/* A letter that changed before it could be deleted has won: its copy is taken out again. */
 static bool move_due_letters(MonthEdit *edit, Error *err)
 {
     Db *db = edit->archive->db;
@@ -136,7 +136,8 @@ static bool move_due_letters(MonthEdit *edit, Error *err)
             return false;
         if (due.count == 0)
             return true;
-        if (!merge_in(edit, &due, &cursor, err) || !evict(db, edit->order, due, changed, err) ||
+        if (!merge_in(edit, &due, &cursor, err) ||
+            !due_delete(db, edit->order, due, changed, err) ||
             !merge_out(edit, (IdSet){(Id *)changed->data, changed->len}, err))
             return false;
     }
@@ -202,8 +203,8 @@ bool run_execute(const Archive *archive, const RunOrder *order, Error *err)
 {
     Db *db = archive->db;
     bool erasing = false;
-    return traces_take(db, &erasing, err) &&
-           (!erasing || (traces_clear(db, archive->config->pairing_window_us, err) &&
+    return leftovers_take(db, &erasing, err) &&
+           (!erasing || (leftovers_clear(db, archive->config->pairing_window_us, err) &&
                          tombstones_publish(archive, err))) &&
-           run_months(archive, order, err) && (!erasing || traces_forget(db, order->lease, err));
+           run_months(archive, order, err) && (!erasing || leftovers_forget(db, order->lease, err));
 }

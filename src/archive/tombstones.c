@@ -22,7 +22,7 @@ bool tombstones_publish(const Archive *archive, Error *err)
         g_autoptr(Arena) arena = arena_new();
         Id *keys = NULL;
         size_t count = 0;
-        if (!traces_keys(archive->db, &cursor, LETTERS_PER_LIST, arena, &keys, &count, err))
+        if (!leftovers_keys(archive->db, &cursor, LETTERS_PER_LIST, arena, &keys, &count, err))
             return false;
         if (count == 0)
             break;

@@ -2,12 +2,13 @@
 #include "archive/verify.h"
 
 #include "archive/files.h"
+#include "archive/format/lines.h"
 #include "archive/format/manifest.h"
-#include "archive/outdated.h"
 #include "archive/writer.h"
 #include "base/clock.h"
 #include "protobuf/proto.h"
 #include "store/archive/catalog.h"
+#include "store/archive/due.h"
 
 #define STEP_US (2 * SECOND_US)
 
@@ -88,6 +89,57 @@ static bool check_manifests(Verifier *verifier, Error *err)
             return false;
     }
     return true;
+}
+
+static bool find_in_store(Db *db, Bytes content, Arena *arena, DueLetters *out, Error *err)
+{
+    g_autoptr(LineReader) reader = line_reader_of(content);
+    Id *ids = NULL;
+    size_t count = 0;
+    for (Line line; line_reader_next(reader, &line, err);) {
+        if (line.number == 0)
+            return stored_revisions(db, ids, count, arena, out, err);
+        ARENA_APPEND(arena, ids, count, line_id(line.text));
+    }
+    return false;
+}
+
+/* Parses only the lines whose letters the store has too, which are few. */
+static bool count_outdated(Bytes content, DueLetters stored, size_t *outdated, Error *err)
+{
+    g_autoptr(LineReader) reader = line_reader_of(content);
+    for (const DueLetter *next = stored.items; next < stored.items + stored.count;) {
+        g_autoptr(Arena) arena = arena_new();
+        Line line;
+        Letter *archived = NULL;
+        if (!line_reader_next(reader, &line, err))
+            return false;
+        g_assert(line.number > 0);
+        if (!id_equal(line_id(line.text), next->id))
+            continue;
+        if (!line_parse(arena, line.text, &archived, err))
+            return false;
+        *outdated += archived->revision > next++->revision;
+    }
+    return true;
+}
+
+/* Fails with ERROR_CORRUPT when the store has a letter of this verified file at an earlier
+ * revision, as after restoring a backup. Such a letter may be open although it was replayed. */
+static bool check_store_is_current(const Archive *archive, const ArchiveManifest *manifest,
+                                   const ArchiveFile *file, Bytes content, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    DueLetters stored;
+    size_t outdated = 0;
+    if (!find_in_store(archive->db, content, arena, &stored, err) ||
+        !count_outdated(content, stored, &outdated, err))
+        return false;
+    return outdated == 0 ||
+           error_set(err, ERROR_CORRUPT,
+                     "%s is ahead of the store in %zu of its letters, as after restoring a backup: "
+                     "before any replay, bring them up to date with dlo archive restore",
+                     file_path(arena, manifest, file->letters->name), outdated);
 }
 
 static bool check_file(Verifier *verifier, const ArchiveManifest *manifest, const ArchiveFile *file,

@@ -26,7 +26,7 @@ typedef struct {
     int64_t first_failure_us;
     int64_t last_failure_us;
     size_t text_bytes;
-} Draft;
+} OpenFile;
 
 struct Writer {
     const Archive *archive;
@@ -36,7 +36,7 @@ struct Writer {
     ZSTD_CCtx *zstd;
     GByteArray *compressed;
     GArray *hashes;
-    Draft draft;
+    OpenFile current;
     ArchiveFile **files;
     size_t file_count;
 };
@@ -99,15 +99,15 @@ static void note_origin(Arena *arena, ArchiveFile *file, const Origin *origin)
 static void describe(const Writer *writer)
 {
     Arena *arena = writer->arena;
-    const Draft *draft = &writer->draft;
+    const OpenFile *current = &writer->current;
     const BusinessKeys *keys = &writer->archive->config->keys;
-    ArchiveFile *file = draft->file;
-    file->first_id = id_format(arena, draft->first);
-    file->last_id = id_format(arena, draft->last);
-    file->first_receive_time = timestamp_new(arena, id_time_us(draft->first));
-    file->last_receive_time = timestamp_new(arena, id_time_us(draft->last));
-    file->first_failure_time = timestamp_new(arena, draft->first_failure_us);
-    file->last_failure_time = timestamp_new(arena, draft->last_failure_us);
+    ArchiveFile *file = current->file;
+    file->first_id = id_format(arena, current->first);
+    file->last_id = id_format(arena, current->last);
+    file->first_receive_time = timestamp_new(arena, id_time_us(current->first));
+    file->last_receive_time = timestamp_new(arena, id_time_us(current->last));
+    file->first_failure_time = timestamp_new(arena, current->first_failure_us);
+    file->last_failure_time = timestamp_new(arena, current->last_failure_us);
     if (file->n_origins > ORIGINS_MAX)
         file->n_origins = 0;
     for (size_t i = 0; i < keys->count; i++)
@@ -118,7 +118,7 @@ static void describe(const Writer *writer)
 static bool upload(Writer *writer, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
-    ArchiveFile *file = writer->draft.file;
+    ArchiveFile *file = writer->current.file;
     compress(writer, BYTES(""), ZSTD_e_end);
     describe(writer);
     Bytes letters = bytes_of(writer->compressed->data, writer->compressed->len);
@@ -142,7 +142,7 @@ static bool upload(Writer *writer, Error *err)
     if (!object_write(writer->archive, writer->manifest, file->filter, filter, err))
         return false;
     ARENA_APPEND(writer->arena, writer->files, writer->file_count, file);
-    writer->draft = (Draft){0};
+    writer->current = (OpenFile){0};
     g_byte_array_set_size(writer->compressed, 0);
     g_array_set_size(writer->hashes, 0);
     return true;
@@ -150,30 +150,31 @@ static bool upload(Writer *writer, Error *err)
 
 bool writer_add(Writer *writer, Bytes line, const Letter *letter, Error *err)
 {
-    Draft *draft = &writer->draft;
+    OpenFile *current = &writer->current;
     int64_t failed_us = letter_failed_at_us(letter);
     Id id = id_of(letter->id);
-    if (!draft->file)
-        *draft = (Draft){PROTO_NEW(writer->arena, archive_file), id, id, failed_us, failed_us, 0};
-    draft->last = id;
-    draft->first_failure_us = MIN(draft->first_failure_us, failed_us);
-    draft->last_failure_us = MAX(draft->last_failure_us, failed_us);
-    draft->text_bytes += line.len;
-    draft->file->letter_count++;
-    note_origin(writer->arena, draft->file, letter->origin);
+    if (!current->file)
+        *current =
+            (OpenFile){PROTO_NEW(writer->arena, archive_file), id, id, failed_us, failed_us, 0};
+    current->last = id;
+    current->first_failure_us = MIN(current->first_failure_us, failed_us);
+    current->last_failure_us = MAX(current->last_failure_us, failed_us);
+    current->text_bytes += line.len;
+    current->file->letter_count++;
+    note_origin(writer->arena, current->file, letter->origin);
     filter_add_letter(writer->hashes, letter, &writer->archive->config->keys);
     compress(writer, line, ZSTD_e_continue);
     compress(writer, BYTES("\n"), ZSTD_e_continue);
 
-    bool full = draft->file->letter_count >= writer->file_letters ||
-                draft->text_bytes >= TEXT_BYTES_MAX ||
+    bool full = current->file->letter_count >= writer->file_letters ||
+                current->text_bytes >= TEXT_BYTES_MAX ||
                 writer->compressed->len >= COMPRESSED_BYTES_MAX;
     return !full || upload(writer, err);
 }
 
 bool writer_finish(Writer *writer, ArchiveFile ***files, size_t *count, Error *err)
 {
-    if (writer->draft.file && !upload(writer, err))
+    if (writer->current.file && !upload(writer, err))
         return false;
     *files = writer->files;
     *count = writer->file_count;

@@ -26,7 +26,7 @@ FAILPOINTS = {
     "archive": [
         *_around("archive.upload"),
         "archive.verify",
-        *_around("archive.record", "archive.manifest", "archive.evict", "archive.delete"),
+        *_around("archive.record", "archive.manifest", "archive.delete_letters", "archive.delete"),
         *_around("archive.swap", "archive.end"),
     ],
     "restore": _around("restore.commit"),

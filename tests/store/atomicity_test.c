@@ -294,7 +294,7 @@ static bool evict_all_but_one(Life *life, Db *db, Error *err)
         !due_list(db, &life->run, month, (Id){0}, count - 1, life->f->arena, &due, err) ||
         !stored_revisions(db, &life->receipts[0].id, 1, life->f->arena, &(DueLetters){0}, err))
         return false;
-    return evict(db, &life->run, due, changed, err);
+    return due_delete(db, &life->run, due, changed, err);
 }
 
 static bool reclaim(Life *life, Db *db, Error *err)

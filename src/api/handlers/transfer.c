@@ -31,14 +31,15 @@ static Id audit_id_for(const Call *call, const char *action, const PageToken *to
     return id;
 }
 
-static Placing placing_for(const Call *call, Id audit_id, const char *action, const char *note)
+static ImportOptions import_options(const Call *call, Id audit_id, const char *action,
+                                    const char *note)
 {
-    Placing placing = {
+    ImportOptions options = {
         .config = call->services->config, .audit_id = audit_id, .audit = AUDIT_ENTRY__INIT};
-    placing.audit.actor = call->actor;
-    placing.audit.action = action;
-    placing.audit.note = note;
-    return placing;
+    options.audit.actor = call->actor;
+    options.audit.action = action;
+    options.audit.note = note;
+    return options;
 }
 
 bool handle_export_letters(Call *call, Error *err)
@@ -78,12 +79,12 @@ bool handle_import_letters(Call *call, Error *err)
                          IMPORT_LETTERS_MAX);
     if (*request->import_id != '\0' && !id_parse(request->import_id, &import, err))
         return error_wrap(err, "import_id");
-    Placing placing = placing_for(call, import, "import", request->note);
+    ImportOptions options = import_options(call, import, "import", request->note);
     response->import_id = id_format(call->arena, import);
     response->results = ARENA_NEW(call->arena, ImportResult *, request->n_letters);
     if (!request_note("note", request->note, err) || !call_open_archive(call, &db, &archive, err) ||
         (*request->import_id == '\0' && !tombstones_discover(&archive, err)) ||
-        !letters_import(&archive, &placing, request->letters, request->n_letters, call->arena,
+        !letters_import(&archive, &options, request->letters, request->n_letters, call->arena,
                         response->results, err))
         return false;
     response->n_results = request->n_letters;
@@ -113,15 +114,15 @@ bool handle_restore_letters(Call *call, Error *err)
         !request_query(call, request->query, token.now_us, &query, err) ||
         !call_open_archive(call, &db, &archive, err) || !archive_require(&archive, err))
         return false;
-    Placing placing =
-        placing_for(call, audit_id_for(call, "restore", &token), "restore", request->note);
-    placing.restoring = true;
-    placing.audit.query = request->query;
+    ImportOptions options =
+        import_options(call, audit_id_for(call, "restore", &token), "restore", request->note);
+    options.restoring = true;
+    options.audit.query = request->query;
     Scan scan = {.query = query, .cursor = token.cursor};
     int64_t deadline_us = clock_steady_us() + PAGE_US;
     while (!scan.finished && clock_steady_us() < deadline_us)
         if (request->dry_run ? !count_matches(&archive, &scan, &response->restored_count, err)
-                             : !letters_restore(&archive, &placing, &scan, response, err))
+                             : !letters_restore(&archive, &options, &scan, response, err))
             return false;
     token.cursor = scan.cursor;
     response->next_page_token = scan.finished ? "" : page_token_format(call->arena, &token);

@@ -1,5 +1,5 @@
-/* ingest/drains/loop.c: one load fills from the broker while the one before it is being stored.
- * With one load at the store at a time, letters get their ids in the order of the queue. */
+/* ingest/drains/loop.c: one group of batches is received while the one before it is being stored.
+ * With one group at the store at a time, letters get their ids in the order of the queue. */
 #include "ingest/drains/loop.h"
 
 #include "base/failpoint.h"
@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    LOAD_LETTERS = 500,
-    LOAD_BYTES = 6 << 20,
+    GROUP_LETTERS = 500,
+    GROUP_BYTES = 6 << 20,
 };
 
 #define IDLE_WAIT_US (200 * MILLISECOND_US)
@@ -33,20 +33,20 @@ typedef struct {
     Signal done;
     bool failed;
     Error error;
-} Load;
+} BatchGroup;
 
 /* One subscription. */
 typedef struct {
     const DrainLoop *loop;
     Receiver *receiver;
     Preparer *preparer;
-    Load *filling;
-    Load *storing; /* Or NULL. */
+    BatchGroup *filling;
+    BatchGroup *storing; /* Or NULL. */
     int64_t inspect_us;
     Arena *memory_arena;
     DrainMemory memory;
     Error problem; /* Why the receiver leaves messages unread. Its code is 0 when it leaves none. */
-} Session;
+} Subscription;
 
 static bool acquire_db(const DrainLoop *loop, Db **out, Error *err)
 {
@@ -56,62 +56,63 @@ static bool acquire_db(const DrainLoop *loop, Db **out, Error *err)
     return true;
 }
 
-static bool load_memory(Session *session, Error *err)
+static bool load_memory(Subscription *subscription, Error *err)
 {
-    const DrainLoop *loop = session->loop;
+    const DrainLoop *loop = subscription->loop;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
-    if (!acquire_db(loop, &db, err) ||
-        !drain_memory_load(db, loop->broker->name, loop->drain->from, arena, &session->memory, err))
+    if (!acquire_db(loop, &db, err) || !drain_memory_load(db, loop->broker->name, loop->drain->from,
+                                                          arena, &subscription->memory, err))
         return false;
-    arena_free(session->memory_arena);
-    session->memory_arena = g_steal_pointer(&arena);
+    arena_free(subscription->memory_arena);
+    subscription->memory_arena = g_steal_pointer(&arena);
     return true;
 }
 
 /* For a drain whose letters the store takes. */
-static void show_state(const Session *session)
+static void show_state(const Subscription *subscription)
 {
-    if (session->problem.code != 0)
-        drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_DOWN, &session->problem);
+    if (subscription->problem.code != 0)
+        drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_DOWN,
+                         &subscription->problem);
     else
-        drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
+        drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
 }
 
-static void load_done(void *context, const Error *err)
+static void group_done(void *context, const Error *err)
 {
-    Load *load = context;
-    load->failed = err != NULL;
+    BatchGroup *group = context;
+    group->failed = err != NULL;
     if (err)
-        load->error = *err;
-    signal_raise(&load->done);
+        group->error = *err;
+    signal_raise(&group->done);
 }
 
-static Load *load_new(void)
+static BatchGroup *group_new(void)
 {
-    Load *load = g_new0(Load, 1);
-    load->arena = arena_new();
-    load->submission = (Submission){.arena = load->arena, .done = load_done, .context = load};
-    load->done = SIGNAL_INIT;
-    return load;
+    BatchGroup *group = g_new0(BatchGroup, 1);
+    group->arena = arena_new();
+    group->submission = (Submission){.arena = group->arena, .done = group_done, .context = group};
+    group->done = SIGNAL_INIT;
+    return group;
 }
 
-static void load_free(Load *load)
+static void group_free(BatchGroup *group)
 {
-    if (!load)
+    if (!group)
         return;
-    arena_free(load->arena);
-    g_free(load);
+    arena_free(group->arena);
+    g_free(group);
 }
 
-static size_t load_count(const Load *load)
+static size_t group_count(const BatchGroup *group)
 {
-    return load ? load->submission.count : 0;
+    return group ? group->submission.count : 0;
 }
 
-static bool load_is_full(const Load *load)
+static bool group_is_full(const BatchGroup *group)
 {
-    return load_count(load) >= LOAD_LETTERS || arena_size(load->arena) >= LOAD_BYTES;
+    return group_count(group) >= GROUP_LETTERS || arena_size(group->arena) >= GROUP_BYTES;
 }
 
 /* What the headers say of the way into another queue does not hold for this one. */
@@ -126,15 +127,15 @@ static void override_origin(Arena *arena, Letter *letter, const char *queue)
     letter->origin->queue = queue;
 }
 
-static bool fill(Session *session, int64_t wait_us, Error *err)
+static bool fill(Subscription *subscription, int64_t wait_us, Error *err)
 {
-    const DrainLoop *loop = session->loop;
-    Load *load = session->filling;
-    BatchLimits limits = {LOAD_LETTERS - load_count(load), LOAD_BYTES - arena_size(load->arena),
-                          wait_us};
+    const DrainLoop *loop = subscription->loop;
+    BatchGroup *group = subscription->filling;
+    BatchLimits limits = {GROUP_LETTERS - group_count(group),
+                          GROUP_BYTES - arena_size(group->arena), wait_us};
     g_autoptr(Arena) arena = arena_new();
     Batch batch = {0};
-    if (!loop->driver->receive(session->receiver, limits, arena, &batch, err))
+    if (!loop->driver->receive(subscription->receiver, limits, arena, &batch, err))
         return false;
     if (batch.count == 0)
         return true;
@@ -144,165 +145,168 @@ static bool fill(Session *session, int64_t wait_us, Error *err)
         Arrival *arrival = &batch.arrivals[i];
         if (loop->drain->origin)
             override_origin(arena, arrival->letter, loop->drain->origin);
-        /* Here, so that it is done while PostgreSQL works on the load before. */
-        arrival->prepared = preparer_run(session->preparer, arena, arrival->letter);
-        ARENA_APPEND(load->arena, load->submission.arrivals, load->submission.count, *arrival);
+        /* Here, so that it is done while PostgreSQL works on the group before. */
+        arrival->prepared = preparer_run(subscription->preparer, arena, arrival->letter);
+        ARENA_APPEND(group->arena, group->submission.arrivals, group->submission.count, *arrival);
     }
-    ARENA_APPEND(load->arena, load->batches, load->batch_count, batch);
-    arena_adopt(load->arena, g_steal_pointer(&arena));
+    ARENA_APPEND(group->arena, group->batches, group->batch_count, batch);
+    arena_adopt(group->arena, g_steal_pointer(&arena));
     return true;
 }
 
-static void submit(Session *session)
+static void submit(Subscription *subscription)
 {
-    Load *load = session->storing;
-    signal_clear(&load->done);
-    load->is_submitted = true;
-    load->submit_us = clock_steady_us();
-    ingest_submit(session->loop->ingest, &load->submission);
+    BatchGroup *group = subscription->storing;
+    signal_clear(&group->done);
+    group->is_submitted = true;
+    group->submit_us = clock_steady_us();
+    ingest_submit(subscription->loop->ingest, &group->submission);
 }
 
-static void start_storing(Session *session)
+static void start_storing(Subscription *subscription)
 {
-    Load *load = session->storing = session->filling;
-    session->filling = load_new();
-    load->submission.receipts = ARENA_NEW(load->arena, Receipt, load_count(load));
-    load->submission.bytes = arena_size(load->arena);
-    submit(session);
+    BatchGroup *group = subscription->storing = subscription->filling;
+    subscription->filling = group_new();
+    group->submission.receipts = ARENA_NEW(group->arena, Receipt, group_count(group));
+    group->submission.bytes = arena_size(group->arena);
+    submit(subscription);
 }
 
-static bool save_position(const DrainLoop *loop, const Load *load, Error *err)
+static bool save_position(const DrainLoop *loop, const BatchGroup *group, Error *err)
 {
-    const StreamPosition *position = load->batches[load->batch_count - 1].position;
+    const StreamPosition *position = group->batches[group->batch_count - 1].position;
     g_autoptr(Db) db = NULL;
     return !position ||
            (acquire_db(loop, &db, err) &&
             drain_position_save(db, loop->broker->name, loop->drain->from, *position, err));
 }
 
-/* Counts the committed load and, if the subscription still stands, acknowledges it. */
-static bool finish_storing(Session *session, bool may_ack, Error *err)
+/* Counts the committed group and, if the subscription still stands, acknowledges it. */
+static bool finish_storing(Subscription *subscription, bool may_ack, Error *err)
 {
-    const DrainLoop *loop = session->loop;
-    Load *load = g_steal_pointer(&session->storing);
-    bool acked = !may_ack || save_position(loop, load, err);
-    for (size_t i = 0; may_ack && acked && i < load->batch_count; i++)
-        acked = WITH_FAILPOINTS("drain.ack",
-                                loop->driver->ack(session->receiver, &load->batches[i], err), err);
-    drain_health_count(loop->health, &load->submission);
-    load_free(load);
+    const DrainLoop *loop = subscription->loop;
+    BatchGroup *group = g_steal_pointer(&subscription->storing);
+    bool acked = !may_ack || save_position(loop, group, err);
+    for (size_t i = 0; may_ack && acked && i < group->batch_count; i++)
+        acked = WITH_FAILPOINTS(
+            "drain.ack", loop->driver->ack(subscription->receiver, &group->batches[i], err), err);
+    drain_health_count(loop->health, &group->submission);
+    group_free(group);
     return acked;
 }
 
 /* Nothing goes back to the broker however long the store refuses: each return would count against
  * a quorum queue's delivery limit. */
-static bool follow_store(Session *session, Error *err)
+static bool follow_store(Subscription *subscription, Error *err)
 {
-    Load *load = session->storing;
-    if (!load->is_submitted) {
-        if (clock_steady_us() >= load->submit_us)
-            submit(session);
+    BatchGroup *group = subscription->storing;
+    if (!group->is_submitted) {
+        if (clock_steady_us() >= group->submit_us)
+            submit(subscription);
         return true;
     }
-    if (!signal_is_raised(&load->done))
+    if (!signal_is_raised(&group->done))
         return true;
-    if (!load->failed) {
-        show_state(session);
-        return finish_storing(session, true, err);
+    if (!group->failed) {
+        show_state(subscription);
+        return finish_storing(subscription, true, err);
     }
-    drain_health_set(session->loop->health, DRAIN_STATE__DRAIN_STATE_HOLDING, &load->error);
-    load->is_submitted = false;
-    load->submit_us =
-        clock_steady_us() + backoff_us(++load->failures, RETRY_FIRST_US, RETRY_LONGEST_US);
+    drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_HOLDING, &group->error);
+    group->is_submitted = false;
+    group->submit_us =
+        clock_steady_us() + backoff_us(++group->failures, RETRY_FIRST_US, RETRY_LONGEST_US);
     return true;
 }
 
-static bool wait_for_store(Session *session, Error *err)
+static bool wait_for_store(Subscription *subscription, Error *err)
 {
-    const DrainLoop *loop = session->loop;
-    Load *load = session->storing;
-    bool is_late = load->failures > 0 || clock_steady_us() > load->submit_us + IDLE_WAIT_US;
-    if (!is_late && !load_is_full(session->filling)) {
-        size_t before = load_count(session->filling);
-        if (!fill(session, 0, err))
+    const DrainLoop *loop = subscription->loop;
+    BatchGroup *group = subscription->storing;
+    bool is_late = group->failures > 0 || clock_steady_us() > group->submit_us + IDLE_WAIT_US;
+    if (!is_late && !group_is_full(subscription->filling)) {
+        size_t before = group_count(subscription->filling);
+        if (!fill(subscription, 0, err))
             return false;
-        if (load_count(session->filling) == before)
-            signal_wait(&load->done, BUSY_WAIT_US);
+        if (group_count(subscription->filling) == before)
+            signal_wait(&group->done, BUSY_WAIT_US);
         return true;
     }
-    return signal_wait(load->is_submitted ? &load->done : loop->stop, IDLE_WAIT_US) ||
-           loop->driver->hold(session->receiver, err);
+    return signal_wait(group->is_submitted ? &group->done : loop->stop, IDLE_WAIT_US) ||
+           loop->driver->hold(subscription->receiver, err);
 }
 
-static bool inspect(Session *session, Error *err)
+static bool inspect(Subscription *subscription, Error *err)
 {
-    if (clock_steady_us() < session->inspect_us)
+    if (clock_steady_us() < subscription->inspect_us)
         return true;
     g_autoptr(Arena) arena = arena_new();
     QueueFacts facts;
-    if (!session->loop->driver->receiver_inspect(session->receiver, arena, &facts, err))
+    if (!subscription->loop->driver->receiver_inspect(subscription->receiver, arena, &facts, err))
         return false;
-    session->problem.code = 0;
+    subscription->problem.code = 0;
     if (facts.problem) {
-        error_set(&session->problem, ERROR_CONFLICT, "%s", facts.problem);
+        error_set(&subscription->problem, ERROR_CONFLICT, "%s", facts.problem);
         facts.depth = -1;
         /* Another replica may have learnt what settles it. If the store is away, that can wait. */
         Error ignored;
-        load_memory(session, &ignored);
+        load_memory(subscription, &ignored);
     }
-    if (!session->storing || session->storing->failures == 0)
-        show_state(session);
+    if (!subscription->storing || subscription->storing->failures == 0)
+        show_state(subscription);
     if (facts.depth >= 0)
-        facts.depth += (int64_t)(load_count(session->filling) + load_count(session->storing));
-    drain_health_observe(session->loop->health, &facts);
-    session->inspect_us = clock_steady_us() + INSPECT_INTERVAL_US;
+        facts.depth +=
+            (int64_t)(group_count(subscription->filling) + group_count(subscription->storing));
+    drain_health_observe(subscription->loop->health, &facts);
+    subscription->inspect_us = clock_steady_us() + INSPECT_INTERVAL_US;
     return true;
 }
 
-static bool step(Session *session, Error *err)
+static bool step(Subscription *subscription, Error *err)
 {
-    if (session->storing && !follow_store(session, err))
+    if (subscription->storing && !follow_store(subscription, err))
         return false;
-    if (session->storing)
-        return wait_for_store(session, err);
-    bool has_letters = load_count(session->filling) > 0;
-    if (!load_is_full(session->filling) && !fill(session, has_letters ? 0 : IDLE_WAIT_US, err))
+    if (subscription->storing)
+        return wait_for_store(subscription, err);
+    bool has_letters = group_count(subscription->filling) > 0;
+    if (!group_is_full(subscription->filling) &&
+        !fill(subscription, has_letters ? 0 : IDLE_WAIT_US, err))
         return false;
-    if (load_count(session->filling) > 0)
-        start_storing(session);
+    if (group_count(subscription->filling) > 0)
+        start_storing(subscription);
     return true;
 }
 
-/* The writers may still hold a load. What they did not commit, the broker delivers again. */
-static bool wind_up(Session *session, bool may_ack, Error *err)
+/* The writers may still hold a group. What they did not commit, the broker delivers again. */
+static bool finish_subscription(Subscription *subscription, bool may_ack, Error *err)
 {
-    Load *load = session->storing;
-    while (load && load->is_submitted && !signal_wait(&load->done, IDLE_WAIT_US))
-        may_ack = may_ack && session->loop->driver->hold(session->receiver, err);
-    bool acked = !load || load->failed || finish_storing(session, may_ack, err);
-    load_free(session->storing);
-    load_free(session->filling);
+    BatchGroup *group = subscription->storing;
+    while (group && group->is_submitted && !signal_wait(&group->done, IDLE_WAIT_US))
+        may_ack = may_ack && subscription->loop->driver->hold(subscription->receiver, err);
+    bool acked = !group || group->failed || finish_storing(subscription, may_ack, err);
+    group_free(subscription->storing);
+    group_free(subscription->filling);
     return may_ack && acked;
 }
 
 /* True when it ended because it was told to. */
-static bool subscribe_and_drain(Session *session, Error *err)
+static bool subscribe_and_drain(Subscription *subscription, Error *err)
 {
-    const DrainLoop *loop = session->loop;
+    const DrainLoop *loop = subscription->loop;
     g_autoptr(Receiver) receiver = NULL;
-    if (!store_ping(loop->store, err) || !load_memory(session, err))
+    if (!store_ping(loop->store, err) || !load_memory(subscription, err))
         return error_wrap(err, "waiting for the store");
-    if (!loop->driver->receiver_open(loop->broker, loop->drain, &session->memory, &receiver, err))
+    if (!loop->driver->receiver_open(loop->broker, loop->drain, &subscription->memory, &receiver,
+                                     err))
         return false;
 
     g_autoptr(Preparer) preparer = preparer_new();
-    session->receiver = receiver;
-    session->preparer = preparer;
-    session->filling = load_new();
+    subscription->receiver = receiver;
+    subscription->preparer = preparer;
+    subscription->filling = group_new();
     bool sound = true;
     while (sound && !signal_is_raised(loop->stop))
-        sound = inspect(session, err) && step(session, err);
-    return wind_up(session, sound, err);
+        sound = inspect(subscription, err) && step(subscription, err);
+    return finish_subscription(subscription, sound, err);
 }
 
 void drain_loop_run(const DrainLoop *loop)
@@ -312,9 +316,9 @@ void drain_loop_run(const DrainLoop *loop)
     while (!signal_wait(loop->stop, pause_us)) {
         int64_t start_us = clock_steady_us();
         Error err = {0};
-        Session session = {.loop = loop};
-        bool was_stopped = subscribe_and_drain(&session, &err);
-        arena_free(session.memory_arena);
+        Subscription subscription = {.loop = loop};
+        bool was_stopped = subscribe_and_drain(&subscription, &err);
+        arena_free(subscription.memory_arena);
         if (was_stopped)
             break;
         drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_DOWN, &err);

@@ -1,5 +1,5 @@
-/* store/archive/due.c: a letter leaves under its row lock, so that of a change and the
- * eviction exactly one comes first. */
+/* store/archive/due.c: a letter is deleted under its row lock. A change that races with it either
+ * comes first and keeps the letter in the store, or finds it gone. */
 #include "store/archive/due.h"
 
 #include "base/clock.h"
@@ -73,8 +73,8 @@ static bool count_in_run(Db *db, const RunOrder *order, int month, size_t moved,
                       err);
 }
 
-static bool evict_chunk(Db *db, const RunOrder *order, const DueLetter *letters, size_t count,
-                        GArray *changed, Error *err)
+static bool delete_chunk(Db *db, const RunOrder *order, const DueLetter *letters, size_t count,
+                         GArray *changed, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Id *ids = ARENA_NEW(arena, Id, count);
@@ -99,19 +99,20 @@ static bool evict_chunk(Db *db, const RunOrder *order, const DueLetter *letters,
     }
     return db_execute(db, sql_letters_delete, DB_VALUES(db_ids(arena, ids, leaving)), err) &&
            count_in_run(db, order, month_of_id(letters->id), leaving, count - leaving, err) &&
-           tally_flush(db, tally, err) && WITH_FAILPOINTS("archive.evict", db_commit(db, err), err);
+           tally_flush(db, tally, err) &&
+           WITH_FAILPOINTS("archive.delete_letters", db_commit(db, err), err);
 }
 
-bool evict(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, Error *err)
+bool due_delete(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, Error *err)
 {
     for (size_t done = 0; done < letters.count; done += CHUNK_LETTERS)
-        if (!evict_chunk(db, order, letters.items + done, MIN(CHUNK_LETTERS, letters.count - done),
-                         changed, err))
+        if (!delete_chunk(db, order, letters.items + done, MIN(CHUNK_LETTERS, letters.count - done),
+                          changed, err))
             return false;
     return true;
 }
 
-bool evict_none(Db *db, const RunOrder *order, size_t count, Error *err)
+bool due_leave(Db *db, const RunOrder *order, size_t count, Error *err)
 {
     return count == 0 || count_in_run(db, order, 0, 0, count, err);
 }

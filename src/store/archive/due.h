@@ -24,6 +24,7 @@ MUST_USE bool stored_revisions(Db *db, const Id *ids, size_t count, Arena *arena
 
 /* Deletes those of the letters that are still at that revision, with the run's audit entry, and
  * appends the Ids of the others to `changed`. Call it only once their copies are verified. */
-MUST_USE bool evict(Db *db, const RunOrder *order, DueLetters letters, GArray *changed, Error *err);
+MUST_USE bool due_delete(Db *db, const RunOrder *order, DueLetters letters, GArray *changed,
+                         Error *err);
 /* Counts due letters that the run leaves in the store. */
-MUST_USE bool evict_none(Db *db, const RunOrder *order, size_t count, Error *err);
+MUST_USE bool due_leave(Db *db, const RunOrder *order, size_t count, Error *err);

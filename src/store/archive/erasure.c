@@ -3,10 +3,9 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "store/archive/brief.h"
 #include "store/audit.h"
-#include "store/causes/causes.h"
 #include "store/letters/change.h"
+#include "store/letters/hashes.h"
 #include "store/letters/months.h"
 #include "store/pg/statement.h"
 
@@ -74,17 +73,17 @@ typedef struct {
     const Id *ids;
     size_t count;
     ErasedCounts counts;
-} Burial;
+} MonthErasure;
 
 /* A letter that is only in the archive has no row to lock, so the fence keeps a restore out. */
-static bool lock_letters(Db *db, const Burial *burial, Arena *arena, LetterStatus **locked,
+static bool lock_letters(Db *db, const MonthErasure *erasure, Arena *arena, LetterStatus **locked,
                          size_t *count, Error *err)
 {
-    int month = month_of_id(burial->ids[0]);
+    int month = month_of_id(erasure->ids[0]);
     return db_begin(db, err) &&
            (month >= month_of(clock_now_us()) ||
             db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month)), err)) &&
-           change_lock(db, burial->ids, burial->count, arena, locked, count, err);
+           change_lock(db, erasure->ids, erasure->count, arena, locked, count, err);
 }
 
 static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted, Error *err)
@@ -102,38 +101,38 @@ static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted,
     return true;
 }
 
-static bool bury(Db *db, void *context, Error *err)
+static bool erase_month(Db *db, void *context, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Burial *burial = context;
+    MonthErasure *erasure = context;
     LetterStatus *locked = NULL;
     size_t locked_count = 0;
-    if (!lock_letters(db, burial, arena, &locked, &locked_count, err))
+    if (!lock_letters(db, erasure, arena, &locked, &locked_count, err))
         return false;
-    DbTable doomed = {.arena = arena};
-    for (size_t i = 0; i < burial->count; i++) {
-        const Letter *letter = burial->letters[i];
+    DbTable erasable = {.arena = arena};
+    for (size_t i = 0; i < erasure->count; i++) {
+        const Letter *letter = erasure->letters[i];
         const LetterStatus *stored =
-            bsearch(&burial->ids[i], locked, locked_count, sizeof *locked, id_order);
+            bsearch(&erasure->ids[i], locked, locked_count, sizeof *locked, id_order);
         if (!stored || stored->state != STATE__STATE_REPLAYING)
-            db_table_add(&doomed,
-                         DB_VALUES(db_id(burial->ids[i]), db_int(cause_id_of(letter->cause_id)),
+            db_table_add(&erasable,
+                         DB_VALUES(db_id(erasure->ids[i]), db_int(cause_id_of(letter->cause_id)),
                                    db_id(content_digest(letter))));
     }
-    ErasedCounts *counts = &burial->counts;
-    *counts = (ErasedCounts){.replaying = burial->count - doomed.row_count};
-    if (doomed.row_count == 0)
+    ErasedCounts *counts = &erasure->counts;
+    *counts = (ErasedCounts){.replaying = erasure->count - erasable.row_count};
+    if (erasable.row_count == 0)
         return db_commit(db, err);
 
-    g_autoptr(Rows) buried = NULL;
+    g_autoptr(Rows) tombstones = NULL;
     Tally *tally = tally_new(arena);
-    if (!delete_letters(db, db_array(doomed.columns[0]), tally, &counts->stored, err) ||
-        !db_query(db, sql_erased_add, db_table_values(&doomed, DB_NO_VALUES), &buried, err))
+    if (!delete_letters(db, db_array(erasable.columns[0]), tally, &counts->stored, err) ||
+        !db_query(db, sql_erased_add, db_table_values(&erasable, DB_NO_VALUES), &tombstones, err))
         return false;
-    burial->audit.count = MAX(rows_count(buried), counts->stored);
-    counts->archived = burial->audit.count - counts->stored;
-    return audit_write(db, burial->audit_id, &burial->audit, err) && tally_flush(db, tally, err) &&
-           db_commit(db, err);
+    erasure->audit.count = MAX(rows_count(tombstones), counts->stored);
+    counts->archived = erasure->audit.count - counts->stored;
+    return audit_write(db, erasure->audit_id, &erasure->audit, err) &&
+           tally_flush(db, tally, err) && db_commit(db, err);
 }
 
 bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *letters,
@@ -144,12 +143,12 @@ bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && month_of_id(ids[end]) == month_of_id(ids[start]))
             end++;
-        Burial burial = {audit_id, *audit, letters + start, ids + start, end - start, {0}};
-        if (!brief_retry(db, bury, &burial, err))
+        MonthErasure erasure = {audit_id, *audit, letters + start, ids + start, end - start, {0}};
+        if (!retry_after_timeouts(db, erase_month, &erasure, err))
             return false;
-        counts->stored += burial.counts.stored;
-        counts->archived += burial.counts.archived;
-        counts->replaying += burial.counts.replaying;
+        counts->stored += erasure.counts.stored;
+        counts->archived += erasure.counts.archived;
+        counts->replaying += erasure.counts.replaying;
     }
     return true;
 }

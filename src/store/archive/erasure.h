@@ -1,5 +1,5 @@
 /* store/archive/erasure.h: erasing letters. A tombstone commits with each deletion, and from then
- * on nothing shows the letter or brings it back. A run then clears its traces. */
+ * on nothing shows the letter or brings it back. A run then clears its leftovers. */
 #pragma once
 #include "base/id.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"

@@ -3,10 +3,9 @@
 
 #include "base/clock.h"
 #include "letter/cause/cause.h"
-#include "store/archive/brief.h"
 #include "store/archive/rebuild.h"
 #include "store/archive/runs.h"
-#include "store/causes/causes.h"
+#include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
 #include "store/pg/statement.h"
@@ -23,17 +22,17 @@ static bool finds_rows(Db *db, const char *sql, bool *found, Error *err)
     return true;
 }
 
-bool traces_exist(Db *db, bool *exist, Error *err)
+bool leftovers_exist(Db *db, bool *exist, Error *err)
 {
     return finds_rows(db, sql_erasures_exist, exist, err);
 }
 
-bool traces_take(Db *db, bool *exist, Error *err)
+bool leftovers_take(Db *db, bool *exist, Error *err)
 {
     return finds_rows(db, sql_erasures_take, exist, err);
 }
 
-bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out, Error *err)
+bool leftovers_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_erasures_list,
@@ -45,8 +44,8 @@ bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *o
     return true;
 }
 
-bool traces_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
-                 Error *err)
+bool leftovers_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
+                    Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_erasure_keys, DB_VALUES(db_bound(*cursor), db_int((int64_t)limit)), &rows,
@@ -65,7 +64,7 @@ static bool clear_lookups(Db *db, Error *err)
     g_autoptr(Arena) arena = arena_new();
     for (Id from = {0};;) {
         IdSet next;
-        if (!traces_list(db, from, id_ceiling(), 1, arena, &next, err))
+        if (!leftovers_list(db, from, id_ceiling(), 1, arena, &next, err))
             return false;
         if (next.count == 0)
             return true;
@@ -111,7 +110,7 @@ static bool delete_unused(Db *db, void *values, Error *err)
            db_commit(db, err);
 }
 
-bool traces_clear(Db *db, int64_t pairing_window_us, Error *err)
+bool leftovers_clear(Db *db, int64_t pairing_window_us, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) unused = NULL;
@@ -122,10 +121,10 @@ bool traces_clear(Db *db, int64_t pairing_window_us, Error *err)
     size_t count = 0;
     const int64_t *dictionaries = rows_next(unused) ? rows_ints(unused, arena, &count) : NULL;
     DbValues values = DB_VALUES(db_ints(arena, dictionaries, count), db_bound(may_get_parts));
-    return brief_retry(db, delete_unused, &values, err);
+    return retry_after_timeouts(db, delete_unused, &values, err);
 }
 
-bool traces_forget(Db *db, Id lease, Error *err)
+bool leftovers_forget(Db *db, Id lease, Error *err)
 {
     return lease_begin(db, lease, err) && db_execute(db, sql_erasures_finish, DB_NO_VALUES, err) &&
            db_commit(db, err);

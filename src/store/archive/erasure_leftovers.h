@@ -2,16 +2,16 @@
 #pragma once
 #include "store/archive/erasure.h"
 
-MUST_USE bool traces_exist(Db *db, bool *exist, Error *err);
+MUST_USE bool leftovers_exist(Db *db, bool *exist, Error *err);
 /* Fixes the erased letters that the functions below are about; later ones wait for a next run. */
-MUST_USE bool traces_take(Db *db, bool *exist, Error *err);
+MUST_USE bool leftovers_take(Db *db, bool *exist, Error *err);
 /* The first `limit` of them from `first` to `last`. */
-MUST_USE bool traces_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out,
-                          Error *err);
+MUST_USE bool leftovers_list(Db *db, Id first, Id last, size_t limit, Arena *arena, IdSet *out,
+                             Error *err);
 /* The tombstones of the next `limit` of them past `*cursor`, which it moves on. */
-MUST_USE bool traces_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, size_t *count,
-                          Error *err);
+MUST_USE bool leftovers_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys,
+                             size_t *count, Error *err);
 /* Clears their look-ups, patterns, dictionaries and the reasons of their failed replays. */
-MUST_USE bool traces_clear(Db *db, int64_t pairing_window_us, Error *err);
+MUST_USE bool leftovers_clear(Db *db, int64_t pairing_window_us, Error *err);
 /* Once the archive is rid of them too. */
-MUST_USE bool traces_forget(Db *db, Id lease, Error *err);
+MUST_USE bool leftovers_forget(Db *db, Id lease, Error *err);

@@ -19,7 +19,7 @@
 #define UNDECIDED IMPORT_OUTCOME__IMPORT_OUTCOME_UNSPECIFIED
 
 typedef struct {
-    Placement *placement;
+    ImportItem *placement;
     ImportOutcome outcome;
     /* Made before the transaction, which must not idle. */
     const Cause *cause;
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     Db *db;
-    const Placing *placing;
+    const ImportOptions *placing;
     Arena *arena;
     Item *items;
     size_t count;
@@ -39,7 +39,7 @@ typedef struct {
     GByteArray *timeline;
 } Batch;
 
-bool placement_supersedes(const Letter *letter, uint32_t revision, State state)
+bool import_supersedes(const Letter *letter, uint32_t revision, State state)
 {
     static const int finality[] = {[STATE__STATE_OPEN] = 0,
                                    [STATE__STATE_DISCARDED] = 1,
@@ -61,11 +61,11 @@ static const Cause *cause_for(const Batch *batch, const Letter *letter)
     return cause;
 }
 
-static bool prepare(Batch *batch, Placement *placements, size_t count, Error *err)
+static bool prepare(Batch *batch, ImportItem *placements, size_t count, Error *err)
 {
     g_autoptr(PartCodec) codec = part_codec_new();
     int ready_month = 0;
-    for (Placement *placement = placements; placement < placements + count; placement++) {
+    for (ImportItem *placement = placements; placement < placements + count; placement++) {
         if (placement->outcome != UNDECIDED)
             continue;
         Item *item = &batch->items[batch->count++];
@@ -81,7 +81,7 @@ static bool prepare(Batch *batch, Placement *placements, size_t count, Error *er
 }
 
 /* A whole timeline, arrivals included, goes below revision 1, and so before any later change. */
-static void add_timeline(Batch *batch, const Placement *placement)
+static void add_timeline(Batch *batch, const ImportItem *placement)
 {
     const Letter *letter = placement->letter;
     for (size_t i = 0; i < letter->n_timeline; i++)
@@ -100,10 +100,10 @@ static void add_timeline(Batch *batch, const Placement *placement)
                                            db_bytes(proto_pack(batch->arena, &entry))));
 }
 
-static ImportOutcome update(Batch *batch, const Placement *placement, const LetterStatus *stored)
+static ImportOutcome update(Batch *batch, const ImportItem *placement, const LetterStatus *stored)
 {
     const Letter *letter = placement->letter;
-    if (!placement_supersedes(letter, stored->revision, stored->state))
+    if (!import_supersedes(letter, stored->revision, stored->state))
         return IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
     bool stays_doubtful = letter->state == STATE__STATE_OPEN && stored->doubt;
     db_table_add(&batch->updates, DB_VALUES(db_id(stored->id), db_int(letter->state),
@@ -138,7 +138,7 @@ static bool decide(Batch *batch, Error *err)
         return false;
 
     for (Item *item = batch->items; item < batch->items + count; item++) {
-        const Placement *placement = item->placement;
+        const ImportItem *placement = item->placement;
         const LetterStatus *stored =
             bsearch(placement, locked, locked_count, sizeof *locked, id_order);
         if (stored)
@@ -213,7 +213,7 @@ static bool write_rows(Batch *batch, Error *err)
     g_autoptr(GByteArray) parts = g_byte_array_new();
     g_autoptr(GByteArray) lookups = g_byte_array_new();
     for (const Item *item = batch->items; item < batch->items + batch->count; item++) {
-        const Placement *placement = item->placement;
+        const ImportItem *placement = item->placement;
         if (!is_new(item))
             continue;
         add_letter(batch, item, letters);
@@ -240,8 +240,8 @@ static bool check_generations(Batch *batch, Error *err)
         db_table_add(&seen, DB_VALUES(db_int(month_of_id(item->placement->id)),
                                       db_int(item->placement->generation)));
     g_autoptr(Rows) changed = NULL;
-    if (!db_query(batch->db, sql_import_generations, db_table_values(&seen, DB_NO_VALUES),
-                  &changed, err))
+    if (!db_query(batch->db, sql_import_generations, db_table_values(&seen, DB_NO_VALUES), &changed,
+                  err))
         return false;
     return rows_count(changed) == 0 ||
            error_set(err, ERROR_CONFLICT, "that month is being archived; try again afterwards");
@@ -259,7 +259,7 @@ static bool note_restore(Batch *batch, Error *err)
 
 static bool store_batch(Batch *batch, Error *err)
 {
-    const Placing *placing = batch->placing;
+    const ImportOptions *placing = batch->placing;
     int64_t per_origin = placing->restoring ? INT64_MAX : placing->config->limits.causes_per_origin;
     if ((placing->restoring && !note_restore(batch, err)) || !db_begin(batch->db, err) ||
         !decide(batch, err) || !check_generations(batch, err) ||
@@ -274,8 +274,8 @@ static bool store_batch(Batch *batch, Error *err)
            WITH_FAILPOINTS("restore.commit", db_commit(batch->db, err), err);
 }
 
-bool placements_store(Db *db, const Placing *placing, Placement *placements, size_t count,
-                      Error *err)
+bool import_store(Db *db, const ImportOptions *placing, ImportItem *placements, size_t count,
+                  Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GByteArray) timeline = g_byte_array_new();
@@ -297,8 +297,8 @@ bool placements_store(Db *db, const Placing *placing, Placement *placements, siz
     return true;
 }
 
-bool placements_count_occurrences(Db *db, Id import, const Id *digests, size_t count,
-                                  Occurrence *out, Error *err)
+bool import_count_occurrences(Db *db, Id import, const Id *digests, size_t count, Occurrence *out,
+                              Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;

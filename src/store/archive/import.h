@@ -13,26 +13,26 @@ typedef struct {
     Letter *letter;        /* With exact texts, and never `replaying`. */
     Id content;            /* For a letter that came without an id: its content_digest. */
     uint32_t generation;   /* Of its month's manifest, when the archive was asked about it. */
-    ImportOutcome outcome; /* A placement that has one already is passed over. */
+    ImportOutcome outcome; /* An item that has one already is passed over. */
     size_t place;          /* For the caller. */
-} Placement;
+} ImportItem;
 
 typedef struct {
     const Config *config;
     bool restoring; /* The letters are from the archive, and all of one month. */
     Id audit_id;
     AuditEntry audit; /* Without its count. */
-} Placing;
+} ImportOptions;
 
 /* Whether `letter` may take the place of a copy at that revision and state. Only a later revision
  * may, and never one that would let a handled letter be sent again. */
-bool placement_supersedes(const Letter *letter, uint32_t revision, State state);
+bool import_supersedes(const Letter *letter, uint32_t revision, State state);
 
-/* Commits all or none, and sets each outcome. `placements` is sorted by id, and no two that are
+/* Commits all or none, and sets each outcome. `items` is sorted by id, and no two that are
  * without an outcome share one. ERROR_CONFLICT means that a month's manifest or one of the letters
  * was written meanwhile: ask the archive again, and retry. */
-MUST_USE bool placements_store(Db *db, const Placing *placing, Placement *placements, size_t count,
-                               Error *err);
+MUST_USE bool import_store(Db *db, const ImportOptions *options, ImportItem *items, size_t count,
+                           Error *err);
 
 typedef struct {
     int64_t first_imported_us;
@@ -40,5 +40,5 @@ typedef struct {
 } Occurrence;
 
 /* Counts letters without ids into an import, by a digest of each. Fills `count` of `out`. */
-MUST_USE bool placements_count_occurrences(Db *db, Id import, const Id *digests, size_t count,
-                                           Occurrence *out, Error *err);
+MUST_USE bool import_count_occurrences(Db *db, Id import, const Id *digests, size_t count,
+                                       Occurrence *out, Error *err);

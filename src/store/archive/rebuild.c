@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "store/archive/brief.h"
 #include "store/archive/runs.h"
+#include "store/letters/months.h"
 #include "store/pg/statement.h"
 
 typedef struct {
@@ -48,13 +48,14 @@ bool month_reclaim(Db *db, Id lease, int month, Error *err)
 {
     Rebuild rebuild = {lease, month};
     g_autoptr(Rows) worthwhile = NULL;
-    if (!brief_retry(db, abandon, &rebuild, err) ||
+    if (!retry_after_timeouts(db, abandon, &rebuild, err) ||
         !db_query(db, sql_rebuild_is_worthwhile, DB_VALUES(db_int(month)), &worthwhile, err))
         return false;
     if (!rows_next(worthwhile) || !rows_bool(worthwhile))
         return month_clear_lookups(db, month, err);
-    if (brief_retry(db, begin, &rebuild, err) && call(db, &rebuild, sql_rebuild_copy, err) &&
-        WITH_FAILPOINTS("archive.swap", brief_retry(db, swap, &rebuild, err), err))
+    if (retry_after_timeouts(db, begin, &rebuild, err) &&
+        call(db, &rebuild, sql_rebuild_copy, err) &&
+        WITH_FAILPOINTS("archive.swap", retry_after_timeouts(db, swap, &rebuild, err), err))
         return true;
 
     /* If this fails too, the month stays unsettled, and the next run does it. */

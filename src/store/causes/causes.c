@@ -6,39 +6,6 @@
 #include "store/letters/narrowing.h"
 #include "store/pg/statement.h"
 
-#include <string.h>
-
-enum {
-    CAUSE_ID_DIGITS = 16
-};
-
-const char *cause_id_format(Arena *arena, int64_t cause)
-{
-    int64_t big_endian = GINT64_TO_BE(cause);
-    return bytes_to_hex(arena, bytes_of(&big_endian, sizeof big_endian));
-}
-
-bool cause_id_parse(const char *text, int64_t *cause, Error *err)
-{
-    guint64 number = 0;
-    if (strlen(text) != CAUSE_ID_DIGITS ||
-        !g_ascii_string_to_unsigned(text, 16, 0, UINT64_MAX, &number, NULL))
-        return error_set(err, ERROR_INVALID,
-                         "\"%.64s\" is not a cause's id, which has %d hex digits", text,
-                         CAUSE_ID_DIGITS);
-    *cause = (int64_t)number;
-    return true;
-}
-
-int64_t cause_id_of(const char *text)
-{
-    int64_t cause = 0;
-    Error err;
-    if (!cause_id_parse(text, &cause, &err))
-        g_error("%s", err.message);
-    return cause;
-}
-
 static Timestamp *read_time(Rows *rows, Arena *arena)
 {
     int64_t time_us = rows_time(rows);

@@ -2,13 +2,8 @@
 #pragma once
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "letter/query/query.h"
+#include "store/letters/hashes.h"
 #include "store/store.h"
-
-/* In the store a cause's id is a number. */
-const char *cause_id_format(Arena *arena, int64_t cause);
-MUST_USE bool cause_id_parse(const char *text, int64_t *cause, Error *err);
-/* For text that dlo wrote itself. */
-int64_t cause_id_of(const char *text);
 
 typedef struct {
     Cause **items;

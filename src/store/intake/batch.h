@@ -49,7 +49,7 @@ typedef struct {
     LetterStatus *locked;
     size_t locked_count;
     bool has_business_keys; /* Registered by any replica. */
-} Intaking;
+} IntakeBatch;
 
 /* It becomes a letter of its own. */
 static inline bool entry_is_new(const Entry *entry)
@@ -72,19 +72,19 @@ static inline Doubt entry_doubt(const Entry *entry)
 LastSend last_send_read(Rows *rows, int64_t origin);
 
 /* NULL when it is not among them. */
-Entry *intake_entry(const Intaking *batch, Id id);
-LetterStatus *intake_locked(const Intaking *batch, Id id);
+Entry *intake_entry(const IntakeBatch *batch, Id id);
+LetterStatus *intake_locked(const IntakeBatch *batch, Id id);
 
 /* In the order in which they run. The first only reads, before the transaction. */
-MUST_USE bool intake_find_previous(Intaking *batch, Error *err);
+MUST_USE bool intake_find_previous(IntakeBatch *batch, Error *err);
 /* Its answer comes with that of the next step, and `intake_record_causes` reads it. */
-MUST_USE bool intake_ask_about_causes(Intaking *batch, Error *err);
-MUST_USE bool intake_dedupe(Intaking *batch, Error *err);
-MUST_USE bool intake_find_partners(Intaking *batch, Error *err);
-MUST_USE bool intake_confirm_partners(Intaking *batch, Error *err);
-MUST_USE bool intake_record_second_deaths(Intaking *batch, Error *err);
-MUST_USE bool intake_record_causes(Intaking *batch, Error *err);
+MUST_USE bool intake_ask_about_causes(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_dedupe(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_find_partners(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_confirm_partners(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_record_second_deaths(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_record_causes(IntakeBatch *batch, Error *err);
 /* `keys_found` gets a count for each business key. */
-MUST_USE bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err);
-MUST_USE bool intake_complete_letters(Intaking *batch, Error *err);
-MUST_USE bool intake_record_matches(Intaking *batch, Error *err);
+MUST_USE bool intake_write_rows(IntakeBatch *batch, int64_t *keys_found, Error *err);
+MUST_USE bool intake_complete_letters(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_record_matches(IntakeBatch *batch, Error *err);

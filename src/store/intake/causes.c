@@ -39,7 +39,7 @@ static GHashTable *read_ids(Rows *rows, Arena *arena)
     return ids;
 }
 
-bool intake_ask_about_causes(Intaking *batch, Error *err)
+bool intake_ask_about_causes(IntakeBatch *batch, Error *err)
 {
     g_autoptr(GHashTable) causes_seen = id_table_new();
     g_autoptr(GHashTable) dictionaries_seen = id_table_new();
@@ -67,7 +67,7 @@ static void add_cause(DbTable *table, const Entry *entry)
 }
 
 /* Writers count side by side, so an origin may end a few causes past its limit. */
-static void place_in_cause(Intaking *batch, GHashTable *missing, int64_t *room, Entry *entry)
+static void place_in_cause(IntakeBatch *batch, GHashTable *missing, int64_t *room, Entry *entry)
 {
     if (*room > 0) {
         --*room;
@@ -78,7 +78,7 @@ static void place_in_cause(Intaking *batch, GHashTable *missing, int64_t *room, 
     }
 }
 
-static bool insert_missing_causes(Intaking *batch, Rows *rows, Error *err)
+static bool insert_missing_causes(IntakeBatch *batch, Rows *rows, Error *err)
 {
     Arena *arena = batch->arena;
     g_autoptr(GHashTable) missing = id_table_new();
@@ -102,7 +102,7 @@ static bool insert_missing_causes(Intaking *batch, Rows *rows, Error *err)
 }
 
 /* A cause with no open letter is new, or has regressed. */
-static bool open_quiet_causes(Intaking *batch, GHashTable *quiet, Error *err)
+static bool open_quiet_causes(IntakeBatch *batch, GHashTable *quiet, Error *err)
 {
     DbTable opened = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
@@ -115,7 +115,7 @@ static bool open_quiet_causes(Intaking *batch, GHashTable *quiet, Error *err)
             insert_missing_causes(batch, missing, err));
 }
 
-static bool insert_dictionaries(Intaking *batch, GHashTable *missing, Error *err)
+static bool insert_dictionaries(IntakeBatch *batch, GHashTable *missing, Error *err)
 {
     DbTable dictionaries = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
@@ -125,7 +125,7 @@ static bool insert_dictionaries(Intaking *batch, GHashTable *missing, Error *err
     return db_defer_table(batch->db, sql_dictionaries_insert, &dictionaries, err);
 }
 
-bool intake_record_causes(Intaking *batch, Error *err)
+bool intake_record_causes(IntakeBatch *batch, Error *err)
 {
     g_autoptr(Rows) survey = NULL;
     if (!db_deferred_rows(batch->db, &survey, err))

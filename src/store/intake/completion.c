@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 
-bool intake_confirm_partners(Intaking *batch, Error *err)
+bool intake_confirm_partners(IntakeBatch *batch, Error *err)
 {
     DbTable moved_keys = {.arena = batch->arena};
     for (size_t i = 0; i < batch->count; i++) {
@@ -33,7 +33,7 @@ static void add_completion(DbTable *completions, const Entry *entry)
 }
 
 /* Counts the letter into or out of the cause and the time in the next two columns. */
-static int64_t count_letter(Intaking *batch, Rows *rows, Id letter, State state, int delta)
+static int64_t count_letter(IntakeBatch *batch, Rows *rows, Id letter, State state, int delta)
 {
     int64_t cause = rows_int(rows);
     tally_add(batch->tally, letter, cause, state, delta);
@@ -41,7 +41,7 @@ static int64_t count_letter(Intaking *batch, Rows *rows, Id letter, State state,
     return cause;
 }
 
-bool intake_complete_letters(Intaking *batch, Error *err)
+bool intake_complete_letters(IntakeBatch *batch, Error *err)
 {
     DbTable completions = {.arena = batch->arena};
     for (size_t i = 0; i < batch->count; i++)

@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
 } Round;
 
-static bool claim_keys(Intaking *batch, Round round, bool *all_claimed, Error *err)
+static bool claim_keys(IntakeBatch *batch, Round round, bool *all_claimed, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     for (size_t i = 0; i < round.count; i++) {
@@ -68,7 +68,7 @@ static bool read_holder(Db *db, Rows *rows, const Entry *entry, KeyHolder *out, 
            recall_fingerprint(db, entry, out, err);
 }
 
-static void note_duplicate(const Intaking *batch, Entry *entry, Id letter, int64_t cause)
+static void note_duplicate(const IntakeBatch *batch, Entry *entry, Id letter, int64_t cause)
 {
     entry->duplicate = true;
     entry->repeats = intake_entry(batch, letter);
@@ -79,7 +79,7 @@ static void note_duplicate(const Intaking *batch, Entry *entry, Id letter, int64
 }
 
 /* Leaves in the round those that have another key to claim. */
-static bool meet_holders(Intaking *batch, Round *round, Error *err)
+static bool meet_holders(IntakeBatch *batch, Round *round, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     DbTable passed = {.arena = batch->arena};
@@ -107,7 +107,7 @@ static bool meet_holders(Intaking *batch, Round *round, Error *err)
 }
 
 /* A broker that dead-letters at least once may put one message into a stream twice. */
-static bool doubt_copies(Intaking *batch, Error *err)
+static bool doubt_copies(IntakeBatch *batch, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
@@ -125,7 +125,7 @@ static bool doubt_copies(Intaking *batch, Error *err)
     return true;
 }
 
-bool intake_dedupe(Intaking *batch, Error *err)
+bool intake_dedupe(IntakeBatch *batch, Error *err)
 {
     Round round = {ARENA_NEW(batch->arena, Entry *, batch->count), 0};
     for (size_t i = 0; i < batch->count; i++)

@@ -46,19 +46,19 @@ void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival)
         arrival->prepared = preparer_run(intake->preparer, arena, arrival->letter);
 }
 
-Entry *intake_entry(const Intaking *batch, Id id)
+Entry *intake_entry(const IntakeBatch *batch, Id id)
 {
     return bsearch(&id, batch->entries, batch->count, sizeof(Entry), id_order);
 }
 
-LetterStatus *intake_locked(const Intaking *batch, Id id)
+LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
 {
     if (batch->locked_count == 0)
         return NULL;
     return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
 }
 
-static void add_entry(Intake *intake, Intaking *batch, const Arrival *arrival, Receipt *receipt)
+static void add_entry(Intake *intake, IntakeBatch *batch, const Arrival *arrival, Receipt *receipt)
 {
     Entry *entry = &batch->entries[batch->count++];
     intake->last_id = id_new_after(intake->last_id, clock_now_us());
@@ -96,7 +96,7 @@ static bool was_stored(Db *db, const Receipt *receipt, bool *stored, Error *err)
     return true;
 }
 
-static bool ensure_months(Intake *intake, const Intaking *batch, Error *err)
+static bool ensure_months(Intake *intake, const IntakeBatch *batch, Error *err)
 {
     int last = month_of_id(batch->entries[batch->count - 1].id);
     for (int month = month_of_id(batch->entries[0].id); month <= last; month++) {
@@ -108,7 +108,7 @@ static bool ensure_months(Intake *intake, const Intaking *batch, Error *err)
 }
 
 /* Fences every month that the batch can touch, so that the fences do come first. */
-static bool begin(Intaking *batch, Error *err)
+static bool begin(IntakeBatch *batch, Error *err)
 {
     Id first = batch->entries[0].id;
     DbArray *months = db_array_new(batch->arena, db_int4(0));
@@ -124,7 +124,7 @@ static bool begin(Intaking *batch, Error *err)
                     err);
 }
 
-static bool lock_stored_letters(Intaking *batch, Error *err)
+static bool lock_stored_letters(IntakeBatch *batch, Error *err)
 {
     Id *ids = ARENA_NEW(batch->arena, Id, 2 * batch->count);
     size_t count = 0;
@@ -139,7 +139,7 @@ static bool lock_stored_letters(Intaking *batch, Error *err)
                                      &batch->locked_count, err);
 }
 
-static bool write_letters(Intaking *batch, Error *err)
+static bool write_letters(IntakeBatch *batch, Error *err)
 {
     const BusinessKeys *keys = &batch->config->keys;
     int64_t *keys_found = ARENA_NEW(batch->arena, int64_t, keys->count);
@@ -159,7 +159,7 @@ static bool commit(Db *db, Error *err)
     return WITH_FAILPOINTS("intake.commit", db_commit(db, err), err);
 }
 
-static bool store_batch(Intaking *batch, Error *err)
+static bool store_batch(IntakeBatch *batch, Error *err)
 {
     if (!intake_find_previous(batch, err) || !begin(batch, err) ||
         !intake_ask_about_causes(batch, err) || !intake_dedupe(batch, err) ||
@@ -188,12 +188,12 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(HeldConfig) held = live_config_hold(intake->live);
-    Intaking batch = {.config = intake->config,
-                      .latest = held->config,
-                      .db = db,
-                      .arena = arena,
-                      .entries = ARENA_NEW(arena, Entry, count),
-                      .tally = tally_new(arena)};
+    IntakeBatch batch = {.config = intake->config,
+                         .latest = held->config,
+                         .db = db,
+                         .arena = arena,
+                         .entries = ARENA_NEW(arena, Entry, count),
+                         .tally = tally_new(arena)};
     if (id_time_us(intake->last_id) > clock_now_us() + CLOCK_STEP_BRIDGED_US)
         intake->last_id = (Id){0};
     for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,7 @@
 /* store/intake/lineage.c: second deaths: a replayed message that comes back as a new letter. */
 #include "store/intake/batch.h"
 
-#include "store/jobs/deaths.h"
+#include "store/jobs/jobs.h"
 #include "store/letters/hashes.h"
 
 LastSend last_send_read(Rows *rows, int64_t origin)
@@ -21,7 +21,7 @@ LastSend last_send_read(Rows *rows, int64_t origin)
 }
 
 /* The rows of one entry come together. */
-static bool follow(Intaking *batch, const char *sql, const DbTable *asked, Error *err)
+static bool follow(IntakeBatch *batch, const char *sql, const DbTable *asked, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     if (asked->row_count == 0)
@@ -39,7 +39,7 @@ static bool follow(Intaking *batch, const char *sql, const DbTable *asked, Error
     return true;
 }
 
-bool intake_find_previous(Intaking *batch, Error *err)
+bool intake_find_previous(IntakeBatch *batch, Error *err)
 {
     DbTable marked = {.arena = batch->arena};
     DbTable unmarked = {.arena = batch->arena};
@@ -65,10 +65,11 @@ static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)
     return death;
 }
 
-bool intake_record_second_deaths(Intaking *batch, Error *err)
+bool intake_record_second_deaths(IntakeBatch *batch, Error *err)
 {
     Change *changes = ARENA_NEW(batch->arena, Change, batch->locked_count);
-    SecondDeath *deaths = ARENA_NEW(batch->arena, SecondDeath, batch->locked_count);
+    Id *jobs = ARENA_NEW(batch->arena, Id, batch->locked_count);
+    Id *letters = ARENA_NEW(batch->arena, Id, batch->locked_count);
     bool *dying = ARENA_NEW(batch->arena, bool, batch->locked_count);
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -83,11 +84,12 @@ bool intake_record_second_deaths(Intaking *batch, Error *err)
             continue;
         dying[previous - batch->locked] = true;
         Id job = entry->lineage.mark.job;
-        deaths[count] = (SecondDeath){job, previous->id, entry->letter.failure->reason};
+        jobs[count] = job;
+        letters[count] = previous->id;
         changes[count++] = (Change){.status = previous,
                                     .event = LETTER_DIED_AGAIN,
                                     .entry = death_entry(batch->arena, entry, job)};
     }
     return count == 0 || (change_apply(batch->db, changes, count, batch->tally, err) &&
-                          jobs_count_second_deaths(batch->db, deaths, count, err));
+                          jobs_count_second_deaths(batch->db, jobs, letters, count, err));
 }

@@ -29,7 +29,7 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-    Intaking *batch;
+    IntakeBatch *batch;
     Entry **seekers;
     size_t seeker_count;
     Candidate *candidates; /* Sorted by letter, once all are found. */
@@ -106,7 +106,7 @@ static bool find_by_schema_5_key(Pairing *pairing, Error *err)
 /* Usually nothing waits, which one cheap question settles. */
 static bool find_candidates(Pairing *pairing, Error *err)
 {
-    Intaking *batch = pairing->batch;
+    IntakeBatch *batch = pairing->batch;
     DbTable keys = {.arena = batch->arena};
     DbArray *origins = db_array_new(batch->arena, db_int(0));
     DbArray *positions = db_array_new(batch->arena, db_int(0));
@@ -155,7 +155,7 @@ static void merge_candidates(Pairing *pairing)
 
 static bool load_send_times(Pairing *pairing, const Id *ids, Error *err)
 {
-    Intaking *batch = pairing->batch;
+    IntakeBatch *batch = pairing->batch;
     g_autoptr(Rows) rows = NULL;
     if (!db_query(batch->db, sql_letters_last_sends,
                   DB_VALUES(db_ids(batch->arena, ids, pairing->candidate_count)), &rows, err))
@@ -220,7 +220,7 @@ static void decide(Pairing *pairing)
 
 static bool settle_candidates(const Pairing *pairing, Error *err)
 {
-    const Intaking *batch = pairing->batch;
+    const IntakeBatch *batch = pairing->batch;
     int64_t window_start_us = id_time_us(batch->entries[0].id) - batch->config->pairing_window_us;
     DbTable settled = {.arena = batch->arena};
     for (size_t i = 0; i < pairing->candidate_count; i++) {
@@ -240,7 +240,7 @@ static bool settle_candidates(const Pairing *pairing, Error *err)
     return db_defer_table(batch->db, sql_unpaired_settle, &settled, err);
 }
 
-bool intake_find_partners(Intaking *batch, Error *err)
+bool intake_find_partners(IntakeBatch *batch, Error *err)
 {
     Pairing pairing = {.batch = batch, .seekers = ARENA_NEW(batch->arena, Entry *, batch->count)};
     for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {

@@ -3,7 +3,7 @@
 
 #include "store/letters/lookup.h"
 
-static void add_letter(Intaking *batch, GByteArray *letters, const Entry *entry)
+static void add_letter(IntakeBatch *batch, GByteArray *letters, const Entry *entry)
 {
     int64_t failed_at_us = letter_failed_at_us(&entry->letter);
     db_copy_add(letters, DB_VALUES(db_id(entry->id), db_int(entry->cause_id), db_int(entry->origin),
@@ -31,7 +31,7 @@ static void add_pairing_rows(GByteArray *unpaired, GByteArray *lookups, Id lette
                                         db_bool(entry->was_near_miss)));
 }
 
-bool intake_write_rows(Intaking *batch, int64_t *keys_found, Error *err)
+bool intake_write_rows(IntakeBatch *batch, int64_t *keys_found, Error *err)
 {
     g_autoptr(GByteArray) letters = g_byte_array_new();
     g_autoptr(GByteArray) parts = g_byte_array_new();

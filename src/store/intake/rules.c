@@ -7,7 +7,7 @@
 /* A drained copy says only "rejected", and its report may pick a better rule. */
 #define REPORT_GRACE_US SECOND_US
 
-bool intake_record_matches(Intaking *batch, Error *err)
+bool intake_record_matches(IntakeBatch *batch, Error *err)
 {
     Matches *matches = matches_new(batch->arena, batch->latest);
     for (size_t i = 0; i < batch->count; i++) {

@@ -215,3 +215,12 @@ bool jobs_sweep(Db *db, Error *err)
 {
     return db_execute(db, sql_jobs_sweep, DB_VALUES(db_id(id_floor(clock_now_us() - DAY_US))), err);
 }
+
+bool jobs_count_second_deaths(Db *db, const Id *jobs, const Id *letters, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    DbValue job_ids = db_ids(arena, jobs, count);
+    return db_execute(db, sql_jobs_lock, DB_VALUES(job_ids), err) &&
+           db_execute(db, sql_jobs_count_deaths, DB_VALUES(job_ids, db_ids(arena, letters, count)),
+                      err);
+}

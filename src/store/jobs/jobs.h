@@ -16,5 +16,10 @@ MUST_USE bool job_failures_list(Db *db, Id job, Id after, size_t limit, Arena *a
 MUST_USE bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Job **out,
                           Error *err);
 
+/* Counts on `jobs[i]`, if it exists, that `letters[i]` died again after it was replayed. Call it in
+ * the transaction that stores the deaths, after locking letters and before locking causes. */
+MUST_USE bool jobs_count_second_deaths(Db *db, const Id *jobs, const Id *letters, size_t count,
+                                       Error *err);
+
 /* Forgets expired plans, and what interrupted planning left behind. */
 MUST_USE bool jobs_sweep(Db *db, Error *err);

@@ -3,6 +3,12 @@
 
 #include "base/digest.h"
 
+#include <string.h>
+
+enum {
+    CAUSE_ID_DIGITS = 16
+};
+
 int64_t origin_hash(const Origin *origin)
 {
     return digest_int64(DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue)));
@@ -25,4 +31,31 @@ int64_t lookup_hash(TermKind kind, const char *name, Bytes value)
                                          [TERM_KEY] = "key"};
     return digest_int64(DIGEST_OF(bytes_of_string(spaces[kind]),
                                   bytes_of_string(kind == TERM_KEY ? name : ""), value));
+}
+
+const char *cause_id_format(Arena *arena, int64_t cause)
+{
+    int64_t big_endian = GINT64_TO_BE(cause);
+    return bytes_to_hex(arena, bytes_of(&big_endian, sizeof big_endian));
+}
+
+bool cause_id_parse(const char *text, int64_t *cause, Error *err)
+{
+    guint64 number = 0;
+    if (strlen(text) != CAUSE_ID_DIGITS ||
+        !g_ascii_string_to_unsigned(text, 16, 0, UINT64_MAX, &number, NULL))
+        return error_set(err, ERROR_INVALID,
+                         "\"%.64s\" is not a cause's id, which has %d hex digits", text,
+                         CAUSE_ID_DIGITS);
+    *cause = (int64_t)number;
+    return true;
+}
+
+int64_t cause_id_of(const char *text)
+{
+    int64_t cause = 0;
+    Error err;
+    if (!cause_id_parse(text, &cause, &err))
+        g_error("%s", err.message);
+    return cause;
 }

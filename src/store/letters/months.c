@@ -2,7 +2,10 @@
 #include "store/letters/months.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "store/pg/statement.h"
+
+#define ATTEMPTS_MAX 12
 
 int month_of_id(Id id)
 {
@@ -29,4 +32,17 @@ bool months_fence(Db *db, const Id *ids, size_t count, Error *err)
         previous = month;
     }
     return db_defer(db, sql_months_fence, DB_VALUES(db_array(months)), err);
+}
+
+bool retry_after_timeouts(Db *db, Transaction *transaction, void *context, Error *err)
+{
+    for (unsigned failures = 1; !transaction(db, context, err); failures++) {
+        /* After a timeout the transaction is still there; after a lost connection it is not. */
+        bool timed_out = err->code == ERROR_UNAVAILABLE && db_in_transaction(db);
+        db_rollback(db);
+        if (!timed_out || failures == ATTEMPTS_MAX)
+            return false;
+        g_usleep((gulong)backoff_us(failures, 200 * MILLISECOND_US, SECOND_US));
+    }
+    return true;
 }

@@ -8,3 +8,8 @@ int month_of_id(Id id);
 MUST_USE bool month_ensure(Db *db, int month, Error *err);
 /* The first thing in any transaction that stores or changes these letters. */
 MUST_USE bool months_fence(Db *db, const Id *ids, size_t count, Error *err);
+
+/* For a whole transaction that takes a fence exclusively, or another lock that intake needs, and so
+ * waits only briefly. Pauses after each timeout, so that those who were held up can go on. */
+typedef bool Transaction(Db *db, void *context, Error *err);
+MUST_USE bool retry_after_timeouts(Db *db, Transaction *transaction, void *context, Error *err);

@@ -2,8 +2,8 @@
  * matcher itself is asked about each, and patterns and negation need no second implementation. */
 #include "store/letters/narrowing.h"
 
-#include "store/causes/causes.h"
 #include "store/letters/business_keys.h"
+#include "store/letters/hashes.h"
 #include "store/pg/statement.h"
 
 bool term_is_narrow(const Term *term)

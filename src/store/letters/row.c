@@ -2,7 +2,7 @@
 #include "store/letters/row.h"
 
 #include "base/clock.h"
-#include "store/causes/causes.h"
+#include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 #include "store/letters/part.h"
 
@@ -57,27 +57,27 @@ typedef struct {
     size_t count;
     PartCodec *codec;
     Arena *arena;
-} Filling;
+} PartsLoad;
 
-static Parts *parts_of(const Filling *filling, Id id)
+static Parts *parts_of(const PartsLoad *load, Id id)
 {
-    return bsearch(&id, filling->letters, filling->count, sizeof(Parts), id_order);
+    return bsearch(&id, load->letters, load->count, sizeof(Parts), id_order);
 }
 
-static void decode_part(const Filling *filling, Id id, Rows *rows, Bytes dictionary)
+static void decode_part(const PartsLoad *load, Id id, Rows *rows, Bytes dictionary)
 {
-    Parts *parts = parts_of(filling, id);
+    Parts *parts = parts_of(load, id);
     PartKind kind = rows_int(rows) == PART_REPORT ? PART_REPORT : PART_DRAINED;
     Letter *part = NULL;
     Error err;
-    if (part_decode(filling->codec, filling->arena, rows_bytes(rows), dictionary, &part, &err))
+    if (part_decode(load->codec, load->arena, rows_bytes(rows), dictionary, &part, &err))
         parts->parts[kind] = part;
     else
-        parts->damage = arena_printf(filling->arena, LETTER_DAMAGED "%s", err.message);
+        parts->damage = arena_printf(load->arena, LETTER_DAMAGED "%s", err.message);
 }
 
 /* Each dictionary comes once, in a row without a letter, before the parts that need it. */
-static void decode_parts(const Filling *filling, Rows *rows)
+static void decode_parts(const PartsLoad *load, Rows *rows)
 {
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GHashTable) dictionaries = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -86,7 +86,7 @@ static void decode_parts(const Filling *filling, Rows *rows)
         Id id = rows_id(rows);
         if (id_is_set(id)) {
             const Bytes *dictionary = g_hash_table_lookup(dictionaries, &dictionary_id);
-            decode_part(filling, id, rows, dictionary ? *dictionary : BYTES(""));
+            decode_part(load, id, rows, dictionary ? *dictionary : BYTES(""));
             continue;
         }
         rows_int(rows);
@@ -114,18 +114,18 @@ bool letter_rows_fill(Db *db, LetterRow *rows, size_t count, Arena *arena, Error
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(PartCodec) codec = part_codec_new();
     g_autoptr(Rows) found = NULL;
-    Filling filling = {ARENA_NEW(scratch, Parts, count), count, codec, arena};
+    PartsLoad load = {ARENA_NEW(scratch, Parts, count), count, codec, arena};
     DbArray *ids = db_array_new(scratch, db_id((Id){0}));
     for (size_t i = 0; i < count; i++) {
-        filling.letters[i].id = rows[i].id;
+        load.letters[i].id = rows[i].id;
         db_array_add(ids, db_id(rows[i].id));
     }
-    qsort(filling.letters, count, sizeof(Parts), id_order);
+    qsort(load.letters, count, sizeof(Parts), id_order);
     if (!db_query(db, sql_parts_load, DB_VALUES(db_array(ids)), &found, err))
         return false;
-    decode_parts(&filling, found);
+    decode_parts(&load, found);
     for (size_t i = 0; i < count; i++)
         if (rows[i].letter)
-            rows[i].letter = assemble(arena, rows[i].letter, parts_of(&filling, rows[i].id));
+            rows[i].letter = assemble(arena, rows[i].letter, parts_of(&load, rows[i].id));
     return true;
 }

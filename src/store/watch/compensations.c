@@ -152,13 +152,13 @@ bool compensation_settle(Db *db, const QueuedCompensation *claimed, const PostRe
         return false;
 
     bool is_accepted = result->outcome == POST_ACCEPTED;
-    RuleDeeds deeds = {.done = is_accepted,
-                       .exhausted_causes = &letter->cause,
-                       .exhausted = !is_accepted && claimed->is_overdue,
-                       .error = result->trouble};
+    RuleCounts counts = {.done = is_accepted,
+                         .exhausted_causes = &letter->cause,
+                         .exhausted = !is_accepted && claimed->is_overdue,
+                         .error = result->trouble};
     stored.status.held = false;
     stored.status.revision = letter->revision;
-    return rule_record(db, claimed->rule, &deeds, err) &&
+    return rule_record(db, claimed->rule, &counts, err) &&
            (is_accepted || claimed->is_overdue ? compensation_end(db, stored.letter, err)
                                                : save(db, &stored, result->retry_us, err));
 }

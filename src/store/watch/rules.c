@@ -24,19 +24,19 @@ bool rule_claim(Db *db, const char *name, bool *claimed, Error *err)
     return true;
 }
 
-bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err)
+bool rule_record(Db *db, const char *name, const RuleCounts *counts, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    if (id_is_set(deeds->job) &&
-        !db_execute(db, sql_rule_job_add, DB_VALUES(db_text(name), db_id(deeds->job)), err))
+    if (id_is_set(counts->job) &&
+        !db_execute(db, sql_rule_job_add, DB_VALUES(db_text(name), db_id(counts->job)), err))
         return false;
-    return db_execute(db, sql_rule_record,
-                      DB_VALUES(db_text(name), db_int((int64_t)deeds->done),
-                                db_int((int64_t)deeds->exhausted), db_int((int64_t)deeds->too_old),
-                                db_int((int64_t)deeds->unsendable), db_text(deeds->error),
-                                db_int(deeds->rest_us),
-                                db_ints(arena, deeds->exhausted_causes, deeds->exhausted)),
-                      err);
+    return db_execute(
+        db, sql_rule_record,
+        DB_VALUES(db_text(name), db_int((int64_t)counts->done), db_int((int64_t)counts->exhausted),
+                  db_int((int64_t)counts->too_old), db_int((int64_t)counts->unsendable),
+                  db_text(counts->error), db_int(counts->rest_us),
+                  db_ints(arena, counts->exhausted_causes, counts->exhausted)),
+        err);
 }
 
 bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error *err)

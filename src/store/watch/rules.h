@@ -21,7 +21,7 @@ typedef struct {
     Id job;
     const char *error; /* Or NULL. */
     int64_t rest_us;
-} RuleDeeds;
-MUST_USE bool rule_record(Db *db, const char *name, const RuleDeeds *deeds, Error *err);
+} RuleCounts;
+MUST_USE bool rule_record(Db *db, const char *name, const RuleCounts *counts, Error *err);
 /* Fills in the counts of rules that have their names. */
 MUST_USE bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error *err);

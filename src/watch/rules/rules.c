@@ -30,7 +30,7 @@ typedef struct {
     const RuleConfig *rule; /* NULL for the letters that were paired. */
     Match *chosen;
     size_t chosen_count;
-    RuleDeeds deeds;
+    RuleCounts counts;
     LoopMemory *memory;
     Matches *later; /* Letters to be judged again. */
 } Turn;
@@ -42,12 +42,12 @@ static bool makes_jobs(const RuleConfig *rule)
 
 static void note_decision(Turn *turn, const Letter *letter, Decision decision)
 {
-    RuleDeeds *deeds = &turn->deeds;
+    RuleCounts *counts = &turn->counts;
     Match match = {id_of(letter->id), letter->revision};
-    deeds->too_old += decision.verdict == VERDICT_TOO_OLD;
-    deeds->unsendable += decision.verdict == VERDICT_UNSENDABLE;
+    counts->too_old += decision.verdict == VERDICT_TOO_OLD;
+    counts->unsendable += decision.verdict == VERDICT_UNSENDABLE;
     if (decision.verdict == VERDICT_EXHAUSTED)
-        ARENA_APPEND(turn->arena, deeds->exhausted_causes, deeds->exhausted,
+        ARENA_APPEND(turn->arena, counts->exhausted_causes, counts->exhausted,
                      cause_id_of(letter->cause_id));
     if (decision.verdict == VERDICT_WAIT)
         matches_add(turn->later, turn->rule->name,
@@ -149,20 +149,20 @@ static PlanReplayRequest *job_request(const Turn *turn)
 static bool start_job(Turn *turn, Error *err)
 {
     PlanOrder order = {turn->shift->config, job_request(turn), turn->rule->actor};
-    RuleDeeds *deeds = &turn->deeds;
+    RuleCounts *counts = &turn->counts;
     Plan *plan = NULL;
     uint64_t planned = 0;
     if (replay_submit(&order, turn->db, turn->arena, &plan, err)) {
         planned = plan->total;
-        deeds->job = id_of(plan->job_id);
-        deeds->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
+        counts->job = id_of(plan->job_id);
+        counts->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
     } else if (err->code == ERROR_INVALID || err->code == ERROR_TOO_LARGE) {
         /* It would be refused again, and hold up every later letter. */
-        deeds->error = arena_strdup(turn->arena, err->message);
+        counts->error = arena_strdup(turn->arena, err->message);
     } else {
         return false;
     }
-    deeds->unsendable += turn->chosen_count - planned;
+    counts->unsendable += turn->chosen_count - planned;
     return true;
 }
 
@@ -176,7 +176,7 @@ static bool discard(Turn *turn, Error *err)
     size_t changed = 0;
     if (!triage_apply(turn->db, &triage, ids, turn->chosen_count, &changed, err))
         return false;
-    turn->deeds.done = changed;
+    turn->counts.done = changed;
     return true;
 }
 
@@ -220,8 +220,8 @@ static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
         !consider(&turn, matches, count, err) || !remember(&turn, err) || !act(&turn, err))
         return false;
     shift->more |= count >= limit;
-    turn.deeds.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
-    return rule_record(db, name, &turn.deeds, err) &&
+    turn.counts.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
+    return rule_record(db, name, &turn.counts, err) &&
            WITH_FAILPOINTS("rule.commit", db_commit(db, err), err);
 }
 
