@@ -1,4 +1,4 @@
-# dlo's config. Every setting is in /usr/share/doc/dlo/docs/config.md.
+# dlo's config. Every setting is in /usr/share/doc/dlo/docs/reference/config.md.
 # Check a change with: sudo -u dlo dlo doctor --config /etc/dlo/dlo.yaml
 
 # dlo runs a PostgreSQL of its own here, unless `database` names one.

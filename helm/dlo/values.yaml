@@ -10,7 +10,8 @@ database:
   existingSecret: ""
   key: url
 
-# dlo's config file; see docs/config.md. It goes into a ConfigMap, so write passwords as ${NAME}.
+# dlo's config file; see docs/reference/config.md. It goes into a ConfigMap,
+# so write passwords as ${NAME}.
 # It must have `tokens`, unless it sets `allow_anonymous`.
 config: {}
 

@@ -1,5 +1,5 @@
 /* base/failpoint.h: named places where a test makes dlo fail or die. Only a build with
- * DLO_FAILPOINTS has them; see docs/development.md. */
+ * DLO_FAILPOINTS has them; see docs/development/README.md. */
 #pragma once
 #include "base/error.h"
 

@@ -1,7 +1,7 @@
 /* config/setting.h: the rows that settings are made of.
  *
  * A new section is a struct in config.h, a Section in a file of its own, its name in sections.h,
- * a row in the table of root.c, and its rows in docs/config.md. tokens.c is a short example. */
+ * a row in the table of root.c, and its rows in docs/reference/config.md. See tokens.c. */
 #pragma once
 #include "config/config.h"
 #include "config/node.h"

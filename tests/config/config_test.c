@@ -361,7 +361,7 @@ static void an_endless_file_is_refused(void **state)
 
 static void the_examples_in_the_manual_load(void **state)
 {
-    const char *page = manual_page(*state, "config.md");
+    const char *page = manual_page(*state, "reference/config.md");
     const char **examples = manual_blocks(*state, page, "yaml");
     write_file("secrets/database-url", BYTES("postgresql://db/dlo\n"));
     for (size_t i = 0; examples[i]; i++)
@@ -407,7 +407,8 @@ static size_t count_missing_rows(Arena *arena, const char *page, const Section *
 static void the_manual_has_every_setting_as_the_table_has_it(void **state)
 {
     assert_int_equal(
-        count_missing_rows(*state, manual_page(*state, "config.md"), &root_section, ""), 0);
+        count_missing_rows(*state, manual_page(*state, "reference/config.md"), &root_section, ""),
+        0);
 }
 
 int main(void)

@@ -104,8 +104,8 @@ static void a_webhooks_key_may_lack_its_padding(void **state)
 
 static void the_examples_in_the_manual_load(void **state)
 {
-    const char **rules = manual_blocks(*state, manual_page(*state, "rules.md"), "yaml");
-    const char **alerts = manual_blocks(*state, manual_page(*state, "alerts.md"), "yaml");
+    const char **rules = manual_blocks(*state, manual_page(*state, "guides/rules.md"), "yaml");
+    const char **alerts = manual_blocks(*state, manual_page(*state, "guides/alerts.md"), "yaml");
     assert_int_equal(load(*state, rules[0])->rules.count, 3);
     assert_int_equal(load(*state, alerts[0])->alerts.count, 2);
     assert_int_equal(load(*state, alerts[1])->notifiers.count, 4);

@@ -6,7 +6,7 @@
 #include "letter/header.h"
 #include "protobuf/proto.h"
 
-/* Leaves out what no evidence could settle: see docs/letters.md. */
+/* Leaves out what no evidence could settle: see docs/reference/letters.md. */
 void consumers_choose_habits(World *world)
 {
     Habits *habits = &world->habits;

@@ -33,7 +33,7 @@ ROWS: dict[str, Callable[[Account], int]] = {
 
 
 def summary(accounts: Sequence[Account], faults: Sequence[Fault], samples: Sequence[Usage]) -> str:
-    """Markdown, as docs/soak.md has it."""
+    """Markdown, as docs/development/soak.md has it."""
     table = [["", *(account.lane.name for account in accounts), "all"]]
     table.append(["---", *["--:"] * (len(accounts) + 1)])
     for name, figure in ROWS.items():

@@ -1,4 +1,4 @@
-/* broker/activemq/prepare.c: the changes that docs/activemq.md lists, and no others. */
+/* broker/activemq/prepare.c: the changes that docs/guides/activemq.md lists, and no others. */
 #include "broker/activemq/prepare.h"
 
 #include "broker/activemq/activemq.h"

@@ -1,4 +1,4 @@
-/* broker/rabbitmq/prepare.c: the changes that docs/rabbitmq.md lists, and no others. */
+/* broker/rabbitmq/prepare.c: the changes that docs/guides/rabbitmq.md lists, and no others. */
 #include "broker/rabbitmq/prepare.h"
 
 #include "broker/rabbitmq/rabbitmq.h"

@@ -26,7 +26,7 @@ LETTER_BYTES = 512 * KIB
 
 
 def memory_bound(connections, calls):
-    """The formula of docs/api.md, with the default budget."""
+    """The formula of docs/reference/api.md, with the default budget."""
     return 64 * MIB + 3 * 32 * MIB + 8 * LETTER_BYTES + connections * 64 * KIB + calls * 96 * KIB
 
 

@@ -1,10 +1,10 @@
-"""docs/guarantees.md names only tests that exist, and leaves no promise or fault without one."""
+"""The manual names only tests that exist, and leaves no promise or fault without one."""
 
 import re
 
 from harness.paths import ROOT
 
-PAGE = (ROOT / "docs/guarantees.md").read_text()
+PAGE = (ROOT / "docs/reference/guarantees.md").read_text()
 REFERENCE = re.compile(r"`([\w/]+)::(\w*)`")
 
 

@@ -13,7 +13,7 @@ from harness.paths import ROOT
 from harness.process import run
 from harness.server import run_dlo
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -45,7 +45,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_cli_reference_names_every_command_and_flag():
-    manual = page("cli.md")
+    manual = page("reference/cli.md")
     listing = run_dlo("help").stdout.split("Commands\n")[1].split("\n\n")[0]
     commands = [line.strip().split("  ")[0] for line in listing.splitlines()]
     assert "causes mute" in commands
@@ -60,7 +60,9 @@ def test_what_is_typed_gives_the_query_beside_it(dlo):
         for text in ("card declined", "declined card", "late"):
             report(dlo, queue, text, message={"headers": [{"name": "name", "text": b"Ann Lee"}]})
     dlo.call("DiscardLetters", query="late")
-    examples = re.findall(r"^\| `dlo (search .+?)` \| `(.+?)`", page("cli.md"), re.MULTILINE)
+    examples = re.findall(
+        r"^\| `dlo (search .+?)` \| `(.+?)`", page("reference/cli.md"), re.MULTILINE
+    )
     assert len(examples) == 5
     for typed, query in examples:
         found = [letter["id"] for letter in dlo.json(*shlex.split(typed))]
@@ -69,7 +71,7 @@ def test_what_is_typed_gives_the_query_beside_it(dlo):
 
 
 def test_the_api_examples_work(dlo, grpcurl):
-    (script,) = shell_blocks(page("api.md"))
+    (script,) = shell_blocks(page("reference/api.md"))
     script = script.replace(":7410", f":{dlo.grpc_port}").replace(":7411", f":{dlo.http_port}")
     printed = run(["bash", "-ec", script.replace("grpcurl", str(grpcurl))], {"no_proxy": "*"})
     assert "rpc ReportDeadLetter (" in printed
@@ -83,7 +85,7 @@ def test_the_runbook_gets_the_letters_back(start_dlo, rabbitmq, unique_name):
         letter, *_ = [report(dlo, queue) for _ in range(3)]
         words = {"CAUSE": letter.cause_id, "LETTER": letter.id, "dlo.yaml": dlo.config_path}
 
-        for line in "".join(shell_blocks(page("runbook.md"))).splitlines():
+        for line in "".join(shell_blocks(page("guides/runbook.md"))).splitlines():
             for placeholder, word in words.items():
                 line = line.replace(placeholder, str(word))
             _, *arguments = shlex.split(line, comments=True)

@@ -111,7 +111,9 @@ def test_the_main_job_runs_from_it(how, request, start_dlo, amqp, work, dead, tm
     run_main_job(dlo, program, amqp, work)
 
 
-@pytest.mark.skipif("DLO_TEST_ROOT" not in os.environ, reason="optional: see docs/development.md")
+@pytest.mark.skipif(
+    "DLO_TEST_ROOT" not in os.environ, reason="optional: see docs/development/README.md"
+)
 def test_apt_installs_it_in_a_clean_root(package, start_dlo, amqp, work, dead, tmp_path):
     root = Path(os.environ["DLO_TEST_ROOT"]).resolve()
     (root / "tmp/dlo.deb").write_bytes(package.read_bytes())

@@ -80,7 +80,7 @@ def test_an_empty_drain_differs_from_a_broken_one(busy):
 def test_promtool_accepts_the_page_and_the_manual_names_all_of_it(busy):
     page = fetch(busy, "/metrics").body.decode()
     run([require_tool("promtool"), "check", "metrics"], input=page)
-    manual = (ROOT / "docs/monitoring.md").read_text()
+    manual = (ROOT / "docs/guides/monitoring.md").read_text()
     assert [name for name in re.findall(r"# TYPE (\S+)", page) if f"`{name}`" not in manual] == []
 
 

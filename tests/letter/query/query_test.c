@@ -400,7 +400,7 @@ static void any_text_is_a_query_or_is_refused(void **state)
 
 static void the_manual_is_true(void **state)
 {
-    const char *page = manual_page(*state, "queries.md");
+    const char *page = manual_page(*state, "reference/queries.md");
     for (const char **block = manual_blocks(*state, page, "query"); *block; block++)
         for (const char **line = manual_find(*state, *block, "^(.+)$"); *line; line++)
             parse(*state, *line);

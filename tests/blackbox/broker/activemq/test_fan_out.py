@@ -10,7 +10,7 @@ from harness.waiting import wait_until
 
 
 def selector_for(consumer):
-    (selector,) = re.findall(r"```sql\n(.*)\n```", (ROOT / "docs/activemq.md").read_text())
+    (selector,) = re.findall(r"```sql\n(.*)\n```", (ROOT / "docs/guides/activemq.md").read_text())
     return selector.replace("ledger:durable", consumer)
 
 

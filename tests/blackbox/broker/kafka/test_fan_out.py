@@ -33,7 +33,9 @@ def report_failure(dlo, topic, consumer):
 
 def acted_on(kafka, group, topic):
     """The values that the group, with the manual's filter, acts on until it has caught up."""
-    (lines,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/kafka.md").read_text(), re.DOTALL)
+    (lines,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/guides/kafka.md").read_text(), re.DOTALL
+    )
     end, records, values = kafka.ends(topic)[0], [], []
     with closing(kafka.consumer(group)) as consumer:
         consumer.subscribe([topic])
