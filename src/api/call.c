@@ -1,7 +1,7 @@
 /* api/call.c: what a handler may ask of its call. */
+#include "access/viewer.h"
 #include "api/exchange.h"
 #include "api/services.h"
-#include "api/viewer.h"
 #include "base/clock.h"
 #include "base/log.h"
 

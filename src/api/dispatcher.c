@@ -2,8 +2,8 @@
  * search can delay one. The transports bound how many calls are in it. */
 #include "api/dispatcher.h"
 
+#include "access/viewer.h"
 #include "api/services.h"
-#include "api/viewer.h"
 #include "base/clock.h"
 #include "base/thread.h"
 

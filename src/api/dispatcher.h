@@ -1,6 +1,6 @@
 /* api/dispatcher.h: from a path and a request to a handler, the same for gRPC and HTTP. */
 #pragma once
-#include "api/auth.h"
+#include "access/auth.h"
 #include "api/exchange.h"
 
 typedef struct Dispatcher Dispatcher; /* Shared by all threads. */

@@ -5,7 +5,7 @@
 #include "config/archive.h"
 #include "config/role.h"
 #include "config/watch.h"
-#include "letter/business_key.h"
+#include "letter/field.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* job/once_per.h: which letters count as one for --once-per. Pure. */
 #pragma once
 #include "base/id.h"
-#include "letter/business_key.h"
+#include "letter/field.h"
 
 typedef enum {
     ONCE_PER_NOTHING,

@@ -1,7 +1,7 @@
 /* api/handlers/caller.c: telling a client who it is, so that it offers only what will work. */
 #include "api/handlers/access_service.h"
 
-#include "api/auth.h"
+#include "access/auth.h"
 
 static const CallerRole caller_roles[] = {
     [ROLE_REPORTER] = CALLER_ROLE__CALLER_ROLE_REPORTER,

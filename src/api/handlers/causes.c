@@ -1,7 +1,7 @@
 /* api/handlers/causes.c: listing causes, and noting or muting one. */
 #include "api/handlers/dead_letter_service.h"
 
-#include "api/cause_scan.h"
+#include "search/causes.h"
 #include "store/causes/causes.h"
 
 static bool list_from_counters(Call *call, Db *db, PagedSearch *paged, size_t page_size, Error *err)

@@ -3,14 +3,14 @@
 
 #include "api/paged_search.h"
 #include "api/services.h"
-#include "archive/erase.h"
 #include "archive/files.h"
-#include "archive/import.h"
 #include "archive/tombstones.h"
 #include "base/clock.h"
 #include "base/digest.h"
 #include "store/archive/runs.h"
 #include "store/letters/letters.h"
+#include "triage/erase.h"
+#include "triage/import.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * rules. */
 #pragma once
 #include "base/id.h"
-#include "letter/business_key.h"
+#include "letter/field.h"
 #include "letter/letter.h"
 
 enum {

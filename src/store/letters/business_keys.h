@@ -2,7 +2,7 @@
  * were found. */
 #pragma once
 #include "base/id.h"
-#include "letter/business_key.h"
+#include "letter/field.h"
 #include "store/store.h"
 
 typedef struct {

@@ -1,6 +1,5 @@
 /* store/letters/narrowing_test.c: whatever SQL narrows by, a search finds exactly what the matcher
  * accepts. The letters and the queries are random; DLO_TEST_SEED chooses others. */
-#include "archive/import.h"
 #include "base/clock.h"
 #include "letter/header.h"
 #include "store/causes/causes.h"
@@ -8,6 +7,7 @@
 #include "store/pg/statement.h"
 #include "support/quoting.h"
 #include "support/store_fixture.h"
+#include "triage/import.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* cli/commands/archive/erase.c: `dlo erase`: count, ask, erase, and wait until the archive is
+/* cli/commands/triage/erase.c: `dlo erase`: count, ask, erase, and wait until the archive is
  * rewritten. */
 #include "cli/commands/archive/client.h"
 #include "cli/terminal/input.h"

@@ -1,4 +1,4 @@
-/* cli/commands/archive/import.c: `dlo import`: lines into batches, and a word on each line that is
+/* cli/commands/triage/import.c: `dlo import`: lines into batches, and a word on each line that is
  * refused. */
 #include "archive/format/lines.h"
 #include "cli/commands/archive/client.h"

@@ -1,5 +1,5 @@
-/* letter/business_key.c: parsing selectors, and reading the value that one picks. */
-#include "letter/business_key.h"
+/* letter/field.c: parsing selectors, and reading the value that one picks. */
+#include "letter/field.h"
 
 #include "letter/header.h"
 

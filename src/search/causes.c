@@ -1,5 +1,5 @@
-/* api/cause_scan.c: tallies letters by cause and value, for a bounded time and number of groups. */
-#include "api/cause_scan.h"
+/* search/causes.c: tallies letters by cause and value, for a bounded time and number of groups. */
+#include "search/causes.h"
 
 #include "api/services.h"
 #include "base/clock.h"

@@ -1,7 +1,7 @@
-/* api/viewer.h: what the viewer role may ask and see. What is not listed here is closed to it, so a
- * new field, message or query term is closed until somebody opens it. */
+/* access/viewer.h: what the viewer role may ask and see. What is not listed here is closed to it,
+ * so a new field, message or query term is closed until somebody opens it. */
 #pragma once
-#include "letter/business_key.h"
+#include "letter/field.h"
 #include "protobuf/proto.h"
 
 typedef struct {

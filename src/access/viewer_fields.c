@@ -1,6 +1,6 @@
-/* api/viewer_fields.c: the fields that are open to a viewer. Left out are a message's content and
- * ids, a failure's text, and whatever can quote them: patterns, queries, notes and reasons. */
-#include "api/viewer.h"
+/* access/viewer_fields.c: the fields that are open to a viewer. Left out are a message's content
+ * and ids, a failure's text, and whatever can quote them: patterns, queries, notes and reasons. */
+#include "access/viewer.h"
 #include "dlo/v1/access_service.pb-c.h"
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"

@@ -1,5 +1,5 @@
-/* api/viewer.c: holding requests and answers to the viewer's lists. */
-#include "api/viewer.h"
+/* access/viewer.c: holding requests and answers to the viewer's lists. */
+#include "access/viewer.h"
 
 #include "base/clock.h"
 #include "letter/query/query.h"

@@ -1,4 +1,4 @@
-/* letter/business_key.h: values picked out of a letter, such as the order id in its body. */
+/* letter/field.h: values picked out of a letter, such as the order id in its body. */
 #pragma once
 #include "letter/letter.h"
 #include "json/pointer.h"

@@ -1,4 +1,4 @@
-/* archive/erase.h: erasing the letters that match a query: first the store's, then the archive's,
+/* triage/erase.h: erasing the letters that match a query: first the store's, then the archive's,
  * so that a letter which is archived meanwhile is still met. */
 #pragma once
 #include "archive/archive.h"

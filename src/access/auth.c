@@ -1,5 +1,5 @@
-/* api/auth.c: the table of tokens, and the order of the roles. */
-#include "api/auth.h"
+/* access/auth.c: the table of tokens, and the order of the roles. */
+#include "access/auth.h"
 
 #include "access/token.h"
 #include "base/thread.h"

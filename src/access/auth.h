@@ -1,4 +1,4 @@
-/* api/auth.h: who is calling, and which methods their role may use. */
+/* access/auth.h: who is calling, and which methods their role may use. */
 #pragma once
 #include "api/methods.h"
 #include "config/config.h"

@@ -1,5 +1,5 @@
-/* archive/erase.c: finding what to erase, and taking its values out of recorded queries. */
-#include "archive/erase.h"
+/* triage/erase.c: finding what to erase, and taking its values out of recorded queries. */
+#include "triage/erase.h"
 
 #include "archive/scan.h"
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-/* archive/import.h: bringing letters into the store as they were, from a file or the archive. */
+/* triage/import.h: bringing letters into the store as they were, from a file or the archive. */
 #pragma once
 #include "archive/scan.h"
 #include "store/archive/import.h"

@@ -1,5 +1,5 @@
-/* api/viewer_test.c: the viewer's lists are closed by default. */
-#include "api/viewer.h"
+/* access/viewer_test.c: the viewer's lists are closed by default. */
+#include "access/viewer.h"
 
 #include "dlo/v1/replay_service.pb-c.h"
 #include "protobuf/json.h"

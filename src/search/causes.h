@@ -1,4 +1,4 @@
-/* api/cause_scan.h: counting causes, and splitting them, where the counters cannot answer. */
+/* search/causes.h: counting causes, and splitting them, where the counters cannot answer. */
 #pragma once
 #include "api/paged_search.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"

@@ -1,6 +1,6 @@
-/* archive/import.c: checking letters from outside, naming those without an id, and asking the
+/* triage/import.c: checking letters from outside, naming those without an id, and asking the
  * archive about each before the store takes it. */
-#include "archive/import.h"
+#include "triage/import.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
