@@ -2,7 +2,7 @@
 #include "config/sections.h"
 
 static const Setting settings[] = {
-    {SETTING("from", SETTING_TEXT, BusinessKey, selector.text), .required = true,
+    {SETTING("from", SETTING_TEXT, BusinessKey, field.text), .required = true,
      .help = "`header.NAME`, `label.NAME` or `body./json/pointer`"},
     {0},
 };
@@ -10,7 +10,7 @@ static const Setting settings[] = {
 static bool check_key(const SectionCheck *check, void *item, Error *err)
 {
     BusinessKey *key = item;
-    return selector_parse(check->arena, key->selector.text, &key->selector, err) ||
+    return field_parse_definition(check->arena, key->field.text, &key->field, err) ||
            section_blame(check, "from", err);
 }
 

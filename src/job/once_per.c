@@ -3,28 +3,19 @@
 
 #include "base/digest.h"
 
-#include <string.h>
-
 bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
                     Error *err)
 {
     *out = (OncePer){.kind = !*text                            ? ONCE_PER_NOTHING
                              : g_str_equal(text, "message")    ? ONCE_PER_MESSAGE
                              : g_str_equal(text, "message-id") ? ONCE_PER_MESSAGE_ID
-                                                               : ONCE_PER_SELECTOR};
-    if (out->kind != ONCE_PER_SELECTOR)
+                                                               : ONCE_PER_FIELD};
+    if (out->kind != ONCE_PER_FIELD || field_parse(arena, text, keys, &out->field, err))
         return true;
-    if (g_str_has_prefix(text, "key.")) {
-        const char *name = text + strlen("key.");
-        const BusinessKey *key = business_key_find(keys, name);
-        if (!key)
-            return error_set(err, ERROR_INVALID, "once_per: the config has no key named \"%s\"",
-                             name);
-        out->selector = key->selector;
-        return true;
-    }
-    return selector_parse(arena, text, &out->selector, err) ||
-           error_set(err, ERROR_INVALID,
+    if (field_key_name(text))
+        return error_set(err, ERROR_INVALID, "once_per: the config has no key named \"%s\"",
+                         field_key_name(text));
+    return error_set(err, ERROR_INVALID,
                      "once_per must be message, message-id, key.NAME, header.NAME, label.NAME or "
                      "body./json/pointer");
 }
@@ -53,11 +44,11 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
         values.value = id_is_set(values.content) ? values.content : values.offset;
     if (once_per->kind == ONCE_PER_MESSAGE_ID && message->id.len > 0)
         values.value = digest_for(target, BYTES("message-id"), message->id);
-    if (once_per->kind == ONCE_PER_SELECTOR) {
+    if (once_per->kind == ONCE_PER_FIELD) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        if (selector_read(arena, &once_per->selector, letter, &value) && value.len > 0)
-            values.value = digest_for(target, bytes_of_string(once_per->selector.text), value);
+        if (field_read(arena, &once_per->field, letter, &value) && value.len > 0)
+            values.value = digest_for(target, bytes_of_string(once_per->field.text), value);
     }
     return values;
 }

@@ -5,14 +5,14 @@
 
 typedef enum {
     ONCE_PER_NOTHING,
-    ONCE_PER_SELECTOR,
+    ONCE_PER_FIELD,
     ONCE_PER_MESSAGE_ID,
     ONCE_PER_MESSAGE,
 } OncePerKind;
 
 typedef struct {
     OncePerKind kind;
-    Selector selector;
+    Field field;
 } OncePer;
 
 /* "" is ONCE_PER_NOTHING. */

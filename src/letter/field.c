@@ -1,29 +1,64 @@
-/* letter/field.c: parsing selectors, and reading the value that one picks. */
+/* letter/field.c: parsing a field, and reading its value. */
 #include "letter/field.h"
 
+#include "base/nearest.h"
 #include "letter/header.h"
 
 #include <string.h>
 
+#define KEY_PREFIX "key."
 static const char *const prefixes[] = {
-    [SELECTOR_HEADER] = "header.", [SELECTOR_LABEL] = "label.", [SELECTOR_BODY] = "body."};
+    [FIELD_HEADER] = "header.", [FIELD_LABEL] = "label.", [FIELD_BODY] = "body."};
 
-bool selector_parse(Arena *arena, const char *text, Selector *out, Error *err)
+bool field_is_prefix(const char *text)
 {
-    for (SelectorKind kind = 0; kind < G_N_ELEMENTS(prefixes); kind++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_ascii_strcasecmp(text, prefixes[i]) == 0)
+            return true;
+    return g_ascii_strcasecmp(text, KEY_PREFIX) == 0;
+}
+
+const char *field_key_name(const char *text)
+{
+    size_t size = strlen(KEY_PREFIX);
+    return g_ascii_strncasecmp(text, KEY_PREFIX, size) == 0 ? text + size : NULL;
+}
+
+bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err)
+{
+    for (FieldKind kind = 0; kind < G_N_ELEMENTS(prefixes); kind++) {
         size_t size = strlen(prefixes[kind]);
         if (g_ascii_strncasecmp(text, prefixes[kind], size) != 0 || text[size] == '\0')
             continue;
-        Selector selector = {.text = arena_printf(arena, "%s%s", prefixes[kind], text + size),
-                             .kind = kind};
-        selector.name = selector.text + size;
-        if (kind == SELECTOR_BODY &&
-            !json_pointer_parse(arena, bytes_of_string(selector.name), &selector.pointer, err))
+        Field field = {.text = arena_printf(arena, "%s%s", prefixes[kind], text + size),
+                       .kind = kind};
+        field.name = field.text + size;
+        if (kind == FIELD_BODY &&
+            !json_pointer_parse(arena, bytes_of_string(field.name), &field.pointer, err))
             return false;
-        *out = selector;
+        *out = field;
         return true;
     }
     return error_set(err, ERROR_INVALID, "write header.NAME, label.NAME or body./json/pointer");
+}
+
+bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field *out, Error *err)
+{
+    const char *name = field_key_name(text);
+    if (!name)
+        return field_parse_definition(arena, text, out, err);
+    const BusinessKey *key = business_key_find(keys, name);
+    if (key) {
+        *out = key->field;
+        out->key = key;
+        return true;
+    }
+    if (!keys || keys->count == 0)
+        return error_set(err, ERROR_INVALID, "unknown key; the config has no `keys`");
+    const char **names = ARENA_NEW(arena, const char *, keys->count + 1);
+    for (size_t i = 0; i < keys->count; i++)
+        names[i] = keys->items[i].name;
+    return error_set(err, ERROR_INVALID, "unknown key; %s", nearest_advice(arena, name, names));
 }
 
 static bool read_header(Arena *arena, const Header *header, Bytes *value)
@@ -45,13 +80,13 @@ static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Bytes *valu
     return true;
 }
 
-bool selector_read(Arena *arena, const Selector *selector, const Letter *letter, Bytes *value)
+bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
 {
-    if (selector->kind == SELECTOR_HEADER)
-        return read_header(arena, header_last(letter->message, selector->name), value);
-    if (selector->kind == SELECTOR_BODY)
-        return read_body(arena, selector->pointer, message_body(letter->message), value);
-    const char *label = letter_label(letter, selector->name);
+    if (field->kind == FIELD_HEADER)
+        return read_header(arena, header_last(letter->message, field->name), value);
+    if (field->kind == FIELD_BODY)
+        return read_body(arena, field->pointer, message_body(letter->message), value);
+    const char *label = letter_label(letter, field->name);
     if (label)
         *value = bytes_of_string(label);
     return label != NULL;

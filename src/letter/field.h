@@ -1,36 +1,49 @@
-/* letter/field.h: values picked out of a letter, such as the order id in its body. */
+/* letter/field.h: a value picked out of a letter, such as the order id in its body. Queries, keys,
+ * --by and --once-per all parse and read their fields here. */
 #pragma once
 #include "letter/letter.h"
 #include "json/pointer.h"
 
 typedef enum {
-    SELECTOR_HEADER,
-    SELECTOR_LABEL,
-    SELECTOR_BODY
-} SelectorKind;
+    FIELD_HEADER,
+    FIELD_LABEL,
+    FIELD_BODY
+} FieldKind;
 
-/* "header.NAME", "label.NAME" or "body./json/pointer". */
+typedef struct BusinessKey BusinessKey;
+
+/* "header.NAME", "label.NAME" or "body./json/pointer". "key.NAME" is the field of that key. */
 typedef struct {
     const char *text;
-    SelectorKind kind;
+    FieldKind kind;
     const char *name; /* Or the pointer. */
     JsonPointer pointer;
-} Selector;
+    const BusinessKey *key; /* When it was written as key.NAME. */
+} Field;
 
-typedef struct {
+struct BusinessKey {
     const char *name;
-    Selector selector;
-} BusinessKey;
+    Field field;
+};
 
 typedef struct {
     BusinessKey *items;
     size_t count;
 } BusinessKeys;
 
-MUST_USE bool selector_parse(Arena *arena, const char *text, Selector *out, Error *err);
+/* `keys` may be NULL. */
+MUST_USE bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
+                          Error *err);
+/* For a key's own definition, which may not name another key. */
+MUST_USE bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err);
+/* The NAME of "key.NAME", and NULL for any other text. */
+const char *field_key_name(const char *text);
+/* Whether `text` is a kind and its dot, such as "header.", and nothing more. */
+bool field_is_prefix(const char *text);
+
 /* False when the letter has no such value, or a null one. `key.NAME:V` matches exactly when this
  * gives V. Of repeated headers or JSON names it takes the last; a JSON string is unescaped, and any
  * other JSON value is as the body spells it. `value` may point into the letter. */
-bool selector_read(Arena *arena, const Selector *selector, const Letter *letter, Bytes *value);
+bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value);
 /* NULL when no key has that name. */
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

@@ -19,7 +19,7 @@ enum {
 
 bool split_parse(Call *call, const char *by, Split *out, Error *err)
 {
-    *out = (Split){.kind = SPLIT_BY_SELECTOR};
+    *out = (Split){.kind = SPLIT_BY_FIELD};
     if (*by == '\0' || g_ascii_strcasecmp(by, "hour") == 0) {
         out->kind = *by == '\0' ? SPLIT_NONE : SPLIT_BY_HOUR;
         return true;
@@ -28,16 +28,14 @@ bool split_parse(Call *call, const char *by, Split *out, Error *err)
         out->kind = SPLIT_BY_CONSUMER;
         return true;
     }
-    if (g_ascii_strncasecmp(by, "key.", 4) == 0) {
-        const BusinessKey *key = business_key_find(&call->services->config->keys, by + 4);
-        if (key)
-            out->selector = key->selector;
-        return key || error_set(err, ERROR_INVALID, "by: the config has no key \"%.64s\"", by + 4);
-    }
-    return selector_parse(call->arena, by, &out->selector, err) ||
-           error_set(
-               err, ERROR_INVALID,
-               "by must be header.NAME, label.NAME, key.NAME, body./POINTER, consumer or hour");
+    if (field_parse(call->arena, by, &call->services->config->keys, &out->field, err))
+        return true;
+    if (field_key_name(by))
+        return error_set(err, ERROR_INVALID, "by: the config has no key \"%.64s\"",
+                         field_key_name(by));
+    return error_set(
+        err, ERROR_INVALID,
+        "by must be header.NAME, label.NAME, key.NAME, body./POINTER, consumer or hour");
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -63,8 +61,8 @@ static CauseSplit group_of(Arena *arena, const Split *split, const Letter *lette
         group.missing = letter->origin->consumer.len == 0;
         group.value =
             bytes_to_text(arena, bytes_slice(letter->origin->consumer, 0, VALUE_BYTES_MAX));
-    } else if (split->kind == SPLIT_BY_SELECTOR) {
-        group.missing = !selector_read(arena, &split->selector, letter, &value);
+    } else if (split->kind == SPLIT_BY_FIELD) {
+        group.missing = !field_read(arena, &split->field, letter, &value);
         group.value = bytes_to_text(arena, bytes_slice(value, 0, VALUE_BYTES_MAX));
     }
     return group;
@@ -94,7 +92,7 @@ static void count_letter(Call *call, GTree *groups, const CauseSplit *key, const
 static bool scan(Call *call, Db *db, Search *search, const Split *split, GTree *groups, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + PAGE_US;
-    search->whole = split->kind == SPLIT_BY_SELECTOR || split->kind == SPLIT_BY_CONSUMER;
+    search->whole = split->kind == SPLIT_BY_FIELD || split->kind == SPLIT_BY_CONSUMER;
     do {
         g_autoptr(Arena) scratch = arena_new();
         Found found;

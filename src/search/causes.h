@@ -8,12 +8,12 @@ typedef struct {
         SPLIT_NONE,
         SPLIT_BY_HOUR,
         SPLIT_BY_CONSUMER,
-        SPLIT_BY_SELECTOR
+        SPLIT_BY_FIELD
     } kind;
-    Selector selector;
+    Field field;
 } Split;
 
-/* "", "hour", "consumer", "key.NAME", or a selector such as "header.NAME". */
+/* "", "hour", "consumer", "key.NAME", or a field such as "header.NAME". */
 MUST_USE bool split_parse(Call *call, const char *by, Split *out, Error *err);
 
 /* Fills the causes and splits of one page from the next stretch of letters. */

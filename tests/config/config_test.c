@@ -99,8 +99,8 @@ static void brokers_keys_and_fixers_are_read(void **state)
     assert_string_equal(events->drains.items[1].origin, "orders");
     assert_string_equal(events->replay_to.items[1], "a,b");
     assert_string_equal(events->strip_headers.items[1], "x-tries");
-    assert_int_equal(business_key_find(&config->keys, "order")->selector.pointer.count, 2);
-    assert_string_equal(business_key_find(&config->keys, "租户")->selector.name, "tenant");
+    assert_int_equal(business_key_find(&config->keys, "order")->field.pointer.count, 2);
+    assert_string_equal(business_key_find(&config->keys, "租户")->field.name, "tenant");
     assert_int_equal(config_fixer(config, "avro")->timeout_us, 10 * SECOND_US);
     assert_null(config_broker(config, "avro"));
     assert_null(config_fixer(config, "events"));

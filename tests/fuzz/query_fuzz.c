@@ -20,8 +20,8 @@ static BusinessKeys *make_keys(Arena *arena)
     Error err;
     items[0].name = "order";
     items[1].name = "tenant";
-    CHECK_OK(selector_parse(arena, "body./order", &items[0].selector, &err) &&
-             selector_parse(arena, "header.tenant", &items[1].selector, &err));
+    CHECK_OK(field_parse_definition(arena, "body./order", &items[0].field, &err) &&
+             field_parse_definition(arena, "header.tenant", &items[1].field, &err));
     return arena_copy(arena, &(BusinessKeys){items, 2}, sizeof(BusinessKeys));
 }
 

@@ -13,7 +13,7 @@ static void add_keys(Call *call, GetLetterResponse *response)
     const BusinessKeys *keys = &call->services->config->keys;
     for (size_t i = 0; i < keys->count; i++) {
         Bytes value;
-        if (!selector_read(call->arena, &keys->items[i].selector, response->letter, &value))
+        if (!field_read(call->arena, &keys->items[i].field, response->letter, &value))
             continue;
         GetLetterResponse__KeysEntry *entry =
             PROTO_NEW(call->arena, get_letter_response__keys_entry);

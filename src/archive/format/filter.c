@@ -38,7 +38,7 @@ void filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys 
     }
     for (const BusinessKey *key = keys->items; key != keys->items + keys->count; key++) {
         Bytes value;
-        if (selector_read(arena, &key->selector, letter, &value))
+        if (field_read(arena, &key->field, letter, &value))
             add_value(hashes, TERM_KEY, key->name, value);
     }
 }
@@ -75,7 +75,7 @@ static bool filter_has(Bytes filter, int64_t hash)
 
 const char *filter_key_name(Arena *arena, const BusinessKey *key)
 {
-    return arena_printf(arena, "%s=%s", key->name, key->selector.text);
+    return arena_printf(arena, "%s=%s", key->name, key->field.text);
 }
 
 /* A key that was configured later, or differently, is not in the filter. */
@@ -94,7 +94,7 @@ static bool is_filtered(const ArchiveFile *file, const Term *term)
     if (term->negated)
         return false;
     if (term->kind == TERM_KEY)
-        return has_key(file, term->values[0].key);
+        return has_key(file, term->values[0].field.key);
     return term->kind == TERM_CAUSE || term->kind == TERM_TRACE || term->kind == TERM_MESSAGE_ID ||
            term->kind == TERM_CORRELATION_ID;
 }

@@ -96,15 +96,14 @@ static bool has_header_value(Subject *subject, const char *name, Bytes text)
     return false;
 }
 
-static bool has(Subject *subject, const TermValue *value)
+static bool has(Subject *subject, const Field *field)
 {
-    const Selector *selector = value->key ? &value->key->selector : &value->selector;
     Bytes found;
-    if (value->key || selector->kind == SELECTOR_LABEL)
-        return selector_read(scratch(subject), selector, subject->letter, &found);
-    if (selector->kind == SELECTOR_HEADER)
-        return header_first(subject->letter->message, selector->name) != NULL;
-    return find_in_body(subject, selector->pointer, &found);
+    if (field->key || field->kind == FIELD_LABEL)
+        return field_read(scratch(subject), field, subject->letter, &found);
+    if (field->kind == FIELD_HEADER)
+        return header_first(subject->letter->message, field->name) != NULL;
+    return find_in_body(subject, field->pointer, &found);
 }
 
 /* What the values of a key., label. or body. term are all compared with. */
@@ -113,11 +112,10 @@ static bool read_target(Subject *subject, const Term *term, Bytes *target)
     const TermValue *first = &term->values[0];
     switch (term->kind) {
     case TERM_KEY:
-        return selector_read(scratch(subject), &first->key->selector, subject->letter, target);
     case TERM_LABEL:
-        return selector_read(scratch(subject), &first->selector, subject->letter, target);
+        return field_read(scratch(subject), &first->field, subject->letter, target);
     case TERM_BODY_POINTER:
-        return find_in_body(subject, first->selector.pointer, target);
+        return find_in_body(subject, first->field.pointer, target);
     default:
         return true;
     }
@@ -184,7 +182,7 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_BODY_POINTER:
         return json_matches(target, value->text);
     case TERM_HAS:
-        return has(subject, value);
+        return has(subject, &value->field);
     case TERM_BODY:
         return bytes_contain(message_body(message), value->text);
     case TERM_TEXT:

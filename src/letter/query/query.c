@@ -119,31 +119,9 @@ static bool parse_moment(const Parser *parser, TermValue *value, Error *err)
     return moment_parse(text_of(value), parser->now_us, &value->number, err);
 }
 
-static bool find_key(const Parser *parser, const char *name, TermValue *value, Error *err)
-{
-    value->key = business_key_find(parser->keys, name);
-    if (value->key)
-        return true;
-    size_t count = parser->keys ? parser->keys->count : 0;
-    if (count == 0)
-        return error_set(err, ERROR_INVALID, "unknown key; the config has no `keys`");
-    const char **names = ARENA_NEW(parser->arena, const char *, count + 1);
-    for (size_t i = 0; i < count; i++)
-        names[i] = parser->keys->items[i].name;
-    return error_set(err, ERROR_INVALID, "unknown key; %s",
-                     nearest_advice(parser->arena, name, names));
-}
-
-static bool parse_target(const Parser *parser, const char *text, TermValue *value, Error *err)
-{
-    if (g_ascii_strncasecmp(text, "key.", strlen("key.")) == 0)
-        return find_key(parser, text + strlen("key."), value, err);
-    return selector_parse(parser->arena, text, &value->selector, err);
-}
-
 static bool parse_has(const Parser *parser, TermValue *value, Error *err)
 {
-    return parse_target(parser, text_of(value), value, err);
+    return field_parse(parser->arena, text_of(value), parser->keys, &value->field, err);
 }
 
 typedef struct {
@@ -240,7 +218,7 @@ static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *ter
     if (!g_str_has_suffix(own, "."))
         return true;
     term->name = syntax->name + strlen(own);
-    return parse_target(parser, syntax->name, shared, err);
+    return field_parse(parser->arena, syntax->name, parser->keys, &shared->field, err);
 }
 
 static bool parse_term(const Parser *parser, const char **cursor, Term *term, Error *err)

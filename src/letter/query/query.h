@@ -40,12 +40,11 @@ typedef enum {
 
 /* One alternative of a term. */
 typedef struct {
-    Bytes text;        /* Followed by a NUL. A cause or trace id and TERM_TEXT are in lower case. */
-    Id id;             /* TERM_ID and TERM_JOB. */
-    int64_t number;    /* A Reason, a State, a time in microseconds, or the least `replays`. */
-    int64_t most;      /* The greatest `replays`. */
-    Selector selector; /* What has:, label., header. and body. look at. */
-    const BusinessKey *key; /* TERM_KEY and has:key.NAME. */
+    Bytes text;     /* Followed by a NUL. A cause or trace id and TERM_TEXT are in lower case. */
+    Id id;          /* TERM_ID and TERM_JOB. */
+    int64_t number; /* A Reason, a State, a time in microseconds, or the least `replays`. */
+    int64_t most;   /* The greatest `replays`. */
+    Field field;    /* What has:, key., label., header. and body. look at. */
 } TermValue;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* letter/query/syntax.c: quotes, commas and colons. */
 #include "letter/query/syntax.h"
 
+#include "letter/field.h"
+
 #include "letter/query/query.h"
 
 #include <string.h>
@@ -61,17 +63,8 @@ static bool read_quoted(const char **cursor, GString *word, Error *err)
     return true;
 }
 
-/* Whether a quote here opens the name in header."a b". */
-static bool follows_selector(const GString *word)
-{
-    static const char *const prefixes[] = {"header.", "label.", "key.", "body."};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_ascii_strcasecmp(word->str, prefixes[i]) == 0)
-            return true;
-    return false;
-}
-
-/* Reads up to one of `stops` or the end of the term. Elsewhere in a word a quote is itself. */
+/* Reads up to one of `stops` or the end of the term. A quote may open the word, or the name in
+ * header."a b". Elsewhere in a word it is itself. */
 static bool read_word(Arena *arena, const char **cursor, const char *stops, Bytes *out, Error *err)
 {
     g_autoptr(GString) word = g_string_new("");
@@ -79,7 +72,7 @@ static bool read_word(Arena *arena, const char **cursor, const char *stops, Byte
         if (closed)
             return error_set(err, ERROR_INVALID,
                              "text follows a closing quote; inside quotes, write a quote as \\\"");
-        if (at_quote(*cursor) && (word->len == 0 || follows_selector(word))) {
+        if (at_quote(*cursor) && (word->len == 0 || field_is_prefix(word->str))) {
             if (!read_quoted(cursor, word, err))
                 return false;
             closed = true;

@@ -141,7 +141,7 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
         candidate->lane_offset = origin->offset;
     }
     OncePerKind kind = selection->once_per.kind;
-    if (kind == ONCE_PER_SELECTOR || kind == ONCE_PER_MESSAGE_ID)
+    if (kind == ONCE_PER_FIELD || kind == ONCE_PER_MESSAGE_ID)
         selection->without_key += !id_is_set(candidate->values.value);
 }
 

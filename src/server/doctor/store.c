@@ -146,14 +146,14 @@ static void check_key(Doctor *doctor, const BusinessKey *key)
     else if (coverage.missing > 0)
         doctor_warn(
             subject,
-            arena_printf(doctor->arena, "see which with: dlo search -has:%s", key->selector.text),
-            "%s was not found in %" PRId64 " of %" PRId64 " letters", key->selector.text,
+            arena_printf(doctor->arena, "see which with: dlo search -has:%s", key->field.text),
+            "%s was not found in %" PRId64 " of %" PRId64 " letters", key->field.text,
             coverage.missing, coverage.found + coverage.missing);
     else if (coverage.found > 0)
-        doctor_ok(subject, "%s was found in all %" PRId64 " letters", key->selector.text,
+        doctor_ok(subject, "%s was found in all %" PRId64 " letters", key->field.text,
                   coverage.found);
     else
-        doctor_ok(subject, "no letter has come since %s became a key", key->selector.text);
+        doctor_ok(subject, "no letter has come since %s became a key", key->field.text);
 }
 
 void doctor_check_keys(Doctor *doctor)

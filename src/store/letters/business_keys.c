@@ -13,8 +13,7 @@ bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err)
     for (size_t i = 0; i < keys->count; i++) {
         const BusinessKey *key = &keys->items[i];
         if (!db_execute(db, sql_business_key_register,
-                        DB_VALUES(db_text(key->name), db_text(key->selector.text), db_id(since)),
-                        err))
+                        DB_VALUES(db_text(key->name), db_text(key->field.text), db_id(since)), err))
             return false;
     }
     return true;
@@ -23,8 +22,8 @@ bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err)
 bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_business_key_get,
-                  DB_VALUES(db_text(key->name), db_text(key->selector.text)), &rows, err))
+    if (!db_query(db, sql_business_key_get, DB_VALUES(db_text(key->name), db_text(key->field.text)),
+                  &rows, err))
         return false;
     *out = (KeyCoverage){.indexed_since = id_ceiling()};
     if (rows_next(rows)) {
@@ -40,13 +39,13 @@ bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found,
 {
     g_autoptr(Arena) arena = arena_new();
     DbArray *names = db_array_new(arena, db_text(""));
-    DbArray *selectors = db_array_new(arena, db_text(""));
+    DbArray *fields = db_array_new(arena, db_text(""));
     for (size_t i = 0; i < keys->count; i++) {
         db_array_add(names, db_text(keys->items[i].name));
-        db_array_add(selectors, db_text(keys->items[i].selector.text));
+        db_array_add(fields, db_text(keys->items[i].field.text));
     }
     return db_defer(db, sql_business_keys_count,
-                    DB_VALUES(db_array(names), db_array(selectors),
-                              db_ints(arena, found, keys->count), db_int((int64_t)parts)),
+                    DB_VALUES(db_array(names), db_array(fields), db_ints(arena, found, keys->count),
+                              db_int((int64_t)parts)),
                     err);
 }

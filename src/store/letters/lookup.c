@@ -23,7 +23,7 @@ void lookup_add_rows(GByteArray *rows, Id id, const Letter *letter, const Busine
     for (size_t i = 0; i < keys->count; i++) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        if (selector_read(arena, &keys->items[i].selector, letter, &value)) {
+        if (field_read(arena, &keys->items[i].field, letter, &value)) {
             add_row(rows, id, TERM_KEY, keys->items[i].name, value);
             keys_found[i]++;
         }

@@ -109,3 +109,17 @@ def test_a_cause_is_split_by_the_consumer_that_failed(shared_dlo, unique_name):
         ("", True, 1),
     }
     assert cause.open_count == 2
+
+
+def test_a_cause_is_split_by_a_value_in_the_body(shared_dlo, unique_name):
+    for body in (b'{"currency": "EUR"}', b'{"currency": "USD"}', b'{"currency": "EUR"}', b"{}"):
+        letter = {"origin": {"queue": unique_name}, "message": {"body": body}}
+        shared_dlo.call("ReportDeadLetter", letter=letter)
+
+    splits = shared_dlo.json("causes", f"queue:{unique_name}", "--by", "body./currency")
+
+    assert {(each["value"], each["missing"], int(each["openCount"])) for each in splits} == {
+        ("EUR", False, 2),
+        ("USD", False, 1),
+        ("", True, 1),
+    }

@@ -159,6 +159,7 @@ def test_letters_that_look_like_one_message_are_flagged_and_sent_once(server, am
     assert (by_message.total, omissions(by_message)) == (5, {pb.OMISSION_REASON_ONCE_PER: 2})
     assert pb.WARNING_KIND_SAME_MESSAGE not in warnings(by_message)
     assert by_key.total == 4
+    assert plan(server, query, once_per="KEY.order", dry_run=True).total == 4
     assert "missing from 2" in warnings(by_key)[pb.WARNING_KIND_KEY_MISSING]
     server.cli("replay", query, "--once-per", "key.order", "--limit", 2, "--yes")
     assert [order_of(each.body) for each in amqp.take_all(queue)] == [1, 2]

@@ -23,7 +23,7 @@ static BusinessKeys *sample_keys(Arena *arena)
     Error err;
     for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
         BusinessKey key = {.name = specs[i][0]};
-        assert_ok(selector_parse(arena, specs[i][1], &key.selector, &err));
+        assert_ok(field_parse_definition(arena, specs[i][1], &key.field, &err));
         ARENA_APPEND(arena, keys->items, keys->count, key);
     }
     return keys;

@@ -11,7 +11,7 @@ static void add_key(StoreFixture *f)
     Error err;
     key->name = "order";
     f->config->keys = (BusinessKeys){key, 1};
-    assert_ok(selector_parse(f->arena, "body./order", &key->selector, &err) &&
+    assert_ok(field_parse_definition(f->arena, "body./order", &key->field, &err) &&
               business_keys_register(f->db, &f->config->keys, &err));
 }
 

@@ -129,7 +129,7 @@ const Command causes_command = {
         (const Flag[]){
             {.name = "by",
              .value = "WHAT",
-             .help = "Split by header.X, label.X, key.X, consumer or hour"},
+             .help = "Split by header.X, label.X, key.X, body./P, consumer or hour"},
             {0},
         },
     .traits = COMMAND_QUERY,

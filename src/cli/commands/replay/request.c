@@ -16,7 +16,7 @@ const Flag replay_flags[] = {
     {.name = "limit", .value = "N", .help = "Send at most N letters"},
     {.name = "once-per",
      .value = "KEY",
-     .help = "One letter for each key.X, header.X, message-id or message"},
+     .help = "One letter for each key.X, header.X, label.X, body./P, message-id or message"},
     {.name = "include",
      .value = "LIST",
      .help = "Send despite these hazards, which the plan names",

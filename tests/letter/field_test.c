@@ -1,0 +1,74 @@
+/* letter/field_test.c: every place that names a field takes every kind, spelt alike. */
+#include "job/once_per.h"
+#include "letter/query/query.h"
+#include "support/short_letter.h"
+#include "support/test.h"
+
+static BusinessKeys *tenant_key(Arena *arena)
+{
+    BusinessKeys *keys = ARENA_NEW(arena, BusinessKeys, 1);
+    BusinessKey key = {.name = "tenant"};
+    Error err;
+    assert_ok(field_parse_definition(arena, "header.t", &key.field, &err));
+    ARENA_APPEND(arena, keys->items, keys->count, key);
+    return keys;
+}
+
+static void every_place_takes_every_kind(void **state)
+{
+    static const struct {
+        const char *typed;
+        const char *field;
+        const char *value;
+    } cases[] = {
+        {"header.t", "header.t", "acme"},   {"HEADER.t", "header.t", "acme"},
+        {"label.v", "label.v", "2"},        {"Label.v", "label.v", "2"},
+        {"body./id", "body./id", "7"},      {"BODY./id", "body./id", "7"},
+        {"key.tenant", "header.t", "acme"}, {"KEY.tenant", "header.t", "acme"},
+    };
+    Arena *arena = *state;
+    const BusinessKeys *keys = tenant_key(arena);
+    Letter *letter = short_letter(arena, "h.t=acme body={\"id\":7}");
+    Letter__LabelsEntry *label = PROTO_NEW(arena, letter__labels_entry);
+    label->key = "v";
+    label->value = "2";
+    ARENA_APPEND(arena, letter->labels, letter->n_labels, label);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *typed = cases[i].typed;
+        const char *terms = arena_printf(arena, "has:%s %s:%s", typed, typed, cases[i].value);
+        Field field;
+        OncePer once_per;
+        Query *query = NULL;
+        Bytes value;
+        Error err;
+        assert_ok(field_parse(arena, typed, keys, &field, &err));
+        assert_ok(once_per_parse(arena, typed, keys, &once_per, &err));
+        assert_ok(query_parse(arena, terms, keys, 0, &query, &err));
+
+        assert_string_equal(field.text, cases[i].field);
+        assert_string_equal(once_per.field.text, cases[i].field);
+        assert_true(field_read(arena, &field, letter, &value));
+        assert_true(bytes_is(value, cases[i].value));
+        assert_true(query_matches(query, letter));
+    }
+}
+
+static void a_key_cannot_be_defined_by_a_key(void **state)
+{
+    Field field;
+    Error err;
+
+    assert_false(field_parse_definition(*state, "key.tenant", &field, &err));
+
+    assert_string_equal(err.message, "write header.NAME, label.NAME or body./json/pointer");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(every_place_takes_every_kind),
+        ARENA_TEST(a_key_cannot_be_defined_by_a_key),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
