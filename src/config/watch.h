@@ -1,6 +1,6 @@
 /* config/watch.h: the settings of rules, alerts and notifiers. */
 #pragma once
-#include "config/lists.h"
+#include "base/lists.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "letter/query/query.h"
 #include "json/patch.h"

@@ -5,7 +5,7 @@
 #include "protobuf/field.h"
 #include "protobuf/json.h"
 #include "protobuf/scalar.h"
-#include "json/token.h"
+#include "json/encode.h"
 
 /* Real headers take up to six times their JSON in memory; a list of empty objects, up to seventy.
  */

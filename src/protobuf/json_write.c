@@ -3,7 +3,7 @@
 #include "google/protobuf/duration.pb-c.h"
 #include "protobuf/field.h"
 #include "protobuf/json.h"
-#include "json/token.h"
+#include "json/encode.h"
 
 #include <inttypes.h>
 #include <math.h>

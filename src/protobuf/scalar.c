@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "google/protobuf/duration.pb-c.h"
 #include "protobuf/field.h"
-#include "json/token.h"
+#include "json/encode.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "api/exchange.h"
 #include "protobuf/json.h"
 #include "support/test.h"
-#include "json/token.h"
+#include "json/encode.h"
 
 #include <jansson.h>
 #include <string.h>

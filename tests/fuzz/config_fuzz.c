@@ -1,11 +1,11 @@
 /* fuzz/config_fuzz.c: what an operator types. An input that begins with "dlo" is a command line
  * with a word on each line; any other is a config file, and its first line also a broker's URL. */
 #include "broker/driver.h"
-#include "broker/url.h"
 #include "cli/arguments.h"
 #include "config/node.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
+#include "net/url.h"
 #include "watch/watcher.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* api/http/reply.c: building answers and handing them to libmicrohttpd. */
 #include "api/http/reply.h"
 
-#include "json/token.h"
+#include "json/encode.h"
 
 #include <microhttpd.h>
 

@@ -1,6 +1,7 @@
 /* broker/activemq/settings.h: an ActiveMQ broker's URL and options, read and checked. */
 #pragma once
-#include "broker/url.h"
+#include "config/config.h"
+#include "net/url.h"
 
 typedef struct {
     BrokerUrl url;

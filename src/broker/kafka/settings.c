@@ -2,7 +2,7 @@
 #include "broker/kafka/settings.h"
 
 #include "broker/kafka/owner.h"
-#include "broker/url.h"
+#include "net/url.h"
 
 #include <string.h>
 

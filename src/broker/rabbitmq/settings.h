@@ -1,6 +1,7 @@
 /* broker/rabbitmq/settings.h: a RabbitMQ broker's URL and options, read and checked. */
 #pragma once
-#include "broker/url.h"
+#include "config/config.h"
+#include "net/url.h"
 
 enum {
     /* The longest queue name, routing key, header name or text property. */

@@ -2,7 +2,7 @@
 #include "access/token.h"
 
 #include "cli/command.h"
-#include "json/token.h"
+#include "json/encode.h"
 
 static bool run_token(Cli *cli, Error *err)
 {

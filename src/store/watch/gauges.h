@@ -1,6 +1,6 @@
 /* store/watch/gauges.h: the metrics that are read straight from the store's tables. */
 #pragma once
-#include "config/lists.h"
+#include "base/lists.h"
 #include "store/store.h"
 #include "telemetry/metrics.h"
 

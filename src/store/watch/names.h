@@ -1,6 +1,6 @@
 /* store/watch/names.h: a list of names as a parameter. Only for files in store/. */
 #pragma once
-#include "config/lists.h"
+#include "base/lists.h"
 #include "store/pg/statement.h"
 
 static inline DbValue db_names(Arena *arena, TextList names)

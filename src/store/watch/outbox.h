@@ -2,7 +2,7 @@
  * Taking one leases it, so that no other replica sends it meanwhile. */
 #pragma once
 #include "base/arena.h"
-#include "config/lists.h"
+#include "base/lists.h"
 #include "dlo/v1/watch_service.pb-c.h"
 #include "store/store.h"
 

@@ -1,7 +1,7 @@
 /* store/watch/rules.h: whose turn it is to act for a rule, and what each rule has done. */
 #pragma once
 #include "base/id.h"
-#include "config/lists.h"
+#include "base/lists.h"
 #include "dlo/v1/watch_service.pb-c.h"
 #include "store/store.h"
 

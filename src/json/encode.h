@@ -1,4 +1,4 @@
-/* json/token.h: JSON's strings and numbers, read and written without a tree. jansson would
+/* json/encode.h: JSON's strings and numbers, read and written without a tree. jansson would
  * refuse the largest 64-bit integers and take many times the input's size in memory. */
 #pragma once
 #include "base/bytes.h"

@@ -1,5 +1,5 @@
-/* broker/url_test.c: brokers' URLs, and that no password shows. */
-#include "broker/url.h"
+/* net/url_test.c: brokers' URLs, and that no password shows. */
+#include "net/url.h"
 #include "support/test.h"
 
 #include <string.h>

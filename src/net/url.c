@@ -1,5 +1,5 @@
-/* broker/url.c: URLs with several hosts, which GUri refuses. */
-#include "broker/url.h"
+/* net/url.c: URLs with several hosts, which GUri refuses. */
+#include "net/url.h"
 
 #include "net/scheme.h"
 

@@ -1,5 +1,5 @@
-/* json/token.c: escaping, unescaping and base64. */
-#include "json/token.h"
+/* json/encode.c: escaping, unescaping and base64. */
+#include "json/encode.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* config/lists.h: the two kinds of list that settings of any section may be. */
+/* base/lists.h: lists of texts, and of named values. */
 #pragma once
 #include <stddef.h>
 

@@ -1,6 +1,10 @@
-/* broker/url.h: a broker's URL: scheme://user:password@host1:port,host2:port/path?name=value */
+/* net/url.h: a broker's URL: scheme://user:password@host1:port,host2:port/path?name=value */
 #pragma once
-#include "config/config.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/lists.h"
+
+#include <stdint.h>
 
 typedef struct {
     const char *host; /* An IPv6 address has no brackets here. */
