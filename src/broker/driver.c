@@ -5,7 +5,7 @@
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
-#include "net/scheme.h"
+#include "net/url.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* config/brokers.c: the brokers, and what is drained from each. */
 #include "config/sections.h"
 
-#include "net/scheme.h"
+#include "net/url.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* config/notifiers.c: where notices go. */
 #include "config/sections.h"
 
-#include "net/scheme.h"
+#include "net/url.h"
 
 #include <string.h>
 

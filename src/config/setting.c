@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
-#include "net/scheme.h"
+#include "net/url.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,14 @@
 /* net/url.c: URLs with several hosts, which GUri refuses. */
 #include "net/url.h"
 
-#include "net/scheme.h"
-
 #include <string.h>
+
+/* g_uri_peek_scheme does the same, but keeps each answer for good. */
+char *scheme_of(const char *url)
+{
+    g_autofree char *scheme = g_uri_parse_scheme(url);
+    return scheme ? g_ascii_strdown(scheme, -1) : NULL;
+}
 
 static bool decode(Arena *arena, const char *text, const char **out, Error *err)
 {

@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* Of any URL: in lower case, or NULL when there is none. The caller frees it. */
+char *scheme_of(const char *url);
+
 typedef struct {
     const char *host; /* An IPv6 address has no brackets here. */
     uint16_t port;
