@@ -49,6 +49,11 @@ def _java(version: str, *classes: str) -> list[object]:
     return [require_tool("java"), *QUICK_JVM, "-cp", f"{compiled}:{libraries}", classes[0]]
 
 
+def client_command(*classes: str) -> list[object]:
+    """Runs a JMS application of tests/jms."""
+    return _java("5", *classes)
+
+
 class ActiveMQ:
     """Runs from `with` to its end. tests/jms has its policies, and the rights of "guest".
 
@@ -61,7 +66,7 @@ class ActiveMQ:
         self._certificates = certificates
         self._java = _java(version, "ArtemisBroker" if self.is_artemis else "ClassicBroker")
         self._java[-3:-3] = jvm_options
-        self._client_java = _java("5", "JmsClient", "Messages")
+        self._client_java = client_command("JmsClient", "Messages")
 
     def __enter__(self) -> "ActiveMQ":
         self.folder = Path(tempfile.mkdtemp(prefix="dlo-activemq-"))

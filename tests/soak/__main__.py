@@ -15,7 +15,7 @@ from soak.audit import Account, audit
 from soak.cluster import Cluster
 from soak.growth import growth_in
 from soak.lanes import Lane, open_lanes
-from soak.results import keep_evidence, summary
+from soak.results import keep_evidence, shop_summary, summary
 from soak.run import Run, log
 from soak.schedule import schedule
 
@@ -25,7 +25,9 @@ def parse_options() -> argparse.Namespace:
     option = parser.add_argument
     option("--letters", type=int, default=1_000_000, help="to acknowledge (%(default)s)")
     option("--faults", type=int, default=200, help="to strike (%(default)s)")
-    option("--seed", type=int, default=random.randrange(10**6), help="of the faults (random)")
+    option(
+        "--seed", type=int, default=random.randrange(10**6), help="of faults and habits (random)"
+    )
     option("--minutes", type=int, default=120, help="after which the run fails (%(default)s)")
     options = parser.parse_args()
     if options.faults < 0 or options.minutes < 1 or options.letters < 100 * (options.faults + 1):
@@ -55,9 +57,12 @@ def soak(cluster: Cluster, options: argparse.Namespace) -> bool:
         lanes = open_lanes(cluster)
         run = Run(cluster, lanes)
         run.play(faults, options.letters)
+        audits = {shop.name: shop.audit() for shop in cluster.shops}
+        log.info("the shops:\n%s", shop_summary({name: each[0] for name, each in audits.items()}))
         accounts = audit(cluster, lanes)
         log.info("the ledgers:\n%s", summary(accounts, faults, run.samples))
         problems = [each for account in accounts for each in account.problems]
+        problems += [each for _, found in audits.values() for each in found]
         problems += growth_in(run.samples)
         assert not problems, "\n".join(problems)
     except (Exception, KeyboardInterrupt):
@@ -78,7 +83,7 @@ def main() -> int:
     signal.signal(signal.SIGALRM, time_out)
     signal.alarm(60 * options.minutes)
     with ExitStack() as stack:
-        if not soak(Cluster(stack, folder), options):
+        if not soak(Cluster(stack, folder, options.seed), options):
             return 1
     log.info("passed")
     shutil.rmtree(folder)

@@ -84,11 +84,14 @@ def audit(cluster: Cluster, lanes: Sequence[Lane]) -> list[Account]:
     """Call it at rest. It stops the replicas, so that no late publish escapes it."""
     dlo = cluster.replicas[1]
     accounts = {lane.target: Account(lane) for lane in lanes}
+    of_shops = {queue for shop in cluster.shops for queue in shop.queues}
     for letter in kept(dlo, cluster.archive):
-        accounts[letter.origin.queue].copies.append(Copy.of(letter))
+        if letter.origin.queue not in of_shops:
+            accounts[letter.origin.queue].copies.append(Copy.of(letter))
     for page in dlo.pages("ListJobs", states=[pb.JOB_STATE_DONE], page_size=1000):
         for job in page.jobs:
-            accounts[job.targets[0].queue].jobs.append(job)
+            if job.targets[0].queue not in of_shops:
+                accounts[job.targets[0].queue].jobs.append(job)
     for target, account in accounts.items():
         in_store = sum(not copy.archived for copy in account.copies)
         if (counted := count(dlo, f"queue:{target}")) != in_store:

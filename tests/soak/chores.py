@@ -18,7 +18,10 @@ def replay_open_letters(caller: Caller, lane: Lane) -> bool:
     while not job.HasField("end_time"):
         time.sleep(POLL_S)
         if job.state == pb.JOB_STATE_PAUSED:
-            raise AssertionError(f"a job paused:\n{job}")
+            # Nothing consumes a lane's target, but a burst of new letters is a rise in failures.
+            is_rise = job.pause_reason == pb.PAUSE_REASON_DEATHS and job.died_again == 0
+            assert is_rise, f"a job paused:\n{job}"
+            caller.insist("ResumeJob", id=job.id)
         job = caller.insist("GetJob", id=job.id).job
         parts = job.pending, job.published, job.failed, job.skipped, job.cancelled, job.in_doubt
         assert sum(parts) == job.total == plan.total, f"the counts do not add up:\n{job}"

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from habits.refunds import Refunds
+from habits.shop import Shop, open_shops
 from harness.activemq import ActiveMQ
 from harness.certificates import Certificates
 from harness.kafka import Kafka
@@ -16,13 +18,14 @@ from harness.rabbitmq import RabbitMQ
 from harness.server import Dlo
 from soak.brokers import KAFKA_GROUP
 from soak.faults import Target
+from soak.workers import Caller
 
 
 class Cluster:
     """Its servers last as long as `stack`. The archive is a folder in `folder`."""
 
-    def __init__(self, stack: ExitStack, folder: Path) -> None:
-        self._stack = stack
+    def __init__(self, stack: ExitStack, folder: Path, seed: int) -> None:
+        self._stack, self._seed = stack, seed
         self.folder, self.archive = folder, folder / "archive"
         self.archive.mkdir()
         (folder / "tls").mkdir()
@@ -32,6 +35,7 @@ class Cluster:
         self.kafka = Kafka(certificates, session_s=6)
         self.activemq = ActiveMQ("5", certificates)
         self.replicas: list[Dlo] = []
+        self.shops: Sequence[Shop] = []
         self.targets: dict[str, Target] = {}
         self._servers = {
             name: getattr(self, name) for name in ("postgres", "rabbitmq", "kafka", "activemq")
@@ -40,7 +44,14 @@ class Cluster:
             list(pool.map(stack.enter_context, self._servers.values()))
 
     def start_replicas(self, drains: dict[str, list[dict[str, str]]]) -> None:
-        """`drains` are those of each broker, as in the config."""
+        """`drains` are those of each broker, as in the config. The shops add their own."""
+        refunds = self._stack.enter_context(Refunds(self._seed))
+        nodes = self.rabbitmq, self.kafka, self.activemq
+        self.shops = open_shops(
+            self._stack, self._seed, "shop", nodes, KAFKA_GROUP, has_faults=True
+        )
+        for shop in self.shops:
+            drains[shop.broker].append({"from": shop.queue.dead})
         self.database = self.postgres.create_database()
         to_store = [self._proxy(self.postgres.port) for _ in range(2)]
         to_rabbitmq, to_activemq = self._proxy(self.rabbitmq.port), self._proxy(self.activemq.port)
@@ -55,6 +66,8 @@ class Cluster:
         config = {
             "brokers": {name: each | {"drain": drains[name]} for name, each in brokers.items()},
             "archive": {"url": self.archive.as_uri(), "automatic": False, "file_letters": 500},
+            "rules": [rule for shop in self.shops for rule in shop.rules(refunds)],
+            "notifiers": {"refunds": refunds.notifier},
         }
         links = {
             "postgres": to_store,
@@ -70,6 +83,8 @@ class Cluster:
         doors = [self._proxy(replica.grpc_port) for replica in self.replicas]
         self.targets["callers"] = Target(None, doors)
         self.addresses: Sequence[str] = [f"127.0.0.1:{door.port}" for door in doors]
+        for shop in self.shops:
+            shop.use(lambda: Caller(self.addresses).insist)
 
     def _proxy(self, port: int) -> Proxy:
         return self._stack.enter_context(Proxy(port))

@@ -2,17 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from typing import TypeVar
 
 import psycopg
 
+from habits.ledger import Balance
 from soak.audit import Account
 from soak.cluster import Cluster
 from soak.growth import Usage, early_and_late
 from soak.lanes import Lane
 from soak.schedule import Fault
+
+T = TypeVar("T")
 
 ROWS: dict[str, Callable[[Account], int]] = {
     "acknowledged": lambda account: account.in_dlo.acknowledged,
@@ -32,15 +36,33 @@ ROWS: dict[str, Callable[[Account], int]] = {
 }
 
 
-def summary(accounts: Sequence[Account], faults: Sequence[Fault], samples: Sequence[Usage]) -> str:
+SHOP_ROWS: dict[str, Callable[[Balance], int]] = {
+    "due": lambda balance: balance.due,
+    "paid": lambda balance: balance.paid,
+    "refunded": lambda balance: balance.refunded,
+    "open or doubtful": lambda balance: balance.held,
+    "**lost**": lambda balance: len(balance.lost),
+    "**doubled**": lambda balance: len(balance.doubled),
+    "repeated by a resend or a hazard": lambda balance: balance.excused,
+}
+
+
+def _table(columns: Mapping[str, T], rows: Mapping[str, Callable[[T], int]]) -> list[str]:
     """Markdown, as docs/soak.md has it."""
-    table = [["", *(account.lane.name for account in accounts), "all"]]
-    table.append(["---", *["--:"] * (len(accounts) + 1)])
-    for name, figure in ROWS.items():
-        figures = [figure(account) for account in accounts]
+    table = [["", *columns, "all"], ["---", *["--:"] * (len(columns) + 1)]]
+    for name, figure in rows.items():
+        figures = [figure(column) for column in columns.values()]
         table.append([name, *(f"{each:,}" for each in [*figures, sum(figures)])])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = [f"| {' | '.join(map(str.rjust, row, widths))} |" for row in table]
+    return [f"| {' | '.join(map(str.rjust, row, widths))} |" for row in table]
+
+
+def shop_summary(balances: Mapping[str, Balance]) -> str:
+    return "\n".join(_table(balances, SHOP_ROWS))
+
+
+def summary(accounts: Sequence[Account], faults: Sequence[Fault], samples: Sequence[Usage]) -> str:
+    lines = _table({account.lane.name: account for account in accounts}, ROWS)
     early, late = early_and_late(samples)
     return "\n".join(
         [

@@ -6,22 +6,28 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import grpc
 
+from habits.shop import Shop
 from harness.letters import count
+from harness.threads import in_background
 from harness.waiting import wait_until
 from soak.chores import archive_handled_letters, replay_open_letters
 from soak.cluster import Cluster
 from soak.growth import Usage, usage_of
 from soak.lanes import Drained, Lane
-from soak.schedule import Fault
-from soak.workers import Caller, Worker, in_background
+from soak.schedule import OF_LINKS, Fault
+from soak.workers import Caller, Worker
 
 RESTS = 12
 AIM_S = 2
+LETTERS_PER_PAYMENT = 250  # In each shop.
+PAYMENTS_LEAST = 8  # In a burst, so that some are surely processed by the next rest.
+# A broker confirms neither an acknowledgement nor a rejection, and writes them out a little later.
+BROKER_WRITE_S = 2
 # For each step of catching up. Only a failing run waits this long.
 RECOVERY_S = 600
 
@@ -44,7 +50,13 @@ class Run:
         self._archiver = Worker(
             "archiving", partial(archive_handled_letters, Caller(cluster.addresses))
         )
-        self._workers = [*self._producers, *self._replayers, self._archiver]
+        self._payments = 0  # That each shop is to have sold.
+        self._traders = [
+            Worker(f"trading in {shop.name}", partial(self._trade, shop)) for shop in cluster.shops
+        ]
+        self._workers = [*self._producers, *self._replayers, self._archiver, *self._traders]
+        self._is_closing = False
+        self._settled: set[Shop] = set()
         self._striking: list[tuple[Fault, Future[None]]] = []
         self._progress: dict[str, int] = {}
         self._over = threading.Event()
@@ -59,22 +71,45 @@ class Run:
         between_rests = max(len(faults) // RESTS, 8)
         bursts = len(faults) + 1
         self._burst(letters / bursts)
+        self._is_closing = not faults
         self._rest()
         for fault in faults:
             self._make_way_for(fault)
+            absence = self._send_shops_away(fault)
             self._burst(letters * (fault.number + 1) / bursts)
             if fault.aims:
                 self._aim(fault)
             else:
                 time.sleep(fault.delay_s)
-            self._striking.append((fault, in_background(partial(self._strike, fault))))
+            self._striking.append((fault, in_background(partial(self._strike, fault, absence))))
             if (len(faults) - fault.number) % between_rests == 0:
+                self._is_closing = fault is faults[-1]
                 self._rest()
+
+    def _trade(self, shop: Shop) -> bool:
+        if len(shop.books.payments) < self._payments:
+            shop.trade(self._payments)
+        if self._is_closing and shop not in self._settled:
+            shop.settle(RECOVERY_S)
+            self._settled.add(shop)
+        return len(shop.books.payments) == self._payments
+
+    def _send_shops_away(self, fault: Fault) -> ExitStack:
+        """A broker that goes down under a consumer repeats or loses work, and dlo has no part."""
+        absence = ExitStack()
+        if fault.kind not in OF_LINKS:
+            for shop in self._cluster.shops:
+                if shop.broker == fault.target:
+                    absence.enter_context(shop.away())
+        if fault.kind == "kill" and fault.target in ("rabbitmq", "activemq"):
+            time.sleep(BROKER_WRITE_S)
+        return absence
 
     def _burst(self, letters: float) -> None:
         """Sets everything going at once, so that the next fault finds it in the middle."""
         for lane in self._lanes:
             lane.quota = math.ceil(letters * lane.percent / 100)
+        self._payments = max(int(letters / LETTERS_PER_PAYMENT), self._payments + PAYMENTS_LEAST)
         for worker in self._workers:
             worker.nudge()
 
@@ -89,11 +124,12 @@ class Run:
                     return
                 time.sleep(0.02)
 
-    def _strike(self, fault: Fault) -> None:
+    def _strike(self, fault: Fault, absence: ExitStack) -> None:
         log.info("%s", fault)
         with self._cluster.targets[fault.target].suffering(fault.kind):
             if self._over.wait(fault.hold_s):
                 raise InterruptedError  # No server may start behind the back of the clean-up.
+        absence.close()
         log.debug("fault %d is over", fault.number)
 
     def _make_way_for(self, fault: Fault) -> None:
@@ -116,11 +152,14 @@ class Run:
         """dlo must catch up by itself, with all that it does."""
         self._await(lambda: not self._busy_targets(), "the faults to end")
         self._finish(self._producers)
+        for trader in self._traders:
+            trader.nudge()
         for lane in self._lanes:
             if isinstance(lane, Drained):
                 self._await(partial(lane.broker.is_drained, lane.source), f"draining {lane.name}")
         self._finish(self._replayers)
         self._finish([self._archiver])
+        self._finish(self._traders)
         self._check_progress()
         time.sleep(6)  # dlo gives free memory back every five seconds.
         self.samples.append(usage_of(self._cluster.replicas[1].process.pid))
@@ -149,6 +188,7 @@ class Run:
         for lane in self._lanes:
             query = f"queue:{lane.target} state:replayed"
             progress[lane.name] = count(self._cluster.replicas[1], query)
+        progress |= {f"the shop {each.name}": each.books.processed for each in self._cluster.shops}
         progress["imports"] += progress["archiving"]
         idle = [name for name, done in progress.items() if done <= self._progress.get(name, 0)]
         assert not idle, f"nothing came of {idle} since the last rest"

@@ -1,7 +1,6 @@
 """The threads that keep dlo busy, and their way to it."""
 
 import itertools
-import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,6 +9,7 @@ from typing import Any
 import grpc
 
 from harness.api import Client
+from harness.threads import in_background
 
 RETRY_PAUSE_S = 0.3
 _PASSING = {
@@ -40,6 +40,9 @@ class Caller(Client):
         except grpc.RpcError as error:
             if error.code() in _PASSING:
                 raise
+            # A first attempt, whose answer was lost, has let the job run to its end.
+            if method == "ResumeJob" and error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                return None
             raise AssertionError(f"{method}: {error.code().name}: {error.details()}") from None
         self._failures = 0
         return result
@@ -50,20 +53,6 @@ class Caller(Client):
                 return self.call(method, **fields)
             except grpc.RpcError:
                 time.sleep(RETRY_PAUSE_S)
-
-
-def in_background(work: Callable[[], Any]) -> Future[Any]:
-    """Unlike an executor's, its thread does not keep a failed run from ending."""
-    future: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 class Worker:
