@@ -45,3 +45,10 @@ CREATE VIEW letter_send AS
 SELECT id, state, doubt, replay_count, job, sent_at, sent_body, sent_correlation, sent_key,
        target, origin, cause
   FROM letter;
+
+-- The depth at which a job found that a target drops its oldest messages.
+CREATE TABLE target_limit (
+    target   int8 PRIMARY KEY, -- as origin.id
+    depth    int8 NOT NULL,
+    found_at timestamptz NOT NULL
+);

@@ -34,6 +34,8 @@ Ruling breaker_judge(Arena *arena, const Job *job, JobMark since, uint64_t rise)
 {
     uint64_t sent = job_mark(job).sent - since.sent;
     uint64_t died = job->died_again - since.died;
+    /* No more can have failed than were sent. */
+    rise = MIN(rise, sent - MIN(sent, died));
     rise = rise < SAMPLE_LEAST ? 0 : rise;
     if (sent == 0 || !job_has_too_many_deaths(job, died + rise, MAX(sent, SAMPLE_LEAST)))
         return (Ruling){0};

@@ -156,11 +156,13 @@ Evicted eviction_extent(const EvictionGuard *guard)
     g_assert(guard->suspect_count > 0);
     /* With other senders, nobody knows how many of those that it has are the job's. */
     int64_t kept = guard->has_producers ? 0 : guard->last.depth_after;
-    return (Evicted){kept, guard->sent - guard->suspects[0].gone_before - kept};
+    return (Evicted){kept, guard->sent - guard->suspects[0].gone_before - kept,
+                     guard->last.depth_after};
 }
 
-uint64_t eviction_safe_depth(const EvictionGuard *guard)
+uint64_t eviction_safe_depth(uint64_t max_depth, int64_t limit, int64_t depth)
 {
-    int64_t depth = guard->last.depth_after;
-    return (uint64_t)(depth - depth / 10);
+    bool was_raised = depth > 2 * limit;
+    uint64_t safe = limit > 0 && !was_raised ? (uint64_t)(limit - limit / 10) : UINT64_MAX;
+    return max_depth > 0 ? MIN(max_depth, safe) : safe;
 }

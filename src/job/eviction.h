@@ -51,9 +51,11 @@ bool eviction_note_rest(EvictionGuard *guard, int64_t depth, int64_t rested_us);
 
 /* What a target may have dropped, counted back from the latest message that it was sent. */
 typedef struct {
-    int64_t kept; /* The latest ones, which it still had. */
-    int64_t lost; /* Those before them. Some may be other senders' messages. */
+    int64_t kept;  /* The latest ones, which it still had. */
+    int64_t lost;  /* Those before them. Some may be other senders' messages. */
+    int64_t limit; /* The depth at which it does. */
 } Evicted;
 Evicted eviction_extent(const EvictionGuard *guard);
-/* A depth that leaves some room for other senders. */
-uint64_t eviction_safe_depth(const EvictionGuard *guard);
+/* How deep a job may fill a target that has `depth` now: UINT64_MAX for as deep as it likes. Below
+ * a known `limit` it leaves some room for other senders. Each of the two may be 0 for none. */
+uint64_t eviction_safe_depth(uint64_t max_depth, int64_t limit, int64_t depth);

@@ -46,9 +46,6 @@ void job_pause_for(JobRecord *record, Ruling ruling)
     job->state = JOB_STATE__JOB_STATE_PAUSED;
     job->pause_reason = ruling.pause;
     job->detail = ruling.detail;
-    if (ruling.max_depth > 0 &&
-        (job->pace->max_depth == 0 || ruling.max_depth < job->pace->max_depth))
-        job->pace->max_depth = ruling.max_depth;
 }
 
 void job_begin_step(JobRecord *record, int64_t step)

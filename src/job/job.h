@@ -31,7 +31,6 @@ typedef struct {
 typedef struct {
     PauseReason pause;
     const char *detail; /* Why it must pause or, without a `pause`, wait. */
-    uint64_t max_depth; /* Or 0. What a target has shown that it can hold. */
 } Ruling;
 
 JobMark job_mark(const Job *job);

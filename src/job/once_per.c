@@ -29,10 +29,10 @@ bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, On
                      "body./json/pointer");
 }
 
-static Id digest_for(const Origin *target, Bytes name, Bytes value)
+static Id digest_for(const Origin *target, Bytes group, Bytes name, Bytes value)
 {
     return digest_id(DIGEST_OF(bytes_of_string(target->broker), bytes_of_string(target->queue),
-                               bytes_of(&target->topic, sizeof target->topic), name, value));
+                               bytes_of(&target->topic, sizeof target->topic), group, name, value));
 }
 
 LetterValues once_per_values(const OncePer *once_per, const Letter *letter, const Origin *target)
@@ -40,24 +40,27 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
     const Origin *origin = letter->origin;
     const Message *message = letter->message;
     LetterValues values = {0};
+    /* Two groups that failed on one record each need it back. */
+    Bytes group = origin->offset_value_case ? origin->consumer : BYTES("");
     if (origin->offset_value_case && origin->partition_value_case) {
         Digest place = DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue),
                                  bytes_of(&origin->partition, sizeof origin->partition),
                                  bytes_of(&origin->offset, sizeof origin->offset));
-        values.offset = digest_for(target, BYTES("offset"), bytes_of(&place, sizeof place));
+        values.offset = digest_for(target, group, BYTES("offset"), bytes_of(&place, sizeof place));
     }
     if (message->id.len > 0)
-        values.content = digest_for(target, message->id, message_body(message));
+        values.content = digest_for(target, group, message->id, message_body(message));
 
     if (once_per->kind == ONCE_PER_MESSAGE)
         values.value = id_is_set(values.content) ? values.content : values.offset;
     if (once_per->kind == ONCE_PER_MESSAGE_ID && message->id.len > 0)
-        values.value = digest_for(target, BYTES("message-id"), message->id);
+        values.value = digest_for(target, BYTES(""), BYTES("message-id"), message->id);
     if (once_per->kind == ONCE_PER_SELECTOR) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
         if (selector_read(arena, &once_per->selector, letter, &value) && value.len > 0)
-            values.value = digest_for(target, bytes_of_string(once_per->selector.text), value);
+            values.value =
+                digest_for(target, BYTES(""), bytes_of_string(once_per->selector.text), value);
     }
     return values;
 }

@@ -6,11 +6,14 @@
 
 enum {
     SLICES = 8,
+    SLICES_MAX = 64,
     /* Failures in fewer slices than this are bursts. */
     STEADY_SLICES = 3,
     /* The background is taken to be within this many standard deviations of its mean. */
     DEVIATIONS = 4,
 };
+
+#define SLICE_LEAST_US (250 * MILLISECOND_US)
 
 static double count_between(const Failures *failures, int64_t from_us, int64_t to_us)
 {
@@ -44,6 +47,25 @@ static double steady_rate(const Failures *before, int64_t span_us)
     return busy >= STEADY_SLICES ? sum / (double)(kept * slice_us) : 0;
 }
 
+/* A replay that fails at once shows as a burst at the start, even in a background that hides it in
+ * the total. */
+static double burst_at_start(const Failures *during)
+{
+    double burst = 0;
+    int64_t length_us = during->to_us - during->from_us;
+    for (int slices = SLICES; slices <= SLICES_MAX && length_us / slices >= SLICE_LEAST_US;
+         slices *= 2) {
+        int64_t slice_us = length_us / slices;
+        double most = 0;
+        for (int64_t from_us = during->from_us + slice_us; from_us + slice_us <= during->to_us;
+             from_us += slice_us)
+            most = fmax(most, count_between(during, from_us, from_us + slice_us));
+        double first = count_between(during, during->from_us, during->from_us + slice_us);
+        burst = fmax(burst, first - most - 1.5 * sqrt(most));
+    }
+    return burst;
+}
+
 uint64_t rise_above_background(const Failures *before, const Failures *during)
 {
     int64_t half_us = MAX((during->to_us - during->from_us) / 2, 1);
@@ -58,5 +80,6 @@ uint64_t rise_above_background(const Failures *before, const Failures *during)
         if (in_half <= 3 * late + 6)
             expected = MAX(expected, 2 * MIN(in_half, late + 1));
     }
-    return (uint64_t)MAX((double)during->count - expected - DEVIATIONS * sqrt(expected), 0);
+    return (uint64_t)fmax((double)during->count - expected - DEVIATIONS * sqrt(expected),
+                          burst_at_start(during));
 }

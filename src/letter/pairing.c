@@ -1,4 +1,4 @@
-/* letter/pairing.c: sure pairs first, then near misses, then records that came twice. */
+/* letter/pairing.c: repeats first, then sure pairs, then near misses. */
 #include "letter/pairing.h"
 
 #include "base/digest.h"
@@ -124,7 +124,7 @@ static void doubt(Part *part)
 
 static bool is_alone(const Part *part)
 {
-    return !part->is_stored && !part->partner;
+    return !part->is_stored && !part->partner && !part->lineage.may_be_repeat;
 }
 
 /* A part, and what it is grouped by. */
@@ -174,8 +174,49 @@ static void doubt_near_misses(const Member *group, size_t count, int64_t window_
     }
 }
 
+/* A consumer may park a record again after a crash, park a message and reject it too, or report
+ * each time that it is given the message. */
+static bool is_same_part_again(const Part *first, const Part *second)
+{
+    const Letter *a = first->letter;
+    const Letter *b = second->letter;
+    bool has_same_kind = is_report(first) == is_report(second) || a->reported_message;
+    bool is_same_record = letters_share_position(a, b);
+    if (!has_same_kind || !(is_same_record || (b->message->id.len > 0 &&
+                                               bytes_equal(a->message->id, b->message->id))))
+        return false;
+    /* Reports without a time do not say that they tell of different attempts at one message. */
+    if (is_report(second) && !(a->failure->time && b->failure->time))
+        return false;
+    /* Each group that fails on a record may have its own dead-letter topic. */
+    if (is_same_record && !is_report(second) && !g_str_equal(a->source->queue, b->source->queue))
+        return false;
+    bool may_be_second_death = first->sent_at_us != 0 && !second->lineage.has_header &&
+                               failure_order(b, first->sent_at_us) != FAILED_BEFORE;
+    return !may_be_second_death &&
+           id_equal(first->lineage.mark.letter, second->lineage.mark.letter) &&
+           letters_agree(a, b) == AGREEMENT_FULL;
+}
+
+/* Before any pairing, so that a repeat takes no equal message's half. */
+static void doubt_repeats(const Member *group, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Part *second = group[i].part;
+        bool has_identity =
+            second->letter->message->id.len > 0 || letter_has_position(second->letter);
+        for (size_t j = 0; j < i && has_identity && is_alone(second); j++) {
+            if (is_same_part_again(group[j].part, second)) {
+                second->lineage.may_be_repeat = true;
+                doubt(second);
+            }
+        }
+    }
+}
+
 static void pair_group(const Member *group, size_t count, int64_t window_us)
 {
+    doubt_repeats(group, count);
     size_t reports = 0;
     for (size_t i = 0; i < count; i++)
         reports += is_report(group[i].part);
@@ -185,8 +226,8 @@ static void pair_group(const Member *group, size_t count, int64_t window_us)
     doubt_near_misses(group, count, window_us);
 }
 
-/* A consumer that stops between parking a record and committing its offset parks it again. */
-static bool is_same_record_again(const Part *first, const Part *second)
+/* A framework may serialise a record anew when it parks it, so its halves have different bodies. */
+static bool is_half_of_same_record(const Part *first, const Part *second)
 {
     const Letter *a = first->letter;
     const Letter *b = second->letter;
@@ -195,20 +236,16 @@ static bool is_same_record_again(const Part *first, const Part *second)
         return false;
     bool is_other_consumer = a->origin->consumer.len > 0 && b->origin->consumer.len > 0 &&
                              !bytes_equal(a->origin->consumer, b->origin->consumer);
-    if (is_other_consumer || (is_report(first) && is_report(second)))
-        return false;
-    return is_report(first) || is_report(second) ||
-           (g_str_equal(a->source->queue, b->source->queue) &&
-            letters_agree(a, b) == AGREEMENT_FULL);
+    return !is_other_consumer && is_report(first) != is_report(second);
 }
 
-static void doubt_repeated_records(const Member *group, size_t count,
-                                   G_GNUC_UNUSED int64_t window_us)
+static void doubt_halves_by_position(const Member *group, size_t count,
+                                     G_GNUC_UNUSED int64_t window_us)
 {
     for (size_t i = 0; i < count; i++) {
         Part *second = group[i].part;
         for (size_t j = 0; j < i && !second->is_stored && second->waits; j++)
-            if (is_same_record_again(group[j].part, second))
+            if (is_half_of_same_record(group[j].part, second))
                 doubt(second);
     }
 }
@@ -248,5 +285,5 @@ void parts_pair(Part *parts, size_t count, int64_t window_us)
         memcpy(&members[placed].key, &position, sizeof position);
         placed += position != 0;
     }
-    for_each_group(members, placed, window_us, doubt_repeated_records);
+    for_each_group(members, placed, window_us, doubt_halves_by_position);
 }

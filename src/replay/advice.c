@@ -6,6 +6,7 @@
 #include "replay/publishers.h"
 #include "store/causes.h"
 #include "store/drains.h"
+#include "store/job_eviction.h"
 #include "store/job_signs.h"
 #include "store/letters.h"
 
@@ -46,6 +47,12 @@ static void warn_of_letters(Adviser *adviser, uint64_t twins)
              "%" PRIu64 " of these letters look like the same message as another, by origin offset "
              "or by message id and body: --once-per message sends each message once",
              twins);
+    if (selection->without_consumer > 0)
+        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER,
+             "%" PRIu64
+             " of these letters name no consumer, so they go without x-dlo-for, and every "
+             "consumer of their target will act on them",
+             selection->without_consumer);
     if (selection->without_key > 0)
         warn(adviser, WARNING_KIND__WARNING_KIND_KEY_MISSING,
              "%s is missing from %" PRIu64
@@ -114,14 +121,23 @@ static bool warn_of_losses(Adviser *adviser, Db *db, Error *err)
     const Plan *plan = adviser->plan;
     Losses *overflows = NULL;
     Losses *expiries = NULL;
-    if (!targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_OVERFLOW, 0,
+    int64_t *limits = NULL;
+    if (!targets_limits(db, plan->targets, plan->n_targets, plan->pace, clock_now_us(),
+                        adviser->arena, &limits, err) ||
+        !targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_OVERFLOW, 0,
                         adviser->arena, &overflows, err) ||
         !targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_EXPIRED, 0,
                         adviser->arena, &expiries, err))
         return false;
     for (size_t i = 0; i < plan->n_targets; i++) {
         const Target *target = plan->targets[i];
-        if (overflows[i].count > 0)
+        if (limits[i] > 0)
+            warn(adviser, WARNING_KIND__WARNING_KIND_OVERFLOWED,
+                 "%s on %s dropped messages at a depth of %" PRId64
+                 ", so the job will wait for room below that: "
+                 "if you have raised its limit, give --max-depth",
+                 target->queue, target->broker, limits[i]);
+        else if (overflows[i].count > 0)
             warn(adviser, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s has overflowed before, so a fast replay may push live messages out: "
                  "see --max-depth",

@@ -133,8 +133,7 @@ static bool check_target(Sending *sending, TargetDepth *target, int64_t began_us
         eviction_note_rest(&target->guard, target->depth, clock_steady_us() - measured_us)) {
         Window *window = sending->window;
         Evicted evicted = eviction_extent(&target->guard);
-        Eviction eviction = {target->target, evicted, evicted.lost,
-                             eviction_safe_depth(&target->guard)};
+        Eviction eviction = {target->target, evicted, evicted.lost};
         ARENA_APPEND(window->arena, window->evictions, window->eviction_count, eviction);
         sending->has_ended = true;
     }

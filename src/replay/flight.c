@@ -24,11 +24,11 @@ static Ruling ruling_of_eviction(Arena *arena, const Eviction *eviction)
     return (Ruling){PAUSE_REASON__PAUSE_REASON_OVERFLOW,
                     arena_printf(arena,
                                  "%s on %s is full, and has dropped up to %" PRId64
-                                 " of its oldest messages to make "
-                                 "room; from now on the job fills it no deeper than %" PRIu64,
+                                 " of its oldest messages to make room; "
+                                 "for a day, jobs fill it no deeper than %" PRIu64,
                                  eviction->target->queue, eviction->target->broker,
-                                 eviction->dropped, eviction->safe_depth),
-                    eviction->safe_depth};
+                                 eviction->dropped,
+                                 eviction_safe_depth(0, eviction->evicted.limit, 0))};
 }
 
 static bool attempt_evictions(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)

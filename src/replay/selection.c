@@ -59,6 +59,8 @@ static bool judge_target(Selection *selection, const Letter *letter, const Route
         return false;
     if (reach)
         *out = hazard_of_target(reach, letter, route->target, accepted_by(selection));
+    selection->without_consumer += reach && !*out && letter->origin->consumer.len == 0 &&
+                                   reach_fans_out(reach, letter, route->target);
     if (*out && !selection->omission_texts[*out])
         selection->omission_texts[*out] =
             omission_text_for(selection->arena, *out, reach, route->target);

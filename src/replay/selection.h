@@ -30,6 +30,7 @@ typedef struct {
     const char *omission_texts[OMISSION_REASONS]; /* Where a broker had more to say. */
     const char **broker_troubles; /* For each of the config's that was out of reach. */
     uint64_t without_key;
+    uint64_t without_consumer; /* Of those that others will get too. */
     bool follows_offsets;
     bool is_limited;
     Target **targets; /* By the numbers that candidates have for them. */

@@ -20,7 +20,6 @@ typedef struct {
     const Origin *target;
     Evicted evicted; /* Once the window's outcomes are read: among the letters sent before it. */
     int64_t dropped; /* At most. */
-    uint64_t safe_depth;
 } Eviction;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "job/pace.h"
 #include "replay/evidence.h"
 #include "replay/flight.h"
+#include "store/job_eviction.h"
 
 #include <inttypes.h>
 
@@ -21,6 +22,8 @@ typedef struct {
     Pacer pacer;
     Evidence *evidence;
     Watch watch;
+    int64_t *limits; /* For each target: the depth at which it is known to evict, or 0. */
+    bool minds_depth;
     uint64_t window_limit;
     Signal *crowded;
     int64_t began_us;
@@ -51,30 +54,32 @@ static bool look(Worker *worker, Turn *turn, Error *err)
                                   err);
 }
 
-/* Only while nothing is in flight: the publishers are the sender's otherwise. */
-static bool measure_depth(Worker *worker, const Turn *turn, bool for_canary, Signs *signs,
-                          Error *err)
+static Origin address_of(const Target *target)
+{
+    Origin address = ORIGIN__INIT;
+    address.broker = target->broker;
+    address.queue = target->queue;
+    address.topic = target->topic;
+    return address;
+}
+
+/* Brokers are asked only while nothing is in flight: the publishers are the sender's otherwise. */
+static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error *err)
 {
     const Job *job = turn->record.job;
     for (size_t i = 0; i < job->n_targets; i++) {
-        Origin target = ORIGIN__INIT;
-        target.broker = job->targets[i]->broker;
-        target.queue = job->targets[i]->queue;
-        target.topic = job->targets[i]->topic;
+        Origin target = address_of(job->targets[i]);
         QueueFacts facts;
-        if (!publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err))
+        Fact is_empty = FACT_UNKNOWN;
+        if (!publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err) ||
+            (facts.depth < 0 && facts.exists != FACT_NO &&
+             !publishers_is_empty(worker->flight.publishers, &target, &is_empty, err)))
             return false;
         if (facts.depth >= signs->depth) {
             signs->depth = facts.depth;
             signs->deepest = job->targets[i];
         }
-        if (!for_canary || facts.depth >= 0)
-            continue;
-        Fact is_empty = FACT_UNKNOWN;
-        if (facts.exists != FACT_NO &&
-            !publishers_is_empty(worker->flight.publishers, &target, &is_empty, err))
-            return false;
-        if (is_empty != FACT_YES) {
+        if (facts.depth < 0 && is_empty != FACT_YES) {
             signs->unread = job->targets[i];
             signs->has_seen_unread = is_empty == FACT_NO;
         }
@@ -86,7 +91,7 @@ static bool watch_step(Worker *worker, Turn *turn, Error *err)
 {
     Signs signs = {.now_us = turn->record.now_us};
     g_autoptr(Db) db = NULL;
-    if ((!worker->watch.was_consumed && !measure_depth(worker, turn, true, &signs, err)) ||
+    if ((!worker->watch.was_consumed && !measure_depth(worker, turn, &signs, err)) ||
         !store_acquire(worker->source.store, &db, err) ||
         !evidence_read_step(worker->evidence, db, &turn->record, turn->arena, &signs, err))
         return false;
@@ -96,16 +101,22 @@ static bool watch_step(Worker *worker, Turn *turn, Error *err)
 
 static bool fit_to_depth(Worker *worker, Turn *turn, uint64_t *room, Error *err)
 {
-    uint64_t max_depth = turn->record.job->pace->max_depth;
-    Signs signs = {0};
-    if (!measure_depth(worker, turn, false, &signs, err))
-        return false;
-    if (signs.deepest)
-        *room = MIN(*room, max_depth - MIN(max_depth, (uint64_t)signs.depth));
-    if (*room == 0)
-        turn->ruling.detail = arena_printf(
-            turn->arena, "waiting for %s on %s to hold fewer than %" PRIu64 " messages",
-            signs.deepest->queue, signs.deepest->broker, max_depth);
+    const Job *job = turn->record.job;
+    for (size_t i = 0; i<job->n_targets && * room> 0; i++) {
+        Origin target = address_of(job->targets[i]);
+        QueueFacts facts = {.depth = -1};
+        if ((job->pace->max_depth > 0 || worker->limits[i] > 0) &&
+            !publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err))
+            return false;
+        if (facts.depth < 0)
+            continue;
+        uint64_t most = eviction_safe_depth(job->pace->max_depth, worker->limits[i], facts.depth);
+        *room = MIN(*room, most - MIN(most, (uint64_t)facts.depth));
+        if (*room == 0)
+            turn->ruling.detail = arena_printf(
+                turn->arena, "waiting for %s on %s to hold fewer than %" PRIu64 " messages",
+                target.queue, target.broker, most);
+    }
     return true;
 }
 
@@ -136,7 +147,7 @@ static bool advance(Worker *worker, Turn *turn, Error *err)
     int64_t wait_us = 0;
     uint64_t allowance = pacer_allowance(&worker->pacer, pace->rate, clock_steady_us(), &wait_us);
     uint64_t room = MIN(step_room, allowance);
-    if (flight->window && (room == 0 || pace->max_depth > 0))
+    if (flight->window && (room == 0 || worker->minds_depth))
         return flight_land(flight, err);
     if (step_room == 0)
         return watch_step(worker, turn, err);
@@ -145,7 +156,7 @@ static bool advance(Worker *worker, Turn *turn, Error *err)
         signal_wait(flight->stop, MIN(wait_us, POLL_US));
         return true;
     }
-    if (pace->max_depth > 0 && !fit_to_depth(worker, turn, &room, err))
+    if (worker->minds_depth && !fit_to_depth(worker, turn, &room, err))
         return false;
     return room == 0 || send_window(worker, room, err);
 }
@@ -206,8 +217,13 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
         return false;
     flight->is_stranded = false;
     if (!job_get_leased(db, flight->lease, arena, &record, err) ||
-        !job_get_repair(db, record.id, arena, &repair, err))
+        !job_get_repair(db, record.id, arena, &repair, err) ||
+        !targets_limits(db, record.job->targets, record.job->n_targets, record.job->pace,
+                        id_time_us(record.id), arena, &worker->limits, err))
         return false;
+    worker->minds_depth = record.job->pace->max_depth > 0;
+    for (size_t i = 0; i < record.job->n_targets; i++)
+        worker->minds_depth |= worker->limits[i] > 0;
     flight->job = record.job;
     worker->source.detour = (Detour){record.to_broker, record.to_queue};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);

@@ -89,6 +89,25 @@ bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evic
            db_execute(db, sql_jobs_lock, DB_VALUES(db_array(jobs)), err) &&
            count_on_jobs(db, changes, count, arena, err) &&
            job_lock_leased(db, lease, arena, &record, err) &&
+           db_execute(db, sql_target_limit_save,
+                      DB_VALUES(db_int(origin_hash(target)), db_int(evicted.limit)), err) &&
            job_pause_locked(db, &record, ruling, err) && job_save(db, &record, arena, err) &&
            tally_flush(db, tally, err) && db_commit(db, err);
+}
+
+bool targets_limits(Db *db, Target *const *targets, size_t count, const Pace *pace,
+                    int64_t since_us, Arena *arena, int64_t **out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_target_limits,
+                  DB_VALUES(db_ints(arena, target_hashes(arena, targets, count), count),
+                            db_if(pace->max_depth > 0, db_time(since_us))),
+                  &rows, err))
+        return false;
+    *out = ARENA_NEW(arena, int64_t, count);
+    while (rows_next(rows)) {
+        int64_t *limit = &(*out)[rows_int(rows)];
+        *limit = rows_int(rows);
+    }
+    return true;
 }

@@ -53,6 +53,21 @@ def test_a_message_that_was_dead_lettered_twice_is_sent_once(dlo, amqp, dead, wo
     assert count(dlo, "state:open is:doubtful") == 1
 
 
+def test_a_message_that_was_both_parked_and_rejected_is_sent_once(dlo, amqp, dead, work):
+    parked = {
+        "x-exception-message": "boom",
+        "x-original-exchange": "",
+        "x-original-routingKey": work,
+    }
+    amqp.send(dead, b"pay 7", message_id="m-1", headers=parked)
+    await_letters(dlo, 1)
+    amqp.send(work, b"pay 7", message_id="m-1")
+    amqp.reject(work)
+    await_letters(dlo, 2)
+
+    assert run_job(dlo).published == 1
+
+
 @pytest.mark.parametrize(
     ("reported", "drained"),
     [
@@ -72,7 +87,9 @@ def test_parts_that_disagree_are_two_payments(dlo, amqp, work, reported, drained
 
 @pytest.mark.parametrize("report_first", [True, False])
 @pytest.mark.parametrize("names_queue", [True, False])
-def test_a_report_and_a_copy_that_spring_parked_are_sent_once(dlo, amqp, dead, work, report_first, names_queue):
+def test_a_report_and_a_copy_that_spring_parked_are_sent_once(
+    dlo, amqp, dead, work, report_first, names_queue
+):
     headers = {
         "x-exception-message": "no amount",
         "x-original-exchange": "" if names_queue else "shop",
@@ -109,14 +126,21 @@ def test_the_bytes_that_were_sent_are_the_repaired_ones(dlo, work):
     first = report(dlo, work, body=b"pay", message={"id": "1"})
     run_job(dlo, repair={"body": b"pay 7"})
 
-    stored, sent = (report(dlo, work, body=body, message={"id": "1"}) for body in (b"pay", b"pay 7"))
+    stored, sent = (
+        report(dlo, work, body=body, message={"id": "1"}) for body in (b"pay", b"pay 7")
+    )
 
     assert [get(dlo, each.id).previous_id for each in (stored, sent)] == ["", first.id]
 
 
 def report_duplicates(dlo, queue):
     for number, order in enumerate([1, 1, 1, 2]):
-        report(dlo, queue, body=b'{"order": %d, "copy": %d}' % (order, number), labels={"copy": str(number)})
+        report(
+            dlo,
+            queue,
+            body=b'{"order": %d, "copy": %d}' % (order, number),
+            labels={"copy": str(number)},
+        )
 
 
 @pytest.mark.parametrize("first_run", [{"once_per": "body./order"}, {"limit": 1}])

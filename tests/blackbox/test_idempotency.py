@@ -18,17 +18,31 @@ def test_a_repeated_key_answers_with_the_first_letter(shared_dlo, unique_name):
 
 
 def test_one_key_for_two_messages_keeps_both_and_knows_a_retry_of_each(shared_dlo, unique_name):
-    one, two, again = (report(shared_dlo, unique_name, key="k", body=body) for body in (b"1", b"2", b"2"))
-    batch = report_all(shared_dlo, (report_request(unique_name, key="k", body=body) for body in (b"3", b"1", b"3")))
+    one, two, again = (
+        report(shared_dlo, unique_name, key="k", body=body) for body in (b"1", b"2", b"2")
+    )
+    batch = report_all(
+        shared_dlo, (report_request(unique_name, key="k", body=body) for body in (b"3", b"1", b"3"))
+    )
 
-    assert [each.duplicate for each in (one, two, again, *batch)] == [False, False, True, False, True, True]
+    assert [each.duplicate for each in (one, two, again, *batch)] == [
+        False,
+        False,
+        True,
+        False,
+        True,
+        True,
+    ]
     assert (again.id, batch[1].id, batch[2].id) == (two.id, one.id, batch[0].id)
     assert count(shared_dlo, f"queue:{unique_name} -is:doubtful") == 3
 
 
 def test_one_key_and_body_with_another_header_is_kept_in_doubt(shared_dlo, unique_name):
     def send(account, deliveries):
-        headers = [{"name": "account", "text": account}, {"name": "x-delivery-count", "int32": deliveries}]
+        headers = [
+            {"name": "account", "text": account},
+            {"name": "x-delivery-count", "int32": deliveries},
+        ]
         return report(shared_dlo, unique_name, key="k", message={"headers": headers})
 
     first, redelivered, other, retried = send("a", 1), send("a", 2), send("b", 1), send("b", 1)

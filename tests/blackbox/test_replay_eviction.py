@@ -6,7 +6,7 @@ from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import rabbit_config
 from harness.letters import count, search
-from harness.replays import Consumer, at_rest, order_of, report_orders, start
+from harness.replays import Consumer, at_rest, job_when, order_of, plan, report_orders, start
 from harness.waiting import wait_until
 
 
@@ -58,7 +58,7 @@ def test_evicted_letters_are_open_again_and_a_resumed_job_evicts_no_more(dlo, am
 
     dlo.cli("replay", "state:open", "--yes", status=3)
     (job,) = dlo.call("ListJobs").jobs
-    assert (job.published, job.in_doubt, job.pace.max_depth) == (100, 2, 90)
+    assert (job.published, job.in_doubt) == (100, 2)
     assert orders_of(dlo, "state:open is:doubtful") == {0, 1}
 
     dlo.call("ResumeJob", id=job.id)
@@ -75,6 +75,22 @@ def test_a_job_whose_last_letters_evicted_says_so(dlo, amqp):
     shown = dlo.cli("replay", "state:open", "--yes", status=3)
 
     assert "has dropped up to 1 of its oldest messages" in shown.stdout
+
+
+def test_later_jobs_keep_below_the_limit_that_one_has_found(dlo, amqp):
+    queue = amqp.queue("q", max_length=30)
+    send_live(amqp, queue, 30)
+    report_orders(dlo, queue, 3)
+    at_rest(dlo, start(dlo, "state:open", limit=1))
+
+    warnings = [each.kind for each in plan(dlo, "state:open").warnings]
+    job_id = start(dlo, "state:open")
+    job_when(dlo, job_id, lambda job: "to hold fewer than 27" in job.detail)
+    left = amqp.take_all(queue)
+
+    assert pb.WARNING_KIND_OVERFLOWED in warnings
+    assert sum(order_of(each.body) < 0 for each in left) == 29
+    assert at_rest(dlo, job_id).published == 2
 
 
 def test_no_evicted_letter_stays_replayed_behind_a_slow_consumer(dlo, amqp):

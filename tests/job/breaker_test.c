@@ -27,7 +27,7 @@ static void deaths_and_a_rise_count_together(void **state)
         {100, 20, 0, NULL},
         {10, 0, 9, NULL},
         {100, 5, 15, NULL},
-        {0, 0, 50, NULL},
+        {1, 0, 250, NULL},
         {5, 3, 0, "3 of 5 letters that it sent died again, more than 20%"},
         {10, 0, 10,
          "its targets have had 10 more failures than usual, which may be 10 letters that it sent "

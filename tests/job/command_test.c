@@ -87,12 +87,11 @@ static void a_job_that_ends_keeps_only_the_news_of_an_overflow(void **state)
     for (PauseReason reason = PAUSE_REASON__PAUSE_REASON_OPERATOR;
          reason <= PAUSE_REASON__PAUSE_REASON_UNVERIFIED; reason++) {
         JobRecord record = job_in(*state, JOB_STATE__JOB_STATE_RUNNING);
-        job_pause_for(&record, (Ruling){reason, "why", 90});
+        job_pause_for(&record, (Ruling){reason, "why"});
         assert_false(job_update_progress(&record, *state));
         record.job->published = record.job->total;
         assert_true(job_update_progress(&record, *state));
         assert_int_equal(record.job->state, JOB_STATE__JOB_STATE_DONE);
-        assert_int_equal(record.job->pace->max_depth, 90);
         assert_string_equal(record.job->detail,
                             reason == PAUSE_REASON__PAUSE_REASON_OVERFLOW ? "why" : "");
     }

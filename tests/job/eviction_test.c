@@ -80,7 +80,7 @@ static void check_extent(size_t row, const Queue *queue, const EvictionGuard *gu
     Evicted evicted = eviction_extent(guard);
     assert_row(row, queue->last_evicted < queue->tail - evicted.kept, true);
     assert_row(row, queue->first_evicted >= queue->tail - evicted.kept - evicted.lost, true);
-    assert_in_range(eviction_safe_depth(guard), 1, queue->setting.limit);
+    assert_in_range(eviction_safe_depth(0, evicted.limit, evicted.limit), 1, queue->setting.limit);
 }
 
 static void

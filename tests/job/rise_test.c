@@ -45,6 +45,7 @@ static void only_a_steady_background_excuses_failures(void **state)
         {{{-2, 3, 50}}, 0, 0},
         {{{-10, 3, 130}, {-1, -0.9, 5000}}, 0, 0},
         {{{-500, 3, 5000}, {0, 1, 100}}, 50, 100},
+        {{{-500, 3, 2500}, {0, 0.1, 10}}, 3, 10},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         Failures before = failures_of(*state, rows[i].flows, -BACKGROUND_US, 0);

@@ -103,6 +103,13 @@ static void a_duplicate_needs_the_same_identity_and_the_same_message(void **stat
         {{":from=dead offset=7", ":from=dead offset=7"}, "o ?"},
         {{":from=dead offset=7 consumer=a", ":from=dead offset=7 consumer=b"}, "o o"},
         {{":from=dead offset=7", ":from=other offset=7"}, "o o"},
+        {{":from=dead id=m", ":from=parked id=m h.x-exception-message=boom"}, "o ?"},
+        {{":from=dead id=m correlation=a", ":from=dead id=m correlation=b"}, "o o"},
+        {{":id=m", ":from=dead id=m", ":from=parked id=m"}, "o+ ?"},
+        {{":id=m at=5", ":id=m at=900", ":from=dead id=m"}, "o+ ?"},
+        {{":from=dead id=m", "send", ":from=dead id=m at=1500"}, "R o"},
+        {{"a:", "b:", ":from=dead offset=0", ":from=dead offset=0", ":from=dead offset=1"},
+         "o+ o+ ?"},
     };
     check(*state, stories, G_N_ELEMENTS(stories));
 }

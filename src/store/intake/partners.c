@@ -109,13 +109,16 @@ static bool find_candidates(Pairing *pairing, Error *err)
     Intaking *batch = pairing->batch;
     DbTable keys = {.arena = batch->arena};
     DbArray *origins = db_array_new(batch->arena, db_int(0));
-    DbArray *positions = db_array_new(batch->arena, db_int(0));
+    DbArray *lookups = db_array_new(batch->arena, db_int(0));
     for (size_t i = 0; i < pairing->seeker_count; i++) {
         const Entry *entry = pairing->seekers[i];
         db_table_add(&keys, DB_VALUES(db_id(entry->pair_keys.key), kind_sought_by(entry)));
         db_array_add(origins, db_int(entry->pair_keys.origin));
         if (entry->pair_keys.position != 0)
-            db_array_add(positions, db_int(entry->pair_keys.position));
+            db_array_add(lookups, db_int(entry->pair_keys.position));
+        else if (entry->letter.message->id.len > 0)
+            db_array_add(lookups,
+                         db_int(lookup_hash(TERM_MESSAGE_ID, NULL, entry->letter.message->id)));
     }
     Id oldest = id_floor(id_time_us(batch->entries[0].id) - batch->config->dedupe_window_us);
     g_autoptr(Rows) survey = NULL;
@@ -123,16 +126,16 @@ static bool find_candidates(Pairing *pairing, Error *err)
      * other. */
     if (!db_defer(batch->db, sql_unpaired_lock, DB_VALUES(db_array(origins)), err) ||
         !db_query(batch->db, sql_unpaired_survey,
-                  db_table_values(&keys, DB_VALUES(db_array(positions), db_bound(oldest))), &survey,
+                  db_table_values(&keys, DB_VALUES(db_array(lookups), db_bound(oldest))), &survey,
                   err))
         return false;
     rows_next(survey);
     bool any_waits = rows_bool(survey);
     bool any_waits_from_schema_5 = rows_bool(survey);
     size_t count = 0;
-    const Id *at_positions = rows_ids(survey, batch->arena, &count);
+    const Id *namesakes = rows_ids(survey, batch->arena, &count);
     for (size_t i = 0; i < count; i++)
-        add_candidate(pairing, (Candidate){.letter = at_positions[i]});
+        add_candidate(pairing, (Candidate){.letter = namesakes[i]});
     return (!any_waits || find_by_key(pairing, err)) &&
            (!any_waits_from_schema_5 || find_by_schema_5_key(pairing, err));
 }
