@@ -1,4 +1,4 @@
-/* json/encode.c: escaping, unescaping and base64. */
+/* json/encode.c: escaping, and base64 both ways. */
 #include "json/encode.h"
 
 #include <string.h>
@@ -43,7 +43,7 @@ static void append_character(GString *out, gunichar character)
         g_string_append_unichar(out, character);
 }
 
-void json_token_append_string(GString *out, Bytes text)
+void json_append_string(GString *out, Bytes text)
 {
     g_string_append_c(out, '"');
     for (size_t at = 0; at < text.len;) {
@@ -59,7 +59,7 @@ void json_token_append_string(GString *out, Bytes text)
     g_string_append_c(out, '"');
 }
 
-void json_token_append_base64(GString *out, Bytes data)
+void json_append_base64(GString *out, Bytes data)
 {
     g_string_append_c(out, '"');
     size_t end = out->len;
@@ -70,133 +70,6 @@ void json_token_append_base64(GString *out, Bytes data)
         end += g_base64_encode_step(data.data, data.len, false, out->str + end, &state, &pending);
     end += g_base64_encode_close(false, out->str + end, &state, &pending);
     g_string_append_c(g_string_truncate(out, end), '"');
-}
-
-int json_token_peek(JsonCursor *cursor)
-{
-    for (; cursor->at < cursor->json.len; cursor->at++) {
-        uint8_t byte = cursor->json.data[cursor->at];
-        if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t')
-            return byte;
-    }
-    return -1;
-}
-
-bool json_token_take(JsonCursor *cursor, const char *literal)
-{
-    if (json_token_peek(cursor) != literal[0] ||
-        !bytes_has_prefix(bytes_slice(cursor->json, cursor->at, SIZE_MAX), literal))
-        return false;
-    cursor->at += strlen(literal);
-    return true;
-}
-
-/* Reads \uXXXX. */
-static bool read_code_unit(Bytes text, size_t *at, gunichar *unit)
-{
-    Bytes escape = bytes_slice(text, *at, *at + 6);
-    if (escape.len < 6 || !bytes_has_prefix(escape, "\\u"))
-        return false;
-    *unit = 0;
-    for (size_t i = 2; i < escape.len; i++) {
-        int digit = g_ascii_xdigit_value((char)escape.data[i]);
-        if (digit < 0)
-            return false;
-        *unit = *unit << 4 | (gunichar)digit;
-    }
-    *at += escape.len;
-    return true;
-}
-
-static bool read_escape(Bytes text, size_t *at, gunichar *character)
-{
-    const char *known = memchr(escapes, text.data[*at + 1], strlen(escapes));
-    if (known) {
-        *character = (gunichar)escaped[known - escapes];
-        *at += 2;
-        return true;
-    }
-    if (!read_code_unit(text, at, character))
-        return false;
-    gunichar low = 0;
-    if (*character >> 10 == 0xd800 >> 10 && read_code_unit(text, at, &low) &&
-        low >> 10 == 0xdc00 >> 10)
-        *character = 0x10000 + ((*character & 0x3ff) << 10 | (low & 0x3ff));
-    return g_unichar_validate(*character);
-}
-
-static bool unescape(Arena *arena, Bytes *text)
-{
-    char *plain = arena_alloc(arena, text->len, 1);
-    size_t size = 0;
-    for (size_t at = 0; at < text->len;) {
-        gunichar character = 0;
-        if (text->data[at] != '\\')
-            plain[size++] = (char)text->data[at++];
-        else if (read_escape(*text, &at, &character))
-            size += (size_t)g_unichar_to_utf8(character, plain + size);
-        else
-            return false;
-    }
-    *text = bytes_of(plain, size);
-    return true;
-}
-
-bool json_token_string(JsonCursor *cursor, Arena *arena, Bytes *text)
-{
-    if (json_token_peek(cursor) != '"')
-        return false;
-    Bytes json = cursor->json;
-    size_t at = cursor->at + 1;
-    bool has_escapes = false;
-    while ((at = skip_plain(json, at)) < json.len && json.data[at] != '"') {
-        gunichar character = 0;
-        size_t size = read_character(json, at, &character);
-        if (size == 0 || character < ' ')
-            return false;
-        has_escapes |= character == '\\';
-        at += character == '\\' ? 2 : size;
-    }
-    *text = bytes_slice(json, cursor->at + 1, at);
-    if (at >= json.len || (has_escapes && !unescape(arena, text)))
-        return false;
-    cursor->at = at + 1;
-    return true;
-}
-
-static bool take_one_of(JsonCursor *cursor, const char *choices)
-{
-    bool found = cursor->at < cursor->json.len &&
-                 memchr(choices, cursor->json.data[cursor->at], strlen(choices));
-    cursor->at += found;
-    return found;
-}
-
-static bool take_digits(JsonCursor *cursor)
-{
-    size_t start = cursor->at;
-    while (cursor->at < cursor->json.len && g_ascii_isdigit(cursor->json.data[cursor->at]))
-        cursor->at++;
-    return cursor->at > start;
-}
-
-bool json_token_number(JsonCursor *cursor, Bytes *digits)
-{
-    json_token_peek(cursor);
-    JsonCursor end = *cursor;
-    take_one_of(&end, "-");
-    if (!take_one_of(&end, "0") && !take_digits(&end))
-        return false;
-    if (take_one_of(&end, ".") && !take_digits(&end))
-        return false;
-    if (take_one_of(&end, "eE")) {
-        take_one_of(&end, "+-");
-        if (!take_digits(&end))
-            return false;
-    }
-    *digits = bytes_slice(cursor->json, cursor->at, end.at);
-    *cursor = end;
-    return true;
 }
 
 /* Each digit's value plus one, so that zero is no digit. */

@@ -5,39 +5,32 @@
 
 #define BOM "\xef\xbb\xbf"
 
-typedef struct {
-    const uint8_t *at;
-    const uint8_t *end;
-    const char *problem;
-    bool too_deep;
-} Scanner;
-
-static bool fail(Scanner *scanner, const char *problem)
+static bool fail(JsonScanner *scanner, const char *problem)
 {
     scanner->problem = problem;
     return false;
 }
 
 /* NUL at the end, which is valid nowhere. */
-static uint8_t peek(const Scanner *scanner)
+static uint8_t peek(const JsonScanner *scanner)
 {
     return scanner->at < scanner->end ? *scanner->at : '\0';
 }
 
-static bool take(Scanner *scanner, uint8_t byte)
+static bool take(JsonScanner *scanner, uint8_t byte)
 {
     bool found = peek(scanner) == byte;
     scanner->at += found;
     return found;
 }
 
-static void skip_space(Scanner *scanner)
+static void skip_space(JsonScanner *scanner)
 {
     while (json_is_space(peek(scanner)))
         scanner->at++;
 }
 
-static bool scan_digits(Scanner *scanner)
+static bool scan_digits(JsonScanner *scanner)
 {
     const uint8_t *start = scanner->at;
     while (peek(scanner) >= '0' && peek(scanner) <= '9')
@@ -45,7 +38,7 @@ static bool scan_digits(Scanner *scanner)
     return scanner->at > start || fail(scanner, "expected a digit");
 }
 
-static bool scan_number(Scanner *scanner)
+static bool scan_number(JsonScanner *scanner)
 {
     take(scanner, '-');
     if (!take(scanner, '0') && !scan_digits(scanner))
@@ -59,7 +52,7 @@ static bool scan_number(Scanner *scanner)
     return scan_digits(scanner);
 }
 
-static bool scan_word(Scanner *scanner, Bytes word)
+static bool scan_word(JsonScanner *scanner, Bytes word)
 {
     if ((size_t)(scanner->end - scanner->at) < word.len ||
         memcmp(scanner->at, word.data, word.len) != 0)
@@ -69,7 +62,7 @@ static bool scan_word(Scanner *scanner, Bytes word)
 }
 
 /* Stops at a quote, a backslash, a control or a byte outside ASCII, or near the end. */
-static void skip_plain_text(Scanner *scanner)
+static void skip_plain_text(JsonScanner *scanner)
 {
     const uint64_t ones = UINT64_MAX / 255;
     for (uint64_t word = 0; scanner->end - scanner->at >= 8; scanner->at += 8) {
@@ -86,7 +79,7 @@ static void skip_plain_text(Scanner *scanner)
     }
 }
 
-static bool scan_escape(Scanner *scanner)
+static bool scan_escape(JsonScanner *scanner)
 {
     scanner->at++;
     if (!take(scanner, 'u'))
@@ -98,7 +91,7 @@ static bool scan_escape(Scanner *scanner)
     return true;
 }
 
-static bool scan_beyond_ascii(Scanner *scanner)
+static bool scan_beyond_ascii(JsonScanner *scanner)
 {
     const uint8_t *start = scanner->at;
     while (peek(scanner) >= 0x80)
@@ -110,7 +103,7 @@ static bool scan_beyond_ascii(Scanner *scanner)
     return fail(scanner, "the text is not UTF-8");
 }
 
-static bool scan_string(Scanner *scanner)
+static bool scan_string(JsonScanner *scanner)
 {
     scanner->at++;
     for (bool valid = true; valid;) {
@@ -130,7 +123,7 @@ static bool scan_string(Scanner *scanner)
     return false;
 }
 
-static bool scan_name(Scanner *scanner)
+static bool scan_name(JsonScanner *scanner)
 {
     if (peek(scanner) != '"')
         return fail(scanner, "expected a name in double quotes");
@@ -143,9 +136,9 @@ static bool scan_name(Scanner *scanner)
     return true;
 }
 
-static bool scan_value(Scanner *scanner, int depth);
+static bool scan_value(JsonScanner *scanner, int depth);
 
-static bool scan_container(Scanner *scanner, uint8_t closer, int depth)
+static bool scan_container(JsonScanner *scanner, uint8_t closer, int depth)
 {
     scanner->too_deep = depth > JSON_DEPTH_MAX;
     if (scanner->too_deep)
@@ -164,7 +157,7 @@ static bool scan_container(Scanner *scanner, uint8_t closer, int depth)
            fail(scanner, closer == '}' ? "expected a comma or }" : "expected a comma or ]");
 }
 
-static bool scan_value(Scanner *scanner, int depth)
+static bool scan_value(JsonScanner *scanner, int depth)
 {
     uint8_t first = peek(scanner);
     switch (first) {
@@ -186,14 +179,51 @@ static bool scan_value(Scanner *scanner, int depth)
     }
 }
 
-static Bytes without_bom(Bytes text)
+JsonScanner json_scanner_of(Bytes text)
+{
+    return (JsonScanner){.at = text.data, .end = text.data + text.len};
+}
+
+int json_peek(JsonScanner *scanner)
+{
+    skip_space(scanner);
+    return scanner->at < scanner->end ? *scanner->at : -1;
+}
+
+bool json_take(JsonScanner *scanner, const char *literal)
+{
+    return json_peek(scanner) == literal[0] && scan_word(scanner, bytes_of_string(literal));
+}
+
+static bool take_token(JsonScanner *scanner, bool (*scan)(JsonScanner *), JsonValue *token)
+{
+    JsonScanner ahead = *scanner;
+    if (!scan(&ahead))
+        return false;
+    *token = bytes_of(scanner->at, (size_t)(ahead.at - scanner->at));
+    scanner->at = ahead.at;
+    return true;
+}
+
+bool json_take_string(JsonScanner *scanner, JsonValue *string)
+{
+    return json_peek(scanner) == '"' && take_token(scanner, scan_string, string);
+}
+
+bool json_take_number(JsonScanner *scanner, JsonValue *number)
+{
+    skip_space(scanner);
+    return take_token(scanner, scan_number, number);
+}
+
+Bytes json_without_bom(Bytes text)
 {
     return bytes_slice(text, bytes_has_prefix(text, BOM) ? strlen(BOM) : 0, text.len);
 }
 
-static bool scan_document(Scanner *scanner, Bytes text, JsonValue *root)
+static bool scan_document(JsonScanner *scanner, Bytes text, JsonValue *root)
 {
-    *scanner = (Scanner){.at = text.data, .end = text.data + text.len};
+    *scanner = json_scanner_of(text);
     skip_space(scanner);
     const uint8_t *start = scanner->at;
     if (!scan_value(scanner, 0))
@@ -208,8 +238,8 @@ static bool scan_document(Scanner *scanner, Bytes text, JsonValue *root)
 
 bool json_scan(Bytes text, JsonValue *root)
 {
-    Scanner scanner;
-    return scan_document(&scanner, without_bom(text), root);
+    JsonScanner scanner;
+    return scan_document(&scanner, json_without_bom(text), root);
 }
 
 size_t json_line_of(Bytes text, const uint8_t *at)
@@ -230,8 +260,8 @@ static size_t column_of(Bytes text, const uint8_t *at)
 
 bool json_scan_or_explain(Bytes text, JsonValue *root, Error *err)
 {
-    Scanner scanner;
-    text = without_bom(text);
+    JsonScanner scanner;
+    text = json_without_bom(text);
     if (scan_document(&scanner, text, root))
         return true;
     if (scanner.too_deep)

@@ -1,4 +1,6 @@
-/* json/scan.h: customers' JSON as ranges of their own bytes, so that no digit is lost. */
+/* json/scan.h: the JSON lexer. It gives ranges of the text's own bytes, so that no digit is lost:
+ * jansson would refuse the largest 64-bit integers and take many times the input's size in memory.
+ */
 #pragma once
 #include "base/bytes.h"
 #include "base/error.h"
@@ -17,6 +19,24 @@ bool json_scan(Bytes text, JsonValue *root);
 MUST_USE bool json_scan_or_explain(Bytes text, JsonValue *root, Error *err);
 /* The line, from 1, of a byte in `text`. */
 size_t json_line_of(Bytes text, const uint8_t *at);
+
+/* For a reader that takes one token at a time. */
+typedef struct {
+    const uint8_t *at;
+    const uint8_t *end;
+    const char *problem;
+    bool too_deep;
+} JsonScanner;
+
+JsonScanner json_scanner_of(Bytes text);
+Bytes json_without_bom(Bytes text);
+/* Skips white space. The next byte, or -1 at the end. */
+int json_peek(JsonScanner *scanner);
+/* These skip white space, and then move past the token only if it comes next and is valid. A
+ * literal is such as "{" or "null"; a string keeps its quotes and escapes. */
+bool json_take(JsonScanner *scanner, const char *literal);
+bool json_take_string(JsonScanner *scanner, JsonValue *string);
+bool json_take_number(JsonScanner *scanner, JsonValue *number);
 
 static inline bool json_is_space(uint8_t byte)
 {

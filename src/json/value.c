@@ -101,7 +101,10 @@ Bytes json_text(Arena *arena, JsonValue value)
     char *text = arena_alloc(arena, inside.len, 1);
     size_t size = 0;
     for (const uint8_t *at = inside.data; *at != '"';)
-        size += unescape_one(&at, text + size);
+        if (*at == '\\')
+            size += unescape_one(&at, text + size);
+        else
+            text[size++] = (char)*at++;
     return bytes_of(text, size);
 }
 

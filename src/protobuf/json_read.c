@@ -5,7 +5,7 @@
 #include "protobuf/field.h"
 #include "protobuf/json.h"
 #include "protobuf/scalar.h"
-#include "json/encode.h"
+#include "json/value.h"
 
 /* Real headers take up to six times their JSON in memory; a list of empty objects, up to seventy.
  */
@@ -16,7 +16,8 @@ enum {
 };
 
 typedef struct {
-    JsonCursor cursor;
+    JsonScanner scanner;
+    const uint8_t *start;
     Arena *arena;
     Arena *scratch;
     size_t arena_limit;
@@ -37,26 +38,36 @@ static bool refuse(Reader *reader, const ProtoPath *path, const char *wanted)
 
 static bool refuse_syntax(Reader *reader, const ProtoPath *path, const char *expected)
 {
-    bool has_ended = json_token_peek(&reader->cursor) < 0;
+    bool has_ended = json_peek(&reader->scanner) < 0;
     return error_set(reader->err, ERROR_INVALID, "%s %s byte %zu: expected %s",
                      place_of(reader, path), has_ended ? "is cut short at" : "is malformed at",
-                     reader->cursor.at + 1, expected);
+                     (size_t)(reader->scanner.at - reader->start) + 1, expected);
 }
 
 static bool expect(Reader *reader, const ProtoPath *path, const char *literal, const char *words)
 {
-    return json_token_take(&reader->cursor, literal) || refuse_syntax(reader, path, words);
+    return json_take(&reader->scanner, literal) || refuse_syntax(reader, path, words);
 }
 
 static bool read_string(Reader *reader, const ProtoPath *path, Bytes *text)
 {
-    return json_token_string(&reader->cursor, reader->scratch, text) ||
-           refuse_syntax(reader, path, "a closed string of UTF-8 with valid escapes");
+    JsonScanner ahead = reader->scanner;
+    JsonValue string;
+    if (json_take_string(&ahead, &string)) {
+        *text = json_text(reader->scratch, string);
+        /* The lexer has checked the UTF-8, but an escape may spell a lone surrogate. */
+        bool had_escapes = text->len < string.len - 2;
+        if (!had_escapes || bytes_are_utf8(*text)) {
+            reader->scanner = ahead;
+            return true;
+        }
+    }
+    return refuse_syntax(reader, path, "a closed string of UTF-8 with valid escapes");
 }
 
 static bool read_name(Reader *reader, const ProtoPath *path, Bytes *name)
 {
-    if (json_token_peek(&reader->cursor) != '"')
+    if (json_peek(&reader->scanner) != '"')
         return refuse_syntax(reader, path, "a name in double quotes");
     return read_string(reader, path, name) && expect(reader, path, ":", "\":\"");
 }
@@ -69,21 +80,21 @@ static bool convert(Reader *reader, const ProtoPath *path, Bytes text, void *val
 
 static bool read_scalar(Reader *reader, const ProtoPath *path, void *value)
 {
-    JsonCursor *cursor = &reader->cursor;
+    JsonScanner *scanner = &reader->scanner;
     ProtobufCType type = path->field->type;
     Bytes text = BYTES("");
-    if (json_token_peek(cursor) < 0)
+    if (json_peek(scanner) < 0)
         return refuse_syntax(reader, path, "a value");
-    if (json_token_peek(cursor) == '"')
+    if (json_peek(scanner) == '"')
         return read_string(reader, path, &text) && convert(reader, path, text, value);
     if (type == PROTOBUF_C_TYPE_STRING || type == PROTOBUF_C_TYPE_BYTES)
         return refuse(reader, path, "a string");
-    if (json_token_take(cursor, "true"))
+    if (json_take(scanner, "true"))
         text = BYTES("true");
-    else if (json_token_take(cursor, "false"))
+    else if (json_take(scanner, "false"))
         text = BYTES("false");
     else if (type != PROTOBUF_C_TYPE_MESSAGE)
-        json_token_number(cursor, &text);
+        json_take_number(scanner, &text);
     return convert(reader, path, text, value);
 }
 
@@ -103,12 +114,12 @@ static bool read_list(Reader *reader, ProtoPath *path, void *message)
 {
     bool is_map = proto_field_is_map(path->field);
     const char *close = is_map ? "}" : "]";
-    if (!json_token_take(&reader->cursor, is_map ? "{" : "["))
+    if (!json_take(&reader->scanner, is_map ? "{" : "["))
         return error_set(reader->err, ERROR_INVALID, "%s%s%s must be %s",
                          path->parent ? place_of(reader, path->parent) : "",
                          path->parent ? "." : "", path->field->name,
                          is_map ? "an object" : "an array");
-    if (json_token_take(&reader->cursor, close))
+    if (json_take(&reader->scanner, close))
         return true;
     do {
         if (arena_size(reader->arena) > reader->arena_limit)
@@ -120,7 +131,7 @@ static bool read_list(Reader *reader, ProtoPath *path, void *message)
         if (!(is_map ? read_map_entry(reader, path, value) : read_value(reader, path, value)))
             return false;
         path->index++;
-    } while (json_token_take(&reader->cursor, ","));
+    } while (json_take(&reader->scanner, ","));
     path->index--;
     return expect(reader, path, close, is_map ? "\",\" or \"}\"" : "\",\" or \"]\"");
 }
@@ -161,7 +172,7 @@ static bool read_member(Reader *reader, const ProtoPath *parent, ProtobufCMessag
                          place_of(reader, parent), field ? "more than one" : "an unknown",
                          BYTES_FORMAT(bytes_slice(name, 0, QUOTED_NAME_BYTES_MAX)));
     *seen |= bit;
-    if (json_token_take(&reader->cursor, "null"))
+    if (json_take(&reader->scanner, "null"))
         return true;
 
     ProtoPath path = {parent, field, 0};
@@ -180,17 +191,17 @@ static bool read_member(Reader *reader, const ProtoPath *parent, ProtobufCMessag
 static bool read_object(Reader *reader, const ProtoPath *path,
                         const ProtobufCMessageDescriptor *type, void **message)
 {
-    if (!json_token_take(&reader->cursor, "{"))
+    if (!json_take(&reader->scanner, "{"))
         return refuse(reader, path, "an object");
     *message = proto_new(reader->arena, type);
-    if (json_token_take(&reader->cursor, "}"))
+    if (json_take(&reader->scanner, "}"))
         return true;
     uint64_t seen = 0;
     g_assert(type->n_fields <= 64);
     do {
         if (!read_member(reader, path, *message, &seen))
             return false;
-    } while (json_token_take(&reader->cursor, ","));
+    } while (json_take(&reader->scanner, ","));
     return expect(reader, path, "}", "\",\" or \"}\"");
 }
 
@@ -209,11 +220,11 @@ bool proto_json_parse(Arena *arena, const ProtobufCMessageDescriptor *type, Byte
     g_autoptr(Arena) scratch = arena_new();
     size_t limit = arena_size(arena) + MEMORY_BASE_BYTES + MEMORY_FACTOR * json.len;
     Reader reader = {
-        {json, bytes_has_prefix(json, "\xef\xbb\xbf") ? 3 : 0}, arena, scratch, limit, err};
+        json_scanner_of(json_without_bom(json)), json.data, arena, scratch, limit, err};
     void *message = NULL;
     if (!read_object(&reader, NULL, type, &message))
         return false;
-    if (json_token_peek(&reader.cursor) >= 0)
+    if (json_peek(&reader.scanner) >= 0)
         return refuse_syntax(&reader, NULL, "nothing after the object");
     *(void **)message_out = message;
     return true;

@@ -95,7 +95,7 @@ static void append_enum(GString *out, const ProtobufCEnumDescriptor *type, int v
 {
     const ProtobufCEnumValue *named = protobuf_c_enum_descriptor_get_value(type, value);
     if (named)
-        json_token_append_string(out, bytes_of_string(named->name));
+        json_append_string(out, bytes_of_string(named->name));
     else
         append_integer(out, value < 0, magnitude_of(value), false);
 }
@@ -135,13 +135,13 @@ static void append_value(GString *out, const ProtobufCFieldDescriptor *field, co
         append_enum(out, field->descriptor, *(int *)value);
         break;
     case PROTOBUF_C_TYPE_STRING:
-        json_token_append_string(out, bytes_of_string(*(char **)value ? *(char **)value : ""));
+        json_append_string(out, bytes_of_string(*(char **)value ? *(char **)value : ""));
         break;
     case PROTOBUF_C_TYPE_BYTES:
         if (proto_field_is_binary(field))
-            json_token_append_base64(out, *(Bytes *)value);
+            json_append_base64(out, *(Bytes *)value);
         else
-            json_token_append_string(out, *(Bytes *)value);
+            json_append_string(out, *(Bytes *)value);
         break;
     case PROTOBUF_C_TYPE_MESSAGE:
         if (*(void **)value)

@@ -5,6 +5,7 @@
 #include "google/protobuf/duration.pb-c.h"
 #include "protobuf/field.h"
 #include "json/encode.h"
+#include "json/scan.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,9 +18,9 @@ enum {
 
 static bool parse_real(const char *text, double *number)
 {
-    JsonCursor cursor = {bytes_of_string(text), 0};
+    JsonScanner scanner = json_scanner_of(bytes_of_string(text));
     Bytes digits;
-    if (!json_token_number(&cursor, &digits) || digits.len != cursor.json.len)
+    if (!json_take_number(&scanner, &digits) || digits.len != strlen(text))
         return false;
     *number = g_ascii_strtod(text, NULL);
     return isfinite(*number);

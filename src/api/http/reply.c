@@ -25,7 +25,7 @@ HttpReply http_reply_text(unsigned status, const char *text)
 HttpReply http_reply_error(Arena *arena, unsigned status, const Error *err)
 {
     g_autoptr(GString) message = g_string_new(NULL);
-    json_token_append_string(message, bytes_of_string(err->message));
+    json_append_string(message, bytes_of_string(err->message));
     HttpReply reply = {
         .status = status != 0 ? status : error_status(err->code).http_status,
         .content_type = "application/json",

@@ -17,7 +17,7 @@ static bool run_token(Cli *cli, Error *err)
 
     /* A JSON string is a YAML string too. */
     g_autoptr(GString) name = g_string_new(NULL);
-    json_token_append_string(name, bytes_of_string(cli->operands.items[0]));
+    json_append_string(name, bytes_of_string(cli->operands.items[0]));
     const char *token = token_new(cli->arena);
     const char *hash = token_hash(cli->arena, bytes_of_string(token));
     if (cli->json) {
