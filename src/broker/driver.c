@@ -1,6 +1,7 @@
 /* broker/driver.c: the table of drivers. */
 #include "broker/driver.h"
 
+#include "base/clock.h"
 #include "broker/activemq/activemq.h"
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
@@ -31,6 +32,14 @@ bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *
     }
     return error_set(err, ERROR_INVALID, "the url of broker %s must begin with one of%s",
                      broker->name, known->str);
+}
+
+bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
+{
+    if (!duration_parse(option->value, out, err))
+        return error_wrap(err, "option timeout");
+    return (*out >= SECOND_US && *out <= HOUR_US) ||
+           error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
 }
 
 Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,

@@ -135,6 +135,8 @@ struct BrokerDriver {
 
 /* By the scheme of the broker's URL. */
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
+/* The option `timeout`, in microseconds. */
+MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
 /* Where `prepare` begins: a shallow copy of the letter's message without the headers that the
  * driver's dialects and the broker's config strip and, for a letter from another broker, without
  * those of every driver. */

@@ -3,26 +3,16 @@
 
 #include "base/clock.h"
 #include "broker/activemq/openwire/wire.h"
+#include "broker/driver.h"
 
 enum {
     PORT = 61616,
     TLS_PORT = 61617,
 };
 
-static const char **tls_option(AmqSettings *settings, const char *name)
-{
-    if (g_str_equal(name, "cacertfile"))
-        return &settings->ca_file;
-    if (g_str_equal(name, "certfile"))
-        return &settings->certificate_file;
-    if (g_str_equal(name, "keyfile"))
-        return &settings->key_file;
-    return g_str_equal(name, "keypassword") ? &settings->key_password : NULL;
-}
-
 static bool read_option(const Option *option, AmqSettings *settings, Error *err)
 {
-    const char **text = tls_option(settings, option->name);
+    const char **text = tls_option(&settings->tls_files, option->name);
     if (text) {
         *text = option->value;
         return settings->tls ||
@@ -40,10 +30,7 @@ static bool read_option(const Option *option, AmqSettings *settings, Error *err)
                          "ActiveMQ has no option %.40s; it has cacertfile, certfile, keyfile, "
                          "keypassword, prefetch and timeout",
                          option->name);
-    if (!duration_parse(option->value, &settings->timeout_us, err))
-        return error_wrap(err, "option timeout");
-    return CLAMP(settings->timeout_us, SECOND_US, HOUR_US) == settings->timeout_us ||
-           error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
+    return broker_read_timeout(option, &settings->timeout_us, err);
 }
 
 static bool is_sendable(const char *text)
@@ -71,7 +58,7 @@ bool amq_settings_read(Arena *arena, const BrokerConfig *broker, AmqSettings *ou
         return error_set(err, ERROR_INVALID, "the url of an ActiveMQ broker has no path");
     if (!is_sendable(url->user) || !is_sendable(url->password))
         return error_set(err, ERROR_INVALID, "the user and the password must be UTF-8");
-    if (settings.key_file && !settings.certificate_file)
+    if (settings.tls_files.key_file && !settings.tls_files.certificate_file)
         return error_set(err, ERROR_INVALID, "option keyfile needs certfile");
     *out = settings;
     return true;

@@ -1,15 +1,13 @@
 /* broker/activemq/settings.h: an ActiveMQ broker's URL and options, read and checked. */
 #pragma once
 #include "config/config.h"
+#include "net/tls.h"
 #include "net/url.h"
 
 typedef struct {
     BrokerUrl url;
     bool tls;
-    const char *ca_file; /* NULL: the system's authorities. */
-    const char *certificate_file;
-    const char *key_file;
-    const char *key_password;
+    TlsFiles tls_files;
     int prefetch;
     int64_t timeout_us;
 } AmqSettings;

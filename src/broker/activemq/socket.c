@@ -76,43 +76,18 @@ static bool open_tcp(const Endpoint *endpoint, int64_t deadline_us, AmqSocket *s
     return true;
 }
 
-static bool load_certificates(SSL_CTX *context, const AmqSettings *settings, Error *err)
-{
-    if (!settings->ca_file)
-        SSL_CTX_set_default_verify_paths(context);
-    else if (!SSL_CTX_load_verify_file(context, settings->ca_file))
-        return error_set(err, ERROR_INVALID, "cacertfile %s is not a readable PEM certificate",
-                         settings->ca_file);
-    if (!settings->certificate_file)
-        return true;
-
-    const char *key_file = settings->key_file ? settings->key_file : settings->certificate_file;
-    /* Without any password OpenSSL would ask for one on the terminal. */
-    SSL_CTX_set_default_passwd_cb_userdata(
-        context, (void *)(settings->key_password ? settings->key_password : ""));
-    if (SSL_CTX_use_certificate_chain_file(context, settings->certificate_file) == 1 &&
-        SSL_CTX_use_PrivateKey_file(context, key_file, SSL_FILETYPE_PEM) == 1)
-        return true;
-    return error_set(err, ERROR_INVALID,
-                     "certfile %s and keyfile %s are not a readable PEM certificate and its key",
-                     settings->certificate_file, key_file);
-}
-
 static bool start_tls(const AmqSettings *settings, const char *host, int64_t deadline_us,
                       AmqSocket *socket, Error *err)
 {
     g_autoptr(SSL_CTX) context = SSL_CTX_new(TLS_client_method());
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    if (!load_certificates(context, settings, err))
+    if (!tls_configure_client(context, &settings->tls_files, host, err))
         return false;
 
     SSL *tls = NULL;
     socket->stream = BIO_push(BIO_new_ssl(context, true), socket->stream);
     BIO_get_ssl(socket->stream, &tls);
     SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE);
-    if (!SSL_set1_host(tls, host))
-        return error_set(err, ERROR_INVALID, "no certificate could name this host");
     if (!g_hostname_is_ip_address(host))
         SSL_set_tlsext_host_name(tls, host);
     while (BIO_do_handshake(socket->stream) <= 0) {

@@ -2,6 +2,7 @@
 #include "broker/rabbitmq/settings.h"
 
 #include "base/clock.h"
+#include "broker/driver.h"
 
 #include <string.h>
 
@@ -28,29 +29,11 @@ static bool read_choice(const Option *option, const char *off, const char *on, b
            error_set(err, ERROR_INVALID, "option %s must be %s or %s", option->name, off, on);
 }
 
-static bool read_timeout(const Option *option, int64_t *out, Error *err)
-{
-    if (!duration_parse(option->value, out, err))
-        return error_wrap(err, "option timeout");
-    return (*out >= SECOND_US && *out <= HOUR_US) ||
-           error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
-}
-
 static bool read_option(const Option *option, RabbitSettings *settings, Error *err)
 {
-    const struct {
-        const char *name;
-        const char **value;
-    } tls_options[] = {
-        {"cacertfile", &settings->ca_file},
-        {"certfile", &settings->certificate_file},
-        {"keyfile", &settings->key_file},
-        {"keypassword", &settings->key_password},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(tls_options); i++) {
-        if (strcmp(option->name, tls_options[i].name) != 0)
-            continue;
-        *tls_options[i].value = option->value;
+    const char **text = tls_option(&settings->tls_files, option->name);
+    if (text) {
+        *text = option->value;
         return settings->tls ||
                error_set(err, ERROR_INVALID, "option %s needs an amqps:// url", option->name);
     }
@@ -63,7 +46,7 @@ static bool read_option(const Option *option, RabbitSettings *settings, Error *e
     if (strcmp(option->name, "prefetch") == 0)
         return read_number(option, 1, &settings->prefetch, err);
     if (strcmp(option->name, "timeout") == 0)
-        return read_timeout(option, &settings->timeout_us, err);
+        return broker_read_timeout(option, &settings->timeout_us, err);
     return error_set(err, ERROR_INVALID,
                      "RabbitMQ has no option %.40s; it has cacertfile, certfile, keyfile, "
                      "keypassword, auth_mechanism, heartbeat, prefetch, timeout and keep_user_id",
@@ -96,9 +79,9 @@ bool rabbit_settings_read(Arena *arena, const BrokerConfig *broker, RabbitSettin
     settings.vhost = url->path && *url->path ? url->path : "/";
     if (strlen(settings.vhost) > SHORT_STRING_MAX)
         return error_set(err, ERROR_INVALID, "a vhost has at most %d bytes", SHORT_STRING_MAX);
-    if (settings.key_file && !settings.certificate_file)
+    if (settings.tls_files.key_file && !settings.tls_files.certificate_file)
         return error_set(err, ERROR_INVALID, "option keyfile needs certfile");
-    if (settings.external_auth && !settings.certificate_file)
+    if (settings.external_auth && !settings.tls_files.certificate_file)
         return error_set(err, ERROR_INVALID, "auth_mechanism external needs option certfile");
     *out = settings;
     return true;

@@ -1,6 +1,7 @@
 /* broker/rabbitmq/settings.h: a RabbitMQ broker's URL and options, read and checked. */
 #pragma once
 #include "config/config.h"
+#include "net/tls.h"
 #include "net/url.h"
 
 enum {
@@ -15,10 +16,7 @@ typedef struct {
     const char *password;
     const char *vhost;
 
-    const char *ca_file; /* NULL: the system's authorities. */
-    const char *certificate_file;
-    const char *key_file;
-    const char *key_password;
+    TlsFiles tls_files;
     bool external_auth;
 
     bool keep_user_id;

@@ -31,30 +31,9 @@ static bool prepare_tls(amqp_socket_t *socket, const RabbitSettings *settings, c
 {
     SSL_CTX *context = amqp_ssl_socket_get_context(socket);
     SSL_CTX_set_verify(context, SSL_CTX_get_verify_mode(context), note_flaw);
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     /* OpenSSL checks the name along with the chain. The library's own check knows no addresses. */
-    X509_VERIFY_PARAM *check = SSL_CTX_get0_param(context);
-    if (!(g_hostname_is_ip_address(host) ? X509_VERIFY_PARAM_set1_ip_asc(check, host)
-                                         : X509_VERIFY_PARAM_set1_host(check, host, 0)))
-        return error_set(err, ERROR_INVALID, "no certificate could name this host");
     amqp_ssl_socket_set_verify_hostname(socket, false);
-
-    if (!settings->ca_file)
-        SSL_CTX_set_default_verify_paths(context);
-    else if (amqp_ssl_socket_set_cacert(socket, settings->ca_file) != AMQP_STATUS_OK)
-        return error_set(err, ERROR_INVALID, "cacertfile %s is not a readable PEM certificate",
-                         settings->ca_file);
-    if (!settings->certificate_file)
-        return true;
-
-    const char *key_file = settings->key_file ? settings->key_file : settings->certificate_file;
-    /* Without any password OpenSSL would ask for one on the terminal. */
-    amqp_ssl_socket_set_key_passwd(socket, settings->key_password ? settings->key_password : "");
-    return amqp_ssl_socket_set_key(socket, settings->certificate_file, key_file) ==
-               AMQP_STATUS_OK ||
-           error_set(err, ERROR_INVALID,
-                     "certfile %s and keyfile %s are not a readable PEM certificate and its key",
-                     settings->certificate_file, key_file);
+    return tls_configure_client(context, &settings->tls_files, host, err);
 }
 
 static const char *explain(int status, bool tls)
