@@ -42,8 +42,8 @@ bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
            error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
 }
 
-Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
-                              const Letter *letter)
+Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                        const Letter *letter, TextList *losses)
 {
     Message *message = arena_copy(arena, letter->message, sizeof *message);
     bool crosses = strcmp(letter->origin->broker, broker->name) != 0;
@@ -51,8 +51,20 @@ Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const Br
     for (const BrokerDriver *const *other = drivers; crosses && *other; other++)
         if (*other != driver)
             dialect_strip(arena, (*other)->dialects, message);
+    /* Before the driver, so that it neither converts these headers nor reports them as lost; and
+     * after it, because it makes new headers from properties and from the members of tables. */
+    header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
+    driver->prepare(arena, broker, letter, message, losses);
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
     return message;
+}
+
+void broker_add_loss(Arena *arena, TextList *losses, const char *sentence)
+{
+    for (size_t i = 0; i < losses->count; i++)
+        if (strcmp(losses->items[i], sentence) == 0)
+            return;
+    ARENA_APPEND(arena, losses->items, losses->count, sentence);
 }
 
 void broker_name_jms_losses(Arena *arena, const Message *message, TextList *losses)
@@ -76,7 +88,7 @@ void broker_name_jms_losses(Arena *arena, const Message *message, TextList *loss
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
         if (sentences[i].applies)
-            ARENA_APPEND(arena, losses->items, losses->count, sentences[i].sentence);
+            broker_add_loss(arena, losses, sentences[i].sentence);
 }
 
 void receiver_close(Receiver *receiver)

@@ -109,11 +109,11 @@ struct BrokerDriver {
     bool (*inspect_drain)(const BrokerConfig *broker, const DrainConfig *drain,
                           const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err);
 
-    /* The message as this broker should get it: without any broker's bookkeeping headers or its
-     * expiry, and mapped when it came from another kind. It may share memory with the letter, which
-     * has a message. Adds a sentence to `losses` for each kind of thing that cannot be carried. */
-    Message *(*prepare)(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                        TextList *losses);
+    /* For broker_prepare. Changes `message`, a shallow copy of the letter's that is already without
+     * bookkeeping headers: drops its expiry, and maps it when it came from another kind of broker.
+     */
+    void (*prepare)(Arena *arena, const BrokerConfig *broker, const Letter *letter,
+                    Message *message, TextList *losses);
 
     bool (*publisher_open)(const BrokerConfig *broker, Publisher **out, Error *err);
     /* Publishes in order, pipelined, and gives every parcel its outcome; one bad parcel does not
@@ -137,11 +137,14 @@ struct BrokerDriver {
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
-/* Where `prepare` begins: a shallow copy of the letter's message without the headers that the
- * driver's dialects and the broker's config strip and, for a letter from another broker, without
- * those of every driver. */
-Message *broker_strip_headers(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
-                              const Letter *letter);
+/* The letter's message, which it must have, as this broker should get it: without the headers that
+ * the driver's dialects and the broker's `strip_headers` name and, for a letter from another
+ * broker, without those of every driver. It may share memory with the letter. Adds a sentence to
+ * `losses` for each kind of thing that cannot be carried. */
+Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                        const Letter *letter, TextList *losses);
+/* Unless `losses` has that sentence already. */
+void broker_add_loss(Arena *arena, TextList *losses, const char *sentence);
 /* For a broker without JMS: adds to `losses` what becomes of the message's JMS parts, its group id
  * aside. */
 void broker_name_jms_losses(Arena *arena, const Message *message, TextList *losses);

@@ -22,7 +22,7 @@ static Message *prepare(Arena *arena, const BrokerDriver *driver, const Letter *
     const BrokerConfig broker = {.name = driver->name, .url = "amqp://guest:guest@localhost"};
     TextList losses = {0};
     Error err;
-    Message *message = driver->prepare(arena, &broker, letter, &losses);
+    Message *message = broker_prepare(arena, driver, &broker, letter, &losses);
     CHECK_OK(headers_check(message, &err));
     g_assert(bytes_equal(message_body(message), message_body(letter->message)));
     return message;

@@ -82,7 +82,7 @@ void check_openwire_round_trip(const Letter *letter)
     TextList losses = {0};
     const BrokerConfig broker = {.name = "activemq"};
     Parcel parcel = {.letter = letter};
-    parcel.message = activemq_driver.prepare(arena, &broker, letter, &losses);
+    parcel.message = broker_prepare(arena, &activemq_driver, &broker, letter, &losses);
     Message *sent = outgoing_message(arena, &parcel, false);
     if (outgoing_fault(sent))
         return;

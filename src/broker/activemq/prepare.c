@@ -1,7 +1,6 @@
 /* broker/activemq/prepare.c: the changes that docs/guides/activemq.md lists, and no others. */
 #include "broker/activemq/prepare.h"
 
-#include "broker/activemq/activemq.h"
 #include "broker/activemq/openwire/destination.h"
 #include "broker/activemq/openwire/primitives.h"
 
@@ -19,11 +18,7 @@ typedef struct {
 
 static void lose(const Crossing *crossing, const char *sentence)
 {
-    TextList *losses = crossing->losses;
-    for (size_t i = 0; i < losses->count; i++)
-        if (losses->items[i] == sentence)
-            return;
-    ARENA_APPEND(crossing->arena, losses->items, losses->count, sentence);
+    broker_add_loss(crossing->arena, crossing->losses, sentence);
 }
 
 static JmsKind choose_kind(Arena *arena, const Message *message)
@@ -122,10 +117,9 @@ static void convert_fields(const Crossing *crossing)
     message->kafka = NULL;
 }
 
-Message *amq_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                     TextList *losses)
+void amq_prepare(Arena *arena, const BrokerConfig *broker G_GNUC_UNUSED, const Letter *letter,
+                 Message *message, TextList *losses)
 {
-    Message *message = broker_strip_headers(arena, &activemq_driver, broker, letter);
     const Crossing crossing = {arena, message, losses};
     /* Whatever a drain did not read from ActiveMQ: a report, or another broker's letter. */
     bool is_foreign = !message->jms || !letter->source;
@@ -153,5 +147,4 @@ Message *amq_prepare(Arena *arena, const BrokerConfig *broker, const Letter *let
         message->reply_to = BYTES("");
         lose(&crossing, "a reply-to address that is no name of a JMS destination is dropped");
     }
-    return message;
 }

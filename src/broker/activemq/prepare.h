@@ -2,6 +2,6 @@
 #pragma once
 #include "broker/driver.h"
 
-/* The message always has `jms`, with a kind. */
-Message *amq_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                     TextList *losses);
+/* Afterwards the message has `jms`, with a kind. */
+void amq_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter, Message *message,
+                 TextList *losses);

@@ -1,14 +1,7 @@
 /* broker/kafka/prepare.c: flat headers without types, and other brokers' properties as headers. */
 #include "broker/kafka/prepare.h"
 
-#include "broker/kafka/kafka.h"
-
 #include <string.h>
-
-static void lose(Arena *arena, TextList *losses, const char *what)
-{
-    ARENA_APPEND(arena, losses->items, losses->count, what);
-}
 
 /* A member of a table is "table.member"; those of an array repeat its name. */
 static Bytes join_names(Arena *arena, Bytes container, Bytes member)
@@ -49,10 +42,11 @@ static void flatten_headers(Arena *arena, Message *message, TextList *losses)
     message->headers = flat;
     message->n_headers = count;
     if (typed)
-        lose(arena, losses,
-             "Kafka's headers have no types: numbers, booleans and times are sent as text");
+        broker_add_loss(
+            arena, losses,
+            "Kafka's headers have no types: numbers, booleans and times are sent as text");
     if (nested)
-        lose(
+        broker_add_loss(
             arena, losses,
             "Kafka's headers do not nest: a table becomes headers named table.member, and an array "
             "a repeated header");
@@ -76,9 +70,10 @@ static void properties_to_headers(Arena *arena, Message *message, TextList *loss
         if (properties[i].value.len == 0 || bytes_equal(header_bytes(taken), properties[i].value))
             continue;
         if (taken)
-            lose(arena, losses,
-                 arena_printf(arena, "the property %s is dropped, because a header has that name",
-                              properties[i].name));
+            broker_add_loss(
+                arena, losses,
+                arena_printf(arena, "the property %s is dropped, because a header has that name",
+                             properties[i].name));
         else
             header_add(
                 arena, message,
@@ -90,31 +85,31 @@ static void name_other_losses(Arena *arena, const Message *message, TextList *lo
 {
     const RabbitmqProperties *rabbitmq = message->rabbitmq;
     if (message->key_value_case != MESSAGE__KEY_VALUE_KEY)
-        lose(arena, losses,
-             "a message without a key goes to any partition, so its order is not kept");
+        broker_add_loss(arena, losses,
+                        "a message without a key goes to any partition, so its order is not kept");
     if (message->priority_value_case == MESSAGE__PRIORITY_VALUE_PRIORITY && message->priority > 0)
-        lose(arena, losses, "Kafka has no priorities: the priority is dropped");
+        broker_add_loss(arena, losses, "Kafka has no priorities: the priority is dropped");
     if (message->time)
-        lose(arena, losses, "the message's timestamp is dropped: the record is stamped when sent");
+        broker_add_loss(arena, losses,
+                        "the message's timestamp is dropped: the record is stamped when sent");
     if (rabbitmq && rabbitmq->user_id.len + rabbitmq->app_id.len + rabbitmq->cluster_id.len > 0)
-        lose(arena, losses, "RabbitMQ's user_id, app_id and cluster_id are dropped");
+        broker_add_loss(arena, losses, "RabbitMQ's user_id, app_id and cluster_id are dropped");
     broker_name_jms_losses(arena, message, losses);
 }
 
-Message *kafka_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                       TextList *losses)
+void kafka_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter, Message *message,
+                   TextList *losses)
 {
-    Message *message = broker_strip_headers(arena, &kafka_driver, broker, letter);
     flatten_headers(arena, message, losses);
     if (letter->source && *letter->source->defect)
-        lose(arena, losses, "a letter that could not be read whole is sent as it was stored");
+        broker_add_loss(arena, losses,
+                        "a letter that could not be read whole is sent as it was stored");
     if (message->kafka || strcmp(letter->origin->broker, broker->name) == 0)
-        return message;
+        return;
 
     /* A JMS group keeps its messages in order, as a key does. */
     if (message->jms && message->jms->group_id.len > 0)
         message_set_key(message, message->jms->group_id);
     properties_to_headers(arena, message, losses);
     name_other_losses(arena, message, losses);
-    return message;
 }

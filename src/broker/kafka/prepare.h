@@ -2,6 +2,6 @@
 #pragma once
 #include "broker/driver.h"
 
-/* Every header of the result is at depth 0, and is text, bytes or null. */
-Message *kafka_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                       TextList *losses);
+/* Afterwards every header is at depth 0, and is text, bytes or null. */
+void kafka_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter, Message *message,
+                   TextList *losses);

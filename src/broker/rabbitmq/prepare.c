@@ -8,14 +8,6 @@
 #include <amqp.h>
 #include <string.h>
 
-static void lose(Arena *arena, TextList *losses, const char *sentence)
-{
-    for (size_t i = 0; i < losses->count; i++)
-        if (strcmp(losses->items[i], sentence) == 0)
-            return;
-    ARENA_APPEND(arena, losses->items, losses->count, sentence);
-}
-
 static bool may_keep_user_id(const BrokerConfig *broker, Bytes user_id)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -41,8 +33,9 @@ static RabbitmqProperties *prepare_properties(Arena *arena, const BrokerConfig *
     own->expiration = BYTES("");
     if (own->user_id.len > 0 && !may_keep_user_id(broker, own->user_id)) {
         own->user_id = BYTES("");
-        lose(arena, losses,
-             "user_id is left out where it names another account, which RabbitMQ would refuse");
+        broker_add_loss(
+            arena, losses,
+            "user_id is left out where it names another account, which RabbitMQ would refuse");
     }
     own->empty_properties = NULL;
     own->n_empty_properties = 0;
@@ -65,12 +58,13 @@ static void note_header_losses(Arena *arena, const Message *message, TextList *l
     for (size_t i = 0; i < message->n_headers; i++) {
         Header *header = message->headers[i];
         if (header->value_case == HEADER__VALUE_CHARACTER)
-            lose(arena, losses, "AMQP has no char type, so such a header becomes text");
+            broker_add_loss(arena, losses, "AMQP has no char type, so such a header becomes text");
         if (header->depth > 0)
             continue;
         if (g_tree_lookup(seen, header))
-            lose(arena, losses,
-                 "repeated headers are all sent, but most AMQP clients show one of each name");
+            broker_add_loss(
+                arena, losses,
+                "repeated headers are all sent, but most AMQP clients show one of each name");
         g_tree_insert(seen, header, header);
     }
 }
@@ -79,28 +73,29 @@ static void drop_foreign_parts(Arena *arena, Message *message, TextList *losses)
 {
     const JmsProperties *jms = message->jms;
     if (message->key_value_case)
-        lose(arena, losses, "RabbitMQ has no record keys, so the key is left out");
+        broker_add_loss(arena, losses, "RabbitMQ has no record keys, so the key is left out");
     if (!message_has_body(message) && message->kafka)
-        lose(arena, losses, "RabbitMQ has no null bodies, so a tombstone is sent as an empty body");
+        broker_add_loss(arena, losses,
+                        "RabbitMQ has no null bodies, so a tombstone is sent as an empty body");
     if (jms && jms->group_id.len > 0)
-        lose(arena, losses, "RabbitMQ has no message groups, so the JMS group id is left out");
+        broker_add_loss(arena, losses,
+                        "RabbitMQ has no message groups, so the JMS group id is left out");
     broker_name_jms_losses(arena, message, losses);
     message->key_value_case = MESSAGE__KEY_VALUE__NOT_SET;
     message->kafka = NULL;
     message->jms = NULL;
 }
 
-Message *rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                        TextList *losses)
+void rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
+                    Message *message, TextList *losses)
 {
-    Message *message = broker_strip_headers(arena, &rabbitmq_driver, broker, letter);
     message->rabbitmq = prepare_properties(arena, broker, letter, losses);
     if (bytes_is(message->reply_to, DIRECT_REPLY_TO)) {
         message->reply_to = BYTES("");
-        lose(arena, losses, "reply_to " DIRECT_REPLY_TO " is left out: it is the sender's alone");
+        broker_add_loss(arena, losses,
+                        "reply_to " DIRECT_REPLY_TO " is left out: it is the sender's alone");
     }
     if (!letter->message->rabbitmq)
         note_header_losses(arena, message, losses);
     drop_foreign_parts(arena, message, losses);
-    return message;
 }

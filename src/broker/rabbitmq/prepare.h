@@ -2,5 +2,5 @@
 #pragma once
 #include "broker/driver.h"
 
-Message *rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
-                        TextList *losses);
+void rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
+                    Message *message, TextList *losses);

@@ -1,6 +1,4 @@
-/* replay/repair/repair.c: the driver's preparation, the broker's strip list, then the operator's
- * repair.
- */
+/* replay/repair/repair.c: the broker's preparation, then the operator's repair. */
 #include "replay/repair/repair.h"
 
 #include "letter/header.h"
@@ -136,11 +134,9 @@ bool repairer_draft(Repairer *repairer, const Letter *letter, const Route *route
                     Arena *arena, Draft *out, Error *err)
 {
     const Repair *repair = repairer->repair;
-    const TextList *strip = &route->broker->strip_headers;
     *out = (Draft){.problem = ""};
-    const Message *prepared = route->driver->prepare(arena, route->broker, letter, &out->losses);
-    out->repaired = out->prepared = arena_copy(arena, prepared, sizeof(Message));
-    header_remove(arena, out->prepared, strip->items, strip->count);
+    out->repaired = out->prepared =
+        broker_prepare(arena, route->driver, route->broker, letter, &out->losses);
     if (repairer->is_empty)
         return true;
 

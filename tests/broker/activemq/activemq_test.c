@@ -245,7 +245,7 @@ static void other_brokers_name_what_they_cannot_carry(void **state)
         TextList losses = {0};
         Error err;
         assert_ok(broker_driver(&broker, &driver, &err));
-        const Message *sent = driver->prepare(*state, &broker, letter, &losses);
+        const Message *sent = broker_prepare(*state, driver, &broker, letter, &losses);
 
         assert_null(header_first(sent, "dlqDeliveryFailureCause"));
         size_t named = 0;
