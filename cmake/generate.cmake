@@ -33,8 +33,12 @@ set(well_known google/protobuf/timestamp.proto google/protobuf/duration.proto)
 foreach(name ${well_known})
   copy_proto_for_c(${PROTO_INCLUDE}/${name} ${name} DROP)
 endforeach()
+# What dlo sends to a collector. It is outside proto/, so neither clients nor reflection see it.
+set(otlp telemetry/otlp.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${otlp})
+copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${otlp} ${otlp} KEEP)
 
-set(c_protos ${protos} ${well_known})
+set(c_protos ${protos} ${well_known} ${otlp})
 list(TRANSFORM c_protos PREPEND ${generated}/proto/ OUTPUT_VARIABLE c_proto_paths)
 list(TRANSFORM c_protos REPLACE "(.*)\\.proto$" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE structs)
 list(TRANSFORM structs REPLACE "\\.c$" ".h" OUTPUT_VARIABLE struct_headers)
