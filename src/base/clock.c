@@ -1,8 +1,6 @@
 /* base/clock.c: reading the clock, and times and durations as people write them. */
 #include "base/clock.h"
 
-#include "protobuf/proto.h"
-
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
@@ -48,7 +46,8 @@ Timestamp *timestamp_new(Arena *arena, int64_t time_us)
     int64_t seconds = whole_seconds(time_us);
     if (seconds < FIRST_SECOND || seconds > LAST_SECOND)
         return NULL;
-    Timestamp *timestamp = PROTO_NEW(arena, timestamp);
+    Timestamp *timestamp = ARENA_NEW(arena, Timestamp, 1);
+    timestamp__init(timestamp);
     timestamp->seconds = seconds;
     timestamp->nanos = (int32_t)(time_us - seconds * SECOND_US) * 1000;
     return timestamp;
