@@ -1,4 +1,4 @@
-/* store/intake/causes.c: the causes and dictionaries that a batch needs.
+/* store/letters/writer.c: the causes and dictionaries that a batch needs.
  * The store is asked every time. A cache could outlive a failover or an erasure, and a letter
  * stored without its dictionary would be lost. */
 #include "store/intake/batch.h"
@@ -52,7 +52,7 @@ bool intake_ask_about_causes(IntakeBatch *batch, Error *err)
         if (uses_dictionary(entry) && g_hash_table_add(dictionaries_seen, (void *)dictionary))
             db_array_add(dictionaries, db_int(*dictionary));
     }
-    return db_defer_query(batch->db, sql_intake_survey,
+    return db_defer_query(batch->db, sql_writer_survey,
                           DB_VALUES(db_array(causes), db_array(dictionaries)), err);
 }
 
@@ -110,7 +110,7 @@ static bool open_quiet_causes(IntakeBatch *batch, GHashTable *quiet, Error *err)
             db_table_add(&opened, DB_VALUES(db_int(entry->cause_id), db_int(entry->origin)));
     g_autoptr(Rows) missing = NULL;
     return opened.row_count == 0 ||
-           (db_query(batch->db, sql_intake_causes, db_table_values(&opened, DB_NO_VALUES), &missing,
+           (db_query(batch->db, sql_causes_find_missing, db_table_values(&opened, DB_NO_VALUES), &missing,
                      err) &&
             insert_missing_causes(batch, missing, err));
 }
