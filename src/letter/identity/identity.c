@@ -182,6 +182,11 @@ static KeyVerdict keep_in_doubt(Lineage *lineage)
     return KEY_OWN_LETTER;
 }
 
+void lineage_note_copy(Lineage *lineage)
+{
+    keep_in_doubt(lineage);
+}
+
 /* A reporter derives its key from the message, so a replay that fails again repeats the key.
  * Without the replay header, only its failure tells it from a late retry of the first report. */
 static bool is_late_retry(const Fingerprint *own, const Fingerprint *first, FailureOrder order)

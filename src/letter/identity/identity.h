@@ -56,6 +56,10 @@ bool lineage_needs_id(const Lineage *lineage, const Letter *letter);
 /* For each of those, the likeliest first, until it is true. */
 bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *same_id);
 
+/* For an arrival whose `copy_key` another one has: a broker that dead-letters at least once may put
+ * one message into a stream twice. */
+void lineage_note_copy(Lineage *lineage);
+
 /* Last, for a new letter that has a link: whether the linked one, in that state, now dies again. */
 bool lineage_closes(Lineage *lineage, State previous);
 

@@ -1,11 +1,13 @@
-/* store/intake/batch.h: the steps of the intake transaction, and what they hand each other. */
+/* store/intake/batch.h: the steps that intake.c takes a batch through, and what they share. */
 #pragma once
 #include "letter/identity/identity.h"
 #include "store/intake/intake.h"
 #include "store/letters/change.h"
 #include "store/letters/part.h"
-#include "store/letters/preparer.h"
+#include "store/letters/writer.h"
 #include "store/pg/statement.h"
+
+#include <stdlib.h>
 
 /* What a part is found by: see letter/identity/pairing.h. */
 typedef struct {
@@ -20,11 +22,8 @@ typedef struct Entry {
     Id id; /* Minted for it. Entries are in order of id. */
     const Arrival *arrival;
     Receipt *receipt;
-    const Prepared *part;
     Letter letter; /* The arrival's, with its time of receipt and trace id. */
-    int64_t origin;
-    const Cause *cause;
-    int64_t cause_id;
+    NewPart part;  /* What is stored, unless it is a duplicate. */
 
     Lineage lineage;
     Id key; /* The arrival's, or the one derived from it that this entry holds. */
@@ -34,7 +33,8 @@ typedef struct Entry {
     PairKeys pair_keys; /* If it may. */
     bool waits;         /* For its other half. */
     bool was_near_miss;
-    Id partner; /* The letter that it completes, if it is a second part. */
+    Id partner;           /* The letter that it completes, if it is a second part. */
+    LetterStatus *closes; /* The replayed letter whose second death it is, or NULL. */
 } Entry;
 
 typedef struct {
@@ -44,11 +44,13 @@ typedef struct {
     Arena *arena;
     Entry *entries;
     size_t count;
-    Tally *tally;
+    LetterWriter writer;
+    NewPart **parts; /* Of every entry at first, and in the end only those to store. */
+    size_t part_count;
     /* The stored letters that this batch completes or follows, locked, sorted by id. */
     LetterStatus *locked;
     size_t locked_count;
-    bool has_business_keys; /* Registered by any replica. */
+    DbTable unpaired_changes; /* For sql_unpaired_settle. */
 } IntakeBatch;
 
 /* It becomes a letter of its own. */
@@ -63,28 +65,26 @@ static inline Id entry_previous(const Entry *entry)
     return entry->lineage.link ? entry->lineage.mark.letter : (Id){0};
 }
 
-static inline Doubt entry_doubt(const Entry *entry)
+/* Both give NULL when it is not among them. */
+static inline Entry *intake_entry(const IntakeBatch *batch, Id id)
 {
-    return entry->lineage.is_doubtful ? DOUBT__DOUBT_POSSIBLE_REDELIVERY : DOUBT__DOUBT_UNSPECIFIED;
+    return bsearch(&id, batch->entries, batch->count, sizeof(Entry), id_order);
+}
+
+static inline LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
+{
+    if (batch->locked_count == 0)
+        return NULL;
+    return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
 }
 
 /* Reads the columns of the view letter_send. `origin` is the arrival's. */
 LastSend last_send_read(Rows *rows, int64_t origin);
 
-/* NULL when it is not among them. */
-Entry *intake_entry(const IntakeBatch *batch, Id id);
-LetterStatus *intake_locked(const IntakeBatch *batch, Id id);
-
-/* In the order in which they run. The first only reads, before the transaction. */
-MUST_USE bool intake_find_previous(IntakeBatch *batch, Error *err);
-/* Its answer comes with that of the next step, and `intake_record_causes` reads it. */
-MUST_USE bool intake_ask_about_causes(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_dedupe(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_find_partners(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_confirm_partners(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_record_second_deaths(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_record_causes(IntakeBatch *batch, Error *err);
-/* `keys_found` gets a count for each business key. */
-MUST_USE bool intake_write_rows(IntakeBatch *batch, int64_t *keys_found, Error *err);
-MUST_USE bool intake_complete_letters(IntakeBatch *batch, Error *err);
-MUST_USE bool intake_record_matches(IntakeBatch *batch, Error *err);
+/* Load: the stored letters that each arrival may follow, repeat or complete. */
+MUST_USE bool intake_load_previous(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_load_duplicates(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_load_partners(IntakeBatch *batch, Error *err);
+/* Write: what arrivals change in other letters. */
+MUST_USE bool intake_write_second_deaths(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_write_pairs(IntakeBatch *batch, Error *err);

@@ -62,7 +62,7 @@ static bool read_holder(Db *db, Rows *rows, const Entry *entry, KeyHolder *out, 
     out->fingerprint.details = rows_int(rows);
     out->fingerprint.failure = rows_int(rows);
     out->fingerprint.failed_at_us = rows_time(rows);
-    out->send = last_send_read(rows, entry->origin);
+    out->send = last_send_read(rows, entry->part.origin);
     out->send.letter = letter;
     return has_fingerprint || entry->arrival->identity != IDENTITY_REPORTED ||
            recall_fingerprint(db, entry, out, err);
@@ -75,11 +75,11 @@ static void note_duplicate(const IntakeBatch *batch, Entry *entry, Id letter, in
     entry->receipt->duplicate = true;
     entry->receipt->id = letter;
     /* The first letter may be in the archive by now. */
-    entry->receipt->cause = cause != 0 ? cause : entry->cause_id;
+    entry->receipt->cause = cause != 0 ? cause : entry->part.status.cause;
 }
 
 /* Leaves in the round those that have another key to claim. */
-static bool meet_holders(IntakeBatch *batch, Round *round, Error *err)
+static bool judge_against_holders(IntakeBatch *batch, Round *round, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     DbTable passed = {.arena = batch->arena};
@@ -106,8 +106,7 @@ static bool meet_holders(IntakeBatch *batch, Round *round, Error *err)
     return db_defer_table(batch->db, sql_dedupe_pass, &passed, err);
 }
 
-/* A broker that dead-letters at least once may put one message into a stream twice. */
-static bool doubt_copies(IntakeBatch *batch, Error *err)
+static bool claim_copy_keys(IntakeBatch *batch, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
@@ -118,14 +117,12 @@ static bool doubt_copies(IntakeBatch *batch, Error *err)
     g_autoptr(Rows) copies = NULL;
     if (!db_query(batch->db, sql_dedupe_copies, db_table_values(&keys, DB_NO_VALUES), &copies, err))
         return false;
-    while (rows_next(copies)) {
-        Lineage *lineage = &intake_entry(batch, rows_id(copies))->lineage;
-        lineage->is_doubtful = lineage->may_be_repeat = true;
-    }
+    while (rows_next(copies))
+        lineage_note_copy(&intake_entry(batch, rows_id(copies))->lineage);
     return true;
 }
 
-bool intake_dedupe(IntakeBatch *batch, Error *err)
+bool intake_load_duplicates(IntakeBatch *batch, Error *err)
 {
     Round round = {ARENA_NEW(batch->arena, Entry *, batch->count), 0};
     for (size_t i = 0; i < batch->count; i++)
@@ -133,7 +130,7 @@ bool intake_dedupe(IntakeBatch *batch, Error *err)
             round.entries[round.count++] = &batch->entries[i];
     for (bool all_claimed = false; round.count > 0 && !all_claimed;)
         if (!claim_keys(batch, round, &all_claimed, err) ||
-            (!all_claimed && !meet_holders(batch, &round, err)))
+            (!all_claimed && !judge_against_holders(batch, &round, err)))
             return false;
-    return doubt_copies(batch, err);
+    return claim_copy_keys(batch, err);
 }

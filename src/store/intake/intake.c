@@ -1,20 +1,19 @@
 /* store/intake/intake.c: one batch from arrivals to a commit, and what to do when the commit's
- * answer was lost. */
+ * answer was lost. `store_batch` is the whole way. */
 #include "store/intake/batch.h"
 
 #include "base/clock.h"
 #include "base/failpoint.h"
-#include "store/causes/causes.h"
-#include "store/letters/business_keys.h"
-#include "store/letters/hashes.h"
 #include "store/letters/months.h"
+#include "store/watch/matches.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Ids keep rising through a small step back of the clock. After a larger one they follow it, or
  * else they would stay in a future that the clock has left. */
 #define CLOCK_STEP_BRIDGED_US MINUTE_US
+/* A drained copy says only "rejected", and its report may pick a better rule. */
+#define REPORT_GRACE_US SECOND_US
 
 struct Intake {
     const Config *config;
@@ -46,33 +45,21 @@ void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival)
         arrival->prepared = preparer_run(intake->preparer, arena, arrival->letter);
 }
 
-Entry *intake_entry(const IntakeBatch *batch, Id id)
-{
-    return bsearch(&id, batch->entries, batch->count, sizeof(Entry), id_order);
-}
-
-LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
-{
-    if (batch->locked_count == 0)
-        return NULL;
-    return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
-}
-
 static void add_entry(Intake *intake, IntakeBatch *batch, const Arrival *arrival, Receipt *receipt)
 {
     Entry *entry = &batch->entries[batch->count++];
     intake->last_id = id_new_after(intake->last_id, clock_now_us());
     *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
-    entry->part = arrival->prepared ? arrival->prepared
-                                    : preparer_run(intake->preparer, batch->arena, arrival->letter);
+    const Prepared *prepared = arrival->prepared;
+    if (!prepared)
+        prepared = preparer_run(intake->preparer, batch->arena, arrival->letter);
     entry->letter = *arrival->letter;
+    entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
+    entry->letter.trace_id = prepared->trace_id;
     entry->lineage = lineage_of(arrival->letter);
     entry->key = arrival->key;
-    entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
-    entry->letter.trace_id = entry->part->trace_id;
-    entry->origin = origin_hash(entry->letter.origin);
-    entry->cause = entry->part->cause;
-    entry->cause_id = cause_id_of(entry->cause->id);
+    entry->part = new_part(entry->id, &entry->letter, prepared);
+    batch->parts[batch->part_count++] = &entry->part;
     *receipt = (Receipt){.minted = entry->id};
 }
 
@@ -139,48 +126,129 @@ static bool lock_stored_letters(IntakeBatch *batch, Error *err)
                                      &batch->locked_count, err);
 }
 
-static bool write_letters(IntakeBatch *batch, Error *err)
+/* The letters that an arrival may follow, repeat or complete. Each step shows what it loads to
+ * letter/identity/ at once, since the answer tells the next step what to look for. */
+static bool load(IntakeBatch *batch, Error *err)
 {
-    const BusinessKeys *keys = &batch->config->keys;
-    int64_t *keys_found = ARENA_NEW(batch->arena, int64_t, keys->count);
-    size_t parts = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        parts += !batch->entries[i].duplicate;
-    return intake_write_rows(batch, keys_found, err) && intake_complete_letters(batch, err) &&
-           (!batch->has_business_keys ||
-            business_keys_count(batch->db, keys, keys_found, parts, err));
+    return intake_load_previous(batch, err) && begin(batch, err) &&
+           writer_survey(&batch->writer, batch->parts, batch->part_count, err) &&
+           intake_load_duplicates(batch, err) && intake_load_partners(batch, err) &&
+           lock_stored_letters(batch, err);
 }
 
-static bool commit(Db *db, Error *err)
+/* `is_closed` says for each locked letter whether an earlier entry is its second death. */
+static void decide_new_letter(IntakeBatch *batch, Entry *entry, bool *is_closed)
 {
-    /* Has the senders acknowledged with no commit, to prove that the tests notice a loss. */
-    if (FAILPOINT("sabotage.ack_without_commit", ERROR_INTERNAL, err))
-        return true;
-    return WITH_FAILPOINTS("intake.commit", db_commit(db, err), err);
+    LetterStatus *previous = intake_locked(batch, entry_previous(entry));
+    if (previous) {
+        bool *closed = &is_closed[previous - batch->locked];
+        if (lineage_closes(&entry->lineage, *closed ? STATE__STATE_DIED_AGAIN : previous->state)) {
+            entry->closes = previous;
+            *closed = true;
+        }
+    }
+    entry->part.previous = entry_previous(entry);
+    entry->part.replay_count = entry->lineage.replay_count;
+    if (entry->lineage.is_doubtful)
+        entry->part.status.doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
 }
 
-static bool store_batch(IntakeBatch *batch, Error *err)
+/* With the stored letters locked, each arrival is a duplicate, a second part or a new letter. */
+static void decide(IntakeBatch *batch)
 {
-    if (!intake_find_previous(batch, err) || !begin(batch, err) ||
-        !intake_ask_about_causes(batch, err) || !intake_dedupe(batch, err) ||
-        !intake_find_partners(batch, err) || !lock_stored_letters(batch, err) ||
-        !intake_confirm_partners(batch, err) || !intake_record_second_deaths(batch, err) ||
-        !intake_record_causes(batch, err) || !write_letters(batch, err) ||
-        !intake_record_matches(batch, err) || !tally_flush(batch->db, batch->tally, err))
-        return false;
+    bool *is_closed = ARENA_NEW(batch->arena, bool, batch->locked_count);
+    batch->part_count = 0;
+    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (entry->duplicate)
+            continue;
+        if (intake_locked(batch, entry->partner) || intake_entry(batch, entry->partner)) {
+            entry->part.status.id = entry->partner;
+            entry->part.second_part_id = entry->id;
+        } else {
+            entry->partner = (Id){0}; /* A letter that waited may have been erased since. */
+            decide_new_letter(batch, entry, is_closed);
+        }
+        entry->part.position = entry->pair_keys.position;
+        batch->parts[batch->part_count++] = &entry->part;
+    }
+}
 
+/* Shows the letters to the rules and the rate alerts. */
+static bool write_matches(IntakeBatch *batch, Error *err)
+{
+    Matches *matches = matches_new(batch->arena, batch->latest);
     for (size_t i = 0; i < batch->count; i++) {
         const Entry *entry = &batch->entries[i];
+        if (id_is_set(entry->partner))
+            matches_add_paired(matches, entry->partner, &entry->letter);
+        if (!entry_is_new(entry))
+            continue;
+        Letter stored = entry->letter;
+        stored.cause_id = entry->part.cause->id;
+        stored.revision = REVISION_NEW;
+        stored.replay_count = entry->lineage.replay_count;
+        stored.doubt = entry->part.status.doubt;
+        Reason reason = stored.failure->reason;
+        bool awaits_report =
+            stored.source && entry->waits &&
+            (reason == REASON__REASON_REJECTED || reason == REASON__REASON_DELIVERY_LIMIT);
+        matches_try_rules(matches, entry->id, &stored, entry->part.prepared->cause,
+                          awaits_report ? REPORT_GRACE_US : 0);
+        matches_try_alerts(matches, entry->part.status.cause, &stored);
+    }
+    return matches_write(batch->db, matches, err);
+}
+
+/* In the order of locks: letters, jobs, causes, counters. */
+static bool write_all(IntakeBatch *batch, Error *err)
+{
+    return intake_write_second_deaths(batch, err) &&
+           writer_insert(&batch->writer, batch->parts, batch->part_count, err) &&
+           intake_write_pairs(batch, err) && write_matches(batch, err) &&
+           writer_flush_counts(&batch->writer, err);
+}
+
+/* Second parts, and duplicates of stored letters, have theirs already. */
+static void fill_receipts(const IntakeBatch *batch)
+{
+    const Entry *end = batch->entries + batch->count;
+    for (const Entry *entry = batch->entries; entry < end; entry++) {
+        if (entry_is_new(entry)) {
+            entry->receipt->id = entry->id;
+            entry->receipt->cause = entry->part.status.cause;
+            entry->receipt->died_again = entry->lineage.link == LINK_CERTAIN;
+        }
+    }
+    for (const Entry *entry = batch->entries; entry < end; entry++) {
         if (entry->repeats) {
             entry->receipt->id = entry->repeats->receipt->id;
             entry->receipt->cause = entry->repeats->receipt->cause;
         }
+        g_assert(id_is_set(entry->receipt->id));
     }
-    if (commit(batch->db, err))
+}
+
+static bool commit(const IntakeBatch *batch, Error *err)
+{
+    /* Has the senders acknowledged with no commit, to prove that the tests notice a loss. */
+    if (FAILPOINT("sabotage.ack_without_commit", ERROR_INTERNAL, err))
+        return true;
+    if (WITH_FAILPOINTS("intake.commit", db_commit(batch->db, err), err))
         return true;
     for (size_t i = 0; err->code == ERROR_IN_DOUBT && i < batch->count; i++)
         batch->entries[i].receipt->doubted_batch = batch->entries[0].id;
     return false;
+}
+
+static bool store_batch(IntakeBatch *batch, Error *err)
+{
+    if (!load(batch, err))
+        return false;
+    decide(batch);
+    if (!write_all(batch, err))
+        return false;
+    fill_receipts(batch);
+    return commit(batch, err);
 }
 
 bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *const *receipts,
@@ -193,7 +261,10 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
                          .db = db,
                          .arena = arena,
                          .entries = ARENA_NEW(arena, Entry, count),
-                         .tally = tally_new(arena)};
+                         .writer = {db, arena, tally_new(arena), &intake->config->keys,
+                                    intake->config->limits.causes_per_origin, .are_arrivals = true},
+                         .parts = ARENA_NEW(arena, NewPart *, count),
+                         .unpaired_changes = {.arena = arena}};
     if (id_time_us(intake->last_id) > clock_now_us() + CLOCK_STEP_BRIDGED_US)
         intake->last_id = (Id){0};
     for (size_t i = 0; i < count; i++) {

@@ -30,7 +30,7 @@ static bool follow(IntakeBatch *batch, const char *sql, const DbTable *asked, Er
         return false;
     for (const Entry *settled = NULL; rows_next(rows);) {
         Entry *entry = intake_entry(batch, rows_id(rows));
-        LastSend send = last_send_read(rows, entry->origin);
+        LastSend send = last_send_read(rows, entry->part.origin);
         if (entry->lineage.has_header)
             lineage_follow_header(&entry->lineage, &entry->letter, &send);
         else if (entry != settled && lineage_follow_id(&entry->lineage, &entry->letter, &send))
@@ -39,7 +39,7 @@ static bool follow(IntakeBatch *batch, const char *sql, const DbTable *asked, Er
     return true;
 }
 
-bool intake_find_previous(IntakeBatch *batch, Error *err)
+bool intake_load_previous(IntakeBatch *batch, Error *err)
 {
     DbTable marked = {.arena = batch->arena};
     DbTable unmarked = {.arena = batch->arena};
@@ -47,7 +47,7 @@ bool intake_find_previous(IntakeBatch *batch, Error *err)
         if (entry->lineage.has_header)
             db_table_add(&marked, DB_VALUES(db_id(entry->id), db_id(entry->lineage.mark.letter)));
         if (lineage_needs_id(&entry->lineage, &entry->letter))
-            db_table_add(&unmarked, DB_VALUES(db_id(entry->id), db_int(entry->origin),
+            db_table_add(&unmarked, DB_VALUES(db_id(entry->id), db_int(entry->part.origin),
                                               db_int(lookup_hash(TERM_MESSAGE_ID, NULL,
                                                                  entry->letter.message->id))));
     }
@@ -65,31 +65,22 @@ static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)
     return death;
 }
 
-bool intake_record_second_deaths(IntakeBatch *batch, Error *err)
+bool intake_write_second_deaths(IntakeBatch *batch, Error *err)
 {
     Change *changes = ARENA_NEW(batch->arena, Change, batch->locked_count);
     Id *jobs = ARENA_NEW(batch->arena, Id, batch->locked_count);
     Id *letters = ARENA_NEW(batch->arena, Id, batch->locked_count);
-    bool *dying = ARENA_NEW(batch->arena, bool, batch->locked_count);
     size_t count = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        Entry *entry = &batch->entries[i];
-        LetterStatus *previous =
-            entry_is_new(entry) ? intake_locked(batch, entry_previous(entry)) : NULL;
-        if (!previous)
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (!entry->closes)
             continue;
-        if (!lineage_closes(&entry->lineage, dying[previous - batch->locked]
-                                                 ? STATE__STATE_DIED_AGAIN
-                                                 : previous->state))
-            continue;
-        dying[previous - batch->locked] = true;
-        Id job = entry->lineage.mark.job;
-        jobs[count] = job;
-        letters[count] = previous->id;
-        changes[count++] = (Change){.status = previous,
+        g_assert(count < batch->locked_count);
+        Id job = jobs[count] = entry->lineage.mark.job;
+        letters[count] = entry->closes->id;
+        changes[count++] = (Change){.status = entry->closes,
                                     .event = LETTER_DIED_AGAIN,
                                     .entry = death_entry(batch->arena, entry, job)};
     }
-    return count == 0 || (change_apply(batch->db, changes, count, batch->tally, err) &&
+    return count == 0 || (change_apply(batch->db, changes, count, batch->writer.tally, err) &&
                           jobs_count_second_deaths(batch->db, jobs, letters, count, err));
 }

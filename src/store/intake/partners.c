@@ -8,11 +8,8 @@
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 
-#include <stdlib.h>
-
 enum {
-    /* How many waiting parts that do not fit are looked through. Past that, an arrival is doubtful.
-     */
+    /* An arrival is doubtful once more waiting parts than this do not fit it. */
     MISFITS_MAX = 500,
     CANDIDATE_BYTES = 64 << 20,
 };
@@ -200,7 +197,7 @@ static bool load_candidates(Pairing *pairing, Error *err)
     return true;
 }
 
-static void decide(Pairing *pairing)
+static void pair(Pairing *pairing)
 {
     Part *arrivals = pairing->parts + pairing->part_count;
     for (size_t i = 0; i < pairing->seeker_count; i++) {
@@ -221,11 +218,10 @@ static void decide(Pairing *pairing)
     }
 }
 
-static bool settle_candidates(const Pairing *pairing, Error *err)
+static void note_unpaired_changes(const Pairing *pairing)
 {
-    const IntakeBatch *batch = pairing->batch;
+    IntakeBatch *batch = pairing->batch;
     int64_t window_start_us = id_time_us(batch->entries[0].id) - batch->config->pairing_window_us;
-    DbTable settled = {.arena = batch->arena};
     for (size_t i = 0; i < pairing->candidate_count; i++) {
         const Candidate *candidate = &pairing->candidates[i];
         const Part *part = candidate->part;
@@ -236,14 +232,14 @@ static bool settle_candidates(const Pairing *pairing, Error *err)
         if (waits && part->was_near_miss == candidate->was_near_miss)
             continue;
         PairKeys keys = pair_keys_of(part->letter);
-        db_table_add(&settled, DB_VALUES(db_id(keys.key), db_int(part_kind_of(part->letter)),
-                                         db_int(keys.origin), db_int(keys.tag), db_id(part->id),
-                                         db_bool(waits)));
+        db_table_add(&batch->unpaired_changes,
+                     DB_VALUES(db_id(keys.key), db_int(part_kind_of(part->letter)),
+                               db_int(keys.origin), db_int(keys.tag), db_id(part->id),
+                               db_bool(waits)));
     }
-    return db_defer_table(batch->db, sql_unpaired_settle, &settled, err);
 }
 
-bool intake_find_partners(IntakeBatch *batch, Error *err)
+bool intake_load_partners(IntakeBatch *batch, Error *err)
 {
     Pairing pairing = {.batch = batch, .seekers = ARENA_NEW(batch->arena, Entry *, batch->count)};
     for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
@@ -263,6 +259,7 @@ bool intake_find_partners(IntakeBatch *batch, Error *err)
         if (!load_candidates(&pairing, err))
             return false;
     }
-    decide(&pairing);
-    return settle_candidates(&pairing, err);
+    pair(&pairing);
+    note_unpaired_changes(&pairing);
+    return true;
 }

@@ -1,21 +1,34 @@
-/* store/letters/writer.c: the causes and dictionaries that a batch needs.
- * The store is asked every time. A cache could outlive a failover or an erasure, and a letter
- * stored without its dictionary would be lost. */
-#include "store/intake/batch.h"
+/* store/letters/writer.c: first the causes and dictionaries that are missing, then the rows.
+ * The store is asked every time what it has. A cache could outlive a failover or an erasure, and a
+ * letter stored without its dictionary would be lost. */
+#include "store/letters/writer.h"
 
 #include "letter/cause/cause.h"
-#include "store/causes/causes.h"
+#include "store/letters/business_keys.h"
+#include "store/letters/hashes.h"
+#include "store/letters/part.h"
+#include "store/pg/statement.h"
 
-/* A drained copy that completes a report leaves the letter in the report's cause. */
-static bool sets_cause(const Entry *entry)
+static void set_cause(NewPart *part, const Cause *cause)
 {
-    return entry_is_new(entry) ||
-           (!entry->duplicate && part_kind_of(&entry->letter) == PART_REPORT);
+    part->cause = cause;
+    part->status.cause = cause_id_of(cause->id);
 }
 
-static bool uses_dictionary(const Entry *entry)
+NewPart new_part(Id id, const Letter *letter, const Prepared *prepared)
 {
-    return !entry->duplicate && entry->part->dictionary.len > 0;
+    NewPart part = {.status = {.id = id, .state = STATE__STATE_OPEN, .revision = 1},
+                    .letter = letter,
+                    .prepared = prepared,
+                    .origin = origin_hash(letter->origin)};
+    set_cause(&part, prepared->cause);
+    return part;
+}
+
+/* A drained copy that completes a report leaves the letter in the report's cause. */
+static bool sets_cause(const NewPart *part)
+{
+    return !id_is_set(part->second_part_id) || part_kind_of(part->letter) == PART_REPORT;
 }
 
 /* Its keys are ids. */
@@ -39,101 +52,200 @@ static GHashTable *read_ids(Rows *rows, Arena *arena)
     return ids;
 }
 
-bool intake_ask_about_causes(IntakeBatch *batch, Error *err)
+bool writer_survey(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
 {
+    g_assert(db_in_transaction(writer->db));
     g_autoptr(GHashTable) causes_seen = id_table_new();
     g_autoptr(GHashTable) dictionaries_seen = id_table_new();
-    DbArray *causes = db_array_new(batch->arena, db_int(0));
-    DbArray *dictionaries = db_array_new(batch->arena, db_int(0));
-    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
-        const int64_t *dictionary = &entry->part->dictionary_id;
-        if (g_hash_table_add(causes_seen, &entry->cause_id))
-            db_array_add(causes, db_int(entry->cause_id));
-        if (uses_dictionary(entry) && g_hash_table_add(dictionaries_seen, (void *)dictionary))
+    DbArray *causes = db_array_new(writer->arena, db_int(0));
+    DbArray *dictionaries = db_array_new(writer->arena, db_int(0));
+    for (size_t i = 0; i < count; i++) {
+        const int64_t *dictionary = &parts[i]->prepared->dictionary_id;
+        if (g_hash_table_add(causes_seen, &parts[i]->status.cause))
+            db_array_add(causes, db_int(parts[i]->status.cause));
+        if (parts[i]->prepared->dictionary.len > 0 &&
+            g_hash_table_add(dictionaries_seen, (void *)dictionary))
             db_array_add(dictionaries, db_int(*dictionary));
     }
-    return db_defer_query(batch->db, sql_writer_survey,
+    return db_defer_query(writer->db, sql_writer_survey,
                           DB_VALUES(db_array(causes), db_array(dictionaries)), err);
 }
 
-static void add_cause(DbTable *table, const Entry *entry)
+/* A cause with no open letter is missing, or regresses with an arrival. Maps each missing one to
+ * how many more causes its origin may have. Writers count side by side, so an origin may end a few
+ * causes past its limit. */
+static bool find_missing_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
+                                GHashTable *not_open, GHashTable *missing, Error *err)
 {
-    const Cause *cause = entry->cause;
-    db_table_add(table, DB_VALUES(db_int(entry->cause_id), db_int(entry->origin),
-                                  db_text(entry->letter.origin->broker),
-                                  db_text(entry->letter.origin->queue), db_int(cause->reason),
-                                  db_text(cause->type), db_text(cause->code), db_text(cause->frame),
-                                  db_text(cause->title), db_text(cause->pattern)));
-}
-
-/* Writers count side by side, so an origin may end a few causes past its limit. */
-static void place_in_cause(IntakeBatch *batch, GHashTable *missing, int64_t *room, Entry *entry)
-{
-    if (*room > 0) {
-        --*room;
-        g_hash_table_remove(missing, &entry->cause_id);
-    } else {
-        entry->cause = cause_overflow(batch->arena, entry->letter.origin);
-        entry->cause_id = cause_id_of(entry->cause->id);
-    }
-}
-
-static bool insert_missing_causes(IntakeBatch *batch, Rows *rows, Error *err)
-{
-    Arena *arena = batch->arena;
-    g_autoptr(GHashTable) missing = id_table_new();
-    g_autoptr(GHashTable) room = id_table_new(); /* How many more causes each origin may have. */
+    Arena *arena = writer->arena;
+    DbTable asked = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        if (sets_cause(parts[i]) && g_hash_table_remove(not_open, &parts[i]->status.cause))
+            db_table_add(&asked,
+                         DB_VALUES(db_int(parts[i]->status.cause), db_int(parts[i]->origin)));
+    if (asked.row_count == 0)
+        return true;
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(writer->db, sql_causes_find_missing,
+                  db_table_values(&asked, DB_VALUES(db_bool(writer->are_arrivals))), &rows, err))
+        return false;
+    g_autoptr(GHashTable) room_by_origin = id_table_new();
     while (rows_next(rows)) {
-        g_hash_table_add(missing, keep(arena, rows_int(rows)));
+        int64_t *cause = keep(arena, rows_int(rows));
         int64_t *origin = keep(arena, rows_int(rows));
-        g_hash_table_insert(room, origin,
-                            keep(arena, batch->config->limits.causes_per_origin - rows_int(rows)));
+        int64_t *room = g_hash_table_lookup(room_by_origin, origin);
+        if (!room)
+            room = keep(arena, writer->causes_per_origin - rows_int(rows));
+        g_hash_table_insert(room_by_origin, origin, room);
+        /* Arrivals take the room as they come. An import hands it out here, in order of cause. */
+        g_hash_table_insert(missing, cause,
+                            writer->are_arrivals ? room : keep(arena, (*room)-- > 0));
     }
-    DbTable causes = {.arena = arena};
-    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
-        if (sets_cause(entry) && g_hash_table_contains(missing, &entry->cause_id)) {
-            place_in_cause(batch, missing, g_hash_table_lookup(room, &entry->origin), entry);
-            add_cause(&causes, entry);
-        }
+    return true;
+}
+
+static bool insert_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
+                          GHashTable *missing, Error *err)
+{
+    DbTable causes = {.arena = writer->arena};
+    for (size_t i = 0; i < count; i++) {
+        NewPart *part = parts[i];
+        const Origin *origin = part->letter->origin;
+        int64_t *room = sets_cause(part) ? g_hash_table_lookup(missing, &part->status.cause) : NULL;
+        /* An arrival's origin was stored with its cause. A restored letter may have another. */
+        if (!room && writer->are_arrivals)
+            continue;
+        if (room && (*room)-- > 0)
+            g_hash_table_remove(missing, &part->status.cause);
+        else if (room)
+            set_cause(part, cause_overflow(writer->arena, origin));
+        const Cause *cause = part->cause;
+        db_table_add(&causes,
+                     DB_VALUES(db_int(part->status.cause), db_int(part->origin),
+                               db_text(origin->broker), db_text(origin->queue),
+                               db_int(cause->reason), db_text(cause->type), db_text(cause->code),
+                               db_text(cause->frame), db_text(cause->title),
+                               db_text(cause->pattern), db_bool(room != NULL)));
     }
     return causes.row_count == 0 ||
-           db_defer(batch->db, sql_causes_insert,
-                    db_table_values(&causes, DB_VALUES(db_int(CAUSE_ALGORITHM))), err);
+           db_defer(writer->db, sql_causes_insert,
+                    db_table_values(
+                        &causes, DB_VALUES(db_int(CAUSE_ALGORITHM), db_bool(writer->are_arrivals))),
+                    err);
 }
 
-/* A cause with no open letter is new, or has regressed. */
-static bool open_quiet_causes(IntakeBatch *batch, GHashTable *quiet, Error *err)
+static bool insert_dictionaries(LetterWriter *writer, NewPart *const *parts, size_t count,
+                                GHashTable *missing, Error *err)
 {
-    DbTable opened = {.arena = batch->arena};
-    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
-        if (sets_cause(entry) && g_hash_table_remove(quiet, &entry->cause_id))
-            db_table_add(&opened, DB_VALUES(db_int(entry->cause_id), db_int(entry->origin)));
-    g_autoptr(Rows) missing = NULL;
-    return opened.row_count == 0 ||
-           (db_query(batch->db, sql_causes_find_missing, db_table_values(&opened, DB_NO_VALUES), &missing,
-                     err) &&
-            insert_missing_causes(batch, missing, err));
+    DbTable dictionaries = {.arena = writer->arena};
+    for (size_t i = 0; i < count; i++) {
+        const Prepared *prepared = parts[i]->prepared;
+        if (prepared->dictionary.len > 0 && g_hash_table_remove(missing, &prepared->dictionary_id))
+            db_table_add(&dictionaries, DB_VALUES(db_int(prepared->dictionary_id),
+                                                  db_bytes(prepared->dictionary)));
+    }
+    return db_defer_table(writer->db, sql_dictionaries_insert, &dictionaries, err);
 }
 
-static bool insert_dictionaries(IntakeBatch *batch, GHashTable *missing, Error *err)
+static void add_letter(LetterWriter *writer, GByteArray *rows, const NewPart *part)
 {
-    DbTable dictionaries = {.arena = batch->arena};
-    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
-        if (uses_dictionary(entry) && g_hash_table_remove(missing, &entry->part->dictionary_id))
-            db_table_add(&dictionaries, DB_VALUES(db_int(entry->part->dictionary_id),
-                                                  db_bytes(entry->part->dictionary)));
-    return db_defer_table(batch->db, sql_dictionaries_insert, &dictionaries, err);
+    const LetterStatus *status = &part->status;
+    g_assert(status->state != STATE__STATE_UNSPECIFIED && status->state != STATE__STATE_REPLAYING);
+    int64_t failed_at_us = letter_failed_at_us(part->letter);
+    db_copy_add(rows,
+                DB_VALUES(db_id(status->id), db_int(status->cause), db_int(part->origin),
+                          db_time(failed_at_us), db_int4((int32_t)status->revision),
+                          db_int4((int32_t)part->replay_count),
+                          db_int4((int32_t)part->prepared->size), db_int2((int)status->state),
+                          db_int2((int)part->letter->failure->reason), db_int2((int)status->doubt),
+                          db_id(status->job), db_id(part->previous)));
+    tally_add(writer->tally, status->id, status->cause, status->state, 1);
+    if (!writer->skips_trends)
+        tally_add_failure(writer->tally, status->cause, failed_at_us, 1);
 }
 
-bool intake_record_causes(IntakeBatch *batch, Error *err)
+/* A timeline shows a part as arriving at the time in its `arrival`: when that is NULL, at the time
+ * in its letter's id, and when it is zero, not at all. */
+static void add_part(const LetterWriter *writer, GByteArray *rows, const NewPart *part)
+{
+    const Prepared *prepared = part->prepared;
+    DbValue arrival = writer->are_arrivals ? db_id(part->second_part_id) : db_bound((Id){0});
+    db_copy_add(rows,
+                DB_VALUES(db_id(part->status.id),
+                          db_if(prepared->dictionary.len > 0, db_int(prepared->dictionary_id)),
+                          db_int2((int)part_kind_of(part->letter)), arrival,
+                          db_bytes(prepared->content)));
+}
+
+/* Empty values are not indexed. */
+static void add_lookup(GByteArray *rows, Id id, TermKind kind, const char *name, Bytes value)
+{
+    if (value.len > 0)
+        db_copy_add(rows, DB_VALUES(db_int(lookup_hash(kind, name, value)), db_id(id)));
+}
+
+static void add_lookups(LetterWriter *writer, GByteArray *rows, const NewPart *part)
+{
+    const BusinessKeys *keys = writer->keys;
+    const Letter *letter = part->letter;
+    Id id = part->status.id;
+    if (letter->message) {
+        add_lookup(rows, id, TERM_MESSAGE_ID, NULL, letter->message->id);
+        add_lookup(rows, id, TERM_CORRELATION_ID, NULL, letter->message->correlation_id);
+    }
+    /* An imported one may be in any case, and queries are in lower case. */
+    g_autofree char *trace_id = g_ascii_strdown(letter->trace_id, -1);
+    add_lookup(rows, id, TERM_TRACE, NULL, bytes_of_string(trace_id));
+    for (size_t i = 0; i < keys->count; i++) {
+        g_autoptr(Arena) arena = arena_new();
+        Bytes value;
+        if (field_read(arena, &keys->items[i].field, letter, &value)) {
+            add_lookup(rows, id, TERM_KEY, keys->items[i].name, value);
+            writer->keys_found[i]++;
+        }
+    }
+    if (part->position != 0)
+        db_copy_add(rows, DB_VALUES(db_int(part->position), db_id(id)));
+}
+
+static bool insert_rows(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
+{
+    g_autoptr(GByteArray) letters = g_byte_array_new();
+    g_autoptr(GByteArray) contents = g_byte_array_new();
+    g_autoptr(GByteArray) lookups = g_byte_array_new();
+    for (size_t i = 0; i < count; i++) {
+        if (!id_is_set(parts[i]->second_part_id))
+            add_letter(writer, letters, parts[i]);
+        add_part(writer, contents, parts[i]);
+        add_lookups(writer, lookups, parts[i]);
+    }
+    return db_copy_or_defer(writer->db, sql_letter_copy, sql_letter_insert, letters, err) &&
+           db_copy_or_defer(writer->db, sql_part_copy, sql_part_insert, contents, err) &&
+           db_copy_or_defer(writer->db, sql_lookup_copy, sql_lookup_insert, lookups, err);
+}
+
+bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
 {
     g_autoptr(Rows) survey = NULL;
-    if (!db_deferred_rows(batch->db, &survey, err))
+    if (!db_deferred_rows(writer->db, &survey, err))
         return false;
     rows_next(survey);
-    g_autoptr(GHashTable) quiet_causes = read_ids(survey, batch->arena);
-    g_autoptr(GHashTable) missing_dictionaries = read_ids(survey, batch->arena);
-    batch->has_business_keys = rows_bool(survey);
-    return open_quiet_causes(batch, quiet_causes, err) &&
-           insert_dictionaries(batch, missing_dictionaries, err);
+    g_autoptr(GHashTable) causes_not_open = read_ids(survey, writer->arena);
+    g_autoptr(GHashTable) missing_dictionaries = read_ids(survey, writer->arena);
+    g_autoptr(GHashTable) missing_causes = id_table_new();
+    writer->counts_keys = rows_bool(survey) && writer->are_arrivals;
+    writer->keys_found = ARENA_NEW(writer->arena, int64_t, writer->keys->count);
+    writer->part_count = count;
+    return find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
+           insert_causes(writer, parts, count, missing_causes, err) &&
+           insert_dictionaries(writer, parts, count, missing_dictionaries, err) &&
+           insert_rows(writer, parts, count, err);
+}
+
+bool writer_flush_counts(LetterWriter *writer, Error *err)
+{
+    return (!writer->counts_keys ||
+            business_keys_count(writer->db, writer->keys, writer->keys_found, writer->part_count,
+                                err)) &&
+           tally_flush(writer->db, writer->tally, err);
 }

@@ -209,6 +209,13 @@ static void a_part_whose_half_may_not_have_been_seen_is_doubtful(void **state)
     assert_true(part.lineage.is_doubtful);
 }
 
+static void a_second_copy_in_a_stream_is_doubtful_and_may_be_a_repeat(void **state G_GNUC_UNUSED)
+{
+    Lineage lineage = {0};
+    lineage_note_copy(&lineage);
+    assert_true(lineage.is_doubtful && lineage.may_be_repeat);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +225,7 @@ int main(void)
         ARENA_TEST(halves_pair_one_to_one_and_a_near_miss_is_doubtful),
         ARENA_TEST(reports_without_a_message_differ_by_their_failures),
         ARENA_TEST(a_part_whose_half_may_not_have_been_seen_is_doubtful),
+        ARENA_TEST(a_second_copy_in_a_stream_is_doubtful_and_may_be_a_repeat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
