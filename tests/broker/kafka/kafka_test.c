@@ -28,7 +28,6 @@ static void options_that_break_a_promise_are_refused(void **state)
         {"allow.auto.create.topics", "true"},
         {"isolation.level", "read_uncommitted"},
         {"transactional.id", "t"},
-        {"take_over_from", "anyone"},
         {"bootstrap.servers", "k2"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
@@ -47,6 +46,10 @@ static void mistakes_in_the_config_are_named(void **state)
         const char *words;
     } cases[] = {
         {"kafka://k1", {"sasl.pasword", "secret"}, {0}, "No such configuration property"},
+        {"kafka://k1",
+         {"take_over_from", "anyone"},
+         {0},
+         "option take_over_from must be the id of a store"},
         {"kafka://k1/orders", {0}, {0}, "ends with its hosts"},
         {"kafka://dlo:secret@k1", {0}, {0}, "security.protocol"},
         {"kafka://k1", {0}, {"orders dlt", NULL}, "is not a topic's name"},
