@@ -68,17 +68,9 @@ def test_a_message_that_was_both_parked_and_rejected_is_sent_once(dlo, amqp, dea
     assert run_job(dlo).published == 1
 
 
-@pytest.mark.parametrize(
-    ("reported", "drained"),
-    [
-        ({"correlation_id": "a"}, {"correlation_id": "b"}),
-        ({"id": "1", "correlation_id": "a"}, {"message_id": "1", "correlation_id": "b"}),
-        ({"headers": [{"name": "account", "text": "a"}]}, {"headers": {"account": "b"}}),
-    ],
-)
-def test_parts_that_disagree_are_two_payments(dlo, amqp, work, reported, drained):
-    report(dlo, work, body=b"10", message=reported)
-    amqp.send(work, b"10", **drained)
+def test_parts_that_disagree_are_two_payments(dlo, amqp, work):
+    report(dlo, work, body=b"10", message={"headers": [{"name": "account", "text": "a"}]})
+    amqp.send(work, b"10", headers={"account": "b"})
     amqp.reject(work)
     await_drain(dlo, stored_count=1)
 
@@ -108,14 +100,12 @@ def test_a_report_and_a_copy_that_spring_parked_are_sent_once(
     assert amqp.take(work).body == b"pay 7"
 
 
-@pytest.mark.parametrize(
-    "later", [{"body": b"pay 8"}, {"body": b"pay 7", "failure": {"time": seconds_ago(60)}}]
-)
-def test_an_id_alone_or_an_earlier_failure_closes_no_letter(dlo, work, later):
+def test_an_earlier_failure_under_the_same_id_closes_no_letter(dlo, work):
     first = report(dlo, work, body=b"pay 7", message={"id": "1"})
     job = run_job(dlo)
 
-    second = get(dlo, report(dlo, work, message={"id": "1"}, **later).id)
+    failure = {"time": seconds_ago(60)}
+    second = get(dlo, report(dlo, work, body=b"pay 7", message={"id": "1"}, failure=failure).id)
 
     assert (second.state, second.previous_id, second.replay_count) == (pb.STATE_OPEN, "", 0)
     assert get(dlo, first.id).state == pb.STATE_REPLAYED

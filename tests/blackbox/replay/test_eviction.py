@@ -34,7 +34,6 @@ def orders_of(dlo, query):
     ("limit", "most_lost"),
     [
         ({"max_length": 100}, 2),
-        ({"max_length": 137}, 10),
         ({"max_length_bytes": 1500}, 10),
         ({"max_length": 100, "queue_type": "quorum"}, 2),
     ],

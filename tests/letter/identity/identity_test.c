@@ -165,6 +165,8 @@ static void halves_pair_one_to_one_and_a_near_miss_is_doubtful(void **state)
         {{":from=dead queue=", ":"}, "o+"},
         {{":", ":", ":from=dead", ":from=dead", ":from=dead"}, "o+ o+ o"},
         {{":correlation=a", ":from=dead correlation=b", ":from=dead correlation=a"}, "o+ o"},
+        {{":correlation=a", ":from=dead correlation=b"}, "o o"},
+        {{":id=1 correlation=a", ":from=dead id=1 correlation=b"}, "o o"},
         {{":", ":from=dead reason=2"}, "o o"},
         {{":", ":from=dead id=m", ":from=dead id=n", ":from=dead"}, "o+ ? o"},
         {{":", "wait", ":from=dead"}, "o ?"},
