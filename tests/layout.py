@@ -1,4 +1,4 @@
-"""Checks the order of the folders in src/, their sizes, and that no files call each other in a circle."""
+"""Checks the order and sizes of the folders in src/, and for circles of calls between files."""
 
 import re
 import sys
@@ -9,10 +9,10 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 # A folder includes only those before it. docs/architecture.md says what each is for.
-FOLDERS = (
-    "base json protobuf net telemetry letter job config access store broker ingest archive search "
-    "triage replay watch api server cli"
-).split()
+FOLDERS = [
+    *("base", "json", "protobuf", "net", "telemetry", "letter", "job", "config", "access", "store"),
+    *("broker", "ingest", "archive", "search", "triage", "replay", "watch", "api", "server", "cli"),
+]
 FILES_IN_A_FOLDER = 16
 # A library's types stay in the folder that wraps it.
 LIBRARIES = {"libpq-": "store/pg", "librdkafka/": "broker/kafka", "amqp": "broker/rabbitmq"}

@@ -25,14 +25,8 @@ def test_one_key_for_two_messages_keeps_both_and_knows_a_retry_of_each(shared_dl
         shared_dlo, (report_request(unique_name, key="k", body=body) for body in (b"3", b"1", b"3"))
     )
 
-    assert [each.duplicate for each in (one, two, again, *batch)] == [
-        False,
-        False,
-        True,
-        False,
-        True,
-        True,
-    ]
+    duplicates = [each.duplicate for each in (one, two, again, *batch)]
+    assert duplicates == [False, False, True, False, True, True]
     assert (again.id, batch[1].id, batch[2].id) == (two.id, one.id, batch[0].id)
     assert count(shared_dlo, f"queue:{unique_name} -is:doubtful") == 3
 
