@@ -14,6 +14,11 @@ die() {
     exit 1
 }
 
+# digest_of PATH...: one hash of those files, without the ones that the console's build generates.
+digest_of() {
+    find "$@" -type f -not -path 'console/src/gen/*' -print0 | sort -z | xargs -0 sha256sum | sha256sum
+}
+
 # Prints the comment that opens the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
 

@@ -10,7 +10,7 @@ has_node() {
 when_changed() {
     local stamp=$1 command=$2 digest
     shift 2
-    digest=$(find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+    digest=$(digest_of "$@")
     [[ -e $stamp && $(<"$stamp") == "$digest" ]] && return
     "$command" && echo "$digest" >"$stamp"
 }

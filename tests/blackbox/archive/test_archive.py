@@ -41,6 +41,7 @@ def cold(start_dlo, tmp_path):
     return start_dlo(folder_config(tmp_path))
 
 
+@pytest.mark.quick
 def test_handled_letters_of_finished_months_move_and_the_rest_stay(cold, tmp_path):
     states = ["DISCARDED", "REPLAYED", "DIED_AGAIN", "OPEN"]
     load(cold, [old_letter(n, states[n % 4]) for n in range(40)])

@@ -12,6 +12,8 @@ from harness.letters import count, get, report, search
 from harness.locks import await_blocked_write, locked
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def start(start_dlo, broker):
@@ -28,6 +30,30 @@ def numbered(amount):
 
 def bodies(items):
     return [getattr(item, "message", item).body for item in items]
+
+
+def test_the_main_job_from_the_command_line(broker, start):
+    """Report, drain, causes, search, plan, replay and a second death."""
+    broker.fail([Mail(b"drained")])
+    dlo = start()
+    await_letters(dlo, 1)
+    report(dlo, broker.origin, "card declined", body=b"reported")
+    query = f"queue:{broker.origin}"
+
+    causes = dlo.json("causes", query)
+    assert [cause["openCount"] for cause in causes] == [1, 1]
+    assert [len(dlo.json("search", f"cause:{cause['id']}")) for cause in causes] == [1, 1]
+
+    dlo.cli("replay", query, "--dry-run")
+    assert count(dlo, "state:open") == 2
+    dlo.cli("replay", query, "--yes")
+    replayed = broker.take()
+    assert bodies(replayed) == [b"drained", b"reported"]
+
+    broker.fail(replayed[:1])
+    first, reported, second = await_letters(dlo, 3)
+    assert (first.state, reported.state) == (pb.STATE_DIED_AGAIN, pb.STATE_REPLAYED)
+    assert (second.state, second.previous_id) == (pb.STATE_OPEN, first.id)
 
 
 def test_letters_come_back_exactly_and_in_order(broker, start):

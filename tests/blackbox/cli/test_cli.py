@@ -17,6 +17,8 @@ from harness.process import environment
 from harness.server import run_dlo
 from harness.waiting import PATIENCE_S
 
+pytestmark = pytest.mark.quick
+
 
 def report(dlo, queue, text="boom", count=1, **message):
     letter = {"origin": {"queue": queue}, "failure": {"text": text}, "message": message}

@@ -113,6 +113,7 @@ def start_a_patched_replay(page):
     button(dialog, "Replay 1,000 letters").click()
 
 
+@pytest.mark.quick
 def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work, dead):
     dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]))
     store_other_letters(dlo)

@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from harness.paths import ROOT
+
+pytestmark = pytest.mark.quick
 
 PAGE = (ROOT / "docs/reference/guarantees.md").read_text()
 REFERENCE = re.compile(r"`([\w/]+)::(\w*)`")

@@ -17,6 +17,8 @@ from harness.tools import maven_classpath, require_tool
 from harness.waiting import PATIENCE_S
 from harness.web import path_of
 
+pytestmark = pytest.mark.quick
+
 FULL_REPORT = {
     "idempotencyKey": "pay-7-attempt-3",
     "letter": {

@@ -12,6 +12,8 @@ from harness.ports import free_port
 from harness.replays import Consumer, at_rest, order_of, plan, report_orders, start
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(scope="module")
 def drained(rabbitmq):

@@ -7,6 +7,8 @@ import pytest
 from harness.api import pb
 from harness.letters import count, report, report_all, report_request, search_ids
 
+pytestmark = pytest.mark.quick
+
 KEYS = {"keys": {"order": "body./orderId", "tenant": "header.tenant"}}
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 

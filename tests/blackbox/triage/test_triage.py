@@ -8,6 +8,8 @@ import pytest
 from harness.api import pb
 from harness.letters import count, get, report, report_all, report_request
 
+pytestmark = pytest.mark.quick
+
 
 def causes(dlo, query, **fields):
     return [

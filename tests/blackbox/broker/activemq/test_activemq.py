@@ -177,6 +177,7 @@ def test_doctor_tells_of_a_second_store_on_a_queue_and_of_a_topic_of_its_name(
     assert any_activemq.is_artemis or f"{unique_name} is also a topic" in own
 
 
+@pytest.mark.quick
 def test_a_message_dies_again_and_again_under_its_own_id(any_activemq, start_dlo, unique_name):
     (first,) = kill(any_activemq, unique_name, [{"body": "pay 7"}])
     dlo = start_dlo(any_activemq.config(any_activemq.dead_letters(unique_name)))

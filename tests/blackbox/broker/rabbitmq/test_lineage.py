@@ -28,6 +28,7 @@ def drain(dlo, amqp, queue, drained_so_far, body=b"pay 7", **properties):
 
 @pytest.mark.parametrize("message_id", ["m-1", None])
 @pytest.mark.parametrize("report_first", [True, False])
+@pytest.mark.quick
 def test_a_report_and_a_rejection_are_one_letter(dlo, amqp, work, report_first, message_id):
     steps = [
         lambda: report(dlo, work, "no amount", body=b"pay 7", message={"id": message_id}),

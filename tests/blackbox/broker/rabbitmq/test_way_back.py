@@ -79,6 +79,7 @@ def has_exchange(amqp, name):
 
 
 @EACH_TYPE
+@pytest.mark.quick
 def test_a_retry_and_a_second_death_each_come_back_once(dlo, amqp, dead, queue_type):
     sibling, bystander = amqp.queue("sibling"), amqp.queue("bystander")
     dlx = amqp.exchange("dlx", "direct", {dead: KEY, bystander: f"{amqp.prefix}.work"})

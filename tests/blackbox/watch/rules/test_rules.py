@@ -26,6 +26,7 @@ def reload(dlo, config):
     wait_until(lambda: outcomes() > before, "the reload")
 
 
+@pytest.mark.quick
 def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(
     start_rules, amqp, endpoint
 ):
