@@ -16,6 +16,7 @@ enum {
 
 static void push(Waiting *waiting, Submission *submission)
 {
+    g_assert(submission->count > 0); /* The queue counts letters to know that it has work. */
     g_queue_push_tail(&waiting->submissions, submission);
     waiting->letters += submission->count;
     waiting->bytes += submission->bytes;
@@ -94,6 +95,7 @@ bool queue_take_batch(Queue *queue, Intake *intake, GQueue *batch)
 void queue_end_batch(Queue *queue)
 {
     LOCK(&queue->mutex);
+    g_assert(queue->writing > 0);
     queue->writing--;
 }
 

@@ -1,6 +1,6 @@
 /* watch/outbox.c: sends notices and compensations, one a turn and at least once. No connection to
  * the store is held while an endpoint answers. */
-#include "store/watch/outbox.h"
+#include "store/watch/alerts.h"
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/log.h"

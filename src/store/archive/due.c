@@ -9,8 +9,6 @@
 #include "store/letters/months.h"
 #include "store/pg/statement.h"
 
-#include <stdlib.h>
-
 enum {
     CHUNK_LETTERS = 1000
 };
@@ -89,11 +87,12 @@ static bool delete_chunk(Db *db, const RunOrder *order, const DueLetter *letters
     Tally *tally = tally_new(arena);
     size_t leaving = 0;
     for (const DueLetter *letter = letters; letter < letters + count; letter++) {
-        const LetterStatus *now = bsearch(letter, locked, locked_count, sizeof *locked, id_order);
+        const LetterStatus *now = change_find(locked, locked_count, letter->id);
         if (!now || now->revision != letter->revision) {
             g_array_append_val(changed, letter->id);
             continue;
         }
+        g_assert(now->state != STATE__STATE_REPLAYING); /* A claim raises the revision. */
         ids[leaving++] = now->id;
         tally_add(tally, now->id, now->cause, now->state, -1);
     }

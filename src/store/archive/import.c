@@ -12,8 +12,6 @@
 #include "store/letters/writer.h"
 #include "store/pg/statement.h"
 
-#include <stdlib.h>
-
 #define UNDECIDED IMPORT_OUTCOME__IMPORT_OUTCOME_UNSPECIFIED
 
 typedef struct {
@@ -149,7 +147,7 @@ static bool decide(Batch *batch, Error *err)
 
     for (Entry *entry = batch->entries; entry < batch->entries + count; entry++) {
         const ImportItem *item = entry->item;
-        const LetterStatus *stored = bsearch(item, locked, locked_count, sizeof *locked, id_order);
+        const LetterStatus *stored = change_find(locked, locked_count, item->id);
         if (stored) {
             entry->outcome = update(batch, item, stored);
         } else if (id_set_has(erased, item->id) || id_set_has(erased, item->content)) {

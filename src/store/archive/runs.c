@@ -46,8 +46,7 @@ bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err)
     run->moved = (uint64_t)rows_int(rows);
     run->stayed = (uint64_t)rows_int(rows);
     run->error = rows_text(rows, arena);
-    int64_t ended_us = rows_time(rows);
-    run->end_time = ended_us > 0 ? timestamp_new(arena, ended_us) : NULL;
+run->end_time = rows_timestamp(rows, arena);
     return true;
 }
 

@@ -6,12 +6,6 @@
 #include "store/letters/narrowing.h"
 #include "store/pg/statement.h"
 
-static Timestamp *read_time(Rows *rows, Arena *arena)
-{
-    int64_t time_us = rows_time(rows);
-    return time_us != 0 ? timestamp_new(arena, time_us) : NULL;
-}
-
 static Cause *read_cause(Rows *rows, Arena *arena)
 {
     Cause *cause = PROTO_NEW(arena, cause);
@@ -30,9 +24,9 @@ static Cause *read_cause(Rows *rows, Arena *arena)
     cause->note = rows_text(rows, arena);
     cause->muted = rows_bool(rows);
     cause->regressed = rows_bool(rows);
-    cause->create_time = read_time(rows, arena);
-    cause->first_time = read_time(rows, arena);
-    cause->last_time = read_time(rows, arena);
+    cause->create_time = rows_timestamp(rows, arena);
+    cause->first_time = rows_timestamp(rows, arena);
+    cause->last_time = rows_timestamp(rows, arena);
     return cause;
 }
 

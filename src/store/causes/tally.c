@@ -83,6 +83,7 @@ static Deltas take_sums(Deltas *deltas)
 
 bool tally_flush(Db *db, Tally *tally, Error *err)
 {
+    g_assert(db_in_transaction(db)); /* Counts commit together with their letters. */
     DbTable counters = {.arena = tally->arena};
     DbTable trends = {.arena = tally->arena};
     Deltas sums = take_sums(&tally->counters);

@@ -73,9 +73,7 @@ static inline Entry *intake_entry(const IntakeBatch *batch, Id id)
 
 static inline LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
 {
-    if (batch->locked_count == 0)
-        return NULL;
-    return bsearch(&id, batch->locked, batch->locked_count, sizeof(LetterStatus), id_order);
+return change_find(batch->locked, batch->locked_count, id);
 }
 
 /* Reads the columns of the view letter_send. `origin` is the arrival's. */

@@ -8,8 +8,6 @@
 #include "store/letters/change.h"
 #include "store/pg/statement.h"
 
-#include <stdlib.h>
-
 /* One transaction on one chunk. */
 typedef struct {
     Db *db;
@@ -67,10 +65,7 @@ static bool edit_abandon(Edit *edit)
 /* NULL when the letter is not in the store. */
 static LetterStatus *status_of(const Edit *edit, const ChunkItem *item)
 {
-    if (edit->status_count == 0)
-        return NULL;
-    return bsearch(&item->letter, edit->statuses, edit->status_count, sizeof(LetterStatus),
-                   id_order);
+return change_find(edit->statuses, edit->status_count, item->letter);
 }
 
 /* True when it is still pending. */

@@ -18,12 +18,6 @@ static JobMark read_mark(Rows *rows)
     return (JobMark){sent, read_count(rows)};
 }
 
-static Timestamp *read_timestamp(Rows *rows, Arena *arena)
-{
-    int64_t time_us = rows_time(rows);
-    return time_us ? timestamp_new(arena, time_us) : NULL;
-}
-
 static void read_counts(Rows *rows, Job *job)
 {
     job->total = read_count(rows);
@@ -54,9 +48,9 @@ static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
     job->note = rows_text(rows, arena);
     job->query = rows_text(rows, arena);
     read_counts(rows, job);
-    job->start_time = read_timestamp(rows, arena);
-    job->end_time = read_timestamp(rows, arena);
-    job->expire_time = read_timestamp(rows, arena);
+    job->start_time = rows_timestamp(rows, arena);
+    job->end_time = rows_timestamp(rows, arena);
+    job->expire_time = rows_timestamp(rows, arena);
     out->to_broker = rows_text(rows, arena);
     out->to_queue = rows_text(rows, arena);
     out->step = rows_int(rows);

@@ -6,6 +6,8 @@
 #include "store/letters/months.h"
 #include "store/pg/statement.h"
 
+#include <stdlib.h>
+
 bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus **out,
                  size_t *out_count, Error *err)
 {
@@ -27,6 +29,11 @@ bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus
     return true;
 }
 
+LetterStatus *change_find(LetterStatus *locked, size_t count, Id id)
+{
+    return count > 0 ? bsearch(&id, locked, count, sizeof *locked, id_order) : NULL;
+}
+
 static void update_status(const Change *change, Tally *tally)
 {
     LetterStatus *status = change->status;
@@ -46,6 +53,7 @@ bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Err
     g_autoptr(GByteArray) timeline = g_byte_array_new();
     DbTable letters = {.arena = arena};
     Bytes entry = {0};
+    g_assert(db_in_transaction(db)); /* Or else the locks are gone. */
     for (size_t i = 0; i < count; i++) {
         const Change *change = &changes[i];
         const LetterStatus *status = change->status;

@@ -7,10 +7,12 @@
 #include "store/causes/tally.h"
 #include "store/store.h"
 
-/* Takes the months' fences, then locks the letters. `*out` is sorted by id, for bsearch with
- * id_order, and leaves out letters that are not in the store. */
+/* Takes the months' fences, then locks the letters. `*out` is sorted by id, and
+ * leaves out letters that are not in the store. */
 MUST_USE bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus **out,
                           size_t *out_count, Error *err);
+/* Among what change_lock gave. NULL when the letter is not in the store. */
+LetterStatus *change_find(LetterStatus *locked, size_t count, Id id);
 
 typedef struct {
     LetterStatus *status;       /* From change_lock; change_apply brings it up to date. */

@@ -194,6 +194,12 @@ int64_t rows_time(Rows *rows)
     return bytes.len > 0 ? number_of(bytes) + POSTGRES_EPOCH_US : 0;
 }
 
+Timestamp *rows_timestamp(Rows *rows, Arena *arena)
+{
+    int64_t time_us = rows_time(rows);
+    return time_us != 0 ? timestamp_new(arena, time_us) : NULL;
+}
+
 Id rows_id(Rows *rows)
 {
     return id_of_bytes(rows_bytes(rows));

@@ -3,6 +3,7 @@
  * ways. */
 #pragma once
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/id.h"
 #include "embedded/sql.h"
 #include "store/store.h"
@@ -87,6 +88,7 @@ bool rows_bool(Rows *rows);
 int64_t rows_int(Rows *rows); /* int2, int4 or int8: cast a sum, which is numeric. */
 double rows_real(Rows *rows);
 int64_t rows_time(Rows *rows);
+Timestamp *rows_timestamp(Rows *rows, Arena *arena); /* NULL stays NULL. */
 Id rows_id(Rows *rows);
 const char *rows_text(Rows *rows, Arena *arena);
 Bytes rows_bytes(Rows *rows); /* Points into the result. */

@@ -2,6 +2,7 @@
  * transaction, which also writes its notices, so none is lost or made twice. */
 #pragma once
 #include "config/watch.h"
+#include "dlo/v1/watch_service.pb-c.h"
 #include "store/store.h"
 
 typedef enum {
@@ -45,6 +46,21 @@ MUST_USE bool rates_fold(Db *db, Error *err);
 /* The last minute's letters, less those of muted causes. `causes` gets up to `*count` ids. */
 MUST_USE bool rate_get(Db *db, const AlertConfig *alert, uint64_t *letters, int64_t *causes,
                        size_t *count, Error *err);
+
+/* A notice waits in the outbox until it has left for its notifier. */
+typedef struct {
+    int64_t id; /* 0 when none is due. */
+    const char *notifier;
+    unsigned attempt;
+    Notice *notice;
+} OutboxNotice;
+
+MUST_USE bool outbox_add(Db *db, TextList notifiers, const Notice *notice, Error *err);
+/* Leases the notice, so that no other replica sends it meanwhile. */
+MUST_USE bool outbox_take(Db *db, TextList notifiers, int64_t lease_us, Arena *arena,
+                          OutboxNotice *out, Error *err);
+MUST_USE bool outbox_delay(Db *db, int64_t id, int64_t delay_us, Error *err);
+MUST_USE bool outbox_remove(Db *db, int64_t id, Error *err);
 
 /* Deletes a chunk of what rules and alerts need no more. */
 MUST_USE bool watch_sweep(Db *db, TextList rules, TextList alerts, int64_t *notices_given_up,

@@ -5,7 +5,6 @@
 #include "store/causes/causes.h"
 #include "store/jobs/jobs.h"
 #include "store/watch/alerts.h"
-#include "store/watch/outbox.h"
 #include "watch/alerts/alerts.h"
 #include "watch/alerts/notice.h"
 #include "watch/chore.h"
