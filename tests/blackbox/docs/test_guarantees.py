@@ -8,7 +8,8 @@ from harness.paths import ROOT
 
 pytestmark = pytest.mark.quick
 
-PAGE = (ROOT / "docs/reference/guarantees.md").read_text()
+GUARANTEES = (ROOT / "docs/reference/guarantees.md").read_text()
+PAGE = (ROOT / "docs/development/guarantee-tests.md").read_text()
 REFERENCE = re.compile(r"`([\w/]+)::(\w*)`")
 
 
@@ -32,7 +33,10 @@ def test_each_reference_names_one_test_or_a_file_of_tests():
 
 
 def test_each_promise_and_each_fault_has_a_test():
-    promises = re.findall(r"^## \d\. .*?(?=^## )", PAGE, re.MULTILINE | re.DOTALL)
-    faults = re.findall(r"^\| \d+ \|.*", PAGE, re.MULTILINE)
+    promises, faults = (
+        re.findall(r"^\| \d+ \|.*", table, re.MULTILINE) for table in PAGE.split("## Faults")
+    )
     assert (len(promises), len(faults)) == (8, 31)
     assert all(REFERENCE.search(text) for text in promises + faults)
+    promised = re.findall(r"^## (\d)\. (.*)", GUARANTEES, re.MULTILINE)
+    assert [tuple(row[2:].split(" | ")[:2]) for row in promises] == promised

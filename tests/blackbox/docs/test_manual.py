@@ -13,7 +13,8 @@ from harness.paths import ROOT
 from harness.process import run
 from harness.server import run_dlo
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / name for name in ("README.md", "CHANGELOG.md", "examples/README.md")]
+PAGES += sorted(ROOT.glob("docs/**/*.md"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -76,6 +77,25 @@ def test_the_api_examples_work(dlo, grpcurl):
     printed = run(["bash", "-ec", script.replace("grpcurl", str(grpcurl))], {"no_proxy": "*"})
     assert "rpc ReportDeadLetter (" in printed
     assert search_ids(dlo, "queue:orders") == [json.loads(printed.splitlines()[-1])["id"]]
+
+
+def test_the_report_in_the_guide_is_stored_once(dlo):
+    (script,) = shell_blocks(page("guides/report.md"))
+    script = script.replace(":7411", f":{dlo.http_port}")
+    printed = [run(["bash", "-ec", script], {"no_proxy": "*"}) for _ in range(2)]
+    (first, second) = (json.loads(each.splitlines()[-1])["id"] for each in printed)
+    assert search_ids(dlo, "body./orderId:7 type:ValueError") == [first] == [second]
+
+
+def test_each_command_for_finding_what_broke_runs(start_dlo):
+    dlo = start_dlo({"keys": {"order": "body./orderId"}})
+    letter = report(dlo, "orders")
+    guide = page("guides/find-what-broke.md")
+    guide = guide.replace("CAUSE", letter.cause_id).replace("LETTER", letter.id)
+    commands = re.findall(r"(?:^|`)dlo ((?:causes|search|show) [^`\n]*)", guide, re.MULTILINE)
+    assert len(commands) == 10
+    for command in commands:
+        dlo.cli(*shlex.split(command, comments=True))
 
 
 def test_the_runbook_gets_the_letters_back(start_dlo, rabbitmq, unique_name):
