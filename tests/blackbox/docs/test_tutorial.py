@@ -20,7 +20,7 @@ ID = re.compile(r"\b[0-9a-f]{8}-[0-9a-f-]{27}|\b[0-9a-f]{16}\b")
 def steady(text):
     """Without what differs between runs: ids, ages, and so the widths of columns."""
     text = re.sub(r"\d+[sm] ago|just now", "AGE", ID.sub("ID", text))
-    return "".join(" ".join(line.split()) + "\n" for line in text.splitlines())
+    return "".join(" ".join(line.split()) + "\n" for line in text.rstrip().splitlines())
 
 
 class Reader:
