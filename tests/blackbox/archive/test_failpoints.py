@@ -13,6 +13,8 @@ from harness.failpoints import sweep
 from harness.ledger import Ledger, Outcome, archived, bodies, kept, number_of, stored
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 LETTERS = 60
 OPEN = [1, 31]  # They stay in the store, through the swap of their month's partition.
 

@@ -10,6 +10,8 @@ from harness.letters import count
 from harness.minio import KEY_ID, SECRET
 from harness.waiting import PATIENCE_S, wait_until
 
+pytestmark = pytest.mark.slow
+
 ALL = [f"m-{n}" for n in range(25)]
 # Whatever the user has in them must not reach a test.
 NO_AWS = dict.fromkeys(

@@ -25,7 +25,7 @@ from harness.waiting import wait_until
 THOROUGH = bool(os.environ.get("DLO_TEST_THOROUGH"))
 RESTARTS = 5 if THOROUGH else 1
 STALLS_S = [10, 30] if THOROUGH else [4]
-pytestmark = pytest.mark.timeout(600 * RESTARTS)
+pytestmark = [pytest.mark.timeout(600 * RESTARTS), pytest.mark.slow]
 every_broker = pytest.mark.parametrize(
     "broker", [module.name for module in pkgutil.iter_modules(contract.__path__)], indirect=True
 )

@@ -12,6 +12,8 @@ from harness.browser import button, review
 from harness.letters import count, report, report_all, report_request, search_ids
 from harness.web import fetch
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src="/x" onerror="alert(1)"><b id="planted">bold</b>'
 
 

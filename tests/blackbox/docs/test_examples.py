@@ -15,6 +15,8 @@ from harness.process import Process, run
 from harness.tools import require_tool
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 PROTO = ROOT / "proto"
 HEADERS = {
     "tenant": "アクメ",

@@ -11,6 +11,8 @@ from harness.letters import count, get, search
 from harness.replays import Consumer, at_rest, job_when, order_of, plan, report_orders, start
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 RESENDS_PER_CRASH = 1000
 
 

@@ -11,6 +11,8 @@ from harness.letters import count, report
 from harness.replays import Consumer, at_rest, job_when, plan, report_orders, start
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 WATCH = {"seconds": 1}
 
 

@@ -4,12 +4,15 @@ import itertools
 import threading
 from collections import Counter
 
+import pytest
 from grpc import StatusCode
 
 from harness.letters import count, report, report_all, report_request, search
 from harness.postgres import Postgres
 from harness.waiting import wait_until
 from harness.web import fetch
+
+pytestmark = pytest.mark.slow
 
 
 class Reporters:

@@ -15,6 +15,8 @@ from harness.replays import at_rest, plan, report_orders
 from harness.server import run_dlo
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 ENDINGS = ["pg_cancel_backend", "pg_terminate_backend"]
 BLOCKED = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
 

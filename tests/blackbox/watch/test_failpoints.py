@@ -9,6 +9,8 @@ from harness.ledger import Ledger, bodies, stored
 from harness.letters import count, report
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 LETTERS = 3
 LEAVE_A_HOLD = ["compensation.claim.after", "compensation.record.before"]
 

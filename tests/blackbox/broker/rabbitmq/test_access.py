@@ -19,6 +19,8 @@ from harness.letters import report, report_all, report_request
 from harness.rabbitmq import RabbitMQ
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 VHOST = "shop/eu"
 PASSWORD = "p@ss/w:rd"
 MESSAGE_BYTES_MAX = 100_000
