@@ -16,6 +16,11 @@ FOLDERS = [
 FILES_IN_A_FOLDER = 16
 # A library's types stay in the folder that wraps it.
 LIBRARIES = {"libpq-": "store/pg", "librdkafka/": "broker/kafka", "amqp": "broker/rabbitmq"}
+# What reads letters. A handler asks search/ instead, which knows who is reading.
+LETTER_READS = re.compile(
+    r"store/letters/(?:search|letters)\.h|archive/scan\.h"
+    r"|\b(?:search_step|scan_step|letters_load|letter_get|archive_get)\b"
+)
 
 NOT_CODE = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 FUNCTION = re.compile(r"^(?!static|typedef|#)\w[^\n(=;]*?\b([a-z]\w*)\([^;{]*\)\n\{", re.MULTILINE)
@@ -29,6 +34,9 @@ def check_includes(name: Path, text: str) -> Iterator[str]:
         for folder in re.findall(r'^#include "(\w+)/', text, re.MULTILINE):
             if folder in later:
                 yield f"src/{name} includes {folder}/, which comes after its own folder"
+    if name.parts[0] == "api":
+        for read in LETTER_READS.findall(text):
+            yield f"src/{name} uses {read}: letters are read through search/"
     for library, owner in LIBRARIES.items():
         if f"#include <{library}" in text and not name.is_relative_to(owner):
             yield f"src/{name} includes {library}, which belongs to src/{owner}"

@@ -68,16 +68,16 @@ static Bytes bearer_token(Bytes authorization)
     return token;
 }
 
-bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err)
+bool auth_identify(Auth *auth, Credentials credentials, Arena *arena, Caller *out, Error *err)
 {
     Bytes bearer = bearer_token(credentials.authorization);
-    const char *hash = bearer.len > 0 ? token_hash(call->arena, bearer) : NULL;
+    const char *hash = bearer.len > 0 ? token_hash(arena, bearer) : NULL;
     LOCK(&auth->mutex);
-    call->has_token = g_hash_table_size(auth->tokens) > 0;
-    if (!call->has_token) {
+    out->has_token = g_hash_table_size(auth->tokens) > 0;
+    if (!out->has_token) {
         Bytes actor = bytes_slice(credentials.actor, 0, ACTOR_BYTES_MAX);
-        call->actor = actor.len > 0 ? bytes_to_text(call->arena, actor) : "anonymous";
-        call->role = ROLE_ADMIN;
+        out->actor = actor.len > 0 ? bytes_to_text(arena, actor) : "anonymous";
+        out->role = ROLE_ADMIN;
         return true;
     }
     if (!hash)
@@ -87,13 +87,13 @@ bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err)
     const TokenConfig *token = g_hash_table_lookup(auth->tokens, hash);
     if (!token)
         return error_set(err, ERROR_UNAUTHENTICATED, "this server does not know the token");
-    call->actor = arena_strdup(call->arena, token->name);
-    call->role = token->role;
+    out->actor = arena_strdup(arena, token->name);
+    out->role = token->role;
     return true;
 }
 
-bool role_may_call(Role role, const Method *method)
+bool role_may_call(Role role, Role least)
 {
     /* The one exception to their order: a viewer changes nothing, so it does not report. */
-    return role >= method->role && !(role == ROLE_VIEWER && method->role == ROLE_REPORTER);
+    return role >= least && !(role == ROLE_VIEWER && least == ROLE_REPORTER);
 }

@@ -1,6 +1,5 @@
 /* access/auth.h: who is calling, and which methods their role may use. */
 #pragma once
-#include "api/methods.h"
 #include "config/config.h"
 
 typedef struct Auth Auth; /* Shared by all threads. */
@@ -17,6 +16,13 @@ typedef struct {
     Bytes actor; /* The name that the caller gives itself, in `dlo-actor`. A token's name wins. */
 } Credentials;
 
-/* Sets the call's actor and role. */
-MUST_USE bool auth_identify(Auth *auth, Credentials credentials, Call *call, Error *err);
-bool role_may_call(Role role, const Method *method);
+typedef struct {
+    const char *actor; /* For the audit log. */
+    Role role;         /* ROLE_ADMIN on a server without tokens. */
+    bool has_token;
+} Caller;
+
+MUST_USE bool auth_identify(Auth *auth, Credentials credentials, Arena *arena, Caller *out,
+                            Error *err);
+/* For a method that needs at least the role `least`. */
+bool role_may_call(Role role, Role least);

@@ -43,20 +43,7 @@ void call_finish(Call *call, const Error *err)
     if (err && (err->code == ERROR_INTERNAL || err->code == ERROR_CORRUPT))
         log_error("call failed", LOG_TEXT("method", exchange->method->name),
                   LOG_TEXT("error", err->message));
-    if (!err && call->role == ROLE_VIEWER)
+    if (!err && call->reader.caller.role == ROLE_VIEWER)
         viewer_redact(call->response);
     exchange->answer(exchange, err);
-}
-
-static bool watch_call(void *call, Error *err)
-{
-    return call_is_wanted(call, err);
-}
-
-bool call_acquire_db(Call *call, Db **out, Error *err)
-{
-    if (!call_is_wanted(call, err) || !store_acquire(call->services->store, out, err))
-        return false;
-    db_set_watch(*out, watch_call, call);
-    return true;
 }

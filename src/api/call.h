@@ -1,8 +1,7 @@
 /* api/call.h: one request, as a handler sees it, whichever protocol carried it. */
 #pragma once
-#include "config/role.h"
 #include "protobuf/proto.h"
-#include "store/store.h"
+#include "search/reader.h"
 
 typedef struct Services Services;
 
@@ -12,14 +11,12 @@ typedef struct {
     void *request;       /* Unpacked, and checked by proto_check unless the method has `start`. */
     size_t request_size; /* On the wire. */
     void *response;      /* Empty at first. */
-    const char *actor;   /* Who is calling, for the audit log. */
-    Role role;           /* ROLE_ADMIN on a server without tokens. */
-    bool has_token;
+    /* Its `caller` is set once the call is admitted, and the rest while `handle` runs. A connection
+     * that it takes is given back when `handle` returns. */
+    Reader reader;
 } Call;
 
 /* Fails once the caller has cancelled or its deadline has passed. Safe from any thread. */
 MUST_USE bool call_is_wanted(Call *call, Error *err);
 /* Answers a method that has `start`, once, from any thread. `err` is NULL for success. */
 void call_finish(Call *call, const Error *err);
-/* A connection whose statements are cancelled with the call. */
-MUST_USE bool call_acquire_db(Call *call, Db **out, Error *err);

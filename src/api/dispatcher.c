@@ -12,6 +12,7 @@ enum {
     WORKERS_MAX = 48,
     PATH_BYTES_MAX = 200
 };
+#define CALL_BUDGET_US (2 * SECOND_US)
 
 struct Dispatcher {
     const Services *services;
@@ -34,13 +35,27 @@ static Exchange *take_exchange(Dispatcher *dispatcher)
     return g_queue_pop_head(&dispatcher->queue);
 }
 
+static bool is_wanted(void *call, Error *err)
+{
+    return call_is_wanted(call, err);
+}
+
 static void *work(void *dispatcher)
 {
     for (Exchange *exchange = NULL; (exchange = take_exchange(dispatcher));) {
         Call *call = &exchange->call;
+        call->reader = (Reader){.caller = call->reader.caller,
+                                .config = call->services->config,
+                                .store = call->services->store,
+                                .archiver = call->services->archiver,
+                                .arena = call->arena,
+                                .budget_us = CALL_BUDGET_US,
+                                .is_wanted = is_wanted,
+                                .context = call};
         Error err = {ERROR_INTERNAL, "the handler gave no reason"};
         bool done = call_is_wanted(call, &err) && proto_check(call->request, &err) &&
                     exchange->method->handle(call, &err);
+        reader_disconnect(&call->reader);
         call_finish(call, done ? NULL : &err);
     }
     return NULL;
@@ -89,19 +104,20 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
                       Credentials credentials, Error *err)
 {
     Call *call = &exchange->call;
+    Caller *caller = &call->reader.caller;
     call->services = dispatcher->services;
     exchange->began_us = clock_steady_us();
-    if (!auth_identify(dispatcher->auth, credentials, call, err))
+    if (!auth_identify(dispatcher->auth, credentials, call->arena, caller, err))
         return false;
     const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));
     exchange->method = g_hash_table_lookup(dispatcher->methods, name);
     if (!exchange->method)
         return error_set(err, ERROR_UNIMPLEMENTED, "there is no method %s", name);
-    if (!role_may_call(call->role, exchange->method))
+    if (!role_may_call(caller->role, exchange->method->role))
         return error_set(err, ERROR_FORBIDDEN,
                          "%s needs the %s role, and the token \"%s\" has the %s role",
-                         exchange->method->name, role_name(exchange->method->role), call->actor,
-                         role_name(call->role));
+                         exchange->method->name, role_name(exchange->method->role), caller->actor,
+                         role_name(caller->role));
     return (call->services->config->roles & SERVE_API) != 0 ||
            error_set(err, ERROR_UNAVAILABLE, "this replica was started without the api role");
 }
@@ -112,7 +128,7 @@ void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange)
     Call *call = &exchange->call;
     call->response = proto_new(call->arena, method_descriptor(method)->output);
     Error err;
-    if (call->role == ROLE_VIEWER &&
+    if (call->reader.caller.role == ROLE_VIEWER &&
         !viewer_check_request(call->request, &call->services->config->keys, &err)) {
         call_finish(call, &err);
     } else if (method->start) {

@@ -1,14 +1,7 @@
 /* api/methods.c: a row for each RPC in proto/dlo. */
 #include "api/methods.h"
 
-#include "api/handlers/access_service.h"
-#include "api/handlers/archive_service.h"
-#include "api/handlers/dead_letter_service.h"
-#include "api/handlers/replay_service.h"
-#include "api/handlers/status_service.h"
-#include "api/handlers/trend_service.h"
-#include "api/handlers/watch_service.h"
-#include "dlo/v1/archive_service.pb-c.h"
+#include "api/handlers/handlers.h"
 
 #define ACCESS &access_service__descriptor
 #define ARCHIVE &archive_service__descriptor

@@ -18,13 +18,13 @@
 
 typedef struct {
     const Archive *archive;
-    Scan *scan;
+    Search *scan;
     size_t limit;
     size_t byte_limit;
     int64_t deadline_us;
     bool done;
     Arena *arena;
-    Scanned *found;
+    Found *found;
 } Stepper;
 
 /* A file goes missing when a run replaces it between the reading of its manifest and of itself. */
@@ -39,7 +39,7 @@ static bool blame_a_run(const Archive *archive, int month, const ArchiveManifest
     return false;
 }
 
-static bool leave_out_erased(const Archive *archive, Scanned *found, Error *err)
+static bool leave_out_erased(const Archive *archive, Found *found, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Id *ids = ARENA_NEW(arena, Id, found->count);
@@ -58,8 +58,8 @@ static bool leave_out_erased(const Archive *archive, Scanned *found, Error *err)
 
 static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
 {
-    Scan *scan = step->scan;
-    Scanned *found = step->found;
+    Search *scan = step->scan;
+    Found *found = step->found;
     for (size_t bytes = 0; found->count < step->limit;) {
         Line line;
         if (!line_reader_next(reader, &line, err))
@@ -131,14 +131,14 @@ static bool scan_month(Stepper *step, int month, Error *err)
     return true;
 }
 
-bool scan_step(const Archive *archive, Scan *scan, size_t limit, size_t byte_limit, Arena *arena,
-               Scanned *out, Error *err)
+bool scan_step(const Archive *archive, Search *scan, size_t limit, size_t byte_limit, Arena *arena,
+               Found *out, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
     Stepper step = {archive, scan,  limit, byte_limit, clock_steady_us() + STEP_US,
                     false,   arena, out};
     CatalogMonths known;
-    *out = (Scanned){0};
+    *out = (Found){0};
     if ((!id_is_set(scan->cursor) &&
          !(manifests_discover(archive, err) && tombstones_discover(archive, err))) ||
         !catalog_months(archive->db, scratch, &known, err))

@@ -1,9 +1,10 @@
-/* search/causes.c: tallies letters by cause and value, for a bounded time and number of groups. */
-#include "search/causes.h"
+/* search/causes.c: causes and their trends. Where the counters cannot answer, it tallies letters by
+ * cause and value, for a bounded time and number of groups. */
+#include "search/search.h"
 
-#include "api/services.h"
 #include "base/clock.h"
 #include "store/causes/causes.h"
+#include "store/causes/trends.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +16,26 @@ enum {
     GROUPS_ENOUGH = 1000,
     VALUE_BYTES_MAX = 200
 };
-#define PAGE_US SECOND_US
+#define SCAN_BUDGET_US SECOND_US
 
-bool split_parse(Call *call, const char *by, Split *out, Error *err)
+enum {
+    BUCKET_HOURS_MAX = 31 * 24,
+    BUCKETS_DEFAULT = 24,
+    BUCKETS_MAX = 200,
+    CAUSES_MAX = 1000,
+};
+
+typedef struct {
+    enum {
+        SPLIT_NONE,
+        SPLIT_BY_HOUR,
+        SPLIT_BY_CONSUMER,
+        SPLIT_BY_FIELD
+    } kind;
+    Field field;
+} Split;
+
+static bool split_parse(Reader *reader, const char *by, Split *out, Error *err)
 {
     *out = (Split){.kind = SPLIT_BY_FIELD};
     if (*by == '\0' || g_ascii_strcasecmp(by, "hour") == 0) {
@@ -28,7 +46,7 @@ bool split_parse(Call *call, const char *by, Split *out, Error *err)
         out->kind = SPLIT_BY_CONSUMER;
         return true;
     }
-    if (field_parse(call->arena, by, &call->services->config->keys, &out->field, err))
+    if (field_parse(reader->arena, by, &reader->config->keys, &out->field, err))
         return true;
     if (field_key_name(by))
         return error_set(err, ERROR_INVALID, "by: the config has no key \"%.64s\"",
@@ -74,13 +92,13 @@ typedef struct {
     int64_t last_us;
 } Group;
 
-static void count_letter(Call *call, GTree *groups, const CauseSplit *key, const Letter *letter)
+static void count_letter(Reader *reader, GTree *groups, const CauseSplit *key, const Letter *letter)
 {
     int64_t failed_at_us = letter_failed_at_us(letter);
     Group *group = g_tree_lookup(groups, key);
     if (!group) {
-        group = ARENA_NEW(call->arena, Group, 1);
-        *group = (Group){*(CauseSplit *)proto_copy(call->arena, key), failed_at_us, failed_at_us};
+        group = ARENA_NEW(reader->arena, Group, 1);
+        *group = (Group){*(CauseSplit *)proto_copy(reader->arena, key), failed_at_us, failed_at_us};
         g_tree_insert(groups, group, group);
     }
     group->counts.total_count++;
@@ -89,27 +107,25 @@ static void count_letter(Call *call, GTree *groups, const CauseSplit *key, const
     group->last_us = MAX(group->last_us, failed_at_us);
 }
 
-static bool scan(Call *call, Db *db, Search *search, const Split *split, GTree *groups, Error *err)
+static bool scan(Reader *reader, Search *search, const Split *split, GTree *groups, Error *err)
 {
-    int64_t deadline_us = clock_steady_us() + PAGE_US;
+    reader->budget_us = MIN(reader->budget_us, SCAN_BUDGET_US);
     search->whole = split->kind == SPLIT_BY_FIELD || split->kind == SPLIT_BY_CONSUMER;
     do {
         g_autoptr(Arena) scratch = arena_new();
         Found found;
-        if (!call_is_wanted(call, err) ||
-            !search_step(db, search, STEP_LETTERS, STEP_BYTES, scratch, &found, err))
+        if (!reader_search(reader, search, STEP_LETTERS, STEP_BYTES, scratch, &found, err))
             return false;
         for (size_t i = 0; i < found.count; i++) {
             CauseSplit key = group_of(scratch, split, found.letters[i]);
-            count_letter(call, groups, &key, found.letters[i]);
+            count_letter(reader, groups, &key, found.letters[i]);
         }
-    } while (!search->finished && g_tree_nnodes(groups) < GROUPS_ENOUGH &&
-             clock_steady_us() < deadline_us);
+    } while (!search->finished && g_tree_nnodes(groups) < GROUPS_ENOUGH && reader_has_time(reader));
     return true;
 }
 
 /* Replaces the counts and times of all of a cause's letters by those of the letters found. */
-static void sum_groups(Call *call, GTree *groups, Cause *cause)
+static void sum_groups(Reader *reader, GTree *groups, Cause *cause)
 {
     CauseSplit start = {.cause_id = cause->id, .value = ""};
     int64_t first_us = INT64_MAX;
@@ -125,8 +141,8 @@ static void sum_groups(Call *call, GTree *groups, Cause *cause)
         first_us = MIN(first_us, group->first_us);
         last_us = MAX(last_us, group->last_us);
     }
-    cause->first_time = timestamp_new(call->arena, first_us);
-    cause->last_time = timestamp_new(call->arena, last_us);
+    cause->first_time = timestamp_new(reader->arena, first_us);
+    cause->last_time = timestamp_new(reader->arena, last_us);
 }
 
 static int most_open_first(const void *left, const void *right)
@@ -140,27 +156,80 @@ static int most_open_first(const void *left, const void *right)
     return strcmp(a->id, b->id);
 }
 
-bool cause_scan_page(Call *call, Db *db, Search *search, const Split *split,
-                     ListCausesResponse *page, Error *err)
+static bool list_from_letters(Reader *reader, Search *search, const Split *split,
+                              ListCausesResponse *out, Error *err)
 {
     g_autoptr(GTree) groups = g_tree_new(compare_groups);
-    if (!scan(call, db, search, split, groups, err))
+    if (!scan(reader, search, split, groups, err))
         return false;
     int64_t *ids = NULL;
     size_t id_count = 0;
     for (GTreeNode *node = g_tree_node_first(groups); node; node = g_tree_node_next(node)) {
         Group *group = g_tree_node_value(node);
-        ARENA_APPEND(call->arena, ids, id_count, cause_id_of(group->counts.cause_id));
+        ARENA_APPEND(reader->arena, ids, id_count, cause_id_of(group->counts.cause_id));
         if (split->kind != SPLIT_NONE)
-            ARENA_APPEND(call->arena, page->splits, page->n_splits, &group->counts);
+            ARENA_APPEND(reader->arena, out->splits, out->n_splits, &group->counts);
     }
     Causes causes = {0};
-    if (!causes_get(db, ids, id_count, call->arena, &causes, err))
+    if (!causes_get(reader->db, ids, id_count, reader->arena, &causes, err))
         return false;
     for (size_t i = 0; i < causes.count; i++)
-        sum_groups(call, groups, causes.items[i]);
+        sum_groups(reader, groups, causes.items[i]);
     qsort(causes.items, causes.count, sizeof(Cause *), most_open_first);
-    page->causes = causes.items;
-    page->n_causes = causes.count;
+    out->causes = causes.items;
+    out->n_causes = causes.count;
     return true;
+}
+
+static bool list_from_counters(Reader *reader, Page *page, ListCausesResponse *out, Error *err)
+{
+    Causes causes = {0};
+    if (!reader_connect(reader, err) || !causes_list(reader->db, page->search.query, page->offset,
+                                                     page->size + 1, reader->arena, &causes, err))
+        return false;
+    out->causes = causes.items;
+    out->n_causes = page_fit(page, (void **)causes.items, causes.count);
+    page->offset += out->n_causes;
+    page->search.finished = out->n_causes == causes.count;
+    return true;
+}
+
+bool search_causes(Reader *reader, const ListCausesRequest *request, ListCausesResponse *out,
+                   Error *err)
+{
+    Page page;
+    Split split;
+    if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
+                          err) ||
+        !split_parse(reader, request->by, &split, err))
+        return false;
+    bool counted = split.kind == SPLIT_NONE && causes_can_count(page.search.query);
+    if (counted ? !list_from_counters(reader, &page, out, err)
+                : !list_from_letters(reader, &page.search, &split, out, err))
+        return false;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return reader_archived_months(reader, page.search.query, &out->archived_months,
+                                  &out->n_archived_months, err);
+}
+
+bool search_trends(Reader *reader, const GetTrendsRequest *request, GetTrendsResponse *out,
+                   Error *err)
+{
+    if (request->bucket_hours > BUCKET_HOURS_MAX)
+        return error_set(err, ERROR_INVALID, "bucket_hours is at most %d", BUCKET_HOURS_MAX);
+    if (request->bucket_count > BUCKETS_MAX)
+        return error_set(err, ERROR_INVALID, "bucket_count is at most %d", BUCKETS_MAX);
+    if (request->n_cause_ids > CAUSES_MAX)
+        return error_set(err, ERROR_INVALID, "cause_ids holds at most %d ids", CAUSES_MAX);
+    int64_t *causes = ARENA_NEW(reader->arena, int64_t, request->n_cause_ids);
+    for (size_t i = 0; i < request->n_cause_ids; i++)
+        if (!cause_id_parse(request->cause_ids[i], &causes[i], err))
+            return error_wrap(err, "cause_ids[%zu]", i);
+
+    Buckets buckets = {.hours = MAX(request->bucket_hours, 1),
+                       .count = request->bucket_count ? request->bucket_count : BUCKETS_DEFAULT};
+    int64_t next_hour = clock_now_us() / HOUR_US + 1;
+    buckets.start_us = (next_hour - (int64_t)buckets.hours * buckets.count) * HOUR_US;
+    return reader_connect(reader, err) &&
+           trends_read(reader->db, buckets, causes, request->n_cause_ids, reader->arena, out, err);
 }

@@ -1,9 +1,11 @@
-/* triage/erase.c: finding what to erase, and taking its values out of recorded queries. */
-#include "triage/erase.h"
+/* triage/erase.c: erasing the letters that match a query, and taking their values out of recorded
+ * queries. First come the store's and then the archive's, so that a letter which is archived
+ * meanwhile is still met. */
+#include "triage/triage.h"
 
-#include "archive/scan.h"
 #include "base/clock.h"
-#include "store/letters/search.h"
+#include "store/archive/erasure.h"
+#include "store/archive/runs.h"
 
 #include <string.h>
 
@@ -84,55 +86,95 @@ static const char *censor_query(Arena *arena, const char *recorded, void *contex
     return changed ? arena_strdup(arena, text->str) : recorded;
 }
 
-static bool find(const Archive *archive, Erase *erase, Arena *arena, Found *found, Error *err)
+/* The page's offset says where the erasure has got to. */
+enum {
+    IN_STORE,
+    IN_ARCHIVE
+};
+
+static bool find(Reader *reader, Page *page, Arena *arena, Found *found, Error *err)
 {
-    if (erase->in_archive) {
-        Scan scan = {.query = erase->query, .before = erase->before, .cursor = erase->cursor};
-        Scanned scanned;
-        if (!scan_step(archive, &scan, STEP_LETTERS, STEP_BYTES, arena, &scanned, err))
-            return false;
-        *found = (Found){scanned.letters, scanned.count};
-        erase->cursor = scan.cursor;
-        erase->finished = scan.finished;
-        return true;
-    }
-    Search search = {.query = erase->query,
-                     .oldest_first = true,
-                     .whole = !erase->dry_run,
-                     .before = erase->before,
-                     .cursor = erase->cursor};
-    if (!search_step(archive->db, &search, STEP_LETTERS, STEP_BYTES, arena, found, err))
+    Search *search = &page->search;
+    if (page->offset == IN_ARCHIVE)
+        return reader_search_archive(reader, search, STEP_LETTERS, STEP_BYTES, arena, found, err);
+    if (!reader_search(reader, search, STEP_LETTERS, STEP_BYTES, arena, found, err))
         return false;
-    erase->in_archive = search.finished;
-    erase->cursor = search.finished ? (Id){0} : search.cursor;
+    page->offset = search->finished ? IN_ARCHIVE : IN_STORE;
+    if (search->finished)
+        *search = (Search){.query = search->query, .before = search->before};
     return true;
 }
 
-bool erase_step(const Archive *archive, Erase *erase, Error *err)
+static bool erase_step(Reader *reader, const EraseLettersRequest *request, Page *page,
+                       ErasedCounts *counts, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    bool archived = erase->in_archive;
+    bool archived = page->offset == IN_ARCHIVE;
     Found found;
-    if (!find(archive, erase, arena, &found, err))
+    if (!find(reader, page, arena, &found, err))
         return false;
     if (found.count == 0)
         return true;
-    if (erase->dry_run) {
+    if (request->dry_run) {
         uint64_t counted = 0;
         if (archived &&
-            !letters_count_stored(archive->db, found.letters, found.count, &counted, err))
+            !letters_count_stored(reader->db, found.letters, found.count, &counted, err))
             return false;
-        *(archived ? &erase->counts.archived : &erase->counts.stored) += found.count - counted;
+        *(archived ? &counts->archived : &counts->stored) += found.count - counted;
         return true;
     }
+    /* The query stays out of the id, from which an erased value could otherwise be guessed. */
+    Id audit_id = triage_audit_id(reader, page, "erase", "");
     AuditEntry audit = AUDIT_ENTRY__INIT;
-    audit.actor = erase->actor;
+    audit.actor = reader->caller.actor;
     audit.action = "erase";
-    audit.query = query_without_values(arena, erase->query);
-    audit.note = erase->note;
+    audit.query = query_without_values(arena, page->search.query);
+    audit.note = request->note;
     /* The queries come first: afterwards nothing could tell which of them quote these letters. */
-    Censor censor = {erase->query, found.letters, found.count};
-    return queries_censor(archive->db, censor_query, &censor, err) &&
-           letters_erase(archive->db, erase->audit_id, &audit, found.letters, found.count,
-                         &erase->counts, err);
+    Censor censor = {page->search.query, found.letters, found.count};
+    return queries_censor(reader->db, censor_query, &censor, err) &&
+           letters_erase(reader->db, audit_id, &audit, found.letters, found.count, counts, err);
+}
+
+static bool open_erase(Reader *reader, const EraseLettersRequest *request, Page *page, Error *err)
+{
+    Search *search = &page->search;
+    if (!triage_check_note("note", request->note, err) ||
+        !page_open(0, request->page_token, page, err))
+        return false;
+    search->oldest_first = true;
+    search->whole = !request->dry_run;
+    search->before = id_floor(page->now_us + 1);
+    if (*request->cutoff != '\0' && !id_parse(request->cutoff, &search->before, err))
+        return error_wrap(err, "cutoff");
+    return page_set_query(reader, page, request->query, id_time_us(search->before), err) &&
+           (search->query->term_count > 0 ||
+            error_set(err, ERROR_INVALID, "query is required: say which letters to erase"));
+}
+
+bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLettersResponse *out,
+                  Error *err)
+{
+    Page page = {0};
+    ErasedCounts counts = {0};
+    if (!open_erase(reader, request, &page, err))
+        return false;
+    do {
+        if (!erase_step(reader, request, &page, &counts, err))
+            return false;
+    } while (!page.search.finished && reader_has_time(reader));
+    out->stored_count = counts.stored;
+    out->archived_count = counts.archived;
+    out->replaying_count = counts.replaying;
+    out->cutoff = id_format(reader->arena, page.search.before);
+    out->next_page_token = page_next_token(reader->arena, &page);
+    if (!page.search.finished || request->dry_run)
+        return true;
+
+    RunOrder order = {
+        .id = id_new(clock_now_us()), .actor = reader->caller.actor, .note = request->note};
+    if (!run_add(reader->db, &order, 0, err))
+        return false;
+    archiver_wake(reader->archiver);
+    return run_get(reader->db, order.id, reader->arena, &out->run, err);
 }

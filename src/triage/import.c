@@ -1,7 +1,10 @@
 /* triage/import.c: checking letters from outside, naming those without an id, and asking the
- * archive about each before the store takes it. */
-#include "triage/import.h"
+ * archive about each before the store takes it; and restoring letters from the archive. */
+#include "triage/triage.h"
 
+#include "archive/files.h"
+#include "archive/scan.h"
+#include "archive/tombstones.h"
 #include "base/clock.h"
 #include "base/digest.h"
 #include "letter/header.h"
@@ -13,6 +16,7 @@
 #include <string.h>
 
 enum {
+    IMPORT_LETTERS_MAX = 1000,
     FIRST_MONTH = 12 * 2000,
     NAME_BYTES_MAX = 1024,
     COUNTER_MAX = 1000000000,
@@ -211,19 +215,51 @@ bool letters_import(const Archive *archive, const ImportOptions *options, Letter
     return true;
 }
 
-static bool restore_step(const Archive *archive, const ImportOptions *options, Scan *scan,
+static ImportOptions import_options(const Reader *reader, Id audit_id, const char *action,
+                                    const char *note)
+{
+    ImportOptions options = {
+        .config = reader->config, .audit_id = audit_id, .audit = AUDIT_ENTRY__INIT};
+    options.audit.actor = reader->caller.actor;
+    options.audit.action = action;
+    options.audit.note = note;
+    return options;
+}
+
+bool triage_import(Reader *reader, const ImportLettersRequest *request, ImportLettersResponse *out,
+                   Error *err)
+{
+    Id import = id_new(clock_now_us());
+    if (request->n_letters > IMPORT_LETTERS_MAX)
+        return error_set(err, ERROR_TOO_LARGE, "letters: the limit is %d in one request",
+                         IMPORT_LETTERS_MAX);
+    if (*request->import_id != '\0' && !id_parse(request->import_id, &import, err))
+        return error_wrap(err, "import_id");
+    ImportOptions options = import_options(reader, import, "import", request->note);
+    out->import_id = id_format(reader->arena, import);
+    out->results = ARENA_NEW(reader->arena, ImportResult *, request->n_letters);
+    if (!triage_check_note("note", request->note, err) || !reader_connect(reader, err) ||
+        (*request->import_id == '\0' && !tombstones_discover(&reader->archive, err)) ||
+        !letters_import(&reader->archive, &options, request->letters, request->n_letters,
+                        reader->arena, out->results, err))
+        return false;
+    out->n_results = request->n_letters;
+    return true;
+}
+
+static bool restore_step(Reader *reader, const ImportOptions *options, Search *scan,
                          RestoreLettersResponse *out, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Scanned found;
-    if (!scan_step(archive, scan, RESTORE_LETTERS, RESTORE_BYTES, arena, &found, err))
+    Found found;
+    if (!reader_search_archive(reader, scan, RESTORE_LETTERS, RESTORE_BYTES, arena, &found, err))
         return false;
     ImportItem *items = ARENA_NEW(arena, ImportItem, found.count);
     for (size_t i = 0; i < found.count; i++)
         items[i] = (ImportItem){.id = id_of(found.letters[i]->id),
                                 .letter = found.letters[i],
                                 .generation = found.generation};
-    if (!import_store(archive->db, options, items, found.count, err))
+    if (!import_store(reader->db, options, items, found.count, err))
         return false;
     for (size_t i = 0; i < found.count; i++) {
         ImportOutcome outcome = items[i].outcome;
@@ -234,16 +270,47 @@ static bool restore_step(const Archive *archive, const ImportOptions *options, S
     return true;
 }
 
-bool letters_restore(const Archive *archive, const ImportOptions *options, Scan *scan,
-                     RestoreLettersResponse *out, Error *err)
+static bool restore_with_retries(Reader *reader, const ImportOptions *options, Search *scan,
+                                 RestoreLettersResponse *out, Error *err)
 {
     for (int attempt = 1;; attempt++) {
-        Scan moved = *scan;
-        if (restore_step(archive, options, &moved, out, err)) {
+        Search moved = *scan;
+        if (restore_step(reader, options, &moved, out, err)) {
             *scan = moved;
             return true;
         }
         if (err->code != ERROR_CONFLICT || attempt == ATTEMPTS)
             return false;
     }
+}
+
+static bool count_step(Reader *reader, Search *scan, uint64_t *count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Found found;
+    if (!reader_search_archive(reader, scan, COUNT_LETTERS_MAX, (size_t)4 * PAGE_BYTES_MAX, arena,
+                               &found, err))
+        return false;
+    *count += found.count;
+    return true;
+}
+
+bool triage_restore(Reader *reader, const RestoreLettersRequest *request,
+                    RestoreLettersResponse *out, Error *err)
+{
+    Page page;
+    if (!triage_check_note("note", request->note, err) ||
+        !page_open_search(reader, request->query, 0, request->page_token, &page, err) ||
+        !reader_connect(reader, err) || !archive_require(&reader->archive, err))
+        return false;
+    ImportOptions options = import_options(reader, triage_audit_id(reader, &page, "restore", ""),
+                                           "restore", request->note);
+    options.restoring = true;
+    options.audit.query = request->query;
+    while (!page.search.finished && reader_has_time(reader))
+        if (request->dry_run ? !count_step(reader, &page.search, &out->restored_count, err)
+                             : !restore_with_retries(reader, &options, &page.search, out, err))
+            return false;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return true;
 }

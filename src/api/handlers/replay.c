@@ -1,26 +1,20 @@
 /* api/handlers/replay.c: plans and jobs. Workers hear of every change through the store. */
-#include "api/handlers/replay_service.h"
+#include "api/handlers/handlers.h"
 
-#include "api/request.h"
 #include "api/services.h"
 #include "base/failpoint.h"
 #include "job/pace.h"
 #include "replay/plan/plan.h"
 #include "store/jobs/jobs.h"
-
-static bool is_wanted(void *call, Error *err)
-{
-    return call_is_wanted(call, err);
-}
+#include "triage/triage.h"
 
 bool handle_plan_replay(Call *call, Error *err)
 {
     const PlanReplayRequest *request = call->request;
     PlanReplayResponse *response = call->response;
-    PlanOrder order = {call->services->config, request, call->actor};
-    return request_note("note", request->note, err) &&
-           replay_plan(&order, call->services->store, is_wanted, call, call->arena, &response->plan,
-                       err);
+    PlanOrder order = {call->services->config, request, call->reader.caller.actor};
+    return triage_check_note("note", request->note, err) &&
+           replay_plan(&order, &call->reader, &response->plan, err);
 }
 
 static bool read_job_id(const char *text, Id *id, Error *err)
@@ -31,12 +25,11 @@ static bool read_job_id(const char *text, Id *id, Error *err)
 static bool command(Call *call, const char *job_id, JobOrder order, Job **out, Error *err)
 {
     Id id;
-    g_autoptr(Db) db = NULL;
-    order.actor = call->actor;
-    return read_job_id(job_id, &id, err) && request_note("note", order.note, err) &&
-           call_acquire_db(call, &db, err) && db_begin(db, err) &&
-           job_command(db, id, &order, call->arena, out, err) &&
-           WITH_FAILPOINTS("job.command", db_commit(db, err), err);
+    order.actor = call->reader.caller.actor;
+    return read_job_id(job_id, &id, err) && triage_check_note("note", order.note, err) &&
+           reader_connect(&call->reader, err) && db_begin(call->reader.db, err) &&
+           job_command(call->reader.db, id, &order, call->arena, out, err) &&
+           WITH_FAILPOINTS("job.command", db_commit(call->reader.db, err), err);
 }
 
 bool handle_start_replay(Call *call, Error *err)
@@ -87,37 +80,29 @@ bool handle_get_job(Call *call, Error *err)
     GetJobResponse *response = call->response;
     Id id;
     JobRecord record;
-    g_autoptr(Db) db = NULL;
-    if (!read_job_id(request->id, &id, err) || !call_acquire_db(call, &db, err) ||
-        !job_get(db, id, call->arena, &record, err))
+    if (!read_job_id(request->id, &id, err) || !reader_connect(&call->reader, err) ||
+        !job_get(call->reader.db, id, call->arena, &record, err))
         return false;
     response->job = record.job;
     return true;
-}
-
-static const char *token_after(Call *call, PageToken token, const char *last_id)
-{
-    token.cursor = id_of(last_id);
-    return page_token_format(call->arena, &token);
 }
 
 bool handle_list_jobs(Call *call, Error *err)
 {
     const ListJobsRequest *request = call->request;
     ListJobsResponse *response = call->response;
-    size_t limit = 0;
     size_t found = 0;
-    PageToken token;
-    g_autoptr(Db) db = NULL;
-    if (!request_page_size(request->page_size, &limit, err) ||
-        !page_token_parse(request->page_token, &token, err) || !call_acquire_db(call, &db, err) ||
-        !jobs_list(db, request, token.cursor, limit + 1, call->arena, &response->jobs, &found, err))
+    Page page;
+    if (!page_open(request->page_size, request->page_token, &page, err) ||
+        !reader_connect(&call->reader, err) ||
+        !jobs_list(call->reader.db, request, page.search.cursor, page.size + 1, call->arena,
+                   &response->jobs, &found, err))
         return false;
-    for (size_t bytes = 0; response->n_jobs < MIN(found, limit) && bytes < PAGE_BYTES_MAX;)
+    for (size_t bytes = 0; response->n_jobs < MIN(found, page.size) && bytes < PAGE_BYTES_MAX;)
         bytes += job__get_packed_size(response->jobs[response->n_jobs++]);
     if (response->n_jobs < found)
         response->next_page_token =
-            token_after(call, token, response->jobs[response->n_jobs - 1]->id);
+            page_token_after(call->arena, page, response->jobs[response->n_jobs - 1]->id);
     return true;
 }
 
@@ -126,21 +111,19 @@ bool handle_list_job_failures(Call *call, Error *err)
     const ListJobFailuresRequest *request = call->request;
     ListJobFailuresResponse *response = call->response;
     Id id;
-    size_t limit = 0;
     size_t found = 0;
-    PageToken token;
+    Page page;
     JobRecord record;
-    g_autoptr(Db) db = NULL;
     if (!read_job_id(request->id, &id, err) ||
-        !request_page_size(request->page_size, &limit, err) ||
-        !page_token_parse(request->page_token, &token, err) || !call_acquire_db(call, &db, err) ||
-        !job_get(db, id, call->arena, &record, err) ||
-        !job_failures_list(db, id, token.cursor, limit + 1, call->arena, &response->failures,
-                           &found, err))
+        !page_open(request->page_size, request->page_token, &page, err) ||
+        !reader_connect(&call->reader, err) ||
+        !job_get(call->reader.db, id, call->arena, &record, err) ||
+        !job_failures_list(call->reader.db, id, page.search.cursor, page.size + 1, call->arena,
+                           &response->failures, &found, err))
         return false;
-    response->n_failures = MIN(found, limit);
-    if (found > limit)
+    response->n_failures = MIN(found, page.size);
+    if (found > page.size)
         response->next_page_token =
-            token_after(call, token, response->failures[limit - 1]->letter_id);
+            page_token_after(call->arena, page, response->failures[page.size - 1]->letter_id);
     return true;
 }

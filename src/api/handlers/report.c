@@ -1,5 +1,5 @@
 /* api/handlers/report.c: reports go to the writers, who answer once they have committed. */
-#include "api/handlers/dead_letter_service.h"
+#include "api/handlers/handlers.h"
 
 #include "api/services.h"
 #include "base/failpoint.h"

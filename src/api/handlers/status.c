@@ -1,14 +1,65 @@
-/* api/handlers/status.c: answers from the store, so that all replicas agree. */
-#include "api/handlers/status_service.h"
+/* api/handlers/status.c: the caller, the drains and the rules. */
+#include "api/handlers/handlers.h"
 
+#include "api/methods.h"
 #include "api/services.h"
 #include "store/intake/drains.h"
+#include "store/watch/rules.h"
+#include "watch/rules/list.h"
+#include "watch/rules/trial.h"
 
+static const CallerRole caller_roles[] = {
+    [ROLE_REPORTER] = CALLER_ROLE__CALLER_ROLE_REPORTER,
+    [ROLE_VIEWER] = CALLER_ROLE__CALLER_ROLE_VIEWER,
+    [ROLE_OPERATOR] = CALLER_ROLE__CALLER_ROLE_OPERATOR,
+    [ROLE_ADMIN] = CALLER_ROLE__CALLER_ROLE_ADMIN,
+};
+
+/* Tells a client who it is, so that it offers only what will work. */
+bool handle_get_caller(Call *call, Error *err G_GNUC_UNUSED)
+{
+    const Caller *caller = &call->reader.caller;
+    GetCallerResponse *response = call->response;
+    response->name = caller->actor;
+    response->role = caller_roles[caller->role];
+    response->has_token = caller->has_token;
+    response->version = DLO_VERSION;
+    for (const Method *method = api_methods; method->name; method++)
+        if (role_may_call(caller->role, method->role))
+            ARENA_APPEND(call->arena, response->methods, response->n_methods,
+                         arena_printf(call->arena, "%s/%s", method->service->name, method->name));
+    return true;
+}
+
+/* Answers from the store, so that all replicas agree. */
 bool handle_list_drains(Call *call, Error *err)
 {
     ListDrainsResponse *response = call->response;
-    g_autoptr(Db) db = NULL;
-    return call_acquire_db(call, &db, err) &&
-           drains_list(db, call->services->config, call->arena, &response->drains,
+    return reader_connect(&call->reader, err) &&
+           drains_list(call->reader.db, call->services->config, call->arena, &response->drains,
                        &response->n_drains, err);
+}
+
+static Rule **current_rules(Call *call, size_t *count)
+{
+    g_autoptr(HeldConfig) held = live_config_hold(call->services->live);
+    *count = held->config->rules.count;
+    return rules_describe(call->arena, &held->config->rules);
+}
+
+bool handle_list_rules(Call *call, Error *err)
+{
+    ListRulesResponse *response = call->response;
+    response->rules = current_rules(call, &response->n_rules);
+    return reader_connect(&call->reader, err) &&
+           rules_read_progress(call->reader.db, response->rules, response->n_rules, call->arena,
+                               err);
+}
+
+bool handle_test_rules(Call *call, Error *err)
+{
+    const TestRulesRequest *request = call->request;
+    size_t count = request->n_rules;
+    Rule **rules = count > 0 ? request->rules : current_rules(call, &count);
+    return rules_try(&call->reader, request, rules, count, call->response, err);
 }

@@ -17,7 +17,7 @@
 
 enum {
     /* Of reports, and as many of the others. Together they leave connections for the probes. */
-    RUNNING_MAX = WARDEN_CONNECTIONS_MAX * 3 / 8,
+    RUNNING_MAX = HTTP_CONNECTIONS_MAX * 3 / 8,
     /* Calls that make an answer, which may be a whole page, or wait for a large one to be read. */
     PLACES = 8,
     /* The number of connections bounds what such requests and answers take. */

@@ -25,7 +25,7 @@ struct HttpServer {
     const PortContext *context;
     bool is_loopback;
     struct MHD_Daemon *daemon;
-    Warden *warden;
+    ClientTimeouts *timeouts;
     ConnectService *connect;
 
     pthread_mutex_t mutex;
@@ -45,14 +45,14 @@ static int socket_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static Guest *guest_of(struct MHD_Connection *connection)
+static TimedClient *timed_client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, HttpReply reply)
 {
-    guest_expect(guest_of(connection), reply.body.len);
+    timed_client_expect(timed_client_of(connection), reply.body.len);
     return http_reply_send(connection, &reply) ? MHD_YES : MHD_NO;
 }
 
@@ -120,11 +120,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (*part_size > 0) {
         /* No answer can be sent in the middle of a body: an unwanted one just runs out of time. */
         if (request->call && connect_receive(request->call, bytes_of(part, *part_size)))
-            guest_credit(guest_of(connection), *part_size);
+            timed_client_credit(timed_client_of(connection), *part_size);
         *part_size = 0;
         return MHD_YES;
     }
-    guest_serve(guest_of(connection));
+    timed_client_serve(timed_client_of(connection));
     return send_reply(connection, request->call
                                       ? connect_run(request->call, socket_of(connection))
                                       : request->route->get(server->context, request->arena, path));
@@ -151,7 +151,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
         return;
     if (!request->route && !request->call && outcome == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         linger(socket_of(connection));
-    guest_rest(guest_of(connection));
+    timed_client_idle(timed_client_of(connection));
     connect_end(request->call);
     arena_free(request->arena);
     LOCK(&server->mutex);
@@ -162,19 +162,19 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 static void *on_request_line(void *context G_GNUC_UNUSED, const char *target G_GNUC_UNUSED,
                              struct MHD_Connection *connection)
 {
-    guest_expect(guest_of(connection), 0);
+    timed_client_expect(timed_client_of(connection), 0);
     return NULL;
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **guest,
+static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode change)
 {
     HttpServer *server = context;
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) {
-        guest_leave(*guest);
+        timed_client_remove(*client);
         return;
     }
-    *guest = guest_arrive(server->warden, socket_of(connection));
+    *client = timed_client_add(server->timeouts, socket_of(connection));
     if (server->context->tls)
         certificate_attach(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
@@ -194,7 +194,7 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, int listener)
     /* The limit leaves room for connections that were cut off and have not ended yet. */
     return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server,                      //
                             MHD_OPTION_LISTEN_SOCKET, listener,                            //
-                            MHD_OPTION_CONNECTION_LIMIT, 2U * WARDEN_CONNECTIONS_MAX,      //
+                            MHD_OPTION_CONNECTION_LIMIT, 2U * HTTP_CONNECTIONS_MAX,        //
                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,           //
                             MHD_OPTION_URI_LOG_CALLBACK, on_request_line, server,          //
                             MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server,           //
@@ -205,7 +205,7 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, int listener)
 static void free_server(HttpServer *server)
 {
     connect_service_free(server->connect);
-    warden_stop(server->warden);
+    client_timeouts_stop(server->timeouts);
     g_free(server);
 }
 
@@ -218,7 +218,7 @@ bool http_server_start(const PortContext *context, Address *address, HttpServer 
     *server = (HttpServer){
         .context = context,
         .is_loopback = address_is_loopback(address),
-        .warden = warden_start(),
+        .timeouts = client_timeouts_start(),
         .connect = connect_service_new(context),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,

@@ -8,99 +8,99 @@
 
 #define TURN_US (10 * SECOND_US)
 /* Longer than the minute for which proxies commonly keep a connection. */
-#define REST_US (75 * SECOND_US)
-#define ROUND_US (500 * MILLISECOND_US)
+#define IDLE_US (75 * SECOND_US)
+#define CHECK_INTERVAL_US (500 * MILLISECOND_US)
 
 enum {
     SLOWEST_BYTES_PER_SECOND = 64 << 10
 };
 
-struct Warden {
+struct ClientTimeouts {
     pthread_t thread;
     Signal stop;
     pthread_mutex_t mutex;
-    GQueue guests; /* By when their turn began, oldest first. */
+    GQueue clients; /* By when their turn began, oldest first. */
 };
 
-struct Guest {
-    Warden *warden;
+struct TimedClient {
+    ClientTimeouts *timeouts;
     int socket;
     GList link;          /* `data` is NULL once it is cut off. */
     int64_t deadline_us; /* INT64_MAX while it is dlo's turn. */
 };
 
-static void cut_off(Guest *guest)
+static void cut_off(TimedClient *client)
 {
-    shutdown(guest->socket, SHUT_RDWR);
-    g_queue_unlink(&guest->warden->guests, &guest->link);
-    guest->link.data = NULL;
+    shutdown(client->socket, SHUT_RDWR);
+    g_queue_unlink(&client->timeouts->clients, &client->link);
+    client->link.data = NULL;
 }
 
-static void *make_rounds(void *argument)
+static void *cut_off_late_clients(void *argument)
 {
-    Warden *warden = argument;
-    while (!signal_wait(&warden->stop, ROUND_US)) {
-        LOCK(&warden->mutex);
+    ClientTimeouts *timeouts = argument;
+    while (!signal_wait(&timeouts->stop, CHECK_INTERVAL_US)) {
+        LOCK(&timeouts->mutex);
         int64_t now_us = clock_steady_us();
-        for (GList *link = warden->guests.head, *next = NULL; link; link = next) {
+        for (GList *link = timeouts->clients.head, *next = NULL; link; link = next) {
             next = link->next;
-            if (((Guest *)link->data)->deadline_us <= now_us)
+            if (((TimedClient *)link->data)->deadline_us <= now_us)
                 cut_off(link->data);
         }
     }
     return NULL;
 }
 
-Warden *warden_start(void)
+ClientTimeouts *client_timeouts_start(void)
 {
-    Warden *warden = g_new(Warden, 1);
-    *warden = (Warden){.stop = SIGNAL_INIT, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    warden->thread = thread_start("http-warden", make_rounds, warden);
-    return warden;
+    ClientTimeouts *timeouts = g_new(ClientTimeouts, 1);
+    *timeouts = (ClientTimeouts){.stop = SIGNAL_INIT, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    timeouts->thread = thread_start("http-timeouts", cut_off_late_clients, timeouts);
+    return timeouts;
 }
 
-void warden_stop(Warden *warden)
+void client_timeouts_stop(ClientTimeouts *timeouts)
 {
-    signal_raise(&warden->stop);
-    pthread_join(warden->thread, NULL);
-    g_free(warden);
+    signal_raise(&timeouts->stop);
+    pthread_join(timeouts->thread, NULL);
+    g_free(timeouts);
 }
 
-static void make_room(Warden *warden)
+static void make_room(ClientTimeouts *timeouts)
 {
-    GList *link = warden->guests.head;
-    while (link && ((Guest *)link->data)->deadline_us == INT64_MAX)
+    GList *link = timeouts->clients.head;
+    while (link && ((TimedClient *)link->data)->deadline_us == INT64_MAX)
         link = link->next;
     if (link)
         cut_off(link->data);
 }
 
-Guest *guest_arrive(Warden *warden, int socket)
+TimedClient *timed_client_add(ClientTimeouts *timeouts, int socket)
 {
-    Guest *guest = g_new(Guest, 1);
-    *guest = (Guest){warden, socket, {.data = guest}, clock_steady_us() + TURN_US};
-    LOCK(&warden->mutex);
-    if (warden->guests.length >= WARDEN_CONNECTIONS_MAX)
-        make_room(warden);
-    g_queue_push_tail_link(&warden->guests, &guest->link);
-    return guest;
+    TimedClient *client = g_new(TimedClient, 1);
+    *client = (TimedClient){timeouts, socket, {.data = client}, clock_steady_us() + TURN_US};
+    LOCK(&timeouts->mutex);
+    if (timeouts->clients.length >= HTTP_CONNECTIONS_MAX)
+        make_room(timeouts);
+    g_queue_push_tail_link(&timeouts->clients, &client->link);
+    return client;
 }
 
-void guest_leave(Guest *guest)
+void timed_client_remove(TimedClient *client)
 {
-    LOCK(&guest->warden->mutex);
-    if (guest->link.data)
-        g_queue_unlink(&guest->warden->guests, &guest->link);
-    g_free(guest);
+    LOCK(&client->timeouts->mutex);
+    if (client->link.data)
+        g_queue_unlink(&client->timeouts->clients, &client->link);
+    g_free(client);
 }
 
-static void begin_turn(Guest *guest, int64_t deadline_us)
+static void begin_turn(TimedClient *client, int64_t deadline_us)
 {
-    LOCK(&guest->warden->mutex);
-    guest->deadline_us = deadline_us;
-    if (guest->link.data) {
-        g_queue_unlink(&guest->warden->guests, &guest->link);
-        g_queue_push_tail_link(&guest->warden->guests, &guest->link);
+    LOCK(&client->timeouts->mutex);
+    client->deadline_us = deadline_us;
+    if (client->link.data) {
+        g_queue_unlink(&client->timeouts->clients, &client->link);
+        g_queue_push_tail_link(&client->timeouts->clients, &client->link);
     }
 }
 
@@ -109,23 +109,23 @@ static int64_t time_for(size_t bytes)
     return (int64_t)bytes * SECOND_US / SLOWEST_BYTES_PER_SECOND;
 }
 
-void guest_expect(Guest *guest, size_t bytes)
+void timed_client_expect(TimedClient *client, size_t bytes)
 {
-    begin_turn(guest, clock_steady_us() + TURN_US + time_for(bytes));
+    begin_turn(client, clock_steady_us() + TURN_US + time_for(bytes));
 }
 
-void guest_credit(Guest *guest, size_t bytes)
+void timed_client_credit(TimedClient *client, size_t bytes)
 {
-    LOCK(&guest->warden->mutex);
-    guest->deadline_us = MIN(guest->deadline_us + time_for(bytes), clock_steady_us() + TURN_US);
+    LOCK(&client->timeouts->mutex);
+    client->deadline_us = MIN(client->deadline_us + time_for(bytes), clock_steady_us() + TURN_US);
 }
 
-void guest_rest(Guest *guest)
+void timed_client_idle(TimedClient *client)
 {
-    begin_turn(guest, clock_steady_us() + REST_US);
+    begin_turn(client, clock_steady_us() + IDLE_US);
 }
 
-void guest_serve(Guest *guest)
+void timed_client_serve(TimedClient *client)
 {
-    begin_turn(guest, INT64_MAX);
+    begin_turn(client, INT64_MAX);
 }

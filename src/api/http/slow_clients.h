@@ -8,26 +8,26 @@
 
 enum {
     /* Past this, each new connection ends the one that has kept dlo waiting longest. */
-    WARDEN_CONNECTIONS_MAX = 256
+    HTTP_CONNECTIONS_MAX = 256
 };
 
-typedef struct Warden Warden; /* Shared by all threads. */
-typedef struct Guest Guest;   /* One connection. */
+typedef struct ClientTimeouts ClientTimeouts; /* Shared by all threads. */
+typedef struct TimedClient TimedClient;       /* One connection. */
 
-Warden *warden_start(void);
-/* Every guest must have left. */
-void warden_stop(Warden *warden);
+ClientTimeouts *client_timeouts_start(void);
+/* Every client must have been removed. */
+void client_timeouts_stop(ClientTimeouts *timeouts);
 
 /* Expects a request from the start. */
-Guest *guest_arrive(Warden *warden, int socket);
+TimedClient *timed_client_add(ClientTimeouts *timeouts, int socket);
 /* Before the socket is closed. */
-void guest_leave(Guest *guest);
+void timed_client_remove(TimedClient *client);
 
 /* It is the client's turn: to send a request, or to take an answer of `bytes`. */
-void guest_expect(Guest *guest, size_t bytes);
+void timed_client_expect(TimedClient *client, size_t bytes);
 /* It has sent `bytes`, which earn it more time. */
-void guest_credit(Guest *guest, size_t bytes);
+void timed_client_credit(TimedClient *client, size_t bytes);
 /* It is between requests. */
-void guest_rest(Guest *guest);
+void timed_client_idle(TimedClient *client);
 /* It is dlo's turn, so the client is not cut off. */
-void guest_serve(Guest *guest);
+void timed_client_serve(TimedClient *client);

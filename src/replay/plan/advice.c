@@ -8,7 +8,6 @@
 #include "store/intake/drains.h"
 #include "store/jobs/eviction.h"
 #include "store/jobs/evidence.h"
-#include "store/letters/letters.h"
 
 #include <inttypes.h>
 
@@ -167,7 +166,7 @@ static bool name_causes(Adviser *adviser, Db *db, Error *err)
     return true;
 }
 
-static bool load_samples(Adviser *adviser, Db *db, Error *err)
+static bool load_samples(Adviser *adviser, Error *err)
 {
     const Selection *selection = adviser->selection;
     Id ids[SAMPLES_MAX + 1];
@@ -177,8 +176,8 @@ static bool load_samples(Adviser *adviser, Db *db, Error *err)
     if (id_is_set(selection->refused_sample))
         ids[count++] = selection->refused_sample;
     return !adviser->plan->repair || count == 0 ||
-           letters_load(db, ids, count, SAMPLE_BYTES, adviser->arena, adviser->samples,
-                        &adviser->sample_count, err);
+           reader_load(selection->reader, ids, count, SAMPLE_BYTES, adviser->arena,
+                       adviser->samples, &adviser->sample_count, err);
 }
 
 static void add_samples(Adviser *adviser)
@@ -269,20 +268,21 @@ static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
     }
 }
 
-static bool ask_store(Adviser *adviser, Store *store, Error *err)
+static bool ask_store(Adviser *adviser, Reader *reader, Error *err)
 {
-    g_autoptr(Db) db = NULL;
-    return store_acquire(store, &db, err) && name_causes(adviser, db, err) &&
-           warn_of_drains(adviser, db, err) && warn_of_losses(adviser, db, err) &&
-           load_samples(adviser, db, err);
+    bool done = reader_connect(reader, err) && name_causes(adviser, reader->db, err) &&
+                warn_of_drains(adviser, reader->db, err) &&
+                warn_of_losses(adviser, reader->db, err) && load_samples(adviser, err);
+    reader_disconnect(reader);
+    return done;
 }
 
-bool plan_advise(Plan *plan, const Selection *selection, uint64_t twins, Store *store, Error *err)
+bool plan_advise(Plan *plan, const Selection *selection, uint64_t twins, Error *err)
 {
     Adviser adviser = {.plan = plan, .selection = selection, .arena = selection->arena};
     for (size_t i = 0; i < selection->config->brokers.count; i++)
         warn_of_broker(&adviser, &selection->config->brokers.items[i]);
-    if (!ask_store(&adviser, store, err))
+    if (!ask_store(&adviser, selection->reader, err))
         return false;
     warn_of_letters(&adviser, twins);
     add_samples(&adviser);

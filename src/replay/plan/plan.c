@@ -207,10 +207,11 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
 
 static bool store_plan(Planner *planner, Arena *arena, Error *err)
 {
-    Selection *selection = &planner->selection;
-    bool selected = selection_connect(selection, err) && selection_run(selection, err);
-    g_autoptr(Db) db = g_steal_pointer(&selection->db);
-    return selected && db_begin(db, err) && freeze(planner, db, arena, err) &&
+    Reader *reader = planner->selection.reader;
+    if (!reader_connect(reader, err) || !selection_run(&planner->selection, err))
+        return false;
+    Db *db = reader->db;
+    return db_begin(db, err) && freeze(planner, db, arena, err) &&
            (planner->order->request->dry_run || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
@@ -224,23 +225,23 @@ static void clear_candidates(Store *store, Id job)
         return;
 }
 
-bool replay_plan(const PlanOrder *order, Store *store, DbWatch *is_wanted, void *context,
-                 Arena *arena, Plan **out, Error *err)
+bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
 {
+    Arena *arena = reader->arena;
     g_auto(Planner) planner = {0};
     if (!planner_begin(&planner, order, arena, err))
         return false;
     planner.selection.publishers = publishers_new(order->config);
-    planner.selection.store = store;
-    planner.selection.is_wanted = is_wanted;
-    planner.selection.context = context;
-    if (!store_plan(&planner, arena, err)) {
+    planner.selection.reader = reader;
+    bool stored = store_plan(&planner, arena, err);
+    reader_disconnect(reader);
+    if (!stored) {
         if (planner.selection.candidates > 0 && err->code != ERROR_UNAVAILABLE)
-            clear_candidates(store, planner.selection.job);
+            clear_candidates(reader->store, planner.selection.job);
         return false;
     }
     *out = planner.plan;
-    return plan_advise(planner.plan, &planner.selection, planner.twins, store, err);
+    return plan_advise(planner.plan, &planner.selection, planner.twins, err);
 }
 
 bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Error *err)
@@ -248,7 +249,9 @@ bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Err
     g_auto(Planner) planner = {0};
     if (!planner_begin(&planner, order, arena, err))
         return false;
-    planner.selection.db = db;
+    Reader reader = {
+        .caller.actor = order->actor, .config = order->config, .arena = arena, .db = db};
+    planner.selection.reader = &reader;
     if (!selection_run(&planner.selection, err) || !freeze(&planner, db, arena, err))
         return false;
     *out = planner.plan;

@@ -2,7 +2,7 @@
 #pragma once
 #include "config/config.h"
 #include "dlo/v1/replay_service.pb-c.h"
-#include "store/store.h"
+#include "search/reader.h"
 
 typedef struct {
     const Config *config;
@@ -11,9 +11,8 @@ typedef struct {
 } PlanOrder;
 
 /* Commits a planned job, unless it is a dry run, and then asks brokers and the fixer for warnings
- * and samples. `is_wanted` can cut it short. */
-MUST_USE bool replay_plan(const PlanOrder *order, Store *store, DbWatch *is_wanted, void *context,
-                          Arena *arena, Plan **out, Error *err);
+ * and samples. */
+MUST_USE bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err);
 
 /* For rules: plans and starts a job within the caller's transaction, and asks no broker. The plan
  * has no warnings. When it has no letters, there is no job. */

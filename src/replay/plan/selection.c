@@ -4,8 +4,6 @@
 #include "base/digest.h"
 #include "letter/header.h"
 #include "store/causes/causes.h"
-#include "store/letters/letters.h"
-#include "store/letters/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,14 +13,6 @@ enum {
     BATCH_BYTES = 4 << 20,
     REMARKS_MAX = 10,
 };
-
-bool selection_connect(Selection *selection, Error *err)
-{
-    if (!store_acquire(selection->store, &selection->db, err))
-        return false;
-    db_set_watch(selection->db, selection->is_wanted, selection->context);
-    return true;
-}
 
 static Accepted accepted_by(const Selection *selection)
 {
@@ -44,11 +34,11 @@ static bool find_reach(Selection *selection, const Route *route, const Reach **o
     if (!selection->publishers || *trouble ||
         (*out = publishers_known_reach(selection->publishers, route->target)))
         return true;
-    db_release(g_steal_pointer(&selection->db));
+    reader_disconnect(selection->reader);
     Error why;
     if (!publishers_reach(selection->publishers, route->target, out, &why))
         *trouble = arena_strdup(selection->arena, why.message);
-    return selection_connect(selection, err);
+    return reader_connect(selection->reader, err);
 }
 
 static bool judge_target(Selection *selection, const Letter *letter, const Route *route,
@@ -196,14 +186,14 @@ static bool add_letters(Selection *selection, const Id *ids, size_t count, Error
         Letter **letters = ARENA_NEW(arena, Letter *, wanted);
         Candidate *candidates = ARENA_NEW(arena, Candidate, wanted);
         size_t taken = 0;
-        if (!letters_load(selection->db, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
+        if (!reader_load(selection->reader, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
             return false;
         for (size_t i = 0; i < loaded && !has_enough(selection); i++) {
             if (!consider(selection, letters[i], &candidates[taken], err))
                 return false;
             taken += id_is_set(candidates[taken].letter);
         }
-        if (!plan_add(selection->db, selection->job, candidates, taken, err))
+        if (!plan_add(selection->reader->db, selection->job, candidates, taken, err))
             return false;
     }
     return true;
@@ -219,7 +209,8 @@ static bool add_matches(Selection *selection, Error *err)
     while (!search.finished && !has_enough(selection)) {
         g_autoptr(Arena) arena = arena_new();
         Found found;
-        if (!search_step(selection->db, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found, err))
+        if (!reader_search(selection->reader, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found,
+                           err))
             return false;
         Id *ids = ARENA_NEW(arena, Id, found.count);
         size_t count = 0;
@@ -233,9 +224,8 @@ static bool add_matches(Selection *selection, Error *err)
         if (!add_letters(selection, ids, count, err))
             return false;
     }
-    return search_archived_months(selection->db, query, selection->arena,
-                                  &selection->archived_months, &selection->archived_month_count,
-                                  err);
+    return reader_archived_months(selection->reader, query, &selection->archived_months,
+                                  &selection->archived_month_count, err);
 }
 
 static bool add_listed(Selection *selection, Error *err)
@@ -263,7 +253,7 @@ static bool add_precedents(Selection *selection, const SentLetter *sent, size_t 
         size_t taken = 0;
         for (size_t i = 0; i < count; i++)
             ids[i] = sent[i].letter;
-        if (!letters_load(selection->db, ids, count, BATCH_BYTES, arena, letters, &loaded, err))
+        if (!reader_load(selection->reader, ids, count, BATCH_BYTES, arena, letters, &loaded, err))
             return false;
         for (size_t i = 0; i < loaded; i++)
             if (letters[i] && letters[i]->message)
@@ -272,7 +262,7 @@ static bool add_precedents(Selection *selection, const SentLetter *sent, size_t 
                                 .values = once_per_values(&selection->once_per, letters[i],
                                                           selection->addresses[sent[i].target]),
                                 .is_precedent = true};
-        if (!plan_add(selection->db, selection->job, precedents, taken, err))
+        if (!plan_add(selection->reader->db, selection->job, precedents, taken, err))
             return false;
     }
     return true;
@@ -285,8 +275,8 @@ static bool add_all_precedents(Selection *selection, Error *err)
     for (size_t count = BATCH_LETTERS; count == BATCH_LETTERS;) {
         g_autoptr(Arena) arena = arena_new();
         SentLetter *sent = NULL;
-        if (!letters_sent_to(selection->db, selection->targets, selection->target_count, &cursor,
-                             BATCH_LETTERS, arena, &sent, &count, err) ||
+        if (!letters_sent_to(selection->reader->db, selection->targets, selection->target_count,
+                             &cursor, BATCH_LETTERS, arena, &sent, &count, err) ||
             !add_precedents(selection, sent, count, err))
             return false;
     }

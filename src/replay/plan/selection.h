@@ -2,6 +2,7 @@
 #pragma once
 #include "replay/publishers.h"
 #include "replay/repair/repair.h"
+#include "search/reader.h"
 #include "store/jobs/plans.h"
 
 enum {
@@ -17,13 +18,10 @@ typedef struct {
     Id job;
     Repairer *repairer;
     OncePer once_per;
-    Db *db;
-    /* With these, brokers are asked for their targets' hazards, and `db` is given back meanwhile.
-     * Without them, only the job asks, before it sends. */
+    Reader *reader;
+    /* With these, brokers are asked for their targets' hazards, and the reader disconnects
+     * meanwhile. Without them, only the job asks, before it sends. */
     Publishers *publishers;
-    Store *store;
-    DbWatch *is_wanted;
-    void *context;
 
     uint64_t candidates;
     uint64_t omitted[OMISSION_REASONS];
@@ -46,7 +44,5 @@ typedef struct {
     size_t archived_month_count;
 } Selection;
 
-/* Sets `db`, from `store`. */
-MUST_USE bool selection_connect(Selection *selection, Error *err);
 /* Adds the request's letters to the plan in the store. */
 MUST_USE bool selection_run(Selection *selection, Error *err);

@@ -18,6 +18,9 @@ typedef struct {
 typedef struct {
     Letter **letters;
     size_t count;
+    /* Only from the archive. */
+    uint32_t generation; /* Of the manifest that listed the letters' file. */
+    size_t skipped_files;
 } Found;
 
 /* Finds up to `limit` more letters, taking about `byte_limit` of memory at most. A step looks at

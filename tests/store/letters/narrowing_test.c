@@ -7,7 +7,7 @@
 #include "store/pg/statement.h"
 #include "support/quoting.h"
 #include "support/store_fixture.h"
-#include "triage/import.h"
+#include "triage/triage.h"
 
 #include <string.h>
 

@@ -1,0 +1,141 @@
+/* search/letters.c: getting, searching, counting and exporting letters. */
+#include "search/search.h"
+
+#include "archive/files.h"
+#include "base/clock.h"
+#include "letter/cause/trace/trace.h"
+#include "store/causes/causes.h"
+#include "store/letters/letters.h"
+
+static void add_keys(Reader *reader, GetLetterResponse *response)
+{
+    const BusinessKeys *keys = &reader->config->keys;
+    for (size_t i = 0; i < keys->count; i++) {
+        Bytes value;
+        if (!field_read(reader->arena, &keys->items[i].field, response->letter, &value))
+            continue;
+        GetLetterResponse__KeysEntry *entry =
+            PROTO_NEW(reader->arena, get_letter_response__keys_entry);
+        entry->key = keys->items[i].name;
+        entry->value = bytes_to_text(reader->arena, value);
+        ARENA_APPEND(reader->arena, response->keys, response->n_keys, entry);
+    }
+}
+
+static const char *trace_url_of(Reader *reader, const Letter *letter)
+{
+    const char *template = reader->config->trace_url;
+    if (!template || *letter->trace_id == '\0')
+        return "";
+    g_autofree char *trace = g_uri_escape_string(letter->trace_id, NULL, false);
+    g_autoptr(GString) url = g_string_new(template);
+    g_string_replace(url, "{trace}", trace, 0);
+    return arena_strdup(reader->arena, url->str);
+}
+
+bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterResponse *out, Error *err)
+{
+    Id id;
+    if (!id_parse(request->id, &id, err))
+        return error_wrap(err, "id");
+    if (!reader_get(reader, id, &out->letter, &out->cause, err))
+        return false;
+    add_keys(reader, out);
+    out->trace_url = trace_url_of(reader, out->letter);
+    letter_make_presentable(reader->arena, out->letter);
+    out->framework_lines =
+        failure_framework_lines(reader->arena, out->letter->failure, &out->n_framework_lines);
+    return true;
+}
+
+static bool fill_page(Reader *reader, Page *page, bool with_timelines, Letter ***letters,
+                      size_t *count, Error *err)
+{
+    Found found;
+    page->search.whole = true;
+    if (!reader_search(reader, &page->search, page->size, PAGE_BYTES_MAX, reader->arena, &found,
+                       err) ||
+        (with_timelines &&
+         !letters_load_timelines(reader->db, found.letters, found.count, reader->arena, err)))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        letter_make_presentable(reader->arena, found.letters[i]);
+    /* Text that is not UTF-8 grows when it is made presentable, and may overfill the page. */
+    *letters = found.letters;
+    *count = page_fit(page, (void **)found.letters, found.count);
+    if (*count < found.count) {
+        page->search.cursor = id_of(found.letters[*count - 1]->id);
+        page->search.finished = false;
+    }
+    return true;
+}
+
+bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchLettersResponse *out,
+                    Error *err)
+{
+    Page page;
+    if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
+                          err) ||
+        !fill_page(reader, &page, false, &out->letters, &out->n_letters, err))
+        return false;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return reader_archived_months(reader, page.search.query, &out->archived_months,
+                                  &out->n_archived_months, err);
+}
+
+bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLettersResponse *out,
+                   Error *err)
+{
+    Page page;
+    if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
+                          err))
+        return false;
+    /* Letters that keep arriving must not keep an export from ending. */
+    page.search.before = id_floor(page.now_us + SECOND_US);
+    page.search.oldest_first = true;
+    if (!fill_page(reader, &page, true, &out->letters, &out->n_letters, err))
+        return false;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return reader_archived_months(reader, page.search.query, &out->archived_months,
+                                  &out->n_archived_months, err);
+}
+
+bool search_count(Reader *reader, const CountLettersRequest *request, CountLettersResponse *out,
+                  Error *err)
+{
+    Page page;
+    if (!page_open_search(reader, request->query, 0, request->page_token, &page, err) ||
+        !reader_archived_months(reader, page.search.query, &out->archived_months,
+                                &out->n_archived_months, err))
+        return false;
+    if (causes_can_count(page.search.query))
+        return causes_count_letters(reader->db, page.search.query, &out->count, err);
+
+    g_autoptr(Arena) scratch = arena_new();
+    Found found;
+    if (!reader_search(reader, &page.search, COUNT_LETTERS_MAX, SIZE_MAX, scratch, &found, err))
+        return false;
+    out->count = found.count;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return true;
+}
+
+bool search_archive(Reader *reader, const SearchArchiveRequest *request, SearchArchiveResponse *out,
+                    Error *err)
+{
+    Page page;
+    Found found;
+    if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
+                          err) ||
+        !reader_connect(reader, err) || !archive_require(&reader->archive, err) ||
+        !reader_search_archive(reader, &page.search, page.size, PAGE_BYTES_MAX, reader->arena,
+                               &found, err))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        letter_make_presentable(reader->arena, found.letters[i]);
+    out->letters = found.letters;
+    out->n_letters = found.count;
+    out->skipped_file_count = found.skipped_files;
+    out->next_page_token = page_next_token(reader->arena, &page);
+    return true;
+}

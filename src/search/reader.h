@@ -1,0 +1,42 @@
+/* search/reader.h: who is reading letters, with what budget and cancel check. Every read of letters
+ * for a caller goes through a Reader, so what must hold for all of them belongs here. */
+#pragma once
+#include "access/auth.h"
+#include "archive/archiver.h"
+#include "store/letters/search.h"
+
+/* For one thread, and one call. */
+typedef struct {
+    Caller caller;
+    const Config *config;
+    Store *store;
+    Archiver *archiver;
+    Arena *arena;       /* For what is answered. */
+    int64_t budget_us;  /* How long it may go on from step to step, once connected. */
+    DbWatch *is_wanted; /* Fails once the caller has gone. May be NULL. */
+    void *context;
+
+    /* Set by reader_connect. A rule gives `db` itself, and reads no archive. */
+    Db *db;
+    Archive archive;
+    int64_t connected_us;
+} Reader;
+
+MUST_USE bool reader_is_wanted(const Reader *reader, Error *err);
+/* Fails once the caller has gone; otherwise takes a connection unless it has one. The connection's
+ * statements are cancelled with the call. The functions that read call this themselves. */
+MUST_USE bool reader_connect(Reader *reader, Error *err);
+void reader_disconnect(Reader *reader);
+bool reader_has_time(const Reader *reader);
+
+/* As search_step, scan_step, letters_load and search_archived_months. */
+MUST_USE bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_limit,
+                            Arena *arena, Found *out, Error *err);
+MUST_USE bool reader_search_archive(Reader *reader, Search *search, size_t limit, size_t byte_limit,
+                                    Arena *arena, Found *out, Error *err);
+MUST_USE bool reader_load(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
+                          Arena *arena, Letter **letters, size_t *loaded, Error *err);
+MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const char ***months,
+                                     size_t *count, Error *err);
+/* With its timeline, from the store or else from the archive. */
+MUST_USE bool reader_get(Reader *reader, Id id, Letter **letter, Cause **cause, Error *err);

@@ -1,0 +1,40 @@
+/* triage/triage.h: an operator's changes to letters, a page at a time: discard, reopen, import,
+ * restore and erase. */
+#pragma once
+#include "dlo/v1/archive_service.pb-c.h"
+#include "search/page.h"
+#include "store/archive/import.h"
+#include "store/letters/triage.h"
+
+/* The requests to discard and to reopen have the same fields, and so have their responses. */
+typedef struct {
+    const char *query;
+    const char *note;
+    bool dry_run;
+    const char *cutoff;
+    const char *page_token;
+} TriageRequest;
+
+typedef struct {
+    uint64_t *count;
+    const char **cutoff;
+    const char **next_page_token;
+} TriageAnswer;
+
+MUST_USE bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,
+                                  TriageAnswer answer, Error *err);
+MUST_USE bool triage_import(Reader *reader, const ImportLettersRequest *request,
+                            ImportLettersResponse *out, Error *err);
+MUST_USE bool triage_restore(Reader *reader, const RestoreLettersRequest *request,
+                             RestoreLettersResponse *out, Error *err);
+/* The archive's files still hold the letters until `out->run` is done. */
+MUST_USE bool triage_erase(Reader *reader, const EraseLettersRequest *request,
+                           EraseLettersResponse *out, Error *err);
+
+/* Fills one of `results` for each letter. `options->audit_id` names the import. */
+MUST_USE bool letters_import(const Archive *archive, const ImportOptions *options, Letter **letters,
+                             size_t count, Arena *arena, ImportResult **results, Error *err);
+
+MUST_USE bool triage_check_note(const char *field, const char *note, Error *err);
+/* One audit entry covers all pages of a request, so its id is made from what they share. */
+Id triage_audit_id(const Reader *reader, const Page *page, const char *action, const char *query);
