@@ -1,11 +1,11 @@
 /* watch/outbox.c: sends notices and compensations, one a turn and at least once. No connection to
  * the store is held while an endpoint answers. */
-#include "store/watch/alerts.h"
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "store/letters/letters.h"
+#include "store/watch/alerts.h"
 #include "store/watch/compensations.h"
 #include "watch/alerts/notifier.h"
 #include "watch/chore.h"

@@ -112,8 +112,7 @@ static bool erase_month(Db *db, void *context, Error *err)
     DbTable erasable = {.arena = arena};
     for (size_t i = 0; i < erasure->count; i++) {
         const Letter *letter = erasure->letters[i];
-        const LetterStatus *stored =
-            change_find(locked, locked_count, erasure->ids[i]);
+        const LetterStatus *stored = change_find(locked, locked_count, erasure->ids[i]);
         if (!stored || stored->state != STATE__STATE_REPLAYING)
             db_table_add(&erasable,
                          DB_VALUES(db_id(erasure->ids[i]), db_int(cause_id_of(letter->cause_id)),

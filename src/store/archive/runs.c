@@ -46,7 +46,7 @@ bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err)
     run->moved = (uint64_t)rows_int(rows);
     run->stayed = (uint64_t)rows_int(rows);
     run->error = rows_text(rows, arena);
-run->end_time = rows_timestamp(rows, arena);
+    run->end_time = rows_timestamp(rows, arena);
     return true;
 }
 

@@ -73,7 +73,7 @@ static inline Entry *intake_entry(const IntakeBatch *batch, Id id)
 
 static inline LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
 {
-return change_find(batch->locked, batch->locked_count, id);
+    return change_find(batch->locked, batch->locked_count, id);
 }
 
 /* Reads the columns of the view letter_send. `origin` is the arrival's. */

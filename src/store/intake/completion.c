@@ -64,7 +64,8 @@ static bool complete_letters(IntakeBatch *batch, Error *err)
     if (!db_query(batch->db, sql_letters_complete, db_table_values(&completions, DB_NO_VALUES),
                   &rows, err))
         return false;
-    g_assert(rows_count(rows) == completions.row_count); /* Each is locked or new, and has one partner. */
+    /* Each of the letters is locked or new, and gets one second part. */
+    g_assert(rows_count(rows) == completions.row_count);
     while (rows_next(rows)) {
         const Entry *entry = intake_entry(batch, rows_id(rows));
         State state = (State)rows_int(rows);

@@ -65,7 +65,7 @@ static bool edit_abandon(Edit *edit)
 /* NULL when the letter is not in the store. */
 static LetterStatus *status_of(const Edit *edit, const ChunkItem *item)
 {
-return change_find(edit->statuses, edit->status_count, item->letter);
+    return change_find(edit->statuses, edit->status_count, item->letter);
 }
 
 /* True when it is still pending. */

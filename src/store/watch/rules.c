@@ -56,7 +56,7 @@ bool rules_read_progress(Db *db, Rule **rules, size_t count, Arena *arena, Error
         rule->unsendable_count = (uint64_t)rows_int(rows);
         rule->job_count = (uint64_t)rows_int(rows);
         rule->last_job_id = id_format(arena, rows_id(rows));
-rule->last_time = rows_timestamp(rows, arena);
+        rule->last_time = rows_timestamp(rows, arena);
         rule->last_error = rows_text(rows, arena);
     }
     return true;
