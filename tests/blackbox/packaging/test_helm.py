@@ -13,8 +13,6 @@ import yaml
 from harness.server import run_dlo
 from harness.web import connect, fetch
 
-pytestmark = pytest.mark.slow
-
 ROOT = Path(__file__).parents[3]
 CHART = ROOT / "helm/dlo"
 TOKEN = "a-token-for-the-chart"

@@ -15,6 +15,8 @@ from harness.paths import DLO
 from harness.process import Process
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def data_dir(tmp_path):

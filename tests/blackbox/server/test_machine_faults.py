@@ -21,6 +21,8 @@ from harness.replays import at_rest, order_of, report_orders, start
 from harness.waiting import wait_until
 from harness.web import fetch
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 
 

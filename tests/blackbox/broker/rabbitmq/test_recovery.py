@@ -12,8 +12,6 @@ from harness.locks import await_blocked_write, locked
 from harness.ports import free_port
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.slow
-
 
 def test_the_next_host_takes_over(start_dlo, amqp, dead, proxy_to):
     first, second = proxy_to(amqp.node.port), proxy_to(amqp.node.port)
