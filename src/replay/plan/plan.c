@@ -3,7 +3,7 @@
 
 #include "base/failpoint.h"
 #include "job/pace.h"
-#include "replay/plan/advice.h"
+#include "replay/plan/warnings.h"
 #include "store/causes/causes.h"
 
 #include <inttypes.h>

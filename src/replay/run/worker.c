@@ -6,7 +6,7 @@
 #include "job/canary.h"
 #include "job/pace.h"
 #include "replay/evidence.h"
-#include "replay/run/flight.h"
+#include "replay/run/pipeline.h"
 #include "store/jobs/eviction.h"
 
 #include <inttypes.h>

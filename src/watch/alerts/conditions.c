@@ -4,7 +4,7 @@
 #include "store/causes/causes.h"
 #include "store/intake/drains.h"
 #include "store/watch/alerts.h"
-#include "watch/alerts/alerts.h"
+#include "watch/alerts/match.h"
 #include "watch/alerts/notice.h"
 #include "watch/chore.h"
 

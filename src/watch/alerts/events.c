@@ -5,7 +5,7 @@
 #include "store/causes/causes.h"
 #include "store/jobs/jobs.h"
 #include "store/watch/alerts.h"
-#include "watch/alerts/alerts.h"
+#include "watch/alerts/match.h"
 #include "watch/alerts/notice.h"
 #include "watch/chore.h"
 

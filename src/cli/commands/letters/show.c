@@ -1,5 +1,5 @@
 /* cli/commands/letters/show.c: `dlo show`. */
-#include "cli/commands/letters/case_file.h"
+#include "cli/commands/letters/letter_view.h"
 #include "cli/commands/letters/listing.h"
 #include "letter/letter.h"
 

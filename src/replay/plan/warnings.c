@@ -1,5 +1,5 @@
-/* replay/plan/advice.c: warnings from the letters, the store and the brokers, and sample diffs. */
-#include "replay/plan/advice.h"
+/* replay/plan/warnings.c: warnings from the letters, the store and the brokers, and sample diffs. */
+#include "replay/plan/warnings.h"
 
 #include "replay/evidence.h"
 #include "replay/publishers.h"

@@ -1,4 +1,4 @@
-/* replay/run/flight.h: a job's windows, from the claim through the publish to the record.
+/* replay/run/pipeline.h: a job's windows, from the claim through the publish to the record.
  * Two are held at most: while a thread publishes and records one, the worker claims the next. */
 #pragma once
 #include "base/thread.h"

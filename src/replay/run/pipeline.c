@@ -1,5 +1,5 @@
-/* replay/run/flight.c: the order of steps that keeps a letter from being sent twice. */
-#include "replay/run/flight.h"
+/* replay/run/pipeline.c: the order of steps that keeps a letter from being sent twice. */
+#include "replay/run/pipeline.h"
 
 #include "replay/run/telemetry.h"
 #include "store/jobs/eviction.h"

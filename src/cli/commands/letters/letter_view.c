@@ -1,5 +1,5 @@
-/* cli/commands/letters/case_file.c: the sections of `dlo show`. What a letter lacks is left out. */
-#include "cli/commands/letters/case_file.h"
+/* cli/commands/letters/letter_view.c: the sections of `dlo show`. What a letter lacks is left out. */
+#include "cli/commands/letters/letter_view.h"
 
 #include "cli/commands/letters/body.h"
 #include "cli/commands/letters/listing.h"

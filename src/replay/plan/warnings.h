@@ -1,4 +1,4 @@
-/* replay/plan/advice.h: what an operator should know before confirming a plan. */
+/* replay/plan/warnings.h: what an operator should know before confirming a plan. */
 #pragma once
 #include "replay/plan/selection.h"
 

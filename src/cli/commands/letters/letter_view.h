@@ -1,4 +1,4 @@
-/* cli/commands/letters/case_file.h: all that is known of one letter, laid out for a person. */
+/* cli/commands/letters/letter_view.h: all that is known of one letter, laid out for a person. */
 #pragma once
 #include "cli/terminal/output.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"

@@ -1,4 +1,4 @@
-/* watch/alerts/alerts.h: an alert's `match`, held against what is not a letter. */
+/* watch/alerts/match.h: an alert's `match`, held against what is not a letter. */
 #pragma once
 #include "config/watch.h"
 
