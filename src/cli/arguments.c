@@ -3,7 +3,7 @@
 #include "cli/arguments.h"
 
 #include "base/nearest.h"
-#include "cli/commands/letters/query_words.h"
+#include "cli/commands/letters/listing.h"
 #include "cli/commands/table.h"
 
 #include <string.h>
@@ -123,7 +123,7 @@ static bool take_flag(Cli *cli, const Flag **flags, TextList words, size_t *at, 
     if (!flag->value && value)
         return error_set(err, ERROR_INVALID, "--%s takes no value", name);
     if (flag->value && !value) {
-        /* `--note --dry-run` must not turn a rehearsal into the real thing. */
+        /* In `--note --dry-run`, taking the flag for the note would start a real replay. */
         if (*at + 1 == words.count || (g_str_has_prefix(words.items[*at + 1], "--") &&
                                        find_flag(flags, words.items[*at + 1] + 2)))
             return error_set(err, ERROR_INVALID, "--%s needs a value: --%s %s", name, name,

@@ -1,7 +1,8 @@
-/* cli/help.c: `dlo help` and --help. */
+/* cli/help.c: `dlo help`, --help and `dlo version`. */
 #include "cli/help.h"
 
 #include "cli/arguments.h"
+#include "cli/command.h"
 #include "cli/commands/table.h"
 #include "cli/terminal/table.h"
 
@@ -133,4 +134,18 @@ const Command help_command = {
                 "dlo help replay",
     .traits = COMMAND_LOCAL,
     .run = run_help,
+};
+
+static bool run_version(Cli *cli, Error *err)
+{
+    (void)err;
+    output_line(cli->out, cli->json ? "{\"version\":\"%s\"}" : "dlo %s", DLO_VERSION);
+    return true;
+}
+
+const Command version_command = {
+    .name = "version",
+    .summary = "Print the version of this program",
+    .traits = COMMAND_LOCAL,
+    .run = run_version,
 };

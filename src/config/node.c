@@ -211,7 +211,7 @@ static bool convert(Reader *reader, int index, const char *name, int depth, Conf
                     Error *err)
 {
     const yaml_node_t *source = yaml_document_get_node(reader->document, index);
-    /* Aliases can make a small file endless. */
+    /* Limit the count: nested aliases can expand a small file without bound. */
     if (!check_size(reader, depth, ++reader->value_count, source->start_mark.line, err))
         return false;
     if (source->type == YAML_MAPPING_NODE)

@@ -1,4 +1,4 @@
-/* config/root.c: the settings at the top of the file. */
+/* config/root.c: the settings at the top of the file, and its small sections. */
 #include "config/sections.h"
 
 #include <string.h>
@@ -71,3 +71,70 @@ static bool check_root(const SectionCheck *check, void *item, Error *err)
 }
 
 const Section root_section = {settings, sizeof(Config), .check = check_root};
+
+static const Setting fixers_settings[] = {
+    {SETTING("url", SETTING_HTTP_URL, FixerConfig, url), .required = true,
+     .help = "where each letter is posted"},
+    {SETTING("timeout", SETTING_DURATION, FixerConfig, timeout_us), .fallback = "10s",
+     .least = "1ms", .most = "10m", .help = "how long to wait for each answer"},
+    {0},
+};
+
+const Section fixers_section = {fixers_settings, sizeof(FixerConfig), .shorthand = true};
+
+const FixerConfig *config_fixer(const Config *config, const char *name)
+{
+    for (size_t i = 0; i < config->fixers.count; i++)
+        if (strcmp(config->fixers.items[i].name, name) == 0)
+            return &config->fixers.items[i];
+    return NULL;
+}
+
+static const Setting keys_settings[] = {
+    {SETTING("from", SETTING_TEXT, BusinessKey, field.text), .required = true,
+     .help = "`header.NAME`, `label.NAME` or `body./json/pointer`"},
+    {0},
+};
+
+static bool check_key(const SectionCheck *check, void *item, Error *err)
+{
+    BusinessKey *key = item;
+    return field_parse_definition(check->arena, key->field.text, &key->field, err) ||
+           section_blame(check, "from", err);
+}
+
+const Section keys_section = {keys_settings, sizeof(BusinessKey), .shorthand = true,
+                              .check = check_key};
+
+static const Setting limits_settings[] = {
+    {SETTING("request_bytes", SETTING_SIZE, LimitsConfig, request_bytes), .fallback = "16MiB",
+     .least = "1KiB", .most = "512MiB", .help = "the largest request"},
+    {SETTING("request_letters", SETTING_COUNT, LimitsConfig, request_letters), .fallback = "1000",
+     .least = "1", .most = "100000", .help = "the most letters in one request"},
+    {SETTING("admission_bytes", SETTING_SIZE, LimitsConfig, admission_bytes), .fallback = "32MiB",
+     .least = "1KiB", .most = "64GiB", .help = "the memory for letters that wait to be stored"},
+    {SETTING("causes_per_origin", SETTING_COUNT, LimitsConfig, causes_per_origin),
+     .fallback = "1000", .least = "1", .most = "1000000",
+     .help = "the most causes of one origin; further letters share an overflow cause"},
+    {SETTING("replays_per_letter", SETTING_COUNT, LimitsConfig, replays_per_letter),
+     .fallback = "5", .least = "1", .most = "1000000",
+     .help = "the replays of one message after which a plan leaves it out"},
+    {SETTING("database_connections", SETTING_COUNT, LimitsConfig, database_connections),
+     .fallback = "16", .least = "4", .most = "1000",
+     .help = "the most connections that one replica opens to PostgreSQL"},
+    {0},
+};
+
+const Section limits_section = {limits_settings, .size = sizeof(LimitsConfig)};
+
+static const Setting tls_settings[] = {
+    {SETTING("cert_file", SETTING_PATH, TlsConfig, cert_file), .required = true,
+     .help = "the server's certificate and its chain, in PEM"},
+    {SETTING("key_file", SETTING_PATH, TlsConfig, key_file), .required = true,
+     .help = "the certificate's private key, in PEM"},
+    {SETTING("client_ca_file", SETTING_PATH, TlsConfig, client_ca_file),
+     .help = "the authority that must have signed each gRPC client's certificate"},
+    {0},
+};
+
+const Section tls_section = {tls_settings, .size = sizeof(TlsConfig)};

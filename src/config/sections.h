@@ -1,4 +1,4 @@
-/* config/sections.h: the tables of settings, each defined in the file of its name. */
+/* config/sections.h: the tables of settings. Each is in the file of its name, or in root.c. */
 #pragma once
 #include "config/setting.h"
 

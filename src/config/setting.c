@@ -67,7 +67,7 @@ static bool read_number(SettingKind kind, const char *text, double *number, Erro
     if (kind == SETTING_REAL)
         return (rest && !*rest) ||
                error_set(err, ERROR_INVALID, "expected a number, such as 2 or 1.5");
-    /* YAML versions disagree on 010, and countries on 1.000. */
+    /* Refuse what is ambiguous: 010 is octal in YAML 1.1, and 1.000 is a thousand in German. */
     return (rest && !*rest && !strchr(text, '.') && (text[0] != '0' || !text[1])) ||
            error_set(err, ERROR_INVALID, "expected a whole number in plain digits, such as 1000");
 }

@@ -9,8 +9,8 @@ enum {
     SAMPLE_LEAST = 10,
 };
 
-Ruling ruling_of_deaths(Arena *arena, const Job *job, const char *letters, uint64_t died,
-                        uint64_t rise)
+SafeguardDecision pause_for_deaths(Arena *arena, const Job *job, const char *letters, uint64_t died,
+                                   uint64_t rise)
 {
     const char *detail = arena_printf(arena, "%" PRIu64 " of %s died again, more than %g%%", died,
                                       letters, job->pace->max_deaths);
@@ -21,16 +21,17 @@ Ruling ruling_of_deaths(Arena *arena, const Job *job, const char *letters, uint6
             "may be %s without their replay header%s",
             rise, letters,
             died ? arena_printf(arena, "; %" PRIu64 " are known to have died again", died) : "");
-    return (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_DEATHS, .detail = detail};
+    return (SafeguardDecision){.pause = PAUSE_REASON__PAUSE_REASON_DEATHS, .detail = detail};
 }
 
-static Ruling too_many(Arena *arena, const Job *job, uint64_t sent, uint64_t died, uint64_t rise)
+static SafeguardDecision too_many(Arena *arena, const Job *job, uint64_t sent, uint64_t died,
+                                  uint64_t rise)
 {
     const char *letters = arena_printf(arena, "%" PRIu64 " letters that it sent", MAX(sent, died));
-    return ruling_of_deaths(arena, job, letters, died, rise);
+    return pause_for_deaths(arena, job, letters, died, rise);
 }
 
-Ruling breaker_judge(Arena *arena, const Job *job, JobMark since, uint64_t rise)
+SafeguardDecision breaker_judge(Arena *arena, const Job *job, JobMark since, uint64_t rise)
 {
     uint64_t sent = job_mark(job).sent - since.sent;
     uint64_t died = job->died_again - since.died;
@@ -38,7 +39,7 @@ Ruling breaker_judge(Arena *arena, const Job *job, JobMark since, uint64_t rise)
     rise = MIN(rise, sent - MIN(sent, died));
     rise = rise < SAMPLE_LEAST ? 0 : rise;
     if (sent == 0 || !job_has_too_many_deaths(job, died + rise, MAX(sent, SAMPLE_LEAST)))
-        return (Ruling){0};
+        return (SafeguardDecision){0};
     return too_many(arena, job, sent, died, rise);
 }
 
@@ -51,9 +52,9 @@ uint64_t breaker_deaths_in_stretch(const JobRecord *record)
     return can_be ? deaths : 0;
 }
 
-Ruling breaker_judge_stretch(Arena *arena, const JobRecord *record, uint64_t spread)
+SafeguardDecision breaker_judge_stretch(Arena *arena, const JobRecord *record, uint64_t spread)
 {
     if (spread > STRETCH_LETTERS)
-        return (Ruling){0};
+        return (SafeguardDecision){0};
     return too_many(arena, record->job, spread, breaker_deaths_in_stretch(record), 0);
 }

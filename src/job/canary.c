@@ -39,58 +39,60 @@ const Drain *drain_worse(const Drain *one, const Drain *other)
     return one->backlog >= other->backlog ? one : other;
 }
 
-static void follow_depth(Watch *watch, const Signs *signs)
+static void follow_depth(StepWatch *watch, const StepEvidence *evidence)
 {
     if (watch->began_us == 0)
-        *watch = (Watch){.began_us = signs->now_us, .least_depth = INT64_MAX};
-    if (!watch->was_consumed && signs->depth < watch->least_depth) {
-        watch->least_depth = signs->depth;
-        watch->progress_us = signs->now_us;
+        *watch = (StepWatch){.began_us = evidence->now_us, .least_depth = INT64_MAX};
+    if (!watch->was_consumed && evidence->depth < watch->least_depth) {
+        watch->least_depth = evidence->depth;
+        watch->progress_us = evidence->now_us;
     }
-    watch->was_consumed |= !signs->unread && (!signs->deepest || signs->depth == 0);
+    watch->was_consumed |= !evidence->unread && (!evidence->deepest || evidence->depth == 0);
 }
 
-static Ruling unverified(Arena *arena, const char *why)
+static SafeguardDecision unverified(Arena *arena, const char *why)
 {
-    return (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_UNVERIFIED,
-                    .detail = arena_printf(arena, "the canary is unverified: %s", why)};
+    return (SafeguardDecision){.pause = PAUSE_REASON__PAUSE_REASON_UNVERIFIED,
+                               .detail = arena_printf(arena, "the canary is unverified: %s", why)};
 }
 
-static const char *why_not_consumed(Arena *arena, const Signs *signs)
+static const char *why_not_consumed(Arena *arena, const StepEvidence *evidence)
 {
-    if (signs->unread)
+    if (evidence->unread)
         return arena_printf(arena,
-                            signs->has_seen_unread
+                            evidence->has_seen_unread
                                 ? "%s on %s still holds messages that no consumer has taken"
                                 : "dlo cannot see whether %s on %s has been consumed",
-                            signs->unread->queue, signs->unread->broker);
-    return arena_printf(
-        arena, "%s on %s still holds %" PRId64 " message%s that no consumer has taken",
-        signs->deepest->queue, signs->deepest->broker, signs->depth, signs->depth == 1 ? "" : "s");
+                            evidence->unread->queue, evidence->unread->broker);
+    return arena_printf(arena,
+                        "%s on %s still holds %" PRId64 " message%s that no consumer has taken",
+                        evidence->deepest->queue, evidence->deepest->broker, evidence->depth,
+                        evidence->depth == 1 ? "" : "s");
 }
 
-Ruling canary_judge(Watch *watch, const JobRecord *record, const Signs *signs, Arena *arena)
+SafeguardDecision canary_judge(StepWatch *watch, const JobRecord *record,
+                               const StepEvidence *evidence, Arena *arena)
 {
     /* The watch counts from when the last of them was consumed. */
-    follow_depth(watch, signs);
+    follow_depth(watch, evidence);
     const Job *job = record->job;
-    int64_t overdue_us = signs->now_us - watch->progress_us - span_us(job->pace->watch);
+    int64_t overdue_us = evidence->now_us - watch->progress_us - span_us(job->pace->watch);
     uint64_t sent = sent_in_step(record);
     uint64_t died = job->died_again - record->step_start.died;
     /* It takes the whole watch to tell a rise from the background. */
-    uint64_t rise = overdue_us < 0 ? 0 : signs->rise;
+    uint64_t rise = overdue_us < 0 ? 0 : evidence->rise;
     if (job_has_too_many_deaths(job, died + rise, sent))
-        return ruling_of_deaths(
+        return pause_for_deaths(
             arena, job, arena_printf(arena, "the canary's %" PRIu64 " letters", sent), died, rise);
 
-    Ruling watching = {.detail =
-                           arena_printf(arena, "watching the canary's step of %" PRIu64 " letter%s",
-                                        sent, sent == 1 ? "" : "s")};
+    SafeguardDecision watching = {
+        .detail = arena_printf(arena, "watching the canary's step of %" PRIu64 " letter%s", sent,
+                               sent == 1 ? "" : "s")};
     if (overdue_us < 0)
         return watching;
     if (!watch->was_consumed)
-        return unverified(arena, why_not_consumed(arena, signs));
-    const Drain *drain = signs->drain;
+        return unverified(arena, why_not_consumed(arena, evidence));
+    const Drain *drain = evidence->drain;
     bool is_down = drain && drain->state != DRAIN_STATE__DRAIN_STATE_RUNNING;
     bool is_behind = drain && drain->backlog > 0;
     if (is_down || (is_behind && overdue_us > DRAIN_PATIENCE_US))
@@ -98,5 +100,5 @@ Ruling canary_judge(Watch *watch, const JobRecord *record, const Signs *signs, A
             arena,
             arena_printf(arena, "the drain of %s on %s is %s, so second deaths would not be seen",
                          drain->queue, drain->broker, is_down ? "down" : "behind"));
-    return is_behind ? watching : (Ruling){0};
+    return is_behind ? watching : (SafeguardDecision){0};
 }

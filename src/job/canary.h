@@ -12,7 +12,7 @@ typedef struct {
     /* Of the drains that could bring the targets' deaths, the one that does worst. Or NULL. */
     const Drain *drain;
     uint64_t rise; /* In the targets' failures during the step: see job/rise.h. */
-} Signs;
+} StepEvidence;
 
 /* Zeroed at the start of each watch. */
 typedef struct {
@@ -20,12 +20,13 @@ typedef struct {
     bool was_consumed; /* Every target has been seen empty. */
     int64_t least_depth;
     int64_t progress_us; /* When the depth last fell. */
-} Watch;
+} StepWatch;
 
 /* How many more letters the current step may send. */
 uint64_t canary_room(const JobRecord *record);
 /* For a step that is all sent. No ruling means that it has passed. */
-Ruling canary_judge(Watch *watch, const JobRecord *record, const Signs *signs, Arena *arena);
+SafeguardDecision canary_judge(StepWatch *watch, const JobRecord *record,
+                               const StepEvidence *evidence, Arena *arena);
 
 /* What is known of the drains that one target's dead letters take. */
 typedef struct {

@@ -143,7 +143,8 @@ static bool set_rate(Command *command, Error *err)
                  rate > 0 ? arena_printf(command->arena, "%g a second", rate) : "no limit");
 }
 
-bool job_obey(JobRecord *record, const JobOrder *order, Arena *arena, JobEffects *out, Error *err)
+bool job_apply_order(JobRecord *record, const JobOrder *order, Arena *arena, JobEffects *out,
+                     Error *err)
 {
     static bool (*const verbs[])(Command *, Error *) = {
         [JOB_START] = start,   [JOB_PAUSE] = pause_job,   [JOB_RESUME] = resume,

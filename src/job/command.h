@@ -29,5 +29,5 @@ typedef struct {
 
 /* An order that was already carried out changes nothing; one that the job's state forbids is
  * ERROR_CONFLICT. */
-MUST_USE bool job_obey(JobRecord *record, const JobOrder *order, Arena *arena, JobEffects *out,
-                       Error *err);
+MUST_USE bool job_apply_order(JobRecord *record, const JobOrder *order, Arena *arena,
+                              JobEffects *out, Error *err);

@@ -39,13 +39,13 @@ bool job_update_progress(JobRecord *record, Arena *arena)
     return true;
 }
 
-void job_pause_for(JobRecord *record, Ruling ruling)
+void job_pause_for(JobRecord *record, SafeguardDecision decision)
 {
     Job *job = record->job;
-    g_assert(job->state == JOB_STATE__JOB_STATE_RUNNING && ruling.pause);
+    g_assert(job->state == JOB_STATE__JOB_STATE_RUNNING && decision.pause);
     job->state = JOB_STATE__JOB_STATE_PAUSED;
-    job->pause_reason = ruling.pause;
-    job->detail = ruling.detail;
+    job->pause_reason = decision.pause;
+    job->detail = decision.detail;
 }
 
 void job_begin_step(JobRecord *record, int64_t step)

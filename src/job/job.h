@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     PauseReason pause;
     const char *detail; /* Why it must pause or, without a `pause`, wait. */
-} Ruling;
+} SafeguardDecision;
 
 JobMark job_mark(const Job *job);
 uint64_t job_pending(const Job *job);
@@ -41,5 +41,5 @@ bool job_has_too_many_deaths(const Job *job, uint64_t failed, uint64_t sent);
 /* Works out `pending`, and ends a started job that has no letter left. True if it ended now. */
 bool job_update_progress(JobRecord *record, Arena *arena);
 /* For a running job. */
-void job_pause_for(JobRecord *record, Ruling ruling);
+void job_pause_for(JobRecord *record, SafeguardDecision decision);
 void job_begin_step(JobRecord *record, int64_t step);

@@ -64,7 +64,7 @@ static bool read_rise(Evidence *evidence, Db *db, const JobRecord *record, int64
 }
 
 static bool check_rise(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                       Ruling *out, Error *err)
+                       SafeguardDecision *out, Error *err)
 {
     if (record->now_us - evidence->next_period.at_us > PERIOD_US) {
         evidence->period = evidence->next_period;
@@ -80,7 +80,7 @@ static bool check_rise(Evidence *evidence, Db *db, const JobRecord *record, Aren
 }
 
 static bool check_deaths(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                         Ruling *out, Error *err)
+                         SafeguardDecision *out, Error *err)
 {
     const Job *job = record->job;
     *out = breaker_judge(arena, job, record->armed, 0);
@@ -132,7 +132,7 @@ static void arm(Evidence *evidence, const JobRecord *record, uint64_t overflows)
 }
 
 static bool check_targets(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                          Ruling *out, Error *err)
+                          SafeguardDecision *out, Error *err)
 {
     int64_t began_us = clock_steady_us();
     uint64_t overflows = 0;
@@ -142,10 +142,10 @@ static bool check_targets(Evidence *evidence, Db *db, const JobRecord *record, A
     if (evidence->armed_at_us != record->armed_at_us)
         arm(evidence, record, overflows);
     if (full && overflows > evidence->overflows_before)
-        *out =
-            (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW,
-                     .detail = arena_printf(arena, "%s on %s is overflowing, and dropping messages",
-                                            full->queue, full->broker)};
+        *out = (SafeguardDecision){
+            .pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW,
+            .detail = arena_printf(arena, "%s on %s is overflowing, and dropping messages",
+                                   full->queue, full->broker)};
     else if (!check_rise(evidence, db, record, arena, out, err))
         return false;
     /* In a flood these questions are slow, and must not take over the job. */
@@ -155,7 +155,7 @@ static bool check_targets(Evidence *evidence, Db *db, const JobRecord *record, A
 }
 
 bool evidence_check_breaker(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                            Ruling *out, Error *err)
+                            SafeguardDecision *out, Error *err)
 {
     return (clock_steady_us() < evidence->next_look_us ||
             check_targets(evidence, db, record, arena, out, err)) &&
@@ -194,7 +194,7 @@ static bool read_sources(Evidence *evidence, Db *db, const Job *job, Error *err)
 }
 
 bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                        Signs *signs, Error *err)
+                        StepEvidence *step, Error *err)
 {
     const Job *job = record->job;
     Drain **drains = NULL;
@@ -203,7 +203,7 @@ bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Are
         !drains_list(db, evidence->config, arena, &drains, &count, err))
         return false;
     for (size_t i = 0; i < job->n_targets; i++)
-        signs->drain = drain_worse(signs->drain,
-                                   worst_drain_of(evidence->config, drains, &evidence->sources[i]));
-    return read_rise(evidence, db, record, record->step_at_us, arena, &signs->rise, err);
+        step->drain = drain_worse(step->drain,
+                                  worst_drain_of(evidence->config, drains, &evidence->sources[i]));
+    return read_rise(evidence, db, record, record->step_at_us, arena, &step->rise, err);
 }

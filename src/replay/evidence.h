@@ -11,10 +11,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 
 /* Sets `*out` if the job's letters die again, or a target overflows. */
 MUST_USE bool evidence_check_breaker(Evidence *evidence, Db *db, const JobRecord *record,
-                                     Arena *arena, Ruling *out, Error *err);
+                                     Arena *arena, SafeguardDecision *out, Error *err);
 /* Sets the `drain` and the `rise` of the canary's step. */
 MUST_USE bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
-                                 Signs *signs, Error *err);
+                                 StepEvidence *step, Error *err);
 
 /* Of the config's drains that could bring the target's deaths, the one that does worst, or NULL.
  * `drains` is from drains_list. */

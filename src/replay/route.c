@@ -23,12 +23,13 @@ static const BrokerConfig *broker_named(const Config *config, const char *name)
     return is_the_only_one ? config->brokers.items : config_broker(config, name);
 }
 
-OmissionReason route_letter(const Config *config, Detour detour, const Letter *letter, Arena *arena,
-                            Route *out)
+OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
+                            Arena *arena, Route *out)
 {
     const Origin *origin = letter->origin;
-    const char *queue = *detour.queue ? detour.queue : origin->queue;
-    Route route = {.broker = broker_named(config, *detour.broker ? detour.broker : origin->broker)};
+    const char *queue = *override.queue ? override.queue : origin->queue;
+    Route route = {.broker =
+                       broker_named(config, *override.broker ? override.broker : origin->broker)};
     Error ignored;
     if (!letter->message)
         return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
@@ -42,7 +43,7 @@ OmissionReason route_letter(const Config *config, Detour detour, const Letter *l
         return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
 
     Origin *target = PROTO_NEW(arena, origin);
-    if (!*detour.queue && route.broker == broker_named(config, origin->broker))
+    if (!*override.queue && route.broker == broker_named(config, origin->broker))
         *target = *origin;
     target->broker = route.broker->name;
     target->queue = queue;
@@ -54,24 +55,26 @@ OmissionReason route_letter(const Config *config, Detour detour, const Letter *l
     return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;
 }
 
-bool detour_check(const Config *config, Detour detour, const char *fallback, Error *err)
+bool target_override_check(const Config *config, TargetOverride override, const char *fallback,
+                           Error *err)
 {
-    const BrokerConfig *broker = broker_named(config, *detour.broker ? detour.broker : fallback);
-    if (*detour.broker && !broker)
+    const BrokerConfig *broker =
+        broker_named(config, *override.broker ? override.broker : fallback);
+    if (*override.broker && !broker)
         return error_set(err, ERROR_INVALID, "broker: the config has no broker named \"%s\"",
-                         detour.broker);
-    if (!broker || !*detour.queue)
+                         override.broker);
+    if (!broker || !*override.queue)
         return true;
     const BrokerDriver *driver = NULL;
     if (!broker_driver(broker, &driver, err))
         return false;
-    if (is_drained(broker, driver, detour.queue))
+    if (is_drained(broker, driver, override.queue))
         return error_set(err, ERROR_INVALID,
                          "to: dlo itself drains %s on %s, so the letters would only come back",
-                         detour.queue, broker->name);
-    if (!is_allowed(broker, detour.queue))
+                         override.queue, broker->name);
+    if (!is_allowed(broker, override.queue))
         return error_set(err, ERROR_INVALID,
                          "to: the replay_to list of broker %s does not allow %s", broker->name,
-                         detour.queue);
+                         override.queue);
     return true;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const char *broker;
     const char *queue;
-} Detour;
+} TargetOverride;
 
 typedef struct {
     const BrokerConfig *broker;
@@ -16,7 +16,8 @@ typedef struct {
 } Route;
 
 /* OMISSION_REASON_UNSPECIFIED when the letter may be sent, and then `*out` is set. */
-OmissionReason route_letter(const Config *config, Detour detour, const Letter *letter, Arena *arena,
-                            Route *out);
+OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
+                            Arena *arena, Route *out);
 /* Refuses a detour that no letter may take. Without a broker, it is checked for `fallback`. */
-MUST_USE bool detour_check(const Config *config, Detour detour, const char *fallback, Error *err);
+MUST_USE bool target_override_check(const Config *config, TargetOverride override,
+                                    const char *fallback, Error *err);

@@ -42,7 +42,8 @@ static bool wait_for_store(Store *store, Db **db, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + STORE_PATIENCE_US;
     for (bool first = true; !store_acquire(store, db, err); first = false) {
-        /* Waiting mends no wrong password and no missing database. */
+        /* Give up if the server is up: then the password or the database is wrong, and waiting will
+         * not help. */
         if (store_server_is_up(store))
             return store_acquire(store, db, err);
         if (first)

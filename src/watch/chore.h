@@ -14,18 +14,18 @@ typedef struct {
     HttpClient *http;
     Arena *arena;
     bool more; /* Set by a chore that wants its next turn at once. */
-} Shift;
+} ChoreContext;
 
 /* A chore that fails is simply done on its next turn. */
-typedef bool Chore(Shift *shift, Error *err);
+typedef bool Chore(ChoreContext *context, Error *err);
 
-MUST_USE bool run_due_rules(Shift *shift, Error *err);
-MUST_USE bool post_compensation(Shift *shift, Error *err);
+MUST_USE bool run_due_rules(ChoreContext *context, Error *err);
+MUST_USE bool post_compensation(ChoreContext *context, Error *err);
 /* Lets go of a letter whose compensation was cut short, even if its rule is gone. */
-MUST_USE bool release_abandoned_letter(Shift *shift, Error *err);
-MUST_USE bool tell_of_events(Shift *shift, Error *err);
-MUST_USE bool tell_of_conditions(Shift *shift, Error *err);
-MUST_USE bool deliver_notice(Shift *shift, Error *err);
+MUST_USE bool release_abandoned_letter(ChoreContext *context, Error *err);
+MUST_USE bool alert_on_events(ChoreContext *context, Error *err);
+MUST_USE bool alert_on_conditions(ChoreContext *context, Error *err);
+MUST_USE bool deliver_notice(ChoreContext *context, Error *err);
 
 /* The names of a list of rules, alerts or notifiers, each of which begins with its name. */
 #define NAMES_OF(arena, list) names_of((arena), (list).items, (list).count, sizeof *(list).items)

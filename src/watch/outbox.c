@@ -31,24 +31,26 @@ static int64_t retry_delay_us(unsigned attempt)
 }
 
 /* `trouble` is NULL when it was sent. After a failure the thread waits, to spare the endpoint. */
-static void note_attempt(Shift *shift, const char *notifier, unsigned attempt, const Error *trouble)
+static void note_attempt(ChoreContext *context, const char *notifier, unsigned attempt,
+                         const Error *trouble)
 {
-    metrics_add(shift->metrics, &attempts_total, LABELS(notifier, trouble ? "failed" : "sent"), 1);
+    metrics_add(context->metrics, &attempts_total, LABELS(notifier, trouble ? "failed" : "sent"),
+                1);
     if (trouble)
         log_warn("a notifier failed", LOG_TEXT("notifier", notifier),
                  LOG_NUMBER("attempt", attempt), LOG_TEXT("error", trouble->message));
-    shift->more = !trouble;
+    context->more = !trouble;
 }
 
-bool deliver_notice(Shift *shift, Error *err)
+bool deliver_notice(ChoreContext *context, Error *err)
 {
-    const NotifierList *notifiers = &shift->latest->notifiers;
+    const NotifierList *notifiers = &context->latest->notifiers;
     if (notifiers->count == 0)
         return true;
     g_autoptr(Db) db = NULL;
     OutboxNotice taken;
-    if (!store_acquire(shift->store, &db, err) ||
-        !outbox_take(db, NAMES_OF(shift->arena, *notifiers), lease_us(notifiers), shift->arena,
+    if (!store_acquire(context->store, &db, err) ||
+        !outbox_take(db, NAMES_OF(context->arena, *notifiers), lease_us(notifiers), context->arena,
                      &taken, err))
         return false;
     db_release(g_steal_pointer(&db));
@@ -58,9 +60,9 @@ bool deliver_notice(Shift *shift, Error *err)
     const NotifierConfig *notifier = notifier_named(notifiers, taken.notifier);
     Error trouble;
     bool sent = WITH_FAILPOINTS(
-        "notice.send", notifier_send(notifier, shift->http, taken.notice, &trouble), &trouble);
-    note_attempt(shift, taken.notifier, taken.attempt, sent ? NULL : &trouble);
-    return store_acquire(shift->store, &db, err) &&
+        "notice.send", notifier_send(notifier, context->http, taken.notice, &trouble), &trouble);
+    note_attempt(context, taken.notifier, taken.attempt, sent ? NULL : &trouble);
+    return store_acquire(context->store, &db, err) &&
            (sent ? outbox_remove(db, taken.id, err)
                  : outbox_delay(db, taken.id, retry_delay_us(taken.attempt), err));
 }
@@ -72,46 +74,47 @@ typedef struct {
 } Post;
 
 /* Judges the letter again under its lock, and claims it or ends its compensation. */
-static bool claim_or_end(Shift *shift, Db *db, LetterStatus *status, Post *post, Error *err)
+static bool claim_or_end(ChoreContext *context, Db *db, LetterStatus *status, Post *post,
+                         Error *err)
 {
     QueuedCompensation *taken = &post->claimed;
     Letter *letter = NULL;
     size_t loaded = 0;
-    post->rule = rule_named(&shift->latest->rules, taken->rule);
+    post->rule = rule_named(&context->latest->rules, taken->rule);
     if (status && compensation_may_claim(&taken->status, status) &&
-        !letters_load(db, &taken->letter, 1, SIZE_MAX, shift->arena, &letter, &loaded, err))
+        !letters_load(db, &taken->letter, 1, SIZE_MAX, context->arena, &letter, &loaded, err))
         return false;
     if (!letter || !query_matches(post->rule->query, letter))
         return compensation_end(db, taken->letter, err);
     post->letter = letter;
-    return compensation_claim(db, taken, status, lease_us(&shift->latest->notifiers), err);
+    return compensation_claim(db, taken, status, lease_us(&context->latest->notifiers), err);
 }
 
-static bool take_post(Shift *shift, Post *post, Error *err)
+static bool take_post(ChoreContext *context, Post *post, Error *err)
 {
-    const RuleList *rules = &shift->latest->rules;
+    const RuleList *rules = &context->latest->rules;
     TextList names = {0};
     for (size_t i = 0; i < rules->count; i++)
         if (rules->items[i].compensate.webhook)
-            ARENA_APPEND(shift->arena, names.items, names.count, rules->items[i].name);
+            ARENA_APPEND(context->arena, names.items, names.count, rules->items[i].name);
     if (names.count == 0)
         return true;
     g_autoptr(Db) db = NULL;
     LetterStatus *status = NULL;
-    if (!store_acquire(shift->store, &db, err) || !db_begin(db, err) ||
-        !compensation_take(db, names, shift->arena, &post->claimed, &status, err))
+    if (!store_acquire(context->store, &db, err) || !db_begin(db, err) ||
+        !compensation_take(db, names, context->arena, &post->claimed, &status, err))
         return false;
     if (!id_is_set(post->claimed.letter))
         return true;
-    shift->more = true;
-    return claim_or_end(shift, db, status, post, err) &&
+    context->more = true;
+    return claim_or_end(context, db, status, post, err) &&
            WITH_FAILPOINTS("compensation.claim", db_commit(db, err), err);
 }
 
-bool post_compensation(Shift *shift, Error *err)
+bool post_compensation(ChoreContext *context, Error *err)
 {
     Post post = {0};
-    if (!take_post(shift, &post, err))
+    if (!take_post(context, &post, err))
         return false;
     if (!post.letter)
         return true;
@@ -119,19 +122,19 @@ bool post_compensation(Shift *shift, Error *err)
     Compensation compensation = COMPENSATION__INIT;
     compensation.rule = post.rule->name;
     compensation.letter = post.letter;
-    letter_make_presentable(shift->arena, post.letter);
+    letter_make_presentable(context->arena, post.letter);
     const NotifierConfig *webhook =
-        notifier_named(&shift->latest->notifiers, post.rule->compensate.webhook);
+        notifier_named(&context->latest->notifiers, post.rule->compensate.webhook);
     Error trouble;
     bool sent = WITH_FAILPOINTS(
         "compensation.post",
-        webhook_post(webhook, shift->http, post.letter->id, &compensation, &trouble), &trouble);
+        webhook_post(webhook, context->http, post.letter->id, &compensation, &trouble), &trouble);
     unsigned attempt = post.claimed.status.attempts;
-    note_attempt(shift, webhook->name, attempt, sent ? NULL : &trouble);
+    note_attempt(context, webhook->name, attempt, sent ? NULL : &trouble);
 
     PostResult result = {.outcome = POST_ACCEPTED,
                          .query = post.rule->match,
-                         .note = arena_printf(shift->arena, "posted to %s", webhook->name)};
+                         .note = arena_printf(context->arena, "posted to %s", webhook->name)};
     if (!sent) {
         bool is_refused = trouble.code == ERROR_UNAVAILABLE || trouble.code == ERROR_INVALID;
         result.outcome = is_refused ? POST_REFUSED : POST_UNANSWERED;
@@ -139,21 +142,21 @@ bool post_compensation(Shift *shift, Error *err)
         result.retry_us = retry_delay_us(attempt);
     }
     g_autoptr(Db) db = NULL;
-    return store_acquire(shift->store, &db, err) && db_begin(db, err) &&
+    return store_acquire(context->store, &db, err) && db_begin(db, err) &&
            compensation_settle(db, &post.claimed, &result, err) &&
            WITH_FAILPOINTS("compensation.record", db_commit(db, err), err);
 }
 
-bool release_abandoned_letter(Shift *shift, Error *err)
+bool release_abandoned_letter(ChoreContext *context, Error *err)
 {
     g_autoptr(Db) db = NULL;
     QueuedCompensation abandoned;
-    if (!store_acquire(shift->store, &db, err) ||
-        !compensation_find_abandoned(db, shift->arena, &abandoned, err))
+    if (!store_acquire(context->store, &db, err) ||
+        !compensation_find_abandoned(db, context->arena, &abandoned, err))
         return false;
     if (!id_is_set(abandoned.letter))
         return true;
-    shift->more = true;
+    context->more = true;
     PostResult result = {.outcome = POST_UNANSWERED,
                          .query = "",
                          .note = "",

@@ -106,7 +106,8 @@ static bool read_archive(Db *db, const Scraper *scraper, Metrics *gauges, Error 
     int64_t succeeded_at_us = 0;
     if (!archive_last_success(db, &succeeded_at_us, err))
         return false;
-    /* An archive that has never worked must grow old too. */
+    /* Count from the start if no run has ever succeeded, so that an alert on the age still fires.
+     */
     int64_t age_us =
         clock_now_us() - (succeeded_at_us != 0 ? succeeded_at_us : scraper->started_at_us);
     metrics_add(gauges, &archive_age, NO_LABELS, (double)MAX(age_us, 0) / SECOND_US);

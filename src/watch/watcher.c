@@ -17,13 +17,14 @@ TextList names_of(Arena *arena, const void *items, size_t count, size_t size)
     return names;
 }
 
-static bool sweep(Shift *shift, Error *err)
+static bool sweep(ChoreContext *context, Error *err)
 {
     g_autoptr(Db) db = NULL;
     int64_t given_up = 0;
-    if (!store_acquire(shift->store, &db, err) ||
-        !watch_sweep(db, NAMES_OF(shift->arena, shift->latest->rules),
-                     NAMES_OF(shift->arena, shift->latest->alerts), &given_up, &shift->more, err))
+    if (!store_acquire(context->store, &db, err) ||
+        !watch_sweep(db, NAMES_OF(context->arena, context->latest->rules),
+                     NAMES_OF(context->arena, context->latest->alerts), &given_up, &context->more,
+                     err))
         return false;
     if (given_up > 0)
         log_error("gave up on notices after three days", LOG_NUMBER("notices", given_up));
@@ -35,23 +36,23 @@ typedef struct {
     Chore *chore;
     int64_t every_us;
     unsigned threads; /* More than one where a slow endpoint must not hold up the others. */
-} Duty;
+} ChoreSchedule;
 
-static const Duty duties[] = {
+static const ChoreSchedule schedules[] = {
     {"rules", run_due_rules, 200 * MILLISECOND_US, 1},
     {"compensations", post_compensation, SECOND_US, 4},
     {"abandoned", release_abandoned_letter, 2 * SECOND_US, 1},
-    {"events", tell_of_events, SECOND_US, 1},
-    {"conditions", tell_of_conditions, 2 * SECOND_US, 1},
+    {"events", alert_on_events, SECOND_US, 1},
+    {"conditions", alert_on_conditions, 2 * SECOND_US, 1},
     {"notices", deliver_notice, SECOND_US, 3},
     {"watch-sweep", sweep, MINUTE_US, 1},
 };
 
 typedef struct {
     Watcher *watcher;
-    const Duty *duty;
+    const ChoreSchedule *schedule;
     pthread_t thread;
-} Hand;
+} ChoreThread;
 
 struct Watcher {
     const Config *config;
@@ -59,36 +60,36 @@ struct Watcher {
     Store *store;
     Metrics *metrics;
     Signal stop;
-    GPtrArray *hands;
+    GPtrArray *runners;
 };
 
-static bool take_turn(const Hand *hand, HttpClient *http, bool *more, Error *err)
+static bool run_chore(const ChoreThread *runner, HttpClient *http, bool *more, Error *err)
 {
-    const Watcher *watcher = hand->watcher;
+    const Watcher *watcher = runner->watcher;
     g_autoptr(HeldConfig) held = live_config_hold(watcher->live);
     g_autoptr(Arena) arena = arena_new();
-    Shift shift = {watcher->config,  held->config, watcher->store,
-                   watcher->metrics, http,         .arena = arena};
-    bool done = hand->duty->chore(&shift, err);
-    *more = done && shift.more;
+    ChoreContext context = {watcher->config,  held->config, watcher->store,
+                            watcher->metrics, http,         .arena = arena};
+    bool done = runner->schedule->chore(&context, err);
+    *more = done && context.more;
     return done;
 }
 
 static void *work(void *argument)
 {
-    const Hand *hand = argument;
+    const ChoreThread *runner = argument;
     g_autoptr(HttpClient) http = http_client_new();
     bool was_well = true;
     bool more = false;
     do {
         Error err;
-        /* Others already say that the store is down. */
-        bool is_well = take_turn(hand, http, &more, &err) || err.code == ERROR_UNAVAILABLE;
+        /* Log no outage of the store: ingest and the drains already do. */
+        bool is_well = run_chore(runner, http, &more, &err) || err.code == ERROR_UNAVAILABLE;
         if (!is_well && was_well)
-            log_warn("a chore failed", LOG_TEXT("chore", hand->duty->name),
+            log_warn("a chore failed", LOG_TEXT("chore", runner->schedule->name),
                      LOG_TEXT("error", err.message));
         was_well = is_well;
-    } while (!signal_wait(&hand->watcher->stop, more ? 0 : hand->duty->every_us));
+    } while (!signal_wait(&runner->watcher->stop, more ? 0 : runner->schedule->every_us));
     return NULL;
 }
 
@@ -97,12 +98,12 @@ Watcher *watcher_start(const Config *config, LiveConfig *live, Store *store, Met
     Watcher *watcher = g_new(Watcher, 1);
     *watcher = (Watcher){config,  live,        store,
                          metrics, SIGNAL_INIT, g_ptr_array_new_with_free_func(g_free)};
-    for (size_t i = 0; i < G_N_ELEMENTS(duties); i++) {
-        for (unsigned n = 0; n < duties[i].threads; n++) {
-            Hand *hand = g_new(Hand, 1);
-            *hand = (Hand){.watcher = watcher, .duty = &duties[i]};
-            hand->thread = thread_start(duties[i].name, work, hand);
-            g_ptr_array_add(watcher->hands, hand);
+    for (size_t i = 0; i < G_N_ELEMENTS(schedules); i++) {
+        for (unsigned n = 0; n < schedules[i].threads; n++) {
+            ChoreThread *runner = g_new(ChoreThread, 1);
+            *runner = (ChoreThread){.watcher = watcher, .schedule = &schedules[i]};
+            runner->thread = thread_start(schedules[i].name, work, runner);
+            g_ptr_array_add(watcher->runners, runner);
         }
     }
     return watcher;
@@ -113,9 +114,9 @@ void watcher_stop(Watcher *watcher)
     if (!watcher)
         return;
     signal_raise(&watcher->stop);
-    for (guint i = 0; i < watcher->hands->len; i++)
-        pthread_join(((Hand *)watcher->hands->pdata[i])->thread, NULL);
-    g_ptr_array_unref(watcher->hands);
+    for (guint i = 0; i < watcher->runners->len; i++)
+        pthread_join(((ChoreThread *)watcher->runners->pdata[i])->thread, NULL);
+    g_ptr_array_unref(watcher->runners);
     g_free(watcher);
 }
 
@@ -124,8 +125,8 @@ static bool check_send(const Config *running, const SendConfig *send, Error *err
     if ((send->fixer && !config_fixer(running, send->fixer)) ||
         (send->broker && !config_broker(running, send->broker)))
         return error_set(err, ERROR_INVALID, "a new fixer or broker needs a restart");
-    Detour detour = {send->broker ? send->broker : "", send->to ? send->to : ""};
-    return detour_check(running, detour, "", err);
+    TargetOverride detour = {send->broker ? send->broker : "", send->to ? send->to : ""};
+    return target_override_check(running, detour, "", err);
 }
 
 bool watcher_check(const Config *running, const Config *next, Error *err)

@@ -37,11 +37,11 @@ static void deaths_and_a_rise_count_together(void **state)
          "without their replay header; 6 are known to have died again"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        Ruling ruling = breaker_judge(*state, job_with(*state, rows[i].sent, rows[i].died).job,
-                                      (JobMark){0}, rows[i].rise);
-        assert_row(i, ruling.pause != 0, rows[i].detail != NULL);
-        if (ruling.pause)
-            assert_string_equal(ruling.detail, rows[i].detail);
+        SafeguardDecision decision = breaker_judge(
+            *state, job_with(*state, rows[i].sent, rows[i].died).job, (JobMark){0}, rows[i].rise);
+        assert_row(i, decision.pause != 0, rows[i].detail != NULL);
+        if (decision.pause)
+            assert_string_equal(decision.detail, rows[i].detail);
     }
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
     Arena *arena;
     JobRecord record;
-    Watch watch;
+    StepWatch watch;
     Drain drain;
     uint64_t rise;
     const Target *unread;
@@ -28,16 +28,16 @@ static Step10 step_of_ten(Arena *arena)
 /* A depth of -1 is a broker that tells none. */
 static const char *verdict(Step10 *step, int64_t second, int64_t depth)
 {
-    Signs signs = {.now_us = HOUR_US + second * SECOND_US,
-                   .deepest = depth < 0 ? NULL : PROTO_NEW(step->arena, target),
-                   .depth = MAX(depth, 0),
-                   .drain = &step->drain,
-                   .rise = step->rise,
-                   .unread = step->unread};
-    Ruling ruling = canary_judge(&step->watch, &step->record, &signs, step->arena);
-    if (ruling.pause)
-        return proto_enum_word(step->arena, &pause_reason__descriptor, (int)ruling.pause);
-    return ruling.detail ? "waits" : "passes";
+    StepEvidence evidence = {.now_us = HOUR_US + second * SECOND_US,
+                             .deepest = depth < 0 ? NULL : PROTO_NEW(step->arena, target),
+                             .depth = MAX(depth, 0),
+                             .drain = &step->drain,
+                             .rise = step->rise,
+                             .unread = step->unread};
+    SafeguardDecision decision = canary_judge(&step->watch, &step->record, &evidence, step->arena);
+    if (decision.pause)
+        return proto_enum_word(step->arena, &pause_reason__descriptor, (int)decision.pause);
+    return decision.detail ? "waits" : "passes";
 }
 
 static void the_watch_counts_from_when_the_step_was_consumed(void **state)

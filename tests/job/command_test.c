@@ -17,10 +17,11 @@ static JobRecord job_in(Arena *arena, JobState state)
     return record;
 }
 
-static bool obey(Arena *arena, JobRecord *record, JobVerb verb, JobEffects *effects, Error *err)
+static bool apply_decision(Arena *arena, JobRecord *record, JobVerb verb, JobEffects *effects,
+                           Error *err)
 {
-    return job_obey(record, &(JobOrder){.verb = verb, .actor = "ann", .note = ""}, arena, effects,
-                    err);
+    return job_apply_order(record, &(JobOrder){.verb = verb, .actor = "ann", .note = ""}, arena,
+                           effects, err);
 }
 
 /* For planned, running, paused, done and cancelled: the state after, in capitals when that is
@@ -38,7 +39,7 @@ static void each_order_leads_from_each_state_as_listed(void **state)
             JobRecord record = job_in(*state, from);
             JobEffects effects;
             Error err;
-            if (obey(*state, &record, verb, &effects, &err))
+            if (apply_decision(*state, &record, verb, &effects, &err))
                 after[from - 1] = (effects.action ? " NRPDC" : " nrpdc")[record.job->state];
             else
                 assert_int_equal(err.code, ERROR_CONFLICT);
@@ -53,7 +54,7 @@ static void an_expired_plan_cannot_be_started(void **state)
     record.now_us = DAY_US;
     JobEffects effects;
     Error err;
-    assert_false(obey(*state, &record, JOB_START, &effects, &err));
+    assert_false(apply_decision(*state, &record, JOB_START, &effects, &err));
 }
 
 static void a_resumed_canary_goes_on_by_why_it_paused(void **state)
@@ -74,10 +75,10 @@ static void a_resumed_canary_goes_on_by_why_it_paused(void **state)
         job_begin_step(&record, 2);
         record.job->published = 10;
         record.job->died_again = rows[i].died;
-        job_pause_for(&record, (Ruling){.pause = rows[i].reason, .detail = "why"});
+        job_pause_for(&record, (SafeguardDecision){.pause = rows[i].reason, .detail = "why"});
         JobEffects effects;
         Error err;
-        assert_ok(obey(*state, &record, JOB_RESUME, &effects, &err));
+        assert_ok(apply_decision(*state, &record, JOB_RESUME, &effects, &err));
         assert_row(i, record.step, rows[i].step);
     }
 }
@@ -87,7 +88,7 @@ static void a_job_that_ends_keeps_only_the_news_of_an_overflow(void **state)
     for (PauseReason reason = PAUSE_REASON__PAUSE_REASON_OPERATOR;
          reason <= PAUSE_REASON__PAUSE_REASON_UNVERIFIED; reason++) {
         JobRecord record = job_in(*state, JOB_STATE__JOB_STATE_RUNNING);
-        job_pause_for(&record, (Ruling){reason, "why"});
+        job_pause_for(&record, (SafeguardDecision){reason, "why"});
         assert_false(job_update_progress(&record, *state));
         record.job->published = record.job->total;
         assert_true(job_update_progress(&record, *state));

@@ -24,8 +24,8 @@ static void order(World *world, SimulatedJob *job, JobVerb verb)
     JobEffects effects = {0};
     Error err;
     job->record.now_us = world->store.now_us;
-    if (!job_obey(&job->record, &(JobOrder){.verb = verb, .actor = "ann", .note = ""}, world->arena,
-                  &effects, &err))
+    if (!job_apply_order(&job->record, &(JobOrder){.verb = verb, .actor = "ann", .note = ""},
+                         world->arena, &effects, &err))
         assert_int_equal(err.code, ERROR_CONFLICT);
 }
 

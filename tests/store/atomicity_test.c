@@ -100,7 +100,7 @@ static bool plan(Life *life, Db *db, Error *err)
            job_create(db, &record, PROTO_NEW(arena, repair), HOUR_US, err) && db_commit(db, err);
 }
 
-static bool obey(Life *life, Db *db, Error *err)
+static bool apply_decision(Life *life, Db *db, Error *err)
 {
     JobOrder order = {.verb = life->verb, .actor = "ana", .note = "", .rate = 5};
     Job *job = NULL;
@@ -111,14 +111,14 @@ static bool obey(Life *life, Db *db, Error *err)
 static void command(Life *life, JobVerb verb)
 {
     life->verb = verb;
-    sweep(life, obey);
+    sweep(life, apply_decision);
 }
 
 static void assert_refused(Life *life, JobVerb verb)
 {
     Error err;
     life->verb = verb;
-    assert_false(obey(life, life->f->db, &err));
+    assert_false(apply_decision(life, life->f->db, &err));
     assert_int_equal(err.code, ERROR_CONFLICT);
     db_rollback(life->f->db);
 }
@@ -180,8 +180,8 @@ static bool next_step(Life *life, Db *db, Error *err)
 
 static bool pause_itself(Life *life, Db *db, Error *err)
 {
-    Ruling ruling = {.pause = PAUSE_REASON__PAUSE_REASON_DEATHS, .detail = "deaths"};
-    return job_pause_itself(db, life->lease, ruling, err);
+    SafeguardDecision decision = {.pause = PAUSE_REASON__PAUSE_REASON_DEATHS, .detail = "deaths"};
+    return job_pause_itself(db, life->lease, decision, err);
 }
 
 static bool release(Life *life, Db *db, Error *err)

@@ -103,7 +103,7 @@ void output_status(Output *out, const char *format, ...)
     FORMAT_INTO(text, format);
     g_autoptr(Arena) arena = arena_new();
     const char *line = text_line(arena, bytes_of_string(text));
-    /* A line that wrapped could not be wiped. */
+    /* Cut it to the terminal's width: a status line that wrapped could not be erased. */
     if (out->width > 0)
         line = text_fit(arena, line, out->width - 1);
     put(out, bytes_of_string(arena_printf(arena, "\r%s\033[K", line)));

@@ -71,7 +71,8 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
         .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
     return check_letters(request, err) && read_schedule(planner, now_us, arena, err) &&
            pace_resolve(arena, request->pace, &planner->plan->pace, err) &&
-           detour_check(order->config, (Detour){request->broker, request->to}, "", err) &&
+           target_override_check(order->config, (TargetOverride){request->broker, request->to}, "",
+                                 err) &&
            once_per_parse(arena, request->once_per, &order->config->keys,
                           &planner->selection.once_per, err) &&
            repairer_new(order->config, planner->repair, &planner->selection.repairer, err);
@@ -88,7 +89,7 @@ static void count_repair(RepairPreview *preview, const PlanGroup *group)
     *counts[group->repair] += group->count;
 }
 
-/* Groups come by cause. */
+/* The groups are sorted by cause. */
 static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
 {
     Plan *plan = planner->plan;
@@ -216,7 +217,7 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
 
-/* What this cannot clear, the sweep does later. */
+/* If this fails, housekeeping deletes them later. */
 static void clear_candidates(Store *store, Id job)
 {
     g_autoptr(Db) db = NULL;
@@ -241,7 +242,7 @@ bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
         return false;
     }
     *out = planner.plan;
-    return plan_advise(planner.plan, &planner.selection, planner.twins, err);
+    return plan_add_warnings(planner.plan, &planner.selection, planner.twins, err);
 }
 
 bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Error *err)

@@ -99,21 +99,21 @@ static bool looks_like_retry_counter(Arena *arena, const Header *header)
                                       100000, NULL, NULL);
 }
 
-static void note_draft(Selection *selection, Id letter, const Draft *draft, Arena *arena)
+static void note_repair(Selection *selection, Id letter, const RepairResult *result, Arena *arena)
 {
-    if (!draft_is_sendable(draft)) {
+    if (!repair_is_sendable(result)) {
         if (!id_is_set(selection->refused_sample))
             selection->refused_sample = letter;
         return;
     }
-    bool is_telling = draft->outcome == REPAIR_BODY_CHANGED || !selection->request->repair ||
+    bool is_telling = result->outcome == REPAIR_BODY_CHANGED || !selection->request->repair ||
                       !*selection->request->repair->patch;
     if (is_telling && selection->sample_count < SAMPLES_MAX)
         selection->samples[selection->sample_count++] = letter;
-    for (size_t i = 0; i < draft->losses.count; i++)
-        remark(selection->arena, &selection->losses, draft->losses.items[i]);
-    for (size_t i = 0; i < draft->repaired->n_headers; i++) {
-        const Header *header = draft->repaired->headers[i];
+    for (size_t i = 0; i < result->losses.count; i++)
+        remark(selection->arena, &selection->losses, result->losses.items[i]);
+    for (size_t i = 0; i < result->repaired->n_headers; i++) {
+        const Header *header = result->repaired->headers[i];
         if (looks_like_retry_counter(arena, header))
             remark(selection->arena, &selection->retry_headers, bytes_to_text(arena, header->name));
     }
@@ -141,29 +141,30 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
 static bool consider(Selection *selection, const Letter *letter, Candidate *candidate, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Detour detour = {selection->request->broker, selection->request->to};
+    TargetOverride override = {selection->request->broker, selection->request->to};
     Route route;
     OmissionReason omission = judge_status(selection, letter);
     if (!omission)
-        omission = route_letter(selection->config, detour, letter, arena, &route);
+        omission = route_letter(selection->config, override, letter, arena, &route);
     if (!omission && !judge_target(selection, letter, &route, &omission, err))
         return false;
     if (omission) {
         selection->omitted[omission]++;
         bool is_barred = omission == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
                          omission == OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
-        return !is_barred || detour_check(selection->config, detour, letter->origin->broker, err);
+        return !is_barred ||
+               target_override_check(selection->config, override, letter->origin->broker, err);
     }
-    Draft draft;
+    RepairResult result;
     if (!number_target(selection, route.target, &candidate->target, err) ||
-        !repairer_draft(selection->repairer, letter, &route, FIXER_UNASKED, arena, &draft, err))
+        !repairer_apply(selection->repairer, letter, &route, FIXER_UNASKED, arena, &result, err))
         return false;
     candidate->letter = id_of(letter->id);
     candidate->cause = cause_id_of(letter->cause_id);
     candidate->revision = letter->revision;
-    candidate->repair = (int)draft.outcome;
+    candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
-    note_draft(selection, candidate->letter, &draft, arena);
+    note_repair(selection, candidate->letter, &result, arena);
     selection->candidates++;
     return true;
 }

@@ -1,4 +1,5 @@
-/* replay/plan/warnings.c: warnings from the letters, the store and the brokers, and sample diffs. */
+/* replay/plan/warnings.c: warnings from the letters, the store and the brokers, and sample diffs.
+ */
 #include "replay/plan/warnings.h"
 
 #include "replay/evidence.h"
@@ -23,58 +24,58 @@ typedef struct {
     Arena *arena;
     Letter *samples[SAMPLES_MAX + 1];
     size_t sample_count;
-} Adviser;
+} PlanReview;
 
 G_GNUC_PRINTF(3, 4)
-static void warn(Adviser *adviser, WarningKind kind, const char *format, ...)
+static void warn(PlanReview *review, WarningKind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    Warning *warning = PROTO_NEW(adviser->arena, warning);
+    Warning *warning = PROTO_NEW(review->arena, warning);
     warning->kind = kind;
-    warning->text = bytes_to_text(adviser->arena, bytes_of_string(text));
-    ARENA_APPEND(adviser->arena, adviser->plan->warnings, adviser->plan->n_warnings, warning);
+    warning->text = bytes_to_text(review->arena, bytes_of_string(text));
+    ARENA_APPEND(review->arena, review->plan->warnings, review->plan->n_warnings, warning);
 }
 
-static void warn_of_letters(Adviser *adviser, uint64_t twins)
+static void warn_of_letters(PlanReview *review, uint64_t twins)
 {
-    const Selection *selection = adviser->selection;
+    const Selection *selection = review->selection;
     if (twins > 0)
-        warn(adviser, WARNING_KIND__WARNING_KIND_SAME_MESSAGE,
+        warn(review, WARNING_KIND__WARNING_KIND_SAME_MESSAGE,
              "%" PRIu64 " of these letters look like the same message as another, by origin offset "
              "or by message id and body: --once-per message sends each message once",
              twins);
     if (selection->without_consumer > 0)
-        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER,
+        warn(review, WARNING_KIND__WARNING_KIND_BROKER,
              "%" PRIu64
              " of these letters name no consumer, so they go without x-dlo-for, and every "
              "consumer of their target will act on them",
              selection->without_consumer);
     if (selection->without_key > 0)
-        warn(adviser, WARNING_KIND__WARNING_KIND_KEY_MISSING,
+        warn(review, WARNING_KIND__WARNING_KIND_KEY_MISSING,
              "%s is missing from %" PRIu64
              " of the letters, so --once-per leaves none of those out",
              selection->request->once_per, selection->without_key);
     for (size_t i = 0; i < selection->retry_headers.count; i++)
-        warn(adviser, WARNING_KIND__WARNING_KIND_RETRY_COUNTER,
+        warn(review, WARNING_KIND__WARNING_KIND_RETRY_COUNTER,
              "the header %s looks like a retry counter, so the consumer may give up at once: "
              "--remove-header takes it off",
              selection->retry_headers.items[i]);
     for (size_t i = 0; i < selection->losses.count; i++)
-        warn(adviser, WARNING_KIND__WARNING_KIND_NOT_CARRIED, "%s", selection->losses.items[i]);
+        warn(review, WARNING_KIND__WARNING_KIND_NOT_CARRIED, "%s", selection->losses.items[i]);
     for (size_t i = 0; i < selection->archived_month_count; i++)
-        warn(adviser, WARNING_KIND__WARNING_KIND_ARCHIVED,
+        warn(review, WARNING_KIND__WARNING_KIND_ARCHIVED,
              "the archived letters of %s were not searched", selection->archived_months[i]);
 }
 
 /* `*is_targeted` is false when no letter goes to the broker. */
-static bool find_worst_drain(const Adviser *adviser, Db *db, Drain *const *drains,
+static bool find_worst_drain(const PlanReview *review, Db *db, Drain *const *drains,
                              const BrokerConfig *broker, bool *is_targeted, const Drain **out,
                              Error *err)
 {
-    const Plan *plan = adviser->plan;
+    const Plan *plan = review->plan;
     size_t asked = 0;
     for (size_t i = 0; i < plan->n_targets; i++) {
         TargetSources sources = {.target = plan->targets[i]};
@@ -82,67 +83,67 @@ static bool find_worst_drain(const Adviser *adviser, Db *db, Drain *const *drain
             continue;
         *is_targeted = true;
         if (broker->drains.count > 1 && asked++ < INSPECTED_TARGETS_MAX &&
-            !target_sources(db, sources.target, adviser->arena, &sources, err))
+            !target_sources(db, sources.target, review->arena, &sources, err))
             return false;
-        *out = drain_worse(*out, worst_drain_of(adviser->selection->config, drains, &sources));
+        *out = drain_worse(*out, worst_drain_of(review->selection->config, drains, &sources));
     }
     return true;
 }
 
-static bool warn_of_drains(Adviser *adviser, Db *db, Error *err)
+static bool warn_of_drains(PlanReview *review, Db *db, Error *err)
 {
-    const Config *config = adviser->selection->config;
+    const Config *config = review->selection->config;
     Drain **drains = NULL;
     size_t count = 0;
-    if (!drains_list(db, config, adviser->arena, &drains, &count, err))
+    if (!drains_list(db, config, review->arena, &drains, &count, err))
         return false;
     for (size_t i = 0; i < config->brokers.count; i++) {
         const BrokerConfig *broker = &config->brokers.items[i];
         bool is_targeted = false;
         const Drain *worst = NULL;
-        if (!find_worst_drain(adviser, db, drains, broker, &is_targeted, &worst, err))
+        if (!find_worst_drain(review, db, drains, broker, &is_targeted, &worst, err))
             return false;
         if (is_targeted && !worst)
-            warn(adviser, WARNING_KIND__WARNING_KIND_NO_DRAIN,
+            warn(review, WARNING_KIND__WARNING_KIND_NO_DRAIN,
                  "no drain watches the targets on %s, so a second death is seen only if the "
                  "consumer reports it",
                  broker->name);
         else if (worst && worst->state != DRAIN_STATE__DRAIN_STATE_RUNNING)
-            warn(adviser, WARNING_KIND__WARNING_KIND_DRAIN_DOWN,
+            warn(review, WARNING_KIND__WARNING_KIND_DRAIN_DOWN,
                  "the drain of %s on %s is down, so second deaths may not be seen", worst->queue,
                  broker->name);
     }
     return true;
 }
 
-static bool warn_of_losses(Adviser *adviser, Db *db, Error *err)
+static bool warn_of_losses(PlanReview *review, Db *db, Error *err)
 {
-    const Plan *plan = adviser->plan;
+    const Plan *plan = review->plan;
     Losses *overflows = NULL;
     Losses *expiries = NULL;
     int64_t *limits = NULL;
     if (!targets_limits(db, plan->targets, plan->n_targets, plan->pace, clock_now_us(),
-                        adviser->arena, &limits, err) ||
+                        review->arena, &limits, err) ||
         !targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_OVERFLOW, 0,
-                        adviser->arena, &overflows, err) ||
+                        review->arena, &overflows, err) ||
         !targets_losses(db, plan->targets, plan->n_targets, REASON__REASON_EXPIRED, 0,
-                        adviser->arena, &expiries, err))
+                        review->arena, &expiries, err))
         return false;
     for (size_t i = 0; i < plan->n_targets; i++) {
         const Target *target = plan->targets[i];
         if (limits[i] > 0)
-            warn(adviser, WARNING_KIND__WARNING_KIND_OVERFLOWED,
+            warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s dropped messages at a depth of %" PRId64
                  ", so the job will wait for room below that: "
                  "if you have raised its limit, give --max-depth",
                  target->queue, target->broker, limits[i]);
         else if (overflows[i].count > 0)
-            warn(adviser, WARNING_KIND__WARNING_KIND_OVERFLOWED,
+            warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s has overflowed before, so a fast replay may push live messages out: "
                  "see --max-depth",
                  target->queue, target->broker);
         if (expiries[i].count > 0)
-            warn(adviser, WARNING_KIND__WARNING_KIND_EXPIRED,
+            warn(review, WARNING_KIND__WARNING_KIND_EXPIRED,
                  "messages have expired in %s on %s before, and a fast replay makes them wait "
                  "longer: see --max-depth and --rate",
                  target->queue, target->broker);
@@ -150,14 +151,14 @@ static bool warn_of_losses(Adviser *adviser, Db *db, Error *err)
     return true;
 }
 
-static bool name_causes(Adviser *adviser, Db *db, Error *err)
+static bool name_causes(PlanReview *review, Db *db, Error *err)
 {
-    const Plan *plan = adviser->plan;
-    int64_t *ids = ARENA_NEW(adviser->arena, int64_t, plan->n_causes);
+    const Plan *plan = review->plan;
+    int64_t *ids = ARENA_NEW(review->arena, int64_t, plan->n_causes);
     for (size_t i = 0; i < plan->n_causes; i++)
         ids[i] = cause_id_of(plan->causes[i]->id);
     Causes causes;
-    if (!causes_get(db, ids, plan->n_causes, adviser->arena, &causes, err))
+    if (!causes_get(db, ids, plan->n_causes, review->arena, &causes, err))
         return false;
     for (size_t i = 0; i < plan->n_causes; i++)
         for (size_t j = 0; j < causes.count; j++)
@@ -166,44 +167,44 @@ static bool name_causes(Adviser *adviser, Db *db, Error *err)
     return true;
 }
 
-static bool load_samples(Adviser *adviser, Error *err)
+static bool load_samples(PlanReview *review, Error *err)
 {
-    const Selection *selection = adviser->selection;
+    const Selection *selection = review->selection;
     Id ids[SAMPLES_MAX + 1];
     size_t count = 0;
     for (; count < selection->sample_count; count++)
         ids[count] = selection->samples[count];
     if (id_is_set(selection->refused_sample))
         ids[count++] = selection->refused_sample;
-    return !adviser->plan->repair || count == 0 ||
-           reader_load(selection->reader, ids, count, SAMPLE_BYTES, adviser->arena,
-                       adviser->samples, &adviser->sample_count, err);
+    return !review->plan->repair || count == 0 ||
+           reader_load(selection->reader, ids, count, SAMPLE_BYTES, review->arena,
+                       review->samples, &review->sample_count, err);
 }
 
-static void add_samples(Adviser *adviser)
+static void add_samples(PlanReview *review)
 {
-    const Selection *selection = adviser->selection;
-    Arena *arena = adviser->arena;
-    RepairPreview *preview = adviser->plan->repair;
-    Detour detour = {selection->request->broker, selection->request->to};
-    for (size_t i = 0; i < adviser->sample_count; i++) {
-        const Letter *letter = adviser->samples[i];
+    const Selection *selection = review->selection;
+    Arena *arena = review->arena;
+    RepairPreview *preview = review->plan->repair;
+    TargetOverride override = {selection->request->broker, selection->request->to};
+    for (size_t i = 0; i < review->sample_count; i++) {
+        const Letter *letter = review->samples[i];
         Route route;
-        Draft draft;
+        RepairResult result;
         Error err;
-        if (!letter || route_letter(selection->config, detour, letter, arena, &route))
+        if (!letter || route_letter(selection->config, override, letter, arena, &route))
             continue;
-        if (!repairer_draft(selection->repairer, letter, &route, FIXER_PREVIEW, arena, &draft,
+        if (!repairer_apply(selection->repairer, letter, &route, FIXER_PREVIEW, arena, &result,
                             &err)) {
-            warn(adviser, WARNING_KIND__WARNING_KIND_FIXER, "%s; the job would wait for it",
+            warn(review, WARNING_KIND__WARNING_KIND_FIXER, "%s; the job would wait for it",
                  err.message);
             return;
         }
         RepairSample *sample = PROTO_NEW(arena, repair_sample);
         sample->letter_id = letter->id;
-        sample->problem = draft.problem;
-        if (draft_is_sendable(&draft)) {
-            TextList diff = message_diff(arena, draft.prepared, draft.repaired);
+        sample->problem = result.problem;
+        if (repair_is_sendable(&result)) {
+            TextList diff = message_diff(arena, result.prepared, result.repaired);
             sample->diff = diff.items;
             sample->n_diff = diff.count;
         }
@@ -211,20 +212,20 @@ static void add_samples(Adviser *adviser)
     }
 }
 
-static void warn_of_target(Adviser *adviser, const Target *target, const QueueFacts *facts)
+static void warn_of_target(PlanReview *review, const Target *target, const QueueFacts *facts)
 {
     if (facts->exists == FACT_NO)
-        warn(adviser, WARNING_KIND__WARNING_KIND_TARGET_MISSING, "%s does not exist on %s",
+        warn(review, WARNING_KIND__WARNING_KIND_TARGET_MISSING, "%s does not exist on %s",
              target->queue, target->broker);
     else if (facts->consumers == 0)
-        warn(adviser, WARNING_KIND__WARNING_KIND_NO_CONSUMER, "%s on %s has no consumer",
+        warn(review, WARNING_KIND__WARNING_KIND_NO_CONSUMER, "%s on %s has no consumer",
              target->queue, target->broker);
-    if (facts->exists != FACT_NO && facts->depth < 0 && adviser->plan->pace->max_depth > 0)
-        warn(adviser, WARNING_KIND__WARNING_KIND_DEPTH_UNKNOWN,
+    if (facts->exists != FACT_NO && facts->depth < 0 && review->plan->pace->max_depth > 0)
+        warn(review, WARNING_KIND__WARNING_KIND_DEPTH_UNKNOWN,
              "%s does not tell the depth of %s, so --max-depth has no effect on it", target->broker,
              target->queue);
     for (size_t i = 0; i < facts->warning_count; i++)
-        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER, "%s", facts->warnings[i]);
+        warn(review, WARNING_KIND__WARNING_KIND_BROKER, "%s", facts->warnings[i]);
 }
 
 static const Origin *address_of(const Selection *selection, const Target *target)
@@ -235,13 +236,13 @@ static const Origin *address_of(const Selection *selection, const Target *target
     return selection->addresses[i];
 }
 
-static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
+static void warn_of_broker(PlanReview *review, const BrokerConfig *broker)
 {
-    const Plan *plan = adviser->plan;
-    const Selection *selection = adviser->selection;
+    const Plan *plan = review->plan;
+    const Selection *selection = review->selection;
     const char *trouble = selection->broker_troubles[broker - selection->config->brokers.items];
     if (trouble) {
-        warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
+        warn(review, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
              "%s; the job would wait for it, and then leave out letters whose target has a hazard",
              trouble);
         return;
@@ -253,38 +254,38 @@ static void warn_of_broker(Adviser *adviser, const BrokerConfig *broker)
         if (!g_str_equal(plan->targets[i]->broker, broker->name))
             continue;
         if (inspected++ == INSPECTED_TARGETS_MAX) {
-            warn(adviser, WARNING_KIND__WARNING_KIND_BROKER,
+            warn(review, WARNING_KIND__WARNING_KIND_BROKER,
                  "only the %d largest targets on %s were looked at", INSPECTED_TARGETS_MAX,
                  broker->name);
             return;
         }
         if (!publishers_inspect(selection->publishers, address_of(selection, plan->targets[i]),
-                                adviser->arena, &facts, &err)) {
-            warn(adviser, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
+                                review->arena, &facts, &err)) {
+            warn(review, WARNING_KIND__WARNING_KIND_BROKER_UNREACHABLE,
                  "%s; the job would wait for it", err.message);
             return;
         }
-        warn_of_target(adviser, plan->targets[i], &facts);
+        warn_of_target(review, plan->targets[i], &facts);
     }
 }
 
-static bool ask_store(Adviser *adviser, Reader *reader, Error *err)
+static bool ask_store(PlanReview *review, Reader *reader, Error *err)
 {
-    bool done = reader_connect(reader, err) && name_causes(adviser, reader->db, err) &&
-                warn_of_drains(adviser, reader->db, err) &&
-                warn_of_losses(adviser, reader->db, err) && load_samples(adviser, err);
+    bool done = reader_connect(reader, err) && name_causes(review, reader->db, err) &&
+                warn_of_drains(review, reader->db, err) &&
+                warn_of_losses(review, reader->db, err) && load_samples(review, err);
     reader_disconnect(reader);
     return done;
 }
 
-bool plan_advise(Plan *plan, const Selection *selection, uint64_t twins, Error *err)
+bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins, Error *err)
 {
-    Adviser adviser = {.plan = plan, .selection = selection, .arena = selection->arena};
+    PlanReview review = {.plan = plan, .selection = selection, .arena = selection->arena};
     for (size_t i = 0; i < selection->config->brokers.count; i++)
-        warn_of_broker(&adviser, &selection->config->brokers.items[i]);
-    if (!ask_store(&adviser, selection->reader, err))
+        warn_of_broker(&review, &selection->config->brokers.items[i]);
+    if (!ask_store(&review, selection->reader, err))
         return false;
-    warn_of_letters(&adviser, twins);
-    add_samples(&adviser);
+    warn_of_letters(&review, twins);
+    add_samples(&review);
     return true;
 }

@@ -48,8 +48,8 @@ static void restore_exact_texts(Arena *arena, const Letter *sent, Message *answe
     proto_walk(answered, restore_text, exact_by_readable);
 }
 
-static bool read_answer(const HttpAnswer *answer, const Letter *sent, Arena *arena, Draft *draft,
-                        Error *err)
+static bool read_answer(const HttpAnswer *answer, const Letter *sent, Arena *arena,
+                        RepairResult *result, Error *err)
 {
     if (answer->status != 200) {
         bool passes = answer->status == 429 || (answer->status >= 502 && answer->status <= 504);
@@ -62,14 +62,14 @@ static bool read_answer(const HttpAnswer *answer, const Letter *sent, Arena *are
     switch (response->result_case) {
     case FIX_RESPONSE__RESULT_MESSAGE:
         restore_exact_texts(arena, sent, response->message);
-        draft->repaired = response->message;
+        result->repaired = response->message;
         return headers_check(response->message, err);
     case FIX_RESPONSE__RESULT_BODY:
-        message_set_body(draft->repaired, response->body);
+        message_set_body(result->repaired, response->body);
         return true;
     case FIX_RESPONSE__RESULT_SKIP:
-        draft->outcome = REPAIR_DECLINED;
-        draft->problem = bytes_to_text(
+        result->outcome = REPAIR_DECLINED;
+        result->problem = bytes_to_text(
             arena, bytes_slice(bytes_of_string(response->skip), 0, SKIP_REASON_BYTES_MAX));
         return true;
     default:
@@ -78,10 +78,10 @@ static bool read_answer(const HttpAnswer *answer, const Letter *sent, Arena *are
 }
 
 bool fixer_ask(HttpClient *http, const FixerConfig *fixer, const Letter *letter, bool preview,
-               Arena *arena, Draft *draft, Error *err)
+               Arena *arena, RepairResult *result, Error *err)
 {
     FixRequest question = FIX_REQUEST__INIT;
-    question.letter = presentable_copy(arena, letter, draft->repaired);
+    question.letter = presentable_copy(arena, letter, result->repaired);
     question.preview = preview;
     Bytes body = proto_json_format(arena, &question, PROTO_JSON_CANONICAL);
     HttpRequest request = {
@@ -95,14 +95,14 @@ bool fixer_ask(HttpClient *http, const FixerConfig *fixer, const Letter *letter,
     HttpAnswer answer;
     Error problem;
     if (http_client_send(http, &request, arena, &answer, &problem) &&
-        read_answer(&answer, question.letter, arena, draft, &problem))
+        read_answer(&answer, question.letter, arena, result, &problem))
         return true;
     error_wrap(&problem, "the fixer %s", fixer->name);
     if (problem.code == ERROR_UNAVAILABLE) {
         *err = problem;
         return false;
     }
-    draft->outcome = REPAIR_FAILED;
-    draft->problem = arena_strdup(arena, problem.message);
+    result->outcome = REPAIR_FAILED;
+    result->problem = arena_strdup(arena, problem.message);
     return true;
 }

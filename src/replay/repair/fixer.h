@@ -6,4 +6,4 @@
 /* Sends it the letter with `draft->repaired` as its message, and puts the answer in the draft.
  * Fails when the fixer is out of service. */
 MUST_USE bool fixer_ask(HttpClient *http, const FixerConfig *fixer, const Letter *letter,
-                        bool preview, Arena *arena, Draft *draft, Error *err);
+                        bool preview, Arena *arena, RepairResult *result, Error *err);

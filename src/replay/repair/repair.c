@@ -102,19 +102,19 @@ const char *repair_describe(Arena *arena, const Repair *repair)
     return arena_strdup(arena, text->len ? text->str + strlen(", ") : "");
 }
 
-bool draft_is_sendable(const Draft *draft)
+bool repair_is_sendable(const RepairResult *result)
 {
-    return draft->outcome == REPAIR_BODY_KEPT || draft->outcome == REPAIR_BODY_CHANGED;
+    return result->outcome == REPAIR_BODY_KEPT || result->outcome == REPAIR_BODY_CHANGED;
 }
 
-static void apply_patch(const JsonPatch *patch, Arena *arena, Draft *draft)
+static void apply_patch(const JsonPatch *patch, Arena *arena, RepairResult *result)
 {
-    PatchResult result = json_patch_apply(arena, patch, message_body(draft->repaired));
-    if (result.outcome == PATCH_CHANGED) {
-        message_set_body(draft->repaired, result.body);
-    } else if (result.outcome != PATCH_UNCHANGED) {
-        draft->outcome = result.outcome == PATCH_TEST_FAILED ? REPAIR_DECLINED : REPAIR_FAILED;
-        draft->problem = result.reason;
+    PatchResult patched = json_patch_apply(arena, patch, message_body(result->repaired));
+    if (patched.outcome == PATCH_CHANGED) {
+        message_set_body(result->repaired, patched.body);
+    } else if (patched.outcome != PATCH_UNCHANGED) {
+        result->outcome = patched.outcome == PATCH_TEST_FAILED ? REPAIR_DECLINED : REPAIR_FAILED;
+        result->problem = patched.reason;
     }
 }
 
@@ -130,11 +130,11 @@ static void change_headers(const Repair *repair, Arena *arena, Message *message)
     }
 }
 
-bool repairer_draft(Repairer *repairer, const Letter *letter, const Route *route, FixerUse fixer,
-                    Arena *arena, Draft *out, Error *err)
+bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route, FixerUse fixer,
+                    Arena *arena, RepairResult *out, Error *err)
 {
     const Repair *repair = repairer->repair;
-    *out = (Draft){.problem = ""};
+    *out = (RepairResult){.problem = ""};
     out->repaired = out->prepared =
         broker_prepare(arena, route->driver, route->broker, letter, &out->losses);
     if (repairer->is_empty)
@@ -145,11 +145,11 @@ bool repairer_draft(Repairer *repairer, const Letter *letter, const Route *route
         message_set_body(out->repaired, repair->body);
     if (repairer->patch)
         apply_patch(repairer->patch, arena, out);
-    if (repairer->fixer && fixer != FIXER_UNASKED && draft_is_sendable(out) &&
+    if (repairer->fixer && fixer != FIXER_UNASKED && repair_is_sendable(out) &&
         !fixer_ask(repairer->http, repairer->fixer, letter, fixer == FIXER_PREVIEW, arena, out,
                    err))
         return false;
-    if (!draft_is_sendable(out))
+    if (!repair_is_sendable(out))
         return true;
     change_headers(repair, arena, out->repaired);
     if (!bytes_equal(message_body(out->prepared), message_body(out->repaired)))

@@ -32,9 +32,9 @@ typedef struct {
     Message *prepared;   /* As it would go without a repair. */
     Message *repaired;   /* `prepared` itself when there is no repair. Neither has the mark yet. */
     TextList losses;     /* What the target's broker cannot carry. */
-} Draft;
+} RepairResult;
 
 /* Fails only when the fixer is out of service, which is no fault of this letter. */
-MUST_USE bool repairer_draft(Repairer *repairer, const Letter *letter, const Route *route,
-                             FixerUse fixer, Arena *arena, Draft *out, Error *err);
-bool draft_is_sendable(const Draft *draft);
+MUST_USE bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route,
+                             FixerUse fixer, Arena *arena, RepairResult *out, Error *err);
+bool repair_is_sendable(const RepairResult *result);

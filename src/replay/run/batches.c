@@ -19,7 +19,7 @@ struct TargetDepths {
     GHashTable *by_name;
 };
 
-/* One call. */
+/* One call of batches_publish. */
 typedef struct {
     Publisher *publisher;
     Window *window;
@@ -105,7 +105,7 @@ static bool publish_batch(Sending *sending, Error *err)
         sending->has_ended |= batch[i].target_full;
         all_tried &= batch[i].outcome != OUTCOME_UNSENT;
     }
-    /* Nothing may overtake them. */
+    /* Stop if any was left unsent, or later letters would reach the target before it. */
     return reached &&
            (all_tried || error_set(err, ERROR_UNAVAILABLE, "it did not take every letter"));
 }

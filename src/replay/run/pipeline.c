@@ -1,10 +1,83 @@
 /* replay/run/pipeline.c: the order of steps that keeps a letter from being sent twice. */
 #include "replay/run/pipeline.h"
 
-#include "replay/run/telemetry.h"
+#include "letter/replay_mark.h"
+#include "replay/publishers.h"
+#include "replay/run/batches.h"
+#include "replay/run/window.h"
 #include "store/jobs/eviction.h"
 
 #include <inttypes.h>
+
+/* Opens the publishers that the window needs. It may be called while another is being sent. */
+static bool sender_connect(Publishers *publishers, const Window *window, Error *err)
+{
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        const BrokerConfig *broker = window->deliveries[i].broker;
+        Publisher *publisher = NULL;
+        if (broker && !publishers_get(publishers, broker, &publisher, err))
+            return false;
+    }
+    return true;
+}
+
+/* The plan may be old, or a rule's, which asks no broker. A parcel with a hazard fails. */
+static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Window *window,
+                          Parcel *parcel, Error *err)
+{
+    const Reach *reach = NULL;
+    if (!publishers_reach(publishers, parcel->target, &reach, err))
+        return false;
+    OmissionReason hazard =
+        hazard_of_target(reach, parcel->letter, parcel->target, window->accepted);
+    parcel->way_back_waived = reach->no_way_back != NULL;
+    if (hazard) {
+        parcel->outcome = OUTCOME_FAILED;
+        parcel->reason = omission_text_for(window->arena, hazard, reach, parcel->target);
+    } else if (reach_fans_out(reach, parcel->letter, parcel->target)) {
+        Message *addressed = arena_copy(window->arena, parcel->message, sizeof(Message));
+        replay_mark_address(window->arena, addressed, driver->for_header,
+                            parcel->letter->origin->consumer);
+        parcel->message = addressed;
+    }
+    return true;
+}
+
+/* Takes the broker's deliveries off the window's list, whatever becomes of them. */
+static bool publish_to(const BrokerConfig *broker, Publishers *publishers, TargetDepths *depths,
+                       Window *window, Error *err)
+{
+    Parcel **parcels = ARENA_NEW(window->arena, Parcel *, window->chunk.count);
+    size_t count = 0;
+    Publisher *publisher = NULL;
+    if (!publishers_get(publishers, broker, &publisher, err))
+        return false;
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        Delivery *delivery = &window->deliveries[i];
+        if (delivery->broker != broker || !window->chunk.items[i].held)
+            continue;
+        delivery->broker = NULL;
+        if (!check_hazards(publishers, publisher->driver, window, &delivery->parcel, err))
+            return false;
+        if (delivery->parcel.outcome == OUTCOME_UNSENT)
+            parcels[count++] = &delivery->parcel;
+    }
+    return batches_publish(depths, publisher, window, parcels, count, err) ||
+           error_wrap(err, "broker %s", broker->name);
+}
+
+/* Sets the items' fates. False when a broker was out of reach: the fates still count. */
+static bool sender_send(Publishers *publishers, TargetDepths *depths, Window *window, Error *err)
+{
+    bool reached = true;
+    for (size_t i = 0; i < window->chunk.count && reached; i++) {
+        const BrokerConfig *broker = window->deliveries[i].broker;
+        if (broker && window->chunk.items[i].held)
+            reached = publish_to(broker, publishers, depths, window, err);
+    }
+    window_read_outcomes(window);
+    return reached;
+}
 
 /* An older claim is checked again before its letters go: the job may have been paused meanwhile,
  * or this process frozen for so long that another has taken the job. */
@@ -12,134 +85,136 @@
 /* Attempts that a stopping worker still makes to record what it knows. */
 #define LAST_ATTEMPTS 5
 
-typedef bool Attempt(Flight *flight, Db *db, Window *window, bool *claimed, Error *err);
+typedef bool Attempt(Pipeline *pipeline, Db *db, Window *window, bool *claimed, Error *err);
 
-static bool attempt_claim(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+static bool attempt_claim(Pipeline *pipeline, Db *db, Window *window, bool *claimed, Error *err)
 {
-    return job_chunk_claim(db, flight->lease, &window->chunk, claimed, err);
+    return job_chunk_claim(db, pipeline->lease, &window->chunk, claimed, err);
 }
 
-static Ruling ruling_of_eviction(Arena *arena, const Eviction *eviction)
+static SafeguardDecision pause_for_eviction(Arena *arena, const Eviction *eviction)
 {
-    return (Ruling){PAUSE_REASON__PAUSE_REASON_OVERFLOW,
-                    arena_printf(arena,
-                                 "%s on %s is full, and has dropped up to %" PRId64
-                                 " of its oldest messages to make room; "
-                                 "for a day, jobs fill it no deeper than %" PRIu64,
-                                 eviction->target->queue, eviction->target->broker,
-                                 eviction->dropped,
-                                 eviction_safe_depth(0, eviction->evicted.limit, 0))};
+    return (SafeguardDecision){PAUSE_REASON__PAUSE_REASON_OVERFLOW,
+                               arena_printf(arena,
+                                            "%s on %s is full, and has dropped up to %" PRId64
+                                            " of its oldest messages to make room; "
+                                            "for a day, jobs fill it no deeper than %" PRIu64,
+                                            eviction->target->queue, eviction->target->broker,
+                                            eviction->dropped,
+                                            eviction_safe_depth(0, eviction->evicted.limit, 0))};
 }
 
-static bool attempt_evictions(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+static bool attempt_evictions(Pipeline *pipeline, Db *db, Window *window, bool *claimed, Error *err)
 {
     *claimed = false;
     for (const Eviction *each = window->evictions;
          each < window->evictions + window->eviction_count; each++)
-        if (!job_record_eviction(db, flight->lease, each->target, each->evicted,
-                                 ruling_of_eviction(window->arena, each), err))
+        if (!job_record_eviction(db, pipeline->lease, each->target, each->evicted,
+                                 pause_for_eviction(window->arena, each), err))
             return false;
     return true;
 }
 
-static bool attempt_record(Flight *flight, Db *db, Window *window, bool *claimed, Error *err)
+static bool attempt_record(Pipeline *pipeline, Db *db, Window *window, bool *claimed, Error *err)
 {
     *claimed = false;
-    return job_chunk_settle(db, flight->lease, flight->job, &window->chunk, err);
+    return job_chunk_settle(db, pipeline->lease, pipeline->job, &window->chunk, err);
 }
 
-/* Outlasts an outage of the store: what this worker knows saves the next one from resending. */
-static bool persist(Flight *flight, Attempt *attempt, Window *window, bool *claimed, Error *err)
+/* Keeps trying while the store is down. If the outcomes were lost, the next worker would have to
+ * send these letters again. */
+static bool retry_until_stored(Pipeline *pipeline, Attempt *attempt, Window *window, bool *claimed,
+                               Error *err)
 {
     for (unsigned failures = 1, since_stop = 0; since_stop < LAST_ATTEMPTS; failures++) {
         g_autoptr(Db) db = NULL;
-        if (store_acquire(flight->store, &db, err) && attempt(flight, db, window, claimed, err))
+        if (store_acquire(pipeline->store, &db, err) && attempt(pipeline, db, window, claimed, err))
             return true;
         db_release(g_steal_pointer(&db));
         if (err->code != ERROR_UNAVAILABLE && err->code != ERROR_IN_DOUBT &&
             err->code != ERROR_DEADLINE)
             break;
-        since_stop += signal_wait(flight->stop,
+        since_stop += signal_wait(pipeline->stop,
                                   backoff_us(failures, 20 * MILLISECOND_US, 500 * MILLISECOND_US));
     }
-    flight->is_stranded = true;
+    pipeline->has_unrecorded_letters = true;
     return false;
 }
 
-static bool record(Flight *flight, Window *window, Error *err)
+static bool record(Pipeline *pipeline, Window *window, Error *err)
 {
     bool claimed = false;
     /* Evictions first, since they count back from the letters that were recorded before. */
     if ((window->eviction_count > 0 &&
-         !persist(flight, attempt_evictions, window, &claimed, err)) ||
-        !persist(flight, attempt_record, window, &claimed, err))
+         !retry_until_stored(pipeline, attempt_evictions, window, &claimed, err)) ||
+        !retry_until_stored(pipeline, attempt_record, window, &claimed, err))
         return false;
-    replay_note_window(flight->telemetry, flight->lease.job, window);
+    replay_note_window(pipeline->telemetry, pipeline->lease.job, window);
     return true;
 }
 
 static void *send_and_record(void *argument)
 {
-    Flight *flight = argument;
+    Pipeline *pipeline = argument;
     Error err;
-    if (!sender_send(flight->publishers, flight->depths, flight->window, &err))
-        flight->trouble = err;
-    if (!record(flight, flight->window, &err))
-        flight->trouble = err;
+    if (!sender_send(pipeline->publishers, pipeline->depths, pipeline->window, &err))
+        pipeline->trouble = err;
+    if (!record(pipeline, pipeline->window, &err))
+        pipeline->trouble = err;
     return NULL;
 }
 
-static void note_full(Flight *flight, const Origin *target)
+static void note_full(Pipeline *pipeline, const Origin *target)
 {
     g_autofree char *text = g_strdup_printf("%.200s on %.200s is full, and refuses messages",
                                             target->queue, target->broker);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_strlcpy(flight->full, valid, sizeof flight->full);
+    g_strlcpy(pipeline->full, valid, sizeof pipeline->full);
 }
 
-bool flight_land(Flight *flight, Error *err)
+bool pipeline_wait(Pipeline *pipeline, Error *err)
 {
-    if (flight->window)
-        pthread_join(flight->thread, NULL);
-    g_autoptr(Window) window = g_steal_pointer(&flight->window);
+    if (pipeline->window)
+        pthread_join(pipeline->thread, NULL);
+    g_autoptr(Window) window = g_steal_pointer(&pipeline->window);
     if (window && window->full_target)
-        note_full(flight, window->full_target);
-    flight->has_evicted |= window && window->eviction_count > 0;
-    if (flight->trouble.code != 0)
-        *err = flight->trouble;
-    return flight->trouble.code == 0;
+        note_full(pipeline, window->full_target);
+    pipeline->has_evicted |= window && window->eviction_count > 0;
+    if (pipeline->trouble.code != 0)
+        *err = pipeline->trouble;
+    return pipeline->trouble.code == 0;
 }
 
-static bool is_still_running(Flight *flight)
+static bool is_still_running(Pipeline *pipeline)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
     JobRecord now;
     Error ignored;
-    return store_acquire(flight->store, &db, &ignored) &&
-           job_get_leased(db, flight->lease, arena, &now, &ignored) &&
+    return store_acquire(pipeline->store, &db, &ignored) &&
+           job_get_leased(db, pipeline->lease, arena, &now, &ignored) &&
            now.job->state == JOB_STATE__JOB_STATE_RUNNING;
 }
 
-bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err)
+bool pipeline_send(Pipeline *pipeline, Window *next, size_t *held, Error *err)
 {
     g_autoptr(Window) window = next;
     bool claimed = false;
     *held = 0;
-    if (!sender_connect(flight->publishers, window, err))
+    if (!sender_connect(pipeline->publishers, window, err))
         return false;
     int64_t claim_us = clock_steady_us();
-    if (!persist(flight, attempt_claim, window, &claimed, err))
+    if (!retry_until_stored(pipeline, attempt_claim, window, &claimed, err))
         return false;
     if (!claimed)
         return true;
     *held = window_held(window);
 
-    bool is_well = flight_land(flight, err);
-    if (!is_well || *flight->full || flight->has_evicted || signal_is_raised(flight->stop) ||
-        (clock_steady_us() - claim_us >= CLAIM_FRESH_US && !is_still_running(flight)))
-        return record(flight, window, err) && is_well;
-    flight->window = g_steal_pointer(&window);
-    flight->thread = thread_start("replay-send", send_and_record, flight);
+    bool is_well = pipeline_wait(pipeline, err);
+    if (!is_well || *pipeline->full || pipeline->has_evicted || signal_is_raised(pipeline->stop) ||
+        (clock_steady_us() - claim_us >= CLAIM_FRESH_US && !is_still_running(pipeline)))
+        return record(pipeline, window, err) && is_well;
+    pipeline->window = g_steal_pointer(&window);
+    pipeline->thread = thread_start("replay-send", send_and_record, pipeline);
     return true;
 }

@@ -2,7 +2,8 @@
  * Two are held at most: while a thread publishes and records one, the worker claims the next. */
 #pragma once
 #include "base/thread.h"
-#include "replay/run/sender.h"
+#include "replay/publishers.h"
+#include "replay/run/batches.h"
 #include "telemetry/telemetry.h"
 
 #include <stdatomic.h>
@@ -18,14 +19,14 @@ typedef struct {
 
     Window *window; /* Claimed. It and the publishers are the thread's until that is joined. */
     pthread_t thread;
-    Error trouble;           /* The thread's. Once its code is set, nothing more is sent. */
-    atomic_bool is_stranded; /* Letters may be held that it could not record. */
-    char full[512];          /* Says so, once a target has taken no more. */
-    bool has_evicted;        /* The job has then paused itself. */
-} Flight;
+    Error trouble; /* The thread's. Once its code is set, nothing more is sent. */
+    atomic_bool has_unrecorded_letters; /* Letters may be held that it could not record. */
+    char full[512];                     /* Says so, once a target has taken no more. */
+    bool has_evicted;                   /* The job has then paused itself. */
+} Pipeline;
 
 /* Claims `next`, which it takes over, and has it sent once the window before is recorded.
  * `*held` is how many letters it claimed. */
-MUST_USE bool flight_launch(Flight *flight, Window *next, size_t *held, Error *err);
+MUST_USE bool pipeline_send(Pipeline *pipeline, Window *next, size_t *held, Error *err);
 /* Waits until the window in flight, if any, is recorded. */
-MUST_USE bool flight_land(Flight *flight, Error *err);
+MUST_USE bool pipeline_wait(Pipeline *pipeline, Error *err);

@@ -108,7 +108,7 @@ static void *schedule(void *argument)
         Error err;
         int64_t began_us = clock_steady_us();
         bool is_well = tick(replayer, &err);
-        /* A store that stalls is as good as down. */
+        /* Count a slow answer as an outage too: leases may have run out meanwhile. */
         if (!is_well || clock_steady_us() - began_us > GRACE_US)
             replayer->store_up_since_us = 0;
         if (!is_well && was_well)

@@ -1,7 +1,9 @@
 /* replay/run/window.c: from a chunk of ids to parcels, and from outcomes to fates. */
 #include "replay/run/window.h"
 
+#include "base/clock.h"
 #include "letter/replay_mark.h"
+#include "letter/spans.h"
 #include "store/letters/letters.h"
 
 /* A slow fixer makes windows small, so that a pause is still heard at once. */
@@ -41,30 +43,30 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         return true;
     }
     Route route;
-    OmissionReason refusal = route_letter(source->config, source->detour, letter, arena, &route);
+    OmissionReason refusal = route_letter(source->config, source->override, letter, arena, &route);
     if (refusal) {
         item->fate = FATE_FAILED;
         item->detail = omission_text(refusal);
         return true;
     }
-    Draft draft;
-    if (!repairer_draft(source->repairer, letter, &route, FIXER_ASKED, arena, &draft, err))
+    RepairResult result;
+    if (!repairer_apply(source->repairer, letter, &route, FIXER_ASKED, arena, &result, err))
         return false;
-    if (!draft_is_sendable(&draft)) {
-        item->fate = draft.outcome == REPAIR_DECLINED ? FATE_SKIPPED : FATE_UNREPAIRED;
-        item->detail = draft.problem;
+    if (!repair_is_sendable(&result)) {
+        item->fate = result.outcome == REPAIR_DECLINED ? FATE_SKIPPED : FATE_UNREPAIRED;
+        item->detail = result.problem;
         return true;
     }
     ReplayMark mark = {item->letter, source->job, letter->replay_count + 1};
-    replay_mark_write(arena, draft.repaired, route.driver->replay_header, &mark);
+    replay_mark_write(arena, result.repaired, route.driver->replay_header, &mark);
     item->target = route.target;
-    item->digest = sent_digest_of(draft.repaired);
+    item->digest = sent_digest_of(result.repaired);
     if (source->once_per.kind != ONCE_PER_NOTHING)
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
-    item->repaired = draft.repaired == draft.prepared ? NULL : draft.repaired;
+    item->repaired = result.repaired == result.prepared ? NULL : result.repaired;
     delivery->broker = route.broker;
     delivery->parcel =
-        (Parcel){.letter = letter, .target = route.target, .message = draft.repaired};
+        (Parcel){.letter = letter, .target = route.target, .message = result.repaired};
     return true;
 }
 
@@ -152,4 +154,34 @@ void window_read_outcomes(Window *window)
     }
     for (size_t i = 0; i < window->eviction_count; i++)
         doubt_evicted(window, &window->evictions[i]);
+}
+
+static const Metric letters_total = {"dlo_replay_letters_total", METRIC_COUNTER,
+                                     "Letters that jobs are done with.", .labels = {"outcome"}};
+
+void replay_note_window(Telemetry telemetry, Id job, const Window *window)
+{
+    static const char *const outcomes[FATE_MAYBE_EVICTED + 1] = {
+        [FATE_PUBLISHED] = "published",   [FATE_FAILED] = "failed",
+        [FATE_IN_DOUBT] = "in_doubt",     [FATE_SKIPPED] = "skipped",
+        [FATE_UNREPAIRED] = "unrepaired", [FATE_MAYBE_EVICTED] = "in_doubt",
+    };
+    double counts[G_N_ELEMENTS(outcomes)] = {0};
+    int64_t now_us = clock_now_us();
+    for (size_t i = 0; i < window->chunk.count; i++) {
+        const ChunkItem *item = &window->chunk.items[i];
+        const Letter *letter = window->deliveries[i].parcel.letter;
+        counts[item->fate]++;
+        Span span;
+        if (!telemetry.tracer || !item->held || item->fate == FATE_UNSENT ||
+            !span_of_replay(window->arena, letter, job, item->target, &span))
+            continue;
+        span.start_us = window->loaded_at_us;
+        span.end_us = now_us;
+        span.failed = item->fate != FATE_PUBLISHED;
+        tracer_add(telemetry.tracer, &span);
+    }
+    for (size_t fate = 0; fate < G_N_ELEMENTS(outcomes); fate++)
+        if (outcomes[fate])
+            metrics_add(telemetry.metrics, &letters_total, LABELS(outcomes[fate]), counts[fate]);
 }

@@ -4,6 +4,7 @@
 #include "job/once_per.h"
 #include "replay/repair/repair.h"
 #include "store/jobs/chunks.h"
+#include "telemetry/telemetry.h"
 
 enum {
     WINDOW_BYTES = 4 << 20
@@ -38,7 +39,7 @@ typedef struct {
     Store *store;
     Repairer *repairer;
     Id job;
-    Detour detour;
+    TargetOverride override;
     Accepted accepted;
     OncePer once_per;
 } WindowSource;
@@ -52,3 +53,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 size_t window_held(const Window *window);
 /* Gives each held item the fate that its parcel's outcome means. */
 void window_read_outcomes(Window *window);
+
+/* Once the window's fates are recorded. */
+void replay_note_window(Telemetry telemetry, Id job, const Window *window);

@@ -14,15 +14,15 @@
 #define POLL_US (100 * MILLISECOND_US)
 #define RETRY_US (2 * SECOND_US)
 #define SHARE_US (2 * SECOND_US)
-/* Windows start at one letter, so that a broker that does not answer puts few in doubt. */
+/* Windows start at one letter, so that few become doubtful if the broker does not answer. */
 #define WINDOW_GROWTH 8
 
 typedef struct {
     WindowSource source;
-    Flight flight;
+    Pipeline pipeline;
     Pacer pacer;
     Evidence *evidence;
-    Watch watch;
+    StepWatch watch;
     int64_t *limits; /* For each target: the depth at which it is known to evict, or 0. */
     bool minds_depth;
     uint64_t window_limit;
@@ -36,23 +36,23 @@ typedef struct {
 typedef struct {
     Arena *arena;
     JobRecord record;
-    Ruling ruling;
-} Turn;
+    SafeguardDecision decision;
+} JobCheck;
 
-static bool look(Worker *worker, Turn *turn, Error *err)
+static bool read_job(Worker *worker, JobCheck *check, Error *err)
 {
     g_autoptr(Db) db = NULL;
     if (!store_acquire(worker->source.store, &db, err) ||
-        !job_get_leased(db, worker->flight.lease, turn->arena, &turn->record, err))
+        !job_get_leased(db, worker->pipeline.lease, check->arena, &check->record, err))
         return false;
     worker->is_finished =
-        turn->record.job->state != JOB_STATE__JOB_STATE_RUNNING || worker->flight.has_evicted;
-    if (*worker->flight.full)
-        turn->ruling =
-            (Ruling){.pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW, .detail = worker->flight.full};
-    return worker->is_finished || turn->ruling.pause ||
-           evidence_check_breaker(worker->evidence, db, &turn->record, turn->arena, &turn->ruling,
-                                  err);
+        check->record.job->state != JOB_STATE__JOB_STATE_RUNNING || worker->pipeline.has_evicted;
+    if (*worker->pipeline.full)
+        check->decision = (SafeguardDecision){.pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW,
+                                              .detail = worker->pipeline.full};
+    return worker->is_finished || check->decision.pause ||
+           evidence_check_breaker(worker->evidence, db, &check->record, check->arena,
+                                  &check->decision, err);
 }
 
 static Origin address_of(const Target *target)
@@ -65,57 +65,57 @@ static Origin address_of(const Target *target)
 }
 
 /* Brokers are asked only while nothing is in flight: the publishers are the sender's otherwise. */
-static bool measure_depth(Worker *worker, const Turn *turn, Signs *signs, Error *err)
+static bool measure_depth(Worker *worker, const JobCheck *check, StepEvidence *evidence, Error *err)
 {
-    const Job *job = turn->record.job;
+    const Job *job = check->record.job;
     for (size_t i = 0; i < job->n_targets; i++) {
         Origin target = address_of(job->targets[i]);
         QueueFacts facts;
         Fact is_empty = FACT_UNKNOWN;
-        if (!publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err) ||
+        if (!publishers_inspect(worker->pipeline.publishers, &target, check->arena, &facts, err) ||
             (facts.depth < 0 && facts.exists != FACT_NO &&
-             !publishers_is_empty(worker->flight.publishers, &target, &is_empty, err)))
+             !publishers_is_empty(worker->pipeline.publishers, &target, &is_empty, err)))
             return false;
-        if (facts.depth >= signs->depth) {
-            signs->depth = facts.depth;
-            signs->deepest = job->targets[i];
+        if (facts.depth >= evidence->depth) {
+            evidence->depth = facts.depth;
+            evidence->deepest = job->targets[i];
         }
         if (facts.depth < 0 && is_empty != FACT_YES) {
-            signs->unread = job->targets[i];
-            signs->has_seen_unread = is_empty == FACT_NO;
+            evidence->unread = job->targets[i];
+            evidence->has_seen_unread = is_empty == FACT_NO;
         }
     }
     return true;
 }
 
-static bool watch_step(Worker *worker, Turn *turn, Error *err)
+static bool watch_step(Worker *worker, JobCheck *check, Error *err)
 {
-    Signs signs = {.now_us = turn->record.now_us};
+    StepEvidence evidence = {.now_us = check->record.now_us};
     g_autoptr(Db) db = NULL;
-    if ((!worker->watch.was_consumed && !measure_depth(worker, turn, &signs, err)) ||
+    if ((!worker->watch.was_consumed && !measure_depth(worker, check, &evidence, err)) ||
         !store_acquire(worker->source.store, &db, err) ||
-        !evidence_read_step(worker->evidence, db, &turn->record, turn->arena, &signs, err))
+        !evidence_read_step(worker->evidence, db, &check->record, check->arena, &evidence, err))
         return false;
-    turn->ruling = canary_judge(&worker->watch, &turn->record, &signs, turn->arena);
-    return turn->ruling.detail || job_begin_next_step(db, worker->flight.lease, err);
+    check->decision = canary_judge(&worker->watch, &check->record, &evidence, check->arena);
+    return check->decision.detail || job_begin_next_step(db, worker->pipeline.lease, err);
 }
 
-static bool fit_to_depth(Worker *worker, Turn *turn, uint64_t *room, Error *err)
+static bool fit_to_depth(Worker *worker, JobCheck *check, uint64_t *room, Error *err)
 {
-    const Job *job = turn->record.job;
+    const Job *job = check->record.job;
     for (size_t i = 0; i<job->n_targets && * room> 0; i++) {
         Origin target = address_of(job->targets[i]);
         QueueFacts facts = {.depth = -1};
         if ((job->pace->max_depth > 0 || worker->limits[i] > 0) &&
-            !publishers_inspect(worker->flight.publishers, &target, turn->arena, &facts, err))
+            !publishers_inspect(worker->pipeline.publishers, &target, check->arena, &facts, err))
             return false;
         if (facts.depth < 0)
             continue;
         uint64_t most = eviction_safe_depth(job->pace->max_depth, worker->limits[i], facts.depth);
         *room = MIN(*room, most - MIN(most, (uint64_t)facts.depth));
         if (*room == 0)
-            turn->ruling.detail = arena_printf(
-                turn->arena, "waiting for %s on %s to hold fewer than %" PRIu64 " messages",
+            check->decision.detail = arena_printf(
+                check->arena, "waiting for %s on %s to hold fewer than %" PRIu64 " messages",
                 target.queue, target.broker, most);
     }
     return true;
@@ -126,98 +126,100 @@ static bool send_window(Worker *worker, uint64_t room, Error *err)
     g_autoptr(Window) window = NULL;
     if (!window_load(&worker->source, MIN(room, worker->window_limit), &window, err))
         return false;
-    if (window->chunk.count == 0 && !worker->flight.window)
-        signal_wait(worker->flight.stop, POLL_US); /* It was cancelled a moment ago. */
+    if (window->chunk.count == 0 && !worker->pipeline.window)
+        signal_wait(worker->pipeline.stop, POLL_US); /* It was cancelled a moment ago. */
     if (window->chunk.count == 0)
-        return flight_land(&worker->flight, err);
+        return pipeline_wait(&worker->pipeline, err);
     size_t held = 0;
     worker->window_limit = MIN(worker->window_limit * WINDOW_GROWTH, JOB_CHUNK_LETTERS);
-    if (!flight_launch(&worker->flight, g_steal_pointer(&window), &held, err))
+    if (!pipeline_send(&worker->pipeline, g_steal_pointer(&window), &held, err))
         return false;
     pacer_spend(&worker->pacer, held);
     return true;
 }
 
-/* Whatever must wait, or ask a broker, first lands the window in flight and looks again. */
-static bool advance(Worker *worker, Turn *turn, Error *err)
+/* Before it waits or asks a broker, it lets the window in flight finish, and reads the job again.
+ */
+static bool advance(Worker *worker, JobCheck *check, Error *err)
 {
-    Flight *flight = &worker->flight;
-    const Pace *pace = turn->record.job->pace;
-    uint64_t step_room = canary_room(&turn->record);
-    step_room -= MIN(step_room, flight->window ? window_held(flight->window) : 0);
+    Pipeline *pipeline = &worker->pipeline;
+    const Pace *pace = check->record.job->pace;
+    uint64_t step_room = canary_room(&check->record);
+    step_room -= MIN(step_room, pipeline->window ? window_held(pipeline->window) : 0);
     int64_t wait_us = 0;
     uint64_t allowance = pacer_allowance(&worker->pacer, pace->rate, clock_steady_us(), &wait_us);
     uint64_t room = MIN(step_room, allowance);
-    if (flight->window && (room == 0 || worker->minds_depth))
-        return flight_land(flight, err);
+    if (pipeline->window && (room == 0 || worker->minds_depth))
+        return pipeline_wait(pipeline, err);
     if (step_room == 0)
-        return watch_step(worker, turn, err);
-    worker->watch = (Watch){0};
+        return watch_step(worker, check, err);
+    worker->watch = (StepWatch){0};
     if (room == 0) {
-        signal_wait(flight->stop, MIN(wait_us, POLL_US));
+        signal_wait(pipeline->stop, MIN(wait_us, POLL_US));
         return true;
     }
-    if (worker->minds_depth && !fit_to_depth(worker, turn, &room, err))
+    if (worker->minds_depth && !fit_to_depth(worker, check, &room, err))
         return false;
     return room == 0 || send_window(worker, room, err);
 }
 
-static bool obey(Worker *worker, const Turn *turn, Error *err)
+static bool apply_decision(Worker *worker, const JobCheck *check, Error *err)
 {
-    const Job *job = turn->record.job;
-    Ruling ruling = turn->ruling;
-    Flight *flight = &worker->flight;
+    const Job *job = check->record.job;
+    SafeguardDecision decision = check->decision;
+    Pipeline *pipeline = &worker->pipeline;
     g_autoptr(Db) db = NULL;
-    if (ruling.pause) {
+    if (decision.pause) {
         worker->is_finished = true;
-        log_warn("job pauses itself", LOG_TEXT("job", job->id), LOG_TEXT("reason", ruling.detail));
-        return store_acquire(flight->store, &db, err) &&
-               job_pause_itself(db, flight->lease, ruling, err);
+        log_warn("job pauses itself", LOG_TEXT("job", job->id),
+                 LOG_TEXT("reason", decision.detail));
+        return store_acquire(pipeline->store, &db, err) &&
+               job_pause_itself(db, pipeline->lease, decision, err);
     }
-    if (!g_str_equal(job->detail, ruling.detail) &&
-        (!store_acquire(flight->store, &db, err) ||
-         !job_set_detail(db, flight->lease, ruling.detail, err)))
+    if (!g_str_equal(job->detail, decision.detail) &&
+        (!store_acquire(pipeline->store, &db, err) ||
+         !job_set_detail(db, pipeline->lease, decision.detail, err)))
         return false;
     db_release(g_steal_pointer(&db));
-    signal_wait(flight->stop, POLL_US);
+    signal_wait(pipeline->stop, POLL_US);
     return true;
 }
 
 /* Not during a canary's watch, which would start over. */
-static bool gives_way(Worker *worker, const Turn *turn)
+static bool yields_to_other_jobs(Worker *worker, const JobCheck *check)
 {
     int64_t now_us = clock_steady_us();
-    if (now_us - worker->began_us < SHARE_US || canary_room(&turn->record) == 0 ||
+    if (now_us - worker->began_us < SHARE_US || canary_room(&check->record) == 0 ||
         !signal_is_raised(worker->crowded))
         return false;
-    pacer_allowance(&worker->pacer, turn->record.job->pace->rate, now_us, &worker->rest_us);
+    pacer_allowance(&worker->pacer, check->record.job->pace->rate, now_us, &worker->rest_us);
     return true;
 }
 
-static bool take_turn(Worker *worker, Error *err)
+static bool run_once(Worker *worker, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Turn turn = {.arena = arena};
-    if (!look(worker, &turn, err))
+    JobCheck check = {.arena = arena};
+    if (!read_job(worker, &check, err))
         return false;
-    worker->is_finished |= !turn.ruling.pause && gives_way(worker, &turn);
+    worker->is_finished |= !check.decision.pause && yields_to_other_jobs(worker, &check);
     if (worker->is_finished)
         return true;
-    return (turn.ruling.pause || advance(worker, &turn, err)) &&
-           (!turn.ruling.detail || obey(worker, &turn, err));
+    return (check.decision.pause || advance(worker, &check, err)) &&
+           (!check.decision.detail || apply_decision(worker, &check, err));
 }
 
-static bool take_up(Worker *worker, Arena *arena, Error *err)
+static bool start_on_job(Worker *worker, Arena *arena, Error *err)
 {
-    Flight *flight = &worker->flight;
+    Pipeline *pipeline = &worker->pipeline;
     g_autoptr(Db) db = NULL;
     JobRecord record;
     Repair *repair = NULL;
-    flight->is_stranded = true;
-    if (!store_acquire(flight->store, &db, err) || !job_chunks_recover(db, flight->lease, err))
+    pipeline->has_unrecorded_letters = true;
+    if (!store_acquire(pipeline->store, &db, err) || !job_chunks_recover(db, pipeline->lease, err))
         return false;
-    flight->is_stranded = false;
-    if (!job_get_leased(db, flight->lease, arena, &record, err) ||
+    pipeline->has_unrecorded_letters = false;
+    if (!job_get_leased(db, pipeline->lease, arena, &record, err) ||
         !job_get_repair(db, record.id, arena, &repair, err) ||
         !targets_limits(db, record.job->targets, record.job->n_targets, record.job->pace,
                         id_time_us(record.id), arena, &worker->limits, err))
@@ -225,8 +227,8 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
     worker->minds_depth = record.job->pace->max_depth > 0;
     for (size_t i = 0; i < record.job->n_targets; i++)
         worker->minds_depth |= worker->limits[i] > 0;
-    flight->job = record.job;
-    worker->source.detour = (Detour){record.to_broker, record.to_queue};
+    pipeline->job = record.job;
+    worker->source.override = (TargetOverride){record.to_broker, record.to_queue};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
     /* Whoever sends letters again has said that their values may be sent again. */
     bool repeats =
@@ -237,18 +239,19 @@ static bool take_up(Worker *worker, Arena *arena, Error *err)
 }
 
 /* `trouble` is NULL when there was none. A lease that cannot be given up runs out by itself. */
-static void hand_back(const Worker *worker, const Error *trouble, Arena *arena)
+static void release_job(const Worker *worker, const Error *trouble, Arena *arena)
 {
-    const Flight *flight = &worker->flight;
-    const char *id = id_format(arena, flight->lease.job);
+    const Pipeline *pipeline = &worker->pipeline;
+    const char *id = id_format(arena, pipeline->lease.job);
     const char *detail = trouble ? arena_printf(arena, "waiting: %s", trouble->message) : "";
-    if (trouble && (!flight->job || !g_str_equal(flight->job->detail, detail)))
+    if (trouble && (!pipeline->job || !g_str_equal(pipeline->job->detail, detail)))
         log_warn("job is held up", LOG_TEXT("job", id), LOG_TEXT("error", trouble->message));
     g_autoptr(Db) db = NULL;
     Error err;
-    if (!flight->is_stranded &&
-        (!store_acquire(flight->store, &db, &err) ||
-         !job_lease_release(db, flight->lease, trouble ? RETRY_US : worker->rest_us, detail, &err)))
+    if (!pipeline->has_unrecorded_letters &&
+        (!store_acquire(pipeline->store, &db, &err) ||
+         !job_lease_release(db, pipeline->lease, trouble ? RETRY_US : worker->rest_us, detail,
+                            &err)))
         log_warn("job's lease is left to run out", LOG_TEXT("job", id),
                  LOG_TEXT("error", err.message));
 }
@@ -262,22 +265,22 @@ void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease l
     g_autoptr(Evidence) evidence = evidence_new(config);
     Worker worker = {
         .source = {.config = config, .store = store, .job = lease.job},
-        .flight = {.store = store,
-                   .telemetry = telemetry,
-                   .lease = lease,
-                   .publishers = publishers,
-                   .depths = depths,
-                   .stop = stop},
+        .pipeline = {.store = store,
+                     .telemetry = telemetry,
+                     .lease = lease,
+                     .publishers = publishers,
+                     .depths = depths,
+                     .stop = stop},
         .evidence = evidence,
         .window_limit = 1,
         .crowded = crowded,
         .began_us = clock_steady_us(),
     };
     Error err;
-    bool is_well = take_up(&worker, arena, &err);
+    bool is_well = start_on_job(&worker, arena, &err);
     while (is_well && !worker.is_finished && !signal_is_raised(stop))
-        is_well = take_turn(&worker, &err);
-    is_well &= flight_land(&worker.flight, &err);
-    hand_back(&worker, is_well ? NULL : &err, arena);
+        is_well = run_once(&worker, &err);
+    is_well &= pipeline_wait(&worker.pipeline, &err);
+    release_job(&worker, is_well ? NULL : &err, arena);
     repairer_free(worker.source.repairer);
 }

@@ -16,21 +16,21 @@ typedef struct {
     Doctor *doctor;
     const BrokerConfig *config;
     Publisher *publisher; /* NULL when the broker is out of reach. */
-} Visit;
+} BrokerCheck;
 
 static const QueueFacts no_facts = {.exists = FACT_UNKNOWN, .depth = -1, .consumers = -1};
 
-static void lose_broker(Visit *visit, Subject subject, const Error *err)
+static void report_lost_broker(BrokerCheck *check, Subject subject, const Error *err)
 {
     doctor_fail(subject, "check the broker, and run doctor again", "%s", err->message);
-    g_clear_pointer(&visit->publisher, publisher_close);
+    g_clear_pointer(&check->publisher, publisher_close);
 }
 
-static Drain *read_status(Visit *visit, const DrainConfig *drain, Subject subject)
+static Drain *read_status(BrokerCheck *check, const DrainConfig *drain, Subject subject)
 {
-    Doctor *doctor = visit->doctor;
+    Doctor *doctor = check->doctor;
     Drain *status = PROTO_NEW(doctor->arena, drain);
-    status->broker = visit->config->name;
+    status->broker = check->config->name;
     status->queue = drain->from;
     g_autoptr(Db) db = NULL;
     Error err;
@@ -42,9 +42,9 @@ static Drain *read_status(Visit *visit, const DrainConfig *drain, Subject subjec
 }
 
 /* NULL when the store cannot tell. `read_status` says why. */
-static const DrainMemory *read_memory(Visit *visit, const DrainConfig *drain)
+static const DrainMemory *read_memory(BrokerCheck *check, const DrainConfig *drain)
 {
-    Doctor *doctor = visit->doctor;
+    Doctor *doctor = check->doctor;
     DrainMemory *memory = ARENA_NEW(doctor->arena, DrainMemory, 1);
     /* A store that is yet to be made will be like no other. */
     *memory = (DrainMemory){.store = id_new(clock_now_us()), .position = STREAM_BEGINNING};
@@ -53,11 +53,11 @@ static const DrainMemory *read_memory(Visit *visit, const DrainConfig *drain)
     bool is_known =
         doctor->store_is_empty ||
         (doctor->store && store_acquire(doctor->store, &db, &ignored) &&
-         drain_memory_load(db, visit->config->name, drain->from, doctor->arena, memory, &ignored));
+         drain_memory_load(db, check->config->name, drain->from, doctor->arena, memory, &ignored));
     return is_known ? memory : NULL;
 }
 
-/* The broker's word is newer than the last beat, but leaves out what a running drain holds. */
+/* The broker's count is newer than the stored status, but lacks what a running drain holds. */
 static void add_facts(Drain *status, const QueueFacts *facts)
 {
     if (facts->depth >= 0 && !facts->problem) {
@@ -129,43 +129,43 @@ static void judge_contents(Subject subject, const Drain *status, const QueueFact
             doctor_warn(subject, "", "%s", facts->warnings[i]);
 }
 
-static void check_origin(Visit *visit, const DrainConfig *drain, Subject subject)
+static void check_origin(BrokerCheck *check, const DrainConfig *drain, Subject subject)
 {
     Origin origin = ORIGIN__INIT;
-    origin.broker = visit->config->name;
+    origin.broker = check->config->name;
     origin.queue = drain->origin;
-    Publisher *publisher = visit->publisher;
+    Publisher *publisher = check->publisher;
     QueueFacts facts;
     Error err;
-    if (!publisher->driver->inspect(publisher, &origin, visit->doctor->arena, &facts, &err))
-        lose_broker(visit, subject, &err);
+    if (!publisher->driver->inspect(publisher, &origin, check->doctor->arena, &facts, &err))
+        report_lost_broker(check, subject, &err);
     else if (facts.exists == FACT_NO)
         doctor_fail(subject, "correct the drain's origin, or replays of its letters will fail",
                     "its origin %s does not exist", drain->origin);
 }
 
-static void check_drain(Visit *visit, const DrainConfig *drain)
+static void check_drain(BrokerCheck *check, const DrainConfig *drain)
 {
-    Arena *arena = visit->doctor->arena;
-    Subject subject = {.doctor = visit->doctor,
+    Arena *arena = check->doctor->arena;
+    Subject subject = {.doctor = check->doctor,
                        .check = "drain",
-                       .name = arena_printf(arena, "%s/%s", visit->config->name, drain->from)};
-    Publisher *publisher = visit->publisher;
+                       .name = arena_printf(arena, "%s/%s", check->config->name, drain->from)};
+    Publisher *publisher = check->publisher;
     QueueFacts facts = no_facts;
     Error err;
     if (publisher && !publisher->driver->inspect_drain(
-                         visit->config, drain, read_memory(visit, drain), arena, &facts, &err)) {
+                         check->config, drain, read_memory(check, drain), arena, &facts, &err)) {
         facts = no_facts;
-        /* A conflict is this drain's alone. */
+        /* A conflict concerns only this drain, so go on checking the broker's others. */
         if (err.code == ERROR_CONFLICT)
             facts.problem = err.message;
         else
-            lose_broker(visit, subject, &err);
+            report_lost_broker(check, subject, &err);
     }
-    Drain *status = read_status(visit, drain, subject);
+    Drain *status = read_status(check, drain, subject);
     add_facts(status, &facts);
     judge_state(subject, status);
-    /* A drain that runs knows better, and one that is down has said it. */
+    /* Only for a stopped drain: one that runs or is down reports this in its own status. */
     if (facts.problem && status->replicas == 0 &&
         !(status->state == DRAIN_STATE__DRAIN_STATE_DOWN &&
           g_str_equal(status->last_error, facts.problem)))
@@ -174,14 +174,14 @@ static void check_drain(Visit *visit, const DrainConfig *drain)
         doctor_fail(subject, "correct its name or create it: dlo creates no queue and no topic",
                     "%s does not exist on the broker", drain->from);
     judge_contents(subject, status, &facts);
-    if (drain->origin && visit->publisher)
-        check_origin(visit, drain, subject);
+    if (drain->origin && check->publisher)
+        check_origin(check, drain, subject);
 }
 
 static void check_broker(Doctor *doctor, const BrokerConfig *broker)
 {
     Subject subject = {.doctor = doctor, .check = "broker", .name = broker->name};
-    Visit visit = {.doctor = doctor, .config = broker};
+    BrokerCheck check = {.doctor = doctor, .config = broker};
     const BrokerDriver *driver = NULL;
     Error err;
     if (!broker_driver(broker, &driver, &err) || !driver->check_config(broker, &err)) {
@@ -189,18 +189,18 @@ static void check_broker(Doctor *doctor, const BrokerConfig *broker)
         return;
     }
     /* Publishing nothing shows whether the broker would take something. */
-    if (!driver->publisher_open(broker, &visit.publisher, &err)) {
+    if (!driver->publisher_open(broker, &check.publisher, &err)) {
         doctor_fail(subject, "check that the broker runs, and its url and options", "%s",
                     err.message);
-    } else if (!driver->publish(visit.publisher, NULL, 0, doctor->arena, &err)) {
+    } else if (!driver->publish(check.publisher, NULL, 0, doctor->arena, &err)) {
         doctor_fail(subject, "mend that on the broker; replays wait until then", "%s", err.message);
-        g_clear_pointer(&visit.publisher, publisher_close);
+        g_clear_pointer(&check.publisher, publisher_close);
     } else {
         doctor_ok(subject, "connected to %s", driver->name);
     }
     for (size_t i = 0; i < broker->drains.count; i++)
-        check_drain(&visit, &broker->drains.items[i]);
-    publisher_close(visit.publisher);
+        check_drain(&check, &broker->drains.items[i]);
+    publisher_close(check.publisher);
 }
 
 void doctor_check_brokers(Doctor *doctor)

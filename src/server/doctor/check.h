@@ -31,5 +31,3 @@ void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GN
 void doctor_check_store(Doctor *doctor);
 void doctor_check_keys(Doctor *doctor);
 void doctor_check_brokers(Doctor *doctor);
-void doctor_check_rules(Doctor *doctor);
-void doctor_check_notifiers(Doctor *doctor);

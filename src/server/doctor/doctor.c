@@ -1,53 +1,44 @@
-/* server/doctor/doctor.c: the table of checks, and the check of the config that they all need. */
+/* server/doctor/doctor.c: the table of checks, and the checks of the config, its rules and its
+ * notifiers. */
 #include "server/doctor/check.h"
-
-#include "base/bytes.h"
+#include "watch/alerts/notice.h"
+#include "watch/alerts/notifier.h"
+#include "watch/watcher.h"
 
 #include <unistd.h>
 
+static void check_rules(Doctor *doctor)
+{
+    Error err;
+    if (!watcher_check(doctor->config, doctor->config, &err))
+        doctor_fail((Subject){.doctor = doctor, .check = "rules"}, "give the rule another target",
+                    "%s", err.message);
+}
+
+static void check_notifiers(Doctor *doctor)
+{
+    const NotifierList *notifiers = &doctor->config->notifiers;
+    Subject subject = {.doctor = doctor, .check = "notifier"};
+    if (!doctor->notifies)
+        return;
+    if (notifiers->count == 0)
+        doctor_warn(subject, "add one under `notifiers`", "there is none to send a trial to");
+    g_autoptr(HttpClient) http = http_client_new();
+    for (size_t i = 0; i < notifiers->count; i++) {
+        const Notice *trial = notice_trial(doctor->arena, doctor->config->public_url);
+        subject.name = notifiers->items[i].name;
+        Error err;
+        if (notifier_send(&notifiers->items[i], http, trial, &err))
+            doctor_ok(subject, "it took a trial notice");
+        else
+            doctor_fail(subject, "check its URL and its secret or login", "%s", err.message);
+    }
+}
+
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store, doctor_check_keys,      doctor_check_brokers,
-    doctor_check_rules, doctor_check_notifiers,
+    doctor_check_store, doctor_check_keys, doctor_check_brokers, check_rules, check_notifiers,
 };
-
-static void G_GNUC_PRINTF(4, 0)
-    report(Subject subject, Severity severity, const char *fix, const char *format, va_list values)
-{
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    Finding finding = FINDING__INIT;
-    finding.check = subject.check;
-    finding.subject = subject.name ? subject.name : "";
-    finding.severity = severity;
-    finding.text = bytes_to_text(subject.doctor->arena, bytes_of_string(text));
-    finding.fix = fix;
-    finding.drain = subject.drain;
-    subject.doctor->sink(subject.doctor->context, &finding);
-}
-
-void doctor_ok(Subject subject, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    report(subject, SEVERITY__SEVERITY_OK, "", format, values);
-    va_end(values);
-}
-
-void doctor_warn(Subject subject, const char *fix, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    report(subject, SEVERITY__SEVERITY_WARNING, fix, format, values);
-    va_end(values);
-}
-
-void doctor_fail(Subject subject, const char *fix, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    report(subject, SEVERITY__SEVERITY_PROBLEM, fix, format, values);
-    va_end(values);
-}
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)
 {

@@ -60,8 +60,8 @@ static bool count_on_jobs(Db *db, const Change *changes, size_t count, Arena *ar
     return true;
 }
 
-bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evicted, Ruling ruling,
-                         Error *err)
+bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evicted,
+                         SafeguardDecision decision, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     LetterStatus *statuses = NULL;
@@ -91,7 +91,7 @@ bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evic
            job_lock_leased(db, lease, arena, &record, err) &&
            db_execute(db, sql_target_limit_save,
                       DB_VALUES(db_int(origin_hash(target)), db_int(evicted.limit)), err) &&
-           job_pause_locked(db, &record, ruling, err) && job_save(db, &record, arena, err) &&
+           job_pause_locked(db, &record, decision, err) && job_save(db, &record, arena, err) &&
            tally_flush(db, tally, err) && db_commit(db, err);
 }
 

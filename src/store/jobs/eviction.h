@@ -8,7 +8,7 @@
  * the job. `evicted` counts back among the letters that are recorded as sent to the target. It
  * commits, and is safe to repeat. */
 MUST_USE bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evicted,
-                                  Ruling ruling, Error *err);
+                                  SafeguardDecision decision, Error *err);
 
 /* For each target, the depth at which it was lately found to evict, or 0. A pace with a `max_depth`
  * is the operator's own word on that, so then only what was found since `since_us` counts. */

@@ -195,7 +195,8 @@ bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Job **out, 
 {
     JobRecord record;
     JobEffects effects;
-    if (!job_lock(db, id, arena, &record, err) || !job_obey(&record, order, arena, &effects, err) ||
+    if (!job_lock(db, id, arena, &record, err) ||
+        !job_apply_order(&record, order, arena, &effects, err) ||
         (effects.drops_pending && !drop_pending(db, &record, err)) ||
         (effects.action && !job_audit(db, record.job, order->actor, effects.action, effects.note,
                                       effects.detail, err)) ||

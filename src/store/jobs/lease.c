@@ -125,19 +125,19 @@ bool job_begin_next_step(Db *db, Lease lease, Error *err)
     return commit(db, &record, arena, err);
 }
 
-bool job_pause_locked(Db *db, JobRecord *record, Ruling ruling, Error *err)
+bool job_pause_locked(Db *db, JobRecord *record, SafeguardDecision decision, Error *err)
 {
     if (!is_running(record))
         return true;
-    job_pause_for(record, ruling);
-    return job_audit(db, record->job, "dlo", "pause", "", ruling.detail, err) &&
+    job_pause_for(record, decision);
+    return job_audit(db, record->job, "dlo", "pause", "", decision.detail, err) &&
            db_execute(db, sql_job_paused_event, DB_VALUES(db_text(record->job->id)), err);
 }
 
-bool job_pause_itself(Db *db, Lease lease, Ruling ruling, Error *err)
+bool job_pause_itself(Db *db, Lease lease, SafeguardDecision decision, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     JobRecord record;
-    return begin(db, lease, arena, &record, err) && job_pause_locked(db, &record, ruling, err) &&
+    return begin(db, lease, arena, &record, err) && job_pause_locked(db, &record, decision, err) &&
            commit(db, &record, arena, err);
 }

@@ -29,4 +29,4 @@ MUST_USE bool job_get_repair(Db *db, Id job, Arena *arena, Repair **out, Error *
 /* These do nothing unless the job is running. */
 MUST_USE bool job_set_detail(Db *db, Lease lease, const char *detail, Error *err);
 MUST_USE bool job_begin_next_step(Db *db, Lease lease, Error *err);
-MUST_USE bool job_pause_itself(Db *db, Lease lease, Ruling ruling, Error *err);
+MUST_USE bool job_pause_itself(Db *db, Lease lease, SafeguardDecision decision, Error *err);

@@ -9,6 +9,6 @@ MUST_USE bool job_lock_leased(Db *db, Lease lease, Arena *arena, JobRecord *out,
 /* Works out `pending`, and ends a started job that has no letter left. */
 MUST_USE bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err);
 /* Does nothing unless the job is running. The caller saves it. */
-MUST_USE bool job_pause_locked(Db *db, JobRecord *record, Ruling ruling, Error *err);
+MUST_USE bool job_pause_locked(Db *db, JobRecord *record, SafeguardDecision decision, Error *err);
 MUST_USE bool job_audit(Db *db, const Job *job, const char *actor, const char *action,
                         const char *note, const char *detail, Error *err);

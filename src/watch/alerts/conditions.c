@@ -14,11 +14,11 @@ enum {
 };
 
 typedef struct {
-    Shift *shift;
+    ChoreContext *context;
     Db *db;
     bool has_open_causes;
     Causes open_causes;
-} Round;
+} ConditionCheck;
 
 /* `notice` says how things stand now, and is sent if that is news. */
 static bool follow(Db *db, const AlertConfig *alert, const Notice *notice, Error *err)
@@ -41,86 +41,87 @@ static bool follow(Db *db, const AlertConfig *alert, const Notice *notice, Error
            (!tells || outbox_add(db, alert->notify, notice, err));
 }
 
-static bool read_open_causes(Round *round, Error *err)
+static bool read_open_causes(ConditionCheck *check, Error *err)
 {
-    Shift *shift = round->shift;
+    ChoreContext *context = check->context;
     Query *open = NULL;
-    if (round->has_open_causes)
+    if (check->has_open_causes)
         return true;
-    round->has_open_causes = true;
-    return query_parse(shift->arena, "state:open", &shift->config->keys, 0, &open, err) &&
-           causes_list(round->db, open, 0, OPEN_CAUSES_MAX, shift->arena, &round->open_causes, err);
+    check->has_open_causes = true;
+    return query_parse(context->arena, "state:open", &context->config->keys, 0, &open, err) &&
+           causes_list(check->db, open, 0, OPEN_CAUSES_MAX, context->arena, &check->open_causes,
+                       err);
 }
 
-static bool follow_backlog(Round *round, Author author, Error *err)
+static bool follow_backlog(ConditionCheck *check, NoticeSource source, Error *err)
 {
-    if (!read_open_causes(round, err))
+    if (!read_open_causes(check, err))
         return false;
     Causes covered = {0};
     uint64_t letters = 0;
-    for (size_t i = 0; i < round->open_causes.count; i++) {
-        Cause *cause = round->open_causes.items[i];
-        if (alert_covers_cause(author.alert, cause)) {
-            ARENA_APPEND(author.arena, covered.items, covered.count, cause);
+    for (size_t i = 0; i < check->open_causes.count; i++) {
+        Cause *cause = check->open_causes.items[i];
+        if (alert_covers_cause(source.alert, cause)) {
+            ARENA_APPEND(source.arena, covered.items, covered.count, cause);
             letters += cause->open_count;
         }
     }
-    return follow(round->db, author.alert,
-                  notice_of_count(author, letters, covered.items, covered.count), err);
+    return follow(check->db, source.alert,
+                  notice_of_count(source, letters, covered.items, covered.count), err);
 }
 
-static bool follow_rate(Round *round, Author author, Error *err)
+static bool follow_rate(ConditionCheck *check, NoticeSource source, Error *err)
 {
     int64_t ids[NOTICE_ITEMS_MAX];
     size_t count = G_N_ELEMENTS(ids);
     uint64_t letters = 0;
     Causes causes = {0};
-    return rate_get(round->db, author.alert, &letters, ids, &count, err) &&
-           (count == 0 || causes_get(round->db, ids, count, author.arena, &causes, err)) &&
-           follow(round->db, author.alert,
-                  notice_of_count(author, letters, causes.items, causes.count), err);
+    return rate_get(check->db, source.alert, &letters, ids, &count, err) &&
+           (count == 0 || causes_get(check->db, ids, count, source.arena, &causes, err)) &&
+           follow(check->db, source.alert,
+                  notice_of_count(source, letters, causes.items, causes.count), err);
 }
 
-static bool follow_drains(Round *round, Author author, Error *err)
+static bool follow_drains(ConditionCheck *check, NoticeSource source, Error *err)
 {
     Drain **drains = NULL;
     size_t count = 0;
-    if (!drains_list(round->db, round->shift->config, author.arena, &drains, &count, err))
+    if (!drains_list(check->db, check->context->config, source.arena, &drains, &count, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         const Drain *drain = drains[i];
         bool runs = drain->state == DRAIN_STATE__DRAIN_STATE_RUNNING;
-        if (alert_covers_queue(author.alert, drain->broker, drain->queue) &&
-            !follow(round->db, author.alert, notice_of_drain(author, drain, runs), err))
+        if (alert_covers_queue(source.alert, drain->broker, drain->queue) &&
+            !follow(check->db, source.alert, notice_of_drain(source, drain, runs), err))
             return false;
     }
     return true;
 }
 
-bool tell_of_conditions(Shift *shift, Error *err)
+bool alert_on_conditions(ChoreContext *context, Error *err)
 {
-    static bool (*const followers[])(Round *, Author, Error *) = {
+    static bool (*const followers[])(ConditionCheck *, NoticeSource, Error *) = {
         [ALERT_BACKLOG] = follow_backlog,
         [ALERT_RATE] = follow_rate,
         [ALERT_DRAIN_DOWN] = follow_drains,
     };
-    const AlertList *alerts = &shift->latest->alerts;
+    const AlertList *alerts = &context->latest->alerts;
     if (alerts->count == 0)
         return true;
     g_autoptr(Db) db = NULL;
     bool is_ours = false;
-    if (!store_acquire(shift->store, &db, err) ||
+    if (!store_acquire(context->store, &db, err) ||
         !alerts_begin(db, ROUND_CONDITIONS, &is_ours, err))
         return false;
     if (!is_ours)
         return true;
     if (!rates_fold(db, err))
         return false;
-    Round round = {.shift = shift, .db = db};
+    ConditionCheck check = {.context = context, .db = db};
     for (size_t i = 0; i < alerts->count; i++) {
-        Author author = {shift->arena, &alerts->items[i], shift->latest->public_url};
-        if (followers[author.alert->on] && !followers[author.alert->on](&round, author, err))
-            return error_wrap(err, "alert %s", author.alert->name);
+        NoticeSource source = {context->arena, &alerts->items[i], context->latest->public_url};
+        if (followers[source.alert->on] && !followers[source.alert->on](&check, source, err))
+            return error_wrap(err, "alert %s", source.alert->name);
     }
     return db_commit(db, err);
 }

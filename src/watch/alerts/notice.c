@@ -36,17 +36,17 @@ static const char *letters_in_words(Arena *arena, uint64_t count, const char *ad
 }
 
 /* `path` is the console's, and `value` goes after it. */
-static Notice *notice_new(Author author, const char *path, const char *value)
+static Notice *notice_new(NoticeSource source, const char *path, const char *value)
 {
     int64_t now_us = clock_now_us();
     g_autofree char *escaped = g_uri_escape_string(value, NULL, false);
-    Notice *notice = PROTO_NEW(author.arena, notice);
-    notice->id = id_format(author.arena, id_new(now_us));
-    notice->time = timestamp_new(author.arena, now_us);
-    notice->alert = author.alert ? author.alert->name : "trial";
-    notice->kind = author.alert ? alert_kind_name(author.alert->on) : "trial";
-    if (author.public_url)
-        notice->link = arena_printf(author.arena, "%s%s%s", author.public_url, path, escaped);
+    Notice *notice = PROTO_NEW(source.arena, notice);
+    notice->id = id_format(source.arena, id_new(now_us));
+    notice->time = timestamp_new(source.arena, now_us);
+    notice->alert = source.alert ? source.alert->name : "trial";
+    notice->kind = source.alert ? alert_kind_name(source.alert->on) : "trial";
+    if (source.public_url)
+        notice->link = arena_printf(source.arena, "%s%s%s", source.public_url, path, escaped);
     return notice;
 }
 
@@ -71,19 +71,19 @@ static void list_cause(Arena *arena, Notice *notice, const Cause *cause)
                           phrase(arena, cause->title)));
 }
 
-Notice *notice_of_cause(Author author, const Cause *cause)
+Notice *notice_of_cause(NoticeSource source, const Cause *cause)
 {
     static const char *const headings[] = {
         [ALERT_NEW_CAUSE] = "New cause",
         [ALERT_REGRESSION] = "A cause is back",
         [ALERT_RULE_EXHAUSTED] = "A rule gave up",
     };
-    Arena *arena = author.arena;
-    Notice *notice = notice_new(author, "/#/causes/", cause->id);
+    Arena *arena = source.arena;
+    Notice *notice = notice_new(source, "/#/causes/", cause->id);
     notice->subject = cause->id;
     notice->count = cause->open_count;
     notice->title =
-        arena_printf(arena, "%s: %s", headings[author.alert->on], phrase(arena, cause->title));
+        arena_printf(arena, "%s: %s", headings[source.alert->on], phrase(arena, cause->title));
     notice->text = arena_printf(
         arena, "%s in %s\ndlo search cause:%s", letters_in_words(arena, cause->open_count, "open "),
         place_of(arena, cause->origin->broker, cause->origin->queue), cause->id);
@@ -91,10 +91,10 @@ Notice *notice_of_cause(Author author, const Cause *cause)
     return notice;
 }
 
-Notice *notice_of_job(Author author, const Job *job)
+Notice *notice_of_job(NoticeSource source, const Job *job)
 {
-    Arena *arena = author.arena;
-    Notice *notice = notice_new(author, "/#/jobs/", job->id);
+    Arena *arena = source.arena;
+    Notice *notice = notice_new(source, "/#/jobs/", job->id);
     notice->subject = job->id;
     notice->count = job->pending;
     notice->title = arena_printf(arena, "A replay paused: %s", phrase(arena, job->detail));
@@ -104,19 +104,19 @@ Notice *notice_of_job(Author author, const Job *job)
     return notice;
 }
 
-Notice *notice_of_archive(Author author, const char *error)
+Notice *notice_of_archive(NoticeSource source, const char *error)
 {
-    Notice *notice = notice_new(author, "/", "");
+    Notice *notice = notice_new(source, "/", "");
     notice->title = "Archiving failed";
-    notice->text = arena_printf(author.arena, "%s\nThe letters are still in the store.",
-                                phrase(author.arena, error));
+    notice->text = arena_printf(source.arena, "%s\nThe letters are still in the store.",
+                                phrase(source.arena, error));
     return notice;
 }
 
-Notice *notice_of_drain(Author author, const Drain *drain, bool resolved)
+Notice *notice_of_drain(NoticeSource source, const Drain *drain, bool resolved)
 {
-    Arena *arena = author.arena;
-    Notice *notice = notice_new(author, "/", "");
+    Arena *arena = source.arena;
+    Notice *notice = notice_new(source, "/", "");
     notice->subject = arena_printf(arena, "%s/%s", drain->broker, drain->queue);
     notice->resolved = resolved;
     notice->title = arena_printf(
@@ -130,13 +130,14 @@ Notice *notice_of_drain(Author author, const Drain *drain, bool resolved)
     return notice;
 }
 
-Notice *notice_of_count(Author author, uint64_t count, Cause *const *causes, size_t cause_count)
+Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *causes,
+                        size_t cause_count)
 {
-    Arena *arena = author.arena;
-    const AlertConfig *alert = author.alert;
+    Arena *arena = source.arena;
+    const AlertConfig *alert = source.alert;
     bool is_rate = alert->on == ALERT_RATE;
     /* The alert's `match` may quote personal data, so the link leaves it out. */
-    Notice *notice = notice_new(author, "/", "");
+    Notice *notice = notice_new(source, "/", "");
     notice->count = count;
     notice->resolved = count <= (uint64_t)alert->above;
     notice->title = arena_printf(arena, "%s%s, %s %" PRId64,
@@ -155,7 +156,7 @@ static int most_letters_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-Notice *notice_digest(Author author, Notice **notices, size_t count)
+Notice *notice_digest(NoticeSource source, Notice **notices, size_t count)
 {
     static const char *const headings[] = {
         [ALERT_NEW_CAUSE] = "New causes",
@@ -164,11 +165,11 @@ Notice *notice_digest(Author author, Notice **notices, size_t count)
         [ALERT_JOB_PAUSED] = "Replays that paused",
         [ALERT_ARCHIVE_FAILED] = "Failures of archiving",
     };
-    Arena *arena = author.arena;
-    Notice *digest = notice_new(author, "/", "");
+    Arena *arena = source.arena;
+    Notice *digest = notice_new(source, "/", "");
     digest->digest = true;
     digest->count = count;
-    digest->title = arena_printf(arena, "%s: %zu", headings[author.alert->on], count);
+    digest->title = arena_printf(arena, "%s: %zu", headings[source.alert->on], count);
     qsort(notices, count, sizeof(Notice *), most_letters_first);
     for (size_t i = 0; i < MIN(count, NOTICE_ITEMS_MAX); i++) {
         if (notices[i]->n_causes > 0)
@@ -183,7 +184,7 @@ Notice *notice_digest(Author author, Notice **notices, size_t count)
 
 Notice *notice_trial(Arena *arena, const char *public_url)
 {
-    Notice *notice = notice_new((Author){arena, NULL, public_url}, "/", "");
+    Notice *notice = notice_new((NoticeSource){arena, NULL, public_url}, "/", "");
     notice->title = "A trial notice";
     notice->text = "Somebody ran dlo doctor --notify. Nothing is wrong.";
     return notice;

@@ -14,14 +14,15 @@ typedef struct {
     Arena *arena;
     const AlertConfig *alert;
     const char *public_url; /* Or NULL. */
-} Author;
+} NoticeSource;
 
-Notice *notice_of_cause(Author author, const Cause *cause);
-Notice *notice_of_job(Author author, const Job *job);
-Notice *notice_of_archive(Author author, const char *error);
-Notice *notice_of_drain(Author author, const Drain *drain, bool resolved);
+Notice *notice_of_cause(NoticeSource source, const Cause *cause);
+Notice *notice_of_job(NoticeSource source, const Job *job);
+Notice *notice_of_archive(NoticeSource source, const char *error);
+Notice *notice_of_drain(NoticeSource source, const Drain *drain, bool resolved);
 /* For a backlog or a rate, with the causes that have the most letters. */
-Notice *notice_of_count(Author author, uint64_t count, Cause *const *causes, size_t cause_count);
+Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *causes,
+                        size_t cause_count);
 /* One in place of many. */
-Notice *notice_digest(Author author, Notice **notices, size_t count);
+Notice *notice_digest(NoticeSource source, Notice **notices, size_t count);
 Notice *notice_trial(Arena *arena, const char *public_url);

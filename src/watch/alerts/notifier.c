@@ -37,57 +37,57 @@ typedef struct {
     const char *url;
     TextList headers;
     HttpAnswer answer;
-} Posting;
+} WebhookCall;
 
-static void add_header(Posting *posting, const char *name, const char *value)
+static void add_header(WebhookCall *call, const char *name, const char *value)
 {
-    ARENA_APPEND(posting->arena, posting->headers.items, posting->headers.count,
-                 arena_printf(posting->arena, "%s: %s", name, value));
+    ARENA_APPEND(call->arena, call->headers.items, call->headers.count,
+                 arena_printf(call->arena, "%s: %s", name, value));
 }
 
-static bool post(Posting *posting, Bytes body, Error *err)
+static bool post(WebhookCall *call, Bytes body, Error *err)
 {
-    add_header(posting, "Content-Type", "application/json; charset=utf-8");
-    ARENA_APPEND(posting->arena, posting->headers.items, posting->headers.count, NULL);
+    add_header(call, "Content-Type", "application/json; charset=utf-8");
+    ARENA_APPEND(call->arena, call->headers.items, call->headers.count, NULL);
     HttpRequest request = {.method = "POST",
-                           .url = posting->url,
-                           .headers = posting->headers.items,
+                           .url = call->url,
+                           .headers = call->headers.items,
                            .body = body,
-                           .timeout_us = posting->notifier->timeout_us,
+                           .timeout_us = call->notifier->timeout_us,
                            .answer_bytes_max = ANSWER_BYTES_MAX,
                            .own_connection = true};
-    if (!http_client_send(posting->http, &request, posting->arena, &posting->answer, err))
+    if (!http_client_send(call->http, &request, call->arena, &call->answer, err))
         return false;
-    PostOutcome outcome = post_outcome_of_status(posting->answer.status);
+    PostOutcome outcome = post_outcome_of_status(call->answer.status);
     return outcome == POST_ACCEPTED ||
            error_set(err, outcome == POST_REFUSED ? ERROR_UNAVAILABLE : ERROR_IN_DOUBT,
-                     "it answered HTTP %ld", posting->answer.status);
+                     "it answered HTTP %ld", call->answer.status);
 }
 
-static bool post_json(Posting *posting, const json_t *json, Error *err)
+static bool post_json(WebhookCall *call, const json_t *json, Error *err)
 {
     g_autofree char *body = json_dumps(json, JSON_COMPACT);
     g_assert(body);
-    return post(posting, bytes_of_string(body), err);
+    return post(call, bytes_of_string(body), err);
 }
 
 bool webhook_post(const NotifierConfig *webhook, HttpClient *http, const char *id,
                   const void *message, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Posting posting = {webhook, http, arena, .url = webhook->url};
+    WebhookCall call = {webhook, http, arena, .url = webhook->url};
     Bytes body = proto_json_format(arena, message, PROTO_JSON_CLI);
     const char *time = arena_printf(arena, "%" PRId64, clock_now_us() / SECOND_US);
-    add_header(&posting, "webhook-id", id);
-    add_header(&posting, "webhook-timestamp", time);
+    add_header(&call, "webhook-id", id);
+    add_header(&call, "webhook-timestamp", time);
     if (webhook->secret) {
         const char *content = arena_printf(arena, "%s.%s.%s", id, time, (const char *)body.data);
-        add_header(&posting, "webhook-signature",
+        add_header(&call, "webhook-signature",
                    arena_printf(arena, "v1,%s", sign(arena, webhook->key, content)));
     }
     for (size_t i = 0; i < webhook->headers.count; i++)
-        add_header(&posting, webhook->headers.items[i].name, webhook->headers.items[i].value);
-    return post(&posting, body, err);
+        add_header(&call, webhook->headers.items[i].name, webhook->headers.items[i].value);
+    return post(&call, body, err);
 }
 
 static const char *heading_of(Arena *arena, const Notice *notice)
@@ -115,9 +115,9 @@ static const char *escape_for_slack(Arena *arena, const char *text)
 }
 
 /* The words are plain_text, so that no markup is read. `text` is only for push notifications. */
-static bool send_to_slack(Posting *posting, const Notice *notice, Error *err)
+static bool send_to_slack(WebhookCall *call, const Notice *notice, Error *err)
 {
-    Arena *arena = posting->arena;
+    Arena *arena = call->arena;
     const char *heading = heading_of(arena, notice);
     json_t *blocks = json_pack(
         "[{ss s{ss ss sb}}]", "type", "section", "text", "type", "plain_text", "text",
@@ -130,7 +130,7 @@ static bool send_to_slack(Posting *posting, const Notice *notice, Error *err)
                                                 "verbatim", true));
     g_autoptr(json_t) message = json_pack("{ss sb sb so}", "text", escape_for_slack(arena, heading),
                                           "mrkdwn", false, "unfurl_links", false, "blocks", blocks);
-    return post_json(posting, message, err);
+    return post_json(call, message, err);
 }
 
 static const char *signed_dingtalk_url(Arena *arena, const NotifierConfig *robot)
@@ -144,18 +144,18 @@ static const char *signed_dingtalk_url(Arena *arena, const NotifierConfig *robot
 
 /* A text message has no markup, and mentions only those whom `at` names. A refusal has status 200.
  */
-static bool send_to_dingtalk(Posting *posting, const Notice *notice, Error *err)
+static bool send_to_dingtalk(WebhookCall *call, const Notice *notice, Error *err)
 {
-    Arena *arena = posting->arena;
-    if (posting->notifier->secret)
-        posting->url = signed_dingtalk_url(arena, posting->notifier);
+    Arena *arena = call->arena;
+    if (call->notifier->secret)
+        call->url = signed_dingtalk_url(arena, call->notifier);
     const char *content =
         join_lines(arena, heading_of(arena, notice), join_lines(arena, notice->text, notice->link));
     g_autoptr(json_t) message = json_pack("{ss s{ss} s{sb}}", "msgtype", "text", "text", "content",
                                           content, "at", "isAtAll", false);
-    if (!post_json(posting, message, err))
+    if (!post_json(call, message, err))
         return false;
-    g_autoptr(json_t) answer = json_loads((const char *)posting->answer.body.data, 0, NULL);
+    g_autoptr(json_t) answer = json_loads((const char *)call->answer.body.data, 0, NULL);
     json_int_t code = 0;
     const char *reason = "";
     if (json_unpack(answer, "{sI s?s}", "errcode", &code, "errmsg", &reason) != 0)
@@ -168,14 +168,14 @@ bool notifier_send(const NotifierConfig *notifier, HttpClient *http, const Notic
                    Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Posting posting = {notifier, http, arena, .url = notifier->url};
+    WebhookCall call = {notifier, http, arena, .url = notifier->url};
     switch (notifier->type) {
     case NOTIFIER_WEBHOOK:
         return webhook_post(notifier, http, notice->id, notice, err);
     case NOTIFIER_SLACK:
-        return send_to_slack(&posting, notice, err);
+        return send_to_slack(&call, notice, err);
     case NOTIFIER_DINGTALK:
-        return send_to_dingtalk(&posting, notice, err);
+        return send_to_dingtalk(&call, notice, err);
     case NOTIFIER_EMAIL:
         return email_send(notifier,
                           &(Email){notice->id, timestamp_to_us(notice->time),

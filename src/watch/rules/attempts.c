@@ -27,11 +27,11 @@ static Traits traits_in(const RuleConfig *rule, const Letter *letter, const Orig
     return is_untraceable ? traits_of(message, BYTES(""), place) : traits;
 }
 
-Evidence evidence_of(const RuleConfig *rule, const Letter *letter)
+LoopEvidence loop_evidence_of(const RuleConfig *rule, const Letter *letter)
 {
-    Evidence evidence = {.own_key = letter_key(letter->id),
-                         .previous_key =
-                             *letter->previous_id ? letter_key(letter->previous_id) : 0};
+    LoopEvidence evidence = {.own_key = letter_key(letter->id),
+                             .previous_key =
+                                 *letter->previous_id ? letter_key(letter->previous_id) : 0};
     if (!letter->message)
         return evidence;
     Bytes body = message_body(letter->message);
@@ -46,7 +46,7 @@ Evidence evidence_of(const RuleConfig *rule, const Letter *letter)
     return evidence;
 }
 
-size_t evidence_keys(const Evidence *evidence, int64_t keys[EVIDENCE_KEYS_MAX])
+size_t loop_evidence_keys(const LoopEvidence *evidence, int64_t keys[EVIDENCE_KEYS_MAX])
 {
     const Traits *arrived = &evidence->arrived;
     const Traits *sent = &evidence->sent;
@@ -82,7 +82,7 @@ int64_t rule_memory_us(const RuleConfig *rule)
 }
 
 /* The attempts that need no guess. */
-static uint32_t known_sends(const Letter *letter, const Evidence *evidence,
+static uint32_t known_sends(const Letter *letter, const LoopEvidence *evidence,
                             const LoopMemory *memory)
 {
     const LoopRecord *previous =
@@ -92,7 +92,7 @@ static uint32_t known_sends(const Letter *letter, const Evidence *evidence,
 
 /* NULL when its replay count is all there is to know. */
 static const LoopRecord *count_sends(const RuleConfig *rule, const Letter *letter,
-                                     const Evidence *evidence, LoopMemory *memory)
+                                     const LoopEvidence *evidence, LoopMemory *memory)
 {
     int64_t arrived_us = timestamp_to_us(letter->receive_time);
     uint32_t known = known_sends(letter, evidence, memory);
@@ -118,7 +118,7 @@ static const LoopRecord *count_sends(const RuleConfig *rule, const Letter *lette
     return own;
 }
 
-Decision rule_decide(const RuleConfig *rule, const Letter *letter, const Evidence *evidence,
+Decision rule_decide(const RuleConfig *rule, const Letter *letter, const LoopEvidence *evidence,
                      LoopMemory *memory, int64_t now_us)
 {
     /* A doubtful letter may be a second copy of a return, and is not counted. */
@@ -129,7 +129,7 @@ Decision rule_decide(const RuleConfig *rule, const Letter *letter, const Evidenc
         return (Decision){VERDICT_WAIT, own->time_us - now_us};
 
     uint32_t sends = own ? own->sends : letter->replay_count;
-    /* That wait does not age it. */
+    /* That wait does not count towards max_age. */
     int64_t waited_us = own ? own->time_us - timestamp_to_us(letter->receive_time) : 0;
     Verdict verdict =
         rule_judge(rule, letter, sends, now_us - (int64_t)((double)waited_us * (1 + RULE_JITTER)));

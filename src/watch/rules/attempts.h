@@ -13,11 +13,11 @@ typedef struct {
     Traits sent;    /* In the rule's target, and patched. */
     int64_t own_key;
     int64_t previous_key; /* Of the letter whose replay died as this one, or 0. */
-} Evidence;
+} LoopEvidence;
 
-Evidence evidence_of(const RuleConfig *rule, const Letter *letter);
+LoopEvidence loop_evidence_of(const RuleConfig *rule, const Letter *letter);
 /* Writes the keys of the records that rule_decide may read, and returns how many. */
-size_t evidence_keys(const Evidence *evidence, int64_t keys[EVIDENCE_KEYS_MAX]);
+size_t loop_evidence_keys(const LoopEvidence *evidence, int64_t keys[EVIDENCE_KEYS_MAX]);
 
 typedef struct {
     Verdict verdict;
@@ -26,7 +26,7 @@ typedef struct {
 
 /* Notes the letter in `memory`, and with VERDICT_ACT its send. The letter needs its id and its
  * time of receipt. */
-Decision rule_decide(const RuleConfig *rule, const Letter *letter, const Evidence *evidence,
+Decision rule_decide(const RuleConfig *rule, const Letter *letter, const LoopEvidence *evidence,
                      LoopMemory *memory, int64_t now_us);
 /* How long a record must outlast its last change. */
 int64_t rule_memory_us(const RuleConfig *rule);

@@ -24,7 +24,7 @@ enum {
 #define WAIT_STEP_US (100 * MILLISECOND_US)
 
 typedef struct {
-    Shift *shift;
+    ChoreContext *context;
     Db *db;
     Arena *arena;
     const RuleConfig *rule; /* NULL for the letters that were paired. */
@@ -33,41 +33,41 @@ typedef struct {
     RuleCounts counts;
     LoopMemory *memory;
     Matches *later; /* Letters to be judged again. */
-} Turn;
+} RuleRun;
 
 static bool makes_jobs(const RuleConfig *rule)
 {
     return rule && rule->send && !rule->send->webhook;
 }
 
-static void note_decision(Turn *turn, const Letter *letter, Decision decision)
+static void note_decision(RuleRun *run, const Letter *letter, Decision decision)
 {
-    RuleCounts *counts = &turn->counts;
+    RuleCounts *counts = &run->counts;
     Match match = {id_of(letter->id), letter->revision};
     counts->too_old += decision.verdict == VERDICT_TOO_OLD;
     counts->unsendable += decision.verdict == VERDICT_UNSENDABLE;
     if (decision.verdict == VERDICT_EXHAUSTED)
-        ARENA_APPEND(turn->arena, counts->exhausted_causes, counts->exhausted,
+        ARENA_APPEND(run->arena, counts->exhausted_causes, counts->exhausted,
                      cause_id_of(letter->cause_id));
     if (decision.verdict == VERDICT_WAIT)
-        matches_add(turn->later, turn->rule->name,
+        matches_add(run->later, run->rule->name,
                     (decision.wait_us / WAIT_STEP_US + 1) * WAIT_STEP_US, match);
     if (decision.verdict == VERDICT_ACT)
-        ARENA_APPEND(turn->arena, turn->chosen, turn->chosen_count, match);
+        ARENA_APPEND(run->arena, run->chosen, run->chosen_count, match);
 }
 
-static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *arena, Error *err)
+static bool judge_letters(RuleRun *run, Letter **letters, size_t count, Arena *arena, Error *err)
 {
-    const RuleConfig *rule = turn->rule;
+    const RuleConfig *rule = run->rule;
     size_t sendable = makes_jobs(rule) ? count : 0;
-    Evidence *evidence = ARENA_NEW(arena, Evidence, sendable);
+    LoopEvidence *evidence = ARENA_NEW(arena, LoopEvidence, sendable);
     int64_t *keys = ARENA_NEW(arena, int64_t, sendable * EVIDENCE_KEYS_MAX);
     size_t key_count = 0;
     for (size_t i = 0; i < sendable; i++) {
-        evidence[i] = evidence_of(rule, letters[i]);
-        key_count += evidence_keys(&evidence[i], keys + key_count);
+        evidence[i] = loop_evidence_of(rule, letters[i]);
+        key_count += loop_evidence_keys(&evidence[i], keys + key_count);
     }
-    if (!loop_memory_load(turn->db, turn->memory, keys, key_count, err))
+    if (!loop_memory_load(run->db, run->memory, keys, key_count, err))
         return false;
 
     int64_t now_us = clock_now_us();
@@ -76,27 +76,27 @@ static bool judge_letters(Turn *turn, Letter **letters, size_t count, Arena *are
         /* A reload may have narrowed the rule since it matched. */
         if (!query_matches(rule->query, letter))
             continue;
-        note_decision(turn, letter,
+        note_decision(run, letter,
                       makes_jobs(rule)
-                          ? rule_decide(rule, letter, &evidence[i], turn->memory, now_us)
+                          ? rule_decide(rule, letter, &evidence[i], run->memory, now_us)
                           : (Decision){.verdict = rule_judge(rule, letter, 0, now_us)});
     }
     return true;
 }
 
-static void match_again(Turn *turn, Letter **letters, size_t count)
+static void match_again(RuleRun *run, Letter **letters, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        matches_try_rules(turn->later, id_of(letters[i]->id), letters[i], NULL, 0);
+        matches_try_rules(run->later, id_of(letters[i]->id), letters[i], NULL, 0);
 }
 
 /* Goes through the letters that have not changed since they matched, a few at a time. */
-static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
+static bool consider(RuleRun *run, const Match *matches, size_t count, Error *err)
 {
     /* Nothing may change between judging a letter and acting on it. A webhook's letters are locked
      * later, when each is claimed. */
-    bool acts_now = turn->rule && !turn->rule->compensate.webhook;
-    if (acts_now && !matches_lock(turn->db, matches, count, err))
+    bool acts_now = run->rule && !run->rule->compensate.webhook;
+    if (acts_now && !matches_lock(run->db, matches, count, err))
         return false;
     for (size_t loaded = 0; count > 0; matches += loaded, count -= loaded) {
         g_autoptr(Arena) arena = arena_new();
@@ -105,38 +105,38 @@ static bool consider(Turn *turn, const Match *matches, size_t count, Error *err)
         Letter **letters = ARENA_NEW(arena, Letter *, wanted);
         for (size_t i = 0; i < wanted; i++)
             ids[i] = matches[i].letter;
-        if (!letters_load(turn->db, ids, wanted, LOAD_BYTES, arena, letters, &loaded, err))
+        if (!letters_load(run->db, ids, wanted, LOAD_BYTES, arena, letters, &loaded, err))
             return false;
         size_t kept = 0;
         for (size_t i = 0; i < loaded; i++)
             if (letters[i] && letters[i]->revision == matches[i].revision &&
                 letters[i]->state == STATE__STATE_OPEN)
                 letters[kept++] = letters[i];
-        if (!turn->rule)
-            match_again(turn, letters, kept);
-        else if (!judge_letters(turn, letters, kept, arena, err))
+        if (!run->rule)
+            match_again(run, letters, kept);
+        else if (!judge_letters(run, letters, kept, arena, err))
             return false;
     }
     return true;
 }
 
-static PlanReplayRequest *job_request(const Turn *turn)
+static PlanReplayRequest *job_request(const RuleRun *run)
 {
-    const SendConfig *send = turn->rule->send;
-    Arena *arena = turn->arena;
+    const SendConfig *send = run->rule->send;
+    Arena *arena = run->arena;
     PlanReplayRequest *request = PROTO_NEW(arena, plan_replay_request);
-    for (size_t i = 0; i < turn->chosen_count; i++)
+    for (size_t i = 0; i < run->chosen_count; i++)
         ARENA_APPEND(arena, request->letter_ids, request->n_letter_ids,
-                     id_format(arena, turn->chosen[i].letter));
+                     id_format(arena, run->chosen[i].letter));
     /* The rule's attempts are the limit. */
     ARENA_APPEND(arena, request->include, request->n_include, INCLUSION__INCLUSION_OVER_LIMIT);
-    for (size_t i = 0; i < turn->rule->inclusion_count; i++)
-        ARENA_APPEND(arena, request->include, request->n_include, turn->rule->inclusions[i]);
+    for (size_t i = 0; i < run->rule->inclusion_count; i++)
+        ARENA_APPEND(arena, request->include, request->n_include, run->rule->inclusions[i]);
     request->to = send->to ? send->to : "";
     request->broker = send->broker ? send->broker : "";
-    request->note = turn->rule->action == ACTION_COMPENSATE ? "compensation" : "";
+    request->note = run->rule->action == ACTION_COMPENSATE ? "compensation" : "";
     request->repair = PROTO_NEW(arena, repair);
-    request->repair->patch = turn->rule->patch;
+    request->repair->patch = run->rule->patch;
     request->repair->fixer = send->fixer ? send->fixer : "";
     request->pace = PROTO_NEW(arena, pace);
     request->pace->rate = send->rate;
@@ -146,69 +146,69 @@ static PlanReplayRequest *job_request(const Turn *turn)
     return request;
 }
 
-static bool start_job(Turn *turn, Error *err)
+static bool start_job(RuleRun *run, Error *err)
 {
-    PlanOrder order = {turn->shift->config, job_request(turn), turn->rule->actor};
-    RuleCounts *counts = &turn->counts;
+    PlanOrder order = {run->context->config, job_request(run), run->rule->actor};
+    RuleCounts *counts = &run->counts;
     Plan *plan = NULL;
     uint64_t planned = 0;
-    if (replay_submit(&order, turn->db, turn->arena, &plan, err)) {
+    if (replay_submit(&order, run->db, run->arena, &plan, err)) {
         planned = plan->total;
         counts->job = id_of(plan->job_id);
         counts->error = plan->n_omissions > 0 ? plan->omissions[0]->text : NULL;
     } else if (err->code == ERROR_INVALID || err->code == ERROR_TOO_LARGE) {
         /* It would be refused again, and hold up every later letter. */
-        counts->error = arena_strdup(turn->arena, err->message);
+        counts->error = arena_strdup(run->arena, err->message);
     } else {
         return false;
     }
-    counts->unsendable += turn->chosen_count - planned;
+    counts->unsendable += run->chosen_count - planned;
     return true;
 }
 
-static bool discard(Turn *turn, Error *err)
+static bool discard(RuleRun *run, Error *err)
 {
-    Triage triage = {&triage_discard, id_new(clock_now_us()), turn->rule->actor, turn->rule->match,
+    Triage triage = {&triage_discard, id_new(clock_now_us()), run->rule->actor, run->rule->match,
                      ""};
-    Id *ids = ARENA_NEW(turn->arena, Id, turn->chosen_count);
-    for (size_t i = 0; i < turn->chosen_count; i++)
-        ids[i] = turn->chosen[i].letter;
+    Id *ids = ARENA_NEW(run->arena, Id, run->chosen_count);
+    for (size_t i = 0; i < run->chosen_count; i++)
+        ids[i] = run->chosen[i].letter;
     size_t changed = 0;
-    if (!triage_apply(turn->db, &triage, ids, turn->chosen_count, &changed, err))
+    if (!triage_apply(run->db, &triage, ids, run->chosen_count, &changed, err))
         return false;
-    turn->counts.done = changed;
+    run->counts.done = changed;
     return true;
 }
 
-static bool act(Turn *turn, Error *err)
+static bool act(RuleRun *run, Error *err)
 {
-    if (turn->chosen_count == 0)
+    if (run->chosen_count == 0)
         return true;
-    if (makes_jobs(turn->rule))
-        return start_job(turn, err);
-    if (turn->rule->action == ACTION_DISCARD)
-        return discard(turn, err);
-    return compensations_add(turn->db, turn->rule->name, turn->chosen, turn->chosen_count, err);
+    if (makes_jobs(run->rule))
+        return start_job(run, err);
+    if (run->rule->action == ACTION_DISCARD)
+        return discard(run, err);
+    return compensations_add(run->db, run->rule->name, run->chosen, run->chosen_count, err);
 }
 
-static bool remember(Turn *turn, Error *err)
+static bool remember(RuleRun *run, Error *err)
 {
-    return matches_write(turn->db, turn->later, err) &&
-           (!makes_jobs(turn->rule) ||
-            loop_memory_save(turn->db, turn->memory, rule_memory_us(turn->rule), err));
+    return matches_write(run->db, run->later, err) &&
+           (!makes_jobs(run->rule) ||
+            loop_memory_save(run->db, run->memory, rule_memory_us(run->rule), err));
 }
 
-static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
+static bool run_rule(ChoreContext *context, Db *db, const char *name, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(LoopMemory) memory = loop_memory_new();
-    Turn turn = {shift,
-                 db,
-                 arena,
-                 .rule = rule_named(&shift->latest->rules, name),
-                 .memory = memory,
-                 .later = matches_new(arena, shift->latest)};
-    size_t limit = makes_jobs(turn.rule) ? JOB_LETTERS : CHANGE_LETTERS;
+    RuleRun run = {context,
+                   db,
+                   arena,
+                   .rule = rule_named(&context->latest->rules, name),
+                   .memory = memory,
+                   .later = matches_new(arena, context->latest)};
+    size_t limit = makes_jobs(run.rule) ? JOB_LETTERS : CHANGE_LETTERS;
     bool claimed = false;
     Match *matches = NULL;
     size_t count = 0;
@@ -217,28 +217,28 @@ static bool take_turn(Shift *shift, Db *db, const char *name, Error *err)
     if (!claimed)
         return true;
     if (!matches_take(db, name, limit, arena, &matches, &count, err) ||
-        !consider(&turn, matches, count, err) || !remember(&turn, err) || !act(&turn, err))
+        !consider(&run, matches, count, err) || !remember(&run, err) || !act(&run, err))
         return false;
-    shift->more |= count >= limit;
-    turn.counts.rest_us = count < limit && turn.chosen_count > 0 ? REST_US : 0;
-    return rule_record(db, name, &turn.counts, err) &&
+    context->more |= count >= limit;
+    run.counts.rest_us = count < limit && run.chosen_count > 0 ? REST_US : 0;
+    return rule_record(db, name, &run.counts, err) &&
            WITH_FAILPOINTS("rule.commit", db_commit(db, err), err);
 }
 
-bool run_due_rules(Shift *shift, Error *err)
+bool run_due_rules(ChoreContext *context, Error *err)
 {
-    if (shift->latest->rules.count == 0)
+    if (context->latest->rules.count == 0)
         return true;
-    TextList names = NAMES_OF(shift->arena, shift->latest->rules);
-    ARENA_APPEND(shift->arena, names.items, names.count, RULE_FOR_PAIRED);
-    bool *due = ARENA_NEW(shift->arena, bool, names.count);
+    TextList names = NAMES_OF(context->arena, context->latest->rules);
+    ARENA_APPEND(context->arena, names.items, names.count, RULE_FOR_PAIRED);
+    bool *due = ARENA_NEW(context->arena, bool, names.count);
     g_autoptr(Db) db = NULL;
-    if (!store_acquire(shift->store, &db, err) || !rules_find_due(db, names, due, err))
+    if (!store_acquire(context->store, &db, err) || !rules_find_due(db, names, due, err))
         return false;
     /* One rule's trouble must not stop the others. */
     bool all_done = true;
     for (size_t i = 0; i < names.count; i++) {
-        if (due[i] && !take_turn(shift, db, names.items[i], err))
+        if (due[i] && !run_rule(context, db, names.items[i], err))
             all_done = error_wrap(err, "rule %s", names.items[i]);
         db_rollback(db);
     }

@@ -107,7 +107,7 @@ static void run(World *world)
 {
     g_autoptr(LoopMemory) memory = loop_memory_new();
     for (Due *due; (due = g_queue_pop_head(&world->due));) {
-        Evidence evidence = evidence_of(&world->rule, due->letter);
+        LoopEvidence evidence = loop_evidence_of(&world->rule, due->letter);
         Decision decision = rule_decide(&world->rule, due->letter, &evidence, memory, due->due_us);
         if (decision.verdict == VERDICT_ACT) {
             consume(world, due);
@@ -310,14 +310,14 @@ static void a_send_is_remembered_in_its_target_and_a_letter_counts_once(void **s
     add_payments(world, (Payment){.body = loops[0]}, 1, 0, 0);
     Letter *letter = ((Due *)g_queue_pop_head(&world->due))->letter;
     g_autoptr(LoopMemory) memory = loop_memory_new();
-    Evidence evidence = evidence_of(&world->rule, letter);
+    LoopEvidence evidence = loop_evidence_of(&world->rule, letter);
     /* Its second part has it judged again. */
     for (int64_t seconds = 1; seconds <= 2; seconds++)
         rule_decide(&world->rule, letter, &evidence, memory, START_US + seconds * SECOND_US);
 
     assert_int_equal(loop_recount(memory, &evidence.arrived, START_US + MINUTE_US), 0);
     letter->origin->queue = "slow-lane";
-    evidence = evidence_of(&world->rule, letter);
+    evidence = loop_evidence_of(&world->rule, letter);
     assert_int_equal(loop_recount(memory, &evidence.arrived, START_US + MINUTE_US), 1);
 }
 

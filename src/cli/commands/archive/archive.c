@@ -45,7 +45,7 @@ static bool show_run(Cli *cli, const ArchiveRun *run, const RunArchiveResponse *
     return true;
 }
 
-/* It does what the config would have done by itself, so a script needs no --yes. */
+/* It only does early what the server would do anyway, so a script needs no --yes. */
 static bool run_run(Cli *cli, Error *err)
 {
     RunArchiveRequest request = RUN_ARCHIVE_REQUEST__INIT;

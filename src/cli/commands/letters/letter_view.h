@@ -3,4 +3,4 @@
 #include "cli/terminal/output.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 
-void case_file_print(Output *out, const GetLetterResponse *found);
+void letter_print(Output *out, const GetLetterResponse *found);

@@ -2,6 +2,7 @@
  * share. */
 #pragma once
 #include "cli/client/client.h"
+#include "config/config.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 
 /* client_call for DeadLetterService. */
@@ -35,3 +36,7 @@ const char *reason_text(Arena *arena, Reason reason);
 /* Such as "open" or "open, doubtful". */
 const char *state_text(Arena *arena, const Letter *letter);
 Style state_style(State state);
+
+/* One argument is the query as it stands. Among several, one with blanks gets back the quotes that
+ * the shell took: `a phrase` is "a phrase", and `header.name:Ann Lee` is header.name:"Ann Lee". */
+const char *query_from_words(Arena *arena, TextList words);

@@ -27,7 +27,7 @@ static bool run_show(Cli *cli, Error *err)
         output_json(cli->out, letter);
     } else {
         letter_restore_exact_texts(letter);
-        case_file_print(cli->out, found);
+        letter_print(cli->out, found);
     }
     return true;
 }

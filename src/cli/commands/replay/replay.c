@@ -32,7 +32,7 @@ static bool confirm(Cli *cli, Plan *plan, Error *err)
            error_set(err, ERROR_CANCELLED, "cancelled; nothing was changed");
 }
 
-/* A plan that this cannot reach expires by itself. */
+/* If the server cannot be told to cancel the plan, it expires by itself. */
 static bool abandon(Cli *cli, const Plan *plan)
 {
     CancelJobRequest request = CANCEL_JOB_REQUEST__INIT;
@@ -78,7 +78,7 @@ static bool run_replay(Cli *cli, Error *err)
         return true;
     if (request->dry_run)
         return input_confirm(cli, "", err);
-    /* Nothing is sent by a plan that could not be shown. */
+    /* If the plan could not be printed, do not start it. */
     if (output_flush(cli->out, err) && confirm(cli, plan, err))
         return start(cli, plan, err);
     abandon(cli, plan);
