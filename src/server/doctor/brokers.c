@@ -165,7 +165,7 @@ static void check_drain(BrokerCheck *check, const DrainConfig *drain)
     Drain *status = read_status(check, drain, subject);
     add_facts(status, &facts);
     judge_state(subject, status);
-    /* Only for a stopped drain: one that runs or is down reports this in its own status. */
+    /* Skipped if the drain runs, or if its status already shows this error. */
     if (facts.problem && status->replicas == 0 &&
         !(status->state == DRAIN_STATE__DRAIN_STATE_DOWN &&
           g_str_equal(status->last_error, facts.problem)))

@@ -77,7 +77,7 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, bool *more, Err
         g_string_append_c(text, '\n');
     }
     output_clear_status(cli->messages);
-    /* Not through the terminal's escaping: an export must keep the exact bytes. */
+    /* Escaped only on a terminal: a file gets the exact bytes. */
     if (cli->out->is_terminal)
         output_styled(cli->out, STYLE_PLAIN, "%s", text->str);
     else
