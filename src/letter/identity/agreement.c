@@ -124,7 +124,10 @@ Agreement letters_agree(const Letter *one, const Letter *other)
         return share_identity ? AGREEMENT_UNSURE : AGREEMENT_NONE;
     /* If only one has an id, the other may be another message, which had none. */
     bool has_lone_id = !share_identity && a->id.len + b->id.len > 0;
+    /* A copy of unknown origin may be another queue's message with the same body. */
+    bool has_lone_queue = !share_identity && !g_str_equal(one->origin->queue, other->origin->queue);
     bool has_lone_broker = !g_str_equal(one->origin->broker, other->origin->broker);
-    return has_lone_id || has_lone_broker || circumstances_differ(one, other) ? AGREEMENT_UNSURE
-                                                                              : AGREEMENT_FULL;
+    return has_lone_id || has_lone_queue || has_lone_broker || circumstances_differ(one, other)
+               ? AGREEMENT_UNSURE
+               : AGREEMENT_FULL;
 }

@@ -115,7 +115,7 @@ def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, 
             rival.execute("SET deadlock_timeout = '1h'")
             rival.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
             sent.append(f"m-{len(sent)}")
-            amqp.send(dead, message_id=sent[-1])
+            amqp.send(dead, b"not the reported message", message_id=sent[-1])
             wait_until(lambda: blocked_statements(database), "the write to wait")
             rival.execute("LOCK TABLE dedupe IN EXCLUSIVE MODE")
         return "deadlock detected" in postgres.log()[logged:]

@@ -13,7 +13,8 @@ static void parts_agree_on_all_that_both_state_or_not_at_all(void **state)
     } rows[] = {
         {"", "", AGREEMENT_FULL},
         {"id=m correlation=a", "id=m", AGREEMENT_FULL},
-        {"queue=", "consumer=ledger key=k", AGREEMENT_FULL},
+        {"", "consumer=ledger key=k", AGREEMENT_FULL},
+        {"id=m queue=", "id=m", AGREEMENT_FULL},
         {"id=m offset=7", "offset=7", AGREEMENT_FULL},
         {"h.account=7", "n.account=7 h.other=x", AGREEMENT_FULL},
         {"h.traceparent=a n.x-retry-count=1", "h.traceparent=b n.x-retry-count=2", AGREEMENT_FULL},
@@ -30,6 +31,7 @@ static void parts_agree_on_all_that_both_state_or_not_at_all(void **state)
         {"type=pay", "type=refund", AGREEMENT_NONE},
         {"id=m", "", AGREEMENT_UNSURE},
         {"", "broker=", AGREEMENT_UNSURE},
+        {"", "queue=", AGREEMENT_UNSURE},
         {"id=m h.account=a", "id=m h.account=b", AGREEMENT_UNSURE},
         {"offset=7", "offset=7 body=10.0", AGREEMENT_UNSURE},
         {"consumer=ledger", "consumer=mail", AGREEMENT_UNSURE},

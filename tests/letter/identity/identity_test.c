@@ -162,7 +162,8 @@ static void halves_pair_one_to_one_and_a_near_miss_is_doubtful(void **state)
 {
     static const Story stories[] = {
         {{":", ":from=dead"}, "o+"},
-        {{":from=dead queue=", ":"}, "o+"},
+        {{":from=dead queue=", ":"}, "o ?"},
+        {{":id=m from=dead queue=", ":id=m"}, "o+"},
         {{":", ":", ":from=dead", ":from=dead", ":from=dead"}, "o+ o+ o"},
         {{":correlation=a", ":from=dead correlation=b", ":from=dead correlation=a"}, "o+ o"},
         {{":correlation=a", ":from=dead correlation=b"}, "o o"},
