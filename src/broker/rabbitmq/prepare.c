@@ -3,7 +3,6 @@
 
 #include "broker/rabbitmq/rabbitmq.h"
 #include "broker/rabbitmq/settings.h"
-#include "letter/header.h"
 
 #include <amqp.h>
 #include <string.h>

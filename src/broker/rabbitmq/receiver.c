@@ -3,7 +3,6 @@
 #include "broker/rabbitmq/receiver.h"
 
 #include "base/clock.h"
-#include "broker/rabbitmq/amqp/table.h"
 #include "broker/rabbitmq/delivery.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "broker/rabbitmq/stream/peek.h"

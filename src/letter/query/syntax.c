@@ -3,8 +3,6 @@
 
 #include "letter/field.h"
 
-#include "letter/query/query.h"
-
 #include <string.h>
 
 /* Chat programs and Chinese keyboards turn straight quotes into these. */

@@ -177,8 +177,8 @@ static bool load_samples(PlanReview *review, Error *err)
     if (id_is_set(selection->refused_sample))
         ids[count++] = selection->refused_sample;
     return !review->plan->repair || count == 0 ||
-           reader_load(selection->reader, ids, count, SAMPLE_BYTES, review->arena,
-                       review->samples, &review->sample_count, err);
+           reader_load(selection->reader, ids, count, SAMPLE_BYTES, review->arena, review->samples,
+                       &review->sample_count, err);
 }
 
 static void add_samples(PlanReview *review)

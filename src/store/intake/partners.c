@@ -2,7 +2,6 @@
  * letter/identity/pairing.h decide, and notes which of them wait no longer. */
 #include "store/intake/batch.h"
 
-#include "base/clock.h"
 #include "base/digest.h"
 #include "letter/identity/pairing.h"
 #include "store/letters/hashes.h"

@@ -1,7 +1,6 @@
 /* store/watch/rules.c: the table `rule`. */
 #include "store/watch/rules.h"
 
-#include "base/clock.h"
 #include "store/watch/names.h"
 
 bool rules_find_due(Db *db, TextList names, bool *due, Error *err)
