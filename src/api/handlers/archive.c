@@ -1,6 +1,7 @@
 /* api/handlers/archive.c: listing, running and verifying the archive. */
 #include "api/handlers/handlers.h"
 
+#include "api/services.h"
 #include "archive/files.h"
 #include "archive/format/manifest.h"
 #include "archive/run.h"

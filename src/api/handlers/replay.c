@@ -1,6 +1,7 @@
 /* api/handlers/replay.c: plans and jobs. Workers hear of every change through the store. */
 #include "api/handlers/handlers.h"
 
+#include "api/services.h"
 #include "base/failpoint.h"
 #include "job/pace.h"
 #include "replay/plan/plan.h"
