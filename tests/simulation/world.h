@@ -71,7 +71,7 @@ Payment *payment_of(World *world, const Message *message);
 
 /* consumers.c */
 void consumers_choose_habits(World *world);
-void consumers_produce(World *world, int payment);
+void consumers_produce(World *world, int number);
 /* The broker has taken it for the queue. */
 void consumers_publish(World *world, const Message *message);
 
