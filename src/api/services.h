@@ -4,7 +4,7 @@
 #include "archive/archiver.h"
 #include "config/config.h"
 #include "ingest/ingest.h"
-#include "watch/scraper.h"
+#include "watch/metrics_page.h"
 
 struct Services {
     const Config *config;

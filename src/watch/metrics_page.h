@@ -1,4 +1,4 @@
-/* watch/scraper.h: the page at /metrics: this replica's counters, and the store's gauges. */
+/* watch/metrics_page.h: the page at /metrics: this replica's counters, and the store's gauges. */
 #pragma once
 #include "base/bytes.h"
 #include "config/live.h"

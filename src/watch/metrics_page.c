@@ -1,5 +1,5 @@
-/* watch/scraper.c: the page needs no token, so the store is asked at most once a second. */
-#include "watch/scraper.h"
+/* watch/metrics_page.c: the page needs no token, so the store is asked at most once a second. */
+#include "watch/metrics_page.h"
 
 #include "base/clock.h"
 #include "base/thread.h"
