@@ -12,6 +12,6 @@ struct Services {
     Ingest *ingest;
     LiveConfig *live;
     Telemetry telemetry;
-    Scraper *scraper;
+    MetricsPage *metrics_page;
     Archiver *archiver;
 };

@@ -53,7 +53,7 @@ typedef struct {
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */
     bool target_full;   /* It failed because the target takes no more for now. */
-} Parcel;
+} Publication;
 
 typedef enum {
     FACT_UNKNOWN,
@@ -116,11 +116,12 @@ struct BrokerDriver {
                     Message *message, TextList *losses);
 
     bool (*publisher_open)(const BrokerConfig *broker, Publisher **out, Error *err);
-    /* Publishes in order, pipelined, and gives every parcel its outcome; one bad parcel does not
-     * fail the others. It never sends twice what the broker may have. False means that the broker
-     * is out of reach: the outcomes still count, and the publisher can only be closed. A publisher
-     * may lie idle for any time between calls. */
-    bool (*publish)(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+    /* Publishes in order, pipelined, and gives every publication its outcome; one bad publication
+     * does not fail the others. It never sends twice what the broker may have. False means that the
+     * broker is out of reach: the outcomes still count, and the publisher can only be closed. A
+     * publisher may lie idle for any time between calls. */
+    bool (*publish)(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                    Error *err);
     /* Creates nothing. */
     bool (*inspect)(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
@@ -129,7 +130,8 @@ struct BrokerDriver {
     /* Who would get what is sent to the target, and whether it could come back. The answer holds
      * for every target of that name on which `target_has_own_key` agrees. It leaves nothing behind
      * on the broker. It may be NULL, where no target has a hazard. */
-    bool (*reach)(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err);
+    bool (*reach)(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
+                  Error *err);
     void (*publisher_close)(Publisher *publisher);
 };
 

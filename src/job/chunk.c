@@ -14,7 +14,7 @@ static bool has_died_again(const LetterStatus *status)
 
 bool chunk_may_claim(const ChunkItem *item, const LetterStatus *status)
 {
-    return item->fate == FATE_UNSENT && status && status->revision == item->revision &&
+    return item->result == SEND_UNSENT && status && status->revision == item->revision &&
            letter_allows(status, LETTER_CLAIMED);
 }
 
@@ -22,12 +22,12 @@ bool chunk_release_event(const ChunkItem *item, const LetterStatus *status, Id j
                          LetterEvent *out)
 {
     static const LetterEvent events[] = {
-        [FATE_UNSENT] = LETTER_NOT_SENT,         [FATE_PUBLISHED] = LETTER_PUBLISHED,
-        [FATE_FAILED] = LETTER_NOT_SENT,         [FATE_IN_DOUBT] = LETTER_PUBLISH_UNANSWERED,
-        [FATE_SKIPPED] = LETTER_NOT_SENT,        [FATE_UNREPAIRED] = LETTER_NOT_SENT,
-        [FATE_LOST] = LETTER_PUBLISH_UNANSWERED, [FATE_MAYBE_EVICTED] = LETTER_MAYBE_EVICTED,
+        [SEND_UNSENT] = LETTER_NOT_SENT,         [SEND_PUBLISHED] = LETTER_PUBLISHED,
+        [SEND_FAILED] = LETTER_NOT_SENT,         [SEND_IN_DOUBT] = LETTER_PUBLISH_UNANSWERED,
+        [SEND_SKIPPED] = LETTER_NOT_SENT,        [SEND_UNREPAIRED] = LETTER_NOT_SENT,
+        [SEND_LOST] = LETTER_PUBLISH_UNANSWERED, [SEND_MAYBE_EVICTED] = LETTER_MAYBE_EVICTED,
     };
-    *out = events[item->fate];
+    *out = events[item->result];
     return item->held && status && id_equal(status->job, job) && letter_allows(status, *out);
 }
 
@@ -41,17 +41,17 @@ static ItemResult count_in(uint64_t *count, FailureKind failure, const char *rea
 static ItemResult count_for_good(Job *job, const Chunk *chunk, const ChunkItem *item,
                                  const LetterStatus *status)
 {
-    bool may_be_sent = chunk->resend || (item->held && item->fate != FATE_UNSENT);
-    if (item->fate == FATE_PUBLISHED || (may_be_sent && has_died_again(status)))
+    bool may_be_sent = chunk->resend || (item->held && item->result != SEND_UNSENT);
+    if (item->result == SEND_PUBLISHED || (may_be_sent && has_died_again(status)))
         return count_in(&job->published, FAILURE_KIND__FAILURE_KIND_UNSPECIFIED, NULL);
-    if (item->fate == FATE_IN_DOUBT || item->fate == FATE_MAYBE_EVICTED)
+    if (item->result == SEND_IN_DOUBT || item->result == SEND_MAYBE_EVICTED)
         return count_in(&job->in_doubt, FAILURE_KIND__FAILURE_KIND_IN_DOUBT, item->detail);
-    if (item->fate == FATE_LOST || chunk->resend)
+    if (item->result == SEND_LOST || chunk->resend)
         return count_in(&job->in_doubt, FAILURE_KIND__FAILURE_KIND_IN_DOUBT, JOB_LOST_WORKER);
-    if (item->fate == FATE_FAILED)
+    if (item->result == SEND_FAILED)
         return count_in(&job->failed, FAILURE_KIND__FAILURE_KIND_FAILED, item->detail);
     job->skipped++;
-    if (item->fate == FATE_UNREPAIRED)
+    if (item->result == SEND_UNREPAIRED)
         return count_in(&job->unrepaired, FAILURE_KIND__FAILURE_KIND_UNREPAIRED, item->detail);
     return (ItemResult){0};
 }
@@ -60,12 +60,13 @@ ItemResult chunk_count(Job *job, const Chunk *chunk, const ChunkItem *item,
                        const LetterStatus *status)
 {
     /* A letter whose worker was lost is sent once more, and never a third time. */
-    bool is_undecided = item->fate == FATE_UNSENT || (item->fate == FATE_LOST && !chunk->resend);
+    bool is_undecided =
+        item->result == SEND_UNSENT || (item->result == SEND_LOST && !chunk->resend);
     bool can_retry = item->held && is_undecided && status && !has_died_again(status);
-    job->resent += item->held && chunk->resend && item->fate != FATE_UNSENT;
+    job->resent += item->held && chunk->resend && item->result != SEND_UNSENT;
     if (can_retry && job->state != JOB_STATE__JOB_STATE_CANCELLED)
         return (ItemResult){.is_pending = true};
-    if (can_retry && item->fate == FATE_UNSENT && !chunk->resend)
+    if (can_retry && item->result == SEND_UNSENT && !chunk->resend)
         return count_in(&job->cancelled, FAILURE_KIND__FAILURE_KIND_UNSPECIFIED, NULL);
     return count_for_good(job, chunk, item, status);
 }

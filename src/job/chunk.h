@@ -8,15 +8,15 @@
 #define JOB_MAYBE_EVICTED "its target was full, and may have dropped it to make room"
 
 typedef enum {
-    FATE_UNSENT, /* Not handed to the broker. Before the claim: it is to be sent. */
-    FATE_PUBLISHED,
-    FATE_FAILED,
-    FATE_IN_DOUBT,
-    FATE_SKIPPED,
-    FATE_UNREPAIRED,
-    FATE_LOST,          /* Its worker was lost, and with it the outcome. */
-    FATE_MAYBE_EVICTED, /* It was confirmed, by a target that is dropping messages. */
-} Fate;
+    SEND_UNSENT, /* Not handed to the broker. Before the claim: it is to be sent. */
+    SEND_PUBLISHED,
+    SEND_FAILED,
+    SEND_IN_DOUBT,
+    SEND_SKIPPED,
+    SEND_UNREPAIRED,
+    SEND_LOST,          /* Its worker was lost, and with it the outcome. */
+    SEND_MAYBE_EVICTED, /* It was confirmed, by a target that is dropping messages. */
+} SendResult;
 
 typedef struct {
     Id letter;
@@ -24,7 +24,7 @@ typedef struct {
     const Origin *target;
     SentDigest digest;
     Id once_per; /* Its value, when no other letter with that one may have been sent. */
-    Fate fate;
+    SendResult result;
     bool held;          /* Set by the claim. */
     const char *detail; /* Where it was published, or why it was not. */
     Message *repaired;  /* What is sent, if a repair made it differ. */

@@ -85,7 +85,7 @@ static bool is_reader(const char *reader, Bytes consumer)
            (g_str_has_prefix(reader, connect) && bytes_is(consumer, reader + sizeof connect - 1));
 }
 
-bool reach_fans_out(const Reach *reach, const Letter *letter, const Origin *target)
+bool reach_fans_out(const TargetReach *reach, const Letter *letter, const Origin *target)
 {
     if (reach->unseen_readers || reach->reader_count > 1)
         return true;
@@ -126,8 +126,8 @@ OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accep
     return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
 }
 
-OmissionReason hazard_of_target(const Reach *reach, const Letter *letter, const Origin *target,
-                                Accepted accepted)
+OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,
+                                const Origin *target, Accepted accepted)
 {
     const Finding findings[] = {
         {OMITTED(FAN_OUT), reach_fans_out(reach, letter, target)},
@@ -141,7 +141,7 @@ const char *omission_text(OmissionReason reason)
     return omissions[reason].text;
 }
 
-static void name_readers(GString *text, const Reach *reach)
+static void name_readers(GString *text, const TargetReach *reach)
 {
     for (size_t i = 0; i < MIN(reach->reader_count, READERS_NAMED_MAX); i++)
         g_string_append_printf(text, "%s%s", i == 0 ? "it is read by " : ", ", reach->readers[i]);
@@ -152,7 +152,7 @@ static void name_readers(GString *text, const Reach *reach)
                                reach->unseen_readers);
 }
 
-const char *omission_text_for(Arena *arena, OmissionReason reason, const Reach *reach,
+const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
                               const Origin *target)
 {
     g_autoptr(GString) text = g_string_new(NULL);

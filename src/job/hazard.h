@@ -19,21 +19,21 @@ typedef struct {
     const char *unseen_readers;
     /* The remedy, where a retry or a second death could be lost. Or NULL. */
     const char *no_way_back;
-} Reach;
+} TargetReach;
 
 /* It has a routing key other than its queue's name, which a second death may depend on. */
 bool target_has_own_key(const Origin *target);
 /* Whether a consumer that did not fail on the letter would get it there. */
-bool reach_fans_out(const Reach *reach, const Letter *letter, const Origin *target);
+bool reach_fans_out(const TargetReach *reach, const Letter *letter, const Origin *target);
 
 /* Each gives OMISSION_REASON_UNSPECIFIED when nothing stands in the way. `letter` may be NULL for
  * the first, when it is not in the store. */
 OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted);
-OmissionReason hazard_of_target(const Reach *reach, const Letter *letter, const Origin *target,
-                                Accepted accepted);
+OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,
+                                const Origin *target, Accepted accepted);
 
 /* For a person: why letters are left out, and what to do about it. */
 const char *omission_text(OmissionReason reason);
 /* The same for a hazard of a target, with what the broker said of it. */
-const char *omission_text_for(Arena *arena, OmissionReason reason, const Reach *reach,
+const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
                               const Origin *target);

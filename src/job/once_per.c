@@ -6,10 +6,10 @@
 bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
                     Error *err)
 {
-    *out = (OncePer){.kind = !*text                            ? ONCE_PER_NOTHING
-                             : g_str_equal(text, "message")    ? ONCE_PER_MESSAGE
-                             : g_str_equal(text, "message-id") ? ONCE_PER_MESSAGE_ID
-                                                               : ONCE_PER_FIELD};
+    *out = (OncePer){.kind = !*text                                        ? ONCE_PER_NOTHING
+                             : g_ascii_strcasecmp(text, "message") == 0    ? ONCE_PER_MESSAGE
+                             : g_ascii_strcasecmp(text, "message-id") == 0 ? ONCE_PER_MESSAGE_ID
+                                                                           : ONCE_PER_FIELD};
     if (out->kind != ONCE_PER_FIELD || field_parse(arena, text, keys, &out->field, err))
         return true;
     if (field_key_name(text))

@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "letter/header.h"
+#include "letter/quotes.h"
 
 #include <string.h>
 
@@ -24,7 +25,22 @@ const char *field_key_name(const char *text)
     return g_ascii_strncasecmp(text, KEY_PREFIX, size) == 0 ? text + size : NULL;
 }
 
-bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err)
+/* header."a b" is header.a b, so that what works in a query works in a flag too. */
+static bool unquote(Arena *arena, const char **text, Error *err)
+{
+    const char *dot = strchr(*text, '.');
+    if (!dot || !quote_opens(dot + 1))
+        return true;
+    const char *rest = dot + 1;
+    g_autoptr(GString) plain = g_string_new_len(*text, rest - *text);
+    if (!quote_read(&rest, plain, err))
+        return false;
+    *text = arena_copy(arena, plain->str, plain->len + 1);
+    return (!*rest && g_utf8_validate_len(plain->str, plain->len, NULL)) ||
+           error_set(err, ERROR_INVALID, "a name in quotes must be UTF-8, with nothing after it");
+}
+
+static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
 {
     for (FieldKind kind = 0; kind < G_N_ELEMENTS(prefixes); kind++) {
         size_t size = strlen(prefixes[kind]);
@@ -42,11 +58,12 @@ bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *e
     return error_set(err, ERROR_INVALID, "write header.NAME, label.NAME or body./json/pointer");
 }
 
-bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field *out, Error *err)
+bool field_parse_unquoted(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
+                          Error *err)
 {
     const char *name = field_key_name(text);
     if (!name)
-        return field_parse_definition(arena, text, out, err);
+        return parse_place(arena, text, out, err);
     const BusinessKey *key = business_key_find(keys, name);
     if (key) {
         *out = key->field;
@@ -59,6 +76,16 @@ bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field
     for (size_t i = 0; i < keys->count; i++)
         names[i] = keys->items[i].name;
     return error_set(err, ERROR_INVALID, "unknown key; %s", nearest_advice(arena, name, names));
+}
+
+bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field *out, Error *err)
+{
+    return unquote(arena, &text, err) && field_parse_unquoted(arena, text, keys, out, err);
+}
+
+bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err)
+{
+    return unquote(arena, &text, err) && parse_place(arena, text, out, err);
 }
 
 static bool read_header(Arena *arena, const Header *header, Bytes *value)

@@ -31,9 +31,12 @@ typedef struct {
     size_t count;
 } BusinessKeys;
 
-/* `keys` may be NULL. */
+/* The name may be in quotes. `keys` may be NULL. */
 MUST_USE bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
                           Error *err);
+/* For a query, which has taken the quotes off already. */
+MUST_USE bool field_parse_unquoted(Arena *arena, const char *text, const BusinessKeys *keys,
+                                   Field *out, Error *err);
 /* For a key's own definition, which may not name another key. */
 MUST_USE bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err);
 /* The NAME of "key.NAME", and NULL for any other text. */

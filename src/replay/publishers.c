@@ -9,7 +9,7 @@
 typedef struct {
     Arena *arena;
     int64_t asked_us;
-    Reach reach;
+    TargetReach reach;
 } KnownReach;
 
 struct Publishers {
@@ -90,14 +90,15 @@ static char *reach_key(const Origin *target)
                            target->queue);
 }
 
-const Reach *publishers_known_reach(Publishers *publishers, const Origin *target)
+const TargetReach *publishers_known_reach(Publishers *publishers, const Origin *target)
 {
     g_autofree char *key = reach_key(target);
     const KnownReach *known = g_hash_table_lookup(publishers->reaches, key);
     return known && clock_steady_us() - known->asked_us < REACH_LIFE_US ? &known->reach : NULL;
 }
 
-bool publishers_reach(Publishers *publishers, const Origin *target, const Reach **out, Error *err)
+bool publishers_reach(Publishers *publishers, const Origin *target, const TargetReach **out,
+                      Error *err)
 {
     *out = publishers_known_reach(publishers, target);
     if (*out)

@@ -20,7 +20,7 @@ MUST_USE bool publishers_is_empty(Publishers *publishers, const Origin *target, 
                                   Error *err);
 
 /* What the broker said of the target a moment ago, or NULL. It lasts until the next ask. */
-const Reach *publishers_known_reach(Publishers *publishers, const Origin *target);
+const TargetReach *publishers_known_reach(Publishers *publishers, const Origin *target);
 /* The same, asking if need be. The connection stays open, also after a failure. */
-MUST_USE bool publishers_reach(Publishers *publishers, const Origin *target, const Reach **out,
-                               Error *err);
+MUST_USE bool publishers_reach(Publishers *publishers, const Origin *target,
+                               const TargetReach **out, Error *err);

@@ -37,7 +37,7 @@ static bool start_parts(Server *server, Error *err)
     Metrics *metrics = metrics_new();
     services->telemetry = (Telemetry){metrics, tracer_start(environ, metrics)};
     services->live = live_config_new(config);
-    services->scraper = scraper_new(config, services->live, services->store, metrics);
+    services->metrics_page = metrics_page_new(config, services->live, services->store, metrics);
     services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
     services->archiver = archiver_start(config, services->store);
     if (!api_start(services, &server->api, err))
@@ -75,7 +75,7 @@ static void stop_parts(Server *server)
     watcher_stop(server->watcher);
     ingest_stop(server->services.ingest);
     tracer_stop(server->services.telemetry.tracer);
-    scraper_free(server->services.scraper);
+    metrics_page_free(server->services.metrics_page);
     live_config_free(server->services.live);
     metrics_free(server->services.telemetry.metrics);
     signal_raise(&server->stopped);

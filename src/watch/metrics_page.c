@@ -32,7 +32,7 @@ static const Metric rule_waiting = {"dlo_rule_waiting_letters", METRIC_GAUGE,
 static const Metric archive_age = {"dlo_archive_age_seconds", METRIC_GAUGE,
                                    .help = "How long ago a run last archived all that was due."};
 
-struct Scraper {
+struct MetricsPage {
     const Config *config;
     LiveConfig *live;
     Store *store;
@@ -43,20 +43,21 @@ struct Scraper {
     int64_t stale_at_us;
 };
 
-Scraper *scraper_new(const Config *config, LiveConfig *live, Store *store, Metrics *metrics)
+MetricsPage *metrics_page_new(const Config *config, LiveConfig *live, Store *store,
+                              Metrics *metrics)
 {
-    Scraper *scraper = g_new(Scraper, 1);
-    *scraper =
-        (Scraper){config, live, store, metrics, clock_now_us(), .mutex = PTHREAD_MUTEX_INITIALIZER};
+    MetricsPage *metrics_page = g_new(MetricsPage, 1);
+    *metrics_page = (MetricsPage){config,  live,           store,
+                                  metrics, clock_now_us(), .mutex = PTHREAD_MUTEX_INITIALIZER};
     metrics_add(metrics, &build_info, LABELS(DLO_VERSION), 1);
-    return scraper;
+    return metrics_page;
 }
 
-void scraper_free(Scraper *scraper)
+void metrics_page_free(MetricsPage *metrics_page)
 {
-    if (scraper)
-        metrics_free(scraper->gauges);
-    g_free(scraper);
+    if (metrics_page)
+        metrics_free(metrics_page->gauges);
+    g_free(metrics_page);
 }
 
 static bool read_drains(Db *db, const Config *config, Arena *arena, Metrics *gauges, Error *err)
@@ -99,9 +100,9 @@ static bool read_rules(Db *db, const RuleList *list, Arena *arena, Metrics *gaug
     return true;
 }
 
-static bool read_archive(Db *db, const Scraper *scraper, Metrics *gauges, Error *err)
+static bool read_archive(Db *db, const MetricsPage *metrics_page, Metrics *gauges, Error *err)
 {
-    if (!scraper->config->archive.url || !scraper->config->archive.automatic)
+    if (!metrics_page->config->archive.url || !metrics_page->config->archive.automatic)
         return true;
     int64_t succeeded_at_us = 0;
     if (!archive_last_success(db, &succeeded_at_us, err))
@@ -109,44 +110,44 @@ static bool read_archive(Db *db, const Scraper *scraper, Metrics *gauges, Error 
     /* Count from the start if no run has ever succeeded, so that an alert on the age still fires.
      */
     int64_t age_us =
-        clock_now_us() - (succeeded_at_us != 0 ? succeeded_at_us : scraper->started_at_us);
+        clock_now_us() - (succeeded_at_us != 0 ? succeeded_at_us : metrics_page->started_at_us);
     metrics_add(gauges, &archive_age, NO_LABELS, (double)MAX(age_us, 0) / SECOND_US);
     return true;
 }
 
-static bool read_gauges(Scraper *scraper, Metrics *gauges, Error *err)
+static bool read_gauges(MetricsPage *metrics_page, Metrics *gauges, Error *err)
 {
-    g_autoptr(HeldConfig) held = live_config_hold(scraper->live);
+    g_autoptr(HeldConfig) held = live_config_hold(metrics_page->live);
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(scraper->store, &db, err))
+    if (!store_acquire_reserved(metrics_page->store, &db, err))
         return false;
     db_set_timeout(db, STORE_TIMEOUT_US);
     return gauges_read(db, NAMES_OF(arena, held->config->notifiers), gauges, err) &&
-           read_drains(db, scraper->config, arena, gauges, err) &&
-           read_archive(db, scraper, gauges, err) &&
+           read_drains(db, metrics_page->config, arena, gauges, err) &&
+           read_archive(db, metrics_page, gauges, err) &&
            read_rules(db, &held->config->rules, arena, gauges, err);
 }
 
-static void write_gauges(Scraper *scraper, GString *page)
+static void write_gauges(MetricsPage *metrics_page, GString *page)
 {
-    LOCK(&scraper->mutex);
-    if (!scraper->gauges || clock_steady_us() >= scraper->stale_at_us) {
+    LOCK(&metrics_page->mutex);
+    if (!metrics_page->gauges || clock_steady_us() >= metrics_page->stale_at_us) {
         g_autoptr(Metrics) gauges = metrics_new();
         Error err;
-        bool is_up = read_gauges(scraper, gauges, &err);
-        metrics_free(scraper->gauges);
-        scraper->gauges = is_up ? g_steal_pointer(&gauges) : metrics_new();
-        scraper->stale_at_us = clock_steady_us() + GAUGES_FRESH_US;
-        metrics_add(scraper->gauges, &store_up, NO_LABELS, is_up);
+        bool is_up = read_gauges(metrics_page, gauges, &err);
+        metrics_free(metrics_page->gauges);
+        metrics_page->gauges = is_up ? g_steal_pointer(&gauges) : metrics_new();
+        metrics_page->stale_at_us = clock_steady_us() + GAUGES_FRESH_US;
+        metrics_add(metrics_page->gauges, &store_up, NO_LABELS, is_up);
     }
-    metrics_write(scraper->gauges, page);
+    metrics_write(metrics_page->gauges, page);
 }
 
-Bytes scraper_page(Scraper *scraper, Arena *arena)
+Bytes metrics_page_render(MetricsPage *metrics_page, Arena *arena)
 {
     g_autoptr(GString) page = g_string_new(NULL);
-    write_gauges(scraper, page);
-    metrics_write(scraper->metrics, page);
+    write_gauges(metrics_page, page);
+    metrics_write(metrics_page->metrics, page);
     return bytes_copy(arena, bytes_of(page->str, page->len));
 }

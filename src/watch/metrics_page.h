@@ -5,9 +5,10 @@
 #include "store/store.h"
 #include "telemetry/metrics.h"
 
-typedef struct Scraper Scraper;
+typedef struct MetricsPage MetricsPage;
 
-Scraper *scraper_new(const Config *config, LiveConfig *live, Store *store, Metrics *metrics);
-void scraper_free(Scraper *scraper);
+MetricsPage *metrics_page_new(const Config *config, LiveConfig *live, Store *store,
+                              Metrics *metrics);
+void metrics_page_free(MetricsPage *metrics_page);
 /* Never fails: without the store it leaves the gauges out, and says so. Safe from any thread. */
-Bytes scraper_page(Scraper *scraper, Arena *arena);
+Bytes metrics_page_render(MetricsPage *metrics_page, Arena *arena);

@@ -81,9 +81,9 @@ void check_openwire_round_trip(const Letter *letter)
     g_autoptr(Arena) arena = arena_new();
     TextList losses = {0};
     const BrokerConfig broker = {.name = "activemq"};
-    Parcel parcel = {.letter = letter};
-    parcel.message = broker_prepare(arena, &activemq_driver, &broker, letter, &losses);
-    Message *sent = outgoing_message(arena, &parcel, false);
+    Publication publication = {.letter = letter};
+    publication.message = broker_prepare(arena, &activemq_driver, &broker, letter, &losses);
+    Message *sent = outgoing_message(arena, &publication, false);
     if (outgoing_fault(sent))
         return;
 

@@ -1,4 +1,4 @@
-/* job/chunk_test.c: each fate goes into one count. */
+/* job/chunk_test.c: each result goes into one count. */
 #include "job/chunk.h"
 
 #include "protobuf/proto.h"
@@ -23,34 +23,34 @@ enum {
 static void each_item_is_counted_as_listed(void **state)
 {
     static const struct {
-        Fate fate;
+        SendResult result;
         int circumstances;
         const char *counts;
     } rows[] = {
-        {FATE_PUBLISHED, 0, "published"},
-        {FATE_PUBLISHED, RESEND, "published, resent"},
-        {FATE_FAILED, 0, "failed"},
-        {FATE_FAILED, RESEND, "in doubt, resent"},
-        {FATE_IN_DOUBT, 0, "in doubt"},
-        {FATE_IN_DOUBT, DIED, "published"},
-        {FATE_MAYBE_EVICTED, 0, "in doubt"},
-        {FATE_MAYBE_EVICTED, DIED, "published"},
-        {FATE_UNSENT, 0, "pending"},
-        {FATE_UNSENT, CANCELLED, "cancelled"},
-        {FATE_UNSENT, CANCELLED | RESEND, "in doubt"},
-        {FATE_UNSENT, UNHELD, "skipped"},
-        {FATE_UNSENT, UNHELD | RESEND | DIED, "published"},
-        {FATE_LOST, 0, "pending"},
-        {FATE_LOST, CANCELLED, "in doubt"},
-        {FATE_LOST, RESEND, "in doubt, resent"},
-        {FATE_SKIPPED, UNHELD, "skipped"},
-        {FATE_UNREPAIRED, UNHELD, "skipped, unrepaired"},
+        {SEND_PUBLISHED, 0, "published"},
+        {SEND_PUBLISHED, RESEND, "published, resent"},
+        {SEND_FAILED, 0, "failed"},
+        {SEND_FAILED, RESEND, "in doubt, resent"},
+        {SEND_IN_DOUBT, 0, "in doubt"},
+        {SEND_IN_DOUBT, DIED, "published"},
+        {SEND_MAYBE_EVICTED, 0, "in doubt"},
+        {SEND_MAYBE_EVICTED, DIED, "published"},
+        {SEND_UNSENT, 0, "pending"},
+        {SEND_UNSENT, CANCELLED, "cancelled"},
+        {SEND_UNSENT, CANCELLED | RESEND, "in doubt"},
+        {SEND_UNSENT, UNHELD, "skipped"},
+        {SEND_UNSENT, UNHELD | RESEND | DIED, "published"},
+        {SEND_LOST, 0, "pending"},
+        {SEND_LOST, CANCELLED, "in doubt"},
+        {SEND_LOST, RESEND, "in doubt, resent"},
+        {SEND_SKIPPED, UNHELD, "skipped"},
+        {SEND_UNREPAIRED, UNHELD, "skipped, unrepaired"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         int is = rows[i].circumstances;
         Job *job = PROTO_NEW(*state, job);
         job->state = is & CANCELLED ? JOB_STATE__JOB_STATE_CANCELLED : JOB_STATE__JOB_STATE_RUNNING;
-        ChunkItem item = {.fate = rows[i].fate, .held = !(is & UNHELD), .detail = "why"};
+        ChunkItem item = {.result = rows[i].result, .held = !(is & UNHELD), .detail = "why"};
         LetterStatus status = {.state = is & DIED ? STATE__STATE_DIED_AGAIN : STATE__STATE_OPEN};
         ItemResult result = chunk_count(job, &(Chunk){.resend = is & RESEND}, &item, &status);
         assert_string_equal(counts_of(*state, job, result), rows[i].counts);

@@ -49,7 +49,7 @@ static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void 
     static const char *groups[] = {"connect-sink", "ledger", "mail"};
     static const char *durable[] = {"ledger:books"};
     static const struct {
-        Reach reach;
+        TargetReach reach;
         const char *letter;
         OmissionReason reason;
     } rows[] = {
@@ -78,7 +78,7 @@ static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void 
 static void a_hazard_is_told_with_its_remedy(void **state)
 {
     const char *groups[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
-    Reach reach = {groups, G_N_ELEMENTS(groups), "others may", "grant it"};
+    TargetReach reach = {groups, G_N_ELEMENTS(groups), "others may", "grant it"};
     const Origin *target = short_letter(*state, "")->origin;
     Inclusion ignored;
     Error err;

@@ -21,10 +21,12 @@ static void every_place_takes_every_kind(void **state)
         const char *field;
         const char *value;
     } cases[] = {
-        {"header.t", "header.t", "acme"},   {"HEADER.t", "header.t", "acme"},
-        {"label.v", "label.v", "2"},        {"Label.v", "label.v", "2"},
-        {"body./id", "body./id", "7"},      {"BODY./id", "body./id", "7"},
-        {"key.tenant", "header.t", "acme"}, {"KEY.tenant", "header.t", "acme"},
+        {"header.t", "header.t", "acme"},      {"HEADER.t", "header.t", "acme"},
+        {"label.v", "label.v", "2"},           {"Label.v", "label.v", "2"},
+        {"body./id", "body./id", "7"},         {"BODY./id", "body./id", "7"},
+        {"key.tenant", "header.t", "acme"},    {"KEY.tenant", "header.t", "acme"},
+        {"header.\"t\"", "header.t", "acme"},  {"label.“v”", "label.v", "2"},
+        {"body.\"/\\x69d\"", "body./id", "7"}, {"key.\"tenant\"", "header.t", "acme"},
     };
     Arena *arena = *state;
     const BusinessKeys *keys = tenant_key(arena);
@@ -54,6 +56,18 @@ static void every_place_takes_every_kind(void **state)
     }
 }
 
+static void a_name_in_broken_quotes_is_refused(void **state)
+{
+    static const char *const texts[] = {"header.\"t", "header.\"t\"u", "header.\"\"",
+                                        "header.\"t\\x00\""};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        Field field;
+        Error err;
+        assert_row(i, field_parse(*state, texts[i], NULL, &field, &err), false);
+        assert_row(i, field_parse_definition(*state, texts[i], &field, &err), false);
+    }
+}
+
 static void a_key_cannot_be_defined_by_a_key(void **state)
 {
     Field field;
@@ -68,6 +82,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(every_place_takes_every_kind),
+        ARENA_TEST(a_name_in_broken_quotes_is_refused),
         ARENA_TEST(a_key_cannot_be_defined_by_a_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,7 +34,7 @@ static void claim(World *world, void *subject);
 static void go_on(World *world, SimulatedJob *job, ItemResult result)
 {
     job->chunk.resend =
-        result.is_pending && (job->chunk.resend || job->items[job->next].fate == FATE_LOST);
+        result.is_pending && (job->chunk.resend || job->items[job->next].result == SEND_LOST);
     job->next += !result.is_pending;
     job_update_progress(&job->record, world->arena);
     assert_int_equal(job->record.job->pending, job->record.job->total - job->next);
@@ -55,7 +55,7 @@ static void settle(World *world, void *subject)
     ItemResult result = chunk_count(job->record.job, &job->chunk, item, &stored->status);
     Payment *payment = payment_of(world, stored->letter->message);
     payment->repeats_allowed += (int)(job->record.job->resent - resent);
-    TELL(world, "%s has fate %d, state %d\n", stored->letter->id + 28, item->fate,
+    TELL(world, "%s has result %d, state %d\n", stored->letter->id + 28, item->result,
          stored->status.state);
     go_on(world, job, result);
 }
@@ -73,13 +73,13 @@ static void allow_for_hazards(World *world, const SimulatedJob *job, const Store
 
 static void publish(World *world, void *subject)
 {
-    static const Fate mishaps[] = {FATE_UNSENT, FATE_FAILED, FATE_IN_DOUBT, FATE_LOST};
+    static const SendResult mishaps[] = {SEND_UNSENT, SEND_FAILED, SEND_IN_DOUBT, SEND_LOST};
     SimulatedJob *job = subject;
     ChunkItem *item = &job->items[job->next];
     const StoredLetter *stored = memory_store_find(&world->store, item->letter);
-    item->fate =
-        world_chance(world, 85) ? FATE_PUBLISHED : mishaps[g_rand_int_range(world->random, 0, 4)];
-    if (item->fate == FATE_PUBLISHED || (item->fate > FATE_FAILED && world_chance(world, 50))) {
+    item->result =
+        world_chance(world, 85) ? SEND_PUBLISHED : mishaps[g_rand_int_range(world->random, 0, 4)];
+    if (item->result == SEND_PUBLISHED || (item->result > SEND_FAILED && world_chance(world, 50))) {
         Message message = *stored->letter->message;
         ReplayMark mark = {item->letter, job->record.id, stored->letter->replay_count + 1};
         replay_mark_write(world->arena, &message, REPLAY_HEADER, &mark);
@@ -105,7 +105,7 @@ static void claim(World *world, void *subject)
         return;
     ChunkItem *item = &job->items[job->next];
     StoredLetter *stored = memory_store_find(&world->store, item->letter);
-    item->fate = FATE_UNSENT;
+    item->result = SEND_UNSENT;
     item->held = chunk_may_claim(item, &stored->status);
     if (!item->held) {
         go_on(world, job, chunk_count(job->record.job, &job->chunk, item, &stored->status));

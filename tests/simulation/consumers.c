@@ -27,7 +27,7 @@ void consumers_choose_habits(World *world)
     habits->shares_topic = world_chance(world, 15);
 
     static const char *groups[] = {"ledger", "mail"};
-    world->reach = (Reach){.readers = groups, .reader_count = habits->shares_topic ? 2 : 1};
+    world->reach = (TargetReach){.readers = groups, .reader_count = habits->shares_topic ? 2 : 1};
     world->reach.no_way_back = world_chance(world, 10) ? "grant the right" : NULL;
 }
 

@@ -54,7 +54,7 @@ struct World {
     Arena *arena;
     GRand *random;
     Habits habits;
-    Reach reach;
+    TargetReach reach;
     Payment payments[PAYMENTS];
     MemoryStore store;
     Event *events;

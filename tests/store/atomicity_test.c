@@ -198,12 +198,12 @@ static const Job *job_of(Life *life)
     return record.job;
 }
 
-static void a_job_records_each_fate_and_a_second_death(void **state)
+static void a_job_records_each_result_and_a_second_death(void **state)
 {
     Life life = with_letters_held(*state);
-    const Fate fates[LETTERS] = {FATE_PUBLISHED, FATE_FAILED, FATE_IN_DOUBT, FATE_UNSENT};
+    const SendResult results[LETTERS] = {SEND_PUBLISHED, SEND_FAILED, SEND_IN_DOUBT, SEND_UNSENT};
     for (size_t i = 0; i < LETTERS; i++)
-        life.chunk.items[i].fate = fates[i];
+        life.chunk.items[i].result = results[i];
     ReplayMark mark = {life.receipts[0].id, life.job, 1};
     life.count = 1;
     life.arrivals[0] = fixture_drained(life.f, "pay", "0");
@@ -326,7 +326,7 @@ static void a_month_is_evicted_and_swapped(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(a_job_records_each_fate_and_a_second_death),
+        STORE_TEST(a_job_records_each_result_and_a_second_death),
         STORE_TEST(letters_whose_workers_were_lost_twice_stay_in_doubt),
         STORE_TEST(letters_that_left_the_store_are_skipped),
         STORE_TEST(a_job_is_steered_by_operators_and_its_worker),

@@ -21,7 +21,7 @@ static HttpReply get_metrics(const PortContext *context, Arena *arena,
 {
     return (HttpReply){.status = 200,
                        .content_type = "text/plain; version=0.0.4; charset=utf-8",
-                       .body = scraper_page(context->services->scraper, arena)};
+                       .body = metrics_page_render(context->services->metrics_page, arena)};
 }
 
 /* The first that matches wins. */

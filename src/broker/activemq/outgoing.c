@@ -40,12 +40,12 @@ static bool artemis_can_parse(Bytes id)
     return bytes_has_prefix(id, "ID:");
 }
 
-Message *outgoing_message(Arena *arena, const Parcel *parcel, bool is_for_artemis)
+Message *outgoing_message(Arena *arena, const Publication *publication, bool is_for_artemis)
 {
-    Message *message = arena_copy(arena, parcel->message, sizeof *message);
+    Message *message = arena_copy(arena, publication->message, sizeof *message);
     JmsProperties *jms = message->jms = arena_copy(arena, message->jms, sizeof *jms);
     Bytes body = message_body(message);
-    if (!bytes_equal(body, message_body(parcel->letter->message))) {
+    if (!bytes_equal(body, message_body(publication->letter->message))) {
         jms->undecoded = false;
         if (jms->kind == JMS_KIND__JMS_KIND_PLAIN)
             jms->kind = bytes_are_utf8(body) ? JMS_KIND__JMS_KIND_TEXT : JMS_KIND__JMS_KIND_BYTES;

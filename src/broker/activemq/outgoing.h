@@ -1,4 +1,4 @@
-/* broker/activemq/outgoing.h: the last look at a parcel, after the operator's repairs. */
+/* broker/activemq/outgoing.h: the last look at a publication, after the operator's repairs. */
 #pragma once
 #include "broker/activemq/openwire/destination.h"
 #include "broker/driver.h"
@@ -7,8 +7,8 @@ Destination outgoing_destination(const Origin *target);
 /* NULL, or why nothing can be sent there. */
 const char *outgoing_target_fault(Arena *arena, Destination destination);
 
-/* The parcel's message, of a kind that fits the body it now has, and with an id that the broker
- * can take. */
-Message *outgoing_message(Arena *arena, const Parcel *parcel, bool is_for_artemis);
+/* The publication's message, of a kind that fits the body it now has, and with an id that the
+ * broker can take. */
+Message *outgoing_message(Arena *arena, const Publication *publication, bool is_for_artemis);
 /* NULL, or why OpenWire cannot hold it. */
 const char *outgoing_fault(const Message *message);

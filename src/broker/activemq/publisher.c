@@ -30,9 +30,9 @@ typedef struct {
     bool is_cramped; /* A transaction was held back, so each now has one message. */
 } AmqPublisher;
 
-/* The parcels of one transaction. Those that were refused before sending stay among them. */
+/* The publications of one transaction. Those that were refused before sending stay among them. */
 typedef struct {
-    Parcel *parcels;
+    Publication *publications;
     size_t count;
     AmqTransaction transaction;
     Verdict verdict;
@@ -80,12 +80,13 @@ bool amq_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err)
 }
 
 /* Gives NULL, or why it cannot be sent. */
-static const char *put_parcel(AmqPublisher *publisher, const Parcel *parcel, Arena *arena)
+static const char *put_publication(AmqPublisher *publisher, const Publication *publication,
+                                   Arena *arena)
 {
     AmqLink *link = publisher->link;
     Outbox before = link->outbox;
-    Destination to = outgoing_destination(parcel->target);
-    const Message *message = outgoing_message(arena, parcel, link->is_artemis);
+    Destination to = outgoing_destination(publication->target);
+    const Message *message = outgoing_message(arena, publication, link->is_artemis);
     const char *fault = outgoing_target_fault(arena, to);
     if (fault || (fault = outgoing_fault(message)))
         return fault;
@@ -120,12 +121,13 @@ static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
     while (taken < group->count &&
            outbox->bytes->len + transaction->send_count * MESSAGE_OVERHEAD_BYTES <
                TRANSACTION_BYTES) {
-        Parcel *parcel = &group->parcels[taken];
-        if (transaction->send_count > 0 && message_body(parcel->message).len >= TRANSACTION_BYTES)
+        Publication *publication = &group->publications[taken];
+        if (transaction->send_count > 0 &&
+            message_body(publication->message).len >= TRANSACTION_BYTES)
             break;
         taken++;
-        if ((parcel->reason = put_parcel(publisher, parcel, arena))) {
-            parcel->outcome = OUTCOME_FAILED;
+        if ((publication->reason = put_publication(publisher, publication, arena))) {
+            publication->outcome = OUTCOME_FAILED;
             continue;
         }
         transaction->sends[transaction->send_count++].command = outbox->last_command;
@@ -139,13 +141,14 @@ static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
 static void settle(const Group *group, Outcome outcome, const char *reason)
 {
     for (size_t i = 0; i < group->count; i++) {
-        Parcel *parcel = &group->parcels[i];
-        if (parcel->outcome != OUTCOME_UNSENT)
+        Publication *publication = &group->publications[i];
+        if (publication->outcome != OUTCOME_UNSENT)
             continue;
-        parcel->outcome = outcome;
-        parcel->reason = reason;
-        parcel->target_full = outcome == OUTCOME_FAILED &&
-                              (strstr(reason, "ResourceAllocation") || strstr(reason, "is full"));
+        publication->outcome = outcome;
+        publication->reason = reason;
+        publication->target_full =
+            outcome == OUTCOME_FAILED &&
+            (strstr(reason, "ResourceAllocation") || strstr(reason, "is full"));
     }
 }
 
@@ -180,7 +183,7 @@ static bool commit_group(AmqPublisher *publisher, Group *group, Arena *arena, Er
     return false;
 }
 
-/* Unless the verdict is VERDICT_COMMITTED, true leaves the parcels unsent. */
+/* Unless the verdict is VERDICT_COMMITTED, true leaves the publications unsent. */
 static bool send_group(AmqPublisher *publisher, Group *group, Arena *arena, Error *err)
 {
     if (!connect_if_needed(publisher, err))
@@ -228,13 +231,13 @@ static bool send_patiently(AmqPublisher *publisher, Group *group, Arena *arena, 
     return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s", refusal);
 }
 
-bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err)
+bool amq_publish(Publisher *base, Publication *publications, size_t count, Arena *arena, Error *err)
 {
     AmqPublisher *publisher = (AmqPublisher *)base;
     size_t singly_until = 0; /* A refused group is sent again one by one, to find the culprit. */
     for (size_t next = 0; next < count;) {
         bool singly = next < singly_until || publisher->is_cramped;
-        Group group = {.parcels = &parcels[next], .count = singly ? 1 : count - next};
+        Group group = {.publications = &publications[next], .count = singly ? 1 : count - next};
         if (!send_patiently(publisher, &group, arena, err))
             return false;
         if (group.verdict != VERDICT_COMMITTED && group.transaction.send_count > 1) {
@@ -305,12 +308,12 @@ bool amq_is_empty(Publisher *base, const Origin *target, Fact *out, Error *err)
             browse_is_empty(publisher->link, destination, out, err));
 }
 
-bool amq_reach(Publisher *base, const Origin *target, Arena *arena, Reach *out, Error *err)
+bool amq_reach(Publisher *base, const Origin *target, Arena *arena, TargetReach *out, Error *err)
 {
     AmqPublisher *publisher = (AmqPublisher *)base;
     Destination to = outgoing_destination(target);
     Subscribers subscribers = {0};
-    *out = (Reach){0};
+    *out = (TargetReach){0};
     /* A list of destinations, or a wildcard, is never sent to. */
     if (outgoing_target_fault(arena, to))
         return true;

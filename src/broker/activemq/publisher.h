@@ -3,10 +3,11 @@
 #include "broker/driver.h"
 
 MUST_USE bool amq_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
-MUST_USE bool amq_publish(Publisher *base, Parcel *parcels, size_t count, Arena *arena, Error *err);
+MUST_USE bool amq_publish(Publisher *base, Publication *publications, size_t count, Arena *arena,
+                          Error *err);
 MUST_USE bool amq_is_empty(Publisher *base, const Origin *target, Fact *out, Error *err);
 MUST_USE bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, QueueFacts *out,
                           Error *err);
-MUST_USE bool amq_reach(Publisher *base, const Origin *target, Arena *arena, Reach *out,
+MUST_USE bool amq_reach(Publisher *base, const Origin *target, Arena *arena, TargetReach *out,
                         Error *err);
 void amq_publisher_close(Publisher *base);

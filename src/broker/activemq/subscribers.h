@@ -12,7 +12,7 @@ typedef struct {
 } Subscribers;
 
 /* Sorts `subscribers->named`, and shares it. */
-Reach subscribers_reach(Arena *arena, Subscribers *subscribers);
+TargetReach subscribers_reach(Arena *arena, Subscribers *subscribers);
 
 /* For a queue such as Consumer.ledger.VirtualTopic.orders, "ledger", and in `topic` the rest.
  * Empty for any other queue. */

@@ -1,4 +1,5 @@
-/* broker/kafka/claims.c: the signs of each topic's owner, from the group's offsets and members. */
+/* broker/kafka/claims.c: the evidence of each topic's owner, from the group's offsets and members.
+ */
 #include "broker/kafka/claims.h"
 
 #include "base/clock.h"
@@ -109,21 +110,21 @@ static bool ask_for_assignments(KafkaClaims *claims, Partitions **out, Error *er
 }
 
 /* `first` is a topic's partition 0 among the `offsets`, and its others follow. */
-static TopicSigns read_signs(const KafkaClaims *claims, const Partitions *offsets,
-                             const Partition *first, Arena *arena)
+static OwnerEvidence read_evidence(const KafkaClaims *claims, const Partitions *offsets,
+                                   const Partition *first, Arena *arena)
 {
-    TopicSigns signs = {0};
+    OwnerEvidence evidence = {0};
     for (const Partition *each = first;
          each < offsets->elems + offsets->cnt && g_str_equal(each->topic, first->topic); each++) {
-        signs.has_offsets |= each->offset > 0;
-        if (!signs.mark)
-            signs.mark = kafka_mark_of(each, arena);
+        evidence.has_offsets |= each->offset > 0;
+        if (!evidence.mark)
+            evidence.mark = kafka_mark_of(each, arena);
     }
     const DrainMemory *memory = claims->memory;
-    for (size_t i = 0; !signs.mark && i < memory->past_drain_count; i++)
-        signs.was_drained |=
+    for (size_t i = 0; !evidence.mark && i < memory->past_drain_count; i++)
+        evidence.was_drained |=
             kafka_drain_reads(&(DrainConfig){.from = memory->past_drains[i]}, first->topic);
-    return signs;
+    return evidence;
 }
 
 static bool judge_topics(KafkaClaims *claims, const Partitions *offsets, Error *err)
@@ -136,22 +137,22 @@ static bool judge_topics(KafkaClaims *claims, const Partitions *offsets, Error *
         if (each->partition != 0)
             continue;
         Claim *claim = claim_of(claims, each->topic);
-        TopicSigns signs = read_signs(claims, offsets, each, arena);
-        signs.previous = claim->owner;
-        Owner owner = kafka_owner(signs, claims->store, claims->take_over_from);
+        OwnerEvidence evidence = read_evidence(claims, offsets, each, arena);
+        evidence.previous = claim->owner;
+        Owner owner = kafka_owner(evidence, claims->store, claims->take_over_from);
         if (owner == OWNER_UNDECIDED || owner == OWNER_OTHER_MEMBER) {
             if (!has_asked && !ask_for_assignments(claims, &assignments, err))
                 return false;
             has_asked = true;
             if (assignments)
-                signs.has_member = rd_kafka_topic_partition_list_find(assignments, each->topic, 0)
-                                       ? FACT_YES
-                                       : FACT_NO;
-            owner = kafka_owner(signs, claims->store, claims->take_over_from);
+                evidence.has_member =
+                    rd_kafka_topic_partition_list_find(assignments, each->topic, 0) ? FACT_YES
+                                                                                    : FACT_NO;
+            owner = kafka_owner(evidence, claims->store, claims->take_over_from);
         }
         claim->owner = owner;
-        if (signs.mark)
-            g_strlcpy(claim->store, signs.mark, sizeof claim->store);
+        if (evidence.mark)
+            g_strlcpy(claim->store, evidence.mark, sizeof claim->store);
         if (!claims->foreign && kafka_owner_is_other(owner))
             claims->foreign = claim;
     }

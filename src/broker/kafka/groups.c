@@ -225,8 +225,8 @@ static const char *why_unseen(Arena *arena, const GPtrArray *groups, bool is_who
     return NULL;
 }
 
-bool kafka_groups_reach(KafkaClient *client, const Partitions *partitions, Arena *arena, Reach *out,
-                        Error *err)
+bool kafka_groups_reach(KafkaClient *client, const Partitions *partitions, Arena *arena,
+                        TargetReach *out, Error *err)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(group_free);
     bool is_whole = false;
@@ -234,7 +234,7 @@ bool kafka_groups_reach(KafkaClient *client, const Partitions *partitions, Arena
         !ask_each(client, partitions, groups, err) ||
         !is_listing_whole(client, partitions, &is_whole, err))
         return false;
-    *out = (Reach){.unseen_readers = why_unseen(arena, groups, is_whole)};
+    *out = (TargetReach){.unseen_readers = why_unseen(arena, groups, is_whole)};
     keep_readers(client, groups);
     for (guint i = 0; i < groups->len; i++) {
         const KafkaGroup *group = groups->pdata[i];

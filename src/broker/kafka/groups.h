@@ -21,4 +21,4 @@ MUST_USE bool kafka_groups_of(KafkaClient *client, const Partitions *partitions,
                               Error *err);
 /* The same with Streams groups, and whether Kafka may have kept a reader back. */
 MUST_USE bool kafka_groups_reach(KafkaClient *client, const Partitions *partitions, Arena *arena,
-                                 Reach *out, Error *err);
+                                 TargetReach *out, Error *err);

@@ -24,8 +24,8 @@ typedef struct {
     bool was_drained; /* This store has had messages from a drain that reads the topic. */
     Fact has_member;  /* Unknown until it is asked, and while the group rebalances. */
     Owner previous;
-} TopicSigns;
+} OwnerEvidence;
 
 /* `take_over_from` is "" when it is not set. */
-Owner kafka_owner(TopicSigns signs, const char *store, const char *take_over_from);
+Owner kafka_owner(OwnerEvidence evidence, const char *store, const char *take_over_from);
 bool kafka_owner_is_other(Owner owner);

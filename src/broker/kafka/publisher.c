@@ -31,9 +31,9 @@ typedef struct {
     const char *refusal; /* Why nothing can be sent there, or NULL. */
 } Topic;
 
-/* A parcel on its way. */
+/* A publication on its way. */
 typedef struct {
-    Parcel *parcel;
+    Publication *publication;
     const Topic *topic;
     int32_t partition;
     Partitions *written;
@@ -95,7 +95,7 @@ static void *nullable(bool present, Bytes bytes)
 
 static void produce(KafkaClient *client, Send *send, Arena *arena)
 {
-    const Message *message = send->parcel->message;
+    const Message *message = send->publication->message;
     rd_kafka_headers_t *headers = rd_kafka_headers_new(message->n_headers);
     for (size_t i = 0; i < message->n_headers; i++) {
         const Header *header = message->headers[i];
@@ -109,7 +109,7 @@ static void produce(KafkaClient *client, Send *send, Arena *arena)
     Bytes body = message_body(message);
     /* No timestamp means now: retention would soon delete a record that kept an old one. */
     rd_kafka_resp_err_t code = rd_kafka_producev(
-        kafka_handle(client), RD_KAFKA_V_TOPIC(send->parcel->target->queue),
+        kafka_handle(client), RD_KAFKA_V_TOPIC(send->publication->target->queue),
         RD_KAFKA_V_PARTITION(send->partition), RD_KAFKA_V_KEY(nullable(has_key, key), key.len),
         RD_KAFKA_V_VALUE(nullable(message_has_body(message), body), body.len),
         RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
@@ -143,14 +143,14 @@ static const struct {
     {RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, false, "the topic does not exist"},
 };
 
-/* Gives the parcel its outcome. True when it deserves another try in smaller company. */
+/* Gives the publication its outcome. True when it deserves another try in smaller company. */
 static bool settle(const Send *send, bool alone, Arena *arena)
 {
-    Parcel *parcel = send->parcel;
-    parcel->outcome = send->code ? OUTCOME_UNSENT : OUTCOME_CONFIRMED;
+    Publication *publication = send->publication;
+    publication->outcome = send->code ? OUTCOME_UNSENT : OUTCOME_CONFIRMED;
     if (send->code && send->may_have_arrived) {
-        parcel->outcome = OUTCOME_IN_DOUBT;
-        parcel->reason =
+        publication->outcome = OUTCOME_IN_DOUBT;
+        publication->reason =
             arena_printf(arena, "no confirm came from Kafka (%s)", rd_kafka_err2str(send->code));
         return false;
     }
@@ -159,8 +159,8 @@ static bool settle(const Send *send, bool alone, Arena *arena)
             continue;
         if (refusals[i].may_be_a_neighbour && !alone)
             return true;
-        parcel->outcome = OUTCOME_FAILED;
-        parcel->reason = refusals[i].reason;
+        publication->outcome = OUTCOME_FAILED;
+        publication->reason = refusals[i].reason;
     }
     return false;
 }
@@ -169,7 +169,7 @@ static size_t count_answered_partitions(const Send *sends, size_t count)
 {
     g_autoptr(Partitions) answered = rd_kafka_topic_partition_list_new(0);
     for (const Send *send = sends; send < sends + count; send++) {
-        const char *topic = send->parcel->target->queue;
+        const char *topic = send->publication->target->queue;
         if (send->is_answered &&
             !rd_kafka_topic_partition_list_find(answered, topic, send->queued_for))
             rd_kafka_topic_partition_list_add(answered, topic, send->queued_for);
@@ -203,8 +203,8 @@ static void doubt_lost_leaders(KafkaClient *client, Send *sends, size_t count, s
         if (send->topic != asked) {
             asked = send->topic;
             g_clear_pointer(&now, rd_kafka_metadata_destroy);
-            is_reachable =
-                is_reachable && kafka_metadata(client, send->parcel->target->queue, &now, &ignored);
+            is_reachable = is_reachable &&
+                           kafka_metadata(client, send->publication->target->queue, &now, &ignored);
         }
         send->may_have_arrived =
             send->queued_for >= asked->partitions ||
@@ -231,7 +231,7 @@ static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *are
     for (size_t i = 0; i < count; i++) {
         if (settle(&sends[i], count == 1, arena))
             sends[suspects++] = sends[i];
-        else if (sends[i].code && sends[i].parcel->outcome != OUTCOME_FAILED)
+        else if (sends[i].code && sends[i].publication->outcome != OUTCOME_FAILED)
             trouble = sends[i].code;
     }
     if (trouble)
@@ -254,7 +254,7 @@ static bool send_all(KafkaClient *client, Send *sends, size_t count, Arena *aren
     size_t first = 0;
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t size = size_of(sends[i].parcel->message);
+        size_t size = size_of(sends[i].publication->message);
         if (bytes + size > WAVE_BYTES || i - first == WAVE_RECORDS) {
             if (!send_wave(client, sends + first, i - first, arena, err))
                 return false;
@@ -288,29 +288,31 @@ static int32_t partition_for(const Origin *target, const Topic *topic)
     return usable ? target->partition : RD_KAFKA_PARTITION_UA;
 }
 
-bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
+bool kafka_publish(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                   Error *err)
 {
     KafkaPublisher *self = (KafkaPublisher *)publisher;
     g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
     Send *sends = ARENA_NEW(arena, Send, count);
     size_t send_count = 0;
     for (size_t i = 0; i < count; i++)
-        parcels[i].outcome = OUTCOME_UNSENT;
-    for (Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
-        Topic *topic = g_hash_table_lookup(topics, parcel->target->queue);
+        publications[i].outcome = OUTCOME_UNSENT;
+    for (Publication *publication = publications; publication < publications + count;
+         publication++) {
+        Topic *topic = g_hash_table_lookup(topics, publication->target->queue);
         if (!topic) {
             topic = ARENA_NEW(arena, Topic, 1);
-            g_hash_table_insert(topics, (char *)parcel->target->queue, topic);
-            if (!look_up(self->client, parcel->target->queue, arena, topic, err))
+            g_hash_table_insert(topics, (char *)publication->target->queue, topic);
+            if (!look_up(self->client, publication->target->queue, arena, topic, err))
                 return false;
         }
         if (topic->refusal) {
-            parcel->outcome = OUTCOME_FAILED;
-            parcel->reason = topic->refusal;
+            publication->outcome = OUTCOME_FAILED;
+            publication->reason = topic->refusal;
         } else {
-            sends[send_count++] = (Send){.parcel = parcel,
+            sends[send_count++] = (Send){.publication = publication,
                                          .topic = topic,
-                                         .partition = partition_for(parcel->target, topic),
+                                         .partition = partition_for(publication->target, topic),
                                          .written = self->written};
         }
     }
@@ -325,7 +327,8 @@ bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, Que
            kafka_target_facts(self->observer, target->queue, self->written, arena, out, err);
 }
 
-bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err)
+bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
+                 Error *err)
 {
     KafkaPublisher *self = (KafkaPublisher *)publisher;
     if (!self->observer && !kafka_client_open(self->broker, NULL, &self->observer, err))

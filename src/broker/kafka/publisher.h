@@ -3,9 +3,10 @@
 #include "broker/driver.h"
 
 bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
-bool kafka_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+bool kafka_publish(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                   Error *err);
 bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                    Error *err);
-MUST_USE bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out,
-                          Error *err);
+MUST_USE bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena,
+                          TargetReach *out, Error *err);
 void kafka_publisher_close(Publisher *publisher);

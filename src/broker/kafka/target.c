@@ -75,11 +75,11 @@ bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions
     return true;
 }
 
-bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena, Reach *out,
+bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena, TargetReach *out,
                         Error *err)
 {
     g_autoptr(Partitions) partitions = NULL;
-    *out = (Reach){0};
+    *out = (TargetReach){0};
     if (!kafka_topic_partitions(client, topic, &partitions, err))
         return err->code == ERROR_NOT_FOUND || err->code == ERROR_FORBIDDEN;
     return kafka_groups_reach(client, partitions, arena, out, err);

@@ -10,5 +10,5 @@
 MUST_USE bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions *written,
                                  Arena *arena, QueueFacts *out, Error *err);
 /* A topic that is missing or closed to dlo has no readers: nothing can be sent there. */
-MUST_USE bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena, Reach *out,
-                                 Error *err);
+MUST_USE bool kafka_target_reach(KafkaClient *client, const char *topic, Arena *arena,
+                                 TargetReach *out, Error *err);

@@ -15,30 +15,30 @@ void confirms_begin_round(Confirms *confirms)
         .arena = confirms->arena, .link = confirms->link, .published = confirms->published};
 }
 
-void confirms_expect(Confirms *confirms, Parcel *parcel)
+void confirms_expect(Confirms *confirms, Publication *publication)
 {
-    parcel->outcome = OUTCOME_IN_DOUBT;
-    Sent sent = {.parcel = parcel};
+    publication->outcome = OUTCOME_IN_DOUBT;
+    Sent sent = {.publication = publication};
     ARENA_APPEND(confirms->arena, confirms->sent, confirms->sent_count, sent);
     confirms->unanswered++;
     (*confirms->published)++;
 }
 
-bool confirms_was_nacked(const Parcel *parcel)
+bool confirms_was_nacked(const Publication *publication)
 {
-    return parcel->outcome == OUTCOME_IN_DOUBT && parcel->reason == nacked;
+    return publication->outcome == OUTCOME_IN_DOUBT && publication->reason == nacked;
 }
 
 bool confirms_outlived_nack(const Confirms *confirms, const char *queue)
 {
-    size_t latest_confirm = 0; /* Among the parcels before this one. */
+    size_t latest_confirm = 0; /* Among the publications before this one. */
     for (size_t i = 0; i < confirms->sent_count; i++) {
         const Sent *sent = &confirms->sent[i];
-        if (!g_str_equal(sent->parcel->target->queue, queue))
+        if (!g_str_equal(sent->publication->target->queue, queue))
             continue;
-        if (sent->parcel->outcome == OUTCOME_CONFIRMED)
+        if (sent->publication->outcome == OUTCOME_CONFIRMED)
             latest_confirm = MAX(latest_confirm, sent->answer_number);
-        else if (confirms_was_nacked(sent->parcel))
+        else if (confirms_was_nacked(sent->publication))
             return latest_confirm > sent->answer_number;
     }
     return false;
@@ -49,8 +49,8 @@ static void decide(Confirms *confirms, Sent *sent, Outcome outcome, const char *
     if (sent->answer_number > 0)
         return;
     sent->answer_number = ++confirms->answers;
-    sent->parcel->outcome = outcome;
-    sent->parcel->reason = reason;
+    sent->publication->outcome = outcome;
+    sent->publication->reason = reason;
     confirms->unanswered--;
 }
 
@@ -96,17 +96,19 @@ static void take_return(Confirms *confirms, const amqp_basic_properties_t *prope
     confirms->saw_lost_route = true;
     while (confirms->returned_below < confirms->sent_count) {
         Sent *sent = &confirms->sent[confirms->returned_below++];
-        const Parcel *parcel = sent->parcel;
+        const Publication *publication = sent->publication;
         if (sent->answer_number == 0 &&
-            bytes_equal(header_bytes(header_first(parcel->message, REPLAY_HEADER)), mark)) {
+            bytes_equal(header_bytes(header_first(publication->message, REPLAY_HEADER)), mark)) {
             decide(confirms, sent, OUTCOME_FAILED,
-                   arena_printf(confirms->arena, "queue %s does not exist", parcel->target->queue));
+                   arena_printf(confirms->arena, "queue %s does not exist",
+                                publication->target->queue));
             return;
         }
     }
 }
 
-/* With several parcels unanswered, the broker may have routed those before the one it refused. */
+/* With several publications unanswered, the broker may have routed those before the one it refused.
+ */
 static void take_channel_close(Confirms *confirms)
 {
     const char *reason =

@@ -1,4 +1,4 @@
-/* broker/rabbitmq/publisher.c: pipelined publishing in which a bad parcel fails alone.
+/* broker/rabbitmq/publisher.c: pipelined publishing in which a bad publication fails alone.
  * RabbitMQ refuses a message by closing the channel, which leaves all others in flight in doubt.
  * So whatever it is known to refuse is not sent, and whatever it might refuse is sent by itself. */
 #include "broker/rabbitmq/publisher.h"
@@ -13,7 +13,7 @@
 
 /* A header frame's own bytes: type, channel, size, class, weight, body size and end mark. */
 #define HEADER_FRAME_OVERHEAD 20
-/* After nacks that leave parcels in doubt, this many times fewer are sent at once. */
+/* After nacks that leave publications in doubt, this many times fewer are sent at once. */
 #define IN_FLIGHT_DIVISOR 8
 
 typedef struct {
@@ -27,8 +27,9 @@ typedef struct {
     /* The largest body that the broker has taken: it does not tell its limit. */
     size_t proven_size;
     size_t in_flight_max;
-    char *doubted_queue; /* Its latest answers were nacks that left parcels in doubt. Or NULL. */
-    uint8_t *frame;      /* Room to try out properties. */
+    char *
+        doubted_queue; /* Its latest answers were nacks that left publications in doubt. Or NULL. */
+    uint8_t *frame;    /* Room to try out properties. */
 } RabbitPublisher;
 
 /* No heartbeats, since nobody would send them while the publisher lies idle. */
@@ -114,13 +115,13 @@ static void add_bcc(Arena *arena, amqp_table_t *headers, const char *key)
         amqp_cstring_bytes("BCC"), {AMQP_FIELD_KIND_ARRAY, .value.array = {1, name}}};
 }
 
-static bool encode(RabbitPublisher *self, Arena *arena, const Parcel *parcel, const Route *route,
-                   amqp_basic_properties_t *out, Error *err)
+static bool encode(RabbitPublisher *self, Arena *arena, const Publication *publication,
+                   const Route *route, amqp_basic_properties_t *out, Error *err)
 {
-    if (header_first(parcel->message, "CC") || header_first(parcel->message, "BCC"))
+    if (header_first(publication->message, "CC") || header_first(publication->message, "BCC"))
         return error_set(err, ERROR_INVALID,
                          "a CC or BCC header would send copies to other queues");
-    if (!properties_encode(arena, parcel->message, out, err))
+    if (!properties_encode(arena, publication->message, out, err))
         return false;
     if (route->hidden_key)
         add_bcc(arena, &out->headers, route->hidden_key);
@@ -145,10 +146,10 @@ static bool may_be_refused(const RabbitPublisher *self, const Route *route,
             bytes_is(from_amqp(properties->reply_to), DIRECT_REPLY_TO));
 }
 
-static void fail(Parcel *parcel, const char *reason)
+static void fail(Publication *publication, const char *reason)
 {
-    parcel->outcome = OUTCOME_FAILED;
-    parcel->reason = reason;
+    publication->outcome = OUTCOME_FAILED;
+    publication->reason = reason;
 }
 
 static bool must_look_again(const Confirms *confirms)
@@ -156,20 +157,20 @@ static bool must_look_again(const Confirms *confirms)
     return confirms->saw_nack || confirms->saw_lost_route;
 }
 
-/* Leaves the parcel unsent when an answer to an earlier one ends the round. */
-static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parcel,
-                        const Route *route, Error *err)
+/* Leaves the publication unsent when an answer to an earlier one ends the round. */
+static bool send_publication(RabbitPublisher *self, Confirms *confirms, Publication *publication,
+                             const Route *route, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     amqp_basic_properties_t properties;
     Error refusal;
-    if (!encode(self, arena, parcel, route, &properties, &refusal)) {
-        fail(parcel, arena_strdup(confirms->arena, refusal.message));
+    if (!encode(self, arena, publication, route, &properties, &refusal)) {
+        fail(publication, arena_strdup(confirms->arena, refusal.message));
         return true;
     }
 
-    Bytes body = message_body(parcel->message);
-    bool is_doubted = g_strcmp0(self->doubted_queue, parcel->target->queue) == 0;
+    Bytes body = message_body(publication->message);
+    bool is_doubted = g_strcmp0(self->doubted_queue, publication->target->queue) == 0;
     bool alone = is_doubted || may_be_refused(self, route, &properties, body);
     bool must_wait = alone || confirms->unanswered >= self->in_flight_max;
     if ((must_wait && !confirms_await(confirms, err)) || !confirms_take(confirms, err))
@@ -178,12 +179,12 @@ static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parce
         return true;
     if (!open_channel(self, err))
         return false;
-    confirms_expect(confirms, parcel);
+    confirms_expect(confirms, publication);
     if (!link_publish(self->link, CHANNEL_MAIN, route->exchange, route->routing_key, &properties,
                       body, err) ||
         (alone && !confirms_await(confirms, err)))
         return false;
-    if (is_doubted && !confirms_was_nacked(parcel))
+    if (is_doubted && !confirms_was_nacked(publication))
         g_clear_pointer(&self->doubted_queue, g_free);
     if (alone && self->link->channel_is_open[CHANNEL_MAIN]) {
         *route->is_open = true;
@@ -196,7 +197,7 @@ static bool send_parcel(RabbitPublisher *self, Confirms *confirms, Parcel *parce
 typedef struct {
     const char *queue;
     QueueFacts before;
-    Parcel **parcels; /* Those that have a route, in order. */
+    Publication **publications; /* Those that have a route, in order. */
     size_t count;
 } Share;
 
@@ -226,23 +227,24 @@ static bool find_share(Link *link, Round *round, const char *queue, Share **out,
 }
 
 /* All calls are made before the first publish, since a call would pass over confirms. */
-static bool find_route(RabbitPublisher *self, Round *round, Parcel *parcel, Route *route,
+static bool find_route(RabbitPublisher *self, Round *round, Publication *publication, Route *route,
                        Arena *arena, Error *err)
 {
-    const char *queue = parcel->target->queue;
+    const char *queue = publication->target->queue;
     Share *share = NULL;
     if (!find_share(self->link, round, queue, &share, err))
         return false;
     if (!*queue || strlen(queue) > SHORT_STRING_MAX)
-        fail(parcel, arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
+        fail(publication,
+             arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
     else if (share->before.exists == FACT_NO)
-        fail(parcel, arena_printf(arena, "queue %s does not exist", queue));
-    else if (!router_find(self->router, self->link, parcel, route, err))
+        fail(publication, arena_printf(arena, "queue %s does not exist", queue));
+    else if (!router_find(self->router, self->link, publication, route, err))
         return false;
     else if (route->failure)
-        fail(parcel, arena_strdup(arena, route->failure));
+        fail(publication, arena_strdup(arena, route->failure));
     else
-        ARENA_APPEND(round->arena, share->parcels, share->count, parcel);
+        ARENA_APPEND(round->arena, share->publications, share->count, publication);
     return true;
 }
 
@@ -251,12 +253,12 @@ static bool count_answers(const Share *share, NackEvidence *evidence)
 {
     size_t smallest_nacked = SIZE_MAX;
     for (size_t i = 0; i < share->count; i++) {
-        const Parcel *parcel = share->parcels[i];
-        size_t size = message_body(parcel->message).len;
-        if (parcel->outcome == OUTCOME_CONFIRMED) {
+        const Publication *publication = share->publications[i];
+        size_t size = message_body(publication->message).len;
+        if (publication->outcome == OUTCOME_CONFIRMED) {
             evidence->confirmed++;
             evidence->had_room_later |= size >= smallest_nacked;
-        } else if (confirms_was_nacked(parcel)) {
+        } else if (confirms_was_nacked(publication)) {
             smallest_nacked = MIN(smallest_nacked, size);
         }
     }
@@ -284,17 +286,17 @@ static bool settle_nacks(RabbitPublisher *self, const Confirms *confirms, const 
         return true;
     }
     for (size_t i = 0; i < share->count; i++) {
-        Parcel *parcel = share->parcels[i];
-        if (confirms_was_nacked(parcel) || parcel->outcome == OUTCOME_UNSENT) {
-            fail(parcel, "the queue is full");
-            parcel->target_full = true;
+        Publication *publication = share->publications[i];
+        if (confirms_was_nacked(publication) || publication->outcome == OUTCOME_UNSENT) {
+            fail(publication, "the queue is full");
+            publication->target_full = true;
         }
     }
     return true;
 }
 
-static bool send_round(RabbitPublisher *self, Confirms *confirms, Parcel *parcels, size_t count,
-                       Error *err)
+static bool send_round(RabbitPublisher *self, Confirms *confirms, Publication *publications,
+                       size_t count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Round round = {.arena = arena};
@@ -305,12 +307,12 @@ static bool send_round(RabbitPublisher *self, Confirms *confirms, Parcel *parcel
     confirms_begin_round(confirms);
 
     for (size_t i = 0; i < count; i++)
-        if (parcels[i].outcome == OUTCOME_UNSENT &&
-            !find_route(self, &round, &parcels[i], &routes[i], confirms->arena, err))
+        if (publications[i].outcome == OUTCOME_UNSENT &&
+            !find_route(self, &round, &publications[i], &routes[i], confirms->arena, err))
             return false;
     for (size_t i = 0; i < count && !must_look_again(confirms); i++)
-        if (parcels[i].outcome == OUTCOME_UNSENT &&
-            !send_parcel(self, confirms, &parcels[i], &routes[i], err))
+        if (publications[i].outcome == OUTCOME_UNSENT &&
+            !send_publication(self, confirms, &publications[i], &routes[i], err))
             return false;
     if (!confirms_await(confirms, err))
         return false;
@@ -320,18 +322,19 @@ static bool send_round(RabbitPublisher *self, Confirms *confirms, Parcel *parcel
     return true;
 }
 
-bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
+bool rabbit_publish(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                    Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
     for (size_t i = 0; i < count; i++)
-        parcels[i].outcome = OUTCOME_UNSENT;
+        publications[i].outcome = OUTCOME_UNSENT;
     if (!wake(self, err) || !await_readiness(self, err))
         return false;
 
-    /* A round ends early only on the answer to a parcel, so each leaves fewer to send. */
+    /* A round ends early only on the answer to a publication, so each leaves fewer to send. */
     Confirms confirms = {.arena = arena, .link = self->link, .published = &self->published};
     do {
-        if (!send_round(self, &confirms, parcels, count, err)) {
+        if (!send_round(self, &confirms, publications, count, err)) {
             confirms_abandon(&confirms, err->message);
             return false;
         }
@@ -359,7 +362,8 @@ bool rabbit_inspect(Publisher *publisher, const Origin *target, G_GNUC_UNUSED Ar
     return true;
 }
 
-bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err)
+bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
+                  Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
     return router_reach(self->router, self->link, target, arena, out, err) ||

@@ -4,8 +4,10 @@
 #include "broker/driver.h"
 
 bool rabbit_publisher_open(const BrokerConfig *broker, Publisher **out, Error *err);
-bool rabbit_publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err);
+bool rabbit_publish(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                    Error *err);
 bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                     Error *err);
-bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Reach *out, Error *err);
+bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
+                  Error *err);
 void rabbit_publisher_close(Publisher *publisher);

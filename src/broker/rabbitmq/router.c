@@ -128,10 +128,10 @@ static bool learn_rights(Router *router, Link *link, const char *queue, KnownQue
     return true;
 }
 
-bool router_reach(Router *router, Link *link, const Origin *target, Arena *arena, Reach *out,
+bool router_reach(Router *router, Link *link, const Origin *target, Arena *arena, TargetReach *out,
                   Error *err)
 {
-    *out = (Reach){0};
+    *out = (TargetReach){0};
     QueueType type;
     if (!link_is_queue_name(bytes_of_string(target->queue)))
         return true;
@@ -218,11 +218,11 @@ static bool learn_default_right(Router *router, Link *link, Error *err)
     return true;
 }
 
-bool router_find(Router *router, Link *link, const Parcel *parcel, Route *out, Error *err)
+bool router_find(Router *router, Link *link, const Publication *publication, Route *out, Error *err)
 {
-    const char *queue = parcel->target->queue;
-    RouteKind kind = route_kind(parcel->letter, parcel->target);
-    Bytes key = kind == ROUTE_DEFAULT ? bytes_of_string(queue) : parcel->target->routing_key;
+    const char *queue = publication->target->queue;
+    RouteKind kind = route_kind(publication->letter, publication->target);
+    Bytes key = kind == ROUTE_DEFAULT ? bytes_of_string(queue) : publication->target->routing_key;
     /* Also the last resort, for an operator who accepted no-way-back: a retry still comes back and
      * nobody else gets a copy, but the key is lost. */
     *out = (Route){.exchange = BYTES(""),
@@ -241,7 +241,7 @@ bool router_find(Router *router, Link *link, const Parcel *parcel, Route *out, E
     if (!learn_rights(router, link, queue, known, err))
         return false;
     if (known->may_have_exchange == FACT_NO) {
-        if (target_has_own_key(parcel->target) && !parcel->way_back_waived)
+        if (target_has_own_key(publication->target) && !publication->way_back_waived)
             out->failure = known->remedy;
         return true;
     }

@@ -20,9 +20,10 @@ void router_refresh(Router *router);
 void router_forget(Router *router);
 
 /* These make calls on the link. This one declares and binds dlo's exchange where it must. */
-MUST_USE bool router_find(Router *router, Link *link, const Parcel *parcel, Route *out, Error *err);
+MUST_USE bool router_find(Router *router, Link *link, const Publication *publication, Route *out,
+                          Error *err);
 /* As broker/driver.h describes `reach`. */
 MUST_USE bool router_reach(Router *router, Link *link, const Origin *target, Arena *arena,
-                           Reach *out, Error *err);
+                           TargetReach *out, Error *err);
 MUST_USE bool router_queue_type(Router *router, Link *link, const char *queue, QueueType *out,
                                 Error *err);

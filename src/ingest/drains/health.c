@@ -13,7 +13,7 @@ struct DrainHealth {
     const char *queue;
 
     pthread_mutex_t mutex;
-    DrainBeat beat;
+    DrainHeartbeat beat;
     bool has_news;
 
     /* The publishing thread's own. */
@@ -44,7 +44,7 @@ void drain_health_free(DrainHealth *health)
 void drain_health_set(DrainHealth *health, DrainState state, const Error *error)
 {
     LOCK(&health->mutex);
-    DrainBeat *beat = &health->beat;
+    DrainHeartbeat *beat = &health->beat;
     if (state == beat->state && (!error || strcmp(error->message, beat->last_error.message) == 0))
         return;
     beat->state = state;
@@ -81,7 +81,7 @@ static void note_warnings(DrainHealth *health, const QueueFacts *facts)
 void drain_health_observe(DrainHealth *health, const QueueFacts *facts)
 {
     LOCK(&health->mutex);
-    DrainBeat *beat = &health->beat;
+    DrainHeartbeat *beat = &health->beat;
     health->has_news |= beat->backlog != facts->depth || beat->consumers != facts->consumers;
     beat->backlog = facts->depth;
     beat->consumers = facts->consumers;
@@ -105,7 +105,7 @@ void drain_health_count(DrainHealth *health, const Submission *submission)
     health->has_news = true;
 }
 
-static bool take_beat(DrainHealth *health, DrainBeat *out)
+static bool take_beat(DrainHealth *health, DrainHeartbeat *out)
 {
     LOCK(&health->mutex);
     *out = health->beat;
@@ -150,7 +150,7 @@ static void warn(DrainHealth *health, const Drain *drain)
 
 bool drain_health_publish(DrainHealth *health, Store *store, Id replica, Error *err)
 {
-    DrainBeat beat;
+    DrainHeartbeat beat;
     if (!take_beat(health, &beat))
         return true;
     health->due_us = 0;

@@ -121,7 +121,7 @@ static bool parse_moment(const Parser *parser, TermValue *value, Error *err)
 
 static bool parse_has(const Parser *parser, TermValue *value, Error *err)
 {
-    return field_parse(parser->arena, text_of(value), parser->keys, &value->field, err);
+    return field_parse_unquoted(parser->arena, text_of(value), parser->keys, &value->field, err);
 }
 
 typedef struct {
@@ -218,7 +218,7 @@ static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *ter
     if (!g_str_has_suffix(own, "."))
         return true;
     term->name = syntax->name + strlen(own);
-    return field_parse(parser->arena, syntax->name, parser->keys, &shared->field, err);
+    return field_parse_unquoted(parser->arena, syntax->name, parser->keys, &shared->field, err);
 }
 
 static bool parse_term(const Parser *parser, const char **cursor, Term *term, Error *err)

@@ -26,7 +26,8 @@ static OmissionReason judge_status(const Selection *selection, const Letter *let
 }
 
 /* `*out` is NULL when the broker is not asked, or is out of reach. */
-static bool find_reach(Selection *selection, const Route *route, const Reach **out, Error *err)
+static bool find_reach(Selection *selection, const Route *route, const TargetReach **out,
+                       Error *err)
 {
     const char **trouble =
         &selection->broker_troubles[route->broker - selection->config->brokers.items];
@@ -44,7 +45,7 @@ static bool find_reach(Selection *selection, const Route *route, const Reach **o
 static bool judge_target(Selection *selection, const Letter *letter, const Route *route,
                          OmissionReason *out, Error *err)
 {
-    const Reach *reach = NULL;
+    const TargetReach *reach = NULL;
     if (!find_reach(selection, route, &reach, err))
         return false;
     if (reach)
@@ -284,6 +285,17 @@ static bool add_all_precedents(Selection *selection, Error *err)
     return true;
 }
 
+/* A field that no letter has is most likely misspelt, and would let every duplicate through. */
+static bool check_once_per(const Selection *selection, Error *err)
+{
+    return selection->once_per.kind != ONCE_PER_FIELD ||
+           selection->without_key < selection->candidates ||
+           error_set(err, ERROR_INVALID,
+                     "none of the letters has %.200s: check its spelling and letter case, or leave "
+                     "--once-per out",
+                     selection->request->once_per);
+}
+
 bool selection_run(Selection *selection, Error *err)
 {
     selection->broker_troubles =
@@ -291,5 +303,5 @@ bool selection_run(Selection *selection, Error *err)
     return (selection->request->n_letter_ids > 0 ? add_listed(selection, err)
                                                  : add_matches(selection, err)) &&
            (selection->once_per.kind == ONCE_PER_NOTHING || selection->candidates == 0 ||
-            add_all_precedents(selection, err));
+            (check_once_per(selection, err) && add_all_precedents(selection, err)));
 }

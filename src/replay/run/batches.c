@@ -23,8 +23,8 @@ struct TargetDepths {
 typedef struct {
     Publisher *publisher;
     Window *window;
-    Parcel **parcels;
-    TargetDepth **parcel_targets;
+    Publication **publications;
+    TargetDepth **publication_targets;
     size_t count;
     TargetDepth **targets;
     size_t target_count;
@@ -70,38 +70,39 @@ static bool measure(const Sending *sending, TargetDepth *target, Error *err)
     return true;
 }
 
-static bool publish(Publisher *publisher, Parcel *parcels, size_t count, Arena *arena, Error *err)
+static bool publish(Publisher *publisher, Publication *publications, size_t count, Arena *arena,
+                    Error *err)
 {
     if (FAILPOINT("replay.publish", ERROR_UNAVAILABLE, err))
         return false;
-    bool reached = publisher->driver->publish(publisher, parcels, count, arena, err);
+    bool reached = publisher->driver->publish(publisher, publications, count, arena, err);
     if (!FAILPOINT("replay.confirm", ERROR_IN_DOUBT, err))
         return reached;
     for (size_t i = 0; i < count; i++) {
-        parcels[i].outcome = OUTCOME_IN_DOUBT;
-        parcels[i].reason = "the confirm was lost";
+        publications[i].outcome = OUTCOME_IN_DOUBT;
+        publications[i].reason = "the confirm was lost";
     }
     return false;
 }
 
 static bool publish_batch(Sending *sending, Error *err)
 {
-    g_autofree Parcel *batch = g_new(Parcel, sending->count);
+    g_autofree Publication *batch = g_new(Publication, sending->count);
     g_autofree size_t *places = g_new(size_t, sending->count);
     size_t count = 0;
     for (size_t i = 0; i < sending->count; i++) {
-        if (sending->parcels[i]->outcome == OUTCOME_UNSENT &&
-            sending->parcel_targets[i]->room-- > 0) {
+        if (sending->publications[i]->outcome == OUTCOME_UNSENT &&
+            sending->publication_targets[i]->room-- > 0) {
             places[count] = i;
-            batch[count++] = *sending->parcels[i];
+            batch[count++] = *sending->publications[i];
         }
     }
     bool reached = publish(sending->publisher, batch, count, sending->window->arena, err);
     bool all_tried = true;
     for (size_t i = 0; i < count; i++) {
-        *sending->parcels[places[i]] = batch[i];
-        sending->parcel_targets[places[i]]->unsent--;
-        sending->parcel_targets[places[i]]->confirmed += batch[i].outcome == OUTCOME_CONFIRMED;
+        *sending->publications[places[i]] = batch[i];
+        sending->publication_targets[places[i]]->unsent--;
+        sending->publication_targets[places[i]]->confirmed += batch[i].outcome == OUTCOME_CONFIRMED;
         sending->has_ended |= batch[i].target_full;
         all_tried &= batch[i].outcome != OUTCOME_UNSENT;
     }
@@ -161,21 +162,21 @@ static bool send_next_batch(Sending *sending, Error *err)
     return true;
 }
 
-bool batches_publish(TargetDepths *depths, Publisher *publisher, Window *window, Parcel **parcels,
-                     size_t count, Error *err)
+bool batches_publish(TargetDepths *depths, Publisher *publisher, Window *window,
+                     Publication **publications, size_t count, Error *err)
 {
-    Sending sending = {publisher, window,
-                       parcels,   ARENA_NEW(window->arena, TargetDepth *, count),
-                       count,     .targets = ARENA_NEW(window->arena, TargetDepth *, count)};
+    Sending sending = {publisher,    window,
+                       publications, ARENA_NEW(window->arena, TargetDepth *, count),
+                       count,        .targets = ARENA_NEW(window->arena, TargetDepth *, count)};
     for (size_t i = 0; i < count; i++) {
-        sending.parcel_targets[i] = depth_of(depths, parcels[i]->target);
-        sending.parcel_targets[i]->unsent = 0;
+        sending.publication_targets[i] = depth_of(depths, publications[i]->target);
+        sending.publication_targets[i]->unsent = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        TargetDepth *target = sending.parcel_targets[i];
+        TargetDepth *target = sending.publication_targets[i];
         if (target->unsent++ > 0)
             continue;
-        target->target = parcels[i]->target;
+        target->target = publications[i]->target;
         sending.targets[sending.target_count++] = target;
         if (!measure(&sending, target, err))
             return false;

@@ -10,7 +10,7 @@ TargetDepths *target_depths_new(void);
 void target_depths_free(TargetDepths *depths);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TargetDepths, target_depths_free)
 
-/* As a driver's `publish`, for parcels of the window. When a target is full or evicts, the rest
- * stay unsent; an eviction is noted in the window. */
+/* As a driver's `publish`, for publications of the window. When a target is full or evicts, the
+ * rest stay unsent; an eviction is noted in the window. */
 MUST_USE bool batches_publish(TargetDepths *depths, Publisher *publisher, Window *window,
-                              Parcel **parcels, size_t count, Error *err);
+                              Publication **publications, size_t count, Error *err);

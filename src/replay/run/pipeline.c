@@ -21,24 +21,24 @@ static bool sender_connect(Publishers *publishers, const Window *window, Error *
     return true;
 }
 
-/* The plan may be old, or a rule's, which asks no broker. A parcel with a hazard fails. */
+/* The plan may be old, or a rule's, which asks no broker. A publication with a hazard fails. */
 static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Window *window,
-                          Parcel *parcel, Error *err)
+                          Publication *publication, Error *err)
 {
-    const Reach *reach = NULL;
-    if (!publishers_reach(publishers, parcel->target, &reach, err))
+    const TargetReach *reach = NULL;
+    if (!publishers_reach(publishers, publication->target, &reach, err))
         return false;
     OmissionReason hazard =
-        hazard_of_target(reach, parcel->letter, parcel->target, window->accepted);
-    parcel->way_back_waived = reach->no_way_back != NULL;
+        hazard_of_target(reach, publication->letter, publication->target, window->accepted);
+    publication->way_back_waived = reach->no_way_back != NULL;
     if (hazard) {
-        parcel->outcome = OUTCOME_FAILED;
-        parcel->reason = omission_text_for(window->arena, hazard, reach, parcel->target);
-    } else if (reach_fans_out(reach, parcel->letter, parcel->target)) {
-        Message *addressed = arena_copy(window->arena, parcel->message, sizeof(Message));
+        publication->outcome = OUTCOME_FAILED;
+        publication->reason = omission_text_for(window->arena, hazard, reach, publication->target);
+    } else if (reach_fans_out(reach, publication->letter, publication->target)) {
+        Message *addressed = arena_copy(window->arena, publication->message, sizeof(Message));
         replay_mark_address(window->arena, addressed, driver->for_header,
-                            parcel->letter->origin->consumer);
-        parcel->message = addressed;
+                            publication->letter->origin->consumer);
+        publication->message = addressed;
     }
     return true;
 }
@@ -47,7 +47,7 @@ static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Wi
 static bool publish_to(const BrokerConfig *broker, Publishers *publishers, TargetDepths *depths,
                        Window *window, Error *err)
 {
-    Parcel **parcels = ARENA_NEW(window->arena, Parcel *, window->chunk.count);
+    Publication **publications = ARENA_NEW(window->arena, Publication *, window->chunk.count);
     size_t count = 0;
     Publisher *publisher = NULL;
     if (!publishers_get(publishers, broker, &publisher, err))
@@ -57,16 +57,16 @@ static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Targe
         if (delivery->broker != broker || !window->chunk.items[i].held)
             continue;
         delivery->broker = NULL;
-        if (!check_hazards(publishers, publisher->driver, window, &delivery->parcel, err))
+        if (!check_hazards(publishers, publisher->driver, window, &delivery->publication, err))
             return false;
-        if (delivery->parcel.outcome == OUTCOME_UNSENT)
-            parcels[count++] = &delivery->parcel;
+        if (delivery->publication.outcome == OUTCOME_UNSENT)
+            publications[count++] = &delivery->publication;
     }
-    return batches_publish(depths, publisher, window, parcels, count, err) ||
+    return batches_publish(depths, publisher, window, publications, count, err) ||
            error_wrap(err, "broker %s", broker->name);
 }
 
-/* Sets the items' fates. False when a broker was out of reach: the fates still count. */
+/* Sets the items' results. False when a broker was out of reach: the results still count. */
 static bool sender_send(Publishers *publishers, TargetDepths *depths, Window *window, Error *err)
 {
     bool reached = true;

@@ -1,4 +1,4 @@
-/* replay/run/window.c: from a chunk of ids to parcels, and from outcomes to fates. */
+/* replay/run/window.c: from a chunk of ids to publications, and from outcomes to results. */
 #include "replay/run/window.h"
 
 #include "base/clock.h"
@@ -39,13 +39,13 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
                  Delivery *delivery, Error *err)
 {
     if (!letter || letter->revision != item->revision) {
-        item->fate = FATE_SKIPPED;
+        item->result = SEND_SKIPPED;
         return true;
     }
     Route route;
     OmissionReason refusal = route_letter(source->config, source->override, letter, arena, &route);
     if (refusal) {
-        item->fate = FATE_FAILED;
+        item->result = SEND_FAILED;
         item->detail = omission_text(refusal);
         return true;
     }
@@ -53,7 +53,7 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
     if (!repairer_apply(source->repairer, letter, &route, FIXER_ASKED, arena, &result, err))
         return false;
     if (!repair_is_sendable(&result)) {
-        item->fate = result.outcome == REPAIR_DECLINED ? FATE_SKIPPED : FATE_UNREPAIRED;
+        item->result = result.outcome == REPAIR_DECLINED ? SEND_SKIPPED : SEND_UNREPAIRED;
         item->detail = result.problem;
         return true;
     }
@@ -65,8 +65,8 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = result.repaired == result.prepared ? NULL : result.repaired;
     delivery->broker = route.broker;
-    delivery->parcel =
-        (Parcel){.letter = letter, .target = route.target, .message = result.repaired};
+    delivery->publication =
+        (Publication){.letter = letter, .target = route.target, .message = result.repaired};
     return true;
 }
 
@@ -117,13 +117,13 @@ static void doubt_evicted(Window *window, Eviction *eviction)
     Evicted *evicted = &eviction->evicted;
     for (size_t i = window->chunk.count; i-- > 0 && evicted->lost > 0;) {
         ChunkItem *item = &window->chunk.items[i];
-        if (item->fate != FATE_PUBLISHED || !is_same_target(item->target, eviction->target))
+        if (item->result != SEND_PUBLISHED || !is_same_target(item->target, eviction->target))
             continue;
         if (evicted->kept > 0) {
             evicted->kept--;
         } else {
             evicted->lost--;
-            item->fate = FATE_MAYBE_EVICTED;
+            item->result = SEND_MAYBE_EVICTED;
             item->detail = JOB_MAYBE_EVICTED;
         }
     }
@@ -135,21 +135,21 @@ void window_read_outcomes(Window *window)
     const char *destination = NULL;
     for (size_t i = 0; i < window->chunk.count; i++) {
         ChunkItem *item = &window->chunk.items[i];
-        const Parcel *parcel = &window->deliveries[i].parcel;
-        if (!item->held || parcel->outcome == OUTCOME_UNSENT)
+        const Publication *publication = &window->deliveries[i].publication;
+        if (!item->held || publication->outcome == OUTCOME_UNSENT)
             continue;
-        if (!is_same_target(target, parcel->target)) {
-            target = parcel->target;
+        if (!is_same_target(target, publication->target)) {
+            target = publication->target;
             destination = arena_printf(window->arena, "to %s on %s", target->queue, target->broker);
         }
-        if (parcel->outcome == OUTCOME_CONFIRMED) {
-            item->fate = FATE_PUBLISHED;
+        if (publication->outcome == OUTCOME_CONFIRMED) {
+            item->result = SEND_PUBLISHED;
             item->detail = destination;
-        } else if (parcel->outcome == OUTCOME_FAILED && parcel->target_full) {
+        } else if (publication->outcome == OUTCOME_FAILED && publication->target_full) {
             window->full_target = target;
         } else {
-            item->fate = parcel->outcome == OUTCOME_FAILED ? FATE_FAILED : FATE_IN_DOUBT;
-            item->detail = bytes_to_text(window->arena, bytes_of_string(parcel->reason));
+            item->result = publication->outcome == OUTCOME_FAILED ? SEND_FAILED : SEND_IN_DOUBT;
+            item->detail = bytes_to_text(window->arena, bytes_of_string(publication->reason));
         }
     }
     for (size_t i = 0; i < window->eviction_count; i++)
@@ -161,27 +161,28 @@ static const Metric letters_total = {"dlo_replay_letters_total", METRIC_COUNTER,
 
 void replay_note_window(Telemetry telemetry, Id job, const Window *window)
 {
-    static const char *const outcomes[FATE_MAYBE_EVICTED + 1] = {
-        [FATE_PUBLISHED] = "published",   [FATE_FAILED] = "failed",
-        [FATE_IN_DOUBT] = "in_doubt",     [FATE_SKIPPED] = "skipped",
-        [FATE_UNREPAIRED] = "unrepaired", [FATE_MAYBE_EVICTED] = "in_doubt",
+    static const char *const outcomes[SEND_MAYBE_EVICTED + 1] = {
+        [SEND_PUBLISHED] = "published",   [SEND_FAILED] = "failed",
+        [SEND_IN_DOUBT] = "in_doubt",     [SEND_SKIPPED] = "skipped",
+        [SEND_UNREPAIRED] = "unrepaired", [SEND_MAYBE_EVICTED] = "in_doubt",
     };
     double counts[G_N_ELEMENTS(outcomes)] = {0};
     int64_t now_us = clock_now_us();
     for (size_t i = 0; i < window->chunk.count; i++) {
         const ChunkItem *item = &window->chunk.items[i];
-        const Letter *letter = window->deliveries[i].parcel.letter;
-        counts[item->fate]++;
+        const Letter *letter = window->deliveries[i].publication.letter;
+        counts[item->result]++;
         Span span;
-        if (!telemetry.tracer || !item->held || item->fate == FATE_UNSENT ||
+        if (!telemetry.tracer || !item->held || item->result == SEND_UNSENT ||
             !span_of_replay(window->arena, letter, job, item->target, &span))
             continue;
         span.start_us = window->loaded_at_us;
         span.end_us = now_us;
-        span.failed = item->fate != FATE_PUBLISHED;
+        span.failed = item->result != SEND_PUBLISHED;
         tracer_add(telemetry.tracer, &span);
     }
-    for (size_t fate = 0; fate < G_N_ELEMENTS(outcomes); fate++)
-        if (outcomes[fate])
-            metrics_add(telemetry.metrics, &letters_total, LABELS(outcomes[fate]), counts[fate]);
+    for (size_t result = 0; result < G_N_ELEMENTS(outcomes); result++)
+        if (outcomes[result])
+            metrics_add(telemetry.metrics, &letters_total, LABELS(outcomes[result]),
+                        counts[result]);
 }

@@ -13,7 +13,7 @@ enum {
 /* For each item of the chunk. */
 typedef struct {
     const BrokerConfig *broker; /* NULL when the item is not to be sent. */
-    Parcel parcel;
+    Publication publication;
 } Delivery;
 
 /* A target that was found to drop messages. */
@@ -51,8 +51,8 @@ void window_free(Window *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 
 size_t window_held(const Window *window);
-/* Gives each held item the fate that its parcel's outcome means. */
+/* Gives each held item the result that its publication's outcome means. */
 void window_read_outcomes(Window *window);
 
-/* Once the window's fates are recorded. */
+/* Once the window's results are recorded. */
 void replay_note_window(Telemetry telemetry, Id job, const Window *window);

@@ -7,8 +7,8 @@
 
 #define SILENCE_US (4 * DRAIN_BEAT_US)
 
-bool drain_beat(Db *db, Id replica, const char *broker, const char *queue, const DrainBeat *beat,
-                Error *err)
+bool drain_beat(Db *db, Id replica, const char *broker, const char *queue,
+                const DrainHeartbeat *beat, Error *err)
 {
     const DrainCounts *counts = &beat->counts;
     return db_execute(db, sql_drain_beat,

@@ -26,10 +26,10 @@ typedef struct {
     int64_t backlog;     /* -1 when it is not known. */
     int64_t consumers;   /* dlo's own among them; -1 when it is not known. */
     DrainCounts counts;  /* Since its previous beat. */
-} DrainBeat;
+} DrainHeartbeat;
 
 MUST_USE bool drain_beat(Db *db, Id replica, const char *broker, const char *queue,
-                         const DrainBeat *beat, Error *err);
+                         const DrainHeartbeat *beat, Error *err);
 
 /* `queue` is a DrainConfig's `from`. A drain that has never run is stopped. */
 MUST_USE bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out,

@@ -187,22 +187,22 @@ bool job_chunk_claim(Db *db, Lease lease, Chunk *chunk, bool *claimed, Error *er
 static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *item)
 {
     static const Step steps[] = {
-        [FATE_PUBLISHED] = STEP__STEP_REPLAYED,
-        [FATE_FAILED] = STEP__STEP_REPLAY_FAILED,
-        [FATE_IN_DOUBT] = STEP__STEP_REPLAY_IN_DOUBT,
-        [FATE_LOST] = STEP__STEP_REPLAY_IN_DOUBT,
-        [FATE_MAYBE_EVICTED] = STEP__STEP_REPLAY_IN_DOUBT,
+        [SEND_PUBLISHED] = STEP__STEP_REPLAYED,
+        [SEND_FAILED] = STEP__STEP_REPLAY_FAILED,
+        [SEND_IN_DOUBT] = STEP__STEP_REPLAY_IN_DOUBT,
+        [SEND_LOST] = STEP__STEP_REPLAY_IN_DOUBT,
+        [SEND_MAYBE_EVICTED] = STEP__STEP_REPLAY_IN_DOUBT,
     };
-    if (item->fate == FATE_UNSENT)
+    if (item->result == SEND_UNSENT)
         return NULL;
     TimelineEntry *entry = PROTO_NEW(arena, timeline_entry);
     entry->time = timestamp_new(arena, clock_now_us());
-    entry->step = steps[item->fate];
+    entry->step = steps[item->result];
     entry->actor = job->actor;
     entry->note = job->note;
     entry->job_id = job->id;
     entry->detail = item->detail;
-    entry->sent_message = item->fate == FATE_FAILED ? NULL : item->repaired;
+    entry->sent_message = item->result == SEND_FAILED ? NULL : item->repaired;
     return entry;
 }
 
@@ -217,7 +217,7 @@ static bool release_letters(Edit *edit, const Job *job, Error *err)
         LetterEvent event;
         if (!chunk_release_event(item, status, edit->lease.job, &event))
             continue;
-        bool same_entry = previous && previous->fate == item->fate &&
+        bool same_entry = previous && previous->result == item->result &&
                           previous->detail == item->detail && previous->repaired == item->repaired;
         changes[count] = (Change){.status = status, .event = event};
         changes[count].entry =
@@ -239,7 +239,7 @@ static bool count_or_requeue(Edit *edit, Error *err)
         if (item->held && count_item(edit, item)) {
             db_array_add(letters, db_id(item->letter));
             db_array_add(revisions, db_int(status_of(edit, item)->revision));
-            resend |= item->fate == FATE_LOST;
+            resend |= item->result == SEND_LOST;
         }
     }
     return db_execute(edit->db, sql_job_chunk_settle,
@@ -272,7 +272,7 @@ bool job_chunks_recover(Db *db, Lease lease, Error *err)
             return true;
         for (size_t i = 0; i < chunk.count; i++)
             chunk.items[i] = (ChunkItem){.letter = chunk.items[i].letter,
-                                         .fate = FATE_LOST,
+                                         .result = SEND_LOST,
                                          .held = true,
                                          .detail = JOB_LOST_WORKER};
         if (!job_get_leased(db, lease, arena, &record, err) ||

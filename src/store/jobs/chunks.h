@@ -12,7 +12,7 @@ MUST_USE bool job_chunk_next(Db *db, Id job, size_t limit, Arena *arena, Chunk *
 /* Holds the unsent items whose letters have not changed, and counts the others as done with.
  * `*claimed` is false, and nothing happened, if the job is not running any more. */
 MUST_USE bool job_chunk_claim(Db *db, Lease lease, Chunk *chunk, bool *claimed, Error *err);
-/* Records the fates of the held items. Unsent ones get their states back, and are pending again.
+/* Records the results of the held items. Unsent ones get their states back, and are pending again.
  * `job` names the actor for their timelines. */
 MUST_USE bool job_chunk_settle(Db *db, Lease lease, const Job *job, const Chunk *chunk, Error *err);
 /* Settles what earlier workers left held: each letter becomes doubtful, and is sent once more. */

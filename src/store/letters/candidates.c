@@ -53,17 +53,17 @@ static void select_by_lookup(Select *select, const Term *term, const char *direc
     g_string_append_printf(select->sql, " ORDER BY letter %s LIMIT $3))", direction);
 }
 
-bool candidates_fetch(Db *db, const Narrowing *narrowing, const Stretch *stretch, Arena *arena,
+bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
                       LetterRow **rows, size_t *count, Error *err)
 {
     g_autoptr(GString) sql = g_string_new("SELECT * FROM letter_row WHERE id > $1 AND id < $2");
-    const char *direction = stretch->oldest_first ? "ASC" : "DESC";
+    const char *direction = range->oldest_first ? "ASC" : "DESC";
     Select select = {
         arena,
         sql,
-        {db_bound(stretch->after), db_bound(stretch->before), db_int((int64_t)stretch->limit)},
+        {db_bound(range->after), db_bound(range->before), db_int((int64_t)range->limit)},
         3};
-    if (stretch->by_lookup) {
+    if (range->by_lookup) {
         select_by_lookup(&select, narrowing->lookup, direction);
     } else {
         add_ids(&select, "id", narrowing->ids);

@@ -10,8 +10,8 @@ typedef struct {
     bool oldest_first;
     bool by_lookup;
     size_t limit;
-} Stretch;
+} IdRange;
 
-/* Fewer than `limit` rows means that the stretch has no more. */
-MUST_USE bool candidates_fetch(Db *db, const Narrowing *narrowing, const Stretch *stretch,
+/* Fewer than `limit` rows means that the range has no more. */
+MUST_USE bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range,
                                Arena *arena, LetterRow **rows, size_t *count, Error *err);

@@ -101,12 +101,12 @@ static bool sift(Stepper *stepper, LetterRow *rows, size_t count, int64_t deadli
 }
 
 /* What is left to search, cut short where a business key's index begins. True when it was cut. */
-static bool next_stretch(const Stepper *stepper, Stretch *stretch)
+static bool next_range(const Stepper *stepper, IdRange *range)
 {
     const Search *search = stepper->search;
     const Narrowing *narrowing = &stepper->narrowing;
-    Id *after = &stretch->after;
-    Id *before = &stretch->before;
+    Id *after = &range->after;
+    Id *before = &range->before;
     *after = narrowing->low;
     *before = narrowing->high;
     if (id_is_set(search->before) && id_compare(search->before, *before) < 0)
@@ -122,7 +122,7 @@ static bool next_stretch(const Stepper *stepper, Stretch *stretch)
     bool cut = looks_up && id_compare(*after, since) < 0 && id_compare(since, *before) < 0;
     if (cut)
         *(search->oldest_first ? before : after) = since;
-    stretch->by_lookup = looks_up && id_compare(*after, since) >= 0;
+    range->by_lookup = looks_up && id_compare(*after, since) >= 0;
     return cut;
 }
 
@@ -131,14 +131,14 @@ static bool run_step(Stepper *stepper, Error *err)
     Search *search = stepper->search;
     int64_t deadline_us = clock_steady_us() + STEP_US;
     /* One row more than is wanted tells whether this page is the last. */
-    Stretch stretch = {.oldest_first = search->oldest_first,
-                       .limit = CLAMP(stepper->limit, ROWS_FEWEST, ROWS_MOST) + 1};
+    IdRange range = {.oldest_first = search->oldest_first,
+                     .limit = CLAMP(stepper->limit, ROWS_FEWEST, ROWS_MOST) + 1};
     do {
         g_autoptr(Arena) scratch = arena_new();
         LetterRow *rows = NULL;
         size_t count = 0;
-        bool cut = next_stretch(stepper, &stretch);
-        if (!candidates_fetch(stepper->db, &stepper->narrowing, &stretch, scratch, &rows, &count,
+        bool cut = next_range(stepper, &range);
+        if (!candidates_fetch(stepper->db, &stepper->narrowing, &range, scratch, &rows, &count,
                               err))
             return false;
         Id last = count > 0 ? rows[count - 1].id : search->cursor;
@@ -146,10 +146,10 @@ static bool run_step(Stepper *stepper, Error *err)
             return false;
         if (stepper->full)
             return true;
-        bool exhausted = count < stretch.limit;
+        bool exhausted = count < range.limit;
         search->cursor = exhausted && cut ? stepper->narrowing.lookup_since : last;
         search->finished = exhausted && !cut;
-        stretch.limit = MIN(4 * stretch.limit, ROWS_MOST);
+        range.limit = MIN(4 * range.limit, ROWS_MOST);
     } while (!search->finished && stepper->found.count < stepper->limit &&
              clock_steady_us() < deadline_us);
     return true;

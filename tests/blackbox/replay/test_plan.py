@@ -233,6 +233,7 @@ def test_a_letter_of_unknown_origin_needs_a_target(server, amqp, drained):
         (["--max-deaths", "101"], "from 0 to 100"),
         (["--include", "all"], "--include takes"),
         (["--once-per", "key.colour"], 'no key named "colour"'),
+        (["--once-per", "header.Misspelt"], "none of the letters has header.Misspelt"),
         (["--fixer", "none"], 'no fixer named "none"'),
         (["--set-header", "x-dlo-replay=1"], "dlo's own header"),
         (["--body", "-"], "is for one letter"),

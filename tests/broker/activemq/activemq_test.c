@@ -172,7 +172,7 @@ static void only_a_lone_subscriber_needs_no_name(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const char *names[] = {"mail", "ledger"};
         Subscribers subscribers = {{names, cases[i].named}, cases[i].unnamed, cases[i].unknown};
-        Reach reach = subscribers_reach(*state, &subscribers);
+        TargetReach reach = subscribers_reach(*state, &subscribers);
         assert_int_equal(reach.reader_count, cases[i].named);
         assert_string_equal(reach.readers[0], cases[i].named == 2 ? "ledger" : "mail");
         assert_int_equal(reach.unseen_readers != NULL, cases[i].unseen != NULL);

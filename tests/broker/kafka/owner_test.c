@@ -5,7 +5,7 @@
 static void a_topic_is_taken_only_when_nothing_speaks_of_another_reader(void **state G_GNUC_UNUSED)
 {
     static const struct {
-        TopicSigns signs;
+        OwnerEvidence evidence;
         const char *take_over_from;
         Owner owner;
     } cases[] = {
@@ -39,7 +39,7 @@ static void a_topic_is_taken_only_when_nothing_speaks_of_another_reader(void **s
         {{.has_member = FACT_NO, .previous = OWNER_OTHER_STORE}, "", OWNER_OTHER_STORE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Owner owner = kafka_owner(cases[i].signs, "us", cases[i].take_over_from);
+        Owner owner = kafka_owner(cases[i].evidence, "us", cases[i].take_over_from);
         if (owner != cases[i].owner)
             fail_msg("case %zu gives %d, not %d", i, owner, cases[i].owner);
     }

@@ -55,16 +55,16 @@ static Outcome outcome_of_second(Arena *arena, rd_kafka_resp_err_t answer, bool 
     Message *message = PROTO_NEW(arena, message);
     message_set_body(message,
                      bytes_of(arena_alloc(arena, WAVE_FILLING_BYTES, 1), WAVE_FILLING_BYTES));
-    Parcel parcel = {.letter = letter, .target = letter->origin, .message = message};
-    Parcel parcels[] = {parcel, parcel};
+    Publication publication = {.letter = letter, .target = letter->origin, .message = message};
+    Publication publications[] = {publication, publication};
     Publisher *publisher = NULL;
     Error err = {0};
     assert_true(kafka_driver.publisher_open(&broker, &publisher, &err));
 
     pthread_t mover =
         leader_moves ? thread_start("mover", move_leader_after_first_record, &mock) : 0;
-    assert_false(kafka_driver.publish(publisher, parcels, 2, arena, &err));
-    assert_int_equal(parcels[0].outcome, OUTCOME_CONFIRMED);
+    assert_false(kafka_driver.publish(publisher, publications, 2, arena, &err));
+    assert_int_equal(publications[0].outcome, OUTCOME_CONFIRMED);
 
     if (leader_moves)
         pthread_join(mover, NULL);
@@ -72,7 +72,7 @@ static Outcome outcome_of_second(Arena *arena, rd_kafka_resp_err_t answer, bool 
     rd_kafka_destroy(mock.watcher);
     rd_kafka_mock_cluster_destroy(mock.cluster);
     rd_kafka_destroy(mock.owner);
-    return parcels[1].outcome;
+    return publications[1].outcome;
 }
 
 static void what_a_replaced_leader_refused_is_in_doubt(void **state)

@@ -9,7 +9,7 @@ typedef struct {
     Id found_digest;
     int64_t first; /* Of the stream's first message, seen after that. */
     int64_t count; /* By the stream's leader, some seconds old. */
-} StreamSight;
+} StreamOffsets;
 
 typedef enum {
     RESUME_NEXT,      /* After the position. */
@@ -19,4 +19,4 @@ typedef enum {
 } StreamResume;
 
 /* `position` is that of a message. */
-StreamResume stream_resume(StreamPosition position, StreamSight sight);
+StreamResume stream_resume(StreamPosition position, StreamOffsets seen);

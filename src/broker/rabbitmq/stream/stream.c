@@ -70,12 +70,12 @@ static bool resume(Stream *stream, Error *err)
     StreamPosition found;
     if (!stream_peek(stream->link, stream->queue, position->offset, LONG_WAIT_US, &found, err))
         return false;
-    StreamSight sight = {.found = found.offset, .found_digest = found.digest};
-    if (!count_and_find_first(stream, &sight.count, &sight.first, err))
+    StreamOffsets seen = {.found = found.offset, .found_digest = found.digest};
+    if (!count_and_find_first(stream, &seen.count, &seen.first, err))
         return false;
-    StreamResume verdict = stream_resume(*position, sight);
+    StreamResume verdict = stream_resume(*position, seen);
     if (verdict == RESUME_AFTER_GAP)
-        note_gap(stream, position->offset + 1, sight.first);
+        note_gap(stream, position->offset + 1, seen.first);
     if (verdict == RESUME_ANEW)
         *position = (StreamPosition){.generation = position->generation + 1, .offset = -1};
     return verdict != RESUME_UNCLEAR ||

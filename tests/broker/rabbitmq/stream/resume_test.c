@@ -6,7 +6,7 @@ static void a_stream_counts_as_made_anew_only_on_proof(void **state G_GNUC_UNUSE
 {
     const StreamPosition position = {.offset = 10, .digest = {{1}}};
     static const struct {
-        StreamSight sight;
+        StreamOffsets seen;
         StreamResume resume;
     } cases[] = {
         {{.found = 10, .found_digest = {{1}}, .first = 0, .count = 20}, RESUME_NEXT},
@@ -27,7 +27,7 @@ static void a_stream_counts_as_made_anew_only_on_proof(void **state G_GNUC_UNUSE
         {{.found = -1, .first = -1, .count = -1}, RESUME_UNCLEAR},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        StreamResume resume = stream_resume(position, cases[i].sight);
+        StreamResume resume = stream_resume(position, cases[i].seen);
         if (resume != cases[i].resume)
             fail_msg("case %zu gives %d, not %d", i, resume, cases[i].resume);
     }
