@@ -11,8 +11,7 @@ typedef struct {
 /* Ends with a NULL type. */
 extern const ViewerFields viewer_fields[];
 
-/* Refuses a request that sets a closed field, or whose query could probe what a viewer cannot see.
- */
+/* Refuses a request that sets a closed field, or whose query could probe hidden ones. */
 MUST_USE bool viewer_check_request(const void *request, const BusinessKeys *keys, Error *err);
 /* Clears every closed field. */
 void viewer_redact(void *message);

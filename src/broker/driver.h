@@ -47,8 +47,7 @@ typedef struct {
     const Origin *target;
     /* After `prepare`, repairs and the replay mark. */
     const Message *message;
-    /* `reach` found no way back, and the operator accepted that. Else it is not sent without one.
-     */
+    /* The operator accepted that `reach` found no way back. Otherwise it needs one. */
     bool way_back_waived;
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */

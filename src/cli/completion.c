@@ -11,8 +11,7 @@ static size_t command_count(void)
     return count;
 }
 
-/* The word by which `command` follows `dlo GROUP`, or `dlo` itself for NULL. NULL if it does not.
- */
+/* The word by which `command` follows `dlo GROUP`, or `dlo` itself for NULL. Else NULL. */
 static const char *subcommand_word(const Command *command, const char *group)
 {
     const char *space = strchr(command->name, ' ');

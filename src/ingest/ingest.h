@@ -1,5 +1,4 @@
-/* ingest/ingest.h: group commit. Writers take whatever is queued and store it in one transaction.
- */
+/* ingest/ingest.h: group commit. Writers store whatever is queued in one transaction. */
 #pragma once
 #include "store/intake/intake.h"
 #include "telemetry/telemetry.h"
@@ -15,8 +14,7 @@ typedef struct Submission {
     size_t count;      /* At least 1. */
     Arena *arena;      /* Lasts as long as the arrivals, and takes what is prepared for them. */
     size_t bytes;      /* Roughly what the letters take. */
-    /* May be NULL. A submission that nobody waits for any more is dropped, if it is still queued.
-     */
+    /* May be NULL. A submission that nobody waits for is dropped, if it is still queued. */
     bool (*is_wanted)(void *context, Error *err);
     /* On a writer's thread, and must not block. `err` is NULL when every arrival is committed. */
     void (*done)(void *context, const Error *err);

@@ -1,5 +1,4 @@
-/* ingest/queue.c: one writer keeps PostgreSQL busy, and another joins it only when it falls behind.
- */
+/* ingest/queue.c: one writer keeps PostgreSQL busy, and another joins if it falls behind. */
 #include "ingest/queue.h"
 
 enum {

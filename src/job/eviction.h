@@ -27,8 +27,7 @@ typedef struct {
     int64_t highest; /* The greatest depth that it has shown. */
     int64_t step;    /* How far past that the next batch may go. */
     int64_t sent;
-    int strikes; /* Steps that it did not keep, beyond what consumers explain, since it last rose.
-                  */
+    int strikes; /* Steps not kept, beyond what consumers explain, since it last rose. */
     bool has_producers;
     DepthSample last;
     int rests;

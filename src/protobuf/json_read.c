@@ -7,8 +7,7 @@
 #include "protobuf/scalar.h"
 #include "json/value.h"
 
-/* Real headers take up to six times their JSON in memory; a list of empty objects, up to seventy.
- */
+/* In memory, real headers take up to 6 times their JSON, and a list of empty objects 70. */
 enum {
     MEMORY_BASE_BYTES = 4 << 20,
     MEMORY_FACTOR = 8,

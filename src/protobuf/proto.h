@@ -1,5 +1,4 @@
-/* protobuf/proto.h: protobuf-c messages in arenas, safe against what senders may put on the wire.
- */
+/* protobuf/proto.h: protobuf-c messages in arenas, safe against whatever senders send. */
 #pragma once
 #include "base/bytes.h"
 #include "base/error.h"

@@ -1,5 +1,4 @@
-/* server/setup.h: what serving and migrating both begin with: the config and an up-to-date store.
- */
+/* server/setup.h: the config and an up-to-date store, for serving and for migrating. */
 #pragma once
 #include "server/postgres/embedded.h"
 #include "server/server.h"
@@ -16,8 +15,7 @@ typedef struct {
 /* Loads the config, and checks what only a broker's driver can. */
 MUST_USE bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out,
                                 Error *err);
-/* Waits a little for a PostgreSQL that is still starting. SIGINT or SIGTERM, if blocked, end that.
- */
+/* Waits a little for a PostgreSQL that is still starting. A blocked SIGINT or SIGTERM ends it. */
 MUST_USE bool setup_open(const ServerOptions *options, Setup *setup, Error *err);
 /* Accepts one that is zeroed or half open. */
 void setup_close(Setup *setup);

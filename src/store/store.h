@@ -29,8 +29,7 @@ void db_set_timeout(Db *db, int64_t timeout_us);
 typedef bool DbWatch(void *context, Error *err);
 void db_set_watch(Db *db, DbWatch *check, void *context);
 
-/* Locks are taken in one order: month fences, dedupe keys, letters by id, jobs, causes, counters.
- */
+/* The order of locks: month fences, dedupe keys, letters by id, jobs, causes, counters. */
 MUST_USE bool db_begin(Db *db, Error *err);
 /* Once true, all that the transaction wrote or read is durable, on the synchronous standbys too.
  * No answer, or a wait for a standby that was cut short, is ERROR_IN_DOUBT. A retry may then find

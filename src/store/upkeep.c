@@ -1,5 +1,4 @@
-/* store/upkeep.c: partitions ahead of time, and the end of dedupe keys, waiting parts and events.
- */
+/* store/upkeep.c: makes partitions, and expires dedupe keys, waiting parts and events. */
 #include "store/upkeep.h"
 
 #include "base/clock.h"

@@ -107,8 +107,7 @@ static bool read_archive(Db *db, const MetricsPage *metrics_page, Metrics *gauge
     int64_t succeeded_at_us = 0;
     if (!archive_last_success(db, &succeeded_at_us, err))
         return false;
-    /* Count from the start if no run has ever succeeded, so that an alert on the age still fires.
-     */
+    /* Count from the start if no run has ever succeeded, so that an age alert fires. */
     int64_t age_us =
         clock_now_us() - (succeeded_at_us != 0 ? succeeded_at_us : metrics_page->started_at_us);
     metrics_add(gauges, &archive_age, NO_LABELS, (double)MAX(age_us, 0) / SECOND_US);

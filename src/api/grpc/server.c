@@ -2,15 +2,53 @@
 #include "api/grpc/server.h"
 
 #include "api/grpc/admission.h"
-#include "api/grpc/credentials.h"
 #include "api/grpc/health.h"
 #include "api/grpc/reflection.h"
 #include "api/grpc/unary.h"
+#include "api/tls.h"
 #include "base/log.h"
 #include "base/thread.h"
 
+#include <grpc/grpc_security.h>
 #include <grpc/support/log.h>
+#include <stdatomic.h>
 #include <unistd.h>
+
+typedef struct {
+    Tls *tls;            /* NULL for plain text. */
+    atomic_uint version; /* Of the files that gRPC has. */
+} CertificateSource;
+
+/* gRPC asks before each handshake whether the certificate has changed. */
+static grpc_ssl_certificate_config_reload_status
+fetch_certificate(void *context, grpc_ssl_server_certificate_config **config)
+{
+    CertificateSource *source = context;
+    g_autoptr(Arena) arena = arena_new();
+    TlsFiles files = tls_current(source->tls, arena);
+    if (atomic_exchange(&source->version, files.version) == files.version)
+        return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    /* gRPC aborts without roots, even when it checks no client against them. */
+    const char *roots = files.client_ca ? files.client_ca : files.chain;
+    grpc_ssl_pem_key_cert_pair pair = {files.key, files.chain};
+    *config = grpc_ssl_server_certificate_config_create(roots, &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+}
+
+/* `source` must outlive the server. */
+static grpc_server_credentials *credentials_for_server(CertificateSource *source)
+{
+    if (!source->tls)
+        return grpc_insecure_server_credentials_create();
+    g_autoptr(Arena) arena = arena_new();
+    grpc_ssl_client_certificate_request_type clients =
+        tls_current(source->tls, arena).client_ca
+            ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+            : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE;
+    return grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(clients, fetch_certificate,
+                                                                        source));
+}
 
 #define TICK_US (100 * MILLISECOND_US)
 

@@ -130,8 +130,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                       : request->route->get(server->context, request->arena, path));
 }
 
-/* Closing a socket with unread bytes resets it, and the client would never see why it was refused.
- */
+/* Closing a socket with unread bytes resets it, and the client would not see why it failed. */
 static void linger(int socket)
 {
     char unread[16 << 10];

@@ -1,7 +1,6 @@
 /* api/http/slow_clients.h: cutting off clients that are slow, so that there is always room for a
  * probe. libmicrohttpd's own timeout starts again with every byte, and a full server turns everyone
- * away.
- */
+ * away. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

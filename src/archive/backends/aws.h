@@ -1,6 +1,5 @@
 /* archive/backends/aws.h: the region, endpoints and credentials of S3, from the config or the
- * environment.
- */
+ * environment. */
 #pragma once
 #include "config/config.h"
 

@@ -1,7 +1,6 @@
 /* archive/backends/backend.h: where the archive's files lie: a folder or an S3 bucket. Safe from
  * any thread. A file's name is FOLDER/NAME below the archive's URL. Files are small enough to hold
- * in memory.
- */
+ * in memory. */
 #pragma once
 #include "base/bytes.h"
 #include "config/config.h"

@@ -1,6 +1,5 @@
 /* archive/format/manifest.c: manifest.json, which anybody may have edited, and so is checked on
- * reading.
- */
+ * reading. */
 #include "archive/format/manifest.h"
 
 #include "archive/files.h"

@@ -1,5 +1,4 @@
-/* broker/activemq/dialects.c: origins, reasons, and knowing a message again when it is redelivered.
- */
+/* broker/activemq/dialects.c: origins, reasons, and the key of a redelivered message. */
 #include "broker/activemq/dialects.h"
 
 #include "base/clock.h"

@@ -1,5 +1,4 @@
-/* broker/kafka/claims.c: the evidence of each topic's owner, from the group's offsets and members.
- */
+/* broker/kafka/claims.c: finds each topic's owner from the group's offsets and members. */
 #include "broker/kafka/claims.h"
 
 #include "base/clock.h"

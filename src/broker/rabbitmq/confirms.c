@@ -107,8 +107,7 @@ static void take_return(Confirms *confirms, const amqp_basic_properties_t *prope
     }
 }
 
-/* With several publications unanswered, the broker may have routed those before the one it refused.
- */
+/* With several unanswered, the broker may have routed those before the one it refused. */
 static void take_channel_close(Confirms *confirms)
 {
     const char *reason =

@@ -1,6 +1,5 @@
 /* broker/rabbitmq/confirms.h: the publications in flight on a channel, and what the broker says of
- * them.
- */
+ * them. */
 #pragma once
 #include "broker/rabbitmq/amqp/link.h"
 

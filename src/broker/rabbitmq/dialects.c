@@ -128,8 +128,7 @@ static void read_framework(Arena *arena, const Dialect *dialect, Letter *letter,
                            Bytes routing_key)
 {
     dialect_read(arena, dialect, letter);
-    /* A message that came back from a retry queue has that trip's exchange and key in its headers.
-     */
+    /* A message back from a retry queue has that trip's exchange and key in its headers. */
     const Death *refusal = deaths_find_refusal(letter);
     if (refusal && strcmp(dialect->name, SPRING) == 0)
         death_to_origin(arena, refusal, letter->origin);

@@ -1,5 +1,4 @@
-/* broker/rabbitmq/dialects.h: where and why a message failed, by RabbitMQ's or a framework's word.
- */
+/* broker/rabbitmq/dialects.h: where and why a message failed, from its headers. */
 #pragma once
 #include "broker/dialects/dialect.h"
 

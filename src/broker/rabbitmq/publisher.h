@@ -1,5 +1,4 @@
-/* broker/rabbitmq/publisher.h: the publishing half of the driver, as broker/driver.h describes it.
- */
+/* broker/rabbitmq/publisher.h: the publishing half of the driver in broker/driver.h. */
 #pragma once
 #include "broker/driver.h"
 

@@ -9,6 +9,5 @@ MUST_USE bool input_read(Arena *arena, const char *path, size_t limit, Bytes *ou
 bool input_is_interactive(void);
 /* The line typed, trimmed and in lower case; "" at the end of input. */
 const char *input_ask(Cli *cli, const char *question);
-/* True with --yes, or when the answer is yes. Adds " [y/N]". Without a terminal it is wrong usage.
- */
+/* True with --yes, or when the answer is yes. Adds " [y/N]". Fails without a terminal. */
 MUST_USE bool input_confirm(Cli *cli, const char *question, Error *err);

@@ -1,5 +1,4 @@
-/* ingest/drains/loop.h: one drain, from its broker through ingest and back to the acknowledgement.
- */
+/* ingest/drains/loop.h: one drain, from its broker through ingest to the acknowledgement. */
 #pragma once
 #include "base/thread.h"
 #include "broker/driver.h"

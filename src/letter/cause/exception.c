@@ -1,5 +1,4 @@
-/* letter/cause/exception.c: exceptions' headings, and the wrappers that frameworks put around them.
- */
+/* letter/cause/exception.c: exceptions' headings, and frameworks' wrappers around them. */
 #include "letter/cause/exception.h"
 
 #include "letter/cause/scan.h"

@@ -1,5 +1,4 @@
-/* letter/cause/scan.h: steps through a failure's text. Inline, as they run for each of its words.
- */
+/* letter/cause/scan.h: steps through a failure's text. Inline, as they run for each word. */
 #pragma once
 #include "base/bytes.h"
 

@@ -1,5 +1,4 @@
-/* letter/identity/agreement.h: whether a report and a drained copy describe the same message. Pure.
- */
+/* letter/identity/agreement.h: whether a report and a drained copy are one message. Pure. */
 #pragma once
 #include "letter/letter.h"
 

@@ -25,8 +25,7 @@ typedef struct {
     Letter *letter;
     Identity identity;
     Id key; /* A digest, which takes in the broker and the queue. */
-    /* Or no id. Where the key is of a place in a stream: one that a copy at another place shares.
-     */
+    /* Or no id. For a place in a stream: the key that a copy at another place shares. */
     Id copy_key;
     Fingerprint fingerprint;         /* With IDENTITY_REPORTED. */
     bool may_be_drained;             /* For a report: a drain could bring a copy of its message. */

@@ -133,8 +133,7 @@ typedef struct {
     Part *part;
 } Member;
 
-/* Unless it failed after that one was sent, it may be its late half, and not that of a later one.
- */
+/* Unless it failed after that one was sent, it may be its late half, not a later one's. */
 static bool may_be_late_half(const Part *first, const Part *second, int64_t window_us)
 {
     return first->sent_at_us != 0 && !first->was_near_miss &&

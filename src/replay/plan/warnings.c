@@ -1,5 +1,4 @@
-/* replay/plan/warnings.c: warnings from the letters, the store and the brokers, and sample diffs.
- */
+/* replay/plan/warnings.c: warnings from letters, the store and brokers, and sample diffs. */
 #include "replay/plan/warnings.h"
 
 #include "replay/evidence.h"

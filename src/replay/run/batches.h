@@ -1,5 +1,4 @@
-/* replay/run/batches.h: publishing to targets that may evict, in batches that their depth allows.
- */
+/* replay/run/batches.h: publishing to targets that may evict, in batches that fit. */
 #pragma once
 #include "job/eviction.h"
 #include "replay/run/window.h"

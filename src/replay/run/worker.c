@@ -1,5 +1,4 @@
-/* replay/run/worker.c: each turn reads the job, asks its safeguards, and sends a window or waits.
- */
+/* replay/run/worker.c: each turn reads the job, asks its safeguards, and sends or waits. */
 #include "replay/run/worker.h"
 
 #include "base/log.h"
@@ -138,8 +137,7 @@ static bool send_window(Worker *worker, uint64_t room, Error *err)
     return true;
 }
 
-/* Before it waits or asks a broker, it lets the window in flight finish, and reads the job again.
- */
+/* Before it waits or asks a broker, it finishes the window in flight and rereads the job. */
 static bool advance(Worker *worker, JobCheck *check, Error *err)
 {
     Pipeline *pipeline = &worker->pipeline;

@@ -1,5 +1,4 @@
-/* server/doctor/brokers.c: each broker as dlo finds it now, and each drain as the store tells it.
- */
+/* server/doctor/brokers.c: checks each broker now, and each drain's status in the store. */
 #include "server/doctor/check.h"
 
 #include "broker/driver.h"

@@ -1,5 +1,4 @@
-/* server/doctor/store.c: whether PostgreSQL can keep dlo's promises, and finds its business keys.
- */
+/* server/doctor/store.c: checks PostgreSQL's settings, and the index of business keys. */
 #include "server/doctor/check.h"
 
 #include "base/clock.h"

@@ -1,5 +1,4 @@
-/* store/causes/tally.c: sums deltas by key, and writes them sorted so that writers cannot deadlock.
- */
+/* store/causes/tally.c: sums deltas by key, and writes them sorted to avoid deadlocks. */
 #include "store/causes/tally.h"
 
 #include "base/clock.h"

@@ -1,5 +1,4 @@
-/* store/letters/candidates.c: the only SQL that is put together at run time, from fixed fragments.
- */
+/* store/letters/candidates.c: the only SQL built at run time, from fixed fragments. */
 #include "store/letters/candidates.h"
 
 #include "store/letters/hashes.h"

@@ -1,5 +1,4 @@
-/* store/letters/candidates.h: the next rows that a search must look at. Only for files in store/.
- */
+/* store/letters/candidates.h: the next rows that a search must look at. Only for store/. */
 #pragma once
 #include "store/letters/narrowing.h"
 #include "store/letters/row.h"

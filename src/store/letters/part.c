@@ -1,6 +1,5 @@
 /* store/letters/part.c: format 1 is a Letter, packed, in one zstd frame with the dictionary as its
- * prefix.
- */
+ * prefix. */
 #include "store/letters/part.h"
 
 #include <zstd.h>

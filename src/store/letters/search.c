@@ -1,5 +1,4 @@
-/* store/letters/search.c: indexes narrow, the narrow rows narrow further, and the matcher decides.
- */
+/* store/letters/search.c: indexes and rows find candidates, and the matcher decides. */
 #include "store/letters/search.h"
 
 #include "base/clock.h"

@@ -159,8 +159,7 @@ bool connection_check_sent(Db *db, int sent, Error *err)
     return false;
 }
 
-/* Keeps the first failure in `*kept`, or else the last result. False when the connection is lost.
- */
+/* Keeps the first failure in `*kept`, else the last result. False if the connection is lost. */
 static bool read_results(Db *db, PGresult **kept, Error *err)
 {
     int64_t deadline_us = clock_steady_us() + db->timeout_us;

@@ -1,6 +1,5 @@
 /* store/watch/loop_memory.h: the records of letter/retries/loop.h, between one turn of a rule and
- * the next.
- */
+ * the next. */
 #pragma once
 #include "letter/retries/loop.h"
 #include "store/store.h"

@@ -1,6 +1,5 @@
 /* watch/alerts/email.c: subject and text both go in base64, so neither can add a header or end the
- * mail.
- */
+ * mail. */
 #include "watch/alerts/email.h"
 
 #include "base/clock.h"

@@ -1,5 +1,4 @@
-/* watch/alerts/match.c: a cause or a queue stands in as a letter, so that the one matcher serves.
- */
+/* watch/alerts/match.c: a cause or a queue stands in as a letter, so that one matcher serves. */
 #include "watch/alerts/match.h"
 
 bool alert_covers_cause(const AlertConfig *alert, const Cause *cause)

@@ -1,5 +1,4 @@
-/* watch/alerts/notice.c: a notice takes only what a viewer may see, so it holds no personal data.
- */
+/* watch/alerts/notice.c: a notice takes only what a viewer may see, so no personal data. */
 #include "watch/alerts/notice.h"
 
 #include "base/clock.h"

@@ -142,8 +142,7 @@ static const char *signed_dingtalk_url(Arena *arena, const NotifierConfig *robot
                         strchr(robot->url, '?') ? '&' : '?', time_ms, signature);
 }
 
-/* A text message has no markup, and mentions only those whom `at` names. A refusal has status 200.
- */
+/* A text message has no markup, and mentions only those whom `at` names. Refusals are 200. */
 static bool send_to_dingtalk(WebhookCall *call, const Notice *notice, Error *err)
 {
     Arena *arena = call->arena;

@@ -1,5 +1,4 @@
-/* broker/activemq/openwire/body.c: zlib, a text's length and encoding, and a readable form of maps.
- */
+/* broker/activemq/openwire/body.c: zlib, a text's length and encoding, and maps as text. */
 #include "broker/activemq/openwire/body.h"
 
 #include "broker/activemq/openwire/java_text.h"

@@ -1,5 +1,4 @@
-/* broker/activemq/openwire/destination.h: queues and topics, on the wire and as people write them.
- */
+/* broker/activemq/openwire/destination.h: queues and topics, on the wire and as typed. */
 #pragma once
 #include "broker/activemq/openwire/wire.h"
 

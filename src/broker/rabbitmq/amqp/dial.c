@@ -1,5 +1,4 @@
-/* broker/rabbitmq/amqp/dial.c: TCP, TLS and the login, each with an error that says what to check.
- */
+/* broker/rabbitmq/amqp/dial.c: TCP, TLS and the login, with errors that say what to check. */
 #include "broker/rabbitmq/amqp/dial.h"
 
 #include "base/clock.h"

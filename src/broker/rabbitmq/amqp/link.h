@@ -1,5 +1,4 @@
-/* broker/rabbitmq/amqp/link.h: one connection, read frame by frame, with a deadline on every wait.
- */
+/* broker/rabbitmq/amqp/link.h: one connection, read frame by frame, with deadlines. */
 #pragma once
 #include "base/bytes.h"
 #include "broker/driver.h"

@@ -1,5 +1,4 @@
-/* broker/rabbitmq/stream/resume.c: a new generation stores every message again, so it needs proof.
- */
+/* broker/rabbitmq/stream/resume.c: a new generation stores all again, so it needs proof. */
 #include "broker/rabbitmq/stream/resume.h"
 
 StreamResume stream_resume(StreamPosition position, StreamOffsets seen)
@@ -10,8 +9,7 @@ StreamResume stream_resume(StreamPosition position, StreamOffsets seen)
     if (seen.found > position.offset) {
         if (seen.first < 0)
             return RESUME_UNCLEAR;
-        /* Retention deletes from the front, so a hole behind the first message is another stream's.
-         */
+        /* Retention deletes from the front, so a later hole means another stream. */
         if (seen.first <= position.offset)
             return RESUME_ANEW;
         return seen.first == position.offset + 1 ? RESUME_NEXT : RESUME_AFTER_GAP;

@@ -151,8 +151,7 @@ StreamPosition stream_position(const Stream *stream)
     return stream->position;
 }
 
-/* The count lags by seconds, and STREAM_LAST by what was written in one go: the higher is nearer.
- */
+/* The count lags by seconds, and STREAM_LAST by what was written in one go: take the higher. */
 static bool measure(Stream *stream, Error *err)
 {
     int64_t count = 0;

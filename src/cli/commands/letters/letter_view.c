@@ -1,5 +1,4 @@
-/* cli/commands/letters/letter_view.c: the sections of `dlo show`. What a letter lacks is left out.
- */
+/* cli/commands/letters/letter_view.c: the sections of `dlo show`; empty ones are left out. */
 #include "cli/commands/letters/letter_view.h"
 
 #include "cli/commands/letters/listing.h"

@@ -1,5 +1,4 @@
-/* cli/commands/letters/listing.c: limits, cursors, and the words for a letter's origin and state.
- */
+/* cli/commands/letters/listing.c: limits, cursors, and the words for origins and states. */
 #include "cli/commands/letters/listing.h"
 
 #include <string.h>

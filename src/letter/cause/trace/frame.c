@@ -48,8 +48,7 @@ static bool is_dotnet_call(Bytes function, Bytes parameters, Bytes after)
            (after.len == 0 || scan_has_any(after, SCAN_LIST(".cs:", ".vb:", ".fs:", "+MoveNext")));
 }
 
-/* "shop.Orders.pay(Orders.java:12) ~[shop.jar]" or "Shop.Orders.Pay(Int32 id) in Orders.cs:line 12"
- */
+/* "shop.Orders.pay(Orders.java:12) ~[shop.jar]" or "Shop.Pay(Int32 id) in Shop.cs:line 12" */
 static Frame parse_call(Bytes text)
 {
     size_t open = scan_find(text, "(");

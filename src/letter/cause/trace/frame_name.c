@@ -1,6 +1,5 @@
 /* letter/cause/trace/frame_name.c: a frame's name, without the parts that compilers and deployments
- * pick.
- */
+ * pick. */
 #include "letter/cause/scan.h"
 #include "letter/cause/trace/frame.h"
 

@@ -1,5 +1,4 @@
-/* letter/cause/trace/trace.c: finds the root exception in each language's way of printing a chain.
- */
+/* letter/cause/trace/trace.c: finds the root exception in each language's printed chain. */
 #include "letter/cause/trace/trace.h"
 
 #include "letter/cause/scan.h"
