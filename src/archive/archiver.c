@@ -43,7 +43,7 @@ static void *keep_lease(void *argument)
         g_autoptr(Db) db = NULL;
         Error err;
         done = signal_wait(&renewer->done, RENEW_US);
-        if (!store_acquire_reserved(renewer->archiver->store, &db, &err) ||
+        if (!store_acquire_reserved(renewer->archiver->store, STATEMENT_TIMEOUT_US, &db, &err) ||
             !lease_renew(db, renewer->lease, done ? 0 : LEASE_US, &err))
             log_warn("the archive's lease was not renewed", LOG_TEXT("error", err.message));
     }

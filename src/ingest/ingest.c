@@ -55,9 +55,8 @@ static bool write_once(Ingest *ingest, Intake *intake, const GQueue *batch, Erro
         }
     }
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(ingest->store, &db, err))
+    if (!store_acquire_reserved(ingest->store, WRITE_TIMEOUT_US, &db, err))
         return false;
-    db_set_timeout(db, WRITE_TIMEOUT_US);
     return intake_store(intake, db, (Arrival **)arrivals->pdata, (Receipt **)receipts->pdata,
                         arrivals->len, err);
 }
@@ -93,9 +92,8 @@ static bool may_write(Ingest *ingest, Error *err)
     if (!atomic_load(&ingest->in_doubt))
         return true;
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(ingest->store, &db, err))
+    if (!store_acquire_reserved(ingest->store, WRITE_TIMEOUT_US, &db, err))
         return false;
-    db_set_timeout(db, WRITE_TIMEOUT_US);
     if (!db_check_standbys(db, err))
         return false;
     atomic_store(&ingest->in_doubt, false);

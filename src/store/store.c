@@ -6,7 +6,6 @@
 #include "store/pg/connection.h"
 #include "store/pg/statement.h"
 
-#define STATEMENT_TIMEOUT_US (30 * SECOND_US)
 #define ACQUIRE_TIMEOUT_US (5 * SECOND_US)
 #define PROMPT_TIMEOUT_US (3 * SECOND_US)
 
@@ -90,9 +89,12 @@ bool store_acquire(Store *store, Db **out, Error *err)
     return take_place(store, err) && connect_db(store, false, out, err);
 }
 
-bool store_acquire_reserved(Store *store, Db **out, Error *err)
+bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err)
 {
-    return connect_db(store, true, out, err);
+    if (!connect_db(store, true, out, err))
+        return false;
+    db_set_timeout(*out, timeout_us);
+    return true;
 }
 
 void db_release(Db *db)
@@ -204,9 +206,8 @@ bool store_ping(Store *store, Error *err)
 {
     g_autoptr(Db) db = NULL;
     g_autoptr(Rows) rows = NULL;
-    if (!store_acquire_reserved(store, &db, err))
+    if (!store_acquire_reserved(store, PROMPT_TIMEOUT_US, &db, err))
         return false;
-    db_set_timeout(db, PROMPT_TIMEOUT_US);
     if (!db_query(db, sql_ping, DB_NO_VALUES, &rows, err))
         return false;
     if (rows_next(rows) && rows_bool(rows))

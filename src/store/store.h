@@ -14,11 +14,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 /* Makes every wait for PostgreSQL fail, now and later, so that a stop is never held up. */
 void store_interrupt(Store *store);
 
+#define STATEMENT_TIMEOUT_US (30 * SECOND_US)
+
 /* Fails with ERROR_UNAVAILABLE, within seconds, when PostgreSQL is down or no connection is free.
  * Hold one connection at a time, and never while waiting for a broker. */
 MUST_USE bool store_acquire(Store *store, Db **out, Error *err);
 /* The same, but outside the limit: for ingest, which searches must never hold up. */
-MUST_USE bool store_acquire_reserved(Store *store, Db **out, Error *err);
+MUST_USE bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err);
 /* Rolls back an open transaction. */
 void db_release(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_release)

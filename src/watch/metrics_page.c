@@ -119,9 +119,8 @@ static bool read_gauges(MetricsPage *metrics_page, Metrics *gauges, Error *err)
     g_autoptr(HeldConfig) held = live_config_hold(metrics_page->live);
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(metrics_page->store, &db, err))
+    if (!store_acquire_reserved(metrics_page->store, STORE_TIMEOUT_US, &db, err))
         return false;
-    db_set_timeout(db, STORE_TIMEOUT_US);
     return gauges_read(db, NAMES_OF(arena, held->config->notifiers), gauges, err) &&
            read_drains(db, metrics_page->config, arena, gauges, err) &&
            read_archive(db, metrics_page, gauges, err) &&

@@ -158,9 +158,8 @@ bool drain_health_publish(DrainHealth *health, Store *store, Id replica, Error *
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
     Drain *drain = NULL;
-    if (!store_acquire_reserved(store, &db, err))
+    if (!store_acquire_reserved(store, BEAT_TIMEOUT_US, &db, err))
         return false;
-    db_set_timeout(db, BEAT_TIMEOUT_US);
     if (!drain_beat(db, replica, health->broker, health->queue, &beat, err))
         return false;
     forget_counts(health, &beat.counts);

@@ -48,21 +48,14 @@ typedef struct {
     Error problem; /* Why the receiver leaves messages unread. Its code is 0 when it leaves none. */
 } Subscription;
 
-static bool acquire_db(const DrainLoop *loop, Db **out, Error *err)
-{
-    if (!store_acquire_reserved(loop->store, out, err))
-        return false;
-    db_set_timeout(*out, STORE_TIMEOUT_US);
-    return true;
-}
-
 static bool load_memory(Subscription *subscription, Error *err)
 {
     const DrainLoop *loop = subscription->loop;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
-    if (!acquire_db(loop, &db, err) || !drain_memory_load(db, loop->broker->name, loop->drain->from,
-                                                          arena, &subscription->memory, err))
+    if (!store_acquire_reserved(loop->store, STORE_TIMEOUT_US, &db, err) ||
+        !drain_memory_load(db, loop->broker->name, loop->drain->from, arena, &subscription->memory,
+                           err))
         return false;
     arena_free(subscription->memory_arena);
     subscription->memory_arena = g_steal_pointer(&arena);
@@ -177,7 +170,7 @@ static bool save_position(const DrainLoop *loop, const BatchGroup *group, Error 
     const StreamPosition *position = group->batches[group->batch_count - 1].position;
     g_autoptr(Db) db = NULL;
     return !position ||
-           (acquire_db(loop, &db, err) &&
+           (store_acquire_reserved(loop->store, STORE_TIMEOUT_US, &db, err) &&
             drain_position_save(db, loop->broker->name, loop->drain->from, *position, err));
 }
 

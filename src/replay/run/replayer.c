@@ -84,7 +84,7 @@ static bool tick(Replayer *replayer, Error *err)
     for (size_t i = 0; i < replayer->run_count; i++)
         leases[i] = replayer->runs[i]->lease;
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(replayer->store, &db, err) ||
+    if (!store_acquire_reserved(replayer->store, STATEMENT_TIMEOUT_US, &db, err) ||
         !job_leases_renew(db, leases, replayer->run_count, err))
         return false;
     if (signal_is_raised(&replayer->stop))
