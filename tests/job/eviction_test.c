@@ -124,6 +124,19 @@ with_other_senders_none_of_the_jobs_messages_is_known_to_be_kept(G_GNUC_UNUSED v
     assert_true(eviction_extent(&guard).lost >= guard.sent);
 }
 
+static void a_step_that_consumers_would_outrun_is_not_tried(G_GNUC_UNUSED void **state)
+{
+    EvictionGuard guard = {0};
+    eviction_room(&guard, 1000);
+    DepthSample sample = {1000, 1, 1000, .elapsed_us = ANSWER_US, .has_consumers = true};
+    int64_t rest_us = eviction_note_batch(&guard, sample);
+    assert_true(rest_us > 0);
+
+    assert_false(eviction_note_rest(&guard, 100, rest_us));
+
+    assert_int_equal(eviction_room(&guard, 1000), 1);
+}
+
 static Setting random_setting(GRand *random, bool has_limit)
 {
     Setting setting = {.limit = has_limit ? g_rand_int_range(random, 50, 3000) : 0,
@@ -167,6 +180,7 @@ int main(void)
         ARENA_TEST(a_limit_is_found_at_a_small_cost_and_all_that_was_evicted_is_named),
         ARENA_TEST(the_last_batch_is_judged_by_itself),
         ARENA_TEST(with_other_senders_none_of_the_jobs_messages_is_known_to_be_kept),
+        ARENA_TEST(a_step_that_consumers_would_outrun_is_not_tried),
         ARENA_TEST(a_queue_without_a_limit_is_never_taken_for_full),
         ARENA_TEST(no_eviction_goes_unnoticed_behind_up_to_4000_messages_a_second),
     };

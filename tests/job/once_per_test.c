@@ -21,6 +21,7 @@ static void letters_count_as_one_as_listed(void **state)
         {"header.order", "h.order=7 consumer=a", "n.order=7 consumer=b", true},
         {"header.order", "h.order=7", "h.order=7 queue=refund", false},
         {"header.order", "", "", false},
+        {"Message-Id", "id=m", "id=m body=11", true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         OncePer once_per;
@@ -36,10 +37,21 @@ static void letters_count_as_one_as_listed(void **state)
     }
 }
 
+static void a_word_that_is_no_field_is_told_the_choices(void **state)
+{
+    OncePer once_per;
+    Error err;
+
+    assert_false(once_per_parse(*state, "order", NULL, &once_per, &err));
+
+    assert_non_null(strstr(err.message, "message-id, key.NAME, header.NAME"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(letters_count_as_one_as_listed),
+        ARENA_TEST(a_word_that_is_no_field_is_told_the_choices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

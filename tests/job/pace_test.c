@@ -65,6 +65,18 @@ static void an_estimate_counts_the_rate_and_every_watch_but_the_last(void **stat
     assert_int_equal(pace_estimate_us(pace, 200), (20 + 2 * 30) * SECOND_US);
 }
 
+static void a_watch_of_no_time_is_refused(void **state)
+{
+    Pace asked = PACE__INIT;
+    asked.watch = span_new(*state, 0);
+    Pace *pace = NULL;
+    Error err;
+
+    assert_false(pace_resolve(*state, &asked, &pace, &err));
+
+    assert_string_equal(err.message, "pace.watch must be longer than 0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -72,6 +84,7 @@ int main(void)
         cmocka_unit_test(a_long_wait_earns_no_flood),
         cmocka_unit_test(steps_grow_tenfold_and_never_wrap),
         ARENA_TEST(an_estimate_counts_the_rate_and_every_watch_but_the_last),
+        ARENA_TEST(a_watch_of_no_time_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #include "store/archive/due.h"
 #include "store/archive/rebuild.h"
 #include "store/jobs/chunks.h"
+#include "store/jobs/eviction.h"
 #include "store/jobs/plans.h"
 #include "store/letters/months.h"
 #include "store/pg/statement.h"
@@ -37,7 +38,7 @@ static int64_t digest(StoreFixture *f)
         f, "SELECT sum(hashtext(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', name),"
            " true, false, '')::text)) FROM unnest('{letter, part, lookup, timeline, dedupe,"
            " unpaired, cause, counter, trend, event, audit, job, job_chunk, job_failure, job_death,"
-           " archive_run}'::text[]) AS name");
+           " once_claim, target_limit, archive_run}'::text[]) AS name");
 }
 
 static bool attempt(Life *life, Work *work, int statements_spared, Error *err)
@@ -133,8 +134,10 @@ static bool claim(Life *life, Db *db, Error *err)
     bool claimed = false;
     if (!job_chunk_next(db, life->job, LETTERS, life->f->arena, &life->chunk, err))
         return false;
-    for (size_t i = 0; i < life->chunk.count; i++)
+    for (size_t i = 0; i < life->chunk.count; i++) {
         life->chunk.items[i].target = life->arrivals[0]->letter->origin;
+        life->chunk.items[i].once_per = life->chunk.items[i].letter;
+    }
     return job_chunk_claim(db, life->lease, &life->chunk, &claimed, err);
 }
 
@@ -271,6 +274,44 @@ static void a_job_is_steered_by_operators_and_its_worker(void **state)
     assert_int_equal(job->pending, LETTERS);
 }
 
+static bool record_eviction(Life *life, Db *db, Error *err)
+{
+    SafeguardDecision decision = {.pause = PAUSE_REASON__PAUSE_REASON_OVERFLOW, .detail = "full"};
+    Evicted evicted = {.kept = 1, .lost = 2, .limit = 1};
+    return job_record_eviction(db, life->lease, life->arrivals[0]->letter->origin, evicted,
+                               decision, err);
+}
+
+static bool find_limit(Life *life, Db *db, Error *err)
+{
+    Arena *arena = life->f->arena;
+    Target *target = PROTO_NEW(arena, target);
+    target->broker = life->arrivals[0]->letter->origin->broker;
+    target->queue = life->arrivals[0]->letter->origin->queue;
+    int64_t *limits = NULL;
+    if (!targets_limits(db, &target, 1, PROTO_NEW(arena, pace), 0, arena, &limits, err))
+        return false;
+    assert_int_equal(limits[0], 1);
+    return true;
+}
+
+static void an_eviction_that_is_recorded_twice_counts_once(void **state)
+{
+    Life life = with_letters_held(*state);
+    for (size_t i = 0; i + 1 < LETTERS; i++)
+        life.chunk.items[i].result = SEND_PUBLISHED;
+    sweep(&life, settle);
+
+    sweep(&life, record_eviction);
+    sweep(&life, record_eviction);
+
+    sweep(&life, find_limit);
+    const Job *job = job_of(&life);
+    assert_int_equal(job->published, 1);
+    assert_int_equal(job->in_doubt, 2);
+    assert_int_equal(fixture_search(life.f, "state:open is:doubtful", true, LETTERS).count, 2);
+}
+
 static void a_commit_in_doubt_is_looked_for_and_not_repeated(void **state)
 {
     StoreFixture *f = *state;
@@ -330,6 +371,7 @@ int main(void)
         STORE_TEST(letters_whose_workers_were_lost_twice_stay_in_doubt),
         STORE_TEST(letters_that_left_the_store_are_skipped),
         STORE_TEST(a_job_is_steered_by_operators_and_its_worker),
+        STORE_TEST(an_eviction_that_is_recorded_twice_counts_once),
         STORE_TEST(a_commit_in_doubt_is_looked_for_and_not_repeated),
         STORE_TEST(a_month_is_evicted_and_swapped),
     };

@@ -188,7 +188,7 @@ def test_letters_that_a_full_target_refuses_stay_pending(server, amqp):
 
 
 def test_max_depth_gets_20000_letters_through_a_short_queue(server, amqp, rabbitmq, dead):
-    queue = amqp.queue("q", dead_letters=dead, max_length=1000, message_ttl=10_000)
+    queue = amqp.queue("q", dead_letters=dead, max_length=1000)
     report_orders(server, queue, 20_000)
     live = [(b'{"order": %d}' % -number, {}) for number in range(1, 101)]
 

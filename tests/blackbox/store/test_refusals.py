@@ -124,3 +124,16 @@ def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, 
 
     assert [each.message.id for each in await_letters(dlo, 1 + len(sent))[1:]] == sent
     assert count(dlo, "is:doubtful") == 0
+
+
+def test_a_drain_takes_nothing_until_it_knows_its_store(start_dlo, database, amqp, dead):
+    start_dlo(database=database)
+    ((identity,),) = database.sql("DELETE FROM store_identity RETURNING id")
+    amqp.send(dead)
+
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]), database=database)
+
+    dlo.process.wait_for_log("store_identity is empty")
+    assert (count(dlo), amqp.depth(dead)) == (0, 1)
+    database.sql("INSERT INTO store_identity VALUES (%s)", [identity])
+    assert len(await_letters(dlo, 1)) == 1
