@@ -21,6 +21,8 @@ def free_port() -> int:
                 probe.bind(("127.0.0.1", port))
             except OSError:
                 continue
+            # A program that another thread is starting holds a copy of the probe until its exec.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         return port
 
 
