@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/client/client.h"
 #include "cli/help.h"
+#include "cli/terminal/interrupt.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,7 +13,7 @@ static int report_failure(Cli *cli, const Error *err)
 {
     output_styled(cli->messages, STYLE_RED, "dlo:");
     output_line(cli->messages, " %s", err->message);
-    return error_status(err->code).exit_status;
+    return interrupt_count() > 0 ? EXIT_INTERRUPTED : error_status(err->code).exit_status;
 }
 
 static int report_wrong_usage(Cli *cli, const Error *err)
@@ -37,7 +38,7 @@ static int run_command(Cli *cli)
     client_close(cli->client);
 
     /* `dlo search | head` is no failure: the reader has all that it wanted. */
-    bool stopped_by_reader = cli->out->write_errno == EPIPE;
+    bool stopped_by_reader = cli->out->write_errno == EPIPE && interrupt_count() == 0;
     Error write_err = {0};
     bool written = output_flush(cli->out, &write_err) || cli->out->write_errno == EPIPE;
     if (!ok && !(stopped_by_reader && g_str_equal(err.message, write_err.message)))

@@ -20,6 +20,7 @@ typedef enum {
 
 typedef struct Cli Cli;
 typedef struct Client Client;
+typedef struct Progress Progress;
 
 typedef struct {
     const char *name; /* A subcommand has two words: "causes mute". */
@@ -42,10 +43,11 @@ struct Cli {
     const char *query; /* The operands of a COMMAND_QUERY as one query; "" without any. */
     OptionList flags;  /* In the order given. A switch has the value "". */
     bool json;
-    Output *out;      /* stdout: data, and nothing else. */
-    Output *messages; /* stderr. */
-    Client *client;   /* Opened by the first call. */
-    int exit_status;  /* For a run that returns true. */
+    Output *out;        /* stdout: data, and nothing else. */
+    Output *messages;   /* stderr. */
+    Client *client;     /* Opened by the first call. */
+    Progress *progress; /* Of the long work under way; or NULL. */
+    int exit_status;    /* For a run that returns true. */
 };
 
 /* Every flag that the command takes, its own first. Ends with NULL. */

@@ -2,12 +2,14 @@
 #include "cli/client/client.h"
 
 #include "cli/client/channel.h"
+#include "cli/terminal/progress.h"
 
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/support/log.h>
 #include <string.h>
 
 #define DEFAULT_TIMEOUT_US (2 * MINUTE_US)
+#define PROGRESS_TICK_MS 50
 
 struct Client {
     const char *address;
@@ -23,6 +25,7 @@ typedef struct {
     grpc_status_code status;
     const char *details;
     Bytes message;
+    bool is_abandoned; /* After Ctrl-C. */
 } Answer;
 
 /* Each failure is told once, by the command. */
@@ -103,7 +106,25 @@ static Bytes take_buffer(Arena *arena, grpc_byte_buffer *buffer)
     return bytes;
 }
 
-static Answer exchange(Client *client, const char *path, Bytes request, Arena *arena)
+/* Returns once the call has ended: false if Ctrl-C cut it short. `progress` may be NULL. */
+static bool await_call(Client *client, grpc_call *call, Progress *progress)
+{
+    while (progress) {
+        gpr_timespec tick = gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                                         gpr_time_from_millis(PROGRESS_TICK_MS, GPR_TIMESPAN));
+        if (grpc_completion_queue_pluck(client->queue, call, tick, NULL).type != GRPC_QUEUE_TIMEOUT)
+            return true;
+        if (!progress_keeps_waiting(progress)) {
+            grpc_call_cancel(call, NULL);
+            break;
+        }
+    }
+    grpc_completion_queue_pluck(client->queue, call, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+    return !progress;
+}
+
+static Answer exchange(Client *client, Progress *progress, const char *path, Bytes request,
+                       Arena *arena)
 {
     gpr_timespec deadline = gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
                                          gpr_time_from_micros(client->timeout_us, GPR_TIMESPAN));
@@ -130,7 +151,7 @@ static Answer exchange(Client *client, const char *path, Bytes request, Arena *a
     };
     grpc_call_error refusal = grpc_call_start_batch(call, steps, G_N_ELEMENTS(steps), call, NULL);
     g_assert(refusal == GRPC_CALL_OK);
-    grpc_completion_queue_pluck(client->queue, call, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+    answer.is_abandoned = !await_call(client, call, progress);
 
     answer.details = bytes_to_text(arena, take_slice(arena, details));
     answer.message = take_buffer(arena, received);
@@ -191,13 +212,17 @@ bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char
     const ProtobufCMethodDescriptor *type =
         protobuf_c_service_descriptor_get_method_by_name(service, method);
     g_assert(type && type->input == ((const ProtobufCMessage *)request)->descriptor);
+    if (cli->progress && !progress_check(err))
+        return false;
     if (!cli->client && !client_open(cli, err))
         return false;
     g_autoptr(Arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "/%s/%s", service->name, method);
-    Answer answer = exchange(cli->client, path, proto_pack(scratch, request), scratch);
+    Answer answer =
+        exchange(cli->client, cli->progress, path, proto_pack(scratch, request), scratch);
     if (answer.status != GRPC_STATUS_OK)
-        return explain(cli, &answer, err);
+        return answer.is_abandoned ? progress_abandoned(cli->progress, err)
+                                   : explain(cli, &answer, err);
     if (proto_unpack(arena, type->output, answer.message, response_out, err))
         return true;
     err->code = ERROR_CORRUPT;

@@ -4,7 +4,8 @@
 #include "protobuf/proto.h"
 
 /* Connects on first use. `*response_out` points into `arena`. A server that cannot be reached is
- * ERROR_UNAVAILABLE; a connection that broke during the call is ERROR_IN_DOUBT. */
+ * ERROR_UNAVAILABLE; a connection that broke during the call is ERROR_IN_DOUBT. During a
+ * Progress it fails after Ctrl-C. */
 MUST_USE bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char *method,
                           const void *request, Arena *arena, void *response_out, Error *err);
 void client_close(Client *client);

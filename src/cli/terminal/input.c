@@ -1,6 +1,8 @@
 /* cli/terminal/input.c: bounded reads, and prompts. */
 #include "cli/terminal/input.h"
 
+#include "cli/terminal/interrupt.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -56,6 +58,8 @@ const char *input_ask(Cli *cli, const char *question)
 
 bool input_confirm(Cli *cli, const char *question, Error *err)
 {
+    if (interrupt_count() > 0)
+        return error_set(err, ERROR_CANCELLED, "interrupted; nothing was changed");
     if (flag_is_set(cli, "yes"))
         return true;
     if (!input_is_interactive())

@@ -1,6 +1,7 @@
 /* cli/commands/letters/search.c: `dlo search`. */
 #include "cli/commands/letters/search.h"
 
+#include "cli/terminal/progress.h"
 #include "cli/terminal/table.h"
 
 #include <inttypes.h>
@@ -89,6 +90,7 @@ bool letters_list(Cli *cli, Listing *listing, FetchLetters *fetch, Error *err)
 
 static bool count_letters(Cli *cli, Listing *listing, Error *err)
 {
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Counting", 0);
     uint64_t count = 0;
     for (bool more = true; more;) {
         g_autoptr(Arena) arena = arena_new();
@@ -97,12 +99,12 @@ static bool count_letters(Cli *cli, Listing *listing, Error *err)
         request.page_token = listing->token;
         CountLettersResponse *page;
         if (!letters_call(cli, "CountLetters", &request, arena, &page, err))
-            return false;
+            return progress_fail(progress, err,
+                                 "more may match, so run this again for the whole count");
         count += page->count;
         listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
         more = listing_continue(cli, listing, page->next_page_token);
-        if (more)
-            output_status(cli->messages, "Counting: %s so far", text_count(arena, count));
+        progress_add(progress, page->count);
     }
     output_clear_status(cli->messages);
     output_line(cli->out, "%" PRIu64, count);

@@ -3,10 +3,10 @@
 
 #include "cli/client/client.h"
 #include "cli/commands/replay/plan_view.h"
+#include "cli/terminal/interrupt.h"
 #include "cli/terminal/table.h"
 
 #include <math.h>
-#include <signal.h>
 
 enum {
     FAILURES_IN_BRIEF = 10,
@@ -150,16 +150,7 @@ bool job_print(Cli *cli, const Job *job, Error *err)
 
 enum {
     EXIT_UNFINISHED = 3,
-    EXIT_INTERRUPTED = 128 + SIGINT,
 };
-
-/* Global, since a signal handler can reach nothing else. */
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int number)
-{
-    interrupted = number;
-}
 
 typedef struct {
     uint64_t pending;
@@ -167,7 +158,7 @@ typedef struct {
     /* Both fade with time, so that their ratio is the recent rate. */
     double letters;
     double seconds;
-} Progress;
+} JobRate;
 
 bool job_fetch(Cli *cli, const char *id, Arena *arena, Job **out, Error *err)
 {
@@ -180,7 +171,7 @@ bool job_fetch(Cli *cli, const char *id, Arena *arena, Job **out, Error *err)
     return true;
 }
 
-static void show_progress(Cli *cli, Progress *progress, const Job *job, Arena *arena)
+static void show_progress(Cli *cli, JobRate *progress, const Job *job, Arena *arena)
 {
     int64_t now_us = clock_steady_us();
     double elapsed_s = (double)(now_us - progress->seen_us) / (double)SECOND_US;
@@ -240,12 +231,11 @@ static bool conclude(Cli *cli, const Job *job, Error *err)
 
 bool job_follow(Cli *cli, const Job *job, Error *err)
 {
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
+    interrupt_catch(true);
     const char *id = job->id;
     g_autoptr(Arena) kept = NULL;
-    Progress progress = {.pending = job->pending, .seen_us = clock_steady_us()};
-    for (bool at_rest = job->end_time != NULL; !at_rest && !interrupted;) {
+    JobRate progress = {.pending = job->pending, .seen_us = clock_steady_us()};
+    for (bool at_rest = job->end_time != NULL; !at_rest && interrupt_count() == 0;) {
         g_usleep(POLL_US);
         g_autoptr(Arena) arena = arena_new();
         Job *now = NULL;
