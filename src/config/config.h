@@ -53,6 +53,7 @@ typedef struct {
     int64_t causes_per_origin;
     int64_t replays_per_letter;
     int64_t database_connections;
+    int64_t connection_age_us; /* 0: for ever. */
 } LimitsConfig;
 
 /* The bits of Config.roles: the work that one replica does. */

@@ -122,6 +122,8 @@ static const Setting limits_settings[] = {
     {SETTING("database_connections", SETTING_COUNT, LimitsConfig, database_connections),
      .fallback = "16", .least = "4", .most = "1000",
      .help = "the most connections that one replica opens to PostgreSQL"},
+    {SETTING("connection_age", SETTING_DURATION, LimitsConfig, connection_age_us), .fallback = "5m",
+     .most = "7d", .help = "when a gRPC client is asked to connect again; 0s is never"},
     {0},
 };
 

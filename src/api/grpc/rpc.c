@@ -1,6 +1,7 @@
 /* api/grpc/rpc.c: the batches of gRPC's C core. */
 #include "api/grpc/rpc.h"
 
+#include "api/grpc/oversize.h"
 #include "api/payload.h"
 
 #include <grpc/byte_buffer_reader.h>
@@ -143,7 +144,7 @@ static grpc_slice flatten(grpc_byte_buffer *buffer)
 bool rpc_take(Rpc *rpc, Arena *arena, const ProtobufCMessageDescriptor *type, size_t limit,
               void *message_out, size_t *size, Error *err)
 {
-    if (!payload_check_size(grpc_byte_buffer_length(rpc->incoming), limit, err)) {
+    if (!payload_check_size(oversize_message_size(rpc->incoming), limit, err)) {
         g_clear_pointer(&rpc->incoming, grpc_byte_buffer_destroy);
         return false;
     }

@@ -3,6 +3,7 @@
 
 #include "api/grpc/admission.h"
 #include "api/grpc/health.h"
+#include "api/grpc/oversize.h"
 #include "api/grpc/reflection.h"
 #include "api/grpc/unary.h"
 #include "api/tls.h"
@@ -11,6 +12,7 @@
 
 #include <grpc/grpc_security.h>
 #include <grpc/support/log.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -84,9 +86,11 @@ static void forward_log(gpr_log_func_args *entry)
               (const LogField[]){LOG_TEXT("text", entry->message), {0}});
 }
 
-static grpc_server *create_core(size_t request_limit)
+static grpc_server *create_core(const LimitsConfig *limits)
 {
-    static const struct {
+    size_t request_limit = (size_t)limits->request_bytes;
+    int age_ms = (int)((limits->connection_age_us + MILLISECOND_US - 1) / MILLISECOND_US);
+    const struct {
         const char *key;
         int value;
     } settings[] = {
@@ -104,10 +108,14 @@ static grpc_server *create_core(size_t request_limit)
         {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000},
         {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
         {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000},
+        /* An old connection is told to start no more calls, so that its client connects again and
+         * may reach a new replica. Its calls go on for as long as they take: INT_MAX is never. */
+        {GRPC_ARG_MAX_CONNECTION_AGE_MS, age_ms > 0 ? age_ms : INT_MAX},
+        {GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, INT_MAX},
         {GRPC_ARG_ENABLE_CHANNELZ, 0},
     };
-    /* gRPC takes in a whole message, of up to 4 GiB, before anyone sees its size. Past this quota
-     * it resets calls instead. Admission keeps requests within the limit far below it. */
+    oversize_set_limit(request_limit);
+    /* The last resort: past this quota gRPC resets calls. Admission keeps far below it. */
     grpc_resource_quota *quota = grpc_resource_quota_create("dlo");
     grpc_resource_quota_resize(quota, QUOTA_BASE_BYTES + ADMISSION_READS_MAX * request_limit);
     grpc_arg arguments[1 + G_N_ELEMENTS(settings)] = {
@@ -244,7 +252,7 @@ bool rpc_server_start(const PortContext *context, Address *address, RpcServer **
     grpc_init();
     RpcServer *server = g_new0(RpcServer, 1);
     server->context = context;
-    server->core = create_core((size_t)context->services->config->limits.request_bytes);
+    server->core = create_core(&context->services->config->limits);
     server->certificates.tls = context->tls;
     server->queue = grpc_completion_queue_create_for_next(NULL);
     grpc_server_register_completion_queue(server->core, server->queue, NULL);

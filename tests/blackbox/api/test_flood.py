@@ -108,8 +108,6 @@ def test_callers_that_never_read_their_answers_hold_little(dlo):
 def test_a_huge_request_cannot_take_its_size_in_memory(dlo):
     bomb = dlo.raw(REPORT, bytes(200 * MIB), compression=grpc.Compression.Gzip)
     assert bomb.code() == StatusCode.RESOURCE_EXHAUSTED
-    assert dlo.process.peak_rss_bytes() < 100 * MIB
     assert dlo.raw(REPORT, bytes(600 * MIB)).code() == StatusCode.RESOURCE_EXHAUSTED
-    assert dlo.process.peak_rss_bytes() < 400 * MIB
-    wait_until(dlo.is_serving, "a new connection")
+    assert dlo.process.peak_rss_bytes() < 100 * MIB
     assert report(dlo, "q").id
