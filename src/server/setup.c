@@ -58,9 +58,14 @@ static bool prepare_store(Setup *setup, Error *err)
 {
     g_autoptr(Db) db = NULL;
     StoreFacts facts;
+    const char *remedy = NULL;
     if (!wait_for_store(setup->store, &db, err) || !schema_migrate(db, &setup->schema_found, err) ||
-        !store_facts(db, setup->arena, &facts, err))
+        !store_facts(db, setup->arena, &facts, err) ||
+        !schema_missing_grant(db, setup->arena, &remedy, err))
         return false;
+    if (remedy)
+        log_warn("dlo's role may not create tables, so it cannot store the letters of a new month",
+                 LOG_TEXT("fix", remedy));
     if (!facts.fsync)
         log_warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged letters");
     return business_keys_register(db, &setup->config->keys, err);

@@ -7,7 +7,7 @@ import shutil
 import signal
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,9 @@ from harness.waiting import wait_until
 
 
 def postgres_program(name: str) -> Path:
-    """A program of the newest PostgreSQL installed."""
+    """A program of the PostgreSQL that DLO_TEST_POSTGRES names, or else of the newest installed."""
+    if folder := os.environ.get("DLO_TEST_POSTGRES"):
+        return Path(folder, name)
     installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
     return max(installed, key=lambda path: int(path.parts[-3])).with_name(name)
 
@@ -145,6 +147,10 @@ class Postgres:
         self.admin.sql(f"CREATE ROLE {name} LOGIN PASSWORD '{database.password}'")
         self.admin.sql(f"CREATE DATABASE {name} OWNER {name}")
         return database
+
+    def admin_of(self, database: Database) -> Database:
+        """The same database, as the superuser."""
+        return replace(self.admin, name=database.name)
 
     def drop_database(self, database: Database) -> None:
         self.admin.sql(f"DROP DATABASE {database.name} WITH (FORCE)")

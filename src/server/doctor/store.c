@@ -104,10 +104,16 @@ static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
     g_autoptr(Db) db = NULL;
     StoreFacts facts;
     int version = 0;
+    const char *remedy = NULL;
     if (!store_ping(store, err) || !store_acquire(store, &db, err) ||
-        !store_facts(db, subject.doctor->arena, &facts, err) || !schema_version(db, &version, err))
+        !store_facts(db, subject.doctor->arena, &facts, err) ||
+        !schema_version(db, &version, err) ||
+        !schema_missing_grant(db, subject.doctor->arena, &remedy, err))
         return false;
     judge_server(subject, &facts);
+    if (remedy)
+        doctor_fail(subject, remedy,
+                    "dlo's role may not create tables, which migrations and each new month need");
     judge_standbys(subject, db, &facts);
     subject.doctor->store_is_empty = version == 0;
     *has_schema = judge_schema(subject, version);

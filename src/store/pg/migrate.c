@@ -38,6 +38,29 @@ bool schema_version(Db *db, int *version, Error *err)
     return true;
 }
 
+bool schema_missing_grant(Db *db, Arena *arena, const char **remedy, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_schema_missing_grant, DB_NO_VALUES, &rows, err))
+        return false;
+    *remedy = NULL;
+    if (rows_next(rows)) {
+        const char *statement = rows_text(rows, arena);
+        *remedy = arena_printf(arena, "as the owner of the database %s, or a superuser, run: %s;",
+                               rows_text(rows, arena), statement);
+    }
+    return true;
+}
+
+static bool check_may_create(Db *db, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *remedy = NULL;
+    return schema_missing_grant(db, arena, &remedy, err) &&
+           (!remedy ||
+            error_set(err, ERROR_CONFLICT, "dlo's role may not create tables; %s", remedy));
+}
+
 static bool check_server(Db *db, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -66,6 +89,8 @@ bool schema_migrate(Db *db, int *from, Error *err)
                          "the database has schema version %d, which is newer than this dlo's %d: "
                          "upgrade dlo",
                          *from, schema_version_wanted());
+    if (*from < schema_version_wanted() && !check_may_create(db, err))
+        return false;
     for (const EmbeddedFile *migration = migration_files; migration->name; migration++) {
         int version = version_of(migration);
         if (version > *from &&
