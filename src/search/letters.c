@@ -6,6 +6,7 @@
 #include "letter/cause/trace/trace.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
+#include "store/letters/months.h"
 
 static void add_keys(Reader *reader, GetLetterResponse *response)
 {
@@ -90,8 +91,13 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
                           err))
         return false;
-    /* Letters that keep arriving must not keep an export from ending. */
-    page.search.before = id_floor(page.now_us + SECOND_US);
+    /* Letters that keep arriving must not keep an export from ending. Its offset is its end. */
+    int64_t end_us = (int64_t)page.offset;
+    if (end_us == 0 &&
+        (!reader_connect(reader, err) || !letters_end_time(reader->db, &end_us, err)))
+        return false;
+    page.offset = (uint64_t)MAX(end_us, page.now_us + SECOND_US);
+    page.search.before = id_floor((int64_t)page.offset);
     page.search.oldest_first = true;
     if (!fill_page(reader, &page, true, &out->letters, &out->n_letters, err))
         return false;

@@ -1,8 +1,7 @@
 /* triage/import.c: checking letters from outside, naming those without an id, and asking the
- * archive about each before the store takes it; and restoring letters from the archive. */
+ * archive about each before the store takes it. */
 #include "triage/triage.h"
 
-#include "archive/files.h"
 #include "archive/scan.h"
 #include "archive/tombstones.h"
 #include "base/clock.h"
@@ -10,6 +9,7 @@
 #include "letter/header.h"
 #include "letter/trace_context.h"
 #include "store/archive/erasure.h"
+#include "store/archive/import_pieces.h"
 #include "store/letters/months.h"
 
 #include <stdlib.h>
@@ -21,10 +21,12 @@ enum {
     NAME_BYTES_MAX = 1024,
     COUNTER_MAX = 1000000000,
     ATTEMPTS = 8,
-    RESTORE_LETTERS = 5000,
-    RESTORE_BYTES = 8 << 20,
+    /* PostgreSQL keeps no value of 1 GiB. */
+    LETTER_MIB_MAX = 1000,
 };
 #define CLOCK_SKEW_US HOUR_US
+/* For a letter that dlo exported: it may have received it while its clock was wrong. */
+#define WRONG_CLOCK_US (3650 * DAY_US)
 
 static bool check_id(const char *field, const char *text, Id *id, Error *err)
 {
@@ -40,7 +42,9 @@ static bool check_times(const Letter *letter, Id id, Error *err)
     int64_t time_us = id_is_set(id) ? id_time_us(id) : timestamp_to_us(letter->receive_time);
     if (id_is_set(id) && id.bytes[6] >> 4 != 7)
         return error_set(err, ERROR_INVALID, "id is not a UUIDv7: leave it out to get a new one");
-    if (time_us < month_start_us(FIRST_MONTH) || time_us > clock_now_us() + CLOCK_SKEW_US)
+    bool was_exported = id_is_set(id) && *letter->cause_id != '\0';
+    if (time_us < month_start_us(FIRST_MONTH) ||
+        time_us > clock_now_us() + (was_exported ? WRONG_CLOCK_US : CLOCK_SKEW_US))
         return error_set(err, ERROR_INVALID, "%s is before the year 2000 or in the future",
                          id_is_set(id) ? "the time in its id" : "receiveTime");
     return !letter->receive_time ||
@@ -85,8 +89,9 @@ static void complete_letter(Arena *arena, const Config *config, Letter *letter)
 }
 
 /* Leaves out what handling changes, so that a letter is known in any state. */
-static Id identity_of(Arena *arena, const Letter *letter, Id content)
+static Id identity_of(Arena *arena, const Letter *letter)
 {
+    Id content = content_digest(letter);
     Letter rest = LETTER__INIT;
     rest.receive_time = letter->receive_time;
     rest.source = letter->source;
@@ -108,32 +113,61 @@ static Id derive_id(int64_t time_us, Id identity, int64_t ordinal)
     return id;
 }
 
-/* The nth of equal lines gets the same id in every import. Equal lines may be two payments or one
- * written twice, so all are kept and the later ones are doubtful. */
-static bool name_letters(Db *db, Id import, ImportItem *items, size_t count, Error *err)
+typedef struct {
+    ImportItem *item;
+    Id identity;
+} Nameless;
+
+/* The nth of equal lines gets the same id in every import of its file. Equal lines may be two
+ * payments or one written twice, so all are kept and the later ones are doubtful. Leaves in `lines`
+ * those that another file had first, each with an identity that only this file gives. */
+static bool name_lines(Db *db, const ImportOptions *options, Nameless *lines, size_t *count,
+                       bool are_repeats, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    ImportItem **nameless = ARENA_NEW(arena, ImportItem *, count);
-    Id *identities = ARENA_NEW(arena, Id, count);
-    size_t found = 0;
-    for (ImportItem *item = items; item < items + count; item++) {
-        if (item->outcome || id_is_set(item->id))
-            continue;
-        item->content = content_digest(item->letter);
-        identities[found] = identity_of(arena, item->letter, item->content);
-        nameless[found++] = item;
-    }
-    Occurrence *occurrences = ARENA_NEW(arena, Occurrence, found);
-    if (found > 0 && !import_count_occurrences(db, import, identities, found, occurrences, err))
+    Id *identities = ARENA_NEW(arena, Id, *count);
+    Occurrence *occurrences = ARENA_NEW(arena, Occurrence, *count);
+    for (size_t i = 0; i < *count; i++)
+        identities[i] = lines[i].identity;
+    if (*count > 0 && !import_count_occurrences(db, options->audit_id, options->file, identities,
+                                                *count, occurrences, err))
         return false;
-    for (size_t i = 0; i < found; i++) {
-        Letter *letter = nameless[i]->letter;
+    size_t left = 0;
+    for (size_t i = 0; i < *count; i++) {
+        ImportItem *item = lines[i].item;
+        Letter *letter = item->letter;
+        if (occurrences[i].ordinal == 0) {
+            Digest own = DIGEST_OF(bytes_of(&identities[i], sizeof(Id)),
+                                   bytes_of(&options->file, sizeof(Id)));
+            lines[left++] = (Nameless){item, digest_id(own)};
+            continue;
+        }
         int64_t time_us = letter->receive_time ? timestamp_to_us(letter->receive_time)
                                                : occurrences[i].first_imported_us;
-        nameless[i]->id = derive_id(time_us, identities[i], occurrences[i].ordinal);
-        if (occurrences[i].ordinal > 1 && letter->state == STATE__STATE_OPEN && !letter->doubt)
+        item->id = derive_id(time_us, identities[i], occurrences[i].ordinal);
+        if ((are_repeats || occurrences[i].ordinal > 1) && letter->state == STATE__STATE_OPEN &&
+            !letter->doubt)
             letter->doubt = DOUBT__DOUBT_POSSIBLE_REDELIVERY;
     }
+    *count = left;
+    return true;
+}
+
+static bool name_letters(Db *db, const ImportOptions *options, ImportItem *items, size_t count,
+                         Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Nameless *lines = ARENA_NEW(arena, Nameless, count);
+    size_t found = 0;
+    for (ImportItem *item = items; item < items + count; item++) {
+        item->is_nameless = !id_is_set(item->id);
+        if (item->is_nameless)
+            lines[found++] = (Nameless){item, identity_of(arena, item->letter)};
+    }
+    if (!name_lines(db, options, lines, &found, false, err) ||
+        !name_lines(db, options, lines, &found, true, err))
+        return false;
+    g_assert(found == 0);
     return true;
 }
 
@@ -201,7 +235,7 @@ bool letters_import(const Archive *archive, const ImportOptions *options, Letter
             results[i]->error = arena_strdup(arena, refusal.message);
         }
     }
-    if (!name_letters(archive->db, options->audit_id, items, accepted, err))
+    if (!name_letters(archive->db, options, items, accepted, err))
         return false;
     for (size_t i = 0; i < accepted; i++)
         items[i].letter->receive_time = timestamp_new(arena, id_time_us(items[i].id));
@@ -215,7 +249,7 @@ bool letters_import(const Archive *archive, const ImportOptions *options, Letter
     return true;
 }
 
-static ImportOptions import_options(const Reader *reader, Id audit_id, const char *action,
+ImportOptions triage_import_options(const Reader *reader, Id audit_id, const char *action,
                                     const char *note)
 {
     ImportOptions options = {
@@ -226,91 +260,65 @@ static ImportOptions import_options(const Reader *reader, Id audit_id, const cha
     return options;
 }
 
+/* Sets `*whole` only for the last piece. */
+static bool add_piece(Reader *reader, const LetterPiece *piece, Letter **whole, Error *err)
+{
+    Id upload;
+    if (!id_parse(piece->upload_id, &upload, err))
+        return error_wrap(err, "piece.upload_id");
+    if (piece->size > (uint64_t)LETTER_MIB_MAX << 20)
+        return error_set(err, ERROR_TOO_LARGE, "the letter is larger than the limit of %d MiB",
+                         LETTER_MIB_MAX);
+    if (!id_is_set(upload) || piece->bytes.len == 0 || piece->offset > piece->size ||
+        piece->bytes.len > piece->size - piece->offset)
+        return error_set(err, ERROR_INVALID, "piece: it needs an id, and bytes within its size");
+    if (piece->offset + piece->bytes.len < piece->size)
+        return import_piece_add(reader->db, upload, piece->offset, piece->bytes, err);
+    g_autoptr(GByteArray) packed = g_byte_array_new();
+    if (!import_pieces_take(reader->db, upload, piece->offset, packed, err))
+        return false;
+    g_byte_array_append(packed, piece->bytes.data, (guint)piece->bytes.len);
+    return proto_unpack(reader->arena, &letter__descriptor, bytes_of(packed->data, packed->len),
+                        whole, err) &&
+           proto_check(*whole, err);
+}
+
+static Id file_digest(const char *file_id, Letter *const *letters, size_t count)
+{
+    Digest digest = DIGEST_OF(bytes_of_string(file_id));
+    for (size_t i = 0; *file_id == '\0' && i < count; i++) {
+        g_autoptr(Arena) arena = arena_new();
+        digest = DIGEST_OF(bytes_of(&digest, sizeof digest), proto_pack(arena, letters[i]));
+    }
+    return digest_id(digest);
+}
+
 bool triage_import(Reader *reader, const ImportLettersRequest *request, ImportLettersResponse *out,
                    Error *err)
 {
     Id import = id_new(clock_now_us());
+    Letter *whole = NULL;
     if (request->n_letters > IMPORT_LETTERS_MAX)
         return error_set(err, ERROR_TOO_LARGE, "letters: the limit is %d in one request",
                          IMPORT_LETTERS_MAX);
+    if (request->piece && request->n_letters > 0)
+        return error_set(err, ERROR_INVALID, "give either letters or a piece");
     if (*request->import_id != '\0' && !id_parse(request->import_id, &import, err))
         return error_wrap(err, "import_id");
-    ImportOptions options = import_options(reader, import, "import", request->note);
-    out->import_id = id_format(reader->arena, import);
-    out->results = ARENA_NEW(reader->arena, ImportResult *, request->n_letters);
     if (!triage_check_note("note", request->note, err) || !reader_connect(reader, err) ||
         (*request->import_id == '\0' && !tombstones_discover(&reader->archive, err)) ||
-        !letters_import(&reader->archive, &options, request->letters, request->n_letters,
-                        reader->arena, out->results, err))
+        (request->piece && !add_piece(reader, request->piece, &whole, err)))
         return false;
-    out->n_results = request->n_letters;
-    return true;
-}
 
-static bool restore_step(Reader *reader, const ImportOptions *options, Search *scan,
-                         RestoreLettersResponse *out, Error *err)
-{
-    g_autoptr(Arena) arena = arena_new();
-    Found found;
-    if (!reader_search_archive(reader, scan, RESTORE_LETTERS, RESTORE_BYTES, arena, &found, err))
+    Letter **letters = whole ? &whole : request->letters;
+    size_t count = whole ? 1 : request->n_letters;
+    ImportOptions options = triage_import_options(reader, import, "import", request->note);
+    options.file = file_digest(request->file_id, letters, count);
+    out->import_id = id_format(reader->arena, import);
+    out->results = ARENA_NEW(reader->arena, ImportResult *, count);
+    if (!letters_import(&reader->archive, &options, letters, count, reader->arena, out->results,
+                        err))
         return false;
-    ImportItem *items = ARENA_NEW(arena, ImportItem, found.count);
-    for (size_t i = 0; i < found.count; i++)
-        items[i] = (ImportItem){.id = id_of(found.letters[i]->id),
-                                .letter = found.letters[i],
-                                .generation = found.generation};
-    if (!import_store(reader->db, options, items, found.count, err))
-        return false;
-    for (size_t i = 0; i < found.count; i++) {
-        ImportOutcome outcome = items[i].outcome;
-        out->present_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
-        out->restored_count += outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_STORED ||
-                               outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_UPDATED;
-    }
-    return true;
-}
-
-static bool restore_with_retries(Reader *reader, const ImportOptions *options, Search *scan,
-                                 RestoreLettersResponse *out, Error *err)
-{
-    for (int attempt = 1;; attempt++) {
-        Search moved = *scan;
-        if (restore_step(reader, options, &moved, out, err)) {
-            *scan = moved;
-            return true;
-        }
-        if (err->code != ERROR_CONFLICT || attempt == ATTEMPTS)
-            return false;
-    }
-}
-
-static bool count_step(Reader *reader, Search *scan, uint64_t *count, Error *err)
-{
-    g_autoptr(Arena) arena = arena_new();
-    Found found;
-    if (!reader_search_archive(reader, scan, COUNT_LETTERS_MAX, (size_t)4 * PAGE_BYTES_MAX, arena,
-                               &found, err))
-        return false;
-    *count += found.count;
-    return true;
-}
-
-bool triage_restore(Reader *reader, const RestoreLettersRequest *request,
-                    RestoreLettersResponse *out, Error *err)
-{
-    Page page;
-    if (!triage_check_note("note", request->note, err) ||
-        !page_open_search(reader, request->query, 0, request->page_token, &page, err) ||
-        !reader_connect(reader, err) || !archive_require(&reader->archive, err))
-        return false;
-    ImportOptions options = import_options(reader, triage_audit_id(reader, &page, "restore", ""),
-                                           "restore", request->note);
-    options.restoring = true;
-    options.audit.query = request->query;
-    while (!page.search.finished && reader_has_time(reader))
-        if (request->dry_run ? !count_step(reader, &page.search, &out->restored_count, err)
-                             : !restore_with_retries(reader, &options, &page.search, out, err))
-            return false;
-    out->next_page_token = page_next_token(reader->arena, &page);
+    out->n_results = count;
     return true;
 }

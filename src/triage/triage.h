@@ -31,6 +31,8 @@ MUST_USE bool triage_restore(Reader *reader, const RestoreLettersRequest *reques
 MUST_USE bool triage_erase(Reader *reader, const EraseLettersRequest *request,
                            EraseLettersResponse *out, Error *err);
 
+ImportOptions triage_import_options(const Reader *reader, Id audit_id, const char *action,
+                                    const char *note);
 /* Fills one of `results` for each letter. `options->audit_id` names the import. */
 MUST_USE bool letters_import(const Archive *archive, const ImportOptions *options, Letter **letters,
                              size_t count, Arena *arena, ImportResult **results, Error *err);

@@ -10,6 +10,7 @@
 #include "store/pg/statement.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool id_set_has(IdSet set, Id id)
 {
@@ -24,6 +25,25 @@ Id content_digest(const Letter *letter)
     content.message = letter->message;
     content.failure = letter->failure;
     return digest_id(DIGEST_OF(BYTES("content"), proto_pack(arena, &content)));
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp((*(Letter__LabelsEntry *const *)a)->key, (*(Letter__LabelsEntry *const *)b)->key);
+}
+
+Id tombstone_digest(const Letter *letter)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Id content = content_digest(letter);
+    Letter rest = LETTER__INIT;
+    rest.reported_message = letter->reported_message;
+    for (size_t i = 0; i < letter->n_labels; i++)
+        ARENA_APPEND(arena, rest.labels, rest.n_labels, letter->labels[i]);
+    if (rest.n_labels > 1)
+        qsort(rest.labels, rest.n_labels, sizeof(Letter__LabelsEntry *), compare_labels);
+    return digest_id(DIGEST_OF(BYTES("tombstone"), bytes_of(&content, sizeof content),
+                               proto_pack(arena, &rest)));
 }
 
 bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out, Error *err)
@@ -116,7 +136,7 @@ static bool erase_month(Db *db, void *context, Error *err)
         if (!stored || stored->state != STATE__STATE_REPLAYING)
             db_table_add(&erasable,
                          DB_VALUES(db_id(erasure->ids[i]), db_int(cause_id_of(letter->cause_id)),
-                                   db_id(content_digest(letter))));
+                                   db_id(tombstone_digest(letter))));
     }
     ErasedCounts *counts = &erasure->counts;
     *counts = (ErasedCounts){.replaying = erasure->count - erasable.row_count};

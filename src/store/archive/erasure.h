@@ -13,8 +13,11 @@ typedef struct {
 } IdSet;
 bool id_set_has(IdSet set, Id id);
 
-/* Of what a sender gave, and nothing that dlo added. It is on disk, so it must never change. */
+/* Both are on disk, so they must never change. The first is of the origin, message and failure,
+ * and is what the tombstones of 0.1.0 hold. Today's hold the second, which also covers the labels
+ * and the reporter's copy: those may be all that tells two customers apart. */
 Id content_digest(const Letter *letter);
+Id tombstone_digest(const Letter *letter);
 /* Those of the ids and content digests that have a tombstone. */
 MUST_USE bool erased_among(Db *db, const Id *keys, size_t count, Arena *arena, IdSet *out,
                            Error *err);

@@ -18,6 +18,7 @@ typedef struct {
     ImportItem *item;
     ImportOutcome outcome; /* The item's, once the batch is committed. */
     NewPart part;
+    Id digests[2]; /* By which a tombstone would know it, if it came without an id. */
 } Entry;
 
 typedef struct {
@@ -79,7 +80,12 @@ static bool prepare(Batch *batch, ImportItem *items, size_t count, Error *err)
     for (ImportItem *item = items; item < items + count; item++) {
         if (item->outcome != UNDECIDED)
             continue;
-        batch->entries[batch->count++] = (Entry){.item = item, .part = part_of(batch, codec, item)};
+        Entry *entry = &batch->entries[batch->count++];
+        *entry = (Entry){.item = item, .part = part_of(batch, codec, item)};
+        if (item->is_nameless) {
+            entry->digests[0] = tombstone_digest(item->letter);
+            entry->digests[1] = content_digest(item->letter);
+        }
         int month = month_of_id(item->id);
         if (month != ready_month && !month_ensure(batch->db, month, err))
             return false;
@@ -129,7 +135,7 @@ static ImportOutcome update(Batch *batch, const ImportItem *item, const LetterSt
 static bool decide(Batch *batch, Error *err)
 {
     size_t count = batch->count;
-    Id *keys = ARENA_NEW(batch->arena, Id, 2 * count + 1);
+    Id *keys = ARENA_NEW(batch->arena, Id, 3 * count + 1);
     for (size_t i = 0; i < count; i++)
         keys[i] = batch->entries[i].item->id;
     keys[count] = id_floor(clock_now_us());
@@ -138,9 +144,12 @@ static bool decide(Batch *batch, Error *err)
     if (!change_lock(batch->db, keys, count + 1, batch->arena, &locked, &locked_count, err))
         return false;
     size_t key_count = count;
-    for (size_t i = 0; i < count; i++)
-        if (id_is_set(batch->entries[i].item->content))
-            keys[key_count++] = batch->entries[i].item->content;
+    for (const Entry *entry = batch->entries; entry < batch->entries + count; entry++) {
+        if (entry->item->is_nameless) {
+            keys[key_count++] = entry->digests[0];
+            keys[key_count++] = entry->digests[1];
+        }
+    }
     IdSet erased;
     if (!erased_among(batch->db, keys, key_count, batch->arena, &erased, err))
         return false;
@@ -150,7 +159,8 @@ static bool decide(Batch *batch, Error *err)
         const LetterStatus *stored = change_find(locked, locked_count, item->id);
         if (stored) {
             entry->outcome = update(batch, item, stored);
-        } else if (id_set_has(erased, item->id) || id_set_has(erased, item->content)) {
+        } else if (id_set_has(erased, item->id) || id_set_has(erased, entry->digests[0]) ||
+                   id_set_has(erased, entry->digests[1])) {
             entry->outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_ERASED;
         } else {
             entry->outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_STORED;
@@ -230,13 +240,14 @@ bool import_store(Db *db, const ImportOptions *options, ImportItem *items, size_
     return true;
 }
 
-bool import_count_occurrences(Db *db, Id import, const Id *digests, size_t count, Occurrence *out,
-                              Error *err)
+bool import_count_occurrences(Db *db, Id import, Id file, const Id *digests, size_t count,
+                              Occurrence *out, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_import_content_count,
-                  DB_VALUES(db_ids(arena, digests, count), db_id(import), db_time(clock_now_us())),
+                  DB_VALUES(db_ids(arena, digests, count), db_id(import), db_time(clock_now_us()),
+                            db_id(file)),
                   &rows, err))
         return false;
     for (; rows_next(rows); out++) {

@@ -11,7 +11,7 @@
 typedef struct {
     Id id;
     Letter *letter;        /* With exact texts, and never `replaying`. */
-    Id content;            /* For a letter that came without an id: its content_digest. */
+    bool is_nameless;      /* It came without an id, so a tombstone knows it by its content. */
     uint32_t generation;   /* Of its month's manifest, when the archive was asked about it. */
     ImportOutcome outcome; /* An item that has one already is passed over. */
     size_t place;          /* For the caller. */
@@ -22,6 +22,7 @@ typedef struct {
     bool restoring; /* The letters are from the archive, and all of one month. */
     Id audit_id;
     AuditEntry audit; /* Without its count. */
+    Id file;          /* A digest of the file that the letters are from. */
 } ImportOptions;
 
 /* Whether `letter` may take the place of a copy at that revision and state. Only a later revision
@@ -36,9 +37,9 @@ MUST_USE bool import_store(Db *db, const ImportOptions *options, ImportItem *ite
 
 typedef struct {
     int64_t first_imported_us;
-    int64_t ordinal; /* Among the equal letters of this import, from 1. */
+    int64_t ordinal; /* Among the equal letters of this import, from 1; 0 if another file had it. */
 } Occurrence;
 
 /* Counts letters without ids into an import, by a digest of each. Fills `count` of `out`. */
-MUST_USE bool import_count_occurrences(Db *db, Id import, const Id *digests, size_t count,
+MUST_USE bool import_count_occurrences(Db *db, Id import, Id file, const Id *digests, size_t count,
                                        Occurrence *out, Error *err);

@@ -34,6 +34,19 @@ bool months_fence(Db *db, const Id *ids, size_t count, Error *err)
     return db_defer(db, sql_months_fence, DB_VALUES(db_array(months)), err);
 }
 
+bool letters_end_time(Db *db, int64_t *time_us, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_letters_latest, DB_NO_VALUES, &rows, err))
+        return false;
+    rows_next(rows);
+    *time_us = id_time_us(rows_id(rows)) + 1;
+    int archived = (int)rows_int(rows);
+    if (archived > 0)
+        *time_us = MAX(*time_us, month_start_us(archived + 1));
+    return true;
+}
+
 bool retry_after_timeouts(Db *db, Transaction *transaction, void *context, Error *err)
 {
     for (unsigned failures = 1; !transaction(db, context, err); failures++) {

@@ -15,6 +15,8 @@ WITH keys AS (
      WHERE ctid = ANY(ARRAY(SELECT ctid FROM unpaired_by_id WHERE letter < $2
                              LIMIT $3 FOR UPDATE SKIP LOCKED))
     RETURNING 1
+), pieces AS (
+    DELETE FROM import_piece WHERE stored_at < now() - interval '1 hour'
 ), events AS (
     DELETE FROM event
      WHERE id = ANY(ARRAY(SELECT id FROM event WHERE at < now() - interval '7 days'

@@ -3,8 +3,14 @@
 import csv
 import io
 import json
+import random
 import subprocess
+import uuid
 
+import grpc
+import pytest
+
+from harness.api import pb
 from harness.cold import as_lines, export, folder_config, load, message_ids, old_letter, parse
 from harness.letters import count, report
 from harness.tools import require_tool
@@ -58,8 +64,73 @@ def test_equal_lines_without_ids_are_all_kept_once(shared_dlo, unique_name):
     twin = {"origin": {"queue": unique_name}, "message": {"body": "e30="}}
     others = [twin | {"labels": {"n": str(n)}} for n in range(1000)]
     assert load(shared_dlo, [twin, twin, *others, twin])["stored"] == 1003
-    assert load(shared_dlo, [*others[5:], twin, twin, twin])["stored"] == 0
+    assert load(shared_dlo, [twin, twin, *others, twin])["known"] == 1003
     assert count(shared_dlo, f"queue:{unique_name} is:doubtful") == 2
+
+
+@pytest.mark.parametrize("dated", [{}, {"receiveTime": "2024-03-05T00:00:00Z"}])
+def test_an_equal_line_of_another_file_is_kept_as_doubtful(shared_dlo, unique_name, dated):
+    payment = {"origin": {"queue": unique_name}, "message": {"body": "e30="}} | dated
+    monday, tuesday = ([payment, payment | {"labels": {"day": day}}] for day in "12")
+    assert [load(shared_dlo, file)["stored"] for file in [monday, tuesday] * 2] == [2, 2, 0, 0]
+    assert count(shared_dlo, f"queue:{unique_name} is:doubtful") == 1
+
+    def call(*letters):
+        return [each.outcome for each in shared_dlo.call("ImportLetters", letters=letters).results]
+
+    one, two, three = ({"origin": {"queue": unique_name}, "labels": {"n": n}} for n in "123")
+    assert call(one, two) == call(one, three) == [pb.IMPORT_OUTCOME_STORED] * 2
+    assert call(one, two) == call(one, three) == [pb.IMPORT_OUTCOME_KNOWN] * 2
+
+
+def test_a_file_that_was_imported_before_files_were_told_apart_is_known(dlo):
+    file = [old_letter(1, "OPEN"), old_letter(2, "OPEN")]
+    load(dlo, file)
+    dlo.database.sql("UPDATE import_content SET file = NULL")
+    assert load(dlo, file)["known"] == 2
+    assert load(dlo, file[:1])["stored"] == 1
+
+
+def test_a_corrected_file_can_be_imported_as_the_same(shared_dlo, unique_name):
+    good = as_lines(old_letter(n, origin={"queue": unique_name}) for n in range(3))
+    advice = shared_dlo.cli("import", "-", stdin=good[:-9], status=1).stderr.split()[-2:]
+    done = shared_dlo.cli("import", "-", *advice, stdin=good)
+    assert done.stdout == "Imported 1 letter; 2 already known.\n"
+
+
+def test_a_letter_larger_than_a_request_is_imported(dlo, start_dlo):
+    report(dlo, "orders", body=random.Random(1).randbytes((16 << 20) - 100))
+    report(dlo, "orders", body=b"small")
+    dlo.cli("discard", "state:open", "--yes", "--note", "n" * 1000)
+    lines = export(dlo)
+    other = start_dlo()
+    assert load(other, lines)["stored"] == 2
+    assert export(other) == lines
+    assert other.database.sql("SELECT count(*) FROM import_piece") == [(0,)]
+
+    # Together these are more than the program keeps in memory while it reads the file.
+    nameless = {key: value for key, value in parse(lines)[0].items() if key != "id"}
+    assert load(other, [nameless, old_letter(1), nameless])["stored"] == 3
+
+
+def test_pieces_that_do_not_add_up_are_refused(shared_dlo):
+    piece = {"upload_id": str(uuid.uuid4()), "size": 10, "offset": 5, "bytes": b"12345"}
+    for change, complaint in [
+        ({}, "piece at byte 0 is missing"),
+        ({"offset": 6}, "within its size"),
+        ({"size": 1 << 40}, "limit of 1000 MiB"),
+        ({"size": 5, "offset": 0}, "not a valid"),
+    ]:
+        with pytest.raises(grpc.RpcError, match=complaint):
+            shared_dlo.call("ImportLetters", piece=piece | change)
+
+
+def test_a_letter_from_a_clock_that_was_ahead_is_exported_and_imported(start_dlo, clock):
+    clock.set(400)
+    dlo = start_dlo(env=clock.env)
+    report(dlo, "orders")
+    clock.set(0)
+    assert load(start_dlo(), export(dlo))["stored"] == 1
 
 
 def test_a_letter_that_was_being_replayed_comes_in_doubtful(shared_dlo, unique_name):
@@ -84,6 +155,7 @@ def test_how_a_file_was_saved_does_not_matter(shared_dlo, unique_name):
         (clean.encode("utf-16"), "UTF-16"),
         (compressed[:-5], "cut short"),
         ("[\n{}\n]", "JSON array"),
+        (export(shared_dlo, "queue:none", "--format", "csv"), "is CSV"),
     ]:
         assert complaint in shared_dlo.cli("import", "-", stdin=saved, status=1).stderr
 
@@ -96,18 +168,19 @@ def test_a_bad_line_is_named_and_the_rest_are_stored(start_dlo):
         4: (json.dumps(old_letter(4, id="7")), "is not an id"),
         5: (json.dumps(old_letter(5, receiveTime="2999-01-01T00:00:00Z")), "in the future"),
         6: (json.dumps(old_letter(6, id="018e0000-0000-7000-8000-000000000000")), "not the time"),
-        7: (json.dumps(old_letter(7, message={"body": "A" * 8000})), ""),
     }
     lines = [
         json.dumps(old_letter(1)),
         *(line for line, _ in bad.values()),
+        json.dumps(old_letter(7, message={"id": "m-7", "body": "A" * 8000})),
         json.dumps(old_letter(8)),
     ]
     done = dlo.cli("import", "-", stdin="\n".join(lines), status=1)
-    assert done.stdout == "Imported 2 letters; 6 refused.\n"
-    for said, (number, (_, why)) in zip(sorted(done.stderr.splitlines()), bad.items(), strict=True):
+    assert done.stdout == "Imported 3 letters; 5 refused.\n"
+    complaints = sorted(line for line in done.stderr.splitlines() if line.startswith("line"))
+    for said, (number, (_, why)) in zip(complaints, bad.items(), strict=True):
         assert said.startswith(f"line {number}: ") and why in said
-    assert message_ids(parse(export(dlo))) == ["m-1", "m-8"]
+    assert message_ids(parse(export(dlo))) == ["m-1", "m-7", "m-8"]
 
 
 def test_an_import_keeps_to_the_limit_of_causes(start_dlo):

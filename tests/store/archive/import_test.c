@@ -67,7 +67,10 @@ static void a_restored_letter_brings_its_origin_although_its_cause_is_known(void
     Id first = STORE(f, fixture_report(f, "orders", "boom", "{}"))->id;
     ImportItem item = item_of(f, "refunds", "boom", STATE__STATE_OPEN);
     item.letter->cause_id = fixture_get(f, first)->cause_id;
-    ImportOptions options = {f->config, true, id_new(clock_now_us()), AUDIT_ENTRY__INIT};
+    ImportOptions options = {.config = f->config,
+                             .restoring = true,
+                             .audit_id = id_new(clock_now_us()),
+                             .audit = AUDIT_ENTRY__INIT};
     Error err;
     assert_ok(import_store(f->db, &options, &item, 1, &err));
 

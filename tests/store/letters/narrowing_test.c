@@ -103,7 +103,8 @@ static void add_letters(World *w)
     fixture_store(w->f, arrivals, BATCH_LETTERS);
 
     Archive archive = {.config = w->f->config, .db = w->f->db};
-    ImportOptions placing = {w->f->config, false, id_new(clock_now_us()), AUDIT_ENTRY__INIT};
+    ImportOptions placing = {
+        .config = w->f->config, .audit_id = id_new(clock_now_us()), .audit = AUDIT_ENTRY__INIT};
     Error err;
     assert_ok(letters_import(&archive, &placing, old, BATCH_LETTERS, w->arena, results, &err));
     for (size_t i = 0; i < BATCH_LETTERS; i++)

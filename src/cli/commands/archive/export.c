@@ -2,6 +2,7 @@
 #include "archive/format/lines.h"
 #include "cli/commands/archive/client.h"
 #include "cli/commands/letters/listing.h"
+#include "cli/terminal/progress.h"
 
 #include <string.h>
 
@@ -58,7 +59,7 @@ static void add_row(GString *row, Arena *arena, const Letter *letter)
     g_string_append_printf(row, ",%u,%zu\r", letter->replay_count, message_body(message).len);
 }
 
-static bool export_page(Cli *cli, bool as_csv, Listing *listing, bool *more, Error *err)
+static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool *more, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) text = g_string_new(as_csv && *listing->token == '\0' ? csv_heading : "");
@@ -85,10 +86,22 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, bool *more, Err
     listing->shown += page->n_letters;
     listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
     *more = listing_continue(cli, listing, page->next_page_token);
-    if (!output_flush(cli->out, err))
+    if (page->n_letters > 0)
+        *last = id_of(page->letters[page->n_letters - 1]->id);
+    return output_flush(cli->out, err);
+}
+
+/* The rest begins with the last letter again, which an import passes over. */
+static bool stop(Cli *cli, const Progress *progress, Id last, Error *err)
+{
+    if (cli->out->write_errno != 0)
         return false;
-    output_status(cli->messages, "Exporting: %s so far", text_count(arena, listing->shown));
-    return true;
+    if (!id_is_set(last))
+        return progress_fail(progress, err, "run this again");
+    return progress_fail(progress, err,
+                         "the output is not complete; for the rest, add received-since:%s to the "
+                         "query",
+                         time_format(cli->arena, id_time_us(last)));
 }
 
 static bool run_export(Cli *cli, Error *err)
@@ -98,10 +111,14 @@ static bool run_export(Cli *cli, Error *err)
     if (!as_csv && g_ascii_strcasecmp(format, "jsonl") != 0)
         return error_set(err, ERROR_INVALID, "--format is jsonl or csv");
     Listing listing = {.token = ""};
-    for (bool more = true; more;)
-        if (!export_page(cli, as_csv, &listing, &more, err))
-            return false;
-    output_clear_status(cli->messages);
+    Id last = {0};
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Exporting", 0);
+    for (bool more = true; more;) {
+        if (!export_page(cli, as_csv, &listing, &last, &more, err))
+            return stop(cli, progress, last, err);
+        progress_set(progress, "Exporting", listing.shown, 0);
+    }
+    g_clear_pointer(&progress, progress_end);
     listing_finish(cli, &listing);
     return true;
 }

@@ -1,23 +1,33 @@
-/* cli/commands/triage/import.c: `dlo import`: lines into batches, and a word on each line that is
- * refused. */
+/* cli/commands/archive/import.c: `dlo import`: lines into batches, and a word on each line that is
+ * refused. Letters without ids go last, because the server needs a digest of their whole file. */
 #include "archive/format/lines.h"
+#include "base/digest.h"
 #include "cli/commands/archive/client.h"
+#include "cli/commands/archive/spool.h"
 #include "cli/terminal/input.h"
+#include "cli/terminal/progress.h"
 #include "protobuf/json.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
 enum {
-    LINE_MIB_MAX = 128,
+    /* The server's largest letter, in base64. */
+    LINE_MIB_MAX = 1400,
     BATCH_LETTERS = 1000,
     BATCH_BYTES = 2 << 20,
+    PIECE_BYTES_MIN = 128,
 };
 
 typedef struct {
     Cli *cli;
+    Progress *progress;
     const char *import_id;
+    const char *file_id;
     uint64_t counts[IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED + 1];
+    Digest digest; /* Of the letters so far, however the file spells them. */
+    Spool *nameless;
+    bool has_nameless;
 
     Arena *arena; /* Of the batch. */
     Letter *letters[BATCH_LETTERS];
@@ -32,36 +42,71 @@ static void refuse(Importer *importer, uint64_t line_number, const char *why)
     output_line(importer->cli->messages, "line %" PRIu64 ": %s", line_number, why);
 }
 
-/* A request that is too large for the server is halved, down to the letter that is to blame. */
-static bool send_letters(Importer *importer, size_t first, size_t count, Error *err)
+/* `request` has the batch's letters from `first` on, or a piece of that one. */
+static bool call(Importer *importer, ImportLettersRequest request, size_t first, Error *err)
 {
     Cli *cli = importer->cli;
-    ImportLettersRequest request = IMPORT_LETTERS_REQUEST__INIT;
     ImportLettersResponse *response;
-    request.letters = importer->letters + first;
-    request.n_letters = count;
     request.import_id = importer->import_id;
+    request.file_id = importer->file_id;
     request.note = flag_text_or(cli, "note", "");
-    if (!archive_call(cli, "ImportLetters", &request, importer->arena, &response, err)) {
-        if (err->code != ERROR_TOO_LARGE)
-            return error_wrap(err, "stopped at line %" PRIu64 "; it is safe to run this again",
-                              importer->line_numbers[first]);
-        if (count == 1)
-            refuse(importer, importer->line_numbers[first], err->message);
-        return count == 1 || (send_letters(importer, first, count / 2, err) &&
-                              send_letters(importer, first + count / 2, count - count / 2, err));
-    }
+    if (!archive_call(cli, "ImportLetters", &request, importer->arena, &response, err))
+        return false;
     if (*importer->import_id == '\0')
         importer->import_id = arena_strdup(cli->arena, response->import_id);
-    for (size_t i = 0; i < MIN(count, response->n_results); i++) {
+    for (size_t i = 0; i < MIN(importer->count - first, response->n_results); i++) {
         const ImportResult *result = response->results[i];
         if (result->outcome >= IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED)
             refuse(importer, importer->line_numbers[first + i], result->error);
         else
             importer->counts[result->outcome]++;
     }
-    output_status(cli->messages, "Importing: line %s",
-                  text_count(importer->arena, importer->line_numbers[first + count - 1]));
+    progress_add(importer->progress, response->n_results);
+    return true;
+}
+
+/* Pieces are halved until the server takes them. */
+static bool send_in_pieces(Importer *importer, size_t index, Error *err)
+{
+    Bytes packed = proto_pack(importer->arena, importer->letters[index]);
+    ImportLettersRequest request = IMPORT_LETTERS_REQUEST__INIT;
+    LetterPiece piece = LETTER_PIECE__INIT;
+    piece.upload_id = id_format(importer->arena, id_new(clock_now_us()));
+    piece.size = packed.len;
+    request.piece = &piece;
+    for (size_t most = BATCH_BYTES; piece.offset < piece.size;) {
+        piece.bytes = bytes_slice(packed, piece.offset, piece.offset + most);
+        bool is_last = piece.offset > 0 && piece.offset + piece.bytes.len == piece.size;
+        if (call(importer, request, index, err))
+            piece.offset += piece.bytes.len;
+        else if (err->code == ERROR_TOO_LARGE && most > PIECE_BYTES_MIN && !is_last)
+            most /= 2;
+        else
+            return false;
+    }
+    return true;
+}
+
+/* A request that is too large for the server is halved, down to one letter and then its pieces. */
+static bool send_letters(Importer *importer, size_t first, size_t count, Error *err)
+{
+    ImportLettersRequest request = IMPORT_LETTERS_REQUEST__INIT;
+    request.letters = importer->letters + first;
+    request.n_letters = count;
+    if (count > 1 || letter__get_packed_size(importer->letters[first]) <= BATCH_BYTES) {
+        if (call(importer, request, first, err))
+            return true;
+        if (err->code != ERROR_TOO_LARGE)
+            return false;
+    }
+    if (count > 1)
+        return send_letters(importer, first, count / 2, err) &&
+               send_letters(importer, first + count / 2, count - count / 2, err);
+    if (send_in_pieces(importer, first, err))
+        return true;
+    if (err->code != ERROR_TOO_LARGE)
+        return false;
+    refuse(importer, importer->line_numbers[first], err->message);
     return true;
 }
 
@@ -74,34 +119,100 @@ static bool flush(Importer *importer, Error *err)
     return sent;
 }
 
-static bool import_lines(Importer *importer, LineReader *reader, const char *name, Error *err)
+static bool make_room(Importer *importer, size_t bytes, Error *err)
+{
+    if ((importer->count == BATCH_LETTERS || importer->bytes + bytes > BATCH_BYTES) &&
+        !flush(importer, err))
+        return false;
+    importer->bytes += bytes;
+    return true;
+}
+
+static void add_to_batch(Importer *importer, uint64_t line_number, Letter *letter)
+{
+    importer->letters[importer->count] = letter;
+    importer->line_numbers[importer->count++] = line_number;
+}
+
+static bool take_line(Importer *importer, Line line, Error *err)
+{
+    Letter *letter = NULL;
+    Error problem;
+    if (!make_room(importer, line.text.len, err))
+        return false;
+    if (line.too_long)
+        error_set(&problem, ERROR_TOO_LARGE, "it is longer than the limit of %d MiB", LINE_MIB_MAX);
+    if (line.too_long ||
+        !proto_json_parse(importer->arena, &letter__descriptor, line.text, &letter, &problem)) {
+        refuse(importer, line.number, problem.message);
+        return true;
+    }
+    bool has_id = *letter->id != '\0';
+    Bytes known_by = has_id ? bytes_of_string(letter->id) : proto_pack(importer->arena, letter);
+    importer->digest = DIGEST_OF(bytes_of(&importer->digest, sizeof(Digest)), known_by);
+    importer->has_nameless |= !has_id;
+    if (has_id)
+        add_to_batch(importer, line.number, letter);
+    return has_id || spool_add(importer->nameless, line.number, known_by, err);
+}
+
+static bool check_first_line(Line line, const char *name, Error *err)
+{
+    if (bytes_has_prefix(line.text, "["))
+        return error_set(err, ERROR_CORRUPT,
+                         "%s is a JSON array, not one letter a line: pipe it through jq -c '.[]'",
+                         name);
+    return !bytes_has_prefix(line.text, "id,") ||
+           error_set(err, ERROR_CORRUPT,
+                     "%s is CSV, which has no whole letters: export them without --format", name);
+}
+
+static bool stop(const Importer *importer, Error *err)
+{
+    return progress_fail(importer->progress, err,
+                         "import the same file again for the rest, which stores nothing twice");
+}
+
+static bool read_lines(Importer *importer, LineReader *reader, const char *name, Error *err)
 {
     for (;;) {
         Line line;
         Error problem;
-        if (!line_reader_next(reader, &line, &problem))
-            return flush(importer, err) &&
-                   error_set(err, problem.code, "cannot read %s: %s", name, problem.message);
+        bool is_read = line_reader_next(reader, &line, &problem);
+        if (!progress_check(err) || ((!is_read || line.number == 0) && !flush(importer, err)))
+            return stop(importer, err);
+        if (!is_read)
+            return error_set(err, problem.code, "cannot read %s: %s%s", name, problem.message,
+                             importer->has_nameless ? "; no line without an id was imported" : "");
         if (line.number == 0)
-            return flush(importer, err);
-        if (line.number == 1 && bytes_has_prefix(line.text, "["))
-            return error_set(err, ERROR_CORRUPT,
-                             "%s is a JSON array, not one letter a line: pipe it through "
-                             "jq -c '.[]'",
-                             name);
-        if ((importer->count == BATCH_LETTERS || importer->bytes + line.text.len > BATCH_BYTES) &&
-            !flush(importer, err))
+            return true;
+        if (line.number == 1 && !check_first_line(line, name, err))
             return false;
-        importer->bytes += line.text.len;
-        if (line.too_long)
-            refuse(importer, line.number,
-                   arena_printf(importer->arena, "it is longer than the limit of %d MiB",
-                                LINE_MIB_MAX));
-        else if (proto_json_parse(importer->arena, &letter__descriptor, line.text,
-                                  &importer->letters[importer->count], &problem))
-            importer->line_numbers[importer->count++] = line.number;
-        else
-            refuse(importer, line.number, problem.message);
+        if (!take_line(importer, line, err))
+            return stop(importer, err);
+        /* Lines that are put aside make no call, which would keep the progress moving. */
+        progress_add(importer->progress, 0);
+    }
+}
+
+static bool send_nameless(Importer *importer, Error *err)
+{
+    Cli *cli = importer->cli;
+    importer->file_id =
+        flag_text_or(cli, "as", bytes_to_hex(cli->arena, bytes_of(&importer->digest, sizeof(Id))));
+    for (;;) {
+        uint64_t line_number = 0;
+        Bytes packed;
+        if (!spool_next(importer->nameless, &line_number, &packed, err))
+            return false;
+        if (line_number == 0)
+            return flush(importer, err);
+        if (!make_room(importer, packed.len, err))
+            return false;
+        Letter *letter = proto_unpack_own(importer->arena, &letter__descriptor, packed);
+        if (!letter)
+            return error_set(err, ERROR_CORRUPT, "the temporary file was damaged");
+        add_to_batch(importer, line_number, letter);
     }
 }
 
@@ -135,12 +246,25 @@ static bool run_import(Cli *cli, Error *err)
     if (!is_stdin && input_is_interactive() &&
         !input_confirm(cli, arena_printf(cli->arena, "Import the letters of %s?", path), err))
         return false;
-    Importer importer = {.cli = cli, .import_id = "", .arena = arena_new()};
-    bool done = import_lines(&importer, reader, is_stdin ? "stdin" : path, err);
+    g_autoptr(Spool) nameless = spool_new();
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_CHANGES, "Importing", 0);
+    Importer importer = {.cli = cli,
+                         .progress = progress,
+                         .import_id = "",
+                         .file_id = "",
+                         .nameless = nameless,
+                         .arena = arena_new()};
+    bool done = read_lines(&importer, reader, is_stdin ? "stdin" : path, err) &&
+                (send_nameless(&importer, err) || stop(&importer, err));
     arena_free(importer.arena);
-    output_clear_status(cli->messages);
+    g_clear_pointer(&progress, progress_end);
     show_counts(cli, importer.counts);
     cli->exit_status = importer.counts[IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED] > 0;
+    if (done && cli->exit_status != 0 && importer.has_nameless)
+        output_line(cli->messages,
+                    "To import the corrected file without storing its other lines twice, add "
+                    "--as %s",
+                    text_line(cli->arena, bytes_of_string(importer.file_id)));
     return done;
 }
 
@@ -151,8 +275,13 @@ const Command import_command = {
     .description =
         "FILE is JSON Lines, plain or compressed with zstd, or - for stdin. Importing it\n"
         "again stores nothing twice. A bad line is named, the rest are stored, and the\n"
-        "exit status is 1.",
+        "exit status is 1. A line without an id that another file had too may be another\n"
+        "message, so it is stored as doubtful.",
     .examples = "dlo import payments.jsonl.zst",
+    .flags = (const Flag[]){{.name = "as",
+                             .value = "NAME",
+                             .help = "Take files imported under one NAME for versions of one file"},
+                            {0}},
     .traits = COMMAND_NOTE | COMMAND_ASKS,
     .run = run_import,
 };
