@@ -178,13 +178,27 @@ static bool explain_unreachable(const Cli *cli, const char *details, Error *err)
                      cli->client->address, reason, advice);
 }
 
+static bool never_connected(const Answer *answer)
+{
+    return answer->status == GRPC_STATUS_UNAVAILABLE &&
+           (g_str_has_prefix(answer->details, "failed to connect") ||
+            g_str_has_prefix(answer->details, "DNS"));
+}
+
+/* A call can commit several times, so any other failure may have come after some of its work. */
+static bool was_refused_whole(const Answer *answer)
+{
+    ErrorCode code = error_code_of_grpc_status((int)answer->status);
+    return code == ERROR_INVALID || code == ERROR_TOO_LARGE || code == ERROR_UNAUTHENTICATED ||
+           code == ERROR_FORBIDDEN || never_connected(answer);
+}
+
 static bool explain(const Cli *cli, const Answer *answer, Error *err)
 {
     const Client *client = cli->client;
     const char *details = answer->details;
     ErrorCode code = error_code_of_grpc_status((int)answer->status);
-    if (code == ERROR_UNAVAILABLE &&
-        (g_str_has_prefix(details, "failed to connect") || g_str_has_prefix(details, "DNS")))
+    if (never_connected(answer))
         return explain_unreachable(cli, details, err);
     if (code == ERROR_UNAVAILABLE &&
         grpc_channel_check_connectivity_state(client->channel, false) != GRPC_CHANNEL_READY)
@@ -220,6 +234,8 @@ bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char
     const char *path = arena_printf(scratch, "/%s/%s", service->name, method);
     Answer answer =
         exchange(cli->client, cli->progress, path, proto_pack(scratch, request), scratch);
+    if (answer.status != GRPC_STATUS_OK && cli->progress && !was_refused_whole(&answer))
+        progress_note_unfinished_call(cli->progress);
     if (answer.status != GRPC_STATUS_OK)
         return answer.is_abandoned ? progress_abandoned(cli->progress, err)
                                    : explain(cli, &answer, err);

@@ -19,6 +19,7 @@ struct Progress {
     int64_t start_us;
     int64_t show_at_us;
     bool said_stopping;
+    bool may_have_done_more;
 };
 
 Progress *progress_start(Cli *cli, ProgressKind kind, const char *doing, uint64_t total)
@@ -110,14 +111,12 @@ bool progress_fail(const Progress *progress, Error *err, const char *advice_form
     g_autofree char *advice = g_strdup_vprintf(advice_format, arguments);
     va_end(arguments);
     /* A refusal that came before any work, such as of a bad query, speaks for itself. */
-    bool may_have_done_more = progress->kind == PROGRESS_CHANGES &&
-                              (err->code == ERROR_IN_DOUBT || err->code == ERROR_DEADLINE);
-    if (progress->done == 0 && !may_have_done_more && interrupt_count() == 0)
+    if (progress->done == 0 && !progress->may_have_done_more && interrupt_count() == 0)
         return false;
     g_autoptr(Arena) arena = arena_new();
     return error_set(err, err->code, "%s\nStopped after %s%s; %s.",
                      arena_strdup(arena, err->message), amount_text(progress, arena),
-                     may_have_done_more ? ", and perhaps one more batch" : "", advice);
+                     progress->may_have_done_more ? ", and perhaps more" : "", advice);
 }
 
 bool progress_keeps_waiting(Progress *progress)
@@ -133,6 +132,11 @@ bool progress_keeps_waiting(Progress *progress)
     }
     show_when_due(progress);
     return true;
+}
+
+void progress_note_unfinished_call(Progress *progress)
+{
+    progress->may_have_done_more = progress->kind == PROGRESS_CHANGES;
 }
 
 bool progress_abandoned(const Progress *progress, Error *err)

@@ -41,5 +41,7 @@ bool progress_fail(const Progress *progress, Error *err, const char *advice_form
 
 /* For client_call, while it waits: shows progress, and says whether to go on waiting. */
 bool progress_keeps_waiting(Progress *progress);
+/* For client_call: a call failed, and may have done part of its work. */
+void progress_note_unfinished_call(Progress *progress);
 /* For client_call: the failure of a call that was abandoned. Returns false. */
 bool progress_abandoned(const Progress *progress, Error *err);
