@@ -79,7 +79,10 @@ export function LetterPage({ id }: { id: string }) {
             <Exception failure={letter.failure} frameworkLines={found.data.frameworkLines} />
           )}
           {!seesContent && (
-            <p className="notice">A viewer does not see a letter's body, headers or error text.</p>
+            <p className="notice">
+              A viewer does not see a letter's body, headers or error text: that needs the operator
+              role.
+            </p>
           )}
           {seesContent && !message && (
             <p className="notice">It was reported without its message, so it cannot be replayed.</p>

@@ -75,6 +75,7 @@ enum {
 typedef struct {
     Output *out;
     Arena *arena;
+    bool is_withheld;
 } Page;
 
 static const Column plain_columns[] = {{.title = ""}, {.title = ""}, {.title = ""}, {0}};
@@ -309,6 +310,7 @@ static void print_message(const Page *page, const char *heading, const Message *
     print_properties(page, message);
     print_text(page, "size",
                message_has_body(message) ? text_plural(arena, message->body.len, "byte")
+               : page->is_withheld       ? "not shown to a viewer"
                                          : "the body is null");
     if (message->n_headers > 0)
         print_heading(page, "Headers");
@@ -358,10 +360,10 @@ static void print_timeline(const Page *page, const Letter *letter)
                           letter->timeline[i]->sent_message);
 }
 
-void letter_print(Output *out, const GetLetterResponse *found)
+void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld)
 {
     g_autoptr(Arena) arena = arena_new();
-    const Page page = {out, arena};
+    const Page page = {out, arena, is_withheld};
     const Letter *letter = found->letter;
     print_summary(&page, found);
     if (found->cause)

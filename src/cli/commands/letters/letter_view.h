@@ -3,4 +3,5 @@
 #include "cli/terminal/output.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 
-void letter_print(Output *out, const GetLetterResponse *found);
+/* `is_withheld`: the caller may not see its content. */
+void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld);

@@ -1,7 +1,23 @@
 /* cli/commands/letters/show.c: `dlo show`. */
 #include "cli/commands/letters/letter_view.h"
 #include "cli/commands/letters/listing.h"
+#include "dlo/v1/access_service.pb-c.h"
 #include "letter/letter.h"
+
+/* A viewer gets a letter without its content, which looks like a letter that has none. */
+static bool is_content_withheld(Cli *cli, const Letter *letter, bool *out, Error *err)
+{
+    *out = false;
+    if (letter->message && message_has_body(letter->message))
+        return true;
+    GetCallerRequest request = GET_CALLER_REQUEST__INIT;
+    GetCallerResponse *caller;
+    if (!client_call(cli, &access_service__descriptor, "GetCaller", &request, cli->arena, &caller,
+                     err))
+        return false;
+    *out = caller->role == CALLER_ROLE__CALLER_ROLE_VIEWER;
+    return true;
+}
 
 static bool run_show(Cli *cli, Error *err)
 {
@@ -13,7 +29,14 @@ static bool run_show(Cli *cli, Error *err)
     Letter *letter = found->letter;
     if (!letter)
         return error_set(err, ERROR_CORRUPT, "the server answered without a letter");
+    bool is_withheld;
+    if (!is_content_withheld(cli, letter, &is_withheld, err))
+        return false;
     if (flag_is_set(cli, "body")) {
+        if (is_withheld)
+            return error_set(
+                err, ERROR_FORBIDDEN,
+                "reading a body needs the operator role, and this token has the viewer role");
         if (!letter->message)
             return error_set(err, ERROR_NOT_FOUND, "letter %s has no message", letter->id);
         if (!message_has_body(letter->message))
@@ -27,8 +50,11 @@ static bool run_show(Cli *cli, Error *err)
         output_json(cli->out, letter);
     } else {
         letter_restore_exact_texts(letter);
-        letter_print(cli->out, found);
+        letter_print(cli->out, found, is_withheld);
     }
+    if (is_withheld)
+        output_line(cli->messages,
+                    "Seeing the body, headers and error text needs the operator role.");
     return true;
 }
 
