@@ -148,6 +148,27 @@ static bool check_dash(const Cli *cli, const Flag **flags, const char *word, Err
     return true;
 }
 
+/* In `--note two words` and `--include doubtful fan-out`, the second word would narrow the query
+ * unseen. `flag` has just been given its value, and `next` is the word after that. */
+static bool check_stray_word(const Cli *cli, const Flag *flag, const char *value, const char *next,
+                             Error *err)
+{
+    bool is_note = g_str_equal(flag->name, "note");
+    /* A blank shows that the user knows how to quote. */
+    if (!(cli->command->traits & COMMAND_QUERY) || !(is_note || flag->repeats) || is_flag(next) ||
+        strchr(value, ' ') || strchr(next, ' ') || query_word_is_marked(next))
+        return true;
+    const char *remedy = is_note ? "put the whole note in quotes"
+                                 : arena_printf(cli->arena,
+                                                "give --%s again for each value, and "
+                                                "quote a value that has spaces",
+                                                flag->name);
+    return error_set(err, ERROR_INVALID,
+                     "\"%.100s\" after --%s would be a search term: %s. To search for it, put it "
+                     "before --%s",
+                     next, flag->name, remedy, flag->name);
+}
+
 static bool take_words(Cli *cli, const Flag **flags, TextList words, Error *err)
 {
     bool flags_ended = false;
@@ -157,6 +178,10 @@ static bool take_words(Cli *cli, const Flag **flags, TextList words, Error *err)
             flags_ended = true;
         } else if (!flags_ended && is_flag(word)) {
             if (!take_flag(cli, flags, words, &at, err))
+                return false;
+            const Option *given = &cli->flags.items[cli->flags.count - 1];
+            if (at + 1 < words.count && !check_stray_word(cli, find_flag(flags, given->name),
+                                                          given->value, words.items[at + 1], err))
                 return false;
         } else {
             if (!flags_ended && !check_dash(cli, flags, word, err))

@@ -68,6 +68,25 @@ static void a_slip_never_swallows_a_dry_run(void **state)
                    "--note needs a value: --note TEXT");
 }
 
+static void a_value_never_spills_into_the_query(void **state)
+{
+    assert_refused(*state, WORDS("discard", "queue:a", "--note", "stale", "readings"),
+                   "\"readings\" after --note would be a search term: put the whole note in "
+                   "quotes. To search for it, put it before --note");
+    assert_refused(*state, WORDS("replay", "queue:a", "--include=doubtful", "fan-out"),
+                   "\"fan-out\" after --include would be a search term: give --include again for "
+                   "each value, and quote a value that has spaces. To search for it, put it before "
+                   "--include");
+    const char *meant[] = {"queue:a", "-is:doubtful", "body./a:1", "header.\"a\":b", "\"word\""};
+    for (size_t i = 0; i < G_N_ELEMENTS(meant); i++)
+        assert_string_equal(parsed(*state, WORDS("reopen", "--note", "x", meant[i])).query,
+                            meant[i]);
+    assert_string_equal(parsed(*state, WORDS("discard", "--note", "a b", "word")).query, "word");
+    assert_string_equal(parsed(*state, WORDS("discard", "--note", "a", "--", "word")).query,
+                        "word");
+    assert_string_equal(parsed(*state, WORDS("search", "--limit", "1", "word")).query, "word");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +94,7 @@ int main(void)
         ARENA_TEST(a_query_gets_back_the_quotes_that_the_shell_took),
         ARENA_TEST(mistakes_are_named),
         ARENA_TEST(a_slip_never_swallows_a_dry_run),
+        ARENA_TEST(a_value_never_spills_into_the_query),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -103,6 +103,26 @@ Style state_style(State state)
 #define CASELESS_MATCH(pattern, text) g_regex_match_simple((pattern), (text), G_REGEX_CASELESS, 0)
 #define TERM_NAME "[a-z-]+(\\.[^\\s:]+)?:(?!//)"
 
+void query_hint_at_ids(Cli *cli)
+{
+    g_auto(GStrv) words = g_strsplit_set(cli->query, " \t", -1);
+    for (char **word = words; *word; word++) {
+        if (CASELESS_MATCH("^[0-9a-f]{16}$", *word))
+            output_line(cli->messages, "%s was searched for as text. For a cause, write cause:%s",
+                        *word, *word);
+        else if (g_uuid_string_is_valid(*word))
+            output_line(cli->messages,
+                        "%s was searched for as text. For a letter, write id:%s (or job: or "
+                        "message-id: in place of id:)",
+                        *word, *word);
+    }
+}
+
+bool query_word_is_marked(const char *word)
+{
+    return CASELESS_MATCH("^-?(\"|" TERM_NAME "\\S|(header|label|key|body)\\.\")", word);
+}
+
 /* Where the part that needs quotes begins; NULL when the word is query text already. */
 static const char *unquoted_part(const char *word)
 {

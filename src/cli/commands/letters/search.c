@@ -85,6 +85,8 @@ bool letters_list(Cli *cli, Listing *listing, FetchLetters *fetch, Error *err)
     if (listing->shown == 0 && !cli->json)
         output_line(cli->messages, *cli->query ? "No letter matches: %s" : "No letters yet.%s",
                     cli->query);
+    if (listing->shown == 0)
+        query_hint_at_ids(cli);
     return true;
 }
 
@@ -108,6 +110,8 @@ static bool count_letters(Cli *cli, Listing *listing, Error *err)
     }
     output_clear_status(cli->messages);
     output_line(cli->out, "%" PRIu64, count);
+    if (count == 0)
+        query_hint_at_ids(cli);
     return true;
 }
 
