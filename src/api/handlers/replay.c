@@ -32,13 +32,30 @@ static bool command(Call *call, const char *job_id, JobOrder order, Job **out, E
            WITH_FAILPOINTS("job.command", db_commit(call->reader.db, err), err);
 }
 
+/* A client that starts every plan, and passes on its pace, need not treat an empty one apart. */
+static bool start_nothing(const JobOrder *order, Arena *arena, Job **out, Error *err)
+{
+    const char *why = "a plan with no letters, or a dry run, makes no job";
+    if (!order->pace)
+        return error_set(err, ERROR_INVALID, "job_id is required: %s", why);
+    Job *job = *out = PROTO_NEW(arena, job);
+    job->state = JOB_STATE__JOB_STATE_DONE;
+    job->detail = arena_printf(arena, "nothing was sent: %s", why);
+    job->pace = order->pace;
+    job->end_time = timestamp_new(arena, clock_now_us());
+    return true;
+}
+
 bool handle_start_replay(Call *call, Error *err)
 {
     const StartReplayRequest *request = call->request;
     StartReplayResponse *response = call->response;
     JobOrder order = {.verb = JOB_START, .note = request->note};
-    return (!request->pace || pace_resolve(call->arena, request->pace, &order.pace, err)) &&
-           command(call, request->job_id, order, &response->job, err);
+    if (request->pace && !pace_resolve(call->arena, request->pace, &order.pace, err))
+        return false;
+    if (*request->job_id == '\0')
+        return start_nothing(&order, call->arena, &response->job, err);
+    return command(call, request->job_id, order, &response->job, err);
 }
 
 bool handle_pause_job(Call *call, Error *err)

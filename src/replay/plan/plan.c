@@ -206,6 +206,11 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     return job_create(db, &record, planner->repair, lifetime_us, err);
 }
 
+static bool needs_job(const Planner *planner)
+{
+    return planner->plan->total > 0 && !planner->order->request->dry_run;
+}
+
 static bool store_plan(Planner *planner, Arena *arena, Error *err)
 {
     Reader *reader = planner->selection.reader;
@@ -213,7 +218,7 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
         return false;
     Db *db = reader->db;
     return db_begin(db, err) && freeze(planner, db, arena, err) &&
-           (planner->order->request->dry_run || create_job(planner, db, arena, err)) &&
+           (!needs_job(planner) || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
 
@@ -256,7 +261,7 @@ bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Err
     if (!selection_run(&planner.selection, err) || !freeze(&planner, db, arena, err))
         return false;
     *out = planner.plan;
-    if (planner.plan->total == 0 || order->request->dry_run)
+    if (!needs_job(&planner))
         return true;
     JobOrder start = {.verb = JOB_START, .actor = order->actor, .note = ""};
     Job *job = NULL;

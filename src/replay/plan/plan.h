@@ -10,8 +10,8 @@ typedef struct {
     const char *actor;
 } PlanOrder;
 
-/* Commits a planned job, unless it is a dry run, and then asks brokers and the fixer for warnings
- * and samples. */
+/* Commits a planned job, unless it is a dry run or has no letters, and then asks brokers and the
+ * fixer for warnings and samples. */
 MUST_USE bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err);
 
 /* For rules: plans and starts a job within the caller's transaction, and asks no broker. The plan

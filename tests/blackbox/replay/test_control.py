@@ -169,6 +169,7 @@ def test_more_slow_jobs_than_workers_take_turns_and_keep_their_rates(server, amq
 
 def test_jobs_are_listed_newest_first_a_page_at_a_time(server, amqp):
     queue = amqp.queue("q")
+    fill(server, queue, 1)
     made = [plan(server, f"queue:{queue}").job_id for _ in range(3)]
 
     pages = server.pages("ListJobs", states=[pb.JOB_STATE_PLANNED], page_size=2)

@@ -1,5 +1,6 @@
 /* cli/commands/replay/replay.c: `dlo replay`: plan, ask, start, follow. */
 #include "cli/client/client.h"
+#include "cli/commands/letters/listing.h"
 #include "cli/commands/replay/job_follow.h"
 #include "cli/commands/replay/plan_view.h"
 #include "cli/commands/replay/request.h"
@@ -15,7 +16,7 @@ static bool call(Cli *cli, const char *method, const void *request, void *respon
 
 static bool confirm(Cli *cli, Plan *plan, Error *err)
 {
-    if (flag_is_set(cli, "yes") || plan->total == 0)
+    if (flag_is_set(cli, "yes"))
         return true;
     const char *question =
         arena_printf(cli->arena, "Replay %s?", text_plural(cli->arena, plan->total, "letter"));
@@ -52,8 +53,7 @@ static bool start(Cli *cli, const Plan *plan, Error *err)
         return error_wrap(err, "starting job %s", plan->job_id);
     if (flag_is_set(cli, "detach"))
         return job_print(cli, response->job, err);
-    if (plan->total > 0)
-        output_line(cli->messages, "Started job %s.", plan->job_id);
+    output_line(cli->messages, "Started job %s.", plan->job_id);
     return job_follow(cli, response->job, err);
 }
 
@@ -74,7 +74,11 @@ static bool run_replay(Cli *cli, Error *err)
 
     Plan *plan = response->plan;
     plan_print(cli, plan);
-    if (is_dry_run)
+    if (plan->total == 0 && plan->n_omissions == 0) {
+        output_line(cli->messages, "No letter matches: %s", cli->query);
+        query_hint_at_ids(cli);
+    }
+    if (is_dry_run || plan->total == 0)
         return true;
     if (request->dry_run)
         return input_confirm(cli, "", err);
@@ -93,7 +97,7 @@ const Command replay_command = {
         "Shows a plan of the open letters that match, asks, and then sends exactly those,\n"
         "oldest first. It follows the job and prints it last. Ctrl-C leaves it running.\n"
         "Exits 3 when the job paused, was cancelled, or left letters failed, in doubt or\n"
-        "unrepaired.",
+        "unrepaired. A plan with no letters makes no job, and exits 0.",
     .examples = "dlo replay cause:9f2c4e1a77b03d58 --dry-run\n"
                 "dlo replay queue:payments since:2h --canary 10 --rate 200\n"
                 "dlo replay queue:orders --patch add-currency.json --once-per key.order",

@@ -112,7 +112,14 @@ def test_a_webhook_that_cannot_be_reached_leaves_the_letter_to_an_operator(start
         dlo = start_rules(UNDO, notifiers=refunds(f"http://127.0.0.1:{deaf.getsockname()[1]}"))
         report(dlo, start_rules.queue, body=b"pay")
         wait_until(lambda: rule(dlo, "undo").last_error, "a refusal")
-        wait_until(lambda: at_rest(dlo, start(dlo, "queue:*")).published, "a replay")
+
+        def replays() -> bool:
+            job_id = plan(dlo, "queue:*").job_id
+            return bool(
+                job_id and at_rest(dlo, dlo.call("StartReplay", job_id=job_id).job.id).published
+            )
+
+        wait_until(replays, "a replay")
         wait_for_rule(dlo, "undo", done=0)
     assert amqp.take(start_rules.queue).body == b"pay"
 
