@@ -6,7 +6,7 @@
 #include "store/archive/import.h"
 #include "store/letters/triage.h"
 
-/* The requests to discard and to reopen have the same fields, and so have their responses. */
+/* The requests to discard and to reopen have the same fields. */
 typedef struct {
     const char *query;
     const char *note;
@@ -19,6 +19,11 @@ typedef struct {
     uint64_t *count;
     const char **cutoff;
     const char **next_page_token;
+    PassedOver ***passed_over;
+    size_t *reason_count;
+    /* NULL for a discard: no open letter is archived. */
+    const char ***archived_months;
+    size_t *month_count;
 } TriageAnswer;
 
 MUST_USE bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,

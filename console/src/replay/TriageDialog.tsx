@@ -73,6 +73,16 @@ function TriageDialog({ kind, query, onDone, onClose }: Subject & { onClose: () 
       <code className="quiet clip">{query}</code>
       <Status of={counting} what="the count" />
       {counting.data && <p className="total">{counted(count, `${words.from} letter`)}</p>}
+      {[...(counting.data?.passedOver ?? [])].map(([why, passed]) => (
+        <p key={why} className="quiet">
+          Passes over {counted(passed, "matching letter")}: {why}.
+        </p>
+      ))}
+      {!!counting.data?.archivedMonths.length && (
+        <p className="notice warn">
+          Archived months were not searched: {counting.data.archivedMonths.join(", ")}.
+        </p>
+      )}
       {count > 0 && (
         <form className="stack" onSubmit={submit(changing.mutate)}>
           <p>{words.effect}</p>

@@ -1,6 +1,7 @@
 // Discarding and reopening by query, and working out how to take a discard back.
 import { api } from "../api/client";
 import { eachPage } from "../api/pages";
+import type { PassedOver } from "../gen/dlo/v1/dead_letter_service_pb";
 import { idQuery, IDS_PER_QUERY, withoutStates } from "../text/query";
 
 export type Kind = "discard" | "reopen";
@@ -18,6 +19,8 @@ interface Page {
   count: bigint;
   cutoff: string;
   nextPageToken: string;
+  passedOver: PassedOver[];
+  archivedMonths?: string[];
 }
 
 export async function triage(
@@ -27,12 +30,21 @@ export async function triage(
   signal?: AbortSignal,
 ) {
   const call = kind === "discard" ? api.letters.discardLetters : api.letters.reopenLetters;
-  const sum = { count: 0n, cutoff: request.cutoff };
+  const sum = {
+    count: 0n,
+    cutoff: request.cutoff,
+    /** How many, by the reason in words. */
+    passedOver: new Map<string, bigint>(),
+    archivedMonths: [] as string[],
+  };
   for await (const page of eachPage<Page>((pageToken) =>
     call({ ...request, cutoff: sum.cutoff, pageToken }, { signal }),
   )) {
     sum.count += page.count;
     sum.cutoff = page.cutoff;
+    sum.archivedMonths = page.archivedMonths ?? [];
+    for (const { text, count } of page.passedOver)
+      sum.passedOver.set(text, (sum.passedOver.get(text) ?? 0n) + count);
     progress?.(sum.count);
   }
   return sum;
@@ -68,10 +80,11 @@ async function undoQueries(query: string, count: bigint, cutoff: string, signal:
 }
 
 export async function preview(kind: Kind, query: string, signal: AbortSignal) {
-  const { count, cutoff = "" } = await triage(kind, { query, dryRun: true }, undefined, signal);
+  const found = await triage(kind, { query, dryRun: true }, undefined, signal);
+  const { count, cutoff = "" } = found;
   const undo =
     kind === "discard" && count > 0 ? await undoQueries(query, count, cutoff, signal) : [];
-  return { count, cutoff, undo };
+  return { ...found, cutoff, undo };
 }
 
 export async function undoDiscard(queries: string[], cutoff: string, discarded: bigint) {

@@ -32,12 +32,15 @@ static Reporting *reporting_new(Call *call, size_t room, void (*done)(void *, co
     return reporting;
 }
 
-static bool add_report(Reporting *reporting, ReportDeadLetterRequest *request, Error *err)
+static bool add_report(Reporting *reporting, ReportDeadLetterRequest *request, const char **warning,
+                       Error *err)
 {
     Submission *submission = &reporting->submission;
     if (!report_to_arrival(reporting->call->services->config, request, reporting->call->arena,
                            &submission->arrivals[submission->count], err))
         return false;
+    *warning =
+        report_warning(reporting->call->services->config, request->letter, reporting->call->arena);
     submission->count++;
     return true;
 }
@@ -74,8 +77,9 @@ static void answer_one(void *context, const Error *err)
 void start_report_dead_letter(Call *call)
 {
     Reporting *reporting = reporting_new(call, 1, answer_one);
+    ReportDeadLetterResponse *response = call->response;
     Error err;
-    if (add_report(reporting, call->request, &err))
+    if (add_report(reporting, call->request, &response->warning, &err))
         submit(reporting);
     else
         call_finish(call, &err);
@@ -125,7 +129,7 @@ void start_report_dead_letters(Call *call)
     response->results = ARENA_NEW(call->arena, ReportResult *, request->n_requests);
     for (size_t i = 0; i < request->n_requests; i++) {
         response->results[i] = PROTO_NEW(call->arena, report_result);
-        if (!add_report(reporting, request->requests[i], &err))
+        if (!add_report(reporting, request->requests[i], &response->results[i]->warning, &err))
             response->results[i]->error = refusal_of(call->arena, &err);
     }
     if (reporting->submission.count > 0)

@@ -1,6 +1,7 @@
 /* ingest/reports/report.c: a report is refused only when it cannot be filed; oddities are kept. */
 #include "ingest/reports/report.h"
 
+#include "base/nearest.h"
 #include "letter/header.h"
 #include "letter/identity/identity.h"
 
@@ -69,4 +70,20 @@ bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, A
     *out = (Arrival){.letter = letter, .may_be_drained = may_be_drained(config, origin)};
     report_identify(out, request->idempotency_key);
     return true;
+}
+
+const char *report_warning(const Config *config, const Letter *letter, Arena *arena)
+{
+    const char *name = letter->origin->broker;
+    if (*name == '\0' || config->brokers.count == 0 || config_broker(config, name))
+        return "";
+    const char **names = ARENA_NEW(arena, const char *, config->brokers.count + 1);
+    for (size_t i = 0; i < config->brokers.count; i++)
+        names[i] = config->brokers.items[i].name;
+    const char *nearest = nearest_name(name, names);
+    return arena_printf(
+        arena,
+        "the config has no broker of that name%s The letter is stored, and a replay "
+        "needs --broker to send it",
+        nearest ? arena_printf(arena, "; did you mean \"%s\"?", nearest) : ".");
 }

@@ -96,6 +96,7 @@ def test_the_manifests_alone_restore_every_byte_into_a_new_store(cold, start_dlo
 def test_a_restored_letter_is_archived_again_in_its_latest_state_and_once(cold, tmp_path):
     load(cold, [old_letter(n) for n in range(5)])
     cold.cli("archive", "run")
+    assert "archived months were not searched" in cold.cli("reopen", "key.order:2").stderr
     cold.cli("archive", "restore", "key.order:2", "--yes")
     cold.cli("reopen", "key.order:2", "--yes")
     cold.cli("archive", "restore", "key.order:2", "--yes")

@@ -142,6 +142,14 @@ def test_undo_reopens_only_what_was_just_discarded(shared_dlo, open_console, uni
     assert set(search_ids(shared_dlo, f"{query} state:discarded")) == duplicates
 
 
+def test_a_discard_says_what_it_passes_over(dlo, start_dlo, clock, open_console):
+    clock.set(1)
+    report(start_dlo(database=dlo.database, env=clock.env), "ahead")
+    page = open_console(dlo, "/letters?q=queue:ahead")
+    button(page, "Discard all…").click()
+    expect(page.get_by_text("Passes over 1 matching letter: received after")).to_be_visible()
+
+
 def test_a_cause_is_noted_muted_and_regresses(shared_dlo, open_console, unique_name):
     cause = report(shared_dlo, unique_name).cause_id
     shared_dlo.call("DiscardLetters", query=f"cause:{cause}")

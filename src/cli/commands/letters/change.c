@@ -2,6 +2,8 @@
  * was counted. */
 #include "cli/commands/letters/listing.h"
 #include "cli/terminal/input.h"
+#include "cli/terminal/progress.h"
+#include "protobuf/json.h"
 
 #include <inttypes.h>
 
@@ -9,50 +11,107 @@ typedef struct {
     const char *method;
     const ProtobufCMessageDescriptor *request_type;
     const char *verb;
+    const char *doing;
     const char *done;
     const char *from_state;
 } Change;
 
-/* Both methods' messages have the same fields, so one is the other on the wire. */
+/* What all pages of one pass answered. */
+typedef struct {
+    uint64_t count;
+    const char *cutoff;
+    PassedOver **passed_over;
+    size_t reason_count;
+    Listing listing;
+} ChangeSum;
+
+/* Both methods' messages number their fields alike, so one is the other on the wire. */
 static bool recast(Arena *arena, const void *message, const ProtobufCMessageDescriptor *type,
                    void *out, Error *err)
 {
     return proto_unpack(arena, type, proto_pack(arena, message), out, err);
 }
 
+static void add_page(Cli *cli, ChangeSum *sum, const ReopenLettersResponse *page)
+{
+    sum->count += page->count;
+    sum->cutoff = page->cutoff;
+    listing_add_months(cli, &sum->listing, page->archived_months, page->n_archived_months);
+    for (size_t i = 0; i < page->n_passed_over; i++) {
+        PassedOver *passed = page->passed_over[i];
+        size_t at = 0;
+        while (at < sum->reason_count && sum->passed_over[at]->reason != passed->reason)
+            at++;
+        if (at < sum->reason_count)
+            sum->passed_over[at]->count += passed->count;
+        else
+            ARENA_APPEND(cli->arena, sum->passed_over, sum->reason_count, passed);
+    }
+}
+
 /* Follows every page. `sum` carries the cutoff in and out. `expected` is 0 for a dry run. */
-static bool run_pages(Cli *cli, const Change *change, uint64_t expected,
-                      DiscardLettersResponse *sum, Error *err)
+static bool run_pages(Cli *cli, const Change *change, uint64_t expected, ChangeSum *sum, Error *err)
 {
     DiscardLettersRequest request = DISCARD_LETTERS_REQUEST__INIT;
     request.query = cli->query;
     request.note = flag_text_or(cli, "note", "");
     request.dry_run = expected == 0;
-    sum->count = 0;
+    g_autoptr(Progress) progress =
+        request.dry_run ? progress_start(cli, PROGRESS_READS, "Counting", 0)
+                        : progress_start(cli, PROGRESS_CHANGES, change->doing, expected);
+    *sum = (ChangeSum){.cutoff = sum->cutoff};
     do {
         request.cutoff = sum->cutoff;
         void *typed;
         void *response;
-        DiscardLettersResponse *page;
+        ReopenLettersResponse *page;
         if (!recast(cli->arena, &request, change->request_type, &typed, err) ||
             !letters_call(cli, change->method, typed, cli->arena, &response, err) ||
-            !recast(cli->arena, response, &discard_letters_response__descriptor, &page, err))
-            return false;
-        sum->count += page->count;
-        sum->cutoff = page->cutoff;
+            !recast(cli->arena, response, &reopen_letters_response__descriptor, &page, err))
+            return progress_fail(progress, err, "%s",
+                                 request.dry_run
+                                     ? "they were only counted, so run this again to start over"
+                                     : "run this again for the rest");
+        add_page(cli, sum, page);
+        progress_add(progress, page->count);
         request.page_token = page->next_page_token;
-        if (request.dry_run)
-            output_status(cli->messages, "Counting: %s so far", text_count(cli->arena, sum->count));
-        else
-            output_progress(cli->messages, sum->count, expected, "");
     } while (*request.page_token != '\0');
-    output_clear_status(cli->messages);
     return true;
+}
+
+static void print_json(Cli *cli, const ChangeSum *sum, bool is_dry_run)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    for (size_t i = 0; i < sum->reason_count; i++) {
+        g_string_append(json, i == 0 ? ",\"passedOver\":[" : ",");
+        proto_json_append(json, sum->passed_over[i], PROTO_JSON_CLI);
+    }
+    output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s%s%s}", sum->count,
+                is_dry_run ? "true" : "false", json->str, json->len > 0 ? "]" : "");
+}
+
+static void print_passed_over(Cli *cli, const ChangeSum *sum)
+{
+    for (size_t i = 0; i < sum->reason_count; i++)
+        output_line(cli->messages, "Passed over %s: %s.",
+                    text_plural(cli->arena, sum->passed_over[i]->count, "matching letter"),
+                    sum->passed_over[i]->text);
+    listing_finish(cli, &sum->listing);
+}
+
+static bool confirm(Cli *cli, const Change *change, const ChangeSum *sum, const char *letters,
+                    Error *err)
+{
+    output_line(cli->messages, "%s %s: %s", letters, sum->count == 1 ? "matches" : "match",
+                cli->query);
+    if (!flag_is_set(cli, "yes"))
+        print_passed_over(cli, sum);
+    return input_confirm(cli, arena_printf(cli->arena, "%s %s?", change->verb, letters), err);
 }
 
 static bool run_change(Cli *cli, const Change *change, Error *err)
 {
-    DiscardLettersResponse sum = DISCARD_LETTERS_RESPONSE__INIT;
+    ChangeSum sum = {.cutoff = ""};
     if (!run_pages(cli, change, 0, &sum, err))
         return false;
     uint64_t expected = sum.count;
@@ -60,38 +119,38 @@ static bool run_change(Cli *cli, const Change *change, Error *err)
     const char *noun = arena_printf(cli->arena, "%s letter", change->from_state);
     const char *letters = text_plural(cli->arena, expected, noun);
     if (expected > 0 && !is_dry_run) {
-        output_line(cli->messages, "%s %s: %s", letters, expected == 1 ? "matches" : "match",
-                    cli->query);
-        if (!input_confirm(cli, arena_printf(cli->arena, "%s %s?", change->verb, letters), err))
+        if (!confirm(cli, change, &sum, letters, err) ||
+            !run_pages(cli, change, expected, &sum, err))
             return false;
-        if (!run_pages(cli, change, expected, &sum, err))
-            return error_wrap(err, "stopped after %s of %s; it is safe to run this again",
-                              text_count(cli->arena, sum.count), letters);
         if (sum.count != expected)
             output_warning(cli->messages, "some letters changed state after they were counted");
     }
     if (cli->json)
-        output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s}", sum.count,
-                    is_dry_run ? "true" : "false");
+        print_json(cli, &sum, is_dry_run);
     else if (is_dry_run)
         output_line(cli->out, "Would %c%s %s.", g_ascii_tolower(*change->verb), change->verb + 1,
                     letters);
     else
         output_line(cli->out, "%s %s.", change->done, text_plural(cli->arena, sum.count, "letter"));
+    print_passed_over(cli, &sum);
+    if (expected == 0 && sum.reason_count == 0)
+        query_hint_at_ids(cli);
     return true;
 }
 
 static bool run_discard(Cli *cli, Error *err)
 {
-    const Change change = {"DiscardLetters", &discard_letters_request__descriptor, "Discard",
-                           "Discarded", "open"};
+    const Change change = {"DiscardLetters", &discard_letters_request__descriptor,
+                           "Discard",        "Discarding",
+                           "Discarded",      "open"};
     return run_change(cli, &change, err);
 }
 
 static bool run_reopen(Cli *cli, Error *err)
 {
-    const Change change = {"ReopenLetters", &reopen_letters_request__descriptor, "Reopen",
-                           "Reopened", "discarded"};
+    const Change change = {"ReopenLetters", &reopen_letters_request__descriptor,
+                           "Reopen",        "Reopening",
+                           "Reopened",      "discarded"};
     return run_change(cli, &change, err);
 }
 
@@ -116,6 +175,8 @@ const Command reopen_command = {
     .name = "reopen",
     .operands = "QUERY",
     .summary = "Open discarded letters again",
+    .description = "It counts the letters and asks. It says how many others match, and why it\n"
+                   "passes them over.",
     .examples = "dlo reopen cause:5f1c09e2a7b3d648 --yes",
     .flags = change_flags,
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,

@@ -91,6 +91,9 @@ static bool run_report(Cli *cli, Error *err)
         output_line(cli->out, "%s", response->id);
     if (response->duplicate)
         output_line(cli->messages, "That key was known: this is the letter stored then.");
+    if (*response->warning != '\0')
+        output_warning(cli->messages, "--broker %s: %s", request.letter->origin->broker,
+                       response->warning);
     return true;
 }
 
