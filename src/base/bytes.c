@@ -68,19 +68,35 @@ bool bytes_contain(Bytes bytes, Bytes part)
     return skip_past(&bytes, part);
 }
 
+/* Moves `pattern` past its first star, and gives what came before that. False if it has none. */
+static bool take_until_star(Bytes *pattern, Bytes *piece)
+{
+    const uint8_t *star = pattern->len > 0 ? memchr(pattern->data, '*', pattern->len) : NULL;
+    if (!star)
+        return false;
+    *piece = bytes_of(pattern->data, (size_t)(star - pattern->data));
+    *pattern = bytes_slice(*pattern, piece->len + 1, pattern->len);
+    return true;
+}
+
+bool bytes_match_bytes(Bytes bytes, Bytes pattern)
+{
+    Bytes piece;
+    if (!take_until_star(&pattern, &piece))
+        return bytes_equal(bytes, pattern);
+    if (!bytes_equal(bytes_slice(bytes, 0, piece.len), piece))
+        return false;
+    Bytes rest = bytes_slice(bytes, piece.len, bytes.len);
+    while (take_until_star(&pattern, &piece))
+        if (!skip_past(&rest, piece))
+            return false;
+    return pattern.len <= rest.len &&
+           bytes_equal(bytes_slice(rest, rest.len - pattern.len, rest.len), pattern);
+}
+
 bool bytes_match(Bytes bytes, const char *pattern)
 {
-    const char *star = strchr(pattern, '*');
-    if (!star)
-        return bytes_is(bytes, pattern);
-    Bytes head = bytes_of(pattern, (size_t)(star - pattern));
-    if (!bytes_equal(bytes_slice(bytes, 0, head.len), head))
-        return false;
-    Bytes rest = bytes_slice(bytes, head.len, bytes.len);
-    for (pattern = star + 1; (star = strchr(pattern, '*')); pattern = star + 1)
-        if (!skip_past(&rest, bytes_of(pattern, (size_t)(star - pattern))))
-            return false;
-    return bytes_has_suffix(rest, pattern);
+    return bytes_match_bytes(bytes, bytes_of_string(pattern));
 }
 
 bool bytes_are_utf8(Bytes bytes)

@@ -26,6 +26,7 @@ bool bytes_has_suffix(Bytes bytes, const char *suffix);
 bool bytes_contain(Bytes bytes, Bytes part);
 /* In the pattern, `*` stands for any bytes. */
 bool bytes_match(Bytes bytes, const char *pattern);
+bool bytes_match_bytes(Bytes bytes, Bytes pattern);
 
 /* NUL counts as valid. */
 bool bytes_are_utf8(Bytes bytes);

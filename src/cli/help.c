@@ -20,9 +20,15 @@ const char help_queries[] =
     "received-since: received-until:    when dlo stored it\n"
     "message-id: correlation-id: trace: key.NAME:     exactly, by index\n"
     "label.NAME: header.NAME: body./json/pointer:     exactly, by scan\n"
+    "FIELD:>500  FIELD:<=19.90  FIELD:10..20          a key, label, header or body./ as a number\n"
+    "FIELD:~2.4.*                       a pattern, ignoring case; * is any text\n"
+    "FIELD:\"2.4.*\"  FIELD:\">5\"          in quotes, exactly that text\n"
     "has:header.NAME  has:body./pointer               it is present\n"
     "body:TEXT                          the body contains it\n"
-    "word  \"a phrase\"                   the failure's type or text contains it";
+    "mentions:TEXT                      it is anywhere in the letter, ignoring case\n"
+    "word  \"a phrase\"                   the failure's type or text contains it\n"
+    "\n"
+    "In a shell, put the query in single quotes: dlo search 'body./amount:>500'";
 
 static const Column list_columns[] = {{.title = ""}, {.title = ""}, {0}};
 

@@ -10,14 +10,10 @@ bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, On
                              : g_ascii_strcasecmp(text, "message") == 0    ? ONCE_PER_MESSAGE
                              : g_ascii_strcasecmp(text, "message-id") == 0 ? ONCE_PER_MESSAGE_ID
                                                                            : ONCE_PER_FIELD};
-    if (out->kind != ONCE_PER_FIELD || field_parse(arena, text, keys, &out->field, err))
-        return true;
-    if (field_key_name(text))
-        return error_set(err, ERROR_INVALID, "once_per: the config has no key named \"%s\"",
-                         field_key_name(text));
-    return error_set(err, ERROR_INVALID,
-                     "once_per must be message, message-id, key.NAME, header.NAME, label.NAME or "
-                     "body./json/pointer");
+    static const char *const words[] = {"message", "message-id", NULL};
+    return out->kind != ONCE_PER_FIELD ||
+           field_parse_besides(arena, text, words, keys, &out->field, err) ||
+           error_wrap(err, "once_per");
 }
 
 static Id digest_for(const Origin *target, Bytes group, Bytes name, Bytes value)
@@ -49,7 +45,7 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
     if (once_per->kind == ONCE_PER_FIELD) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        if (field_read(arena, &once_per->field, letter, &value) && value.len > 0)
+        if (field_read_canonical(arena, &once_per->field, letter, &value) && value.len > 0)
             values.value =
                 digest_for(target, BYTES(""), bytes_of_string(once_per->field.text), value);
     }

@@ -1,77 +1,9 @@
 /* json/compare.c: equality as RFC 6902 defines it, with no floating point. */
 #include "json/compare.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
-
-/* The number is 0.DIGITS times ten to the power of `exponent`. */
-typedef struct {
-    bool negative;
-    Bytes digits; /* No zero at either end, so empty for zero; the point may be among them. */
-    int64_t exponent;
-    bool exponent_overflows;
-} ExactNumber;
-
-static bool is_decimal(JsonValue value)
-{
-    return value.data[0] == '-' || g_ascii_isdigit(value.data[0]);
-}
-
-static void add_written_exponent(ExactNumber *number, Bytes text)
-{
-    int64_t size = 0;
-    for (size_t i = 0; i < text.len && !number->exponent_overflows; i++) {
-        if (g_ascii_isdigit(text.data[i]))
-            size = size * 10 + (text.data[i] - '0');
-        number->exponent_overflows = size > INT64_MAX / 100;
-    }
-    number->exponent += bytes_has_prefix(text, "-") ? -size : size;
-}
-
-static ExactNumber read_number(JsonValue text)
-{
-    size_t point = text.data[0] == '-';
-    while (point < text.len && g_ascii_isdigit(text.data[point]))
-        point++;
-    size_t end = point;
-    while (end < text.len && g_ascii_tolower((char)text.data[end]) != 'e')
-        end++;
-    size_t first = 0;
-    size_t last = end;
-    /* The sign and the point sort before the digits. */
-    while (first < last && text.data[first] <= '0')
-        first++;
-    while (first < last && text.data[last - 1] <= '0')
-        last--;
-
-    ExactNumber number = {.negative = text.data[0] == '-',
-                          .digits = bytes_slice(text, first, last),
-                          .exponent = (int64_t)point - (int64_t)first + (first > point)};
-    add_written_exponent(&number, bytes_slice(text, end + 1, text.len));
-    return number;
-}
-
-static bool same_digits(Bytes a, Bytes b)
-{
-    size_t i = 0;
-    size_t j = 0;
-    while (i < a.len && j < b.len) {
-        i += a.data[i] == '.';
-        j += b.data[j] == '.';
-        if (a.data[i++] != b.data[j++])
-            return false;
-    }
-    return i == a.len && j == b.len;
-}
-
-static bool same_number(JsonValue a_text, JsonValue b_text)
-{
-    ExactNumber a = read_number(a_text);
-    ExactNumber b = read_number(b_text);
-    if (!same_digits(a.digits, b.digits))
-        return false;
-    return a.digits.len == 0 || (a.negative == b.negative && a.exponent == b.exponent &&
-                                 !a.exponent_overflows && !b.exponent_overflows);
-}
 
 static bool same_array(JsonValue a, JsonValue b)
 {
@@ -129,8 +61,10 @@ bool json_same(JsonValue a, JsonValue b)
 {
     if (bytes_equal(a, b))
         return true;
-    if (is_decimal(a) && is_decimal(b))
-        return same_number(a, b);
+    ExactNumber a_number;
+    ExactNumber b_number;
+    if (number_parse(a, &a_number) && number_parse(b, &b_number))
+        return !a_number.extreme && number_compare(&a_number, &b_number) == 0;
     if (a.data[0] != b.data[0])
         return false;
     if (json_has_members(a))

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define ESCAPE_LETTERS "\"\\/bfnrt"
+
 bool json_has_members(JsonValue value)
 {
     return value.data[0] == '{' || value.data[0] == '[';
@@ -72,7 +74,7 @@ static gunichar read_hex(const uint8_t *digits)
 /* Writes the bytes of the one escape or plain byte at `*cursor`, and moves past it. */
 static size_t unescape_one(const uint8_t **cursor, char *out)
 {
-    static const char letters[] = "\"\\/bfnrt";
+    static const char letters[] = ESCAPE_LETTERS;
     static const char meanings[] = "\"\\/\b\f\n\r\t";
     const uint8_t *at = *cursor;
     if (at[0] != '\\' || at[1] != 'u') {
@@ -119,4 +121,38 @@ bool json_string_is(JsonValue string, Bytes text)
         matched += size;
     }
     return matched == text.len;
+}
+
+/* 0 unless a valid escape starts the text, which a NUL follows. */
+static size_t escape_size(const char *text)
+{
+    if (text[0] != '\\' || text[1] == '\0')
+        return 0;
+    if (text[1] != 'u')
+        return strchr(ESCAPE_LETTERS, text[1]) ? 2 : 0;
+    for (int i = 2; i < 6; i++)
+        if (!g_ascii_isxdigit(text[i]))
+            return 0;
+    return 6;
+}
+
+bool json_unescape_all(GString *text)
+{
+    size_t size = 0;
+    size_t at = 0;
+    while (at < text->len) {
+        size_t first = escape_size(text->str + at);
+        if (first == 0) {
+            text->str[size++] = text->str[at++];
+            continue;
+        }
+        /* unescape_one looks ahead for the second half of a surrogate pair, and trusts it. */
+        uint8_t escapes[13] = {0};
+        memcpy(escapes, text->str + at, first + escape_size(text->str + at + first));
+        const uint8_t *cursor = escapes;
+        size += unescape_one(&cursor, text->str + size);
+        at += (size_t)(cursor - escapes);
+    }
+    g_string_truncate(text, size);
+    return size < at;
 }

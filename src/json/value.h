@@ -18,3 +18,5 @@ JsonValue json_string_at(JsonValue within, const uint8_t *quote);
 Bytes json_text(Arena *arena, JsonValue value);
 /* Whether a string, unescaped, is `text`. */
 bool json_string_is(JsonValue string, Bytes text);
+/* Undoes each JSON escape in any text, which need not be JSON, in place. False if it has none. */
+bool json_unescape_all(GString *text);

@@ -2,27 +2,35 @@
 #include "letter/field.h"
 
 #include "base/nearest.h"
+#include "base/number.h"
 #include "letter/header.h"
 #include "letter/quotes.h"
 
 #include <string.h>
 
-#define KEY_PREFIX "key."
-static const char *const prefixes[] = {
-    [FIELD_HEADER] = "header.", [FIELD_LABEL] = "label.", [FIELD_BODY] = "body."};
+enum {
+    KEY_PREFIX = FIELD_BODY + 1
+};
 
-bool field_is_prefix(const char *text)
+const char *const field_prefixes[] = {[FIELD_HEADER] = "header.",
+                                      [FIELD_LABEL] = "label.",
+                                      [FIELD_BODY] = "body.",
+                                      [KEY_PREFIX] = "key.",
+                                      NULL};
+
+/* What follows the prefix, or NULL when the text starts otherwise. */
+static const char *after_prefix(const char *text, size_t prefix)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_ascii_strcasecmp(text, prefixes[i]) == 0)
-            return true;
-    return g_ascii_strcasecmp(text, KEY_PREFIX) == 0;
+    size_t size = strlen(field_prefixes[prefix]);
+    return g_ascii_strncasecmp(text, field_prefixes[prefix], size) == 0 ? text + size : NULL;
 }
 
-const char *field_key_name(const char *text)
+size_t field_prefix_size(const char *text)
 {
-    size_t size = strlen(KEY_PREFIX);
-    return g_ascii_strncasecmp(text, KEY_PREFIX, size) == 0 ? text + size : NULL;
+    for (size_t i = 0; field_prefixes[i]; i++)
+        if (after_prefix(text, i))
+            return strlen(field_prefixes[i]);
+    return 0;
 }
 
 /* header."a b" is header.a b, so that what works in a query works in a flag too. */
@@ -42,13 +50,13 @@ static bool unquote(Arena *arena, const char **text, Error *err)
 
 static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
 {
-    for (FieldKind kind = 0; kind < G_N_ELEMENTS(prefixes); kind++) {
-        size_t size = strlen(prefixes[kind]);
-        if (g_ascii_strncasecmp(text, prefixes[kind], size) != 0 || text[size] == '\0')
+    for (FieldKind kind = 0; kind <= FIELD_BODY; kind++) {
+        const char *name = after_prefix(text, kind);
+        if (!name || *name == '\0')
             continue;
-        Field field = {.text = arena_printf(arena, "%s%s", prefixes[kind], text + size),
+        Field field = {.text = arena_printf(arena, "%s%s", field_prefixes[kind], name),
                        .kind = kind};
-        field.name = field.text + size;
+        field.name = field.text + (name - text);
         if (kind == FIELD_BODY &&
             !json_pointer_parse(arena, bytes_of_string(field.name), &field.pointer, err))
             return false;
@@ -58,10 +66,25 @@ static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
     return error_set(err, ERROR_INVALID, "write header.NAME, label.NAME or body./json/pointer");
 }
 
+/* For a text with no prefix: the field that it was probably meant to be, or NULL. */
+static const char *nearest_field(Arena *arena, const char *text, const BusinessKeys *keys)
+{
+    if (business_key_find(keys, text))
+        return arena_printf(arena, "%s%s", field_prefixes[KEY_PREFIX], text);
+    const char *dot = strchr(text, '.');
+    const char *prefix =
+        dot ? nearest_name(arena_copy(arena, text, (size_t)(dot + 1 - text)), field_prefixes)
+            : NULL;
+    return prefix ? arena_printf(arena, "%s%s", prefix, dot + 1) : NULL;
+}
+
 bool field_parse_unquoted(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
                           Error *err)
 {
-    const char *name = field_key_name(text);
+    const char *nearest = field_prefix_size(text) > 0 ? NULL : nearest_field(arena, text, keys);
+    if (nearest)
+        return error_set(err, ERROR_INVALID, "unknown field; did you mean \"%.200s\"?", nearest);
+    const char *name = after_prefix(text, KEY_PREFIX);
     if (!name)
         return parse_place(arena, text, out, err);
     const BusinessKey *key = business_key_find(keys, name);
@@ -88,26 +111,52 @@ bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *e
     return unquote(arena, &text, err) && parse_place(arena, text, out, err);
 }
 
-static bool read_header(Arena *arena, const Header *header, Bytes *value)
+bool field_parse_besides(Arena *arena, const char *text, const char *const *words,
+                         const BusinessKeys *keys, Field *out, Error *err)
+{
+    if (field_prefix_size(text) > 0 || nearest_field(arena, text, keys))
+        return field_parse(arena, text, keys, out, err);
+    const char *nearest = nearest_name(text, words);
+    if (nearest)
+        return error_set(err, ERROR_INVALID, "unknown field; did you mean \"%s\"?", nearest);
+    g_autofree char *listed = g_strjoinv(", ", (char **)words);
+    return error_set(err, ERROR_INVALID,
+                     "write %s, key.NAME, header.NAME, label.NAME or body./json/pointer", listed);
+}
+
+const char *field_spelling(Arena *arena, const Field *field)
+{
+    if (g_regex_match_simple("^[\\w./-]+\\z", field->name, G_REGEX_RAW, 0))
+        return field->text;
+    return arena_printf(arena, "%s%s", field_prefixes[field->kind],
+                        quote_write(arena, bytes_of_string(field->name)));
+}
+
+typedef struct {
+    Bytes text;
+    bool is_number; /* By its type. */
+} Value;
+
+static bool read_header(Arena *arena, const Header *header, Value *value)
 {
     if (!header || header->value_case == HEADER__VALUE__NOT_SET ||
         header->value_case == HEADER__VALUE_CONTAINER)
         return false;
-    *value = header_to_text(arena, header);
+    *value = (Value){header_to_text(arena, header), header_is_number(header)};
     return true;
 }
 
-static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Bytes *value)
+static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Value *value)
 {
     JsonValue found;
     if (!json_scan(body, &found) || !json_pointer_find(pointer, found, &found) ||
         bytes_is(found, "null"))
         return false;
-    *value = json_text(arena, found);
+    *value = (Value){json_text(arena, found), *found.data == '-' || g_ascii_isdigit(*found.data)};
     return true;
 }
 
-bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+static bool read_value(Arena *arena, const Field *field, const Letter *letter, Value *value)
 {
     if (field->kind == FIELD_HEADER)
         return read_header(arena, header_last(letter->message, field->name), value);
@@ -115,8 +164,28 @@ bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *v
         return read_body(arena, field->pointer, message_body(letter->message), value);
     const char *label = letter_label(letter, field->name);
     if (label)
-        *value = bytes_of_string(label);
+        *value = (Value){.text = bytes_of_string(label)};
     return label != NULL;
+}
+
+bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+{
+    Value found;
+    if (!read_value(arena, field, letter, &found))
+        return false;
+    *value = found.text;
+    return true;
+}
+
+bool field_read_canonical(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+{
+    Value found;
+    ExactNumber number;
+    if (!read_value(arena, field, letter, &found))
+        return false;
+    bool respell = found.is_number && number_parse(found.text, &number) && !number.extreme;
+    *value = respell ? bytes_of_string(number_format(arena, &number)) : found.text;
+    return true;
 }
 
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name)

@@ -39,14 +39,23 @@ MUST_USE bool field_parse_unquoted(Arena *arena, const char *text, const Busines
                                    Field *out, Error *err);
 /* For a key's own definition, which may not name another key. */
 MUST_USE bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err);
-/* The NAME of "key.NAME", and NULL for any other text. */
-const char *field_key_name(const char *text);
-/* Whether `text` is a kind and its dot, such as "header.", and nothing more. */
-bool field_is_prefix(const char *text);
+/* For a flag that takes `words`, which end with NULL, as well as fields, and got none of them. */
+MUST_USE bool field_parse_besides(Arena *arena, const char *text, const char *const *words,
+                                  const BusinessKeys *keys, Field *out, Error *err);
+/* As a query must spell it: with its name in quotes where it needs them. */
+const char *field_spelling(Arena *arena, const Field *field);
+
+/* Each kind with its dot, such as "header.", and then NULL. */
+extern const char *const field_prefixes[];
+/* The size of the one that `text` starts with, in any case, or 0. */
+size_t field_prefix_size(const char *text);
 
 /* False when the letter has no such value, or a null one. `key.NAME:V` matches exactly when this
  * gives V. Of repeated headers or JSON names it takes the last; a JSON string is unescaped, and any
  * other JSON value is as the body spells it. `value` may point into the letter. */
 bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value);
+/* The same, for telling values apart: a JSON number or a numeric header has the one spelling of its
+ * value, so 1 and 1.0 are alike. Text stays as it is, so the versions "2.1" and "2.10" are not. */
+bool field_read_canonical(Arena *arena, const Field *field, const Letter *letter, Bytes *value);
 /* NULL when no key has that name. */
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

@@ -112,6 +112,12 @@ Bytes header_to_text(Arena *arena, const Header *header)
     return bytes.len > 0 || !header ? bytes : bytes_of_string(format_scalar(arena, header));
 }
 
+bool header_is_number(const Header *header)
+{
+    return header->value_case >= HEADER__VALUE_INT8 &&
+           header->value_case <= HEADER__VALUE_TIMESTAMP;
+}
+
 /* False when the name is longer than any that is looked for. */
 static bool lower_name(const Header *header, char (*name)[64])
 {

@@ -16,6 +16,8 @@ size_t header_skip(const Message *message, size_t index);
 Bytes header_bytes(const Header *header);
 /* Any value as a person would type it; empty for null and for a container. */
 Bytes header_to_text(Arena *arena, const Header *header);
+/* By its type, whatever a text may spell. */
+bool header_is_number(const Header *header);
 
 /* Its name speaks of retries or attempts. */
 bool header_names_retries(const Header *header);

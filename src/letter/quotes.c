@@ -36,3 +36,19 @@ bool quote_read(const char **cursor, GString *word, Error *err)
     *cursor += strlen(closer);
     return true;
 }
+
+char *quote_write(Arena *arena, Bytes text)
+{
+    bool is_utf8 = bytes_are_utf8(text);
+    g_autoptr(GString) quoted = g_string_new("\"");
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t byte = text.data[i];
+        if (byte == '"' || byte == '\\')
+            g_string_append_c(quoted, '\\');
+        if (g_ascii_iscntrl(byte) || (byte >= 0x80 && !is_utf8))
+            g_string_append_printf(quoted, "\\x%02x", byte);
+        else
+            g_string_append_c(quoted, (char)byte);
+    }
+    return arena_printf(arena, "%s\"", quoted->str);
+}

@@ -46,14 +46,9 @@ static bool split_parse(Reader *reader, const char *by, Split *out, Error *err)
         out->kind = SPLIT_BY_CONSUMER;
         return true;
     }
-    if (field_parse(reader->arena, by, &reader->config->keys, &out->field, err))
-        return true;
-    if (field_key_name(by))
-        return error_set(err, ERROR_INVALID, "by: the config has no key \"%.64s\"",
-                         field_key_name(by));
-    return error_set(
-        err, ERROR_INVALID,
-        "by must be header.NAME, label.NAME, key.NAME, body./POINTER, consumer or hour");
+    static const char *const words[] = {"consumer", "hour", NULL};
+    return field_parse_besides(reader->arena, by, words, &reader->config->keys, &out->field, err) ||
+           error_wrap(err, "by");
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -80,7 +75,7 @@ static CauseSplit group_of(Arena *arena, const Split *split, const Letter *lette
         group.value =
             bytes_to_text(arena, bytes_slice(letter->origin->consumer, 0, VALUE_BYTES_MAX));
     } else if (split->kind == SPLIT_BY_FIELD) {
-        group.missing = !field_read(arena, &split->field, letter, &value);
+        group.missing = !field_read_canonical(arena, &split->field, letter, &value);
         group.value = bytes_to_text(arena, bytes_slice(value, 0, VALUE_BYTES_MAX));
     }
     return group;

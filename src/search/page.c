@@ -27,7 +27,8 @@ bool page_open(int32_t size, const char *token, Page *out, Error *err)
 bool page_set_query(Reader *reader, Page *page, const char *query, int64_t now_us, Error *err)
 {
     Query *parsed = NULL;
-    if (!query_parse(reader->arena, query, &reader->config->keys, now_us, &parsed, err))
+    if (!query_parse(reader->arena, query, &reader->config->keys, now_us, &parsed, err) ||
+        !reader_check_query(reader, parsed, err))
         return false;
     page->search.query = parsed;
     return true;

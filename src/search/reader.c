@@ -3,6 +3,7 @@
 
 #include "archive/scan.h"
 #include "base/clock.h"
+#include "search/brokers.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 
@@ -35,6 +36,12 @@ bool reader_has_time(const Reader *reader)
 {
     g_assert(reader->db);
     return clock_steady_us() < reader->connected_us + reader->budget_us;
+}
+
+bool reader_check_query(Reader *reader, const Query *query, Error *err)
+{
+    return !brokers_need_check(reader->config, query) ||
+           (reader_connect(reader, err) && brokers_check(reader->db, reader->config, query, err));
 }
 
 bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_limit, Arena *arena,

@@ -29,6 +29,9 @@ MUST_USE bool reader_connect(Reader *reader, Error *err);
 void reader_disconnect(Reader *reader);
 bool reader_has_time(const Reader *reader);
 
+/* Refuses a query that names a broker which does not exist. */
+MUST_USE bool reader_check_query(Reader *reader, const Query *query, Error *err);
+
 /* As search_step, scan_step, letters_load and search_archived_months. */
 MUST_USE bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_limit,
                             Arena *arena, Found *out, Error *err);

@@ -60,6 +60,7 @@ static bool quotes_a_letter(const Censor *censor, const Query *query, const Term
     case TERM_HEADER:
     case TERM_BODY_POINTER:
     case TERM_BODY:
+    case TERM_MENTIONS:
         for (size_t i = 0; i < censor->count; i++)
             if (term_matches(query, &positive, censor->letters[i]))
                 return true;
@@ -74,7 +75,8 @@ static const char *censor_query(Arena *arena, const char *recorded, void *contex
     const Censor *censor = context;
     Query *query = NULL;
     Error ignored;
-    if (!query_parse(arena, recorded, censor->erasing->keys, clock_now_us(), &query, &ignored))
+    if (!query_parse_recorded(arena, recorded, censor->erasing->keys, clock_now_us(), &query,
+                              &ignored))
         return recorded;
     g_autoptr(GString) text = g_string_new(NULL);
     bool changed = false;

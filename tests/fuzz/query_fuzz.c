@@ -1,5 +1,5 @@
 /* fuzz/query_fuzz.c: a query on the first line, then a letter for it to match. The first line is
- * also read as a time, a duration, an id and a value to quote. */
+ * also read as a time, a duration, an id, a number and a value to quote. */
 #include "archive/format/filter.h"
 #include "base/clock.h"
 #include "cli/terminal/text.h"
@@ -7,6 +7,7 @@
 #include "fuzz/oracle.h"
 #include "store/letters/narrowing.h"
 #include "support/quoting.h"
+#include "json/encode.h"
 
 #include <string.h>
 
@@ -80,10 +81,12 @@ static void check_query(Arena *arena, const char *text, Letter *letter)
 {
     Query *query = NULL;
     Error err;
+    bool was_taken = query_parse_recorded(arena, text, make_keys(arena), NOW_US, &query, &err);
     if (!query_parse(arena, text, make_keys(arena), NOW_US, &query, &err)) {
         check_error(&err);
         return;
     }
+    g_assert(was_taken);
     Id id = id_floor(NOW_US - HOUR_US);
     id.bytes[15] = 1;
     letter->id = id_format(arena, id);
@@ -98,14 +101,48 @@ static void check_query(Arena *arena, const char *text, Letter *letter)
 
 static void check_quoting(Arena *arena, Bytes value)
 {
-    const char *text = arena_printf(arena, "message-id:%s", query_quote(arena, value));
+    const char *text = arena_printf(arena, "header.a:%s", query_quote(arena, value));
     Query *query = NULL;
     Error err;
     if (strlen(text) > QUERY_BYTES_MAX)
         return;
     CHECK_OK(query_parse(arena, text, NULL, NOW_US, &query, &err));
-    g_assert(query->term_count == 1 && query->terms->value_count == 1);
+    g_assert(query->term_count == 1 && query->terms->value_count == 1 &&
+             term_is_plain(query->terms));
     g_assert(bytes_equal(query->terms->values->text, value));
+}
+
+/* A number has one spelling, and compares as the nearest doubles do wherever those differ. */
+static void check_number(Arena *arena, const char *text)
+{
+    ExactNumber number;
+    ExactNumber other;
+    JsonValue json;
+    if (!number_parse(bytes_of_string(text), &number))
+        return;
+    g_assert(number_parse(BYTES("19.9"), &other));
+    double nearest = g_ascii_strtod(text, NULL);
+    int order = number_compare(&number, &other);
+    g_assert((nearest <= 19.9 || order > 0) && (nearest >= 19.9 || order < 0));
+    if (number.extreme)
+        return;
+    Bytes spelling = bytes_of_string(number_format(arena, &number));
+    g_assert(json_scan(spelling, &json) && number_parse(spelling, &other));
+    g_assert(other.extreme || number_compare(&number, &other) == 0);
+}
+
+/* A letter mentions any text that its body holds as a JSON string. */
+static void check_mentions(Arena *arena, Bytes value)
+{
+    const char *text = arena_printf(arena, "mentions:%s", query_quote(arena, value));
+    if (value.len == 0 || !bytes_are_utf8(value) || strlen(text) > QUERY_BYTES_MAX)
+        return;
+    g_autoptr(GString) body = g_string_new("");
+    json_append_string(body, value);
+    Letter *letter = letter_new(arena);
+    letter->message = PROTO_NEW(arena, message);
+    message_set_body(letter->message, bytes_of(body->str, body->len));
+    g_assert(matches(arena, text, NULL, letter));
 }
 
 static void check_terminal_text(Arena *arena, Bytes value)
@@ -145,6 +182,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Letter *letter = input_letter(arena, rest);
     check_query(arena, text, letter ? letter : letter_new(arena));
     check_quoting(arena, line);
+    check_number(arena, text);
+    check_mentions(arena, line);
     check_terminal_text(arena, line);
     check_scalars(arena, text);
     return 0;

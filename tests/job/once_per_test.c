@@ -21,6 +21,11 @@ static void letters_count_as_one_as_listed(void **state)
         {"header.order", "h.order=7 consumer=a", "n.order=7 consumer=b", true},
         {"header.order", "h.order=7", "h.order=7 queue=refund", false},
         {"header.order", "", "", false},
+        {"body./n", "body={\"n\":1}", "body={\"n\":1.0}", true},
+        {"body./n", "body={\"n\":1e3}", "body={\"n\":\"1000\"}", true},
+        {"body./n", "body={\"n\":9007199254740993}", "body={\"n\":9007199254740992}", false},
+        {"body./n", "body={\"n\":\"2.1\"}", "body={\"n\":\"2.10\"}", false},
+        {"header.order", "h.order=007", "n.order=7", false},
         {"Message-Id", "id=m", "id=m body=11", true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -37,21 +42,31 @@ static void letters_count_as_one_as_listed(void **state)
     }
 }
 
-static void a_word_that_is_no_field_is_told_the_choices(void **state)
+static void a_mistake_is_told_what_was_meant(void **state)
 {
-    OncePer once_per;
-    Error err;
-
-    assert_false(once_per_parse(*state, "order", NULL, &once_per, &err));
-
-    assert_non_null(strstr(err.message, "message-id, key.NAME, header.NAME"));
+    static const char *const rows[][2] = {
+        {"amount", "write message, message-id, key.NAME, header.NAME, label.NAME or "
+                   "body./json/pointer"},
+        {"mesage-id", "unknown field; did you mean \"message-id\"?"},
+        {"order", "unknown field; did you mean \"key.order\"?"},
+        {"headers.order", "unknown field; did you mean \"header.order\"?"},
+        {"key.ordre", "unknown key; did you mean \"order\"?"},
+        {"body.order", "a JSON pointer starts with /, as in /order/id"},
+    };
+    BusinessKeys keys = {&(BusinessKey){.name = "order"}, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        OncePer once_per;
+        Error err;
+        assert_false(once_per_parse(*state, rows[i][0], &keys, &once_per, &err));
+        assert_string_equal(err.message, arena_printf(*state, "once_per: %s", rows[i][1]));
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(letters_count_as_one_as_listed),
-        ARENA_TEST(a_word_that_is_no_field_is_told_the_choices),
+        ARENA_TEST(a_mistake_is_told_what_was_meant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

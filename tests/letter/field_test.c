@@ -68,6 +68,20 @@ static void a_name_in_broken_quotes_is_refused(void **state)
     }
 }
 
+static void a_field_is_spelt_so_that_a_query_reads_it_back(void **state)
+{
+    static const char *const texts[] = {"header.a-b", "header.a b", "label.a=b*", "body./a:\"b\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        Field field;
+        Query *query = NULL;
+        Error err;
+        assert_ok(field_parse_definition(*state, texts[i], &field, &err));
+        const char *term = arena_printf(*state, "has:%s", field_spelling(*state, &field));
+        assert_ok(query_parse(*state, term, NULL, 0, &query, &err));
+        assert_string_equal(query->terms[0].values[0].field.text, texts[i]);
+    }
+}
+
 static void a_key_cannot_be_defined_by_a_key(void **state)
 {
     Field field;
@@ -83,6 +97,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(every_place_takes_every_kind),
         ARENA_TEST(a_name_in_broken_quotes_is_refused),
+        ARENA_TEST(a_field_is_spelt_so_that_a_query_reads_it_back),
         ARENA_TEST(a_key_cannot_be_defined_by_a_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,5 +3,5 @@
 #include "base/bytes.h"
 
 /* `value` as one value of a term, or as a phrase: in quotes where it needs them. Any bytes will do.
- * In the terms that take a pattern, `*` stays a wildcard. */
+ * In a broker, queue, consumer, type or code, `*` stays a wildcard. */
 char *query_quote(Arena *arena, Bytes value);

@@ -32,9 +32,10 @@ const CONTENT_TERMS = {
   "correlation-id:": "its correlation id",
   "trace:": "a trace id",
   "header.": "header.tenant:acme",
-  "label.": "label.version:2.4.1",
-  "body./": "a JSON value: body./currency:EUR",
+  "label.": "label.version:2.4.1, or a pattern: ~2.4.*",
+  "body./": "a JSON value: body./currency:EUR, body./amount:>500 or 10..20",
   "body:": "text in the body",
+  "mentions:": "text anywhere in the letter",
   "has:": "has:header.NAME, has:body./pointer",
 };
 const TIMES = ["15m", "1h", "24h", "7d"];

@@ -1,8 +1,9 @@
 // Writing queries. Only the server parses them.
 const TERM = /(?:["“”](?:\\.|[^"“”\\])*["“”]?|[^\s"“”])+/g;
 
+/** In quotes wherever it could be read as more than text, such as >5, 1..5 or 2.*. */
 export const quoted = (value: string) =>
-  /^[\w.@/-]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`;
+  /^(?!.*\.\.)[\w.@/-]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`;
 
 export const termsOf = (query: string): string[] => query.match(TERM) ?? [];
 

@@ -91,7 +91,7 @@ static bool has_key(const ArchiveFile *file, const BusinessKey *key)
 
 static bool is_filtered(const ArchiveFile *file, const Term *term)
 {
-    if (term->negated)
+    if (term->negated || !term_is_plain(term))
         return false;
     if (term->kind == TERM_KEY)
         return has_key(file, term->values[0].field.key);

@@ -5,6 +5,7 @@
 #include "letter/cause/cause.h"
 #include "letter/header.h"
 #include "letter/query/fold.h"
+#include "letter/query/mentions.h"
 #include "json/compare.h"
 
 #include <string.h>
@@ -28,10 +29,31 @@ static Arena *scratch(Subject *subject)
     return subject->scratch;
 }
 
-static bool matches_pattern(Bytes text, Bytes pattern)
+static bool is_within(const ExactNumber *number, const Bound *bound, int side)
 {
-    return memchr(pattern.data, '\0', pattern.len) ? bytes_equal(text, pattern)
-                                                   : bytes_match(text, (const char *)pattern.data);
+    if (!bound->given)
+        return true;
+    int order = side * number_compare(number, &bound->number);
+    return order > 0 || (order == 0 && bound->inclusive);
+}
+
+static bool text_matches(Bytes text, const TermValue *value)
+{
+    ExactNumber number;
+    if (value->form == VALUE_PLAIN)
+        return bytes_equal(text, value->text);
+    if (value->form == VALUE_NUMBERS)
+        return number_parse(text, &number) && is_within(&number, &value->least, 1) &&
+               is_within(&number, &value->most, -1);
+    g_autoptr(Arena) arena = arena_new();
+    return bytes_match_bytes(query_fold(arena, text), value->text);
+}
+
+/* In a name, `*` is any text even without a ~. */
+static bool name_matches(Bytes name, const TermValue *value)
+{
+    return value->form == VALUE_PLAIN ? bytes_match_bytes(name, value->text)
+                                      : text_matches(name, value);
 }
 
 /* The type and the code that `dlo causes` shows may come from deep in the trace. */
@@ -42,7 +64,7 @@ static const Cause *cause(Subject *subject)
     return subject->cause;
 }
 
-static bool mentions(Subject *subject, Bytes folded_words)
+static bool failure_says(Subject *subject, Bytes folded_words)
 {
     if (!subject->folded) {
         subject->folded_type = query_fold(scratch(subject), subject->letter->failure->type);
@@ -61,24 +83,36 @@ static bool find_in_body(Subject *subject, JsonPointer pointer, JsonValue *found
     return subject->body.len > 0 && json_pointer_find(pointer, subject->body, found);
 }
 
-/* A query does not say whether 7 is a number or a string, so it is either. */
-static bool json_matches(JsonValue found, Bytes text)
+static bool is_same_json(JsonValue found, Bytes text)
 {
     JsonValue typed;
-    if (found.data[0] == '"')
-        return json_string_is(found, text);
     return json_scan(text, &typed) && json_same(found, typed);
 }
 
-static bool header_is(Subject *subject, const Header *header, Bytes text)
+/* A query does not say whether 7 is a number or a string, so it is either. */
+static bool json_matches(JsonValue found, const TermValue *value)
 {
-    return header->value_case != HEADER__VALUE__NOT_SET &&
-           header->value_case != HEADER__VALUE_CONTAINER &&
-           bytes_equal(header_to_text(scratch(subject), header), text);
+    if (value->form == VALUE_PLAIN)
+        return found.data[0] == '"' ? json_string_is(found, value->text)
+                                    : is_same_json(found, value->text);
+    g_autoptr(Arena) arena = arena_new();
+    return !bytes_is(found, "null") && text_matches(json_text(arena, found), value);
+}
+
+static bool header_matches(Subject *subject, const Header *header, const TermValue *value)
+{
+    if (header->value_case == HEADER__VALUE__NOT_SET ||
+        header->value_case == HEADER__VALUE_CONTAINER)
+        return false;
+    Bytes text = header_to_text(scratch(subject), header);
+    JsonValue number;
+    if (value->form == VALUE_PLAIN && header_is_number(header) && json_scan(text, &number))
+        return is_same_json(number, value->text);
+    return text_matches(text, value);
 }
 
 /* Any header of that name will do, and any item of one that is an array. */
-static bool has_header_value(Subject *subject, const char *name, Bytes text)
+static bool has_header_value(Subject *subject, const char *name, const TermValue *value)
 {
     const Message *message = subject->letter->message;
     bool named = false;
@@ -90,7 +124,7 @@ static bool has_header_value(Subject *subject, const char *name, Bytes text)
             is_array = header->value_case == HEADER__VALUE_CONTAINER &&
                        header->container == CONTAINER__CONTAINER_ARRAY;
         }
-        if (named && header->depth == (is_array ? 1 : 0) && header_is(subject, header, text))
+        if (named && header->depth == (is_array ? 1 : 0) && header_matches(subject, header, value))
             return true;
     }
     return false;
@@ -141,25 +175,23 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_TRACE:
         return g_ascii_strcasecmp(letter->trace_id, text) == 0;
     case TERM_BROKER:
-        return bytes_match(bytes_of_string(letter->origin->broker), text);
+        return name_matches(bytes_of_string(letter->origin->broker), value);
     case TERM_QUEUE:
-        return bytes_match(bytes_of_string(letter->origin->queue), text);
+        return name_matches(bytes_of_string(letter->origin->queue), value);
     case TERM_CONSUMER:
-        return matches_pattern(letter->origin->consumer, value->text);
+        return name_matches(letter->origin->consumer, value);
     case TERM_TYPE:
-        return matches_pattern(letter->failure->type, value->text) ||
-               (value->text.len > 0 &&
-                matches_pattern(bytes_of_string(cause(subject)->type), value->text));
+        return name_matches(letter->failure->type, value) ||
+               (value->text.len > 0 && name_matches(bytes_of_string(cause(subject)->type), value));
     case TERM_CODE:
-        return matches_pattern(letter->failure->code, value->text) ||
-               (value->text.len > 0 &&
-                matches_pattern(bytes_of_string(cause(subject)->code), value->text));
+        return name_matches(letter->failure->code, value) ||
+               (value->text.len > 0 && name_matches(bytes_of_string(cause(subject)->code), value));
     case TERM_REASON:
         return letter->failure->reason == value->number;
     case TERM_STATE:
         return letter->state == value->number;
     case TERM_REPLAYS:
-        return letter->replay_count >= value->number && letter->replay_count <= value->most;
+        return letter->replay_count >= value->number && letter->replay_count <= value->most_replays;
     case TERM_DOUBTFUL:
         return letter->doubt != DOUBT__DOUBT_UNSPECIFIED;
     case TERM_SINCE:
@@ -171,28 +203,32 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_RECEIVED_UNTIL:
         return received_at_us(letter) < value->number;
     case TERM_MESSAGE_ID:
-        return bytes_equal(message ? message->id : BYTES(""), value->text);
+        return text_matches(message ? message->id : BYTES(""), value);
     case TERM_CORRELATION_ID:
-        return bytes_equal(message ? message->correlation_id : BYTES(""), value->text);
+        return text_matches(message ? message->correlation_id : BYTES(""), value);
     case TERM_KEY:
     case TERM_LABEL:
-        return bytes_equal(target, value->text);
+        return text_matches(target, value);
     case TERM_HEADER:
-        return has_header_value(subject, term->name, value->text);
+        return has_header_value(subject, term->name, value);
     case TERM_BODY_POINTER:
-        return json_matches(target, value->text);
+        return json_matches(target, value);
     case TERM_HAS:
         return has(subject, &value->field);
     case TERM_BODY:
         return bytes_contain(message_body(message), value->text);
     case TERM_TEXT:
-        return mentions(subject, value->text);
+        return failure_says(subject, value->text);
+    case TERM_MENTIONS:
+        break;
     }
     g_assert_not_reached();
 }
 
 static bool term_holds(Subject *subject, const Term *term)
 {
+    if (term->kind == TERM_MENTIONS)
+        return letter_mentions(subject->letter, term) != term->negated;
     Bytes target = {0};
     bool present = read_target(subject, term, &target);
     bool matched = false;

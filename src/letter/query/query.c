@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/nearest.h"
 #include "letter/query/fold.h"
-#include "letter/query/syntax.h"
+#include "letter/query/operators.h"
 
 #include <string.h>
 
@@ -19,6 +19,7 @@ typedef struct {
     Arena *arena;
     const BusinessKeys *keys;
     int64_t now_us;
+    bool recorded;
 } Parser;
 
 /* Fills in what `value->text` means. */
@@ -100,8 +101,8 @@ static bool parse_replays(const Parser *parser, TermValue *value, Error *err)
     bool valid = false;
     if (dots) {
         *dots = '\0';
-        valid = read_count(text, &value->number) && read_count(dots + 2, &value->most) &&
-                value->number <= value->most;
+        valid = read_count(text, &value->number) && read_count(dots + 2, &value->most_replays) &&
+                value->number <= value->most_replays;
     } else {
         bool above = text[0] == '>';
         bool below = text[0] == '<';
@@ -109,7 +110,7 @@ static bool parse_replays(const Parser *parser, TermValue *value, Error *err)
         int64_t count = 0;
         valid = read_count(text + (above || below) + or_equal, &count);
         value->number = below ? 0 : count + (above && !or_equal);
-        value->most = above ? UINT32_MAX : count - (below && !or_equal);
+        value->most_replays = above ? UINT32_MAX : count - (below && !or_equal);
     }
     return valid || error_set(err, ERROR_INVALID, "write a count: 2, >2, >=2, <2, <=2 or 1..3");
 }
@@ -125,62 +126,77 @@ static bool parse_has(const Parser *parser, TermValue *value, Error *err)
 }
 
 typedef struct {
-    const char *name; /* With a final dot, a name of the user's follows. */
+    const char *name; /* NULL for words, and for the terms that a field names. */
     ValueParser *parse;
+    unsigned operators;
     bool any_bytes; /* A value may hold NUL and bytes that are not UTF-8. */
 } TermType;
 
-static const TermType types[] = {
-    [TERM_ID] = {"id", parse_id, false},
-    [TERM_CAUSE] = {"cause", parse_cause, false},
-    [TERM_JOB] = {"job", parse_id, false},
-    [TERM_BROKER] = {"broker", NULL, false},
-    [TERM_QUEUE] = {"queue", NULL, false},
-    [TERM_CONSUMER] = {"consumer", NULL, true},
-    [TERM_REASON] = {"reason", parse_reason, false},
-    [TERM_STATE] = {"state", parse_state, false},
-    [TERM_REPLAYS] = {"replays", parse_replays, false},
-    [TERM_DOUBTFUL] = {"is", parse_is, false},
-    [TERM_SINCE] = {"since", parse_moment, false},
-    [TERM_UNTIL] = {"until", parse_moment, false},
-    [TERM_RECEIVED_SINCE] = {"received-since", parse_moment, false},
-    [TERM_RECEIVED_UNTIL] = {"received-until", parse_moment, false},
-    [TERM_TYPE] = {"type", NULL, true},
-    [TERM_CODE] = {"code", NULL, true},
-    [TERM_MESSAGE_ID] = {"message-id", NULL, true},
-    [TERM_CORRELATION_ID] = {"correlation-id", NULL, true},
-    [TERM_TRACE] = {"trace", parse_words, false},
-    [TERM_KEY] = {"key.", NULL, true},
-    [TERM_LABEL] = {"label.", NULL, false},
-    [TERM_HEADER] = {"header.", NULL, true},
-    [TERM_BODY_POINTER] = {"body.", NULL, true},
-    [TERM_HAS] = {"has", parse_has, false},
-    [TERM_BODY] = {"body", parse_bytes, true},
-    [TERM_TEXT] = {NULL, parse_words, true},
+enum {
+    OF_NAME = OPERATORS_TEXT | OPERATORS_STAR | OPERATORS_PATTERNS,
+    OF_ID = OPERATORS_TEXT | OPERATORS_PATTERNS,
+    OF_FIELD = OPERATORS_TEXT | OPERATORS_PATTERNS | OPERATORS_NUMBERS,
+    OF_PART = OPERATORS_TEXT | OPERATORS_PART,
 };
 
-/* The part of a term's name that is dlo's: up to and including its first dot. */
-static char *own_part(Arena *arena, const char *name)
-{
-    size_t size = strcspn(name, ".");
-    return arena_copy(arena, name, size + (name[size] == '.'));
-}
+static const TermType types[] = {
+    [TERM_ID] = {"id", parse_id, OPERATORS_OWN, false},
+    [TERM_CAUSE] = {"cause", parse_cause, OPERATORS_OWN, false},
+    [TERM_JOB] = {"job", parse_id, OPERATORS_OWN, false},
+    [TERM_BROKER] = {"broker", NULL, OF_NAME, false},
+    [TERM_QUEUE] = {"queue", NULL, OF_NAME, false},
+    [TERM_CONSUMER] = {"consumer", NULL, OF_NAME, true},
+    [TERM_REASON] = {"reason", parse_reason, OPERATORS_OWN, false},
+    [TERM_STATE] = {"state", parse_state, OPERATORS_OWN, false},
+    [TERM_REPLAYS] = {"replays", parse_replays, OPERATORS_OWN, false},
+    [TERM_DOUBTFUL] = {"is", parse_is, OPERATORS_OWN, false},
+    [TERM_SINCE] = {"since", parse_moment, OPERATORS_OWN, false},
+    [TERM_UNTIL] = {"until", parse_moment, OPERATORS_OWN, false},
+    [TERM_RECEIVED_SINCE] = {"received-since", parse_moment, OPERATORS_OWN, false},
+    [TERM_RECEIVED_UNTIL] = {"received-until", parse_moment, OPERATORS_OWN, false},
+    [TERM_TYPE] = {"type", NULL, OF_NAME, true},
+    [TERM_CODE] = {"code", NULL, OF_NAME | OPERATORS_NUMBERS, true},
+    [TERM_MESSAGE_ID] = {"message-id", NULL, OF_ID, true},
+    [TERM_CORRELATION_ID] = {"correlation-id", NULL, OF_ID, true},
+    [TERM_TRACE] = {"trace", parse_words, OPERATORS_TEXT, false},
+    [TERM_KEY] = {NULL, NULL, OF_FIELD, true},
+    [TERM_LABEL] = {NULL, NULL, OF_FIELD, false},
+    [TERM_HEADER] = {NULL, NULL, OF_FIELD, true},
+    [TERM_BODY_POINTER] = {NULL, NULL, OF_FIELD, true},
+    [TERM_HAS] = {"has", parse_has, OPERATORS_OWN, false},
+    [TERM_BODY] = {"body", parse_bytes, OF_PART, true},
+    [TERM_MENTIONS] = {"mentions", parse_words, OF_PART, true},
+    [TERM_TEXT] = {NULL, parse_words, OF_PART, true},
+};
 
 /* TERM_TEXT when no term has that name. */
-static TermKind kind_named(const char *own)
+static TermKind kind_named(const char *name)
 {
-    TermKind kind = 0;
-    while (types[kind].name && g_ascii_strcasecmp(own, types[kind].name) != 0)
-        kind++;
-    return kind;
+    for (TermKind kind = 0; kind < TERM_TEXT; kind++)
+        if (types[kind].name && g_ascii_strcasecmp(name, types[kind].name) == 0)
+            return kind;
+    return TERM_TEXT;
 }
 
-static bool refuse_unknown(const char *own, Error *err)
+static TermKind kind_of_field(const Field *field)
 {
-    const char *names[G_N_ELEMENTS(types)];
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        names[i] = types[i].name;
-    const char *nearest = nearest_name(own, names);
+    static const TermKind kinds[] = {
+        [FIELD_HEADER] = TERM_HEADER, [FIELD_LABEL] = TERM_LABEL, [FIELD_BODY] = TERM_BODY_POINTER};
+    return field->key ? TERM_KEY : kinds[field->kind];
+}
+
+static bool refuse_unknown(Arena *arena, const char *name, Error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
+    for (TermKind kind = 0; kind < TERM_TEXT; kind++)
+        if (types[kind].name)
+            g_ptr_array_add(names, (char *)types[kind].name);
+    for (const char *const *prefix = field_prefixes; *prefix; prefix++)
+        g_ptr_array_add(names, (char *)*prefix);
+    /* What follows the first dot is the user's. */
+    size_t size = strcspn(name, ".");
+    const char *own = arena_copy(arena, name, size + (name[size] == '.'));
+    const char *nearest = nearest_name(own, (const char *const *)names->pdata);
     if (nearest)
         return error_set(err, ERROR_INVALID, "unknown term; did you mean \"%s%s:\"?", nearest,
                          g_str_has_suffix(nearest, ".") ? "NAME" : "");
@@ -188,45 +204,93 @@ static bool refuse_unknown(const char *own, Error *err)
                      "unknown term; to look for text with a colon, put it in double quotes");
 }
 
+static bool is_field(const Parser *parser, const char *text)
+{
+    Field field;
+    Error ignored;
+    return field_parse_unquoted(parser->arena, text, parser->keys, &field, &ignored);
+}
+
+/* Whether a colon after the first `size` bytes would make a term of them. */
+static bool starts_as_term(const Parser *parser, const char *text, size_t size)
+{
+    const char *name = arena_copy(parser->arena, text, size);
+    return text[size] != '\0' && (kind_named(name) != TERM_TEXT || field_prefix_size(name) > 0);
+}
+
 /* Refuses the words that were surely not meant as text, and would quietly match other letters. */
-static bool check_bare_word(Arena *arena, Bytes word, Error *err)
+static bool check_bare_word(const Parser *parser, Bytes word, Error *err)
 {
     const char *text = (const char *)word.data;
     const char *colon = strstr(text, WIDE_COLON);
-    if (colon &&
-        kind_named(own_part(arena, arena_copy(arena, text, (size_t)(colon - text)))) != TERM_TEXT)
+    if (colon && starts_as_term(parser, text, (size_t)(colon - text)))
         return error_set(err, ERROR_INVALID, "the colon is a full-width one; write \":\"");
     if (query_is_operator(word))
         return error_set(err, ERROR_INVALID,
                          "every term must hold; write a,b for either and -term for not, or put "
                          "the word in quotes to look for it");
+    if (starts_as_term(parser, text, MIN(operators_find(text), strcspn(text, "~"))) ||
+        is_field(parser, text))
+        return error_set(err, ERROR_INVALID,
+                         "a colon must follow the name, as in queue:orders or body./amount:>500; "
+                         "to look for the word, put it in double quotes");
     return true;
 }
 
-static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *term,
-                       TermValue *shared, Error *err)
+/* In header.url=http://a or header.x-*:1 the name has swallowed an operator. */
+static bool check_bare_field(const char *text, Error *err)
 {
-    term->kind = TERM_TEXT;
-    if (!syntax->name)
-        return !syntax->bare || check_bare_word(parser->arena, syntax->values[0], err);
-    const char *own = own_part(parser->arena, syntax->name);
-    term->kind = kind_named(own);
-    if (term->kind == TERM_TEXT)
-        return refuse_unknown(own, err);
-    if (syntax->value_count == 0)
-        return error_set(err, ERROR_INVALID, "a value must follow the colon, without a space");
-    if (!g_str_has_suffix(own, "."))
+    if (strchr(text, '*'))
+        return error_set(err, ERROR_INVALID,
+                         "a field's name is not a pattern; if it has a *, put it in quotes, as in "
+                         "header.\"a*\"");
+    return text[operators_find(text)] == '\0' ||
+           error_set(err, ERROR_INVALID,
+                     "a colon must follow the name, as in body./amount:>500; if the name has such "
+                     "a sign, put it in quotes, as in header.\"a=b\"");
+}
+
+static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *term, Field *field,
+                       Error *err)
+{
+    const char *name = syntax->name;
+    term->kind = name ? kind_named(name) : TERM_TEXT;
+    if (!name)
         return true;
-    term->name = syntax->name + strlen(own);
-    return field_parse_unquoted(parser->arena, syntax->name, parser->keys, &shared->field, err);
+    if (field_prefix_size(name) > 0) {
+        if ((!syntax->name_quoted && !parser->recorded && !check_bare_field(name, err)) ||
+            !field_parse_unquoted(parser->arena, name, parser->keys, field, err))
+            return false;
+        term->kind = kind_of_field(field);
+        term->name = name + field_prefix_size(name);
+    }
+    if (term->kind == TERM_TEXT)
+        return refuse_unknown(parser->arena, name, err);
+    /* A shell takes the >500 of body./amount:>500 for the name of a file. */
+    bool compares = term->kind == TERM_REPLAYS || types[term->kind].operators & OPERATORS_NUMBERS;
+    return syntax->value_count > 0 ||
+           error_set(err, ERROR_INVALID, "a value must follow the colon, without a space%s",
+                     compares ? "; in a shell, put a query with < or > in single quotes" : "");
+}
+
+static bool read_value(const Parser *parser, const TermSyntax *syntax, size_t index, TermKind kind,
+                       TermValue *value, Error *err)
+{
+    const ValueSyntax *typed = &syntax->values[index];
+    if (!typed->quoted && kind == TERM_TEXT && !check_bare_word(parser, typed->text, err))
+        return false;
+    if (!typed->quoted && kind == TERM_HAS &&
+        !check_bare_field((const char *)typed->text.data, err))
+        return false;
+    return operators_read(parser->arena, syntax, index, types[kind].operators, value, err);
 }
 
 static bool parse_term(const Parser *parser, const char **cursor, Term *term, Error *err)
 {
     TermSyntax syntax;
-    TermValue shared = {0};
+    Field field = {0};
     if (!query_read_term(parser->arena, cursor, &syntax, err) ||
-        !parse_name(parser, &syntax, term, &shared, err))
+        !parse_name(parser, &syntax, term, &field, err))
         return false;
     const TermType *type = &types[term->kind];
     term->negated = syntax.negated;
@@ -234,8 +298,9 @@ static bool parse_term(const Parser *parser, const char **cursor, Term *term, Er
     term->values = ARENA_NEW(parser->arena, TermValue, syntax.value_count);
     for (size_t i = 0; i < syntax.value_count; i++) {
         TermValue *value = &term->values[i];
-        *value = shared;
-        value->text = syntax.values[i];
+        *value = (TermValue){.text = syntax.values[i].text, .field = field};
+        if (!read_value(parser, &syntax, i, term->kind, value, err) && !parser->recorded)
+            return false;
         if (!type->any_bytes && !g_utf8_validate_len(text_of(value), value->text.len, NULL))
             return error_set(err, ERROR_INVALID, "this term's value must be UTF-8 without NUL");
         if (type->parse && !type->parse(parser, value, err))
@@ -254,8 +319,7 @@ static bool point_at(const char *query, const char *start, const char *end, Erro
                       size < end - start ? "..." : "", g_utf8_pointer_to_offset(query, start) + 1);
 }
 
-bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
-                 Query **out, Error *err)
+static bool parse_query(const Parser *parser, const char *text, Query **out, Error *err)
 {
     if (strnlen(text, QUERY_BYTES_MAX + 1) > QUERY_BYTES_MAX)
         return error_set(err, ERROR_TOO_LARGE, "the query is longer than the limit of %d bytes",
@@ -263,17 +327,37 @@ bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64
     if (!g_utf8_validate(text, -1, NULL))
         return error_set(err, ERROR_INVALID,
                          "the query is not UTF-8; write other bytes in quotes, as \"\\xff\"");
-    Parser parser = {arena, keys, now_us};
+    Arena *arena = parser->arena;
     Query *query = ARENA_NEW(arena, Query, 1);
-    *query = (Query){.text = arena_strdup(arena, text), .keys = keys};
+    *query = (Query){.text = arena_strdup(arena, text), .keys = parser->keys};
     for (const char *at = query_skip_space(text); *at != '\0'; at = query_skip_space(at)) {
         const char *start = at;
         Term term = {0};
-        if (!parse_term(&parser, &at, &term, err))
+        if (!parse_term(parser, &at, &term, err))
             return point_at(text, start, at, err);
         term.text = arena_copy(arena, start, (size_t)(at - start));
         ARENA_APPEND(arena, query->terms, query->term_count, term);
     }
     *out = query;
+    return true;
+}
+
+bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
+                 Query **out, Error *err)
+{
+    return parse_query(&(Parser){arena, keys, now_us, .recorded = false}, text, out, err);
+}
+
+bool query_parse_recorded(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
+                          Query **out, Error *err)
+{
+    return parse_query(&(Parser){arena, keys, now_us, .recorded = true}, text, out, err);
+}
+
+bool term_is_plain(const Term *term)
+{
+    for (size_t i = 0; i < term->value_count; i++)
+        if (term->values[i].form != VALUE_PLAIN)
+            return false;
     return true;
 }

@@ -2,6 +2,7 @@
  * rules. */
 #pragma once
 #include "base/id.h"
+#include "base/number.h"
 #include "letter/field.h"
 #include "letter/letter.h"
 
@@ -35,16 +36,33 @@ typedef enum {
     TERM_BODY_POINTER,
     TERM_HAS,
     TERM_BODY,
+    TERM_MENTIONS,
     TERM_TEXT,
 } TermKind;
 
+typedef enum {
+    VALUE_PLAIN,
+    VALUE_PATTERN, /* ~a*: `text` is what follows the ~, without its case. */
+    VALUE_NUMBERS, /* >5 or 1..5: see `least` and `most`. */
+} ValueForm;
+
+typedef struct {
+    bool given;
+    bool inclusive;
+    ExactNumber number;
+} Bound;
+
 /* One alternative of a term. */
 typedef struct {
-    Bytes text;     /* Followed by a NUL. A cause or trace id and TERM_TEXT are in lower case. */
-    Id id;          /* TERM_ID and TERM_JOB. */
-    int64_t number; /* A Reason, a State, a time in microseconds, or the least `replays`. */
-    int64_t most;   /* The greatest `replays`. */
-    Field field;    /* What has:, key., label., header. and body. look at. */
+    ValueForm form;
+    /* Followed by a NUL. A cause or trace id, TERM_MENTIONS and TERM_TEXT are in lower case. */
+    Bytes text;
+    Bound least;
+    Bound most;
+    Id id;                /* TERM_ID and TERM_JOB. */
+    int64_t number;       /* A Reason, a State, a time in microseconds, or the least `replays`. */
+    int64_t most_replays; /* The greatest `replays`. */
+    Field field;          /* What has:, key., label., header. and body. look at. */
 } TermValue;
 
 typedef struct {
@@ -67,6 +85,13 @@ typedef struct {
 /* Durations count back from `now_us`. An empty query matches every letter. */
 MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
                           Query **out, Error *err);
+/* For a query from the audit log or a job, which an earlier version may have taken. What would be
+ * refused for looking like an operator is plain text, as it was then. */
+MUST_USE bool query_parse_recorded(Arena *arena, const char *text, const BusinessKeys *keys,
+                                   int64_t now_us, Query **out, Error *err);
+/* No value is a pattern or a comparison, so an index of values can answer it. */
+bool term_is_plain(const Term *term);
+
 bool query_matches(const Query *query, const Letter *letter);
 /* The index of the first that matches, or `count`. They share the work of reading the letter.
  * `cause` is what cause_of gives for it, or NULL when that is not at hand. */

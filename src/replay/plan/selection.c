@@ -205,7 +205,8 @@ static bool add_matches(Selection *selection, Error *err)
 {
     Query *query = NULL;
     if (!query_parse(selection->arena, selection->request->query, &selection->config->keys,
-                     id_time_us(selection->job), &query, err))
+                     id_time_us(selection->job), &query, err) ||
+        !reader_check_query(selection->reader, query, err))
         return false;
     Search search = {.query = query, .oldest_first = true, .before = selection->job};
     while (!search.finished && !has_enough(selection)) {

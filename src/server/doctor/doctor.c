@@ -1,11 +1,37 @@
 /* server/doctor/doctor.c: the table of checks, and the checks of the config, its rules and its
  * notifiers. */
+#include "search/brokers.h"
 #include "server/doctor/check.h"
 #include "watch/alerts/notice.h"
 #include "watch/alerts/notifier.h"
 #include "watch/watcher.h"
 
 #include <unistd.h>
+
+/* The config alone cannot tell: a reporter may name a broker that it does not list. */
+static void check_match(Subject subject, const Query *query)
+{
+    const Doctor *doctor = subject.doctor;
+    g_autoptr(Db) db = NULL;
+    Error err;
+    if (doctor->store && brokers_need_check(doctor->config, query) &&
+        !(store_acquire(doctor->store, &db, &err) &&
+          brokers_check(db, doctor->config, query, &err)))
+        doctor_warn(subject, "correct its match, unless that broker's letters are still to come",
+                    "%s", err.message);
+}
+
+static void check_matches(Doctor *doctor)
+{
+    const RuleList *rules = &doctor->config->rules;
+    const AlertList *alerts = &doctor->config->alerts;
+    for (size_t i = 0; i < rules->count; i++)
+        check_match((Subject){.doctor = doctor, .check = "rule", .name = rules->items[i].name},
+                    rules->items[i].query);
+    for (size_t i = 0; i < alerts->count; i++)
+        check_match((Subject){.doctor = doctor, .check = "alert", .name = alerts->items[i].name},
+                    alerts->items[i].query);
+}
 
 static void check_rules(Doctor *doctor)
 {
@@ -37,7 +63,8 @@ static void check_notifiers(Doctor *doctor)
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store, doctor_check_keys, doctor_check_brokers, check_rules, check_notifiers,
+    doctor_check_store, doctor_check_keys, doctor_check_brokers,
+    check_rules,        check_matches,     check_notifiers,
 };
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)

@@ -139,6 +139,13 @@ void doctor_check_store(Doctor *doctor)
         doctor->store = g_steal_pointer(&store);
 }
 
+static const char *search_advice(Arena *arena, const Field *field)
+{
+    const char *term = arena_printf(arena, "-has:%s", field_spelling(arena, field));
+    g_autofree char *quoted = g_shell_quote(term);
+    return arena_printf(arena, "see which with: dlo search %s", strchr(term, '"') ? quoted : term);
+}
+
 static void check_key(Doctor *doctor, const BusinessKey *key)
 {
     Subject subject = {.doctor = doctor, .check = "key", .name = key->name};
@@ -149,11 +156,9 @@ static void check_key(Doctor *doctor, const BusinessKey *key)
         !business_key_coverage(db, key, &coverage, &err))
         doctor_fail(subject, "check the store, and run doctor again", "%s", err.message);
     else if (coverage.missing > 0)
-        doctor_warn(
-            subject,
-            arena_printf(doctor->arena, "see which with: dlo search -has:%s", key->field.text),
-            "%s was not found in %" PRId64 " of %" PRId64 " letters", key->field.text,
-            coverage.missing, coverage.found + coverage.missing);
+        doctor_warn(subject, search_advice(doctor->arena, &key->field),
+                    "%s was not found in %" PRId64 " of %" PRId64 " letters", key->field.text,
+                    coverage.missing, coverage.found + coverage.missing);
     else if (coverage.found > 0)
         doctor_ok(subject, "%s was found in all %" PRId64 " letters", key->field.text,
                   coverage.found);

@@ -110,13 +110,13 @@ static bool choose_origins(Db *db, const Query *query, Arena *arena, Choices *or
     return true;
 }
 
-/* Empty values are not indexed. */
+/* Empty values are not indexed, and a hash cannot answer a pattern or a comparison. */
 static bool can_look_up(const Term *term)
 {
     for (size_t i = 0; term && i < term->value_count; i++)
         if (term->values[i].text.len == 0)
             return false;
-    return term != NULL;
+    return term && term_is_plain(term);
 }
 
 static bool choose_lookup(Db *db, const Query *query, Narrowing *narrowing, Error *err)

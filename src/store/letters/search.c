@@ -211,3 +211,14 @@ bool search_archived_months(Db *db, const Query *query, Arena *arena, const char
     }
     return true;
 }
+
+bool search_brokers(Db *db, Arena *arena, TextList *names, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_brokers_list, DB_NO_VALUES, &rows, err))
+        return false;
+    *names = (TextList){0};
+    while (rows_next(rows))
+        ARENA_APPEND(arena, names->items, names->count, rows_text(rows, arena));
+    return true;
+}

@@ -1,5 +1,6 @@
 /* store/letters/search.h: finding letters, a bounded step at a time. */
 #pragma once
+#include "base/lists.h"
 #include "letter/query/query.h"
 #include "store/store.h"
 
@@ -31,3 +32,5 @@ MUST_USE bool search_step(Db *db, Search *search, size_t limit, size_t byte_limi
 /* The months, as YYYY-MM, with archived letters that the query might match. */
 MUST_USE bool search_archived_months(Db *db, const Query *query, Arena *arena, const char ***months,
                                      size_t *count, Error *err);
+/* The brokers that the store has had letters from, sorted. */
+MUST_USE bool search_brokers(Db *db, Arena *arena, TextList *names, Error *err);

@@ -25,6 +25,7 @@ static bool read_contenders(Reader *reader, Rule *const *rules, size_t count,
         Contender *contender = &(*out)[i];
         if (!arrival_query_parse(reader->arena, rule->match, &reader->config->keys,
                                  &contender->query, err) ||
+            !reader_check_query(reader, contender->query, err) ||
             (rule->max_age &&
              !span_read("max_age", rule->max_age, &contender->send.max_age_us, err)))
             return error_wrap(err, "rules[%zu]", i);

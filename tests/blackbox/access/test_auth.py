@@ -192,6 +192,7 @@ def test_a_viewer_sees_metadata_and_no_content(server, viewer, letter):
     "term",
     [
         *("hush", '"card of"', "-hush", "body:h", "BODY./order:h", "has:body./order"),
+        *("mentions:h", "body./n:>5", "header.hush:~h*"),
         *("header.hush:h", "-has:header.hush", "label.customer:h", "key.order:h"),
         *("message-id:h", "correlation-id:h", f"trace:{'a' * 32}"),
     ],

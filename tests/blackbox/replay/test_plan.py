@@ -232,7 +232,7 @@ def test_a_letter_of_unknown_origin_needs_a_target(server, amqp, drained):
         (["--to", ""], "--to is empty"),
         (["--max-deaths", "101"], "from 0 to 100"),
         (["--include", "all"], "--include takes"),
-        (["--once-per", "key.colour"], 'no key named "colour"'),
+        (["--once-per", "key.colour"], "once_per: unknown key"),
         (["--once-per", "header.Misspelt"], "none of the letters has header.Misspelt"),
         (["--fixer", "none"], 'no fixer named "none"'),
         (["--set-header", "x-dlo-replay=1"], "dlo's own header"),

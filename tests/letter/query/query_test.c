@@ -4,6 +4,7 @@
 #include "letter/query/query.h"
 #include "support/manual.h"
 #include "support/quoting.h"
+#include "support/short_letter.h"
 #include "support/test.h"
 
 #include <string.h>
@@ -122,7 +123,7 @@ static void ids_match_whole_in_either_case(void **state)
           "id:" JOB_ID "," LETTER_ID, "job:" JOB_ID, "cause:9F2C41D07A6B8E35",
           "trace:4BF92F3577B34DA6A3CE929D0E0E4736", "message-id:ID:host-1:7", "correlation-id:c-1");
     MISSES(letter, "id:" JOB_ID, "job:" LETTER_ID, "cause:9f2c41d07a6b8e36", "trace:4bf9",
-           "message-id:id:host-1:7", "message-id:ID*", "correlation-id:c");
+           "message-id:id:host-1:7", "message-id:\"ID*\"", "correlation-id:c");
 }
 
 static void origin_and_failure_match_whole_or_by_pattern(void **state)
@@ -132,7 +133,7 @@ static void origin_and_failure_match_whole_or_by_pattern(void **state)
           "queue:order.*", "queue:\"* q*\"", "queue:*", "type:*.SocketException", "code:E42",
           "label.version:2.4.1");
     MISSES(letter, "broker:Rabbit", "queue:order", "queue:\"\"", "type:SocketException",
-           "type:OrderPlaced", "code:E4", "label.version:2.*", "label.Version:2.4.1",
+           "type:OrderPlaced", "code:E4", "label.version:\"2.*\"", "label.Version:2.4.1",
            "label.other:\"\"");
 }
 
@@ -192,7 +193,7 @@ static void words_are_found_in_the_type_and_the_text(void **state)
     Letter *letter = sample_letter(*state);
     FINDS(letter, "TIMEOUT", "socketexc", "\"Error: timeout\"", "“error: timeout,”", "can't",
           "refused,timeout", "\"c:\\temp\"");
-    MISSES(letter, "gateway", "\"timeout error\"", "\"exceptionerror\"", "time*", "\"AND\"",
+    MISSES(letter, "gateway", "\"timeout error\"", "\"exceptionerror\"", "\"time*\"", "\"AND\"",
            "\"queue:order.*\"");
 }
 
@@ -274,6 +275,257 @@ static void typed_headers_match_as_they_are_shown(void **state)
            "has:header.inner", "header.inner:0");
 }
 
+static void a_numeric_header_equals_any_spelling_of_its_number(void **state)
+{
+    Letter *letter = sample_letter(*state);
+    Decimal *price = PROTO_NEW(*state, decimal);
+    price->digits = 1990;
+    price->scale = 2;
+    add_header(*state, letter, "price", HEADER__VALUE_DECIMAL)->decimal = price;
+    add_header(*state, letter, "n", HEADER__VALUE_INT32)->int32 = 1000;
+    add_header(*state, letter, "nan", HEADER__VALUE_DOUBLE_BITS)->double_bits = 0x7ffULL << 52 | 1;
+    add_header(*state, letter, "build", HEADER__VALUE_TEXT)->text = BYTES("2.10");
+    FINDS(letter, "header.price:19.9", "header.price:19.90", "header.n:1e3", "header.nan:nan",
+          "header.build:=2.1");
+    MISSES(letter, "header.price:19", "header.n:abc", "header.nan:null", "header.nan:>0",
+           "header.nan:<=0", "header.build:2.1");
+}
+
+/* The body's `price`, the header `tag` and the label `version` are all the JSON string `text`. */
+static Letter *letter_with_fields(Arena *arena, const char *text)
+{
+    Letter *letter =
+        letter_with_body(arena, bytes_of_string(arena_printf(arena, "{\"price\":\"%s\"}", text)));
+    add_header(arena, letter, "tag", HEADER__VALUE_BYTES)->bytes = bytes_of_string(text);
+    letter->labels[0]->value = (char *)text;
+    return letter;
+}
+
+static void every_kind_of_field_takes_every_operator(void **state)
+{
+    static const char *const fields[] = {"body./price", "header.tag", "label.version",
+                                         "key.price",   "key.tag",    "key.version"};
+    static const struct {
+        const char *held;
+        const char *value;
+        bool matches;
+    } rows[] = {
+        {"500", ">500", false},
+        {"500", ">=500", true},
+        {"500", "<500", false},
+        {"500.01", ">500", true},
+        {"90", ">500", false},
+        {"1e3", ">500", true},
+        {"999", ">=1e3", false},
+        {"19.9", "<=19.90", true},
+        {"19.90", "=19.9", true},
+        {"19.90", "19.9", false},
+        {"10", "10..20", true},
+        {"20.0", "10..20", true},
+        {"20.01", "10..20", false},
+        {"-3", "-5..-1", true},
+        {"-0", "0..0", true},
+        {"+007", "=7", true},
+        {"007", "7", false},
+        {".5", "0.4..0.6", true},
+        {"5", "<1,>4", true},
+        {"500", "1..9,500", true},
+        {"500", "<10,=500", true},
+        {"", "<5", false},
+        {"abc", "<5", false},
+        {"6 EUR", ">5", false},
+        {"2.4.1", ">2", false},
+        {"2.4.1", "~2.4.*", true},
+        {"12.4.1", "~2.4.*", false},
+        {"2x4x1", "~2.4.*", false},
+        {"ACME", "~acme", true},
+        {"acme inc", "~acme", false},
+        {"Straße", "~*SS*", true},
+        {"Ann Lee", "~\"a* l*\"", true},
+        {"", "~*", true},
+        {"2.4.1", "\"2.4.*\"", false},
+        {"2.4.*", "\"2.4.*\"", true},
+        {"6", "\">5\"", false},
+        {">5", "\">5\"", true},
+        {"1..5", "\"1..5\"", true},
+        {"~a", "\"~a\"", true},
+        {"a>5", "a>5", true},
+        {"YQ==", "YQ==", true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        for (size_t f = 0; f < G_N_ELEMENTS(fields); f++)
+            expect(*state, letter_with_fields(*state, rows[i].held), rows[i].matches,
+                   (const char *[]){arena_printf(*state, "%s:%s", fields[f], rows[i].value), NULL});
+}
+
+static void comparisons_lose_no_digit(void **state)
+{
+    Letter *letter = letter_with_body(
+        *state, BYTES("{\"id\":730100200300400517,\"huge\":1e99999999999999999999999,"
+                      "\"tiny\":1e-99999999999999999999999,\"zero\":0e99999999999999999999999,"
+                      "\"escaped\":\"\\u0036\"}"));
+    FINDS(letter, "body./id:>730100200300400516", "key.order:<730100200300400517.00000000000001",
+          "body./huge:>9e99999999999999999", "body./tiny:>0", "body./tiny:<1e-99999999999999999",
+          "body./zero:=0", "body./escaped:>5");
+    MISSES(letter, "body./id:>730100200300400517", "body./id:<=730100200300400516",
+           "body./huge:<1e400", "body./tiny:=0");
+}
+
+static void only_what_spells_a_number_is_compared(void **state)
+{
+    Letter *letter =
+        letter_with_body(*state, BYTES("{\"a\":null,\"b\":true,\"c\":[7],\"d\":1.50}"));
+    add_header(*state, letter, "n", HEADER__VALUE_INT8)->int32 = 1;
+    add_header(*state, letter, "n", HEADER__VALUE_INT8)->int32 = 9;
+    FINDS(letter, "body./b:~TRUE", "body./c:~*7*", "body./d:~*.50", "header.n:<2", "header.n:>8");
+    MISSES(letter, "body./a:<=0", "body./a:~*", "body./b:>0", "body./c:>0", "body./x:<1",
+           "body./x:~*", "header.n:2..8", "header.x:~*", "label.x:~*");
+}
+
+static void names_and_ids_take_patterns_and_a_code_is_compared(void **state)
+{
+    Letter *letter = sample_letter(*state);
+    letter->failure->code = BYTES("503");
+    FINDS(letter, "queue:~ORDER.*", "broker:~Rabbit", "type:~*socket*", "message-id:~id:*",
+          "correlation-id:~C-*", "code:>=500", "code:500..599", "code:5*");
+    MISSES(letter, "queue:~order", "consumer:~a*", "code:<500", "message-id:<1@host>", "status=500",
+           "<init>", "a->b", "wait...", "body:<a>500");
+}
+
+static void mentions_looks_everywhere_that_a_sender_writes(void **state)
+{
+    static const char *const places[] = {"id",   "correlation", "key",         "body",
+                                         "type", "error",       "routing-key", "h.to"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        Letter *letter =
+            short_letter(*state, arena_printf(*state, "%s=<Änn@Example.com>", places[i]));
+        FINDS(letter, "mentions:änn@example.COM", "mentions:bob,ÄNN");
+        MISSES(letter, "mentions:ann@example.com");
+    }
+    Letter *letter = sample_letter(*state);
+    letter->reported_message = short_letter(*state, "body=reported")->message;
+    add_header(*state, letter, "customer", HEADER__VALUE_INT64)->int64 = 730100200;
+    Death *death = PROTO_NEW(*state, death);
+    ARENA_APPEND(*state, death->routing_keys, death->n_routing_keys, BYTES("user.bob"));
+    ARENA_APPEND(*state, letter->deaths, letter->n_deaths, death);
+    FINDS(letter, "mentions:reported", "mentions:730100200", "mentions:customer", "mentions:2.4.1",
+          "mentions:gateway", "mentions:e42", "mentions:4BF92F", "mentions:user.bob");
+    MISSES(letter, "mentions:rabbit", "mentions:019a4912", "mentions:version2");
+    MISSES(letter_new(*state), "mentions:a");
+}
+
+static void mentions_sees_through_json_escapes(void **state)
+{
+    const Bytes bodies[] = {
+        BYTES("{\"to\":\"\\u00c4nn\\u0040a\\/b \\ud83d\\ude00\"}"),
+        BYTES("{\"cut short\":\"\\u00C4nn@a\\/b \\ud83d\\ude00\\ud83d\\ude0"),
+        BYTES("{\"envelope\":\"{\\\"to\\\":\\\"\\\\u00c4nn@a\\\\/b 😀\\\"}\"}"),
+        BYTES("\xff\0\\x \\u12 Änn@a\\/b 😀\\"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
+        FINDS(letter_with_body(*state, bodies[i]), "mentions:\"änn@A/B 😀\"");
+        MISSES(letter_with_body(*state, bodies[i]), "mentions:änn@a/c");
+    }
+}
+
+static void what_only_looks_like_an_operator_is_refused(void **state)
+{
+    static const char *const terms[] = {"body./a:>abc",
+                                        "body./a:=>5",
+                                        "body./a:=<5",
+                                        "body./a:==5",
+                                        "body./a:<>5",
+                                        "body./a:!=5",
+                                        "body./a:!5",
+                                        "body./a:≥5",
+                                        "body./a:＞5",
+                                        "body./a:>",
+                                        "body./a:>\"5\"",
+                                        "body./a:>5€",
+                                        "body./a:>2026-11-01",
+                                        "body./a:>0x10",
+                                        "body./a:>1e",
+                                        "body./a:>inf",
+                                        "body./a:>1,000",
+                                        "body./a:<=19,90",
+                                        "body./a:1..2,000",
+                                        "body./a:10..",
+                                        "body./a:..10",
+                                        "body./a:a..z",
+                                        "body./a:1...5",
+                                        "body./a:1..2..3",
+                                        "body./a:>1..5",
+                                        "body./a:10..*",
+                                        "body./a:[1",
+                                        "body./a:[1..5]",
+                                        "body./a:(a,b)",
+                                        "body./a:'a'",
+                                        "body./a:*",
+                                        "body./a:a,b*",
+                                        "body./a:~",
+                                        "body./a:~^a.*",
+                                        "body./a:=~a",
+                                        "body./a:～a",
+                                        "body./a>500",
+                                        "body./a=5",
+                                        "body./a~b",
+                                        "body./a",
+                                        "header.a",
+                                        "header.url=http://a",
+                                        "body./items/*/price:5",
+                                        "has:header.x-*",
+                                        "has:body./a>5",
+                                        "has:body./a:>5",
+                                        "queue=orders",
+                                        "queue!=orders",
+                                        "replays>2",
+                                        "queue:=orders",
+                                        "queue:!orders",
+                                        "queue:>5",
+                                        "queue:(a,b)",
+                                        "queue:'a'",
+                                        "code:>abc",
+                                        "message-id:a*",
+                                        "message-id:1..5",
+                                        "trace:4bf9*",
+                                        "trace:~4bf9",
+                                        "body:a*",
+                                        "body:>500",
+                                        "mentions:*@example.com",
+                                        "mentions:~ann",
+                                        "time*",
+                                        "*",
+                                        "~\"a:b\"",
+                                        "!timeout",
+                                        ">",
+                                        "=",
+                                        ">500",
+                                        "=>5",
+                                        "amount>500",
+                                        "amount!=5",
+                                        "1..5",
+                                        "&&",
+                                        "||"};
+    for (size_t i = 0; i < G_N_ELEMENTS(terms); i++) {
+        refusal(*state, terms[i]);
+        refusal(*state, arena_printf(*state, "-%s", terms[i]));
+    }
+}
+
+static void a_recorded_query_still_reads_as_it_did(void **state)
+{
+    Letter *letter = letter_with_fields(*state, "2.4.*");
+    letter->failure->text = BYTES("queue=orders");
+    add_header(*state, letter, "a=b", HEADER__VALUE_TEXT)->text = BYTES("<ann@example.com>");
+    const char *text = "header.tag:2.4.* queue=orders header.a=b:<ann@example.com> -label.a:5..1";
+    Query *query = NULL;
+    Error err;
+
+    assert_ok(query_parse_recorded(*state, text, NULL, NOW_US, &query, &err));
+
+    assert_true(query->term_count == 4 && query_matches(query, letter));
+}
+
 static void a_letter_with_nothing_in_it_is_safe(void **state)
 {
     Letter *letter = letter_new(*state);
@@ -329,6 +581,17 @@ static void a_mistake_is_pointed_at(void **state)
         {"key.ordre:7", "unknown key; did you mean \"order\"?"},
         {"has:tenant", "write header.NAME, label.NAME or body./json/pointer"},
         {"header.:a", "write header.NAME, label.NAME or body./json/pointer"},
+        {"has:heder.tenant", "unknown field; did you mean \"header.tenant\"?"},
+        {"-header.build:1,2.4.*",
+         "* needs a ~; write -header.build:1,~2.4.* for a pattern, or write "
+         "-header.build:1,\"2.4.*\" for exactly that text"},
+        {"label.a:>b",
+         "compare with a number, as in >500, >=500, <500, <=19.90, =500 or 10..20, or "
+         "write label.a:\">b\" for exactly that text"},
+        {"label.a:20..10", "the range is empty; write the smaller number first"},
+        {"label.a:>1e100000000000000000", "an exponent has at most 17 digits"},
+        {"label.a:", "a value must follow the colon, without a space; in a shell, put a query with "
+                     "< or > in single quotes"},
         {"body.id:7", "a JSON pointer starts with /, as in /order/id"},
         {"queue:\"a\\x00\"", "this term's value must be UTF-8 without NUL"},
         {"header.\"\\x00\":1", "a name must be UTF-8 without NUL"},
@@ -356,7 +619,8 @@ static Bytes jumble(Arena *arena, GRand *random)
                             BYTES("\0"),   BYTES("\xff"),     BYTES("\n"),      BYTES("\u3000"),
                             BYTES("x41"),  BYTES("OR"),       BYTES("header."), BYTES("body./"),
                             BYTES("has:"), BYTES("replays:"), BYTES("since:"),  BYTES("key.tag"),
-                            BYTES(">"),    BYTES("7"),        BYTES("~"),       BYTES("：")};
+                            BYTES(">"),    BYTES("7"),        BYTES("~"),       BYTES("："),
+                            BYTES("*"),    BYTES(".."),       BYTES("="),       BYTES("mentions:")};
     g_autoptr(GByteArray) text = g_byte_array_new();
     for (int left = g_rand_int_range(random, 1, 7); left > 0; left--) {
         Bytes piece = pieces[g_rand_int(random) % G_N_ELEMENTS(pieces)];
@@ -373,9 +637,10 @@ static void any_value_survives_quoting(void **state)
     for (int round = 0; round < 2000; round++) {
         Bytes value = jumble(*state, random);
         const char *quoted = query_quote(*state, value);
-        Query *query = parse(*state, arena_printf(*state, "body:%s %s", quoted, quoted));
+        Query *query = parse(*state, arena_printf(*state, "header.a:%s %s", quoted, quoted));
         assert_int_equal(query->term_count, 2);
         assert_int_equal(query->terms[0].value_count, 1);
+        assert_true(term_is_plain(query->terms));
         assert_bytes(query->terms[0].values[0].text, value);
         assert_true(query->terms[1].kind == TERM_TEXT && !query->terms[1].negated);
     }
@@ -404,8 +669,9 @@ static void the_manual_is_true(void **state)
     for (const char **block = manual_blocks(*state, page, "query"); *block; block++)
         for (const char **line = manual_find(*state, *block, "^(.+)$"); *line; line++)
             parse(*state, *line);
-    const char *error = manual_blocks(*state, page, "text")[0];
-    assert_string_equal(refusal(*state, "state:open qeue:orders"), error);
+    const char **errors = manual_blocks(*state, page, "text");
+    assert_string_equal(refusal(*state, "state:open qeue:orders"), errors[0]);
+    assert_string_equal(refusal(*state, "header.build:2.4.*"), errors[1]);
     parse(*state, manual_find(*state, page, "`dlo search '(.*)'`")[0]);
 
     /* In the tables and the prose: each span of code with a colon, or that starts a row. */
@@ -436,6 +702,15 @@ int main(void)
         ARENA_TEST(json_values_match_as_they_are_typed),
         ARENA_TEST(any_of_repeated_headers_matches_and_the_last_is_the_key),
         ARENA_TEST(typed_headers_match_as_they_are_shown),
+        ARENA_TEST(a_numeric_header_equals_any_spelling_of_its_number),
+        ARENA_TEST(every_kind_of_field_takes_every_operator),
+        ARENA_TEST(comparisons_lose_no_digit),
+        ARENA_TEST(only_what_spells_a_number_is_compared),
+        ARENA_TEST(names_and_ids_take_patterns_and_a_code_is_compared),
+        ARENA_TEST(mentions_looks_everywhere_that_a_sender_writes),
+        ARENA_TEST(mentions_sees_through_json_escapes),
+        ARENA_TEST(what_only_looks_like_an_operator_is_refused),
+        ARENA_TEST(a_recorded_query_still_reads_as_it_did),
         ARENA_TEST(a_letter_with_nothing_in_it_is_safe),
         ARENA_TEST(terms_are_laid_out_for_the_store),
         ARENA_TEST(a_mistake_is_pointed_at),

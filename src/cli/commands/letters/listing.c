@@ -1,6 +1,8 @@
 /* cli/commands/letters/listing.c: limits, cursors, and the words for origins and states. */
 #include "cli/commands/letters/listing.h"
 
+#include "letter/field.h"
+
 #include <string.h>
 
 enum {
@@ -129,7 +131,14 @@ static const char *unquoted_part(const char *word)
     if (!strpbrk(word, " \t") || strchr(word, '"') ||
         CASELESS_MATCH("\\s(-\\pL|" TERM_NAME "\\S)", word))
         return NULL;
-    if (CASELESS_MATCH("^-?(body|(body|header|label|key)\\.[^\\s:]+):", word))
+    const char *name = word + (*word == '-');
+    bool is_field = field_prefix_size(name) > 0;
+    if (is_field && CASELESS_MATCH("^[^\\s:]+:~", name))
+        return strchr(word, ':') + 2;
+    /* Quotes would turn a comparison or a wildcard into text that no letter has. */
+    if (is_field && CASELESS_MATCH("^[^\\s:]+((:|\\s*)[<>=!]|:.*(\\*|\\.\\.))", name))
+        return NULL;
+    if (CASELESS_MATCH(is_field ? "^[^\\s:]+:" : "^(body|mentions):", name))
         return strchr(word, ':') + 1;
     if (CASELESS_MATCH("^" TERM_NAME "\\S", word))
         return NULL;

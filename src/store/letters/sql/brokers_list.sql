@@ -1,0 +1,1 @@
+SELECT DISTINCT broker FROM origin WHERE broker <> '' ORDER BY broker;
