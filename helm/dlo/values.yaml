@@ -13,7 +13,9 @@ database:
 # dlo's config file; see docs/reference/config.md. It goes into a ConfigMap,
 # so write passwords as ${NAME}.
 # It must have `tokens`, unless it sets `allow_anonymous`.
-config: {}
+# Give it as keys and values, with quotes around any text that looks like a number or a switch.
+# Or give it as text, which Helm leaves as it is: `config: |`, or --set-file config=dlo.yaml.
+config:
 
 # Secrets whose keys become variables, for ${NAME} in the config and for AWS_*.
 existingSecrets: []
@@ -43,7 +45,10 @@ resources:
 probes: http
 
 # Migrates in a Job before an upgrade, so that a failure leaves the running pods alone.
+# The Job has the pods' config, variables, Secrets and service account.
 migrateOnUpgrade: true
+# It does not get podAnnotations, because a sidecar that they ask for could keep it from ending.
+migrationPodAnnotations: {}
 
 service:
   type: ClusterIP

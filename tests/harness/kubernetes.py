@@ -57,6 +57,12 @@ def _write_credentials(folder: Path, port: int, ca: Path) -> None:
 
 
 @pytest.fixture(scope="module")
+def no_cluster(tmp_path_factory: pytest.TempPathFactory) -> Cluster:
+    """For `helm template`, which needs no server."""
+    return Cluster(conda_environment(*PACKAGES) / "bin", tmp_path_factory.mktemp("helm"))
+
+
+@pytest.fixture(scope="module")
 def cluster(
     tmp_path_factory: pytest.TempPathFactory, certificates: Certificates
 ) -> Iterator[Cluster]:

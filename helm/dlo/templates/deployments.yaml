@@ -26,7 +26,6 @@ spec:
         {{- with $.Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "dlo.pod" $ | nindent 6 }}
-      serviceAccountName: {{ include "dlo.name" $ }}
       # Time for a blocked broker to answer a replay, so that nothing has to be sent again.
       terminationGracePeriodSeconds: 60
       topologySpreadConstraints:
@@ -40,23 +39,6 @@ spec:
       containers:
         - {{- include "dlo.container" $ | nindent 10 }}
           args: [serve, --config, /etc/dlo/config/dlo.yaml, --roles, {{ join "," $deployment.roles | quote }}]
-          env:
-            - {{- include "dlo.databaseVariable" $ | nindent 14 }}
-            - {name: DLO_GRPC, value: "0.0.0.0:7410"}
-            - {name: DLO_HTTP, value: "0.0.0.0:7411"}
-            {{- if $.Values.tls.existingSecret }}
-            - {name: DLO_TLS_CERT_FILE, value: /etc/dlo/tls/tls.crt}
-            - {name: DLO_TLS_KEY_FILE, value: /etc/dlo/tls/tls.key}
-            {{- end }}
-            {{- if $.Values.tls.clientCertificates }}
-            {{- $_ := required "tls.clientCertificates needs tls.existingSecret" $.Values.tls.existingSecret }}
-            - {name: DLO_TLS_CLIENT_CA_FILE, value: /etc/dlo/tls/ca.crt}
-            {{- end }}
-            {{- with $.Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
-          envFrom:
-            {{- range $.Values.existingSecrets }}
-            - secretRef: {name: {{ quote . }}}
-            {{- end }}
           ports:
             - {name: grpc, containerPort: 7410}
             - {name: http, containerPort: 7411}
@@ -73,22 +55,5 @@ spec:
             preStop:
               exec: {command: [sleep, "5"]}
           resources: {{- toYaml ($deployment.resources | default $.Values.resources) | nindent 12 }}
-          volumeMounts:
-            - {name: config, mountPath: /etc/dlo/config, readOnly: true}
-            - {name: spool, mountPath: /tmp}
-            {{- if $.Values.tls.existingSecret }}
-            - {name: tls, mountPath: /etc/dlo/tls, readOnly: true}
-            {{- end }}
-            {{- range $index, $secret := $.Values.mountedSecrets }}
-            - {name: secret-{{ $index }}, mountPath: /etc/dlo/secrets/{{ $secret }}, readOnly: true}
-            {{- end }}
-      volumes:
-        - {name: config, configMap: {name: {{ include "dlo.name" $ }}}}
-        - {name: spool, emptyDir: {}}
-        {{- with $.Values.tls.existingSecret }}
-        - {name: tls, secret: {secretName: {{ quote . }}, defaultMode: 0440}}
-        {{- end }}
-        {{- range $index, $secret := $.Values.mountedSecrets }}
-        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $secret }}, defaultMode: 0440}}
-        {{- end }}
+      {{- include "dlo.volumes" (list $ (include "dlo.name" $)) | nindent 6 }}
 {{- end }}

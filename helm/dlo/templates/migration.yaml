@@ -13,22 +13,13 @@ spec:
   template:
     metadata:
       labels: {{- include "dlo.labels" . | nindent 8 }}
+      annotations: {{- toYaml .Values.migrationPodAnnotations | nindent 8 }}
     spec:
       {{- include "dlo.pod" . | nindent 6 }}
       restartPolicy: Never
       containers:
         - {{- include "dlo.container" . | nindent 10 }}
-          args: [migrate]
-          env:
-            - {{- include "dlo.databaseVariable" . | nindent 14 }}
+          args: [migrate, --config, /etc/dlo/config/dlo.yaml]
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          # The database's URL may name a certificate among these.
-          volumeMounts:
-            {{- range $index, $secret := .Values.mountedSecrets }}
-            - {name: secret-{{ $index }}, mountPath: /etc/dlo/secrets/{{ $secret }}, readOnly: true}
-            {{- end }}
-      volumes:
-        {{- range $index, $secret := .Values.mountedSecrets }}
-        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $secret }}, defaultMode: 0440}}
-        {{- end }}
+      {{- include "dlo.volumes" (list . (printf "%s-migrate" (include "dlo.name" .))) | nindent 6 }}
 {{- end }}

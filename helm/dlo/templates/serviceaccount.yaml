@@ -1,4 +1,4 @@
-# It has no rights in the cluster. It is there to carry a cloud identity, for the archive's bucket.
+# It has no rights in the cluster. It is there to carry a cloud identity, such as for the archive.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

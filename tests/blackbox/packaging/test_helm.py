@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness.letters import report_all, report_request
 from harness.server import run_dlo
 from harness.web import connect, fetch
 
@@ -79,7 +80,8 @@ class Release:
     def helm(self, command, *arguments, values=None):
         chart = [] if values is None else [CHART, "--values=-"]
         words = [command, "dlo", *chart, *arguments, "--namespace", self.namespace]
-        done = self.cluster.run("helm", *words, input=json.dumps(values))
+        text = values if isinstance(values, str) else json.dumps(values)
+        done = self.cluster.run("helm", *words, input=text)
         assert "PodSecurity" not in done.stderr
         return done.stdout
 
@@ -93,6 +95,14 @@ class Release:
     def secret(self, name):
         data = self.get("secret", name)["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+    def start_upgrade(self, values):
+        """Applies only the hooks, as Helm does first, and gives the migration's pod."""
+        rendered = yaml.safe_load_all(self.helm("template", values=values))
+        for each in rendered:
+            if "helm.sh/hook" in (each["metadata"].get("annotations") or {}):
+                assert "PodSecurity" not in self.cluster.apply(each, "-n", self.namespace).stderr
+        return self.get("job", "dlo-migrate")["spec"]["template"]["spec"]
 
     def as_the_kubelet_would(self, pod, root):
         """The container's arguments and variables, with its volumes laid out under `root`."""
@@ -171,12 +181,6 @@ def test_the_program_runs_as_the_chart_starts_it(
     release.add_secret("extra", {"shop": "header.shop\n"})
     release.helm("install", values=MOST)
 
-    job = yaml.safe_load(release.helm("template", "-s", "templates/migration.yaml", values=MOST))
-    assert "PodSecurity" not in release.cluster.apply(job, "-n", release.namespace).stderr
-    arguments, env = release.as_the_kubelet_would(job["spec"]["template"]["spec"], tmp_path)
-    run_dlo(*arguments, env=env)
-    assert database.sql("SELECT count(*) FROM letter") == [(0,)]
-
     pod = release.get("deploy", "dlo-main")["spec"]["template"]["spec"]
     (command, *arguments), env = release.as_the_kubelet_would(pod, tmp_path)
     assert command == "serve"
@@ -198,6 +202,64 @@ def test_the_program_runs_as_the_chart_starts_it(
     assert found["keys"] == {"order": "7", "shop": "north"}
 
 
+@pytest.mark.parametrize("source", ["extraEnv", "existingSecrets", "mountedSecrets"])
+def test_the_migration_logs_in_as_the_new_pods_will(release, database, tmp_path, source):
+    url = database.url.replace(f":{database.password}", "")
+    release.add_secret("database", {"url": url})
+    release.add_secret("login", {"PGPASSWORD": database.password})
+    # Without the new config, which has the archive's URL, this variable would stop dlo.
+    release.add_secret("archive", {"DLO_ARCHIVE_AFTER": "7d"})
+    service = f"[dlo]\npassword={database.password}\n"
+    release.add_secret("service", {"pg_service.conf": service})
+    release.helm("install", values=LEAST)
+    values = LEAST | {
+        "config": LEAST["config"] | {"archive": {"url": tmp_path.as_uri()}},
+        "existingSecrets": ["archive"],
+    }
+    if source == "extraEnv":
+        values["extraEnv"] = [{"name": "PGPASSWORD", "value": database.password}]
+    elif source == "existingSecrets":
+        values["existingSecrets"].append("login")
+    else:
+        variables = {"PGSERVICE": "dlo", "PGSYSCONFDIR": "/etc/dlo/secrets/service"}
+        values["extraEnv"] = [{"name": name, "value": value} for name, value in variables.items()]
+        values["mountedSecrets"] = ["service"]
+
+    pod = release.start_upgrade(values)
+    arguments, env = release.as_the_kubelet_would(pod, tmp_path)
+    run_dlo(*arguments, env=env)
+
+    assert database.sql("SELECT count(*) FROM letter") == [(0,)]
+    servers = release.get("deploy", "dlo-main")["spec"]["template"]["spec"]
+    assert pod["serviceAccountName"] == servers["serviceAccountName"] == "dlo"
+
+
+@pytest.mark.parametrize("style", ["", "|"], ids=["a map", "text"])
+def test_the_manuals_alert_starts_dlo_and_tells(
+    release, database, start_dlo, endpoint, tmp_path, style
+):
+    values = f"""
+database: {{existingSecret: database}}
+config: {style}
+  allow_anonymous: yes
+  notifiers:
+    chat: {{type: webhook, url: "{endpoint.url}"}}
+  alerts:
+    - {{name: new-bugs, on: new_cause, notify: [chat]}}
+    - {{name: backlog, on: backlog, above: 1, wait: 0s, notify: [chat]}}
+"""
+    release.add_secret("database", {"url": database.url})
+    notes = release.helm("install", values=values)
+    assert ("config.alerts[1].above: 1\n" in notes) == (style == "")
+    pod = release.get("deploy", "dlo-main")["spec"]["template"]["spec"]
+    (_, *arguments), env = release.as_the_kubelet_would(pod, tmp_path)
+    dlo = start_dlo(database=None, arguments=arguments, env=env)
+
+    report_all(dlo, [report_request("orders")] * 2)
+
+    assert endpoint.wait_for(alert="backlog")[0]["count"] == 2
+
+
 @pytest.mark.parametrize(
     ("values", "complaint"),
     [
@@ -205,6 +267,7 @@ def test_the_program_runs_as_the_chart_starts_it(
         (LEAST | {"config": {}}, "config.tokens is empty"),
         (LEAST | {"replicaCount": 3}, "replicaCount"),
         (LEAST | {"deployments": {"main": {"roles": ["apy"]}}}, "roles"),
+        (LEAST | {"extraEnv": [{"name": "PGPASSWORD", "value": 5349}]}, "extraEnv"),
         (MOST | {"probes": "grpc"}, "cannot use TLS"),
     ],
 )
