@@ -104,6 +104,12 @@ class Proxy:
         """Once: delivers the next request holding these bytes, and hangs up instead of replying."""
         self._trigger = request
 
+    def add_reply(self, reply: bytes) -> None:
+        """Sends these bytes to every client, as if from the server. Use it on quiet connections."""
+        with self._lock:
+            for link in self._links:
+                link.client.sendall(reply)
+
     def restore(self) -> None:
         """Forwards again. Connections that lost replies are closed."""
         with self._lock:

@@ -130,6 +130,30 @@ static void take_facts(RabbitReceiver *self, const amqp_queue_declare_ok_t *answ
     self->next_ask_us = clock_steady_us() + ASK_INTERVAL_US;
 }
 
+/* A cancel carries no reason, so this looks for the queue. It asks on a new connection, because on
+ * the old one an answer from before the cancel may still be on its way. */
+static bool explain_cancel(const RabbitReceiver *self, Error *err)
+{
+    const char *queue = self->drain->from;
+    Link *link = NULL;
+    QueueFacts facts;
+    bool asked = link_open(&self->settings, "dlo drain check", 0, &link, err) &&
+                 link_find_queue(link, bytes_of_string(queue), &facts, err);
+    bool is_down = asked && link_found_queue_down(link);
+    link_close(link);
+    if (!asked)
+        return error_wrap(err, "RabbitMQ ended the subscription");
+    if (is_down)
+        return error_set(err, ERROR_UNAVAILABLE, "the queue or its node has failed");
+    if (facts.exists == FACT_NO)
+        return error_set(err, ERROR_UNAVAILABLE, "the queue was deleted");
+    return error_set(err, ERROR_UNAVAILABLE,
+                     "RabbitMQ ended the subscription%s. Since 4.3 it does that when a message "
+                     "stays unacknowledged for longer than its consumer timeout, as when the store "
+                     "is down; such messages are delivered again",
+                     facts.exists == FACT_YES ? ", and the queue is still there" : "");
+}
+
 static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
 {
     if (frame->frame_type == AMQP_FRAME_HEADER || frame->frame_type == AMQP_FRAME_BODY)
@@ -145,7 +169,7 @@ static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *e
         take_facts(self, frame->payload.method.decoded);
         return true;
     case AMQP_BASIC_CANCEL_METHOD:
-        return error_set(err, ERROR_UNAVAILABLE, "the queue was deleted, or its node has failed");
+        return explain_cancel(self, err);
     case AMQP_CHANNEL_CLOSE_METHOD:
         take_facts(self, NULL);
         return frame->channel != CHANNEL_MAIN ||

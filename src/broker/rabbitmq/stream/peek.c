@@ -126,7 +126,7 @@ static bool await_delivery(Link *link, int64_t wait_us, Delivery **delivery, Err
         if (!link->channel_is_open[CHANNEL_SPARE])
             return refused(link, err);
         if (frame_method(&frame) == AMQP_BASIC_CANCEL_METHOD)
-            return error_set(err, ERROR_CONFLICT, "the stream was deleted");
+            return error_set(err, ERROR_CONFLICT, "the stream was deleted, or its node has failed");
         if (frame_method(&frame) == AMQP_BASIC_DELIVER_METHOD && !*delivery)
             *delivery = delivery_begin("", "", frame.payload.method.decoded);
         else if (*delivery && frame.channel == CHANNEL_SPARE &&

@@ -2,6 +2,7 @@
 
 import time
 
+import pika
 import pytest
 
 from harness.amqp import Amqp
@@ -47,10 +48,28 @@ def test_a_queue_may_be_deleted_and_come_back(start_dlo, amqp, dead):
 
     amqp.channel.queue_delete(dead)
     await_drain(dlo, f"vhost / has no queue {dead}", state=pb.DRAIN_STATE_DOWN)
+    assert "the queue was deleted" in dlo.logs()
     assert not amqp.exists(dead)
     amqp.send(amqp.queue("dead"))
 
     await_letters(dlo, 1)
+
+
+def test_a_consumer_timeout_is_not_called_a_deletion(start_dlo, amqp, proxy_to):
+    """The proxy adds the basic.cancel with which RabbitMQ 4.3 signals the timeout."""
+    dead, proxy = amqp.queue("dead", queue_type="quorum"), proxy_to(amqp.node.port)
+    dlo = start_dlo(rabbit_config(amqp.node.url(port=proxy.port), [dead]))
+    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+
+    with locked(dlo.database, "dedupe"):
+        amqp.send(dead, message_id="m-1")
+        await_blocked_write(dlo.database)
+        proxy.add_reply(pika.frame.Method(1, pika.spec.Basic.Cancel("tag", nowait=True)).marshal())
+
+    await_drain(dlo, "consumer timeout", state=pb.DRAIN_STATE_RUNNING, backlog=0)
+    assert "the queue is still there" in dlo.logs()
+    assert "deleted" not in dlo.logs()
+    assert [letter.message.id for letter in search(dlo)] == ["m-1"]
 
 
 @pytest.mark.parametrize("queue_type", ["classic", "quorum"])
