@@ -31,6 +31,7 @@ bool span_of_death(Arena *arena, const Letter *letter, Id id, const char *cause_
         .start_us = failure->time ? MIN(timestamp_to_us(failure->time), received_us) : received_us,
         .end_us = received_us,
         .failed = true,
+        .sampled_by_sender = context.sampled,
         .attributes = {
             {"messaging.destination.name", letter->origin->queue},
             {"error.type", bytes_to_text(arena, bytes_slice(failure->type, 0, TYPE_BYTES_MAX))},
@@ -52,6 +53,7 @@ bool span_of_replay(Arena *arena, const Letter *letter, Id job, const Origin *ta
         return false;
     *out = (Span){.name = arena_printf(arena, "replay %s", target->queue),
                   .kind = SPAN_PRODUCER,
+                  .sampled_by_sender = context.sampled,
                   .attributes = {
                       {"messaging.destination.name", target->queue},
                       {"dlo.broker", target->broker},

@@ -49,7 +49,7 @@ void span_encode(GByteArray *spans, const Span *span)
     append_packed(spans, &one.base);
 }
 
-GByteArray *span_request_new(const char *service, const GByteArray *spans)
+GByteArray *span_request_new(SpanResource source, const GByteArray *spans)
 {
     g_autoptr(Arena) arena = arena_new();
     Otlp__ScopeSpans *head = PROTO_NEW(arena, otlp__scope_spans);
@@ -60,10 +60,9 @@ GByteArray *span_request_new(const char *service, const GByteArray *spans)
     g_byte_array_append(scope_spans, spans->data, spans->len);
 
     Otlp__Resource *resource = PROTO_NEW(arena, otlp__resource);
-    resource->attributes =
-        (Otlp__KeyValue *[]){attribute_new(arena, "service.name", service),
-                             attribute_new(arena, "service.version", DLO_VERSION)};
-    resource->n_attributes = 2;
+    for (size_t i = 0; i < source.count; i++)
+        ARENA_APPEND(arena, resource->attributes, resource->n_attributes,
+                     attribute_new(arena, source.attributes[i].key, source.attributes[i].value));
 
     Otlp__ExportTraceServiceRequest *request = PROTO_NEW(arena, otlp__export_trace_service_request);
     request->resource_spans = PROTO_NEW(arena, otlp__resource_spans);

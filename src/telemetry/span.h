@@ -14,6 +14,18 @@ typedef enum {
     SPAN_CONSUMER = 5,
 } SpanKind;
 
+/* Both are UTF-8. */
+typedef struct {
+    const char *key;
+    const char *value;
+} SpanAttribute;
+
+/* What makes the spans: the service's name, and the like. */
+typedef struct {
+    SpanAttribute *attributes;
+    size_t count;
+} SpanResource;
+
 typedef struct {
     uint8_t trace_id[16];
     uint8_t id[8];
@@ -23,13 +35,11 @@ typedef struct {
     int64_t start_us;
     int64_t end_us;
     bool failed;
-    struct {
-        const char *key;
-        const char *value; /* UTF-8. An empty one is left out. */
-    } attributes[SPAN_ATTRIBUTES_MAX];
+    bool sampled_by_sender;
+    SpanAttribute attributes[SPAN_ATTRIBUTES_MAX]; /* One with an empty value is left out. */
 } Span;
 
 /* Appends it as one of the `spans` of a ScopeSpans. */
 void span_encode(GByteArray *spans, const Span *span);
 /* An ExportTraceServiceRequest around such spans. */
-GByteArray *span_request_new(const char *service, const GByteArray *spans);
+GByteArray *span_request_new(SpanResource source, const GByteArray *spans);

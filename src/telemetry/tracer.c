@@ -5,16 +5,19 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "net/http_client.h"
+#include "telemetry/otel_settings.h"
 
-#include <string.h>
+#include <zlib.h>
 
 enum {
     QUEUED_BYTES_MAX = 2 << 20,
     ANSWER_BYTES_MAX = 64 << 10,
     ATTEMPTS = 3,
+    GZIP_WRAPPER = 16, /* Added to zlib's window bits. */
 };
 #define EXPORT_EVERY_US (250 * MILLISECOND_US)
-#define EXPORT_TIMEOUT_US (3 * SECOND_US)
+/* A longer timeout of exports does not hold up a stop. */
+#define STOP_PATIENCE_US (3 * SECOND_US)
 
 static const Metric spans_total = {"dlo_spans_total", METRIC_COUNTER,
                                    "Spans that the collector took, and those that were dropped.",
@@ -22,12 +25,11 @@ static const Metric spans_total = {"dlo_spans_total", METRIC_COUNTER,
 
 struct Tracer {
     Arena *arena;
-    const char *url;
-    const char *service;
-    const char **headers;
-    size_t header_count;
+    OtelSettings settings;
     Metrics *metrics;
     Signal stop;
+    Signal stopped;
+    atomic_bool gives_up;
     pthread_t thread;
 
     pthread_mutex_t mutex;
@@ -38,6 +40,8 @@ struct Tracer {
 
 void tracer_add(Tracer *tracer, const Span *span)
 {
+    if (!otel_settings_sample(&tracer->settings, span))
+        return;
     LOCK(&tracer->mutex);
     if (tracer->queued->len >= QUEUED_BYTES_MAX) {
         tracer->dropped_count++;
@@ -61,12 +65,17 @@ static GByteArray *take_queued(Tracer *tracer, size_t *count, size_t *dropped)
 static bool post_once(Tracer *tracer, HttpClient *http, Bytes body, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
+    const OtelSettings *settings = &tracer->settings;
     HttpRequest request = {.method = "POST",
-                           .url = tracer->url,
-                           .headers = tracer->headers,
+                           .url = settings->url,
+                           .headers = settings->headers,
                            .body = body,
-                           .timeout_us = EXPORT_TIMEOUT_US,
-                           .answer_bytes_max = ANSWER_BYTES_MAX};
+                           .timeout_us = settings->timeout_us,
+                           .answer_bytes_max = ANSWER_BYTES_MAX,
+                           .ca_file = settings->ca_file,
+                           .certificate_file = settings->certificate_file,
+                           .key_file = settings->key_file,
+                           .stopping = &tracer->gives_up};
     HttpAnswer answer;
     if (!http_client_send(http, &request, arena, &answer, err))
         return false;
@@ -75,9 +84,26 @@ static bool post_once(Tracer *tracer, HttpClient *http, Bytes body, Error *err)
                                                  "it answered HTTP %ld", answer.status);
 }
 
+static GByteArray *gzip_and_free(GByteArray *plain)
+{
+    z_stream stream = {.next_in = plain->data, .avail_in = plain->len};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MAX_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        g_error("no memory for zlib");
+    stream.avail_out = (uInt)deflateBound(&stream, plain->len);
+    uint8_t *packed = stream.next_out = g_malloc(stream.avail_out);
+    int status = deflate(&stream, Z_FINISH);
+    g_assert(status == Z_STREAM_END);
+    deflateEnd(&stream);
+    g_byte_array_unref(plain);
+    return g_byte_array_new_take(packed, stream.total_out);
+}
+
 static bool post(Tracer *tracer, HttpClient *http, const GByteArray *spans, Error *err)
 {
-    g_autoptr(GByteArray) body = span_request_new(tracer->service, spans);
+    g_autoptr(GByteArray) body = span_request_new(tracer->settings.resource, spans);
+    if (tracer->settings.gzip)
+        body = gzip_and_free(body);
     for (unsigned attempt = 1; !post_once(tracer, http, bytes_of(body->data, body->len), err);
          attempt++)
         if (err->code != ERROR_UNAVAILABLE || attempt == ATTEMPTS ||
@@ -107,56 +133,28 @@ static void *export_spans(void *argument)
         metrics_add(tracer->metrics, &spans_total, LABELS("dropped"),
                     (double)(sent ? dropped : dropped + count));
     }
+    signal_raise(&tracer->stopped);
     return NULL;
-}
-
-static const char *variable(char **environment, const char *name, const char *fallback)
-{
-    const char *value = g_environ_getenv(environment, name);
-    return value && *value ? value : fallback;
-}
-
-/* From "name=value,name=value", where each value is percent-encoded. */
-static void read_headers(Tracer *tracer, const char *list)
-{
-    Arena *arena = tracer->arena;
-    ARENA_APPEND(arena, tracer->headers, tracer->header_count,
-                 "Content-Type: application/x-protobuf");
-    g_auto(GStrv) pairs = g_strsplit(list, ",", -1);
-    for (size_t i = 0; pairs[i]; i++) {
-        g_auto(GStrv) pair = g_strsplit(pairs[i], "=", 2);
-        g_autofree char *value =
-            g_strv_length(pair) == 2 ? g_uri_unescape_string(g_strstrip(pair[1]), "\r\n") : NULL;
-        if (value)
-            ARENA_APPEND(arena, tracer->headers, tracer->header_count,
-                         arena_printf(arena, "%s: %s", g_strstrip(pair[0]), value));
-        else
-            log_warn("an item of OTEL_EXPORTER_OTLP_HEADERS is not name=value, and is ignored");
-    }
-    ARENA_APPEND(arena, tracer->headers, tracer->header_count, NULL);
 }
 
 Tracer *tracer_start(char **environment, Metrics *metrics)
 {
-    const char *base = variable(environment, "OTEL_EXPORTER_OTLP_ENDPOINT", NULL);
-    const char *url = variable(environment, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", NULL);
-    if (!base && !url)
+    g_autoptr(Arena) arena = arena_new();
+    OtelSettings settings = otel_settings_read(arena, environment);
+    for (size_t i = 0; i < settings.warning_count; i++)
+        log_warn("an OpenTelemetry setting is not followed", LOG_TEXT("why", settings.warnings[i]));
+    if (!settings.url)
         return NULL;
-    Arena *arena = arena_new();
     Tracer *tracer = ARENA_NEW(arena, Tracer, 1);
     *tracer = (Tracer){
-        .arena = arena,
-        .url = url ? arena_strdup(arena, url)
-                   : arena_printf(arena, "%s%sv1/traces", base,
-                                  g_str_has_suffix(base, "/") ? "" : "/"),
-        .service = bytes_to_text(
-            arena, bytes_of_string(variable(environment, "OTEL_SERVICE_NAME", "dlo"))),
+        .arena = g_steal_pointer(&arena),
+        .settings = settings,
         .metrics = metrics,
         .stop = SIGNAL_INIT,
+        .stopped = SIGNAL_INIT,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .queued = g_byte_array_new(),
     };
-    read_headers(tracer, variable(environment, "OTEL_EXPORTER_OTLP_HEADERS", ""));
     tracer->thread = thread_start("tracer", export_spans, tracer);
     return tracer;
 }
@@ -166,6 +164,8 @@ void tracer_stop(Tracer *tracer)
     if (!tracer)
         return;
     signal_raise(&tracer->stop);
+    if (!signal_wait(&tracer->stopped, STOP_PATIENCE_US))
+        atomic_store(&tracer->gives_up, true);
     pthread_join(tracer->thread, NULL);
     g_byte_array_unref(tracer->queued);
     arena_free(tracer->arena);

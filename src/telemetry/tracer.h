@@ -6,7 +6,7 @@
 
 typedef struct Tracer Tracer;
 
-/* Reads the OTEL_* variables. NULL when they name no collector. */
+/* Reads the OTEL_* variables. NULL when they name no collector, or switch spans off. */
 Tracer *tracer_start(char **environment, Metrics *metrics);
 /* Makes one last attempt to send what is queued. Accepts NULL. */
 void tracer_stop(Tracer *tracer);

@@ -1,6 +1,7 @@
 """An HTTP server that records what it is posted: a webhook, a chat service or a collector."""
 
 import json
+import ssl
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ class Post:
 class Endpoint:
     """Answers with `status` and `answer`, and only while `responsive` is set."""
 
-    def __init__(self) -> None:
+    def __init__(self, tls: ssl.SSLContext | None = None) -> None:
         self.posts: list[Post] = []
         self.status, self.answer = 200, b"ok"
         self.responsive = threading.Event()
@@ -49,7 +50,9 @@ class Endpoint:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self) -> "Endpoint":
         threading.Thread(target=self._server.serve_forever, args=[0.05]).start()

@@ -91,7 +91,7 @@ def environment(extra: Mapping[str, object] | None = None) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("DLO_", "GRPC_", "PG", "RABBITMQ_"))
+        if not name.startswith(("DLO_", "GRPC_", "OTEL_", "PG", "RABBITMQ_"))
     }
     return inherited | {name: str(value) for name, value in (extra or {}).items()}
 

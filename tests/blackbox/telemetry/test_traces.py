@@ -1,11 +1,14 @@
 """A message's trace leads to its letter, and shows its death and its replay."""
 
 import base64
+import gzip
+import ssl
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
+from harness.endpoint import Endpoint
 from harness.letters import report, report_all, report_request, search_ids
 from harness.metrics import series
 from harness.waiting import wait_until
@@ -102,3 +105,59 @@ def test_letters_are_stored_while_the_collector_hangs(start_dlo, endpoint):
     wait_until(lambda: sum(series(dlo, "dlo_spans_total", outcome="dropped")), "a timeout")
     endpoint.responsive.set()
     wait_until(lambda: sum(series(dlo, "dlo_spans_total")) == 1001, "every span to be counted")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "spans", "warning"),
+    [
+        ("OTEL_SDK_DISABLED", "true", 0, None),
+        ("OTEL_TRACES_EXPORTER", "none", 0, None),
+        ("OTEL_TRACES_SAMPLER", "always_off", 0, None),
+        ("OTEL_TRACES_SAMPLER", "parentbased_always_on", 1, None),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc", 2, "is grpc, but dlo speaks only http/protobuf"),
+    ],
+)
+def test_only_the_spans_that_are_asked_for_leave(start_dlo, endpoint, name, value, spans, warning):
+    dlo = start_dlo(env={"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint.url, name: value})
+    report(dlo, "pay", message=traced())
+    report(dlo, "pay", message=traced(text=f"00-{TRACE}-{PARENT}-00"))
+    dlo.stop()
+
+    assert len(exported(endpoint)) == spans
+    assert f"{name} {warning}" in dlo.logs() if warning else name not in dlo.logs()
+
+
+def test_a_collector_may_want_gzip_and_a_client_certificate(start_dlo, certificates):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificates.ca)
+    tls.load_cert_chain(certificates.server, certificates.server_key)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    with Endpoint(tls) as collector:
+        env = {
+            "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
+            "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+            "OTEL_EXPORTER_OTLP_CERTIFICATE": certificates.ca,
+            "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE": certificates.client,
+            "OTEL_EXPORTER_OTLP_TRACES_CLIENT_KEY": certificates.client_key,
+            "OTEL_EXPORTER_OTLP_TIMEOUT": 60_000,
+            "OTEL_RESOURCE_ATTRIBUTES": "k8s.pod.name=dlo%201",
+        }
+        report(start_dlo(env=env), "pay", message=traced())
+        wait_until(lambda: collector.posts, "the export")
+
+    (post,) = collector.posts
+    assert post.headers["Content-Encoding"] == "gzip"
+    (spans,) = ExportTraceServiceRequest.FromString(gzip.decompress(post.body)).resource_spans
+    assert attributes(spans.resource)["k8s.pod.name"] == "dlo 1"
+    assert spans.scope_spans[0].spans[0].trace_id.hex() == TRACE
+
+
+def test_an_export_without_a_timeout_does_not_keep_dlo_from_stopping(start_dlo, endpoint):
+    endpoint.responsive.clear()
+    env = {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint.url, "OTEL_EXPORTER_OTLP_TIMEOUT": 0}
+    dlo = start_dlo(env=env)
+    report(dlo, "pay", message=traced())
+    wait_until(lambda: endpoint.posts, "the export")
+
+    dlo.stop()
+
+    assert "the collector takes no spans" in dlo.logs()
