@@ -17,6 +17,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot read PostgreSQL. Letters wait on their brokers."
 
+      # A replica that is not ready gets no reports, so none of its commits need fail.
+      - alert: DloNotReady
+        expr: dlo_ready == 0 unless dlo_store_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "PostgreSQL takes no letters from {{ $labels.instance }}. dlo status says why."
+
       - alert: DloCommitsFailing
         expr: sum by (job) (rate(dlo_commit_failures_total[2m])) > 0
         for: 5m

@@ -30,6 +30,24 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: 'dlo_ready{job="dlo", instance="a"}'
+        values: 1 0 1 0x10
+      - series: 'dlo_store_up{job="dlo", instance="a"}'
+        values: 1x13
+      - series: 'dlo_ready{job="dlo", instance="b"}'
+        values: 0x13
+      - series: 'dlo_store_up{job="dlo", instance="b"}'
+        values: 0x13
+    alert_rule_test:
+      - {alertname: DloNotReady, eval_time: 4m}
+      - alertname: DloNotReady
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: dlo, instance: a}
+            exp_annotations: {summary: "PostgreSQL takes no letters from a. dlo status says why."}
+
+  - interval: 1m
+    input_series:
       - series: 'dlo_commit_failures_total{job="dlo"}'
         values: 0 1x9 2+1x20
     alert_rule_test:

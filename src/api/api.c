@@ -45,8 +45,7 @@ bool api_start(const Services *services, Api **out, Error *err)
 
     g_autoptr(Api) api = g_new0(Api, 1);
     api->auth = auth_new(config);
-    api->context = (PortContext){services, dispatcher_new(services, api->auth),
-                                 readiness_start(services->store), tls};
+    api->context = (PortContext){services, dispatcher_new(services, api->auth), tls};
     /* gRPC comes last, so that once its health check answers, both ports do. */
     if (!http_server_start(&api->context, &http, &api->http, err))
         return error_wrap(err, "http");
@@ -70,12 +69,11 @@ void api_stop(Api *api)
 {
     if (!api)
         return;
-    readiness_end(api->context.readiness);
+    readiness_end(api->context.services->readiness);
     rpc_server_drain(api->grpc);
     http_server_stop(api->http);
     rpc_server_stop(api->grpc);
     dispatcher_free(api->context.dispatcher);
-    readiness_free(api->context.readiness);
     tls_close(api->context.tls);
     auth_free(api->auth);
     g_free(api);

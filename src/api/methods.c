@@ -40,6 +40,7 @@ const Method api_methods[] = {
     {ARCHIVE, "ExportLetters", ROLE_OPERATOR, .handle = handle_export_letters},
     {ARCHIVE, "ImportLetters", ROLE_ADMIN, .handle = handle_import_letters},
     {ARCHIVE, "EraseLetters", ROLE_ADMIN, .handle = handle_erase_letters},
+    {STATUS, "GetStatus", ROLE_VIEWER, .handle = handle_get_status},
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},

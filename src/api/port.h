@@ -2,7 +2,6 @@
 #pragma once
 #include "api/address.h"
 #include "api/dispatcher.h"
-#include "api/readiness.h"
 #include "api/services.h"
 #include "api/tls.h"
 #include "base/clock.h"
@@ -14,6 +13,5 @@
 typedef struct {
     const Services *services;
     Dispatcher *dispatcher;
-    Readiness *readiness;
     Tls *tls; /* NULL for plain text. */
 } PortContext;

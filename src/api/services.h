@@ -1,6 +1,7 @@
 /* api/services.h: the running parts of dlo that handlers may use. */
 #pragma once
 #include "api/call.h"
+#include "api/readiness.h"
 #include "archive/archiver.h"
 #include "config/config.h"
 #include "ingest/ingest.h"
@@ -10,6 +11,7 @@ struct Services {
     const Config *config;
     Store *store;
     Ingest *ingest;
+    Readiness *readiness;
     LiveConfig *live;
     Telemetry telemetry;
     MetricsPage *metrics_page;

@@ -1,6 +1,7 @@
 /* archive/archiver.c: queues automatic runs, and does one run at a time under a lease. */
 #include "archive/archiver.h"
 
+#include "archive/owner.h"
 #include "archive/run.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -68,6 +69,9 @@ static void execute(Archiver *archiver, Db *db, const RunOrder *order)
     db_set_watch(db, may_go_on, archiver);
     bool done = run_execute(&archive, order, &failure);
     db_rollback(db);
+    /* Only an operator's `dlo archive run` takes another store's archive over. */
+    if (done && !owner_record(&archive, !order->automatic && order->handled_before_us > 0, &err))
+        log_warn("the archive does not name its store", LOG_TEXT("error", err.message));
     if (!done && archiver->stopping)
         return;
     if (!done)
@@ -144,7 +148,7 @@ Archiver *archiver_start(const Config *config, Store *store)
     Archiver *archiver = g_new(Archiver, 1);
     *archiver = (Archiver){.config = config, .store = store, .wake = SIGNAL_INIT};
     if (config->archive.url)
-        archiver->backend = (config->archive.folder ? folder_open : s3_open)(&config->archive);
+        archiver->backend = backend_open(&config->archive);
     archiver->has_thread = config->roles & SERVE_HOUSEKEEPING;
     if (archiver->has_thread)
         archiver->thread = thread_start("archiver", run, archiver);

@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-/* The layout of every list in config.h. */
-typedef struct {
-    char *items;
-    size_t count;
-} ItemList;
-
 typedef struct {
     const Section *section;
     const ConfigNode *node;

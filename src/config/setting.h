@@ -26,6 +26,12 @@ typedef enum {
     SETTING_NAMED,    /* The same, from a map. Its keys go into the struct's first member. */
 } SettingKind;
 
+/* The layout of every list in config.h. */
+typedef struct {
+    char *items;
+    size_t count;
+} ItemList;
+
 typedef struct Section Section;
 
 typedef struct {
@@ -37,6 +43,7 @@ typedef struct {
     const char *least;    /* The limits of a number, spelt the same way. */
     const char *most;
     bool required;
+    bool reloads;               /* SIGHUP applies it. */
     bool unique;                /* A text that no two items of a list may share. */
     const char *const *choices; /* Ends with NULL. */
     const Section *section;

@@ -12,7 +12,6 @@ enum {
     WRITERS = 2,
     ATTEMPTS = 3
 };
-#define WRITE_TIMEOUT_US (10 * SECOND_US)
 
 struct Ingest {
     const Config *config;
@@ -22,7 +21,8 @@ struct Ingest {
     pthread_t writers[WRITERS];
     Queue queue;
     atomic_bool failing;
-    atomic_bool in_doubt; /* A commit went unconfirmed, and may_write has not passed since. */
+    atomic_bool has_failed; /* Since ingest_take_failure. */
+    atomic_bool in_doubt;   /* A commit went unconfirmed, and may_write has not passed since. */
 };
 
 static void finish(GQueue *submissions, const Error *err)
@@ -55,7 +55,7 @@ static bool write_once(Ingest *ingest, Intake *intake, const GQueue *batch, Erro
         }
     }
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(ingest->store, WRITE_TIMEOUT_US, &db, err))
+    if (!store_acquire_reserved(ingest->store, INGEST_WRITE_TIMEOUT_US, &db, err))
         return false;
     return intake_store(intake, db, (Arrival **)arrivals->pdata, (Receipt **)receipts->pdata,
                         arrivals->len, err);
@@ -92,7 +92,7 @@ static bool may_write(Ingest *ingest, Error *err)
     if (!atomic_load(&ingest->in_doubt))
         return true;
     g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(ingest->store, WRITE_TIMEOUT_US, &db, err))
+    if (!store_acquire_reserved(ingest->store, INGEST_WRITE_TIMEOUT_US, &db, err))
         return false;
     if (!db_check_standbys(db, err))
         return false;
@@ -104,6 +104,8 @@ static bool may_write(Ingest *ingest, Error *err)
 static void note_outcome(Ingest *ingest, const Error *err)
 {
     bool was_failing = atomic_exchange(&ingest->failing, err != NULL);
+    if (err)
+        atomic_store(&ingest->has_failed, true);
     if (err && !was_failing)
         log_error("cannot store letters", LOG_TEXT("error", err->message));
     if (!err && was_failing)
@@ -154,6 +156,11 @@ Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telem
 void ingest_submit(Ingest *ingest, Submission *submission)
 {
     queue_add(&ingest->queue, submission);
+}
+
+bool ingest_take_failure(Ingest *ingest)
+{
+    return atomic_exchange(&ingest->has_failed, false);
 }
 
 void ingest_stop(Ingest *ingest)

@@ -3,6 +3,8 @@
 #include "store/intake/intake.h"
 #include "telemetry/telemetry.h"
 
+#define INGEST_WRITE_TIMEOUT_US (10 * SECOND_US)
+
 typedef struct Ingest Ingest;
 
 /* The arrivals of one call or one drained batch. It is the writers' from `ingest_submit` until
@@ -24,5 +26,7 @@ typedef struct Submission {
 Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telemetry telemetry);
 /* Never blocks: callers bound what they have in flight. */
 void ingest_submit(Ingest *ingest, Submission *submission);
+/* Whether a batch has failed since this was last asked. */
+bool ingest_take_failure(Ingest *ingest);
 /* Finishes what is queued first. */
 void ingest_stop(Ingest *ingest);

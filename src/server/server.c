@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "config/changes.h"
 #include "ingest/drains/drains.h"
 #include "replay/run/replayer.h"
 #include "server/housekeeping.h"
@@ -39,6 +40,8 @@ static bool start_parts(Server *server, Error *err)
     services->live = live_config_new(config);
     services->metrics_page = metrics_page_new(config, services->live, services->store, metrics);
     services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
+    services->readiness =
+        readiness_start(config, services->live, services->store, services->ingest);
     services->archiver = archiver_start(config, services->store);
     if (!api_start(services, &server->api, err))
         return false;
@@ -69,6 +72,7 @@ static void stop_parts(Server *server)
     pthread_t timer = thread_start("stop", hurry_the_stop, server);
     archiver_stop(server->services.archiver);
     api_stop(server->api);
+    readiness_free(server->services.readiness);
     archiver_free(server->services.archiver);
     drains_stop(server->drains);
     housekeeping_stop(server->housekeeping);
@@ -106,7 +110,13 @@ static void reload(Server *server, const ServerOptions *options)
         log_error("the config was not reloaded", LOG_TEXT("error", err.message));
         return;
     }
+    TextList waiting = config_changes_needing_restart(arena, server->services.config, config);
     live_config_replace(server->services.live, g_steal_pointer(&arena), config);
+    if (waiting.count > 0) {
+        g_autofree char *keys = g_strjoinv(", ", (char **)waiting.items);
+        log_warn("these settings have changed, and keep their old values until a restart",
+                 LOG_TEXT("keys", keys));
+    }
     log_info("rules and alerts reloaded", LOG_NUMBER("rules", config->rules.count),
              LOG_NUMBER("alerts", config->alerts.count));
 }

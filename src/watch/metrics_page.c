@@ -15,6 +15,8 @@
 
 static const Metric build_info = {"dlo_build_info", METRIC_GAUGE, "Always 1.",
                                   .labels = {"version"}};
+static const Metric ready = {"dlo_ready", METRIC_GAUGE,
+                             .help = "1 when the store takes this replica's letters."};
 static const Metric store_up = {"dlo_store_up", METRIC_GAUGE,
                                 .help = "Whether this replica could read the store's gauges."};
 static const Metric drain_state = {"dlo_drain_state", METRIC_GAUGE,
@@ -142,9 +144,12 @@ static void write_gauges(MetricsPage *metrics_page, GString *page)
     metrics_write(metrics_page->gauges, page);
 }
 
-Bytes metrics_page_render(MetricsPage *metrics_page, Arena *arena)
+Bytes metrics_page_render(MetricsPage *metrics_page, bool is_ready, Arena *arena)
 {
     g_autoptr(GString) page = g_string_new(NULL);
+    g_autoptr(Metrics) own = metrics_new();
+    metrics_add(own, &ready, NO_LABELS, is_ready);
+    metrics_write(own, page);
     write_gauges(metrics_page, page);
     metrics_write(metrics_page->metrics, page);
     return bytes_copy(arena, bytes_of(page->str, page->len));

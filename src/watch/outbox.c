@@ -42,6 +42,55 @@ static void note_attempt(ChoreContext *context, const char *notifier, unsigned a
     context->more = !trouble;
 }
 
+static bool is_listed(const char *address, TextList list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (g_str_equal(list.items[i], address))
+            return true;
+    return false;
+}
+
+/* Of the addresses that the config has now, `later` gets those who must first get an earlier
+ * notice. */
+static Recipients choose_recipients(Arena *arena, const NotifierConfig *notifier,
+                                    const OutboxNotice *taken, TextList *later)
+{
+    Recipients recipients = {.arena = arena};
+    for (size_t i = 0; i < notifier->to.count; i++) {
+        const char *address = notifier->to.items[i];
+        TextList *list = is_listed(address, taken->behind) ? later : &recipients.to;
+        if (!*taken->recipient || g_str_equal(address, taken->recipient))
+            ARENA_APPEND(arena, list->items, list->count, address);
+    }
+    return recipients;
+}
+
+/* False when it must be tried again as it is. Otherwise only `rest` have yet to get it. */
+static bool send_notice(ChoreContext *context, const OutboxNotice *taken, TextList *rest)
+{
+    const NotifierConfig *notifier = notifier_named(&context->latest->notifiers, taken->notifier);
+    Recipients recipients = choose_recipients(context->arena, notifier, taken, rest);
+    bool is_for_one = *taken->recipient != '\0';
+    if (recipients.to.count == 0 && (is_for_one || rest->count > 0)) {
+        context->more = true;
+        return true;
+    }
+    Error trouble;
+    bool sent = WITH_FAILPOINTS(
+        "notice.send", notifier_send(notifier, context->http, taken->notice, &recipients, &trouble),
+        &trouble);
+    if (sent && recipients.refusals)
+        error_set(&trouble, ERROR_UNAVAILABLE, "the mail server took it, but turned away %s",
+                  recipients.refusals);
+    note_attempt(context, taken->notifier, taken->attempt,
+                 sent && !recipients.refusals ? NULL : &trouble);
+    context->more = sent;
+    for (size_t i = 0; sent && i < recipients.deferred.count; i++)
+        ARENA_APPEND(context->arena, rest->items, rest->count, recipients.deferred.items[i]);
+    /* When a server refuses everybody, the fault is more likely its setup, which can be mended. */
+    return sent || (is_for_one && recipients.refused.count > 0);
+}
+
 bool deliver_notice(ChoreContext *context, Error *err)
 {
     const NotifierList *notifiers = &context->latest->notifiers;
@@ -57,14 +106,15 @@ bool deliver_notice(ChoreContext *context, Error *err)
     if (taken.id == 0)
         return true;
 
-    const NotifierConfig *notifier = notifier_named(notifiers, taken.notifier);
-    Error trouble;
-    bool sent = WITH_FAILPOINTS(
-        "notice.send", notifier_send(notifier, context->http, taken.notice, &trouble), &trouble);
-    note_attempt(context, taken.notifier, taken.attempt, sent ? NULL : &trouble);
-    return store_acquire(context->store, &db, err) &&
-           (sent ? outbox_remove(db, taken.id, err)
-                 : outbox_delay(db, taken.id, retry_delay_us(taken.attempt), err));
+    TextList rest = {0};
+    bool is_done = send_notice(context, &taken, &rest);
+    int64_t delay_us = retry_delay_us(taken.attempt);
+    if (!store_acquire(context->store, &db, err))
+        return false;
+    if (!is_done)
+        return outbox_delay(db, taken.id, delay_us, err);
+    return rest.count > 0 ? outbox_split(db, taken.id, rest, delay_us, err)
+                          : outbox_remove(db, taken.id, err);
 }
 
 typedef struct {

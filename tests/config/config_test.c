@@ -1,5 +1,6 @@
 /* config/config_test.c: files, variables and flags into settings, and what a mistake says. */
 #include "base/clock.h"
+#include "config/changes.h"
 #include "config/sections.h"
 #include "support/manual.h"
 #include "support/test.h"
@@ -411,6 +412,38 @@ static void the_manual_has_every_setting_as_the_table_has_it(void **state)
         0);
 }
 
+static void changes_that_need_a_restart_are_named(void **state)
+{
+    static const char *const cases[][3] = {
+        {"plan_lifetime: 1h", "", ""},
+        {"", "tokens: [{name: a, role: admin, sha256: " HASH "}]", ""},
+        {"", "rules: [{name: a, match: 'queue:a', discard: true}]", ""},
+        {"", "{grpc: '127.0.0.1:1', roles: api, allow_anonymous: true}",
+         "grpc roles allow_anonymous"},
+        {"http_hosts: [a, b]", "http_hosts: [a, c]", "http_hosts"},
+        {"", "limits: {request_bytes: 1MiB}", "limits.request_bytes"},
+        {"archive: {url: 'file:///a'}", "", "archive.url"},
+        {"keys: {a: body./a, b: body./b}", "keys: {b: body./b, a: body./a}", ""},
+        {"keys: {a: body./a, b: body./b}", "keys: {b: body./x, c: body./c}",
+         "keys.a keys.b.from keys.c"},
+        {"brokers: {r: {url: 'amqp://h', options: {a: 1, b: 2}}}",
+         "brokers: {r: {url: 'amqp://h', options: {b: 2, a: 1}}}", ""},
+        {"brokers: {r: {url: 'amqp://h', options: {a: 1}, drain: [x]}}",
+         "brokers: {r: {url: 'amqp://h', options: {a: 2}, drain: [x, y]}}",
+         "brokers.r.options brokers.r.drain"},
+        {"brokers: {r: {url: 'amqp://h', drain: [x]}}",
+         "brokers: {r: {url: 'amqp://h', drain: [{from: x, origin: y}]}}", "brokers.r.drain"},
+    };
+    Arena *arena = *state;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Config *running = load(arena, (Start){.yaml = cases[i][0]});
+        const Config *loaded = load(arena, (Start){.yaml = cases[i][1]});
+        TextList keys = config_changes_needing_restart(arena, running, loaded);
+        g_autofree char *named = g_strjoinv(" ", (char **)keys.items);
+        assert_string_equal(named, cases[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +463,7 @@ int main(void)
         ARENA_TEST(a_mistake_has_its_file_line_and_key),
         ARENA_TEST(broken_yaml_gets_a_hint),
         ARENA_TEST(no_error_quotes_a_secret),
+        ARENA_TEST(changes_that_need_a_restart_are_named),
         ARENA_TEST(an_endless_file_is_refused),
         ARENA_TEST(the_examples_in_the_manual_load),
         ARENA_TEST(the_manual_has_every_setting_as_the_table_has_it),

@@ -154,7 +154,7 @@ static void accept_call(RpcServer *server, bool succeeded)
     if (server->calls.length > CALLS_MAX)
         rpc_finish(rpc, NULL,
                    &(Error){ERROR_UNAVAILABLE, "dlo is overloaded: too many open calls"});
-    else if (!health_serve(server->context->readiness, rpc) &&
+    else if (!health_serve(server->context->services->readiness, rpc) &&
              !reflection_serve(server->reflection, rpc))
         unary_serve(server->unary, rpc);
 }

@@ -44,6 +44,7 @@ MUST_USE bool handle_get_archive_run(Call *call, Error *err);
 MUST_USE bool handle_verify_archive(Call *call, Error *err);
 
 MUST_USE bool handle_get_caller(Call *call, Error *err);
+MUST_USE bool handle_get_status(Call *call, Error *err);
 MUST_USE bool handle_list_drains(Call *call, Error *err);
 MUST_USE bool handle_list_rules(Call *call, Error *err);
 MUST_USE bool handle_test_rules(Call *call, Error *err);

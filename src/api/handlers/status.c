@@ -1,8 +1,9 @@
-/* api/handlers/status.c: the caller, the drains and the rules. */
+/* api/handlers/status.c: the caller, this replica, the drains and the rules. */
 #include "api/handlers/handlers.h"
 
 #include "api/methods.h"
 #include "api/services.h"
+#include "config/changes.h"
 #include "store/intake/drains.h"
 #include "store/watch/rules.h"
 #include "watch/rules/list.h"
@@ -28,6 +29,21 @@ bool handle_get_caller(Call *call, Error *err G_GNUC_UNUSED)
         if (role_may_call(caller->role, method->role))
             ARENA_APPEND(call->arena, response->methods, response->n_methods,
                          arena_printf(call->arena, "%s/%s", method->service->name, method->name));
+    return true;
+}
+
+bool handle_get_status(Call *call, Error *err G_GNUC_UNUSED)
+{
+    const Services *services = call->services;
+    GetStatusResponse *response = call->response;
+    Error problem;
+    response->ready = readiness_check(services->readiness, &problem);
+    if (!response->ready)
+        response->problem = arena_strdup(call->arena, problem.message);
+    g_autoptr(HeldConfig) held = live_config_hold(services->live);
+    TextList keys = config_changes_needing_restart(call->arena, services->config, held->config);
+    response->restart_keys = keys.items;
+    response->n_restart_keys = keys.count;
     return true;
 }
 

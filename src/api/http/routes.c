@@ -60,17 +60,21 @@ static HttpReply get_health(const PortContext *context G_GNUC_UNUSED, Arena *are
 static HttpReply get_readiness(const PortContext *context, Arena *arena G_GNUC_UNUSED,
                                const char *path G_GNUC_UNUSED)
 {
-    if (readiness_is_ready(context->readiness))
+    if (readiness_is_ready(context->services->readiness))
         return http_reply_text(200, "ok\n");
-    return http_reply_text(503, "not ready: the store takes no writes, or dlo is stopping\n");
+    /* The reason may name hosts and roles, and this path needs no token. */
+    return http_reply_text(503, "not ready: the store takes no writes, or dlo is stopping\n"
+                                "dlo status and the log say why\n");
 }
 
 static HttpReply get_metrics(const PortContext *context, Arena *arena,
                              const char *path G_GNUC_UNUSED)
 {
+    const Services *services = context->services;
     return (HttpReply){.status = 200,
                        .content_type = "text/plain; version=0.0.4; charset=utf-8",
-                       .body = metrics_page_render(context->services->metrics_page, arena)};
+                       .body = metrics_page_render(services->metrics_page,
+                                                   readiness_is_ready(services->readiness), arena)};
 }
 
 /* The first that matches wins. */

@@ -31,3 +31,8 @@ struct Backend {
 /* Neither touches the disk or the network. */
 Backend *folder_open(const ArchiveConfig *config);
 Backend *s3_open(const ArchiveConfig *config);
+
+static inline Backend *backend_open(const ArchiveConfig *config)
+{
+    return config->folder ? folder_open(config) : s3_open(config);
+}

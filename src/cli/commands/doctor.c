@@ -55,9 +55,10 @@ static bool run_doctor(Cli *cli, Error *err)
 
 const Command doctor_command = {
     .name = "doctor",
-    .summary = "Check the config, the store, the brokers and the drains",
-    .description = "It changes nothing, and needs no running server. Give it the config and the\n"
-                   "store that dlo serve gets. It exits with 1 if it finds a problem.",
+    .summary = "Check the config, the store, the archive, the brokers and the drains",
+    .description = "It needs no running server, and asks none: give it the config and the store\n"
+                   "that dlo serve gets. It undoes its trial writes, and exits with 1 if it finds\n"
+                   "a problem.",
     .examples = "dlo doctor --config dlo.yaml",
     .flags = (const Flag[]){STORE_FLAGS,
                             {.name = "notify", .help = "Send every notifier a trial notice"},

@@ -33,6 +33,7 @@ extern const Command import_command;
 extern const Command erase_command;
 extern const Command serve_command;
 extern const Command migrate_command;
+extern const Command status_command;
 extern const Command doctor_command;
 extern const Command token_command;
 extern const Command version_command;
@@ -72,6 +73,7 @@ const Command *const cli_commands[] = {
     &erase_command,
     &serve_command,
     &migrate_command,
+    &status_command,
     &doctor_command,
     &token_command,
     &version_command,

@@ -57,13 +57,13 @@ static const DrainMemory *read_memory(BrokerCheck *check, const DrainConfig *dra
 }
 
 /* The broker's count is newer than the stored status, but lacks what a running drain holds. */
-static void add_facts(Drain *status, const QueueFacts *facts)
+static void add_facts(const Doctor *doctor, Drain *status, const QueueFacts *facts)
 {
     if (facts->depth >= 0 && !facts->problem) {
         status->backlog = MAX(status->backlog, (uint64_t)facts->depth);
         status->backlog_value_case = DRAIN__BACKLOG_VALUE_BACKLOG;
     }
-    if (facts->consumers >= 0)
+    if (facts->consumers >= 0 && has_read_store(doctor))
         status->other_consumers = (uint32_t)MAX(facts->consumers - status->replicas, 0);
 }
 
@@ -104,13 +104,30 @@ static bool is_among(const char *text, const char *const *texts, size_t count)
     return false;
 }
 
-static void judge_contents(Subject subject, const Drain *status, const QueueFacts *facts)
+/* Only the store tells dlo's own consumers from others, and it may not be the server's store. */
+static void judge_consumers(Subject subject, const Drain *status, const QueueFacts *facts)
 {
-    if (status->other_consumers > 0)
+    const Doctor *doctor = subject.doctor;
+    const char *fix = SAME_STORE_FIX "; if they are not its drain, " OWN_QUEUE_FIX;
+    if (facts->consumers > 0 && !has_read_store(doctor))
+        doctor_warn(subject, fix,
+                    "has consumers (%" PRId64 "); without the store, doctor cannot tell whether "
+                    "they are dlo's own drain",
+                    facts->consumers);
+    else if (status->other_consumers > 0 && status->replicas == 0)
+        doctor_warn(subject, fix,
+                    "has other consumers (%" PRIu32 ") than a dlo of the store %s, which is not "
+                    "draining it: they may be a dlo with another store",
+                    status->other_consumers, doctor->store_name);
+    else if (status->other_consumers > 0)
         doctor_warn(subject, OWN_QUEUE_FIX,
                     "has other consumers (%" PRIu32 "): each message goes to them or to dlo, never "
                     "to both",
                     status->other_consumers);
+}
+
+static void judge_contents(Subject subject, const Drain *status, const QueueFacts *facts)
+{
     if (status->only_expired)
         doctor_warn(subject,
                     "if a service should get these messages, replay them to it and " OWN_QUEUE_FIX,
@@ -162,7 +179,7 @@ static void check_drain(BrokerCheck *check, const DrainConfig *drain)
             report_lost_broker(check, subject, &err);
     }
     Drain *status = read_status(check, drain, subject);
-    add_facts(status, &facts);
+    add_facts(check->doctor, status, &facts);
     judge_state(subject, status);
     /* Skipped if the drain runs, or if its status already shows this error. */
     if (facts.problem && status->replicas == 0 &&
@@ -172,6 +189,7 @@ static void check_drain(BrokerCheck *check, const DrainConfig *drain)
     if (facts.exists == FACT_NO)
         doctor_fail(subject, "correct its name or create it: dlo creates no queue and no topic",
                     "%s does not exist on the broker", drain->from);
+    judge_consumers(subject, status, &facts);
     judge_contents(subject, status, &facts);
     if (drain->origin && check->publisher)
         check_origin(check, drain, subject);

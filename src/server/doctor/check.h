@@ -9,12 +9,21 @@ typedef struct {
     const Config *config;
     /* Set by the check of the store, once it has found one with this binary's schema. */
     Store *store;
-    bool store_is_empty; /* It has no schema yet. */
-    int folder_fd;       /* Of the embedded PostgreSQL's socket, or -1. */
+    const char *store_name; /* Set once it has reached a store, with any schema. */
+    bool store_is_empty;    /* It has no schema yet. */
+    int folder_fd;          /* Of the embedded PostgreSQL's socket, or -1. */
     bool notifies;
     FindingSink *sink;
     void *context;
 } Doctor;
+
+/* What the store holds is known, if only that it holds nothing yet. */
+static inline bool has_read_store(const Doctor *doctor)
+{
+    return doctor->store || doctor->store_is_empty;
+}
+
+#define SAME_STORE_FIX "if dlo serve runs, give doctor the same --data-dir or --database"
 
 /* Of whom a finding speaks. */
 typedef struct {
@@ -30,4 +39,5 @@ void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GN
 
 void doctor_check_store(Doctor *doctor);
 void doctor_check_keys(Doctor *doctor);
+void doctor_check_archive(Doctor *doctor);
 void doctor_check_brokers(Doctor *doctor);

@@ -54,7 +54,12 @@ static void check_notifiers(Doctor *doctor)
         const Notice *trial = notice_trial(doctor->arena, doctor->config->public_url);
         subject.name = notifiers->items[i].name;
         Error err;
-        if (notifier_send(&notifiers->items[i], http, trial, &err))
+        Recipients recipients = {.arena = doctor->arena, .to = notifiers->items[i].to};
+        bool sent = notifier_send(&notifiers->items[i], http, trial, &recipients, &err);
+        if (recipients.refusals)
+            doctor_fail(subject, "check those addresses, and the mail server's log",
+                        "the mail server turned away %s", recipients.refusals);
+        else if (sent)
             doctor_ok(subject, "it took a trial notice");
         else
             doctor_fail(subject, "check its URL and its secret or login", "%s", err.message);
@@ -63,7 +68,7 @@ static void check_notifiers(Doctor *doctor)
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store, doctor_check_keys, doctor_check_brokers,
+    doctor_check_store, doctor_check_keys, doctor_check_archive, doctor_check_brokers,
     check_rules,        check_matches,     check_notifiers,
 };
 

@@ -1,4 +1,4 @@
-/* server/doctor/doctor.h: checks of the config, the store and the brokers that change nothing. */
+/* server/doctor/doctor.h: checks of the config, the store, the archive and the brokers. */
 #pragma once
 #include "dlo/v1/status_service.pb-c.h"
 #include "server/server.h"

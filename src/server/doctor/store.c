@@ -1,7 +1,10 @@
-/* server/doctor/store.c: checks PostgreSQL's settings, and the index of business keys. */
+/* server/doctor/store.c: checks PostgreSQL's settings, a trial write, and the index of business
+ * keys. */
 #include "server/doctor/check.h"
 
 #include "base/clock.h"
+#include "ingest/ingest.h"
+#include "ingest/trial.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
 #include "store/pg/migrate.h"
@@ -31,7 +34,9 @@ static const char *find_embedded(Subject subject)
     }
     if (doctor->folder_fd < 0 ||
         faccessat(doctor->folder_fd, ".s.PGSQL." EMBEDDED_PORT, F_OK, 0) != 0) {
-        doctor_ok(subject, "no PostgreSQL runs in %s; dlo serve starts one", data_dir);
+        doctor_warn(subject, SAME_STORE_FIX "; if not, it will start a PostgreSQL there",
+                    "none was checked: no database is named, and no PostgreSQL runs in %s",
+                    data_dir);
         return NULL;
     }
     return arena_printf(doctor->arena,
@@ -46,7 +51,7 @@ static void judge_server(Subject subject, const StoreFacts *facts)
         doctor_fail(subject, "upgrade it to " G_STRINGIFY(OLDEST_VERSION) " or newer",
                     "PostgreSQL %s is too old", facts->version);
     else
-        doctor_ok(subject, "PostgreSQL %s takes writes", facts->version);
+        doctor_ok(subject, "PostgreSQL %s answers", facts->version);
     if (strcmp(facts->encoding, "UTF8") != 0)
         doctor_fail(subject, "create a database with ENCODING 'UTF8'",
                     "the database's encoding is %s", facts->encoding);
@@ -63,7 +68,8 @@ static void judge_server(Subject subject, const StoreFacts *facts)
                     duration_format(subject.doctor->arena, ABS(facts->clock_skew_us)));
 }
 
-static void judge_standbys(Subject subject, Db *db, const StoreFacts *facts)
+/* False when commits wait in vain. */
+static bool judge_standbys(Subject subject, Db *db, const StoreFacts *facts)
 {
     const char *names = facts->synchronous_standbys;
     if (!*names) {
@@ -71,16 +77,18 @@ static void judge_standbys(Subject subject, Db *db, const StoreFacts *facts)
             doctor_warn(subject, "name a standby in synchronous_standby_names on the primary",
                         "every standby is asynchronous, so a failover can lose letters that were "
                         "acknowledged, and send others twice");
-        return;
+        return true;
     }
     Error err;
     db_set_timeout(db, STANDBY_TIMEOUT_US);
-    if (db_check_standbys(db, &err))
+    bool is_confirmed = db_check_standbys(db, &err);
+    if (is_confirmed)
         doctor_ok(subject, "commits are confirmed by a synchronous standby (%s)", names);
     else
         doctor_fail(subject, "bring the standby back, or change synchronous_standby_names",
                     "commits wait for a standby (%s), so no letter is acknowledged: %s", names,
                     err.message);
+    return is_confirmed;
 }
 
 static bool judge_schema(Subject subject, int version)
@@ -99,6 +107,23 @@ static bool judge_schema(Subject subject, int version)
     return version == wanted;
 }
 
+static void judge_writes(Subject subject, Db *db)
+{
+    const Config *config = subject.doctor->config;
+    LiveConfig *live = live_config_new(config);
+    Error err;
+    db_set_timeout(db, INGEST_WRITE_TIMEOUT_US);
+    if (trial_write(config, live, db, &err))
+        doctor_ok(subject, "it takes writes: a trial letter was stored and rolled back");
+    else
+        doctor_fail(subject,
+                    err.code == ERROR_FORBIDDEN
+                        ? "GRANT that to the role; dlo goes on by itself"
+                        : "mend that in PostgreSQL, or free its disk; dlo goes on by itself",
+                    "it cannot store letters: %s", err.message);
+    live_config_free(live);
+}
+
 static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
 {
     g_autoptr(Db) db = NULL;
@@ -110,13 +135,18 @@ static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
         !schema_version(db, &version, err) ||
         !schema_missing_grant(db, subject.doctor->arena, &remedy, err))
         return false;
+    Doctor *doctor = subject.doctor;
+    subject.name = doctor->config->database ? facts.place : doctor->config->data_dir;
+    doctor->store_name = subject.name = bytes_to_text(doctor->arena, bytes_of_string(subject.name));
+    doctor->store_is_empty = version == 0;
     judge_server(subject, &facts);
     if (remedy)
         doctor_fail(subject, remedy,
                     "dlo's role may not create tables, which migrations and each new month need");
-    judge_standbys(subject, db, &facts);
-    subject.doctor->store_is_empty = version == 0;
+    bool commits = judge_standbys(subject, db, &facts);
     *has_schema = judge_schema(subject, version);
+    if (*has_schema && commits)
+        judge_writes(subject, db);
     return true;
 }
 

@@ -21,6 +21,7 @@ struct Intake {
     Preparer *preparer;
     Id last_id;
     int ready_month;
+    bool is_rehearsal;
 };
 
 Intake *intake_new(const Config *config, LiveConfig *live)
@@ -240,7 +241,7 @@ static bool commit(const IntakeBatch *batch, Error *err)
     return false;
 }
 
-static bool store_batch(IntakeBatch *batch, Error *err)
+static bool store_batch(const Intake *intake, IntakeBatch *batch, Error *err)
 {
     if (!load(batch, err))
         return false;
@@ -248,7 +249,7 @@ static bool store_batch(IntakeBatch *batch, Error *err)
     if (!write_all(batch, err))
         return false;
     fill_receipts(batch);
-    return commit(batch, err);
+    return intake->is_rehearsal ? db_confirm_reads(batch->db, err) : commit(batch, err);
 }
 
 bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *const *receipts,
@@ -277,9 +278,20 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
     /* What was_stored found may be on the primary alone. */
     if (db_in_transaction(db) && !db_commit(db, err))
         return false;
-    if (batch.count == 0 || (ensure_months(intake, &batch, err) && store_batch(&batch, err)))
+    if (batch.count == 0 ||
+        (ensure_months(intake, &batch, err) && store_batch(intake, &batch, err)))
         return true;
     db_rollback(db);
     intake->ready_month = 0;
     return false;
+}
+
+bool intake_rehearse(const Config *config, LiveConfig *live, Db *db, Arrival *arrival, Error *err)
+{
+    Intake *intake = intake_new(config, live);
+    Receipt *receipt = &(Receipt){0};
+    intake->is_rehearsal = true;
+    bool passed = intake_store(intake, db, &arrival, &receipt, 1, err);
+    intake_free(intake);
+    return passed;
 }

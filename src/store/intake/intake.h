@@ -28,3 +28,6 @@ void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival);
  * receipts, alone or among others. */
 MUST_USE bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals,
                            Receipt *const *receipts, size_t count, Error *err);
+/* Does all that storing the arrival takes, but undoes it and commits nothing in its place. */
+MUST_USE bool intake_rehearse(const Config *config, LiveConfig *live, Db *db, Arrival *arrival,
+                              Error *err);

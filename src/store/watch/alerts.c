@@ -154,12 +154,23 @@ bool outbox_take(Db *db, TextList notifiers, int64_t lease_us, Arena *arena, Out
     out->notifier = rows_text(rows, arena);
     out->attempt = (unsigned)rows_int(rows);
     out->notice = proto_unpack_own(arena, &notice__descriptor, rows_bytes(rows));
+    out->recipient = rows_text(rows, arena);
+    g_auto(GStrv) behind = g_strsplit(rows_text(rows, arena), "\n", -1);
+    for (char **each = behind; *each; each++)
+        ARENA_APPEND(arena, out->behind.items, out->behind.count, arena_strdup(arena, *each));
     return out->notice || error_set(err, ERROR_CORRUPT, "a notice in the outbox is damaged");
 }
 
 bool outbox_delay(Db *db, int64_t id, int64_t delay_us, Error *err)
 {
     return db_execute(db, sql_outbox_delay, DB_VALUES(db_int(id), db_int(delay_us)), err);
+}
+
+bool outbox_split(Db *db, int64_t id, TextList recipients, int64_t delay_us, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return db_execute(db, sql_outbox_split,
+                      DB_VALUES(db_int(id), db_names(arena, recipients), db_int(delay_us)), err);
 }
 
 bool outbox_remove(Db *db, int64_t id, Error *err)

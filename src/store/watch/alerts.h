@@ -53,6 +53,8 @@ typedef struct {
     const char *notifier;
     unsigned attempt;
     Notice *notice;
+    const char *recipient; /* The only one that it is still for, or "" for all. */
+    TextList behind;       /* With all: those who still wait for an earlier notice of its alert. */
 } OutboxNotice;
 
 MUST_USE bool outbox_add(Db *db, TextList notifiers, const Notice *notice, Error *err);
@@ -60,6 +62,8 @@ MUST_USE bool outbox_add(Db *db, TextList notifiers, const Notice *notice, Error
 MUST_USE bool outbox_take(Db *db, TextList notifiers, int64_t lease_us, Arena *arena,
                           OutboxNotice *out, Error *err);
 MUST_USE bool outbox_delay(Db *db, int64_t id, int64_t delay_us, Error *err);
+/* Replaces a notice with one for each of `recipients`, so that they hold nobody else up. */
+MUST_USE bool outbox_split(Db *db, int64_t id, TextList recipients, int64_t delay_us, Error *err);
 MUST_USE bool outbox_remove(Db *db, int64_t id, Error *err);
 
 /* Deletes a chunk of what rules and alerts need no more. */

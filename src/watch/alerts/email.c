@@ -2,6 +2,7 @@
  * mail. */
 #include "watch/alerts/email.h"
 
+#include "base/bytes.h"
 #include "base/clock.h"
 
 #include <curl/curl.h>
@@ -78,12 +79,51 @@ static size_t upload(char *buffer, size_t item_size, size_t count, void *context
     return size;
 }
 
-bool email_send(const NotifierConfig *notifier, const Email *email, Error *err)
+typedef struct {
+    Recipients *recipients;
+    size_t asked;
+    bool awaits_answer;
+} Dialogue;
+
+static void note_answer(Recipients *recipients, const char *address, int code)
+{
+    if (code / 100 == 2)
+        return;
+    /* RFC 5321, 4.5.3.1.10: some servers say 552 for "too many recipients", which passes. */
+    TextList *list = code / 100 == 5 && code != 552 ? &recipients->refused : &recipients->deferred;
+    ARENA_APPEND(recipients->arena, list->items, list->count, address);
+    const char *earlier = recipients->refusals;
+    recipients->refusals = arena_printf(recipients->arena, "%s%s%s (%d)", earlier ? earlier : "",
+                                        earlier ? ", " : "", address, code);
+}
+
+/* Only its trace tells how each recipient fared. libcurl asks for them one by one and in order, and
+ * traces each command and each line of an answer. */
+static int follow_dialogue(CURL *curl G_GNUC_UNUSED, curl_infotype type, char *data, size_t size,
+                           void *context)
+{
+    Dialogue *dialogue = context;
+    Recipients *recipients = dialogue->recipients;
+    if (type == CURLINFO_HEADER_OUT && bytes_has_prefix(bytes_of(data, size), "RCPT TO:"))
+        dialogue->awaits_answer = dialogue->asked++ < recipients->to.count;
+    bool ends_answer = type == CURLINFO_HEADER_IN && size > 3 && g_ascii_isdigit(data[0]) &&
+                       g_ascii_isdigit(data[1]) && g_ascii_isdigit(data[2]) && data[3] != '-';
+    if (ends_answer && dialogue->awaits_answer) {
+        dialogue->awaits_answer = false;
+        note_answer(recipients, recipients->to.items[dialogue->asked - 1],
+                    (data[0] - '0') * 100 + (data[1] - '0') * 10 + (data[2] - '0'));
+    }
+    return 0;
+}
+
+bool email_send(const NotifierConfig *notifier, const Email *email, Recipients *recipients,
+                Error *err)
 {
     g_autoptr(GString) mail = compose(notifier, email);
-    g_autoptr(CurlList) recipients = NULL;
-    for (size_t i = 0; i < notifier->to.count; i++)
-        recipients = curl_slist_append(recipients, notifier->to.items[i]);
+    g_autoptr(CurlList) addresses = NULL;
+    for (size_t i = 0; i < recipients->to.count; i++)
+        addresses = curl_slist_append(addresses, recipients->to.items[i]);
+    Dialogue dialogue = {.recipients = recipients};
     char detail[CURL_ERROR_SIZE] = "";
     g_autoptr(CURL) curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_URL, notifier->url);
@@ -98,13 +138,20 @@ bool email_send(const NotifierConfig *notifier, const Email *email, Error *err)
     curl_easy_setopt(curl, CURLOPT_USERNAME, notifier->user);
     curl_easy_setopt(curl, CURLOPT_PASSWORD, notifier->password);
     curl_easy_setopt(curl, CURLOPT_MAIL_FROM, notifier->from);
-    curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
+    curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, addresses);
     /* One mailbox that is gone must not silence the others. */
     curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, follow_dialogue);
+    curl_easy_setopt(curl, CURLOPT_DEBUGDATA, &dialogue);
+    curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
     curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, upload);
     curl_easy_setopt(curl, CURLOPT_READDATA, mail);
     CURLcode code = curl_easy_perform(curl);
+    if (code != CURLE_OK &&
+        recipients->refused.count + recipients->deferred.count == recipients->to.count)
+        return error_set(err, ERROR_UNAVAILABLE, "the mail server turned away %s",
+                         recipients->refusals);
     return code == CURLE_OK ||
            error_set(err, ERROR_UNAVAILABLE, "%s", *detail ? detail : curl_easy_strerror(code));
 }

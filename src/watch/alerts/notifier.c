@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "letter/compensation.h"
 #include "protobuf/json.h"
-#include "watch/alerts/email.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -164,7 +163,7 @@ static bool send_to_dingtalk(WebhookCall *call, const Notice *notice, Error *err
 }
 
 bool notifier_send(const NotifierConfig *notifier, HttpClient *http, const Notice *notice,
-                   Error *err)
+                   Recipients *recipients, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     WebhookCall call = {notifier, http, arena, .url = notifier->url};
@@ -180,7 +179,7 @@ bool notifier_send(const NotifierConfig *notifier, HttpClient *http, const Notic
                           &(Email){notice->id, timestamp_to_us(notice->time),
                                    heading_of(arena, notice),
                                    join_lines(arena, notice->text, notice->link)},
-                          err);
+                          recipients, err);
     }
     g_assert_not_reached();
 }

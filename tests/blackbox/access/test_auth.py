@@ -35,7 +35,7 @@ ALLOWED = {
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
-    **dict.fromkeys(["ListArchivedMonths", "ListRules"], LOOKING),
+    **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),
     **dict.fromkeys(["GetArchiveRun", "VerifyArchive", "SearchArchive"], OPERATING),
     **dict.fromkeys(["ExportLetters", "TestRules"], OPERATING),
     **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], ADMIN),

@@ -50,7 +50,7 @@ def assert_all_archived_once(dlo, minio, bucket):
     assert count(dlo) == 0
     assert message_ids(archived(dlo)) == ALL
     files = dlo.json("archive", "verify")[0]["fileCount"]
-    assert len(minio.objects(bucket)) == 2 * files + 1
+    assert len(minio.objects(bucket)) == 2 * files + 2  # With the manifest and store-id.
 
 
 def test_letters_go_to_s3_and_come_back(start, start_dlo, minio, bucket, s3_front):
@@ -60,7 +60,7 @@ def test_letters_go_to_s3_and_come_back(start, start_dlo, minio, bucket, s3_fron
     dlo.cli("archive", "run")
     assert_all_archived_once(dlo, minio, bucket)
     for key, storage_class in minio.objects(bucket).items():
-        assert key.startswith("cold é+/dlo/month=2024-03/")
+        assert key.startswith("cold é+/dlo/month=2024-03/") or key == "cold é+/dlo/store-id"
         assert (storage_class == "REDUCED_REDUNDANCY") == key.endswith(".zst")
     assert all(len(each.headers["x-amz-content-sha256"]) == 64 for each in s3_front.requests)
 
@@ -87,6 +87,30 @@ def test_a_web_identity_is_traded_for_credentials_once(start, minio, bucket, s3_
     assert_all_archived_once(dlo, minio, bucket)
     (form,) = (parse_qs(each.body.decode()) for each in s3_front.requests if each.method == "POST")
     assert (form["WebIdentityToken"], form["RoleArn"]) == (["a.b+c"], [env["AWS_ROLE_ARN"]])
+
+
+def test_doctor_names_each_right_that_the_bucket_lacks(start, minio, bucket, s3_front):
+    dlo = start()
+    dlo.cli("archive", "run")
+
+    def doctor(status):
+        where = ["--config", dlo.config_path, "--database", dlo.database_url]
+        return dlo.cli("doctor", *where, env=NO_AWS, status=status).stdout
+
+    def without(method, part):
+        denied = (403, b"<Error><Code>AccessDenied</Code></Error>")
+        s3_front.meddle = lambda request, forward: (
+            denied if request.method == method and part in request.path else forward()
+        )
+        return doctor(status=1)
+
+    assert "it belongs to this store" in doctor(status=0)
+    assert "it cannot be reached" in without("GET", "list-type")
+    assert "it cannot be read" in without("GET", "manifest.json")
+    assert "it cannot be written: S3 answered 403 AccessDenied" in without("PUT", "")
+    assert "a trial file cannot be read" in without("GET", "doctor-")
+    assert_all_archived_once(dlo, minio, bucket)
+    assert "nothing can be erased" in without("DELETE", "")
 
 
 def test_nothing_leaves_the_store_until_s3_has_it(start, minio, bucket, s3_front):

@@ -50,12 +50,33 @@ def test_before_the_first_start_it_changes_nothing(doctor, database, amqp, dead)
 
 def test_it_finds_the_embedded_store_and_starts_none(doctor, start_dlo, tmp_path):
     data = tmp_path / "data"
-    assert texts(doctor({}), "OK")[-1] == f"no PostgreSQL runs in {data}; dlo serve starts one"
+    assert texts(doctor({}), "WARNING") == [
+        f"none was checked: no database is named, and no PostgreSQL runs in {data}"
+    ]
     assert not data.exists()
 
     start_dlo(database=None, arguments=["--data-dir", data])
 
-    assert texts(doctor({}), "OK")[-1].startswith("the schema is up to date")
+    last = doctor({})[-1]
+    assert (last["subject"], last["text"][:15]) == (str(data), "it takes writes")
+
+
+def test_without_the_servers_store_it_says_what_it_checked(doctor, start_dlo, database, amqp, dead):
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]))
+    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+
+    no_store = doctor(dlo.config)
+    another = doctor({"database": database.url, **dlo.config})
+
+    assert [each["severity"] for each in no_store if each["check"] == "store"] == [
+        "SEVERITY_WARNING"
+    ]
+    assert "cannot tell whether they are dlo's own drain" in texts(no_store, "WARNING")[-1]
+    assert [each["drain"]["otherConsumers"] for each in no_store if "drain" in each] == [0]
+    place = f"127.0.0.1:{database.port}/{database.name}"
+    assert {each["subject"] for each in another if each["check"] == "store"} == {place}
+    assert f"the store {place}, which is not draining it" in texts(another, "WARNING")[-1]
+    assert texts(doctor(config_of(dlo)), "WARNING") == []
 
 
 def test_a_mistake_in_the_config_is_a_problem(doctor):

@@ -9,50 +9,14 @@ from harness.api import pb
 from harness.draining import await_drain, await_letters, rabbit_config
 from harness.letters import count, report, report_request, search_ids
 from harness.locks import await_blocked_write, blocked_statements, locked
+from harness.refusals import altered, end_backends, full_disk, read_only
 from harness.waiting import wait_until
-
-
-def end_backends(postgres, database):
-    postgres.admin.sql(
-        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename = %s",
-        [database.user],
-    )
-
-
-@contextmanager
-def full_disk(postgres, database):
-    """The table of dedupe keys, which is still empty, lies on a device that has no room."""
-    ((path,),) = database.sql("SELECT pg_relation_filepath('dedupe')")
-    file = postgres.folder / "data" / path
-    postgres.admin.sql("CHECKPOINT")  # So that none will want to sync the device.
-    file.rename(file.with_suffix(".kept"))
-    file.symlink_to("/dev/full")
-    try:
-        end_backends(postgres, database)
-        yield "No space left on device"
-    finally:
-        file.with_suffix(".kept").replace(file)
-        end_backends(postgres, database)
-
-
-@contextmanager
-def altered(postgres, database, change, undo):
-    postgres.admin.sql(f"ALTER ROLE {database.user} {change}")
-    end_backends(postgres, database)
-    yield
-    postgres.admin.sql(f"ALTER ROLE {database.user} {undo}")
 
 
 @contextmanager
 def no_connections(postgres, database):
     with altered(postgres, database, "CONNECTION LIMIT 0", "CONNECTION LIMIT -1"):
         yield "too many connections"
-
-
-@contextmanager
-def read_only(postgres, database):
-    with altered(postgres, database, "SET default_transaction_read_only = on", "RESET ALL"):
-        yield "read-only"
 
 
 @contextmanager

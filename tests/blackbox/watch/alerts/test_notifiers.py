@@ -4,6 +4,7 @@ import base64
 import email.policy
 import hmac
 import json
+import re
 import ssl
 import time
 from contextlib import contextmanager
@@ -28,6 +29,20 @@ ODD_QUEUE = "<!channel> *订单* & @all\r\nBcc: other@example.com\r\n.\r\n"
 class Mailbox:
     def __init__(self):
         self.mails = []
+        self.refusals = {}  # The answer to RCPT, by address.
+        self.asked = []
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        refusal = self.refusals.get(address)
+        self.asked.append(address)
+        if not refusal:
+            envelope.rcpt_tos.append(address)
+        return refusal or "250 OK"
+
+    def queues_told_to(self, address):
+        mails = (each.content for _, each in self.mails if address in each.rcpt_tos)
+        texts = (email.message_from_bytes(each, policy=email.policy.strict) for each in mails)
+        return [re.findall(r"queue-\d", each["Subject"] + each.get_content())[0] for each in texts]
 
     async def handle_DATA(self, _server, session, envelope):
         self.mails.append((session.authenticated, envelope))
@@ -139,6 +154,68 @@ def test_a_mail_is_sent_after_tls_and_login_and_gains_no_header(told):
     assert max(map(len, envelope.content.splitlines())) <= 76
 
 
+ONCALL, LEAD, GONE = "oncall@example.com", "lead@example.com", "gone@example.com"
+LATER = "451-4.7.1 Greylisted.\r\n451 4.7.1 Try again later."
+
+
+def start_mailing(start_dlo, mail):
+    alert = {"name": "bugs", "on": "new_cause", "wait": "0s", "notify": ["mail"]}
+    return start_dlo({"notifiers": {"mail": mail | {"to": [LEAD, GONE, ONCALL]}}, "alerts": [alert]})
+
+
+def await_empty_outbox(dlo):
+    wait_until(lambda: not dlo.database.sql("SELECT 1 FROM outbox"), "the outbox to empty")
+
+
+def test_a_deferred_recipient_is_retried_alone_in_order_and_holds_nobody_up(start_dlo, certificates):
+    with mail_server(certificates, "starttls") as (mail, mailbox):
+        mailbox.refusals = {LEAD: LATER, GONE: "550 No such user"}
+        dlo = start_mailing(start_dlo, mail)
+        report(dlo, "queue-1")
+        wait_until(lambda: mailbox.queues_told_to(ONCALL), "the first mail")
+        report(dlo, "queue-2")
+        wait_until(lambda: len(mailbox.queues_told_to(ONCALL)) >= 2, "the second mail")
+        wait_until(lambda: mailbox.asked.count(LEAD) >= 2, "a retry")
+        dlo.restart()
+
+        del mailbox.refusals[LEAD]
+        await_empty_outbox(dlo)
+
+    assert mailbox.queues_told_to(ONCALL) == mailbox.queues_told_to(LEAD) == ["queue-1", "queue-2"]
+    assert mailbox.asked.count(GONE) == 2
+    assert f"turned away {LEAD} (451), {GONE} (550)" in dlo.logs()
+
+
+@pytest.mark.parametrize("ending", ["refused", "removed"])
+def test_a_deferred_recipient_that_is_gone_is_given_up(start_dlo, certificates, ending):
+    with mail_server(certificates, "starttls") as (mail, mailbox):
+        mailbox.refusals = {GONE: LATER}
+        dlo = start_mailing(start_dlo, mail)
+        report(dlo, "queue-1")
+        wait_until(lambda: mailbox.mails, "the mail")
+        if ending == "refused":
+            mailbox.refusals = {GONE: "550 No such user"}
+        else:
+            dlo.config["notifiers"]["mail"]["to"].remove(GONE)
+            dlo.restart()
+        await_empty_outbox(dlo)
+
+    assert [envelope.rcpt_tos for _, envelope in mailbox.mails] == [[LEAD, ONCALL]]
+
+
+def test_a_mail_that_nobody_took_is_retried_for_all(start_dlo, certificates):
+    with mail_server(certificates, "starttls") as (mail, mailbox):
+        mailbox.refusals = dict.fromkeys([LEAD, GONE, ONCALL], "554 Relay access denied")
+        dlo = start_mailing(start_dlo, mail)
+        report(dlo, "queue-1")
+        dlo.process.wait_for_log("turned away")
+        mailbox.refusals = {}
+        wait_until(lambda: mailbox.mails, "the mail")
+        await_empty_outbox(dlo)
+
+    assert [envelope.rcpt_tos for _, envelope in mailbox.mails] == [[LEAD, GONE, ONCALL]]
+
+
 @pytest.fixture
 def trial(tmp_path, dlo):
     """What `dlo doctor` finds of one notifier."""
@@ -174,3 +251,11 @@ def test_mail_needs_the_right_login_and_a_certificate_that_is_trusted(trial, cer
     with mail_server(certificates, "none") as (plain, unused):
         assert "STARTTLS" in trial(plain, "--notify")[0][1]
     assert (len(mailbox.mails), unused.mails) == (1, [])
+
+
+def test_doctor_names_a_recipient_that_is_turned_away(trial, certificates):
+    with mail_server(certificates, "smtps") as (mail, mailbox):
+        mailbox.refusals = {LEAD: LATER}
+        assert trial(mail, "--notify") == [
+            ("SEVERITY_PROBLEM", f"the mail server turned away {LEAD} (451)")
+        ]
