@@ -72,6 +72,13 @@ static void set_extras(CURL *curl, const HttpRequest *request)
         curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
         curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
     }
+    if (request->no_proxy)
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    if (request->authorities) {
+        bool is_folder = g_file_test(request->authorities, G_FILE_TEST_IS_DIR);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, is_folder ? request->authorities : NULL);
+        curl_easy_setopt(curl, CURLOPT_CAINFO, is_folder ? NULL : request->authorities);
+    }
     if (request->stopping) {
         curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stopping);
         curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request->stopping);

@@ -29,6 +29,8 @@ typedef struct {
     /* When a kept connection breaks, libcurl sends the request again and tells only of the second
      * answer. This rules that out. */
     bool own_connection;
+    bool no_proxy;           /* Whatever http_proxy and its like say. */
+    const char *authorities; /* A file or a folder of those to trust. NULL for the system's. */
 } HttpRequest;
 
 typedef struct {

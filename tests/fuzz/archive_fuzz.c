@@ -1,11 +1,11 @@
 /* fuzz/archive_fuzz.c: what dlo reads back from an archive. The first line is "manifest" for a
  * manifest, "xml" for an answer of S3, and anything else for a file of letters. */
-#include "archive/backends/xml.h"
 #include "archive/format/filter.h"
 #include "archive/format/lines.h"
 #include "archive/format/manifest.h"
 #include "fuzz/input.h"
 #include "fuzz/oracle.h"
+#include "net/aws/xml.h"
 
 #include <string.h>
 #include <zstd.h>

@@ -31,6 +31,7 @@ from confluent_kafka.admin import (
 )
 
 from harness.certificates import Certificates
+from harness.logins import key_set
 from harness.ports import free_port
 from harness.process import Process, run
 from harness.proxy import Proxy
@@ -46,13 +47,16 @@ class Kafka:
     """Runs from `with` to its end, with topic auto-creation on, as in most clusters.
 
     It listens without TLS on `port` and behind `proxy`, with TLS and client certificates on
-    `tls_port`, and with TLS and a PLAIN or SCRAM login on `sasl_port`. After a `kill`, `start`
-    takes at least `session_s`, for which the controller takes the old node to be alive.
+    `tls_port`, and with TLS and a PLAIN or SCRAM login on `sasl_port`. It takes a signed JWT on
+    `token_port` with TLS, and without TLS behind an `MskFront` that a test starts on `msk_port`.
+    After a `kill`, `start` takes at least `session_s`, for which the controller takes the old node
+    to be alive.
     """
 
     def __init__(self, certificates: Certificates, session_s: int = 120) -> None:
         self.port, self.tls_port, self.sasl_port = free_port(), free_port(), free_port()
         self._proxied_port, self._controller_port = free_port(), free_port()
+        self.token_port, self.msk_port, self.behind_msk_port = (free_port() for _ in range(3))
         self.address = f"127.0.0.1:{self.port}"
         self._certificates = certificates
         self._session_s = session_s
@@ -66,10 +70,28 @@ class Kafka:
 
     def _settings(self) -> dict[str, object]:
         ports = {"OPEN": self.port, "TLS": self.tls_port, "LOGIN": self.sasl_port}
+        ports["TOKEN"] = self.token_port
         bound = ports | {"PROXIED": self._proxied_port, "CONTROLLER": self._controller_port}
-        advertised = ports | {"PROXIED": self.proxy.port}
+        bound["MSK"] = self.behind_msk_port
+        advertised = ports | {"PROXIED": self.proxy.port, "MSK": self.msk_port}
         modules = "org.apache.kafka.common.security"
+        bearer = {
+            "sasl.enabled.mechanisms": "OAUTHBEARER",
+            "oauthbearer.sasl.jaas.config": f"{modules}.oauthbearer.OAuthBearerLoginModule "
+            "required;",
+            "oauthbearer.sasl.server.callback.handler.class": f"{modules}.oauthbearer."
+            "OAuthBearerValidatorCallbackHandler",
+            "oauthbearer.connections.max.reauth.ms": 3_600_000,
+        }
         return {
+            **{
+                f"listener.name.{listener}.{name}": value
+                for listener in ["token", "msk"]
+                for name, value in bearer.items()
+            },
+            "sasl.oauthbearer.jwks.endpoint.url": (self.folder / "keys.json").as_uri(),
+            "sasl.oauthbearer.expected.audience": "kafka",
+            "sasl.oauthbearer.clock.skew.seconds": 0,
             "process.roles": "broker,controller",
             "node.id": 1,
             "log.dirs": self.folder / "data",
@@ -79,7 +101,7 @@ class Kafka:
             "listeners": _listeners(bound),
             "advertised.listeners": _listeners(advertised),
             "listener.security.protocol.map": "OPEN:PLAINTEXT,PROXIED:PLAINTEXT,"
-            "CONTROLLER:PLAINTEXT,TLS:SSL,LOGIN:SASL_SSL",
+            "CONTROLLER:PLAINTEXT,TLS:SSL,LOGIN:SASL_SSL,TOKEN:SASL_SSL,MSK:SASL_PLAINTEXT",
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": self.folder / "server.pem",
             "ssl.truststore.type": "PEM",
@@ -124,6 +146,9 @@ class Kafka:
     def _set_up(self) -> None:
         pair = [self._certificates.server_key, self._certificates.server]
         (self.folder / "server.pem").write_text("".join(path.read_text() for path in pair))
+        keys = self.folder / "keys.json"
+        keys.write_text(key_set(self._certificates))
+        self._java.append(f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={keys.as_uri()}")
         account = f"SCRAM-SHA-256=[name={USER},password={PASSWORD}]"
         self._format("server.properties", self._settings(), "--add-scram", account)
         self.start()

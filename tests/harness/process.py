@@ -91,9 +91,16 @@ def environment(extra: Mapping[str, object] | None = None) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("DLO_", "GRPC_", "OTEL_", "PG", "RABBITMQ_"))
+        if not name.startswith(("AWS_", "DLO_", "GRPC_", "OTEL_", "PG", "RABBITMQ_"))
     }
-    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+    added = {name: str(value) for name, value in (extra or {}).items()}
+    # Any other value would send dlo to a cloud's metadata address, and get real credentials there.
+    agent = added.get("AWS_CONTAINER_CREDENTIALS_FULL_URI")
+    if added.get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") or (
+        agent and not re.match(r"http://127\.0\.0\.1:\d+/", agent)
+    ):
+        raise ValueError("a test may name only a container agent at http://127.0.0.1:PORT/")
+    return inherited | added
 
 
 def run(argv: Sequence[object], env: Mapping[str, object] | None = None, **options: Any) -> str:

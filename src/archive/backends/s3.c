@@ -1,11 +1,12 @@
 /* archive/backends/s3.c: an archive in an S3 bucket. libcurl signs a URL as it is written, so each
  * is built in canonical form: escaped with upper-case hex, its parameters sorted, each with a
  * value. */
-#include "archive/backends/aws.h"
 #include "archive/backends/backend.h"
-#include "archive/backends/xml.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "net/aws/credentials.h"
+#include "net/aws/environment.h"
+#include "net/aws/xml.h"
 #include "net/http_client.h"
 
 #include <string.h>
@@ -36,12 +37,18 @@ static const char *escape(Arena *arena, const char *text, const char *kept)
     return arena_strdup(arena, escaped);
 }
 
+static const char *region_of(const ArchiveConfig *config)
+{
+    return config->region ? config->region : aws_region_or("us-east-1");
+}
+
 static const char *url_of(Arena *arena, const ArchiveConfig *config, const S3Request *request)
 {
     const char *key =
         request->name ? arena_printf(arena, "/%s%s", config->prefix, request->name) : "";
-    return arena_printf(arena, "%s/%s%s%s", aws_endpoint(arena, config, "s3"), config->bucket,
-                        escape(arena, key, "/"), request->query);
+    const char *endpoint = aws_endpoint(arena, "s3", region_of(config), config->endpoint);
+    return arena_printf(arena, "%s/%s%s%s", endpoint, config->bucket, escape(arena, key, "/"),
+                        request->query);
 }
 
 /* Buckets with object lock insist on it. */
@@ -93,9 +100,10 @@ static bool judge(Arena *arena, const HttpAnswer *answer, Error *err)
 static bool attempt(S3 *s3, const S3Request *request, Arena *arena, Bytes *out, Error *err)
 {
     const ArchiveConfig *config = s3->backend.config;
-    AwsCredentials credentials;
-    if (!aws_credentials(s3->keyring, arena, &credentials, err))
-        return false;
+    AwsCredentials credentials = {config->access_key_id, config->secret_access_key,
+                                  config->session_token, INT64_MAX};
+    if (!credentials.key_id && !aws_credentials(s3->keyring, arena, &credentials, err))
+        return error_wrap(err, "S3");
     /* An error's answer must fit too. */
     size_t answer_bytes_max = MAX(request->answer_bytes_max, XML_BYTES_MAX);
     HttpRequest http = {.method = request->method,
@@ -105,7 +113,7 @@ static bool attempt(S3 *s3, const S3Request *request, Arena *arena, Bytes *out, 
                         .timeout_us =
                             TIMEOUT_S * SECOND_US + (int64_t)(request->body.len + answer_bytes_max),
                         .answer_bytes_max = answer_bytes_max,
-                        .aws = {arena_printf(arena, "aws:amz:%s:s3", aws_region(config)),
+                        .aws = {arena_printf(arena, "aws:amz:%s:s3", region_of(config)),
                                 credentials.key_id, credentials.secret},
                         .stopping = &s3->backend.stopping};
     g_autoptr(HttpClient) client = http_client_new();
@@ -203,6 +211,6 @@ Backend *s3_open(const ArchiveConfig *config)
     S3 *s3 = g_new0(S3, 1);
     s3->backend.driver = &driver;
     s3->backend.config = config;
-    s3->keyring = aws_keyring_new(config);
+    s3->keyring = aws_keyring_new(region_of(config), &s3->backend.stopping);
     return &s3->backend;
 }

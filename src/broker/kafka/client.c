@@ -1,8 +1,10 @@
 /* broker/kafka/client.c: opening and closing a handle, its log, and the words for its errors. */
 #include "broker/kafka/client.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "broker/kafka/login/tokens.h"
 #include "broker/kafka/settings.h"
 
 #include <stdatomic.h>
@@ -11,6 +13,8 @@
 
 enum {
     CLOSE_SECONDS = 3,
+    REPLACE_RETRY_SECONDS = 30,
+    FIRST_WAIT_MS = 1000,
     API_PRODUCE = 0,
     FIRST_VERSION_WITH_SOUND_SCRAM = 0x02060100,
 };
@@ -24,6 +28,9 @@ static const char *const secret_settings[] = {
 struct KafkaClient {
     Arena *arena;
     rd_kafka_t *handle;
+    KafkaLogin *login; /* Or NULL. */
+    int64_t old_at_us;
+    KafkaReport *on_delivery;
     const char *broker;
     const char *secrets[G_N_ELEMENTS(secret_settings)];
     bool uses_scram;
@@ -58,6 +65,12 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
     KafkaClient *client = opaque;
     client->cut_off |= code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
     client->login_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
+}
+
+static void on_token_due(rd_kafka_t *handle, const char *config, void *opaque)
+{
+    (void)config;
+    kafka_login_renew(((KafkaClient *)opaque)->login, handle);
 }
 
 static rd_kafka_resp_err_t on_request_sent(rd_kafka_t *handle, int socket, const char *broker,
@@ -106,7 +119,8 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
 {
     rd_kafka_type_t role = on_delivery ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
     g_autoptr(rd_kafka_conf_t) conf = NULL;
-    if (!kafka_settings(broker, role, &conf, err))
+    g_autoptr(KafkaLogin) login = NULL;
+    if (!kafka_settings(broker, role, &conf, err) || !kafka_login_open(broker, &login, err))
         return false;
 
     g_autoptr(Arena) arena = arena_new();
@@ -121,6 +135,10 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
     rd_kafka_conf_set_error_cb(conf, on_error);
     if (on_delivery)
         rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    if (login) {
+        rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf, on_token_due);
+        rd_kafka_conf_enable_sasl_queue(conf, true);
+    }
     rd_kafka_conf_set(conf, "log.thread.name", "false", NULL, 0);
 
     char reason[400];
@@ -136,6 +154,14 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
         return error_set(err, ERROR_INVALID, "the options of broker %s: %s", broker->name, reason);
     conf = NULL;
     client->arena = g_steal_pointer(&arena);
+    client->on_delivery = on_delivery;
+    client->old_at_us = kafka_login_half_life_us(login);
+    client->login = g_steal_pointer(&login);
+    /* On librdkafka's own thread, a token is renewed also while nobody polls the handle. */
+    if (client->login) {
+        rd_kafka_error_t *error = rd_kafka_sasl_background_callbacks_enable(client->handle);
+        g_assert(!error); /* As thread_start does, when the system has no thread to give. */
+    }
     *out = client;
     return true;
 }
@@ -144,6 +170,7 @@ static void *destroy(void *argument)
 {
     KafkaClient *client = argument;
     rd_kafka_destroy(client->handle);
+    kafka_login_free(client->login);
     arena_free(client->arena);
     return NULL;
 }
@@ -151,12 +178,25 @@ static void *destroy(void *argument)
 /* Leaving a group has no deadline in librdkafka, so another thread waits for it. */
 void kafka_client_close(KafkaClient *client)
 {
+    kafka_login_stop(client->login);
     pthread_t closer = thread_start("kafka-close", destroy, client);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += CLOSE_SECONDS;
     if (pthread_timedjoin_np(closer, NULL, &deadline) != 0)
         pthread_detach(closer);
+}
+
+void kafka_client_replace_if_old(const BrokerConfig *broker, KafkaClient **client)
+{
+    KafkaClient *old = *client;
+    Error ignored; /* The old client tells of it when its own renewal fails. */
+    if (clock_now_us() < old->old_at_us)
+        return;
+    if (kafka_client_open(broker, old->on_delivery, client, &ignored))
+        kafka_client_close(old);
+    else
+        old->old_at_us = clock_now_us() + REPLACE_RETRY_SECONDS * SECOND_US;
 }
 
 rd_kafka_t *kafka_handle(KafkaClient *client)
@@ -183,6 +223,8 @@ bool kafka_fail(KafkaClient *client, rd_kafka_resp_err_t code, const char *doing
     char fatal[256];
     if (rd_kafka_fatal_error(client->handle, fatal, sizeof fatal))
         return error_set(err, ERROR_UNAVAILABLE, "%s: %s", doing, fatal);
+    if (!kafka_login_check(client->login, err))
+        return error_wrap(err, "%s", doing);
     LOCK(&client->mutex);
     if (!is_silence(code) || !*client->last_failure)
         return error_set(err, ERROR_UNAVAILABLE, "%s: %s", doing, rd_kafka_err2str(code));
@@ -205,9 +247,14 @@ bool kafka_metadata(KafkaClient *client, const char *topic, Metadata **out, Erro
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
     kafka_was_cut_off(client);
     /* In growing steps, so that a refused connection is told without the whole wait. */
-    for (int wait_ms = 1000; wait_ms < KAFKA_ANSWER_MS && is_silence(code); wait_ms *= 2) {
+    for (int wait_ms = FIRST_WAIT_MS; wait_ms < KAFKA_ANSWER_MS; wait_ms *= 2) {
         code = rd_kafka_metadata(client->handle, all, one, out, wait_ms);
-        if (code && kafka_was_cut_off(client))
+        bool cut_off = code && kafka_was_cut_off(client);
+        /* A connection may have ended only because its token did. The next has a new token. */
+        if (wait_ms == FIRST_WAIT_MS && clock_now_us() >= client->old_at_us &&
+            (is_silence(code) || code == RD_KAFKA_RESP_ERR__AUTHENTICATION))
+            continue;
+        if (cut_off || !is_silence(code))
             break;
     }
     if (code)

@@ -14,6 +14,9 @@ typedef void KafkaReport(rd_kafka_t *handle, const rd_kafka_message_t *record, v
 MUST_USE bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery,
                                 KafkaClient **out, Error *err);
 void kafka_client_close(KafkaClient *client);
+/* Kafka ends a connection when its token expires, and with it any request under way. Call this
+ * while none is: in good time it puts a new client in the old one's place, if it can open one. */
+void kafka_client_replace_if_old(const BrokerConfig *broker, KafkaClient **client);
 rd_kafka_t *kafka_handle(KafkaClient *client);
 /* How many batches a producer has written to brokers, retries included. */
 size_t kafka_produce_requests(KafkaClient *client);

@@ -292,6 +292,7 @@ bool kafka_publish(Publisher *publisher, Publication *publications, size_t count
                    Error *err)
 {
     KafkaPublisher *self = (KafkaPublisher *)publisher;
+    kafka_client_replace_if_old(self->broker, &self->client);
     g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
     Send *sends = ARENA_NEW(arena, Send, count);
     size_t send_count = 0;
@@ -319,11 +320,19 @@ bool kafka_publish(Publisher *publisher, Publication *publications, size_t count
     return send_all(self->client, sends, send_count, arena, err);
 }
 
+static bool open_observer(KafkaPublisher *self, Error *err)
+{
+    if (!self->observer)
+        return kafka_client_open(self->broker, NULL, &self->observer, err);
+    kafka_client_replace_if_old(self->broker, &self->observer);
+    return true;
+}
+
 bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
                    Error *err)
 {
     KafkaPublisher *self = (KafkaPublisher *)publisher;
-    return (self->observer || kafka_client_open(self->broker, NULL, &self->observer, err)) &&
+    return open_observer(self, err) &&
            kafka_target_facts(self->observer, target->queue, self->written, arena, out, err);
 }
 
@@ -331,7 +340,7 @@ bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Targe
                  Error *err)
 {
     KafkaPublisher *self = (KafkaPublisher *)publisher;
-    if (!self->observer && !kafka_client_open(self->broker, NULL, &self->observer, err))
+    if (!open_observer(self, err))
         return false;
     if (kafka_target_reach(self->observer, target->queue, arena, out, err))
         return true;

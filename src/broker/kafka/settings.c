@@ -1,6 +1,7 @@
 /* broker/kafka/settings.c: defaults, then the operator's options, then what dlo depends on. */
 #include "broker/kafka/settings.h"
 
+#include "broker/kafka/login/options.h"
 #include "broker/kafka/owner.h"
 #include "net/url.h"
 
@@ -136,15 +137,19 @@ static bool set_url(Arena *arena, rd_kafka_conf_t *conf, const char *text, Error
            (!url.password || set(conf, "sasl.password", url.password, err));
 }
 
-/* librdkafka would ignore a user name under its default protocol and its default mechanism. */
-static bool settle_login(Arena *arena, rd_kafka_conf_t *conf, Error *err)
+/* librdkafka would ignore a login under its default protocol and its default mechanism. */
+static bool settle_login(Arena *arena, rd_kafka_conf_t *conf, LoginKind kind, Error *err)
 {
-    if (!*kafka_setting(arena, conf, "sasl.username"))
+    bool has_token = kind != LOGIN_BY_LIBRARY;
+    if (!has_token && !*kafka_setting(arena, conf, "sasl.username"))
         return true;
     if (!g_str_has_prefix(kafka_setting(arena, conf, "security.protocol"), "sasl"))
         return error_set(err, ERROR_INVALID,
-                         "a user name needs the option security.protocol: SASL_SSL, or "
-                         "SASL_PLAINTEXT to log in without TLS");
+                         "%s needs the option security.protocol: SASL_SSL, or "
+                         "SASL_PLAINTEXT to log in without TLS",
+                         has_token ? "a login with a token" : "a user name");
+    if (has_token)
+        return set(conf, "sasl.mechanisms", "OAUTHBEARER", err);
     return strcmp(kafka_setting(arena, conf, "sasl.mechanisms"), "GSSAPI") != 0 ||
            set(conf, "sasl.mechanisms", "PLAIN", err);
 }
@@ -158,13 +163,16 @@ bool kafka_settings(const BrokerConfig *broker, rd_kafka_type_t role, rd_kafka_c
     for (const Option *option = defaults; option->name; option++)
         if (!set(conf, option->name, option->value, err))
             return false;
-    for (size_t i = 0; i < broker->options.count; i++)
-        if (!apply_option(conf, &broker->options.items[i], err))
+    LoginOptions login;
+    if (!kafka_login_options(arena, broker, &login, err))
+        return false;
+    for (size_t i = 0; i < login.rest.count; i++)
+        if (!apply_option(conf, &login.rest.items[i], err))
             return false;
     for (const Fixed *row = fixed; row < fixed + G_N_ELEMENTS(fixed); row++)
         if (row->value && !set(conf, row->names[0], row->value, err))
             return false;
-    if (!set_url(arena, conf, broker->url, err) || !settle_login(arena, conf, err))
+    if (!set_url(arena, conf, broker->url, err) || !settle_login(arena, conf, login.kind, err))
         return false;
     *out = g_steal_pointer(&conf);
     return true;

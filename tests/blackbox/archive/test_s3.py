@@ -1,6 +1,7 @@
 """Archiving to a real MinIO, through faults, kills and races."""
 
 from urllib.parse import parse_qs
+from xml.etree import ElementTree
 
 import pytest
 
@@ -13,10 +14,7 @@ from harness.waiting import PATIENCE_S, wait_until
 pytestmark = pytest.mark.slow
 
 ALL = [f"m-{n}" for n in range(25)]
-# Whatever the user has in them must not reach a test.
-NO_AWS = dict.fromkeys(
-    ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION"], ""
-) | {"AWS_DEFAULT_REGION": "", "AWS_WEB_IDENTITY_TOKEN_FILE": "", "no_proxy": "*"}
+NO_PROXY = {"no_proxy": "*"}
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 STATIC = {"access_key_id": KEY_ID, "secret_access_key": SECRET}
 
@@ -31,7 +29,7 @@ def start(start_dlo, s3_front, bucket):
     def start_with_letters(credentials=STATIC, env=None, state="DISCARDED", **settings):
         archive = {"url": f"s3://{bucket}/cold é+/dlo", "endpoint": s3_front.url}
         archive |= {"automatic": False, "file_letters": 10} | credentials | settings
-        dlo = start_dlo({"keys": KEYS, "archive": archive}, env=NO_AWS | (env or {}))
+        dlo = start_dlo({"keys": KEYS, "archive": archive}, env=NO_PROXY | (env or {}))
         load(dlo, [old_letter(n, state) for n in range(25)])
         return dlo
 
@@ -64,7 +62,7 @@ def test_letters_go_to_s3_and_come_back(start, start_dlo, minio, bucket, s3_fron
         assert (storage_class == "REDUCED_REDUNDANCY") == key.endswith(".zst")
     assert all(len(each.headers["x-amz-content-sha256"]) == 64 for each in s3_front.requests)
 
-    new = start_dlo(dlo.config, env=NO_AWS | variables)
+    new = start_dlo(dlo.config, env=NO_PROXY | variables)
     assert new.json("archive", "list")[0]["letterCount"] == 25
     new.cli("archive", "restore", "queue:orders", "--yes")
     assert export(new) == before
@@ -95,7 +93,7 @@ def test_doctor_names_each_right_that_the_bucket_lacks(start, minio, bucket, s3_
 
     def doctor(status):
         where = ["--config", dlo.config_path, "--database", dlo.database_url]
-        return dlo.cli("doctor", *where, env=NO_AWS, status=status).stdout
+        return dlo.cli("doctor", *where, env=NO_PROXY, status=status).stdout
 
     def without(method, part):
         denied = (403, b"<Error><Code>AccessDenied</Code></Error>")
@@ -111,6 +109,72 @@ def test_doctor_names_each_right_that_the_bucket_lacks(start, minio, bucket, s3_
     assert "a trial file cannot be read" in without("GET", "doctor-")
     assert_all_archived_once(dlo, minio, bucket)
     assert "nothing can be erased" in without("DELETE", "")
+
+
+@pytest.fixture
+def agent(container_agent, minio):
+    """It gives credentials that MinIO takes."""
+
+    def mint():
+        grant = ElementTree.fromstring(minio.assume_role())
+        names = ["AccessKeyId", "SecretAccessKey", "SessionToken"]
+        return tuple(grant.findtext(f".//{{*}}{name}") for name in names)
+
+    container_agent.mint = mint
+    return container_agent
+
+
+def test_a_containers_credentials_are_fetched_once_and_past_any_proxy(
+    start, minio, bucket, agent, s3_front
+):
+    """The front is also the proxy: it would record a request for the agent."""
+    env = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{agent.url}/creds?id=7"}
+    env |= {"AWS_CONTAINER_AUTHORIZATION_TOKEN": agent.token_file.read_text()}
+    env |= {"http_proxy": s3_front.url, "no_proxy": "localhost", "NO_PROXY": "localhost"}
+    dlo = start({}, env, endpoint=f"http://localhost:{minio.port}")
+    dlo.cli("archive", "run")
+    assert_all_archived_once(dlo, minio, bucket)
+    assert ([asked.path for asked in agent.asked], s3_front.requests) == (["/creds?id=7"], [])
+
+
+def test_a_containers_credentials_are_renewed_before_they_expire(start, agent, s3_front):
+    def verify_until(condition):
+        wait_until(lambda: dlo.cli("archive", "verify") and condition())
+
+    agent.life_s = 0
+    dlo = start({}, agent.env | {"AWS_CONTAINER_AUTHORIZATION_TOKEN": "the file comes first"})
+    agent.life_s = 12
+    dlo.cli("archive", "verify")
+    first = list(agent.given.values())[-1]
+
+    agent.refusal = 500, "pod-s3cret-1 is not known"
+    verify_until(lambda: "the old ones still hold" in dlo.logs())
+
+    agent.token_file.write_text("\ufeffpod-s3cret-2\r\n\r\n")
+    agent.refusal = None
+    verify_until(lambda: s3_front.requests[-1].headers["x-amz-security-token"] != first.token)
+    assert agent.asked[-1].authorization == "pod-s3cret-2"
+    assert not any(secret in dlo.logs() for secret in ["s3cret", first.secret, first.token])
+
+
+def test_an_agents_failure_is_named_and_not_quoted(start, agent):
+    agent.life_s = 0
+    dlo = start({}, agent.env)
+    agent.refusal = 403, {"code": "AccessDenied", "message": "pod-s3cret-1"}
+
+    def complaint():
+        text = dlo.cli("archive", "run", status=1).stderr
+        assert "s3cret" not in text + dlo.logs()
+        return text
+
+    assert "container's credentials: the agent answered 403 AccessDenied" in complaint()
+    agent.refusal = 200, {"AccessKeyId": "A", "SecretAccessKey": "s3cret", "Token": "s3cret"}
+    assert "lacks a key id, a secret, a token or a time of expiry" in complaint()
+    agent.token_file.write_text("s3cret\r\nX-Other: 1")
+    assert "holds a line break" in complaint()
+    agent.token_file.unlink()
+    assert str(agent.token_file) in complaint()
+    assert count(dlo) == 25
 
 
 def test_nothing_leaves_the_store_until_s3_has_it(start, minio, bucket, s3_front):
@@ -200,7 +264,7 @@ def test_a_replica_that_lost_the_lease_changes_nothing(start, start_dlo, minio, 
     run = slow.call("RunArchive").run
     assert reached.wait(PATIENCE_S)
     slow.database.sql("UPDATE archive_lease SET holder = gen_random_uuid(), leased_until = now()")
-    other = start_dlo(slow.config, database=slow.database, env=NO_AWS)
+    other = start_dlo(slow.config, database=slow.database, env=NO_PROXY)
     assert finished(other, run).state == pb.RUN_STATE_DONE
     release.set()
     slow.process.wait_for_log("another replica has taken the run over")

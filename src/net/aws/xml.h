@@ -1,7 +1,7 @@
-/* archive/backends/xml.h: the little that dlo reads of S3's and STS's answers. */
+/* net/aws/xml.h: the little that dlo reads of S3's and STS's answers. */
 #pragma once
 #include "base/bytes.h"
-#include "config/config.h"
+#include "base/lists.h"
 
 /* The text of every element of that name, in order. False when `xml` is not well formed. */
 bool xml_texts(Arena *arena, Bytes xml, const char *element, TextList *out);

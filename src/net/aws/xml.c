@@ -1,5 +1,5 @@
-/* archive/backends/xml.c: one pass of GLib's parser for each element asked for. */
-#include "archive/backends/xml.h"
+/* net/aws/xml.c: one pass of GLib's parser for each element asked for. */
+#include "net/aws/xml.h"
 
 typedef struct {
     Arena *arena;
