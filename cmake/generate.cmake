@@ -37,8 +37,12 @@ endforeach()
 set(otlp telemetry/otlp.proto)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${otlp})
 copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${otlp} ${otlp} KEEP)
+# Nor do they see how a list of causes is kept between calls.
+set(kept search/causes/kept.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${kept})
+copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${kept} ${kept} DROP)
 
-set(c_protos ${protos} ${well_known} ${otlp})
+set(c_protos ${protos} ${well_known} ${otlp} ${kept})
 list(TRANSFORM c_protos PREPEND ${generated}/proto/ OUTPUT_VARIABLE c_proto_paths)
 list(TRANSFORM c_protos REPLACE "(.*)\\.proto$" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE structs)
 list(TRANSFORM structs REPLACE "\\.c$" ".h" OUTPUT_VARIABLE struct_headers)

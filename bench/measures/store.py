@@ -117,7 +117,7 @@ class FilledStore:
 
 
 def _causes(store: FilledStore) -> Comparison:
-    request = pb.ListCausesRequest(page_size=PAGE)
+    request = pb.ListCausesRequest(page_size=PAGE, limit=PAGE)
 
     def group_by() -> Sample:
         with store.dlo.database.connect() as connection:

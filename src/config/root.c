@@ -115,7 +115,8 @@ static const Setting limits_settings[] = {
      .least = "1KiB", .most = "64GiB", .help = "the memory for letters that wait to be stored"},
     {SETTING("causes_per_origin", SETTING_COUNT, LimitsConfig, causes_per_origin),
      .fallback = "1000", .least = "1", .most = "1000000",
-     .help = "the most causes of one origin; further letters share an overflow cause"},
+     .help = "the most causes with open letters that one origin has; further letters share an "
+             "overflow cause"},
     {SETTING("replays_per_letter", SETTING_COUNT, LimitsConfig, replays_per_letter),
      .fallback = "5", .least = "1", .most = "1000000",
      .help = "the replays of one message after which a plan leaves it out"},

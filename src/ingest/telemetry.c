@@ -2,6 +2,7 @@
 #include "ingest/telemetry.h"
 
 #include "base/clock.h"
+#include "letter/cause/queue_group.h"
 #include "letter/spans.h"
 #include "store/causes/causes.h"
 
@@ -11,7 +12,7 @@ static const double size_buckets[] = {1, 3, 10, 30, 100, 300, 1000, INFINITY};
 
 static const Metric received = {"dlo_letters_received_total", METRIC_COUNTER,
                                 "New letters, by origin and reason.",
-                                .labels = {"broker", "queue", "reason"}};
+                                .labels = {"broker", "queue", "reason"}, .sender_labels = 2};
 static const Metric duplicates = {"dlo_duplicates_total", METRIC_COUNTER,
                                   .help = "Arrivals that repeated a stored letter."};
 static const Metric second_deaths = {"dlo_second_deaths_total", METRIC_COUNTER,
@@ -42,7 +43,8 @@ static void end_run(Count *count)
     const Origin *origin = count->run->origin;
     const char *reason =
         proto_enum_word(count->arena, &reason__descriptor, (int)count->run->failure->reason);
-    metrics_add(count->telemetry.metrics, &received, LABELS(origin->broker, origin->queue, reason),
+    metrics_add(count->telemetry.metrics, &received,
+                LABELS(origin->broker, queue_group(count->arena, origin->queue), reason),
                 count->run_length);
 }
 

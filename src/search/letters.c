@@ -114,8 +114,11 @@ bool search_count(Reader *reader, const CountLettersRequest *request, CountLette
         !reader_archived_months(reader, page.search.query, &out->archived_months,
                                 &out->n_archived_months, err))
         return false;
-    if (causes_can_count(page.search.query))
-        return causes_count_letters(reader->db, page.search.query, &out->count, err);
+    bool is_counted = false;
+    if (!causes_count_letters(reader->db, page.search.query, &is_counted, &out->count, err))
+        return false;
+    if (is_counted)
+        return true;
 
     g_autoptr(Arena) scratch = arena_new();
     Found found;

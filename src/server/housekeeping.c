@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "store/causes/causes.h"
+#include "store/causes/lists.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
 #include "store/upkeep.h"
@@ -22,7 +24,8 @@ static bool do_chores(const Housekeeping *housekeeping, bool *more, Error *err)
     return store_acquire(housekeeping->store, &db, err) && store_cautious_now(db, &now_us, err) &&
            upkeep_prepare_months(db, now_us, err) &&
            business_keys_register(db, &housekeeping->config->keys, err) &&
-           upkeep_expire(db, housekeeping->config, now_us, more, err);
+           upkeep_expire(db, housekeeping->config, now_us, more, err) &&
+           kept_lists_expire(db, err) && causes_mark_idle(db, more, err);
 }
 
 static void *run(void *argument)

@@ -46,10 +46,9 @@ void metrics_free(Metrics *metrics)
     g_free(metrics);
 }
 
-static void append_label_value(GString *out, const char *value)
+static void append_label_value(GString *out, const char *value, size_t size_max)
 {
-    g_autofree char *valid =
-        g_utf8_make_valid(value, (gssize)strnlen(value, METRIC_LABEL_BYTES_MAX));
+    g_autofree char *valid = g_utf8_make_valid(value, (gssize)MIN(strlen(value), size_max));
     for (const char *at = valid; *at != '\0'; at++) {
         if (strchr("\\\"\n", *at))
             g_string_append_c(out, '\\');
@@ -65,7 +64,8 @@ static char *format_labels(const Metric *metric, Labels labels)
         g_string_append(text, i > 0 ? "," : "");
         g_string_append(text, metric->labels[i]);
         g_string_append(text, "=\"");
-        append_label_value(text, labels.values[i]);
+        append_label_value(text, labels.values[i],
+                           i < metric->sender_labels ? METRIC_LABEL_BYTES_MAX : SIZE_MAX);
         g_string_append_c(text, '"');
     }
     return g_string_free(text, false);
@@ -79,13 +79,14 @@ static size_t bucket_of(const Metric *metric, double value)
     return bucket;
 }
 
-static Series *find_series(GTree *family, const Metric *metric, const char *labels)
+static Series *find_series(GTree *family, const Metric *metric, Labels labels, const char *written)
 {
-    Series *series = g_tree_lookup(family, labels);
+    Series *series = g_tree_lookup(family, written);
     if (series)
         return series;
-    g_autofree char *other = format_labels(metric, LABELS("_other", "_other", "_other"));
-    const char *key = g_tree_nnodes(family) < METRIC_SERIES_MAX ? labels : other;
+    for (size_t i = 0; g_tree_nnodes(family) >= METRIC_SERIES_MAX && i < metric->sender_labels; i++)
+        labels.values[i] = "_other";
+    g_autofree char *key = format_labels(metric, labels);
     series = g_tree_lookup(family, key);
     if (!series) {
         size_t buckets = metric->buckets ? bucket_of(metric, INFINITY) + 1 : 0;
@@ -104,7 +105,7 @@ void metrics_add(Metrics *metrics, const Metric *metric, Labels labels, double a
         family = g_tree_new_full(compare_labels, NULL, g_free, g_free);
         g_tree_insert(metrics->families, (void *)metric, family);
     }
-    Series *series = find_series(family, metric, key);
+    Series *series = find_series(family, metric, labels, key);
     series->sum += amount;
     if (metric->buckets)
         series->buckets[bucket_of(metric, amount)]++;

@@ -5,7 +5,8 @@
 
 enum {
     METRIC_LABELS_MAX = 3,
-    /* Past this, a family's further series are added up in one whose labels are all "_other". */
+    /* These two limit only the labels that senders choose. Past the first, a family's further
+     * series are added up in those that have "_other" for all such labels. */
     METRIC_SERIES_MAX = 500,
     METRIC_LABEL_BYTES_MAX = 255,
 };
@@ -22,6 +23,7 @@ typedef struct {
     MetricKind kind;
     const char *help;
     const char *labels[METRIC_LABELS_MAX];
+    size_t sender_labels;  /* How many of them, from the first, have values that senders choose. */
     const double *buckets; /* Of a histogram: rising upper bounds, ended by INFINITY. */
 } Metric;
 

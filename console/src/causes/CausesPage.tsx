@@ -16,6 +16,7 @@ import { Marks } from "./Marks";
 import { useTrends, type Period } from "./trends";
 
 const ROWS = 50;
+const LIMIT = 100_000;
 
 const seconds = (time?: Timestamp) => Number(time?.seconds ?? 0);
 
@@ -26,23 +27,6 @@ const ORDERS = {
 };
 type Order = keyof typeof ORDERS;
 
-/** A scan gives a cause once for each stretch of letters. */
-function addUp(parts: Cause[]) {
-  const causes = new Map<string, Cause>();
-  for (const part of parts) {
-    const sum = causes.get(part.id);
-    if (!sum) {
-      causes.set(part.id, { ...part });
-      continue;
-    }
-    sum.openCount += part.openCount;
-    sum.totalCount += part.totalCount;
-    if (seconds(part.firstTime) < seconds(sum.firstTime)) sum.firstTime = part.firstTime;
-    if (seconds(part.lastTime) > seconds(sum.lastTime)) sum.lastTime = part.lastTime;
-  }
-  return [...causes.values()];
-}
-
 export function CausesPage({ query }: { query: string }) {
   const [period, setPeriod] = useState<Period>("24h");
   const [order, setOrder] = useState<Order>("Most open");
@@ -50,22 +34,24 @@ export function CausesPage({ query }: { query: string }) {
   const list = usePages({
     key: ["causes", query],
     fetch: (pageToken, signal) =>
-      api.letters.listCauses({ query, pageSize: 1000, pageToken }, { signal }),
+      api.letters.listCauses({ query, pageSize: 1000, limit: LIMIT, pageToken }, { signal }),
     items: (page) => page.causes,
     live: true,
   });
-  const causes = addUp(list.items).sort(ORDERS[order]);
+  const causes = [...list.items].sort(ORDERS[order]);
   const shown = causes.slice(0, rows);
   const trends = useTrends(period, shown);
-  const open = causes.reduce((sum, cause) => sum + cause.openCount, 0n);
+  const { summary, countedSoFar } = list.pages[list.pages.length - 1] ?? {};
   const none = list.complete && causes.length === 0;
-  const summary = `${list.complete ? "" : "At least "}${counted(open, "open letter")} in ${counted(causes.filter((cause) => cause.openCount).length, "cause")}`;
+  const sums = summary
+    ? `${counted(summary.openCount, "open letter")} in ${summary.hasMoreCauses ? "at least " : ""}${counted(summary.openCauseCount, "cause")}`
+    : `${counted(countedSoFar ?? 0, "letter")} counted so far`;
 
   return (
     <>
       <Heading
         title="Causes"
-        under={list.query.data ? summary : "Letters, grouped by the bug that made them"}
+        under={list.query.data ? sums : "Letters, grouped by the bug that made them"}
       />
       {none && !query && <FirstLetter />}
       <div className="columns">
@@ -81,13 +67,20 @@ export function CausesPage({ query }: { query: string }) {
         />
       </QueryBox>
       <ArchivedMonths pages={list.pages} query={query} />
+      {summary && summary.leftOutCount > 0 && (
+        <p className="notice">
+          Only {counted(summary.listedCauseCount, "cause")} are listed. That leaves out{" "}
+          {counted(summary.leftOutCount, "letter")}, {number(summary.leftOutOpenCount)} of them
+          open. Narrow the query.
+        </p>
+      )}
       {list.query.isPending && <Loading what="causes" />}
       {none && query && (
         <Empty title="No cause matches">
           <p>Try fewer terms, or a longer time.</p>
         </Empty>
       )}
-      <More of={list} stopped="Stopped, so the counts are too low." />
+      <More of={list} stopped="Stopped, so causes are missing." />
       {shown.length > 0 && (
         <Table
           label="Causes"

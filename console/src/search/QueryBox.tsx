@@ -29,7 +29,7 @@ export function QueryBox({ query, asked, onSearch, children }: Props) {
   const [active, setActive] = useState(-1);
   const known = useQuery({
     queryKey: ["known causes"],
-    queryFn: () => api.letters.listCauses({ pageSize: 1000 }),
+    queryFn: () => api.letters.listCauses({ pageSize: 1000, limit: 1000 }),
     enabled: open,
     staleTime: 60_000,
   });

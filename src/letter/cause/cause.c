@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "letter/cause/pattern.h"
+#include "letter/cause/queue_group.h"
 #include "letter/cause/scan.h"
 #include "letter/cause/trace/trace.h"
 #include "letter/letter.h"
@@ -221,14 +222,14 @@ static Bytes set_type(Arena *arena, Cause *cause, Bytes type)
     return type;
 }
 
-Cause *cause_of(Arena *arena, const Letter *letter)
+Cause *cause_in(Arena *arena, const Origin *origin, const Letter *letter)
 {
     const Failure *failure = letter->failure;
     Evidence evidence = evidence_of(failure);
     Pattern text = pattern_of(arena, evidence.root.text);
     Pattern aside = pattern_of(arena, evidence.aside.text);
 
-    Cause *cause = cause_new(arena, letter->origin);
+    Cause *cause = cause_new(arena, origin);
     cause->reason = failure->reason;
     cause->pattern = text.text;
     if (*aside.text)
@@ -252,10 +253,17 @@ Cause *cause_of(Arena *arena, const Letter *letter)
     return cause;
 }
 
+Cause *cause_of(Arena *arena, const Letter *letter)
+{
+    Origin origin = *letter->origin;
+    origin.queue = queue_group(arena, origin.queue);
+    return cause_in(arena, &origin, letter);
+}
+
 Cause *cause_overflow(Arena *arena, const Origin *origin)
 {
     Cause *cause = cause_new(arena, origin);
     cause->id = id_of_cause(arena, cause, "overflow", BYTES(""));
-    cause->title = arena_strdup(arena, "Other failures (too many causes)");
+    cause->title = arena_strdup(arena, CAUSE_OVERFLOW_TITLE);
     return cause;
 }

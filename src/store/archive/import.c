@@ -47,10 +47,16 @@ bool import_supersedes(const Letter *letter, uint32_t revision, State state)
 /* A restored letter keeps its cause even if today's algorithm would give it another. */
 static const Cause *cause_for(const Batch *batch, const Letter *letter)
 {
-    Cause *overflow = cause_overflow(batch->arena, letter->origin);
-    if (g_str_equal(overflow->id, letter->cause_id))
-        return overflow;
-    Cause *cause = cause_of(batch->arena, letter);
+    Arena *arena = batch->arena;
+    Cause *cause = cause_of(arena, letter);
+    if (g_str_equal(cause->id, letter->cause_id))
+        return cause;
+    const Cause *others[] = {cause_overflow(arena, cause->origin),
+                             cause_overflow(arena, letter->origin),
+                             *letter->cause_id ? cause_in(arena, letter->origin, letter) : cause};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (g_str_equal(others[i]->id, letter->cause_id))
+            return others[i];
     if (batch->options->restoring)
         cause->id = letter->cause_id;
     return cause;

@@ -3,8 +3,14 @@
 
 #include "base/clock.h"
 #include "store/audit.h"
+#include "store/letters/months.h"
 #include "store/letters/narrowing.h"
 #include "store/pg/statement.h"
+
+enum {
+    VISITED_AT_ONCE = 5000,
+    MARKED_AT_ONCE = 20000
+};
 
 static Cause *read_cause(Rows *rows, Arena *arena)
 {
@@ -35,27 +41,15 @@ static DbValue choices_value(Arena *arena, const Choices *choices)
     return db_if(choices->narrows, db_ints(arena, choices->items, choices->count));
 }
 
-static bool select_causes(Db *db, const Narrowing *narrowing, int64_t fewest_letters, size_t offset,
-                          size_t limit, Arena *arena, Causes *out, Error *err)
+bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_causes_list,
-                  DB_VALUES(choices_value(arena, &narrowing->causes),
-                            choices_value(arena, &narrowing->origins),
-                            choices_value(arena, &narrowing->states), db_int(fewest_letters),
-                            db_int((int64_t)offset), db_int((int64_t)limit)),
-                  &rows, err))
+    if (!db_query(db, sql_causes_get, DB_VALUES(db_ints(arena, ids, count)), &rows, err))
         return false;
     *out = (Causes){ARENA_NEW(arena, Cause *, rows_count(rows)), 0};
     while (rows_next(rows))
         out->items[out->count++] = read_cause(rows, arena);
     return true;
-}
-
-bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out, Error *err)
-{
-    Narrowing these = {.causes = {true, (int64_t *)ids, count}};
-    return select_causes(db, &these, 0, 0, count, arena, out, err);
 }
 
 static bool no_such_cause(int64_t id, Error *err)
@@ -75,32 +69,32 @@ bool cause_get(Db *db, int64_t id, Arena *arena, Cause **out, Error *err)
     return true;
 }
 
-bool causes_can_count(const Query *query)
+static bool narrow_counters(Db *db, const Query *query, Arena *arena, Narrowing *narrowing,
+                            bool *can_count, Error *err)
 {
+    *can_count = false;
     for (size_t i = 0; i < query->term_count; i++) {
         const Term *term = &query->terms[i];
         if (term->kind != TERM_BROKER && term->kind != TERM_QUEUE && term->kind != TERM_STATE &&
             (term->kind != TERM_CAUSE || term->negated))
-            return false;
+            return true;
     }
+    if (!narrowing_of(db, query, arena, narrowing, err))
+        return false;
+    *can_count = !narrowing->divides_causes;
     return true;
 }
 
-bool causes_list(Db *db, const Query *query, size_t offset, size_t limit, Arena *arena, Causes *out,
-                 Error *err)
-{
-    Narrowing narrowing;
-    return narrowing_of(db, query, arena, &narrowing, err) &&
-           select_causes(db, &narrowing, 1, offset, limit, arena, out, err);
-}
-
-bool causes_count_letters(Db *db, const Query *query, uint64_t *count, Error *err)
+bool causes_count_letters(Db *db, const Query *query, bool *is_counted, uint64_t *count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
     Narrowing narrowing;
-    if (!narrowing_of(db, query, arena, &narrowing, err) ||
-        !db_query(db, sql_letters_count,
+    if (!narrow_counters(db, query, arena, &narrowing, is_counted, err))
+        return false;
+    if (!*is_counted)
+        return true;
+    if (!db_query(db, sql_letters_count,
                   DB_VALUES(choices_value(arena, &narrowing.causes),
                             choices_value(arena, &narrowing.origins),
                             choices_value(arena, &narrowing.states)),
@@ -108,6 +102,85 @@ bool causes_count_letters(Db *db, const Query *query, uint64_t *count, Error *er
         return false;
     rows_next(rows);
     *count = (uint64_t)rows_int(rows);
+    return true;
+}
+
+bool causes_rank(Db *db, const Query *query, size_t limit, Arena *arena, bool *is_counted,
+                 CauseCounts *out, CauseSummary *summary, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    Narrowing narrowing;
+    if (!narrow_counters(db, query, arena, &narrowing, is_counted, err))
+        return false;
+    if (!*is_counted)
+        return true;
+    if (!db_query(db, sql_causes_rank,
+                  DB_VALUES(choices_value(arena, &narrowing.causes),
+                            choices_value(arena, &narrowing.origins),
+                            choices_value(arena, &narrowing.states), db_int((int64_t)limit)),
+                  &rows, err))
+        return false;
+    *out = (CauseCounts){ARENA_NEW(arena, CauseCount, rows_count(rows)), rows_count(rows)};
+    for (CauseCount *count = out->items; rows_next(rows); count++) {
+        *count = (CauseCount){.cause = rows_int(rows), .kind = COUNT_OF_CAUSE, .value = ""};
+        count->open = (uint64_t)rows_int(rows);
+        count->total = (uint64_t)rows_int(rows);
+        summary->open_count = (uint64_t)rows_int(rows);
+        summary->total_count = (uint64_t)rows_int(rows);
+        summary->cause_count = (uint64_t)rows_int(rows);
+        summary->open_cause_count = (uint64_t)rows_int(rows);
+    }
+    return true;
+}
+
+bool causes_count_past_letters(Db *db, int64_t now_us, uint64_t *count, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_letters_count_before, DB_VALUES(db_int(month_of(now_us))), &rows, err))
+        return false;
+    rows_next(rows);
+    *count = (uint64_t)rows_int(rows);
+    return true;
+}
+
+static Cause *read_open_cause(Rows *rows, Arena *arena, int64_t *id)
+{
+    Cause *cause = PROTO_NEW(arena, cause);
+    *id = rows_int(rows);
+    cause->id = cause_id_format(arena, *id);
+    cause->open_count = (uint64_t)rows_int(rows);
+    cause->origin = PROTO_NEW(arena, origin);
+    cause->origin->broker = rows_text(rows, arena);
+    cause->origin->queue = rows_text(rows, arena);
+    cause->reason = (Reason)rows_int(rows);
+    cause->type = rows_text(rows, arena);
+    cause->code = rows_text(rows, arena);
+    cause->pattern = rows_text(rows, arena);
+    cause->muted = rows_bool(rows);
+    return cause;
+}
+
+bool causes_visit_open(Db *db, CauseVisit *visit, void *context, Error *err)
+{
+    for (int64_t id = INT64_MIN;; id++) {
+        g_autoptr(Arena) arena = arena_new();
+        g_autoptr(Rows) rows = NULL;
+        if (!db_query(db, sql_causes_open, DB_VALUES(db_int(id), db_int(VISITED_AT_ONCE)), &rows,
+                      err))
+            return false;
+        while (rows_next(rows))
+            visit(read_open_cause(rows, arena, &id), context);
+        if (rows_count(rows) < VISITED_AT_ONCE || id == INT64_MAX)
+            return true;
+    }
+}
+
+bool causes_mark_idle(Db *db, bool *more, Error *err)
+{
+    g_autoptr(Rows) marked = NULL;
+    if (!db_query(db, sql_causes_mark_idle, DB_VALUES(db_int(MARKED_AT_ONCE)), &marked, err))
+        return false;
+    *more |= rows_count(marked) == MARKED_AT_ONCE;
     return true;
 }
 

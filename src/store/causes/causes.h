@@ -16,13 +16,43 @@ MUST_USE bool cause_get(Db *db, int64_t id, Arena *arena, Cause **out, Error *er
 MUST_USE bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out,
                          Error *err);
 
-/* Whether the counters can answer for this query, with no look at any letter. */
-bool causes_can_count(const Query *query);
-/* For such a query: a page of the causes with matching letters, most open letters first. */
-MUST_USE bool causes_list(Db *db, const Query *query, size_t offset, size_t limit, Arena *arena,
-                          Causes *out, Error *err);
-/* For such a query: how many letters match. */
-MUST_USE bool causes_count_letters(Db *db, const Query *query, uint64_t *count, Error *err);
+/* The letters of a cause, or those of them that share a value. */
+typedef struct {
+    int64_t cause;
+    enum {
+        COUNT_OF_CAUSE,
+        COUNT_OF_VALUE,
+        COUNT_OF_MISSING
+    } kind;
+    const char *value;
+    uint64_t open;
+    uint64_t total;
+    /* When the first and the last of them failed. The counters leave both 0. */
+    int64_t first_us;
+    int64_t last_us;
+} CauseCount;
+
+typedef struct {
+    CauseCount *items;
+    size_t count;
+} CauseCounts;
+
+/* These two ask the counters. `*is_counted` is false when only the letters themselves can tell. */
+MUST_USE bool causes_count_letters(Db *db, const Query *query, bool *is_counted, uint64_t *count,
+                                   Error *err);
+/* Up to `limit` causes with matching letters, most open letters first, all as of one moment. Sets
+ * the summary's counts of all letters and causes. */
+MUST_USE bool causes_rank(Db *db, const Query *query, size_t limit, Arena *arena, bool *is_counted,
+                          CauseCounts *out, CauseSummary *summary, Error *err);
+/* How many letters the store holds of the months before that of this time. */
+MUST_USE bool causes_count_past_letters(Db *db, int64_t now_us, uint64_t *count, Error *err);
+
+/* Visits every cause that has open letters, once. It has only its id, open_count, origin, reason,
+ * type, code, pattern and muted, and is gone after the visit. */
+typedef void CauseVisit(const Cause *cause, void *context);
+MUST_USE bool causes_visit_open(Db *db, CauseVisit *visit, void *context, Error *err);
+/* Notes which causes have no open letter, for a chunk of them. */
+MUST_USE bool causes_mark_idle(Db *db, bool *more, Error *err);
 
 /* Commits the change with its audit entries. */
 MUST_USE bool cause_update(Db *db, const UpdateCauseRequest *request, const char *actor,

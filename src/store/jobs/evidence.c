@@ -2,6 +2,7 @@
 #include "store/jobs/evidence.h"
 
 #include "base/clock.h"
+#include "letter/cause/queue_group.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 #include "store/pg/statement.h"
@@ -27,16 +28,16 @@ bool job_death_spread(Db *db, Id job, uint64_t first_ordinal, uint64_t limit, ui
 bool targets_losses(Db *db, Target *const *targets, size_t count, Reason reason, int64_t since_us,
                     Arena *arena, Losses **out, Error *err)
 {
-    DbArray *brokers = db_array_new(arena, db_text(""));
-    DbArray *queues = db_array_new(arena, db_text(""));
-    for (size_t i = 0; i < count; i++) {
-        db_array_add(brokers, db_text(targets[i]->broker));
-        db_array_add(queues, db_text(targets[i]->queue));
-    }
+    DbArray *generated = db_array_new(arena, db_bool(false));
+    for (size_t i = 0; i < count; i++)
+        db_array_add(generated, db_bool(!g_str_equal(queue_group(arena, targets[i]->queue),
+                                                     targets[i]->queue)));
+    int64_t hour_us = since_us - since_us % HOUR_US;
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_job_target_losses,
-                  DB_VALUES(db_array(brokers), db_array(queues), db_int(reason),
-                            db_time(since_us - since_us % HOUR_US)),
+                  DB_VALUES(db_ints(arena, target_hashes(arena, targets, count), count),
+                            db_array(generated), db_int(reason), db_time(hour_us),
+                            db_bound(id_floor(hour_us))),
                   &rows, err))
         return false;
     *out = ARENA_NEW(arena, Losses, count);

@@ -2,9 +2,12 @@
  * matcher itself is asked about each, and patterns and negation need no second implementation. */
 #include "store/letters/narrowing.h"
 
+#include "letter/cause/queue_group.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
 #include "store/pg/statement.h"
+
+#include <string.h>
 
 bool term_is_narrow(const Term *term)
 {
@@ -90,22 +93,43 @@ static Choices choose_causes(const Query *query, Arena *arena)
     return causes;
 }
 
-static bool choose_origins(Db *db, const Query *query, Arena *arena, Choices *origins, Error *err)
+/* What the queues must begin with. It keeps generated queues, which are many, from being read. */
+static DbValue queue_prefixes(const Query *query, Arena *arena)
 {
+    const Term *term = find_term(query, TERM_QUEUE, false);
+    DbArray *prefixes = db_array_new(arena, db_text(""));
+    for (size_t i = 0; term && i < term->value_count; i++) {
+        const char *pattern = (const char *)term->values[i].text.data;
+        const char *end = NULL;
+        g_utf8_validate_len(pattern, strcspn(pattern, "*"), &end);
+        db_array_add(prefixes, db_text(arena_copy(arena, pattern, (size_t)(end - pattern))));
+    }
+    return db_if(term && term_is_plain(term), db_array(prefixes));
+}
+
+static bool choose_origins(Db *db, const Query *query, Arena *arena, Narrowing *narrowing,
+                           Error *err)
+{
+    Choices *origins = &narrowing->origins;
     origins->narrows = find_term(query, TERM_BROKER, true) || find_term(query, TERM_QUEUE, true);
     if (!origins->narrows)
         return true;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_origins_list, DB_NO_VALUES, &rows, err))
+    if (!db_query(db, sql_origins_list, DB_VALUES(queue_prefixes(query, scratch)), &rows, err))
         return false;
     Letter *letter = letter_new(scratch);
     while (rows_next(rows)) {
         int64_t origin = rows_int(rows);
         letter->origin->broker = rows_text(rows, scratch);
         letter->origin->queue = rows_text(rows, scratch);
-        if (kind_accepts(query, TERM_BROKER, letter) && kind_accepts(query, TERM_QUEUE, letter))
+        if (!kind_accepts(query, TERM_BROKER, letter))
+            continue;
+        bool is_chosen = kind_accepts(query, TERM_QUEUE, letter);
+        if (is_chosen)
             ARENA_APPEND(arena, origins->items, origins->count, origin);
+        letter->origin->queue = queue_group(scratch, letter->origin->queue);
+        narrowing->divides_causes |= is_chosen != kind_accepts(query, TERM_QUEUE, letter);
     }
     return true;
 }
@@ -144,6 +168,5 @@ bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Erro
                        .ids = find_term(query, TERM_ID, false),
                        .jobs = find_term(query, TERM_JOB, false)};
     narrowing_range(query, &out->low, &out->high);
-    return choose_origins(db, query, arena, &out->origins, err) &&
-           choose_lookup(db, query, out, err);
+    return choose_origins(db, query, arena, out, err) && choose_lookup(db, query, out, err);
 }

@@ -16,6 +16,8 @@ typedef struct {
     Id high; /* Exclusive. */
     Choices causes;
     Choices origins;
+    /* The origins take only some queues of a group, so a cause's letters may differ on them. */
+    bool divides_causes;
     Choices states;
     const Term *ids;
     const Term *jobs;

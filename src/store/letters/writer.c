@@ -31,6 +31,17 @@ static bool sets_cause(const NewPart *part)
     return !id_is_set(part->second_part_id) || part_kind_of(part->letter) == PART_REPORT;
 }
 
+/* Its queue has a generated name, and its cause belongs to the whole group. */
+static bool is_grouped(const NewPart *part)
+{
+    return !g_str_equal(part->cause->origin->queue, part->letter->origin->queue);
+}
+
+static int64_t cause_origin(const NewPart *part)
+{
+    return is_grouped(part) ? origin_hash(part->cause->origin) : part->origin;
+}
+
 /* Its keys are ids. */
 static GHashTable *id_table_new(void)
 {
@@ -71,9 +82,53 @@ bool writer_survey(LetterWriter *writer, NewPart *const *parts, size_t count, Er
                           DB_VALUES(db_array(causes), db_array(dictionaries)), err);
 }
 
+/* A cause that was stored for one generated queue keeps getting that queue's letters, since notes,
+ * mutes and rules name it. Adds such causes to `not_open`, as the survey did not cover them. */
+static bool keep_ungrouped_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
+                                  GHashTable *not_open, Error *err)
+{
+    Arena *arena = writer->arena;
+    int64_t *asked = NULL;
+    size_t asked_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (writer->are_arrivals && sets_cause(parts[i]) && is_grouped(parts[i]))
+            ARENA_APPEND(arena, asked, asked_count, parts[i]->origin);
+    if (asked_count == 0)
+        return true;
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(writer->db, sql_causes_of_origins, DB_VALUES(db_ints(arena, asked, asked_count)),
+                  &rows, err))
+        return false;
+    g_autoptr(GHashTable) causes = id_table_new();
+    g_autoptr(GHashTable) origins = id_table_new();
+    while (rows_next(rows)) {
+        g_hash_table_add(causes, keep(arena, rows_int(rows)));
+        g_hash_table_add(origins, keep(arena, rows_int(rows)));
+    }
+    for (size_t i = 0; i < count; i++) {
+        NewPart *part = parts[i];
+        if (!sets_cause(part) || !g_hash_table_contains(origins, &part->origin))
+            continue;
+        const Cause *own = cause_in(arena, part->letter->origin, part->letter);
+        int64_t *id = keep(arena, cause_id_of(own->id));
+        if (g_hash_table_contains(causes, id)) {
+            set_cause(part, own);
+            g_hash_table_add(not_open, id);
+        }
+    }
+    return true;
+}
+
+static DbValues find_missing_values(const LetterWriter *writer, const DbTable *asked)
+{
+    return db_table_values(asked, DB_VALUES(db_bool(writer->are_arrivals),
+                                            db_int(writer->causes_per_origin),
+                                            db_text(CAUSE_OVERFLOW_TITLE)));
+}
+
 /* A cause with no open letter is missing, or regresses with an arrival. Maps each missing one to
- * how many more causes its origin may have. Writers count side by side, so an origin may end a few
- * causes past its limit. */
+ * how many more open causes its origin may have. Writers count side by side, so an origin may end a
+ * few causes past its limit. */
 static bool find_missing_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
                                 GHashTable *not_open, GHashTable *missing, Error *err)
 {
@@ -82,12 +137,12 @@ static bool find_missing_causes(LetterWriter *writer, NewPart *const *parts, siz
     for (size_t i = 0; i < count; i++)
         if (sets_cause(parts[i]) && g_hash_table_remove(not_open, &parts[i]->status.cause))
             db_table_add(&asked,
-                         DB_VALUES(db_int(parts[i]->status.cause), db_int(parts[i]->origin)));
+                         DB_VALUES(db_int(parts[i]->status.cause), db_int(cause_origin(parts[i]))));
     if (asked.row_count == 0)
         return true;
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(writer->db, sql_causes_find_missing,
-                  db_table_values(&asked, DB_VALUES(db_bool(writer->are_arrivals))), &rows, err))
+    if (!db_query(writer->db, sql_causes_find_missing, find_missing_values(writer, &asked), &rows,
+                  err))
         return false;
     g_autoptr(GHashTable) room_by_origin = id_table_new();
     while (rows_next(rows)) {
@@ -95,7 +150,7 @@ static bool find_missing_causes(LetterWriter *writer, NewPart *const *parts, siz
         int64_t *origin = keep(arena, rows_int(rows));
         int64_t *room = g_hash_table_lookup(room_by_origin, origin);
         if (!room)
-            room = keep(arena, writer->causes_per_origin - rows_int(rows));
+            room = keep(arena, rows_int(rows));
         g_hash_table_insert(room_by_origin, origin, room);
         /* Arrivals take the room as they come. An import hands it out here, in order of cause. */
         g_hash_table_insert(missing, cause,
@@ -104,29 +159,44 @@ static bool find_missing_causes(LetterWriter *writer, NewPart *const *parts, siz
     return true;
 }
 
+static void add_cause(DbTable *causes, const NewPart *part, int64_t origin_id, const Origin *origin,
+                      bool is_missing)
+{
+    const Cause *cause = part->cause;
+    db_table_add(causes,
+                 DB_VALUES(db_int(part->status.cause), db_int(origin_id), db_text(origin->broker),
+                           db_text(origin->queue), db_int(cause->reason), db_text(cause->type),
+                           db_text(cause->code), db_text(cause->frame), db_text(cause->title),
+                           db_text(cause->pattern), db_bool(is_missing)));
+}
+
 static bool insert_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
                           GHashTable *missing, Error *err)
 {
     DbTable causes = {.arena = writer->arena};
+    DbTable overflows = {.arena = writer->arena};
+    g_autoptr(GHashTable) overflows_seen = id_table_new();
     for (size_t i = 0; i < count; i++) {
         NewPart *part = parts[i];
-        const Origin *origin = part->letter->origin;
         int64_t *room = sets_cause(part) ? g_hash_table_lookup(missing, &part->status.cause) : NULL;
-        /* An arrival's origin was stored with its cause. A restored letter may have another. */
-        if (!room && writer->are_arrivals)
-            continue;
-        if (room && (*room)-- > 0)
+        if (room && (*room)-- > 0) {
             g_hash_table_remove(missing, &part->status.cause);
-        else if (room)
-            set_cause(part, cause_overflow(writer->arena, origin));
-        const Cause *cause = part->cause;
-        db_table_add(&causes,
-                     DB_VALUES(db_int(part->status.cause), db_int(part->origin),
-                               db_text(origin->broker), db_text(origin->queue),
-                               db_int(cause->reason), db_text(cause->type), db_text(cause->code),
-                               db_text(cause->frame), db_text(cause->title),
-                               db_text(cause->pattern), db_bool(room != NULL)));
+        } else if (room) {
+            set_cause(part, cause_overflow(writer->arena, part->cause->origin));
+            if (writer->are_arrivals && g_hash_table_add(overflows_seen, &part->status.cause))
+                db_table_add(&overflows,
+                             DB_VALUES(db_int(part->status.cause), db_int(cause_origin(part))));
+        }
+        if (room)
+            add_cause(&causes, part, cause_origin(part), part->cause->origin, true);
+        /* Other letters have the origin that was stored with their cause. */
+        if (is_grouped(part) || !writer->are_arrivals)
+            add_cause(&causes, part, part->origin, part->letter->origin, false);
     }
+    /* An overflow cause regresses like any other. */
+    if (overflows.row_count > 0 && !db_execute(writer->db, sql_causes_find_missing,
+                                               find_missing_values(writer, &overflows), err))
+        return false;
     return causes.row_count == 0 ||
            db_defer(writer->db, sql_causes_insert,
                     db_table_values(
@@ -236,7 +306,8 @@ bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Er
     writer->counts_keys = rows_bool(survey) && writer->are_arrivals;
     writer->keys_found = ARENA_NEW(writer->arena, int64_t, writer->keys->count);
     writer->part_count = count;
-    return find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
+    return keep_ungrouped_causes(writer, parts, count, causes_not_open, err) &&
+           find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
            insert_causes(writer, parts, count, missing_causes, err) &&
            insert_dictionaries(writer, parts, count, missing_dictionaries, err) &&
            insert_rows(writer, parts, count, err);

@@ -15,7 +15,7 @@ typedef struct {
     const Letter *letter;
     const Prepared *prepared;
     const Cause
-        *cause; /* writer_insert may replace it, and `status.cause`, by the overflow cause. */
+        *cause; /* writer_insert may replace it, and `status.cause`, as by the overflow cause. */
     int64_t origin;
     uint32_t replay_count;
     Id previous;

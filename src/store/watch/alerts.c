@@ -42,7 +42,7 @@ bool subjects_add(Db *db, const AlertConfig *alert, TextList subjects, Error *er
 }
 
 bool subjects_due(Db *db, const AlertConfig *alert, size_t recent_max, Arena *arena,
-                  TextList *subjects, size_t *recent, Error *err)
+                  TextList *subjects, size_t *recent, size_t *waiting, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_subjects_due,
@@ -54,6 +54,7 @@ bool subjects_due(Db *db, const AlertConfig *alert, size_t recent_max, Arena *ar
     while (rows_next(rows)) {
         subjects->items[subjects->count++] = rows_text(rows, arena);
         *recent = (size_t)rows_int(rows);
+        *waiting = (size_t)rows_int(rows) - rows_count(rows);
     }
     return true;
 }
@@ -101,17 +102,19 @@ bool rates_fold(Db *db, Error *err)
     return db_execute(db, sql_rates_fold, DB_NO_VALUES, err);
 }
 
-bool rate_get(Db *db, const AlertConfig *alert, uint64_t *letters, int64_t *causes, size_t *count,
-              Error *err)
+bool rate_get(Db *db, const AlertConfig *alert, size_t limit, uint64_t *letters, int64_t *causes,
+              size_t *count, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_rate_get, DB_VALUES(db_text(alert->name), db_int((int64_t)*count)), &rows,
+    if (!db_query(db, sql_rate_get, DB_VALUES(db_text(alert->name), db_int((int64_t)limit)), &rows,
                   err))
         return false;
     *letters = 0;
-    for (*count = 0; rows_next(rows); ++*count) {
-        causes[*count] = rows_int(rows);
+    *count = 0;
+    for (size_t i = 0; rows_next(rows); i++) {
+        causes[i] = rows_int(rows);
         *letters = (uint64_t)rows_int(rows);
+        *count = (size_t)rows_int(rows);
     }
     return true;
 }

@@ -24,9 +24,9 @@ MUST_USE bool events_take(Db *db, size_t limit, Arena *arena, Event **out, size_
 /* The subjects of events are pending until they are settled. */
 MUST_USE bool subjects_add(Db *db, const AlertConfig *alert, TextList subjects, Error *err);
 /* None while the alert has told of more than `recent_max` in the last minute; else `*recent` says
- * of how many. */
+ * of how many. `*waiting` more are due than one round takes. */
 MUST_USE bool subjects_due(Db *db, const AlertConfig *alert, size_t recent_max, Arena *arena,
-                           TextList *subjects, size_t *recent, Error *err);
+                           TextList *subjects, size_t *recent, size_t *waiting, Error *err);
 MUST_USE bool subjects_settle(Db *db, const AlertConfig *alert, TextList subjects, bool told,
                               Error *err);
 
@@ -43,9 +43,11 @@ MUST_USE bool condition_set(Db *db, const AlertConfig *alert, const char *subjec
 
 /* Call it once in each round, before rate_get. */
 MUST_USE bool rates_fold(Db *db, Error *err);
-/* The last minute's letters, less those of muted causes. `causes` gets up to `*count` ids. */
-MUST_USE bool rate_get(Db *db, const AlertConfig *alert, uint64_t *letters, int64_t *causes,
-                       size_t *count, Error *err);
+/* The last minute's letters, less those of muted causes. `causes` gets the ids of up to `limit` of
+ * their
+ * `*count` causes, the largest first. */
+MUST_USE bool rate_get(Db *db, const AlertConfig *alert, size_t limit, uint64_t *letters,
+                       int64_t *causes, size_t *count, Error *err);
 
 /* A notice waits in the outbox until it has left for its notifier. */
 typedef struct {

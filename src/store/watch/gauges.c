@@ -2,10 +2,11 @@
 #include "store/watch/gauges.h"
 
 #include "base/clock.h"
+#include "letter/cause/queue_group.h"
 #include "store/watch/names.h"
 
 static const Metric open_letters = {"dlo_open_letters", METRIC_GAUGE, "Open letters, by origin.",
-                                    .labels = {"broker", "queue"}};
+                                    .labels = {"broker", "queue"}, .sender_labels = 2};
 static const Metric oldest_age = {
     "dlo_oldest_open_letter_age_seconds", METRIC_GAUGE,
     .help = "How long ago the oldest open letter was received; 0 when none is open."};
@@ -24,7 +25,7 @@ static bool read_open_letters(Db *db, Arena *arena, Metrics *metrics, Error *err
         return false;
     while (rows_next(rows)) {
         const char *broker = rows_text(rows, arena);
-        const char *queue = rows_text(rows, arena);
+        const char *queue = queue_group(arena, rows_text(rows, arena));
         metrics_add(metrics, &open_letters, LABELS(broker, queue), rows_real(rows));
     }
     return true;

@@ -8,16 +8,18 @@
 #include "watch/alerts/notice.h"
 #include "watch/chore.h"
 
-enum {
-    /* A backlog is that of the causes with the most open letters. */
-    OPEN_CAUSES_MAX = 10000
-};
+/* What one backlog alert covers. */
+typedef struct {
+    uint64_t letters;
+    size_t cause_count;
+    /* The largest causes, in order. The place after them is for one that drops out. */
+    CauseCount largest[NOTICE_ITEMS_MAX + 1];
+} Backlog;
 
 typedef struct {
     ChoreContext *context;
     Db *db;
-    bool has_open_causes;
-    Causes open_causes;
+    Backlog *backlogs; /* One for each alert; NULL until they are counted. */
 } ConditionCheck;
 
 /* `notice` says how things stand now, and is sent if that is news. */
@@ -41,45 +43,59 @@ static bool follow(Db *db, const AlertConfig *alert, const Notice *notice, Error
            (!tells || outbox_add(db, alert->notify, notice, err));
 }
 
-static bool read_open_causes(ConditionCheck *check, Error *err)
+static void add_to_backlog(Backlog *backlog, const Cause *cause)
 {
-    ChoreContext *context = check->context;
-    Query *open = NULL;
-    if (check->has_open_causes)
-        return true;
-    check->has_open_causes = true;
-    return query_parse(context->arena, "state:open", &context->config->keys, 0, &open, err) &&
-           causes_list(check->db, open, 0, OPEN_CAUSES_MAX, context->arena, &check->open_causes,
-                       err);
+    size_t place = MIN(backlog->cause_count, NOTICE_ITEMS_MAX);
+    for (; place > 0 && backlog->largest[place - 1].open < cause->open_count; place--)
+        backlog->largest[place] = backlog->largest[place - 1];
+    backlog->largest[place] =
+        (CauseCount){.cause = cause_id_of(cause->id), .open = cause->open_count};
+    backlog->letters += cause->open_count;
+    backlog->cause_count++;
+}
+
+static void add_to_backlogs(const Cause *cause, void *context)
+{
+    ConditionCheck *check = context;
+    const AlertList *alerts = &check->context->latest->alerts;
+    for (size_t i = 0; i < alerts->count; i++)
+        if (alerts->items[i].on == ALERT_BACKLOG && alert_covers_cause(&alerts->items[i], cause))
+            add_to_backlog(&check->backlogs[i], cause);
+}
+
+/* `largest` has the first NOTICE_ITEMS_MAX of `cause_count` causes. */
+static bool follow_count(Db *db, NoticeSource source, uint64_t letters, const int64_t *largest,
+                         size_t cause_count, Error *err)
+{
+    Causes causes = {0};
+    return (cause_count == 0 || causes_get(db, largest, MIN(cause_count, NOTICE_ITEMS_MAX),
+                                           source.arena, &causes, err)) &&
+           follow(db, source.alert,
+                  notice_of_count(source, letters, causes.items, causes.count, cause_count), err);
 }
 
 static bool follow_backlog(ConditionCheck *check, NoticeSource source, Error *err)
 {
-    if (!read_open_causes(check, err))
-        return false;
-    Causes covered = {0};
-    uint64_t letters = 0;
-    for (size_t i = 0; i < check->open_causes.count; i++) {
-        Cause *cause = check->open_causes.items[i];
-        if (alert_covers_cause(source.alert, cause)) {
-            ARENA_APPEND(source.arena, covered.items, covered.count, cause);
-            letters += cause->open_count;
-        }
+    const AlertList *alerts = &check->context->latest->alerts;
+    if (!check->backlogs) {
+        check->backlogs = ARENA_NEW(source.arena, Backlog, alerts->count);
+        if (!causes_visit_open(check->db, add_to_backlogs, check, err))
+            return false;
     }
-    return follow(check->db, source.alert,
-                  notice_of_count(source, letters, covered.items, covered.count), err);
+    const Backlog *backlog = &check->backlogs[source.alert - alerts->items];
+    int64_t ids[NOTICE_ITEMS_MAX];
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+        ids[i] = backlog->largest[i].cause;
+    return follow_count(check->db, source, backlog->letters, ids, backlog->cause_count, err);
 }
 
 static bool follow_rate(ConditionCheck *check, NoticeSource source, Error *err)
 {
     int64_t ids[NOTICE_ITEMS_MAX];
-    size_t count = G_N_ELEMENTS(ids);
+    size_t cause_count = 0;
     uint64_t letters = 0;
-    Causes causes = {0};
-    return rate_get(check->db, source.alert, &letters, ids, &count, err) &&
-           (count == 0 || causes_get(check->db, ids, count, source.arena, &causes, err)) &&
-           follow(check->db, source.alert,
-                  notice_of_count(source, letters, causes.items, causes.count), err);
+    return rate_get(check->db, source.alert, G_N_ELEMENTS(ids), &letters, ids, &cause_count, err) &&
+           follow_count(check->db, source, letters, ids, cause_count, err);
 }
 
 static bool follow_drains(ConditionCheck *check, NoticeSource source, Error *err)

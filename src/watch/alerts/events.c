@@ -91,12 +91,12 @@ static bool look_at(Db *db, TextList subjects, DueNotices *due, Error *err)
     }
 }
 
-static bool send_notices(Db *db, DueNotices *due, size_t recent, Error *err)
+static bool send_notices(Db *db, DueNotices *due, size_t recent, size_t waiting, Error *err)
 {
     TextList notify = due->source.alert->notify;
     if (due->notice_count > 1 && recent + due->notice_count > SINGLE_NOTICES_MAX)
-        return outbox_add(db, notify, notice_digest(due->source, due->notices, due->notice_count),
-                          err);
+        return outbox_add(
+            db, notify, notice_digest(due->source, due->notices, due->notice_count, waiting), err);
     for (size_t i = 0; i < due->notice_count; i++)
         if (!outbox_add(db, notify, due->notices[i], err))
             return false;
@@ -109,10 +109,11 @@ static bool queue_due_notices(Db *db, const AlertConfig *alert, const char *publ
     DueNotices due = {.source = {arena, alert, public_url}};
     TextList subjects;
     size_t recent = 0;
-    if (!subjects_due(db, alert, SINGLE_NOTICES_MAX, arena, &subjects, &recent, err))
+    size_t waiting = 0;
+    if (!subjects_due(db, alert, SINGLE_NOTICES_MAX, arena, &subjects, &recent, &waiting, err))
         return false;
     return subjects.count == 0 ||
-           (look_at(db, subjects, &due, err) && send_notices(db, &due, recent, err) &&
+           (look_at(db, subjects, &due, err) && send_notices(db, &due, recent, waiting, err) &&
             subjects_settle(db, alert, subjects, false, err) &&
             subjects_settle(db, alert, due.told, true, err) &&
             subjects_add(db, alert, due.postponed, err));

@@ -129,8 +129,8 @@ Notice *notice_of_drain(NoticeSource source, const Drain *drain, bool resolved)
     return notice;
 }
 
-Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *causes,
-                        size_t cause_count)
+Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *largest,
+                        size_t largest_count, size_t cause_count)
 {
     Arena *arena = source.arena;
     const AlertConfig *alert = source.alert;
@@ -143,8 +143,10 @@ Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *cause
                                  letters_in_words(arena, count, is_rate ? "" : "open "),
                                  is_rate ? " in a minute" : "",
                                  notice->resolved ? "no longer above" : "above", alert->above);
-    for (size_t i = 0; !notice->resolved && i < MIN(cause_count, NOTICE_ITEMS_MAX); i++)
-        list_cause(arena, notice, causes[i]);
+    for (size_t i = 0; !notice->resolved && i < largest_count; i++)
+        list_cause(arena, notice, largest[i]);
+    if (!notice->resolved && cause_count > largest_count)
+        add_line(arena, notice, arena_printf(arena, "and %zu more", cause_count - largest_count));
     return notice;
 }
 
@@ -155,7 +157,7 @@ static int most_letters_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-Notice *notice_digest(NoticeSource source, Notice **notices, size_t count)
+Notice *notice_digest(NoticeSource source, Notice **notices, size_t count, size_t waiting)
 {
     static const char *const headings[] = {
         [ALERT_NEW_CAUSE] = "New causes",
@@ -168,7 +170,8 @@ Notice *notice_digest(NoticeSource source, Notice **notices, size_t count)
     Notice *digest = notice_new(source, "/", "");
     digest->digest = true;
     digest->count = count;
-    digest->title = arena_printf(arena, "%s: %zu", headings[source.alert->on], count);
+    digest->title = arena_printf(arena, "%s: %s%zu", headings[source.alert->on],
+                                 waiting > 0 ? "at least " : "", count);
     qsort(notices, count, sizeof(Notice *), most_letters_first);
     for (size_t i = 0; i < MIN(count, NOTICE_ITEMS_MAX); i++) {
         if (notices[i]->n_causes > 0)
@@ -178,6 +181,8 @@ Notice *notice_digest(NoticeSource source, Notice **notices, size_t count)
     }
     if (count > NOTICE_ITEMS_MAX)
         add_line(arena, digest, arena_printf(arena, "and %zu more", count - NOTICE_ITEMS_MAX));
+    if (waiting > 0)
+        add_line(arena, digest, arena_printf(arena, "Left for the next notice: %zu", waiting));
     return digest;
 }
 

@@ -20,9 +20,9 @@ Notice *notice_of_cause(NoticeSource source, const Cause *cause);
 Notice *notice_of_job(NoticeSource source, const Job *job);
 Notice *notice_of_archive(NoticeSource source, const char *error);
 Notice *notice_of_drain(NoticeSource source, const Drain *drain, bool resolved);
-/* For a backlog or a rate, with the causes that have the most letters. */
-Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *causes,
-                        size_t cause_count);
-/* One in place of many. */
-Notice *notice_digest(NoticeSource source, Notice **notices, size_t count);
+/* For a backlog or a rate, with those of its `cause_count` causes that have the most letters. */
+Notice *notice_of_count(NoticeSource source, uint64_t count, Cause *const *largest,
+                        size_t largest_count, size_t cause_count);
+/* One in place of many. `waiting` more subjects have not been looked at yet. */
+Notice *notice_digest(NoticeSource source, Notice **notices, size_t count, size_t waiting);
 Notice *notice_trial(Arena *arena, const char *public_url);

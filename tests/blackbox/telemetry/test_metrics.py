@@ -119,6 +119,17 @@ def test_series_are_bounded_and_still_add_up(dlo):
     for name in "dlo_letters_received_total", "dlo_open_letters":
         values = series(dlo, name)
         assert (len(values), sum(values), series(dlo, name, queue="_other")) == (501, 700, [200])
+    assert series(dlo, "dlo_letters_received_total", queue="_other", reason="error") == [200]
+
+
+def test_every_drain_and_rule_has_its_series(start_dlo):
+    queues = [f"dead-{number}" for number in range(130)]
+    rules = [{"name": queue, "match": f"queue:{queue}", "discard": True} for queue in queues]
+    broker = {"url": f"amqp://127.0.0.1:{free_port()}", "drain": queues}
+    dlo = start_dlo({"brokers": {"rabbit": broker}, "rules": rules}, arguments=["--roles", "api"])
+
+    assert series(dlo, "dlo_drain_state", broker="rabbit", state="running") == [0] * 130
+    assert series(dlo, "dlo_rule_letters_total", outcome="done") == [0] * 130
 
 
 @pytest.mark.parametrize("fault", ["cut", "stall"])

@@ -192,6 +192,32 @@ static void each_origin_has_an_overflow_cause_of_its_own(void **state)
     assert_apart(overflow, cause_overflow(*state, CAUSE(.queue = "other")->origin));
 }
 
+static void queues_with_generated_names_share_an_origin(void **state)
+{
+    static const char *const cases[][2] = {
+        {"amq.gen-JzTY20BRgKO-HjmUJj0wLg", "amq.gen-*"},
+        {"stomp-subscription-0Qa1_dTk3mYbVtqPzR8xNw", "stomp-subscription-*"},
+        {"spring.gen-MRBv9sqISkuCiPfOYfpo4g", "spring.gen-*"},
+        {"orders.anonymous.Q6Z_fHk1T8-vXw0aB3cD9g", "orders.anonymous.*"},
+        {"temp-queue://ID:web-1-36663-1408448359876-2:123:1", "temp-queue://*"},
+        {"temp-topic://ID:web-1-36663-1408448359876-2:123:1", "temp-topic://*"},
+        {"ID:web-1-36663-1408448359876-2:123:1", "ID:*"},
+        {"f20c818a-006b-4416-bf91-643590fedb0e", "*-*-*-*-*"},
+        {"amq.general", "amq.general"},
+        {"orders.anonymous.checkout", "orders.anonymous.checkout"},
+        {"tenant-f20c818a-006b-4416-bf91-643590fedb0e",
+         "tenant-f20c818a-006b-4416-bf91-643590fedb0e"},
+        {"ID:7", "ID:7"},
+        {"", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Cause *cause = CAUSE(.queue = cases[i][0]);
+        assert_string_equal(cause->origin->queue, cases[i][1]);
+        assert_true(bytes_match(bytes_of_string(cases[i][0]), cases[i][1]));
+        assert_same(cause, CAUSE(.queue = cases[i][1]));
+    }
+}
+
 /* At this size a quadratic step would stall the suite. */
 static void huge_repetitive_failures_give_small_causes(void **state)
 {
@@ -265,6 +291,7 @@ int main(void)
         ARENA_TEST(python_keeps_apart_what_one_handler_hides),
         ARENA_TEST(titles_hold_no_free_text),
         ARENA_TEST(each_origin_has_an_overflow_cause_of_its_own),
+        ARENA_TEST(queues_with_generated_names_share_an_origin),
         cmocka_unit_test(huge_repetitive_failures_give_small_causes),
         ARENA_TEST(a_huge_part_is_not_read_again_for_each_line),
     };

@@ -1,10 +1,12 @@
 /* cli/commands/letters/causes.c: `dlo causes`, and triage on one cause. */
-#include "cli/commands/letters/cause_totals.h"
+#include "base/clock.h"
 #include "cli/commands/letters/listing.h"
+#include "cli/terminal/progress.h"
 #include "cli/terminal/table.h"
 
 enum {
-    WHAT_COLUMN = 5
+    WHAT_COLUMN = 5,
+    LIMIT_MAX = 100000,
 };
 
 static const Column cause_columns[] = {
@@ -47,7 +49,7 @@ static void print_causes(Cli *cli, const ListCausesResponse *all)
     table_flush(table);
 }
 
-static void print_splits(Cli *cli, const CauseTotals *totals, const ListCausesResponse *all)
+static void print_splits(Cli *cli, const ListCausesResponse *all)
 {
     Arena *arena = cli->arena;
     const Column columns[] = {
@@ -59,45 +61,82 @@ static void print_splits(Cli *cli, const CauseTotals *totals, const ListCausesRe
         {0},
     };
     g_autoptr(Table) table = table_new(cli->out, columns);
-    for (size_t i = 0; i < all->n_splits; i++) {
+    for (size_t i = 0, cause = 0; i < all->n_splits; i++) {
         const CauseSplit *split = all->splits[i];
+        /* Splits come in the order of their causes. */
+        while (cause + 1 < all->n_causes && !g_str_equal(all->causes[cause]->id, split->cause_id))
+            cause++;
         TABLE_ADD(table, split->cause_id, split->missing ? "(missing)" : split->value,
                   text_count(arena, split->open_count), text_count(arena, split->total_count),
-                  cause_totals_find(totals, split->cause_id)->title);
+                  all->causes[cause]->title);
     }
     table_flush(table);
 }
 
-static bool fetch_causes(Cli *cli, Listing *listing, CauseTotals *totals, Error *err)
+static bool fetch_causes(Cli *cli, Listing *listing, uint32_t limit, ListCausesResponse *all,
+                         Error *err)
 {
+    Arena *arena = cli->arena;
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Counting", 0);
     for (bool more = true; more;) {
-        g_autoptr(Arena) arena = arena_new();
         ListCausesRequest request = LIST_CAUSES_REQUEST__INIT;
         request.query = cli->query;
         request.by = flag_text_or(cli, "by", "");
+        request.limit = limit;
+        request.archive = flag_is_set(cli, "archive");
         request.page_size = listing_page_size(listing);
         request.page_token = listing->token;
         ListCausesResponse *page;
         if (!letters_call(cli, "ListCauses", &request, arena, &page, err))
-            return false;
-        cause_totals_add(totals, page);
+            return progress_fail(progress, err, "run this again for the list");
+        for (size_t i = 0; i < page->n_causes; i++)
+            ARENA_APPEND(arena, all->causes, all->n_causes, page->causes[i]);
+        for (size_t i = 0; i < page->n_splits; i++)
+            ARENA_APPEND(arena, all->splits, all->n_splits, page->splits[i]);
+        all->summary = page->summary;
         listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
         more = listing_continue(cli, listing, page->next_page_token);
-        if (more)
-            output_status(cli->messages, "Counting letters by cause");
+        if (page->summary) {
+            progress_set_noun(progress, "cause");
+            progress_set(progress, "Listing", all->n_causes, page->summary->listed_cause_count);
+        } else {
+            progress_set(progress, "Counting", page->counted_so_far, 0);
+        }
     }
-    output_clear_status(cli->messages);
-    return true;
+    /* An older server gives a cause in parts, and each would look like the whole. */
+    return all->summary ||
+           error_set(err, ERROR_UNIMPLEMENTED,
+                     "the server is older than this dlo; upgrade it, or use its own dlo");
+}
+
+static void tell_what_is_left_out(Cli *cli, const CauseSummary *summary)
+{
+    Arena *arena = cli->arena;
+    if (summary->left_out_count > 0)
+        output_warning(
+            cli->messages,
+            "listed %s of %s%s causes; letters left out: %s (%s open). Narrow the query%s.",
+            text_count(arena, summary->listed_cause_count),
+            summary->has_more_causes ? "more than " : "", text_count(arena, summary->cause_count),
+            text_count(arena, summary->left_out_count),
+            text_count(arena, summary->left_out_open_count),
+            summary->listed_cause_count < LIMIT_MAX ? ", or raise --limit" : "");
+    if (summary->unsplit_count > 0)
+        output_warning(
+            cli->messages,
+            "--by found more values than a list holds; letters left out: %s. Narrow the query.",
+            text_count(arena, summary->unsplit_count));
 }
 
 static bool run_causes(Cli *cli, Error *err)
 {
     const char *by = flag_text_or(cli, "by", "");
-    g_autoptr(CauseTotals) totals = cause_totals_new(cli->arena);
-    Listing listing;
-    if (!listing_start(cli, 0, &listing, err) || !fetch_causes(cli, &listing, totals, err))
+    ListCausesResponse *all = PROTO_NEW(cli->arena, list_causes_response);
+    Listing listing = {.token = ""};
+    uint64_t limit = 0;
+    if (!flag_number(cli, "limit", LIMIT_MAX, &limit, err) ||
+        !fetch_causes(cli, &listing, limit > 0 ? (uint32_t)limit : LIMIT_MAX, all, err))
         return false;
-    const ListCausesResponse *all = cause_totals_sorted(totals, !g_ascii_strcasecmp(by, "hour"));
     if (cli->json && *by != '\0')
         for (size_t i = 0; i < all->n_splits; i++)
             output_json(cli->out, all->splits[i]);
@@ -108,11 +147,12 @@ static bool run_causes(Cli *cli, Error *err)
         output_line(cli->messages, *cli->query ? "No letter matches: %s" : "No letters yet.%s",
                     cli->query);
     else if (*by != '\0')
-        print_splits(cli, totals, all);
+        print_splits(cli, all);
     else
         print_causes(cli, all);
     if (!output_flush(cli->out, err))
         return false;
+    tell_what_is_left_out(cli, all->summary);
     listing_finish(cli, &listing);
     return true;
 }
@@ -130,6 +170,10 @@ const Command causes_command = {
             {.name = "by",
              .value = "WHAT",
              .help = "Split by header.X, label.X, key.X, body./P, consumer or hour"},
+            {.name = "limit",
+             .value = "N",
+             .help = "List at most N causes; default and at most 100000"},
+            {.name = "archive", .help = "Count archived letters too"},
             {0},
         },
     .traits = COMMAND_QUERY,

@@ -9,7 +9,7 @@ WITH pending AS (
     SELECT count(*) AS told FROM alert_subject
      WHERE alert = $1 AND told_at > now() - interval '1 minute'
 )
-SELECT subject, (SELECT told FROM recent)
+SELECT subject, (SELECT told FROM recent), (SELECT count(*) FROM pending)
   FROM pending
  WHERE (SELECT min(pending_since) FROM pending) <= now() - $2::int8 * interval '1 microsecond'
    AND (SELECT told FROM recent) <= $4::int8

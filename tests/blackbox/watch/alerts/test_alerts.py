@@ -94,6 +94,29 @@ def test_a_backlog_is_told_when_it_begins_and_when_it_ends(start, endpoint):
     assert (ended["count"], ended["resolved"]) == (6, True)
 
 
+def test_a_backlog_counts_every_cause_and_a_digest_says_what_still_waits(start, endpoint):
+    dlo = start(bugs={"on": "new_cause", "wait": "1h"})
+    storm = [failing(f"order.{n}", "Bug")[0] for n in range(10_010)]
+    report_all(dlo, storm + storm[:3] + failing("mail", "Bug"))
+    pending = "SELECT count(*) FROM alert_subject"
+    wait_until(lambda: dlo.database.sql(pending) == [(10_011,)], "every cause to be pending")
+    dlo.stop()
+    start(
+        database=dlo.database,
+        bugs={"on": "new_cause"},
+        orders={"on": "backlog", "match": "queue:order.*", "above": 10_012},
+        mail={"on": "backlog", "match": "queue:mail", "above": 0},
+    )
+
+    (orders,) = endpoint.wait_for(alert="orders")
+    assert (orders["count"], orders["text"].split("\n")[-1]) == (10_013, "and 10000 more")
+    assert [cause["openCount"] for cause in orders["causes"]] == [2] * 3 + [1] * 7
+    assert endpoint.wait_for(alert="mail")[0]["count"] == 1
+    (digest,) = endpoint.wait_for(alert="bugs")
+    assert digest["title"] == "New causes: at least 10000"
+    assert digest["text"].endswith("Left for the next notice: 11")
+
+
 def test_a_backlog_that_lasts_is_told_again_and_a_brief_one_not_at_all(start, endpoint):
     dlo = start(
         patient={"on": "backlog", "above": 0, "wait": "1h"},
