@@ -67,7 +67,6 @@ def test_a_backend_that_is_terminated_in_a_write_stores_the_letter_once(dlo):
 def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, amqp, dead):
     dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]), database=database)
     report(dlo, "orders")
-    postgres.admin.sql(f"GRANT SET ON PARAMETER deadlock_timeout TO {database.user}")
     # Only dlo's backend looks for a deadlock, and only once, so a slow test has to try again.
     postgres.admin.sql(f"ALTER ROLE {database.user} SET deadlock_timeout = '2s'")
     end_backends(postgres, database)
@@ -75,7 +74,7 @@ def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, 
     logged, sent = len(postgres.log()), []
 
     def make_deadlock():
-        with database.connect(autocommit=False) as rival:
+        with postgres.admin_of(database).connect(autocommit=False) as rival:
             rival.execute("SET deadlock_timeout = '1h'")
             rival.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
             sent.append(f"m-{len(sent)}")
