@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 from harness import sanitizers
+from harness.cold import folder_config
 from harness.letters import count, report_all, report_request
 from harness.locks import blocked_statements, locked
 from harness.paths import DLO
@@ -126,3 +127,14 @@ def test_a_page_that_fails_halfway_is_not_counted_as_nothing(dlo):
 
     assert count(dlo, "state:discarded") > 0
     assert re.search(r"Stopped after [\d,]+ of 1,500 letters, and perhaps more", messages)
+
+
+@pytest.mark.parametrize("command", ["archive search --count", "archive restore timeout"])
+def test_a_command_that_waits_shows_progress_and_answers_ctrl_c(start_dlo, tmp_path, command):
+    dlo = start_dlo(folder_config(tmp_path))
+    with locked(dlo.database, "archive_month"), running(dlo, *command.split()) as process:
+        await_stderr(process, "s)\n")
+        process.send_signal(signal.SIGINT)
+        status, out, messages = ending(process)
+    assert (status, out) == (130, "")
+    assert "run this again" in messages

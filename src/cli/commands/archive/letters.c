@@ -2,6 +2,7 @@
 #include "cli/commands/archive/client.h"
 #include "cli/commands/letters/search.h"
 #include "cli/terminal/input.h"
+#include "cli/terminal/progress.h"
 
 #include <inttypes.h>
 
@@ -32,15 +33,17 @@ static bool count_archived(Cli *cli, Error *err)
     Listing listing = {.token = ""};
     request.query = cli->query;
     request.page_size = listing_page_size(&listing);
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Counting", 0);
     for (bool more = true; more;) {
         g_autoptr(Arena) arena = arena_new();
         SearchLettersResponse *page;
         request.page_token = listing.token;
         if (!fetch_archived(cli, &request, arena, &page, err))
-            return false;
+            return progress_fail(progress, err,
+                                 "more may match, so run this again for the whole count");
         listing.shown += page->n_letters;
         more = listing_continue(cli, &listing, page->next_page_token);
-        output_status(cli->messages, "Counting: %s so far", text_count(arena, listing.shown));
+        progress_add(progress, page->n_letters);
     }
     output_clear_status(cli->messages);
     output_line(cli->out, "%" PRIu64, listing.shown);
@@ -67,20 +70,21 @@ static bool restore_pages(Cli *cli, uint64_t expected, RestoreLettersResponse *s
     request.note = flag_text_or(cli, "note", "");
     request.dry_run = expected == 0;
     sum->restored_count = 0;
+    g_autoptr(Progress) progress =
+        request.dry_run ? progress_start(cli, PROGRESS_READS, "Counting", 0)
+                        : progress_start(cli, PROGRESS_CHANGES, "Restoring", expected);
     do {
         RestoreLettersResponse *page;
         if (!archive_call(cli, "RestoreLetters", &request, cli->arena, &page, err))
-            return false;
+            return progress_fail(progress, err, "%s",
+                                 request.dry_run
+                                     ? "they were only counted, so run this again to start over"
+                                     : "run this again for the rest");
         sum->restored_count += page->restored_count;
         sum->present_count += page->present_count;
         request.page_token = page->next_page_token;
-        uint64_t done = sum->restored_count + sum->present_count;
-        if (request.dry_run)
-            output_status(cli->messages, "Searching: %s so far", text_count(cli->arena, done));
-        else
-            output_progress(cli->messages, done, expected, "");
+        progress_add(progress, page->restored_count);
     } while (*request.page_token != '\0');
-    output_clear_status(cli->messages);
     return true;
 }
 
@@ -97,7 +101,7 @@ static bool run_restore(Cli *cli, Error *err)
         if (!input_confirm(cli, arena_printf(arena, "Restore %s?", letters), err))
             return false;
         if (!restore_pages(cli, sum.restored_count, &sum, err))
-            return error_wrap(err, "stopped part of the way; it is safe to run this again");
+            return false;
     }
     if (cli->json)
         output_line(cli->out, "{\"restored\":%" PRIu64 ",\"present\":%" PRIu64 ",\"dryRun\":%s}",
