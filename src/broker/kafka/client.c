@@ -245,11 +245,12 @@ bool kafka_metadata(KafkaClient *client, const char *topic, Metadata **out, Erro
     g_autoptr(rd_kafka_topic_t) one =
         topic && !all ? rd_kafka_topic_new(client->handle, topic, NULL) : NULL;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
+    bool cut_off = false;
     kafka_was_cut_off(client);
     /* In growing steps, so that a refused connection is told without the whole wait. */
     for (int wait_ms = FIRST_WAIT_MS; wait_ms < KAFKA_ANSWER_MS; wait_ms *= 2) {
         code = rd_kafka_metadata(client->handle, all, one, out, wait_ms);
-        bool cut_off = code && kafka_was_cut_off(client);
+        cut_off |= code && (kafka_was_cut_off(client) || !kafka_login_check(client->login, err));
         /* A connection may have ended only because its token did. The next has a new token. */
         if (wait_ms == FIRST_WAIT_MS && clock_now_us() >= client->old_at_us &&
             (is_silence(code) || code == RD_KAFKA_RESP_ERR__AUTHENTICATION))
