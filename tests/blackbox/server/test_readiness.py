@@ -32,7 +32,9 @@ def refuse_origins(database, condition):
         "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
         f" IF {condition} THEN RAISE 'not this one'; END IF; RETURN new; END $$"
     )
-    database.sql("CREATE TRIGGER refuse BEFORE INSERT ON origin FOR EACH ROW EXECUTE FUNCTION refuse()")
+    database.sql(
+        "CREATE TRIGGER refuse BEFORE INSERT ON origin FOR EACH ROW EXECUTE FUNCTION refuse()"
+    )
 
 
 def doctor(dlo, status):

@@ -160,14 +160,18 @@ LATER = "451-4.7.1 Greylisted.\r\n451 4.7.1 Try again later."
 
 def start_mailing(start_dlo, mail):
     alert = {"name": "bugs", "on": "new_cause", "wait": "0s", "notify": ["mail"]}
-    return start_dlo({"notifiers": {"mail": mail | {"to": [LEAD, GONE, ONCALL]}}, "alerts": [alert]})
+    return start_dlo(
+        {"notifiers": {"mail": mail | {"to": [LEAD, GONE, ONCALL]}}, "alerts": [alert]}
+    )
 
 
 def await_empty_outbox(dlo):
     wait_until(lambda: not dlo.database.sql("SELECT 1 FROM outbox"), "the outbox to empty")
 
 
-def test_a_deferred_recipient_is_retried_alone_in_order_and_holds_nobody_up(start_dlo, certificates):
+def test_a_deferred_recipient_is_retried_alone_in_order_and_holds_nobody_up(
+    start_dlo, certificates
+):
     with mail_server(certificates, "starttls") as (mail, mailbox):
         mailbox.refusals = {LEAD: LATER, GONE: "550 No such user"}
         dlo = start_mailing(start_dlo, mail)
