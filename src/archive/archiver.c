@@ -63,11 +63,12 @@ static void execute(Archiver *archiver, Db *db, const RunOrder *order)
     g_autoptr(Arena) arena = arena_new();
     const char *id = id_format(arena, order->id);
     Archive archive = archiver_archive(archiver, db);
+    RunReceipt receipt = {.arena = arena};
     Error failure;
     Error err;
     db_set_timeout(db, HOUR_US);
     db_set_watch(db, may_go_on, archiver);
-    bool done = run_execute(&archive, order, &failure);
+    bool done = run_execute(&archive, order, &receipt, &failure);
     db_rollback(db);
     /* Only an operator's `dlo archive run` takes another store's archive over. */
     if (done && !owner_record(&archive, !order->automatic && order->handled_before_us > 0, &err))
@@ -76,7 +77,7 @@ static void execute(Archiver *archiver, Db *db, const RunOrder *order)
         return;
     if (!done)
         log_error("an archive run failed", LOG_TEXT("run", id), LOG_TEXT("error", failure.message));
-    if (!run_end(db, order, done ? NULL : &failure, &err))
+    if (!run_end(db, order, done ? NULL : &failure, receipt.fields, &err))
         log_warn("an archive run will be done again", LOG_TEXT("run", id),
                  LOG_TEXT("error", err.message));
     else if (done)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <openssl/sha.h>
+#include <string.h>
 
 const char *month_folder(Arena *arena, const ArchiveManifest *manifest)
 {
@@ -57,6 +58,12 @@ bool object_read(const Archive *archive, const ArchiveManifest *manifest,
     return g_str_equal(object_describe(arena, object->name, *out)->sha256, object->sha256) ||
            error_set(err, ERROR_CORRUPT, "%s was altered: its SHA-256 is not the recorded one",
                      path);
+}
+
+const char *file_problem(Arena *arena, const char *path, const Error *failure)
+{
+    return strstr(failure->message, path) ? arena_strdup(arena, failure->message)
+                                          : arena_printf(arena, "%s: %s", path, failure->message);
 }
 
 bool object_write(const Archive *archive, const ArchiveManifest *manifest,

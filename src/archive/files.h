@@ -14,6 +14,8 @@ ArchiveObject *object_describe(Arena *arena, const char *name, Bytes content);
 /* A file that is missing, cut or altered is ERROR_CORRUPT, with a message that names it. */
 MUST_USE bool object_read(const Archive *archive, const ArchiveManifest *manifest,
                           const ArchiveObject *object, Arena *arena, Bytes *out, Error *err);
+/* The failure's message, made to name the file. */
+const char *file_problem(Arena *arena, const char *path, const Error *failure);
 /* Writes it and reads it back. */
 MUST_USE bool object_write(const Archive *archive, const ArchiveManifest *manifest,
                            const ArchiveObject *object, Bytes content, Error *err);

@@ -23,7 +23,6 @@ typedef struct {
     GString *text;
     LineReader *old; /* NULL when there is no old file. */
     Line next;       /* Its next line. */
-    IdSet dropped;
 } Merge;
 
 static void merge_clear(Merge *merge)
@@ -47,7 +46,6 @@ static bool open_old_file(Merge *merge, Error *err)
     if (!object_read(edit->archive, edit->manifest, edit->manifest->files[merge->index]->letters,
                      merge->arena, &content, err))
         return false;
-    line_reader_free(merge->old);
     merge->old = line_reader_of(content);
     return line_reader_next(merge->old, &merge->next, err);
 }
@@ -72,11 +70,9 @@ static bool copy_old_letters(Merge *merge, Id before, Error *err)
         g_autoptr(Arena) arena = arena_new();
         Bytes line = merge->next.text;
         Letter *letter = NULL;
-        if (!id_set_has(merge->dropped, line_id(line)) &&
-            (!line_parse(arena, line, &letter, err) ||
-             !writer_add(merge->writer, line, letter, err)))
-            return false;
-        if (!line_reader_next(merge->old, &merge->next, err))
+        if (!line_parse(arena, line, &letter, err) ||
+            !writer_add(merge->writer, line, letter, err) ||
+            !line_reader_next(merge->old, &merge->next, err))
             return false;
     }
     return true;
@@ -187,35 +183,4 @@ bool merge_in(MonthEdit *edit, DueLetters *due, Id *last, Error *err)
     *due = written;
     return commit(&merge, err) &&
            due_leave(edit->archive->db, edit->order, count - written.count, err);
-}
-
-static bool drop_from_file(MonthEdit *edit, size_t index, IdSet ids, Error *err)
-{
-    g_auto(Merge) merge = merge_new(edit, index);
-    merge.dropped = ids;
-    if (!open_old_file(&merge, err))
-        return false;
-    while (merge.next.number > 0 && !id_set_has(ids, line_id(merge.next.text)))
-        if (!line_reader_next(merge.old, &merge.next, err))
-            return false;
-    return merge.next.number == 0 ||
-           (open_old_file(&merge, err) && open_writer(&merge, 0, err) && commit(&merge, err));
-}
-
-bool merge_out(MonthEdit *edit, IdSet ids, Error *err)
-{
-    Id done = {0};
-    for (size_t i = 0; i < ids.count; i++) {
-        Id id = ids.items[i];
-        if (id_compare(id, done) <= 0)
-            continue;
-        size_t index = manifest_seek(edit->manifest, id);
-        if (index == edit->manifest->n_files ||
-            id_compare(id, id_of(edit->manifest->files[index]->first_id)) < 0)
-            continue;
-        done = id_of(edit->manifest->files[index]->last_id);
-        if (!drop_from_file(edit, index, ids, err))
-            return false;
-    }
-    return true;
 }

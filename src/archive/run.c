@@ -1,9 +1,10 @@
-/* archive/run.c: for each month: clear erased letters, move due ones, expire, and clear up. */
+/* archive/run.c: erasures; then, for each month, move due letters, expire, and clear up. */
 #include "archive/run.h"
 
+#include "archive/erasure.h"
 #include "archive/format/manifest.h"
 #include "archive/merge.h"
-#include "archive/tombstones.h"
+#include "archive/rewrite.h"
 #include "base/clock.h"
 #include "protobuf/proto.h"
 #include "store/archive/catalog.h"
@@ -13,9 +14,6 @@
 
 /* Letters are restored to be worked on, so automatic runs leave their month alone for this long. */
 #define RESTORED_REST_US (7 * DAY_US)
-enum {
-    ERASED_AT_ONCE = 100000
-};
 
 static int64_t due_before_us(const RunOrder *order, int64_t wanted_us)
 {
@@ -107,22 +105,6 @@ bool run_preview(const Archive *archive, const RunOrder *order, Arena *arena,
     return true;
 }
 
-static bool drop_erased_letters(MonthEdit *edit, Error *err)
-{
-    Id from = id_floor(month_start_us(edit->month));
-    Id to = id_floor(month_start_us(edit->month + 1));
-    for (bool more = edit->manifest->n_files > 0; more;) {
-        g_autoptr(Arena) arena = arena_new();
-        IdSet ids;
-        if (!leftovers_list(edit->archive->db, from, to, ERASED_AT_ONCE, arena, &ids, err) ||
-            !merge_out(edit, ids, err))
-            return false;
-        more = ids.count == ERASED_AT_ONCE;
-        from = more ? ids.items[ids.count - 1] : from;
-    }
-    return true;
-}
-
 /* A letter that changed before it could be deleted has won: its copy is taken out again. */
 static bool move_due_letters(MonthEdit *edit, Error *err)
 {
@@ -138,7 +120,7 @@ static bool move_due_letters(MonthEdit *edit, Error *err)
             return true;
         if (!merge_in(edit, &due, &cursor, err) ||
             !due_delete(db, edit->order, due, changed, err) ||
-            !merge_out(edit, (IdSet){(Id *)changed->data, changed->len}, err))
+            !month_rewrite(edit, &(Rewrite){.dropped = {(Id *)changed->data, changed->len}}, err))
             return false;
     }
 }
@@ -164,7 +146,6 @@ static bool run_month(const Archive *archive, const RunOrder *order, const Catal
     int64_t now_us = 0;
     if (!store_cautious_now(archive->db, &now_us, err) ||
         !month_edit_open(archive, order, month->month, month->unsettled, &edit, err) ||
-        !drop_erased_letters(&edit, err) ||
         (may_have_due_letters(order, month) && !move_due_letters(&edit, err)))
         return false;
     if (has_expired(archive, order, month->month, now_us) && edit.manifest->n_files > 0 &&
@@ -199,12 +180,25 @@ static bool run_months(const Archive *archive, const RunOrder *order, Error *err
     return all_done;
 }
 
-bool run_execute(const Archive *archive, const RunOrder *order, Error *err)
+/* A job that has yet to end is no failure of a run that is not the erasure's own. */
+static bool check_nothing_left(const ErasureReceipt *receipt, bool is_for_erasure, Error *err)
 {
-    Db *db = archive->db;
+    for (size_t i = 0; receipt && i < receipt->n_left; i++)
+        if (is_for_erasure || !g_str_equal(receipt->left[i]->kind, LEFT_JOB))
+            return error_set(err, ERROR_CONFLICT, "an erasure is not complete: %s",
+                             receipt->left[i]->problem);
+    return true;
+}
+
+bool run_execute(const Archive *archive, const RunOrder *order, RunReceipt *receipt, Error *err)
+{
+    bool is_for_erasure = !order->automatic && order->handled_before_us == 0;
     bool erasing = false;
-    return leftovers_take(db, &erasing, err) &&
-           (!erasing || (leftovers_clear(db, archive->config->pairing_window_us, err) &&
-                         tombstones_publish(archive, err))) &&
-           run_months(archive, order, err) && (!erasing || leftovers_forget(db, order->lease, err));
+    if (!leftovers_take(archive->db, &erasing, err))
+        return false;
+    if (erasing || is_for_erasure)
+        receipt_open(receipt);
+    return (!erasing || erasures_complete(archive, order, receipt, err)) &&
+           run_months(archive, order, err) &&
+           check_nothing_left(receipt->fields, is_for_erasure, err);
 }

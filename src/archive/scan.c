@@ -8,6 +8,7 @@
 #include "archive/tombstones.h"
 #include "base/clock.h"
 #include "letter/cause/cause.h"
+#include "letter/erasure/halves.h"
 #include "store/archive/catalog.h"
 #include "store/archive/erasure.h"
 #include "store/causes/causes.h"
@@ -25,18 +26,22 @@ typedef struct {
     bool done;
     Arena *arena;
     Found *found;
+    size_t bytes;
+    bool full;
 } Stepper;
 
-/* A file goes missing when a run replaces it between the reading of its manifest and of itself. */
-static bool blame_a_run(const Archive *archive, int month, const ArchiveManifest *read, Error *err)
+/* A file goes missing when a run replaces it between the reading of its manifest and of itself.
+ * If that is why `err` is set, this makes it say so. */
+static bool was_replaced(const Archive *archive, int month, const ArchiveManifest *read, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     ArchiveManifest *now = NULL;
     Error ignored;
-    if (err->code == ERROR_CORRUPT && catalog_get(archive->db, month, arena, &now, &ignored) &&
-        now->generation != read->generation)
-        error_set(err, ERROR_UNAVAILABLE, "%s is being rewritten; try again", read->month);
-    return false;
+    if (err->code != ERROR_CORRUPT || !catalog_get(archive->db, month, arena, &now, &ignored) ||
+        now->generation == read->generation)
+        return false;
+    error_set(err, ERROR_UNAVAILABLE, "%s is being rewritten; try again", read->month);
+    return true;
 }
 
 static bool leave_out_erased(const Archive *archive, Found *found, Error *err)
@@ -60,11 +65,13 @@ static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
 {
     Search *scan = step->scan;
     Found *found = step->found;
-    for (size_t bytes = 0; found->count < step->limit;) {
+    for (;;) {
         Line line;
         if (!line_reader_next(reader, &line, err))
             return false;
-        if (line.number == 0 || (found->count > 0 && bytes + line.text.len > step->byte_limit))
+        step->full = found->count == step->limit ||
+                     (found->count > 0 && step->bytes + line.text.len > step->byte_limit);
+        if (line.number == 0 || step->full)
             return true;
         Id id = line_id(line.text);
         if (id_compare(id, scan->cursor) <= 0)
@@ -77,13 +84,12 @@ static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
         if (!line_parse(scratch, line.text, &letter, err))
             return false;
         scan->cursor = id;
-        if (!query_matches(scan->query, letter))
+        if (!(scan->for_erasure ? query_matches_either_half : query_matches)(scan->query, letter))
             continue;
         letter->archived = true;
-        bytes += line.text.len;
+        step->bytes += line.text.len;
         ARENA_APPEND(step->arena, found->letters, found->count, proto_copy(step->arena, letter));
     }
-    return true;
 }
 
 static bool scan_file(Stepper *step, const ArchiveManifest *manifest, const ArchiveFile *file,
@@ -93,12 +99,12 @@ static bool scan_file(Stepper *step, const ArchiveManifest *manifest, const Arch
     const Query *query = step->scan->query;
     bool possible = file_may_match(file, query);
     Bytes content;
-    if (possible && filter_applies(file, query)) {
+    if (possible && !step->scan->for_erasure && filter_applies(file, query)) {
         if (!object_read(step->archive, manifest, file->filter, arena, &content, err))
             return false;
         possible = filter_may_match(content, file, query);
     }
-    step->done = possible || clock_steady_us() > step->deadline_us;
+    step->done = (possible && !step->scan->for_erasure) || clock_steady_us() > step->deadline_us;
     if (!possible) {
         step->found->skipped_files++;
         step->scan->cursor = id_of(file->last_id);
@@ -111,10 +117,31 @@ static bool scan_file(Stepper *step, const ArchiveManifest *manifest, const Arch
     step->found->generation = manifest->generation;
     if (!scan_lines(step, reader, err))
         return error_wrap(err, "%s", file_path(arena, manifest, file->letters->name));
+    step->done |= step->full || step->scan->finished;
     /* Only a manifest that overstates its last id could keep the cursor from moving. */
-    if (id_equal(start, step->scan->cursor))
+    if (!step->full && id_equal(start, step->scan->cursor))
         step->scan->cursor = id_of(file->last_id);
     return true;
+}
+
+/* An erasure goes on without what it cannot read. */
+static bool pass_over(Stepper *step, const char *path, const Error *failure)
+{
+    if (!step->scan->for_erasure || failure->code == ERROR_CANCELLED ||
+        failure->code == ERROR_DEADLINE)
+        return false;
+    OptionList *unread = &step->found->unread;
+    Option file = {arena_strdup(step->arena, path), file_problem(step->arena, path, failure)};
+    ARENA_APPEND(step->arena, unread->items, unread->count, file);
+    return true;
+}
+
+void scan_name_unread(const Found *found, RunReceipt *receipt)
+{
+    for (size_t i = 0; i < found->unread.count; i++) {
+        const Option *file = &found->unread.items[i];
+        receipt_add_left(receipt, *file->name ? LEFT_FILE : LEFT_ARCHIVE, file->name, file->value);
+    }
 }
 
 static bool scan_month(Stepper *step, int month, Error *err)
@@ -124,10 +151,20 @@ static bool scan_month(Stepper *step, int month, Error *err)
     if (!catalog_get(step->archive->db, month, arena, &manifest, err))
         return false;
     for (size_t i = manifest_seek(manifest, step->scan->cursor);
-         i < manifest->n_files && !step->done; i++)
-        if (!id_equal(id_of(manifest->files[i]->last_id), step->scan->cursor) &&
-            !scan_file(step, manifest, manifest->files[i], err))
-            return blame_a_run(step->archive, month, manifest, err);
+         i < manifest->n_files && !step->done; i++) {
+        const ArchiveFile *file = manifest->files[i];
+        if (id_equal(id_of(file->last_id), step->scan->cursor) ||
+            scan_file(step, manifest, file, err))
+            continue;
+        /* An erasure's next step reads the new manifest. */
+        step->done = was_replaced(step->archive, month, manifest, err);
+        if (step->done)
+            return step->scan->for_erasure;
+        if (!pass_over(step, file_path(arena, manifest, file->letters->name), err))
+            return false;
+        step->scan->cursor = id_of(file->last_id);
+        step->done = clock_steady_us() > step->deadline_us;
+    }
     return true;
 }
 
@@ -135,13 +172,24 @@ bool scan_step(const Archive *archive, Search *scan, size_t limit, size_t byte_l
                Found *out, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
-    Stepper step = {archive, scan,  limit, byte_limit, clock_steady_us() + STEP_US,
-                    false,   arena, out};
+    Stepper step = {.archive = archive,
+                    .scan = scan,
+                    .limit = limit,
+                    .byte_limit = byte_limit,
+                    .deadline_us = clock_steady_us() + STEP_US,
+                    .arena = arena,
+                    .found = out};
     CatalogMonths known;
     *out = (Found){0};
-    if ((!id_is_set(scan->cursor) &&
-         !(manifests_discover(archive, err) && tombstones_discover(archive, err))) ||
-        !catalog_months(archive->db, scratch, &known, err))
+    if (!id_is_set(scan->cursor) &&
+        !(manifests_discover(archive, err) && tombstones_discover(archive, err))) {
+        if (!pass_over(&step, "", err))
+            return false;
+        scan->finished = err->code != ERROR_CORRUPT;
+        if (scan->finished)
+            return true;
+    }
+    if (!catalog_months(archive->db, scratch, &known, err))
         return false;
     for (size_t i = 0; i < known.count && !step.done; i++) {
         int month = known.items[i].month;
@@ -198,8 +246,10 @@ bool archive_find(const Archive *archive, const Id *ids, size_t count, Arena *ar
         if (id_compare(ids[next], id_of(file->first_id)) < 0)
             next++;
         else if (!find_in_file(archive, manifest, file, (IdSet){(Id *)ids, count}, &next, arena,
-                               letters, err))
-            return blame_a_run(archive, month, manifest, err);
+                               letters, err)) {
+            was_replaced(archive, month, manifest, err);
+            return false;
+        }
     }
     return true;
 }

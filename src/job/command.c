@@ -21,9 +21,10 @@ static bool audit(Command *command, const char *action, const char *detail)
 static bool refuse(const Command *command, const char *verb, Error *err)
 {
     const Job *job = command->record->job;
-    return error_set(err, ERROR_CONFLICT, "job %s is %s, so it cannot be %s", job->id,
-                     proto_enum_word(command->arena, &job_state__descriptor, (int)job->state),
-                     verb);
+    bool has_reason = job->state == JOB_STATE__JOB_STATE_CANCELLED && *job->detail;
+    return error_set(err, ERROR_CONFLICT, "job %s is %s, so it cannot be %s%s%s", job->id,
+                     proto_enum_word(command->arena, &job_state__descriptor, (int)job->state), verb,
+                     has_reason ? ": " : "", has_reason ? job->detail : "");
 }
 
 /* Sets it running, no earlier than its start time, with the breaker's memory cleared. */

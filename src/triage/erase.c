@@ -1,182 +1,196 @@
-/* triage/erase.c: erasing the letters that match a query, and taking their values out of recorded
- * queries. First come the store's and then the archive's, so that a letter which is archived
- * meanwhile is still met. */
+/* triage/erase.c: erasing the letters that match a query. First come the store's and then the
+ * archive's, so that a letter which is archived meanwhile is still met. A run does the rest. */
 #include "triage/triage.h"
 
+#include "archive/scan.h"
 #include "base/clock.h"
 #include "store/archive/erasure.h"
+#include "store/archive/erasure_quotes.h"
 #include "store/archive/runs.h"
-
-#include <string.h>
+#include "store/letters/letters.h"
+#include "store/letters/months.h"
 
 enum {
     STEP_LETTERS = 1000,
-    STEP_BYTES = 8 << 20
+    STEP_BYTES = 8 << 20,
+    /* A step that ends within a file has the next read it again. */
+    ARCHIVE_STEP_BYTES = 16 << 20,
+    /* A call goes on for this many times as long as it took to load the recorded queries. */
+    WORK_PER_LOAD = 4,
 };
 
-static void append_term(GString *text, const Term *term, bool with_values)
-{
-    if (text->len > 0)
-        g_string_append_c(text, ' ');
-    if (with_values)
-        g_string_append(text, term->text);
-    else if (term->kind == TERM_TEXT)
-        g_string_append(text, term->negated ? "-?" : "?");
-    else
-        g_string_append_printf(text, "%.*s:?", (int)strcspn(term->text, ":"), term->text);
-}
-
-/* With a question mark for each. */
-static const char *query_without_values(Arena *arena, const Query *query)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < query->term_count; i++)
-        append_term(text, &query->terms[i], false);
-    return arena_strdup(arena, text->str);
-}
+/* A page's offset holds these, and above them the time of the cutoff. */
+enum {
+    IN_ARCHIVE = 1,
+    HAS_LEFT_SOME = 2,
+    OFFSET_FLAG_BITS = 2
+};
 
 typedef struct {
-    const Query *erasing;
-    Letter *const *letters;
-    size_t count;
-} Censor;
+    Reader *reader;
+    const EraseLettersRequest *request;
+    Page page;
+    Erasure erasure;
+    bool has_fragments;
+    ErasedCounts counts;
+    RunReceipt receipt; /* Only for what is left. */
+} Eraser;
 
-/* A word of a failure's text, such as "timeout", is kept unless the erasure itself asked for it. */
-static bool quotes_a_letter(const Censor *censor, const Query *query, const Term *term)
+static bool find(Eraser *eraser, Arena *arena, Found *found, Error *err)
 {
-    Term positive = *term;
-    positive.negated = false;
-    switch (term->kind) {
-    case TERM_TEXT:
-        for (size_t i = 0; i < censor->erasing->term_count; i++)
-            if (g_str_equal(censor->erasing->terms[i].text, term->text))
-                return true;
-        return false;
-    case TERM_MESSAGE_ID:
-    case TERM_CORRELATION_ID:
-    case TERM_TRACE:
-    case TERM_KEY:
-    case TERM_LABEL:
-    case TERM_HEADER:
-    case TERM_BODY_POINTER:
-    case TERM_BODY:
-    case TERM_MENTIONS:
-        for (size_t i = 0; i < censor->count; i++)
-            if (term_matches(query, &positive, censor->letters[i]))
-                return true;
-        return false;
-    default:
-        return false;
-    }
-}
-
-static const char *censor_query(Arena *arena, const char *recorded, void *context)
-{
-    const Censor *censor = context;
-    Query *query = NULL;
-    Error ignored;
-    if (!query_parse_recorded(arena, recorded, censor->erasing->keys, clock_now_us(), &query,
-                              &ignored))
-        return recorded;
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool changed = false;
-    for (size_t i = 0; i < query->term_count; i++) {
-        bool quotes = quotes_a_letter(censor, query, &query->terms[i]);
-        append_term(text, &query->terms[i], !quotes);
-        changed |= quotes;
-    }
-    return changed ? arena_strdup(arena, text->str) : recorded;
-}
-
-/* The page's offset says where the erasure has got to. */
-enum {
-    IN_STORE,
-    IN_ARCHIVE
-};
-
-static bool find(Reader *reader, Page *page, Arena *arena, Found *found, Error *err)
-{
+    Page *page = &eraser->page;
     Search *search = &page->search;
-    if (page->offset == IN_ARCHIVE)
-        return reader_search_archive(reader, search, STEP_LETTERS, STEP_BYTES, arena, found, err);
-    if (!reader_search(reader, search, STEP_LETTERS, STEP_BYTES, arena, found, err))
+    if (page->offset & IN_ARCHIVE)
+        return reader_search_archive(eraser->reader, search, SIZE_MAX, ARCHIVE_STEP_BYTES, arena,
+                                     found, err);
+    if (!reader_search(eraser->reader, search, STEP_LETTERS, STEP_BYTES, arena, found, err))
         return false;
-    page->offset = search->finished ? IN_ARCHIVE : IN_STORE;
-    if (search->finished)
-        *search = (Search){.query = search->query, .before = search->before};
+    if (search->finished) {
+        page->offset |= IN_ARCHIVE;
+        search->finished = false;
+        search->cursor = (Id){0};
+    }
     return true;
 }
 
-static bool erase_step(Reader *reader, const EraseLettersRequest *request, Page *page,
-                       ErasedCounts *counts, Error *err)
+/* Nobody can tell whose such a letter is, unless the query needs none of its content. */
+static void leave_out_damaged(Eraser *eraser, Arena *arena, Found *found)
 {
-    g_autoptr(Arena) arena = arena_new();
-    bool archived = page->offset == IN_ARCHIVE;
-    Found found;
-    if (!find(reader, page, arena, &found, err))
-        return false;
-    if (found.count == 0)
-        return true;
-    if (request->dry_run) {
-        uint64_t counted = 0;
-        if (archived &&
-            !letters_count_stored(reader->db, found.letters, found.count, &counted, err))
-            return false;
-        *(archived ? &counts->archived : &counts->stored) += found.count - counted;
-        return true;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        Letter *letter = found->letters[i];
+        if (!letter_is_damaged(letter) || query_matches(eraser->page.search.query, letter))
+            found->letters[kept++] = letter;
+        else
+            receipt_add_left(&eraser->receipt, LEFT_LETTER, letter->id,
+                             arena_printf(arena,
+                                          "letter %s is damaged, so it could not be searched: "
+                                          "dlo erase id:%s removes it",
+                                          letter->id, letter->id));
     }
-    /* The query stays out of the id, from which an erased value could otherwise be guessed. */
-    Id audit_id = triage_audit_id(reader, page, "erase", "");
-    AuditEntry audit = AUDIT_ENTRY__INIT;
-    audit.actor = reader->caller.actor;
-    audit.action = "erase";
-    audit.query = query_without_values(arena, page->search.query);
-    audit.note = request->note;
-    /* The queries come first: afterwards nothing could tell which of them quote these letters. */
-    Censor censor = {page->search.query, found.letters, found.count};
-    return queries_censor(reader->db, censor_query, &censor, err) &&
-           letters_erase(reader->db, audit_id, &audit, found.letters, found.count, counts, err);
+    found->count = kept;
 }
 
-static bool open_erase(Reader *reader, const EraseLettersRequest *request, Page *page, Error *err)
+static bool load_fragments(Eraser *eraser, Error *err)
 {
+    Reader *reader = eraser->reader;
+    int64_t start_us = clock_steady_us();
+    if (eraser->has_fragments)
+        return true;
+    if (!quotes_load_fragments(reader->db, reader->arena, &eraser->erasure.fragments, err))
+        return false;
+    eraser->has_fragments = true;
+    reader->budget_us += WORK_PER_LOAD * (clock_steady_us() - start_us);
+    return true;
+}
+
+static bool erase_step(Eraser *eraser, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ErasedCounts *counts = &eraser->counts;
+    bool archived = eraser->page.offset & IN_ARCHIVE;
+    Found found;
+    if (!find(eraser, arena, &found, err))
+        return false;
+    scan_name_unread(&found, &eraser->receipt);
+    if (!archived)
+        leave_out_damaged(eraser, arena, &found);
+    if (found.count == 0)
+        return true;
+    Db *db = eraser->reader->db;
+    if (!eraser->request->dry_run)
+        return load_fragments(eraser, err) &&
+               letters_erase(db, &eraser->erasure, found.letters, found.count, counts, err);
+    uint64_t counted = 0;
+    if (archived && !letters_count_stored(db, found.letters, found.count, &counted, err))
+        return false;
+    *(archived ? &counts->archived : &counts->stored) += found.count - counted;
+    return true;
+}
+
+/* The cutoff lies after every letter that there is, although a wrong clock may have put some in the
+ * future. Durations count back from it only if it is past. */
+static bool set_cutoff(Eraser *eraser, Error *err)
+{
+    Page *page = &eraser->page;
+    const char *given = eraser->request->cutoff;
+    if (*given != '\0')
+        return id_parse(given, &page->search.before, err) || error_wrap(err, "cutoff");
+    int64_t end_us = (int64_t)(page->offset >> OFFSET_FLAG_BITS);
+    if (end_us == 0 && !letters_end_time(eraser->reader->db, &end_us, err))
+        return false;
+    end_us = MAX(end_us, page->now_us + 1);
+    page->offset |= (uint64_t)end_us << OFFSET_FLAG_BITS;
+    page->search.before = id_floor(end_us);
+    return true;
+}
+
+static bool open_erase(Eraser *eraser, Error *err)
+{
+    Reader *reader = eraser->reader;
+    const EraseLettersRequest *request = eraser->request;
+    Page *page = &eraser->page;
     Search *search = &page->search;
     if (!triage_check_note("note", request->note, err) ||
-        !page_open(0, request->page_token, page, err))
+        !page_open(0, request->page_token, page, err) || !reader_connect(reader, err) ||
+        !set_cutoff(eraser, err) ||
+        !page_set_query(reader, page, request->query, MIN(page->now_us, id_time_us(search->before)),
+                        err))
         return false;
-    search->oldest_first = true;
+    if (search->query->term_count == 0)
+        return error_set(err, ERROR_INVALID, "query is required: say which letters to erase");
+    search->oldest_first = search->for_erasure = true;
     search->whole = !request->dry_run;
-    search->before = id_floor(page->now_us + 1);
-    if (*request->cutoff != '\0' && !id_parse(request->cutoff, &search->before, err))
-        return error_wrap(err, "cutoff");
-    return page_set_query(reader, page, request->query, id_time_us(search->before), err) &&
-           (search->query->term_count > 0 ||
-            error_set(err, ERROR_INVALID, "query is required: say which letters to erase"));
+
+    Erasure *erasure = &eraser->erasure;
+    /* The query stays out of the id, from which an erased value could otherwise be guessed. */
+    erasure->audit_id = triage_audit_id(reader, page, "erase", "");
+    erasure->audit.actor = reader->caller.actor;
+    erasure->audit.action = "erase";
+    erasure->audit.query = query_without_values(reader->arena, request->query);
+    erasure->audit.note = request->note;
+    query_add_words(request->query, &reader->config->keys, erasure->named);
+    return true;
+}
+
+/* The note stays out of it: another run may be clearing notes already. */
+static bool queue_run(const Eraser *eraser, ArchiveRun **run, Error *err)
+{
+    Reader *reader = eraser->reader;
+    RunOrder order = {.id = id_new(clock_now_us()), .actor = reader->caller.actor, .note = ""};
+    const char *failure = eraser->page.offset & HAS_LEFT_SOME
+                              ? "an erasure is not complete: it could not search everything"
+                              : NULL;
+    if (!run_add_for_erasure(reader->db, &order, failure, err))
+        return false;
+    archiver_wake(reader->archiver);
+    return run_get(reader->db, order.id, reader->arena, run, err);
 }
 
 bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLettersResponse *out,
                   Error *err)
 {
-    Page page = {0};
-    ErasedCounts counts = {0};
-    if (!open_erase(reader, request, &page, err))
+    g_autoptr(GArray) named = g_array_new(false, false, sizeof(Word));
+    Eraser eraser = {.reader = reader,
+                     .request = request,
+                     .erasure = {.audit = AUDIT_ENTRY__INIT, .named = named},
+                     .receipt = {.arena = reader->arena}};
+    Page *page = &eraser.page;
+    receipt_open(&eraser.receipt);
+    if (!open_erase(&eraser, err))
         return false;
     do {
-        if (!erase_step(reader, request, &page, &counts, err))
+        if (!erase_step(&eraser, err))
             return false;
-    } while (!page.search.finished && reader_has_time(reader));
-    out->stored_count = counts.stored;
-    out->archived_count = counts.archived;
-    out->replaying_count = counts.replaying;
-    out->cutoff = id_format(reader->arena, page.search.before);
-    out->next_page_token = page_next_token(reader->arena, &page);
-    if (!page.search.finished || request->dry_run)
-        return true;
-
-    RunOrder order = {
-        .id = id_new(clock_now_us()), .actor = reader->caller.actor, .note = request->note};
-    if (!run_add(reader->db, &order, 0, err))
-        return false;
-    archiver_wake(reader->archiver);
-    return run_get(reader->db, order.id, reader->arena, &out->run, err);
+    } while (!page->search.finished && reader_has_time(reader));
+    out->stored_count = eraser.counts.stored;
+    out->archived_count = eraser.counts.archived;
+    out->replaying_count = eraser.counts.replaying;
+    out->left = eraser.receipt.fields->left;
+    out->n_left = eraser.receipt.fields->n_left;
+    if (out->n_left > 0)
+        page->offset |= HAS_LEFT_SOME;
+    out->cutoff = id_format(reader->arena, page->search.before);
+    out->next_page_token = page_next_token(reader->arena, page);
+    return !page->search.finished || request->dry_run || queue_run(&eraser, &out->run, err);
 }

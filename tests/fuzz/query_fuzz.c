@@ -81,12 +81,10 @@ static void check_query(Arena *arena, const char *text, Letter *letter)
 {
     Query *query = NULL;
     Error err;
-    bool was_taken = query_parse_recorded(arena, text, make_keys(arena), NOW_US, &query, &err);
     if (!query_parse(arena, text, make_keys(arena), NOW_US, &query, &err)) {
         check_error(&err);
         return;
     }
-    g_assert(was_taken);
     Id id = id_floor(NOW_US - HOUR_US);
     id.bytes[15] = 1;
     letter->id = id_format(arena, id);

@@ -135,13 +135,19 @@ bool manifests_discover(const Archive *archive, Error *err)
     Months months;
     if (!manifests_list(archive, arena, &months, err))
         return false;
+    bool all_sound = true;
     for (size_t i = 0; i < months.count; i++) {
         g_autoptr(Arena) scratch = arena_new();
         ArchiveManifest *manifest = NULL;
-        if (!manifest_refresh(archive, months.items[i], scratch, &manifest, NULL, err))
+        Error failure;
+        if (manifest_refresh(archive, months.items[i], scratch, &manifest, NULL, &failure))
+            continue;
+        *err = failure;
+        if (err->code != ERROR_CORRUPT)
             return false;
+        all_sound = false;
     }
-    return true;
+    return all_sound;
 }
 
 size_t manifest_seek(const ArchiveManifest *manifest, Id id)

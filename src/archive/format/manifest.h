@@ -28,7 +28,7 @@ typedef struct {
 } Months;
 /* The months that the archive has a folder for, in no order. */
 MUST_USE bool manifests_list(const Archive *archive, Arena *arena, Months *out, Error *err);
-/* Refreshes each of them. */
+/* Refreshes each of them. With ERROR_CORRUPT, all that are not damaged were refreshed. */
 MUST_USE bool manifests_discover(const Archive *archive, Error *err);
 
 /* The index of the first file whose last id is not below `id`; `n_files` when there is none. */

@@ -19,7 +19,6 @@ typedef struct {
     Arena *arena;
     const BusinessKeys *keys;
     int64_t now_us;
-    bool recorded;
 } Parser;
 
 /* Fills in what `value->text` means. */
@@ -258,7 +257,7 @@ static bool parse_name(const Parser *parser, const TermSyntax *syntax, Term *ter
     if (!name)
         return true;
     if (field_prefix_size(name) > 0) {
-        if ((!syntax->name_quoted && !parser->recorded && !check_bare_field(name, err)) ||
+        if ((!syntax->name_quoted && !check_bare_field(name, err)) ||
             !field_parse_unquoted(parser->arena, name, parser->keys, field, err))
             return false;
         term->kind = kind_of_field(field);
@@ -299,7 +298,7 @@ static bool parse_term(const Parser *parser, const char **cursor, Term *term, Er
     for (size_t i = 0; i < syntax.value_count; i++) {
         TermValue *value = &term->values[i];
         *value = (TermValue){.text = syntax.values[i].text, .field = field};
-        if (!read_value(parser, &syntax, i, term->kind, value, err) && !parser->recorded)
+        if (!read_value(parser, &syntax, i, term->kind, value, err))
             return false;
         if (!type->any_bytes && !g_utf8_validate_len(text_of(value), value->text.len, NULL))
             return error_set(err, ERROR_INVALID, "this term's value must be UTF-8 without NUL");
@@ -319,7 +318,8 @@ static bool point_at(const char *query, const char *start, const char *end, Erro
                       size < end - start ? "..." : "", g_utf8_pointer_to_offset(query, start) + 1);
 }
 
-static bool parse_query(const Parser *parser, const char *text, Query **out, Error *err)
+bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
+                 Query **out, Error *err)
 {
     if (strnlen(text, QUERY_BYTES_MAX + 1) > QUERY_BYTES_MAX)
         return error_set(err, ERROR_TOO_LARGE, "the query is longer than the limit of %d bytes",
@@ -327,31 +327,19 @@ static bool parse_query(const Parser *parser, const char *text, Query **out, Err
     if (!g_utf8_validate(text, -1, NULL))
         return error_set(err, ERROR_INVALID,
                          "the query is not UTF-8; write other bytes in quotes, as \"\\xff\"");
-    Arena *arena = parser->arena;
+    Parser parser = {arena, keys, now_us};
     Query *query = ARENA_NEW(arena, Query, 1);
-    *query = (Query){.text = arena_strdup(arena, text), .keys = parser->keys};
+    *query = (Query){.text = arena_strdup(arena, text), .keys = keys};
     for (const char *at = query_skip_space(text); *at != '\0'; at = query_skip_space(at)) {
         const char *start = at;
         Term term = {0};
-        if (!parse_term(parser, &at, &term, err))
+        if (!parse_term(&parser, &at, &term, err))
             return point_at(text, start, at, err);
         term.text = arena_copy(arena, start, (size_t)(at - start));
         ARENA_APPEND(arena, query->terms, query->term_count, term);
     }
     *out = query;
     return true;
-}
-
-bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
-                 Query **out, Error *err)
-{
-    return parse_query(&(Parser){arena, keys, now_us, .recorded = false}, text, out, err);
-}
-
-bool query_parse_recorded(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
-                          Query **out, Error *err)
-{
-    return parse_query(&(Parser){arena, keys, now_us, .recorded = true}, text, out, err);
 }
 
 bool term_is_plain(const Term *term)

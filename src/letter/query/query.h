@@ -85,10 +85,6 @@ typedef struct {
 /* Durations count back from `now_us`. An empty query matches every letter. */
 MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
                           Query **out, Error *err);
-/* For a query from the audit log or a job, which an earlier version may have taken. What would be
- * refused for looking like an operator is plain text, as it was then. */
-MUST_USE bool query_parse_recorded(Arena *arena, const char *text, const BusinessKeys *keys,
-                                   int64_t now_us, Query **out, Error *err);
 /* No value is a pattern or a comparison, so an index of values can answer it. */
 bool term_is_plain(const Term *term);
 

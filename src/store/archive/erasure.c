@@ -12,9 +12,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* One transaction, which keeps a past month's fence from everyone else. */
+    CHUNK_LETTERS = 1000
+};
+
+size_t id_set_seek(IdSet set, Id id)
+{
+    size_t low = 0;
+    for (size_t high = set.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (id_compare(set.items[middle], id) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool id_set_has(IdSet set, Id id)
 {
-    return set.count > 0 && bsearch(&id, set.items, set.count, sizeof id, id_order);
+    size_t index = id_set_seek(set, id);
+    return index < set.count && id_equal(set.items[index], id);
 }
 
 Id content_digest(const Letter *letter)
@@ -87,25 +106,26 @@ static Id *ids_of(Arena *arena, Letter *const *letters, size_t count)
 
 /* Letters of one month. */
 typedef struct {
-    Id audit_id;
-    AuditEntry audit;
+    const Erasure *erasure;
     Letter *const *letters;
     const Id *ids;
     size_t count;
+    GArray *words;
     ErasedCounts counts;
-} MonthErasure;
+} Chunk;
 
 /* A letter that is only in the archive has no row to lock, so the fence keeps a restore out. */
-static bool lock_letters(Db *db, const MonthErasure *erasure, Arena *arena, LetterStatus **locked,
+static bool lock_letters(Db *db, const Chunk *chunk, Arena *arena, LetterStatus **locked,
                          size_t *count, Error *err)
 {
-    int month = month_of_id(erasure->ids[0]);
+    int month = month_of_id(chunk->ids[0]);
     return db_begin(db, err) &&
            (month >= month_of(clock_now_us()) ||
             db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month)), err)) &&
-           change_lock(db, erasure->ids, erasure->count, arena, locked, count, err);
+           change_lock(db, chunk->ids, chunk->count, arena, locked, count, err);
 }
 
+/* The one place where an erasure deletes stored content. */
 static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
@@ -121,53 +141,83 @@ static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted,
     return true;
 }
 
-static bool erase_month(Db *db, void *context, Error *err)
+static DbValue db_words(Arena *arena, const GArray *words)
+{
+    return db_ints(arena, (const Word *)words->data, words->len);
+}
+
+static bool erase_chunk(Db *db, void *context, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    MonthErasure *erasure = context;
+    Chunk *chunk = context;
     LetterStatus *locked = NULL;
     size_t locked_count = 0;
-    if (!lock_letters(db, erasure, arena, &locked, &locked_count, err))
+    if (!lock_letters(db, chunk, arena, &locked, &locked_count, err))
         return false;
     DbTable erasable = {.arena = arena};
-    for (size_t i = 0; i < erasure->count; i++) {
-        const Letter *letter = erasure->letters[i];
-        const LetterStatus *stored = change_find(locked, locked_count, erasure->ids[i]);
+    for (size_t i = 0; i < chunk->count; i++) {
+        const Letter *letter = chunk->letters[i];
+        const LetterStatus *stored = change_find(locked, locked_count, chunk->ids[i]);
         if (!stored || stored->state != STATE__STATE_REPLAYING)
             db_table_add(&erasable,
-                         DB_VALUES(db_id(erasure->ids[i]), db_int(cause_id_of(letter->cause_id)),
+                         DB_VALUES(db_id(chunk->ids[i]), db_int(cause_id_of(letter->cause_id)),
                                    db_id(tombstone_digest(letter))));
     }
-    ErasedCounts *counts = &erasure->counts;
-    *counts = (ErasedCounts){.replaying = erasure->count - erasable.row_count};
+    ErasedCounts *counts = &chunk->counts;
+    *counts = (ErasedCounts){.replaying = chunk->count - erasable.row_count};
     if (erasable.row_count == 0)
         return db_commit(db, err);
 
-    g_autoptr(Rows) tombstones = NULL;
+    g_autoptr(Rows) added = NULL;
     Tally *tally = tally_new(arena);
+    DbValues more = DB_VALUES(db_words(arena, chunk->words), db_words(arena, chunk->erasure->named),
+                              db_int(month_of_id(chunk->ids[0])));
     if (!delete_letters(db, db_array(erasable.columns[0]), tally, &counts->stored, err) ||
-        !db_query(db, sql_erased_add, db_table_values(&erasable, DB_NO_VALUES), &tombstones, err))
+        !db_query(db, sql_erased_add, db_table_values(&erasable, more), &added, err))
         return false;
-    erasure->audit.count = MAX(rows_count(tombstones), counts->stored);
-    counts->archived = erasure->audit.count - counts->stored;
-    return audit_write(db, erasure->audit_id, &erasure->audit, err) &&
-           tally_flush(db, tally, err) && db_commit(db, err);
+    IdSet tombstones;
+    rows_next(added);
+    tombstones.items = rows_ids(added, arena, &tombstones.count);
+    bool trends_count_archived = rows_bool(added);
+    for (size_t i = 0; i < chunk->count; i++) {
+        const Letter *letter = chunk->letters[i];
+        if (change_find(locked, locked_count, chunk->ids[i]) ||
+            !id_set_has(tombstones, chunk->ids[i]))
+            continue;
+        counts->archived++;
+        if (trends_count_archived)
+            tally_add_failure(tally, cause_id_of(letter->cause_id), letter_failed_at_us(letter),
+                              -1);
+    }
+    AuditEntry audit = chunk->erasure->audit;
+    audit.count = counts->stored + counts->archived;
+    return audit_write(db, chunk->erasure->audit_id, &audit, err) && tally_flush(db, tally, err) &&
+           db_commit(db, err);
 }
 
-bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *letters,
-                   size_t count, ErasedCounts *counts, Error *err)
+static void add_word(Word word, void *words)
+{
+    g_array_append_val(words, word);
+}
+
+bool letters_erase(Db *db, const Erasure *erasure, Letter *const *letters, size_t count,
+                   ErasedCounts *counts, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     const Id *ids = ids_of(arena, letters, count);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && month_of_id(ids[end]) == month_of_id(ids[start]))
-            end++;
-        MonthErasure erasure = {audit_id, *audit, letters + start, ids + start, end - start, {0}};
-        if (!retry_after_timeouts(db, erase_month, &erasure, err))
+        g_autoptr(GArray) words = g_array_new(false, false, sizeof(Word));
+        WordSink sink = {.add = add_word, .context = words, .fragments = &erasure->fragments};
+        while (end < MIN(count, start + CHUNK_LETTERS) &&
+               month_of_id(ids[end]) == month_of_id(ids[start]))
+            letter_words(letters[end++], &sink);
+        words_sort(words);
+        Chunk chunk = {erasure, letters + start, ids + start, end - start, words, {0}};
+        if (!retry_after_timeouts(db, erase_chunk, &chunk, err))
             return false;
-        counts->stored += erasure.counts.stored;
-        counts->archived += erasure.counts.archived;
-        counts->replaying += erasure.counts.replaying;
+        counts->stored += chunk.counts.stored;
+        counts->archived += chunk.counts.archived;
+        counts->replaying += chunk.counts.replaying;
     }
     return true;
 }
@@ -181,21 +231,5 @@ bool letters_count_stored(Db *db, Letter *const *letters, size_t count, uint64_t
                   DB_VALUES(db_ids(arena, ids_of(arena, letters, count), count)), &rows, err))
         return false;
     *stored = rows_next(rows) ? (uint64_t)rows_int(rows) : 0;
-    return true;
-}
-
-bool queries_censor(Db *db, QueryCensor *censor, void *context, Error *err)
-{
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_queries_list, DB_NO_VALUES, &rows, err))
-        return false;
-    while (rows_next(rows)) {
-        g_autoptr(Arena) arena = arena_new();
-        const char *query = rows_text(rows, arena);
-        const char *kept = censor(arena, query, context);
-        if (!g_str_equal(kept, query) &&
-            !db_execute(db, sql_queries_replace, DB_VALUES(db_text(query), db_text(kept)), err))
-            return false;
-    }
     return true;
 }

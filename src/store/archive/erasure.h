@@ -3,7 +3,7 @@
 #pragma once
 #include "base/id.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
-#include "letter/letter.h"
+#include "letter/erasure/words.h"
 #include "store/store.h"
 
 /* Sorted. */
@@ -12,6 +12,8 @@ typedef struct {
     size_t count;
 } IdSet;
 bool id_set_has(IdSet set, Id id);
+/* The index of the first that is not below `id`, or the count. */
+size_t id_set_seek(IdSet set, Id id);
 
 /* Both are on disk, so they must never change. The first is of the origin, message and failure,
  * and is what the tombstones of 0.1.0 hold. Today's hold the second, which also covers the labels
@@ -33,12 +35,16 @@ typedef struct {
     uint64_t replaying; /* Left alone. */
 } ErasedCounts;
 
-/* Erases whole letters, in order of id, whether or not the store has them. Adds to `counts`. */
-MUST_USE bool letters_erase(Db *db, Id audit_id, const AuditEntry *audit, Letter *const *letters,
-                            size_t count, ErasedCounts *counts, Error *err);
+typedef struct {
+    Id audit_id;
+    AuditEntry audit;    /* Without its count. */
+    Fragments fragments; /* Of the recorded queries. */
+    GArray *named;       /* The Words of the erasure's own query. */
+} Erasure;
+
+/* Erases whole letters, in order of id, whether or not the store has them, and keeps their words
+ * for the run. Adds to `counts`. */
+MUST_USE bool letters_erase(Db *db, const Erasure *erasure, Letter *const *letters, size_t count,
+                            ErasedCounts *counts, Error *err);
 MUST_USE bool letters_count_stored(Db *db, Letter *const *letters, size_t count, uint64_t *stored,
                                    Error *err);
-
-/* Gives a query of the audit log or of a job as it should be kept. */
-typedef const char *QueryCensor(Arena *arena, const char *query, void *context);
-MUST_USE bool queries_censor(Db *db, QueryCensor *censor, void *context, Error *err);

@@ -59,6 +59,31 @@ bool leftovers_keys(Db *db, Id *cursor, size_t limit, Arena *arena, Id **keys, s
     return true;
 }
 
+bool leftovers_words(Db *db, const Word *after, size_t limit, Arena *arena, WordList *words,
+                     WordList *named, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(
+            db, sql_erasure_words_list,
+            DB_VALUES(db_if(after != NULL, db_int(after ? *after : 0)), db_int((int64_t)limit)),
+            &rows, err))
+        return false;
+    rows_next(rows);
+    words->items = rows_ints(rows, arena, &words->count);
+    named->items = rows_ints(rows, arena, &named->count);
+    return true;
+}
+
+/* From rows of a place and a count. */
+static void add_to_receipt(Rows *rows, RunReceipt *receipt)
+{
+    g_autoptr(Arena) arena = arena_new();
+    while (rows_next(rows)) {
+        const char *place = rows_text(rows, arena);
+        receipt_add_cleared(receipt, place, (uint64_t)rows_int(rows));
+    }
+}
+
 static bool clear_lookups(Db *db, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -75,8 +100,8 @@ static bool clear_lookups(Db *db, Error *err)
     }
 }
 
-/* A pattern came from a cause's first letter. It is made anew from one that is left. */
-static bool renew_patterns(Db *db, Error *err)
+/* A cause's texts came from its first letter. They are made anew from one that is left. */
+static bool renew_causes(Db *db, RunReceipt *receipt, Error *err)
 {
     g_autoptr(Rows) causes = NULL;
     if (!db_query(db, sql_erasure_causes, DB_NO_VALUES, &causes, err))
@@ -91,37 +116,60 @@ static bool renew_patterns(Db *db, Error *err)
             !letters_load(db, &survivor, 1, SIZE_MAX, arena, &letter, &loaded, err))
             return false;
         const Cause *cause = letter ? cause_of(arena, letter) : NULL;
-        const char *pattern = cause && cause_id_of(cause->id) == id ? cause->pattern : "";
-        if (!db_execute(db, sql_erasure_pattern, DB_VALUES(db_int(id), db_text(pattern)), err))
+        /* It may be from before generated queues were grouped. */
+        if (cause && cause_id_of(cause->id) != id)
+            cause = cause_in(arena, letter->origin, letter);
+        Cause made = cause && cause_id_of(cause->id) == id ? *cause : (Cause){.pattern = ""};
+        g_autoptr(Rows) changed = NULL;
+        if (!db_query(db, sql_erasure_renew_cause,
+                      DB_VALUES(db_int(id), db_text(made.pattern), db_text(made.title),
+                                db_text(made.type), db_text(made.code), db_text(made.frame)),
+                      &changed, err))
             return false;
+        receipt_add_cleared(receipt, "texts of causes", rows_count(changed));
     }
     return true;
 }
 
+typedef struct {
+    DbValues values;
+    RunReceipt *receipt;
+} Unused;
+
 /* Every intake holds the current month's fence from before it looks for its dictionaries and
  * causes until it commits. */
-static bool delete_unused(Db *db, void *values, Error *err)
+static bool delete_unused(Db *db, void *context, Error *err)
 {
-    return db_begin(db, err) &&
-           db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month_of(clock_now_us()))),
-                      err) &&
-           db_execute(db, sql_short_timeout, DB_NO_VALUES, err) &&
-           db_execute(db, sql_erasure_delete_unused, *(DbValues *)values, err) &&
-           db_commit(db, err);
+    const Unused *unused = context;
+    g_autoptr(Rows) counts = NULL;
+    if (!db_begin(db, err) ||
+        !db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month_of(clock_now_us()))),
+                    err) ||
+        !db_execute(db, sql_short_timeout, DB_NO_VALUES, err) ||
+        !db_query(db, sql_erasure_delete_unused, unused->values, &counts, err) ||
+        !db_commit(db, err))
+        return false;
+    add_to_receipt(counts, unused->receipt);
+    return true;
 }
 
-bool leftovers_clear(Db *db, int64_t pairing_window_us, Error *err)
+bool leftovers_clear(Db *db, int64_t pairing_window_us, RunReceipt *receipt, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Rows) unused = NULL;
+    g_autoptr(Rows) counts = NULL;
+    g_autoptr(Rows) found = NULL;
     Id may_get_parts = id_floor(clock_now_us() - pairing_window_us - INTAKE_LAG_US);
-    if (!clear_lookups(db, err) || !renew_patterns(db, err) ||
-        !db_query(db, sql_erasure_unused_dictionaries, DB_NO_VALUES, &unused, err))
+    if (!db_query(db, sql_erasure_clear_rows, DB_NO_VALUES, &counts, err))
+        return false;
+    add_to_receipt(counts, receipt);
+    if (!clear_lookups(db, err) ||
+        !db_query(db, sql_erasure_unused_dictionaries, DB_NO_VALUES, &found, err))
         return false;
     size_t count = 0;
-    const int64_t *dictionaries = rows_next(unused) ? rows_ints(unused, arena, &count) : NULL;
-    DbValues values = DB_VALUES(db_ints(arena, dictionaries, count), db_bound(may_get_parts));
-    return retry_after_timeouts(db, delete_unused, &values, err);
+    const int64_t *dictionaries = rows_next(found) ? rows_ints(found, arena, &count) : NULL;
+    Unused unused = {DB_VALUES(db_ints(arena, dictionaries, count), db_bound(may_get_parts)),
+                     receipt};
+    return retry_after_timeouts(db, delete_unused, &unused, err) && renew_causes(db, receipt, err);
 }
 
 bool leftovers_forget(Db *db, Id lease, Error *err)

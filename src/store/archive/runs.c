@@ -16,15 +16,27 @@ static DbValue seconds(int64_t duration_us)
     return db_real((double)duration_us / SECOND_US);
 }
 
-bool run_add(Db *db, const RunOrder *order, uint64_t total, Error *err)
+static bool add(Db *db, const RunOrder *order, uint64_t total, const char *known_failure,
+                Error *err)
 {
     g_autoptr(Rows) added = NULL;
     return db_query_durably(db, sql_archive_run_add,
                             DB_VALUES(db_id(order->id), db_text(order->actor), db_text(order->note),
                                       db_bool(order->automatic),
                                       time_or_null(order->handled_before_us),
-                                      time_or_null(order->open_before_us), db_int((int64_t)total)),
+                                      time_or_null(order->open_before_us), db_int((int64_t)total),
+                                      db_text(known_failure)),
                             &added, err);
+}
+
+bool run_add(Db *db, const RunOrder *order, uint64_t total, Error *err)
+{
+    return add(db, order, total, NULL, err);
+}
+
+bool run_add_for_erasure(Db *db, const RunOrder *order, const char *known_failure, Error *err)
+{
+    return add(db, order, 0, known_failure, err);
 }
 
 bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err)
@@ -47,6 +59,9 @@ bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err)
     run->stayed = (uint64_t)rows_int(rows);
     run->error = rows_text(rows, arena);
     run->end_time = rows_timestamp(rows, arena);
+    Bytes receipt = rows_bytes(rows);
+    if (receipt.len > 0)
+        run->erasure = proto_unpack_own(arena, &erasure_receipt__descriptor, receipt);
     return true;
 }
 
@@ -73,14 +88,16 @@ bool run_start(Db *db, int64_t lease_us, Arena *arena, RunOrder *out, Error *err
     return true;
 }
 
-bool run_end(Db *db, const RunOrder *order, const Error *failure, Error *err)
+bool run_end(Db *db, const RunOrder *order, const Error *failure, const ErasureReceipt *receipt,
+             Error *err)
 {
-    RunState state = failure ? RUN_STATE__RUN_STATE_FAILED : RUN_STATE__RUN_STATE_DONE;
+    g_autoptr(Arena) arena = arena_new();
+    Bytes packed = receipt ? proto_pack(arena, receipt) : BYTES("");
     return lease_begin(db, order->lease, err) &&
-           db_execute(
-               db, sql_archive_run_end,
-               DB_VALUES(db_id(order->id), db_int(state), db_text(failure ? failure->message : "")),
-               err) &&
+           db_execute(db, sql_archive_run_end,
+                      DB_VALUES(db_id(order->id), db_text(failure ? failure->message : ""),
+                                db_if(receipt != NULL, db_bytes(packed))),
+                      err) &&
            WITH_FAILPOINTS("archive.end", db_commit(db, err), err);
 }
 

@@ -19,12 +19,17 @@ typedef struct {
 
 /* An automatic run is dropped when another run has not ended. */
 MUST_USE bool run_add(Db *db, const RunOrder *order, uint64_t total, Error *err);
+/* For an erasure. Unless `known_failure` is NULL, the run ends with it even if it does all its
+ * work. */
+MUST_USE bool run_add_for_erasure(Db *db, const RunOrder *order, const char *known_failure,
+                                  Error *err);
 /* With no id: the latest run, or NULL. */
 MUST_USE bool run_get(Db *db, Id id, Arena *arena, ArchiveRun **out, Error *err);
 /* Takes the lease and the oldest run. `out->id` is no id when there is no run or no lease. */
 MUST_USE bool run_start(Db *db, int64_t lease_us, Arena *arena, RunOrder *out, Error *err);
-/* `failure` is NULL for a run that did all its work. */
-MUST_USE bool run_end(Db *db, const RunOrder *order, const Error *failure, Error *err);
+/* `failure` is NULL for a run that did all its work. `receipt` may be NULL. */
+MUST_USE bool run_end(Db *db, const RunOrder *order, const Error *failure,
+                      const ErasureReceipt *receipt, Error *err);
 /* When a run last archived all that was due, which may have been nothing; 0 if none ever did. */
 MUST_USE bool archive_last_success(Db *db, int64_t *time_us, Error *err);
 

@@ -2,7 +2,9 @@
 #include "store/letters/search.h"
 
 #include "base/clock.h"
+#include "letter/erasure/halves.h"
 #include "store/letters/candidates.h"
+#include "store/letters/letters.h"
 #include "store/letters/months.h"
 
 #include <string.h>
@@ -60,12 +62,19 @@ static Letter *copy_narrow(Arena *arena, const Letter *letter)
     return proto_copy(arena, &narrow);
 }
 
+static bool content_matches(const Search *search, const Letter *letter)
+{
+    if (!search->for_erasure)
+        return query_matches(search->query, letter);
+    return letter_is_damaged(letter) || query_matches_either_half(search->query, letter);
+}
+
 /* Takes the letter if it matches, and moves the cursor past it, unless the step is full. */
 static void offer(Stepper *stepper, const LetterRow *row)
 {
     Search *search = stepper->search;
     Found *found = &stepper->found;
-    if (row->letter && (!stepper->needs_content || query_matches(search->query, row->letter))) {
+    if (row->letter && (!stepper->needs_content || content_matches(search, row->letter))) {
         size_t size = search->whole ? letter__get_packed_size(row->letter) + 8 : 0;
         stepper->full =
             found->count == stepper->limit || (found->count > 0 && size > stepper->bytes_left);
@@ -116,7 +125,7 @@ static bool next_range(const Stepper *stepper, IdRange *range)
         id_compare(search->cursor, *before) < 0)
         *before = search->cursor;
 
-    bool looks_up = narrowing->lookup && !narrowing->ids;
+    bool looks_up = narrowing->lookup && !narrowing->ids && !search->for_erasure;
     Id since = narrowing->lookup_since;
     bool cut = looks_up && id_compare(*after, since) < 0 && id_compare(since, *before) < 0;
     if (cut)

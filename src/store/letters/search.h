@@ -11,6 +11,9 @@ typedef struct {
      * receive_time, revision, doubt, job_id, previous_id, replay_count, origin.broker,
      * origin.queue, failure.reason and failure.time, which is much faster. */
     bool whole;
+    /* Nothing may be missed. The reported copy of a letter counts too, so no index of values is
+     * used; a damaged letter is taken for a match; and files that cannot be read are named. */
+    bool for_erasure;
     Id before;     /* When set, only letters with smaller ids. */
     Id cursor;     /* Only letters past it; each step moves it on. */
     bool finished; /* No letter is left past the cursor. */
@@ -22,6 +25,7 @@ typedef struct {
     /* Only from the archive. */
     uint32_t generation; /* Of the manifest that listed the letters' file. */
     size_t skipped_files;
+    OptionList unread; /* For an erasure: paths, or "" for the whole archive, and their problems. */
 } Found;
 
 /* Finds up to `limit` more letters, taking about `byte_limit` of memory at most. A step looks at

@@ -138,3 +138,27 @@ def test_a_command_that_waits_shows_progress_and_answers_ctrl_c(start_dlo, tmp_p
         status, out, messages = ending(process)
     assert (status, out) == (130, "")
     assert "run this again" in messages
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "doing", "advice"),
+    [
+        (["erase", "queue:orders", "--yes"], "audit", "Erasing", "until you run this again"),
+        (["erase", "queue:orders", "--yes"], "outbox", "Clearing up", "Erased 1 letter in the"),
+        (["export"], "timeline", "Exporting", "Stopped after 0 letters; run this again"),
+        (["import", "FILE"], "audit", "Importing", "import the same file again"),
+    ],
+)
+def test_erase_export_and_import_say_how_to_go_on(dlo, tmp_path, command, table, doing, advice):
+    report_all(dlo, [report_request("orders")])
+    (tmp_path / "file").write_text('{"origin": {"queue": "orders"}}')
+    command = [tmp_path / "file" if word == "FILE" else word for word in command]
+    with locked(dlo.database, table), running(dlo, *command) as process:
+        await_stderr(process, doing)
+        process.send_signal(signal.SIGINT)
+        if table == "audit":
+            await_stderr(process, "Ctrl-C again")
+            process.send_signal(signal.SIGINT)
+        status, _, messages = ending(process)
+    assert status == 130
+    assert advice in messages

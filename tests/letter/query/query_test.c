@@ -512,20 +512,6 @@ static void what_only_looks_like_an_operator_is_refused(void **state)
     }
 }
 
-static void a_recorded_query_still_reads_as_it_did(void **state)
-{
-    Letter *letter = letter_with_fields(*state, "2.4.*");
-    letter->failure->text = BYTES("queue=orders");
-    add_header(*state, letter, "a=b", HEADER__VALUE_TEXT)->text = BYTES("<ann@example.com>");
-    const char *text = "header.tag:2.4.* queue=orders header.a=b:<ann@example.com> -label.a:5..1";
-    Query *query = NULL;
-    Error err;
-
-    assert_ok(query_parse_recorded(*state, text, NULL, NOW_US, &query, &err));
-
-    assert_true(query->term_count == 4 && query_matches(query, letter));
-}
-
 static void a_letter_with_nothing_in_it_is_safe(void **state)
 {
     Letter *letter = letter_new(*state);
@@ -710,7 +696,6 @@ int main(void)
         ARENA_TEST(mentions_looks_everywhere_that_a_sender_writes),
         ARENA_TEST(mentions_sees_through_json_escapes),
         ARENA_TEST(what_only_looks_like_an_operator_is_refused),
-        ARENA_TEST(a_recorded_query_still_reads_as_it_did),
         ARENA_TEST(a_letter_with_nothing_in_it_is_safe),
         ARENA_TEST(terms_are_laid_out_for_the_store),
         ARENA_TEST(a_mistake_is_pointed_at),

@@ -1,6 +1,8 @@
 /* cli/commands/archive/client.c: calling ArchiveService, and polling a run. */
 #include "cli/commands/archive/client.h"
 
+#include "cli/terminal/progress.h"
+
 #define POLL_FIRST_US (20 * MILLISECOND_US)
 #define POLL_US (500 * MILLISECOND_US)
 #define QUEUED_PATIENCE_US (15 * SECOND_US)
@@ -12,21 +14,20 @@ bool archive_call(Cli *cli, const char *method, const void *request, Arena *aren
                        err);
 }
 
-static void show_progress(Cli *cli, const ArchiveRun *run)
+static void show_progress(Progress *progress, const ArchiveRun *run)
 {
     uint64_t done = run->moved + run->stayed;
-    if (run->state == RUN_STATE__RUN_STATE_QUEUED)
-        output_status(cli->messages, "Waiting for its turn");
-    else if (done < run->total)
-        output_progress(cli->messages, done, run->total, "");
-    else
-        output_status(cli->messages, "Clearing up");
+    const char *doing = done < run->total ? "Archiving" : "Clearing up";
+    progress_set(progress,
+                 run->state == RUN_STATE__RUN_STATE_QUEUED ? "Waiting for its turn" : doing, done,
+                 run->total);
 }
 
 bool run_follow(Cli *cli, ArchiveRun **run, Error *err)
 {
     GetArchiveRunRequest request = GET_ARCHIVE_RUN_REQUEST__INIT;
     request.id = (*run)->id;
+    g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Waiting for its turn", 0);
     int64_t warn_at_us = clock_steady_us() + QUEUED_PATIENCE_US;
     for (int64_t pause_us = POLL_FIRST_US; !(*run)->end_time;
          pause_us = MIN(2 * pause_us, POLL_US)) {
@@ -40,11 +41,10 @@ bool run_follow(Cli *cli, ArchiveRun **run, Error *err)
                                           "the housekeeping role");
             warn_at_us = INT64_MAX;
         }
-        show_progress(cli, response->run);
+        show_progress(progress, response->run);
         if (response->run->end_time)
             *run = proto_copy(cli->arena, response->run);
     }
-    output_clear_status(cli->messages);
     return (*run)->state == RUN_STATE__RUN_STATE_DONE ||
            error_set(err, ERROR_UNAVAILABLE, "%s", (*run)->error);
 }

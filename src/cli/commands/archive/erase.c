@@ -1,82 +1,202 @@
-/* cli/commands/triage/erase.c: `dlo erase`: count, ask, erase, and wait until the archive is
- * rewritten. */
+/* cli/commands/archive/erase.c: `dlo erase`: count, ask, erase, wait for the run, and give a
+ * receipt. */
 #include "cli/commands/archive/client.h"
 #include "cli/terminal/input.h"
+#include "cli/terminal/progress.h"
+#include "protobuf/json.h"
+#include "json/encode.h"
 
 #include <inttypes.h>
 
-/* `sum` carries the cutoff in and out. */
-static bool erase_pages(Cli *cli, bool dry_run, EraseLettersResponse *sum, Error *err)
+typedef struct {
+    bool is_dry_run;
+    const char *cutoff;
+    uint64_t stored;
+    uint64_t archived;
+    uint64_t replaying;
+    ArchiveRun *run;
+    ErasureReceipt receipt; /* The run's, with all else that is left. */
+} Outcome;
+
+static void add_left(Cli *cli, ErasureReceipt *receipt, const char *kind, const char *name,
+                     const char *problem)
 {
+    for (size_t i = 0; i < receipt->n_left; i++)
+        if (g_str_equal(receipt->left[i]->name, name) && g_str_equal(receipt->left[i]->kind, kind))
+            return;
+    ErasureLeft *left = PROTO_NEW(cli->arena, erasure_left);
+    left->kind = kind;
+    left->name = name;
+    left->problem = problem;
+    ARENA_APPEND(cli->arena, receipt->left, receipt->n_left, left);
+}
+
+static void add_all_left(Cli *cli, ErasureReceipt *receipt, ErasureLeft *const *left, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_left(cli, receipt, left[i]->kind, left[i]->name, left[i]->problem);
+}
+
+static bool call_pages(Cli *cli, Outcome *outcome, uint64_t total, Error *err)
+{
+    bool counts = outcome->is_dry_run;
+    g_autoptr(Progress) progress = progress_start(cli, counts ? PROGRESS_READS : PROGRESS_CHANGES,
+                                                  counts ? "Counting" : "Erasing", total);
     EraseLettersRequest request = ERASE_LETTERS_REQUEST__INIT;
     request.query = cli->query;
     request.note = flag_text_or(cli, "note", "");
-    request.dry_run = dry_run;
-    sum->stored_count = sum->archived_count = 0;
+    request.dry_run = counts;
     do {
         EraseLettersResponse *page;
-        request.cutoff = sum->cutoff;
+        request.cutoff = outcome->cutoff;
         if (!archive_call(cli, "EraseLetters", &request, cli->arena, &page, err))
-            return false;
-        sum->stored_count += page->stored_count;
-        sum->archived_count += page->archived_count;
-        sum->replaying_count += page->replaying_count;
-        sum->cutoff = page->cutoff;
-        sum->run = page->run;
+            return progress_fail(progress, err,
+                                 counts ? "nothing was erased"
+                                        : "the erasure is not complete until you run this again");
+        outcome->stored += page->stored_count;
+        outcome->archived += page->archived_count;
+        outcome->replaying += page->replaying_count;
+        outcome->cutoff = page->cutoff;
+        outcome->run = page->run;
+        add_all_left(cli, &outcome->receipt, page->left, page->n_left);
         request.page_token = page->next_page_token;
-        output_status(cli->messages, "%s: %s so far", dry_run ? "Counting" : "Erasing",
-                      text_count(cli->arena, sum->stored_count + sum->archived_count));
+        progress_add(progress, page->stored_count + page->archived_count);
     } while (*request.page_token != '\0');
-    output_clear_status(cli->messages);
     return true;
 }
 
-static const char *counts_text(Arena *arena, const EraseLettersResponse *sum)
+static const char *counts_text(Arena *arena, const Outcome *outcome)
 {
     return arena_printf(arena, "%s in the store and %s in the archive",
-                        text_plural(arena, sum->stored_count, "letter"),
-                        text_count(arena, sum->archived_count));
+                        text_plural(arena, outcome->stored, "letter"),
+                        text_count(arena, outcome->archived));
 }
 
-/* With nothing to erase it still goes on, and so completes an erasure that failed earlier. */
-static bool erase(Cli *cli, EraseLettersResponse *sum, Error *err)
+static const char *line_of(Cli *cli, const char *text)
 {
-    if (sum->stored_count + sum->archived_count > 0) {
-        output_line(cli->messages, "Found %s: %s", counts_text(cli->arena, sum), cli->query);
+    return text_line(cli->arena, bytes_of_string(text));
+}
+
+/* A run that failed still gives a receipt. */
+static bool follow(Cli *cli, Outcome *outcome, Error *err)
+{
+    ErasureReceipt *receipt = &outcome->receipt;
+    bool is_done = run_follow(cli, &outcome->run, err);
+    if (!outcome->run->end_time)
+        return error_set(err, err->code,
+                         "%s\nErased %s, but files and notes may still hold their data. The "
+                         "server goes on; run this again to see the erasure complete.",
+                         arena_strdup(cli->arena, err->message), counts_text(cli->arena, outcome));
+    const ErasureReceipt *of_run = outcome->run->erasure;
+    if (of_run) {
+        ErasureReceipt of_pages = *receipt;
+        *receipt = *of_run;
+        receipt->left = of_pages.left;
+        receipt->n_left = of_pages.n_left;
+        add_all_left(cli, receipt, of_run->left, of_run->n_left);
+    }
+    if (!is_done && receipt->n_left == 0)
+        add_left(cli, receipt, "archive", "", outcome->run->error);
+    if (outcome->replaying > 0)
+        add_left(cli, receipt, "letter", "",
+                 arena_printf(cli->arena, "%s that a job is publishing, or a compensation posting",
+                              text_plural(cli->arena, outcome->replaying, "letter")));
+    return true;
+}
+
+/* With nothing to erase it still goes on, and so completes an erasure that failed earlier. Counting
+ * reads every letter, so it is done only for a question. */
+static bool erase(Cli *cli, Outcome *outcome, Error *err)
+{
+    Outcome found = {true, "", .receipt = ERASURE_RECEIPT__INIT};
+    if (!flag_is_set(cli, "yes") && !call_pages(cli, &found, 0, err))
+        return false;
+    if (found.stored + found.archived > 0) {
+        output_line(cli->messages, "Found %s: %s", counts_text(cli->arena, &found),
+                    line_of(cli, cli->query));
         if (!input_confirm(cli, "Erase them? This cannot be undone.", err))
             return false;
     }
-    return (erase_pages(cli, false, sum, err) && run_follow(cli, &sum->run, err)) ||
-           error_wrap(err, "the erasure is not complete; run this again");
+    outcome->cutoff = found.cutoff;
+    return call_pages(cli, outcome, found.stored + found.archived, err) &&
+           follow(cli, outcome, err);
+}
+
+static void show_json(Cli *cli, const Outcome *outcome)
+{
+    g_autoptr(GString) query = g_string_new(NULL);
+    json_append_string(query, bytes_of_string(cli->query));
+    Bytes receipt = proto_json_format(cli->arena, &outcome->receipt, PROTO_JSON_CLI);
+    output_line(cli->out,
+                "{\"count\":%" PRIu64 ",\"stored\":%" PRIu64 ",\"archived\":%" PRIu64
+                ",\"dryRun\":%s,\"query\":%s,\"complete\":%s,%s",
+                outcome->stored + outcome->archived, outcome->stored, outcome->archived,
+                outcome->is_dry_run ? "true" : "false", query->str,
+                outcome->receipt.n_left == 0 ? "true" : "false", (const char *)receipt.data + 1);
+}
+
+static void show_job(Cli *cli, const ErasureJob *job)
+{
+    const char *actor = line_of(cli, job->actor);
+    if (job->cancelled)
+        output_line(cli->out, "Cancelled %s's plan %s, whose repair held erased data.", actor,
+                    job->id);
+    else
+        output_line(cli->out, "%s's job %s will skip %s.", actor, job->id,
+                    text_plural(cli->arena, job->erased_count, "erased letter"));
+}
+
+static void show_receipt(Cli *cli, const Outcome *outcome)
+{
+    const ErasureReceipt *receipt = &outcome->receipt;
+    output_line(cli->out, "%s %s.", outcome->is_dry_run ? "Would erase" : "Erased",
+                counts_text(cli->arena, outcome));
+    if (!outcome->is_dry_run) {
+        output_line(cli->out, "Query: %s", line_of(cli, cli->query));
+        output_line(cli->out, "Archive files rewritten: %s",
+                    text_count(cli->arena, receipt->rewritten_file_count));
+    }
+    for (size_t i = 0; i < receipt->n_cleared; i++)
+        output_line(cli->out, "%s  %s: %s", i == 0 ? "Also cleared:\n" : "",
+                    receipt->cleared[i]->place, text_count(cli->arena, receipt->cleared[i]->count));
+    for (size_t i = 0; i < receipt->n_jobs; i++)
+        show_job(cli, receipt->jobs[i]);
+    for (size_t i = 0; i < receipt->n_out_of_reach; i++)
+        output_line(cli->out, "%s  %s", i == 0 ? "dlo cannot reach:\n" : "",
+                    receipt->out_of_reach[i]);
+    for (size_t i = 0; i < receipt->n_left; i++)
+        output_line(cli->out, "%s  %s", i == 0 ? "Left:\n" : "",
+                    line_of(cli, receipt->left[i]->problem));
 }
 
 static bool run_erase(Cli *cli, Error *err)
 {
-    EraseLettersResponse sum = ERASE_LETTERS_RESPONSE__INIT;
-    bool is_dry_run = flag_is_set(cli, "dry-run");
-    if (!erase_pages(cli, true, &sum, err) || (!is_dry_run && !erase(cli, &sum, err)))
+    Outcome outcome = {flag_is_set(cli, "dry-run"), "", .receipt = ERASURE_RECEIPT__INIT};
+    if (outcome.is_dry_run ? !call_pages(cli, &outcome, 0, err) : !erase(cli, &outcome, err))
         return false;
-    if (cli->json)
-        output_line(cli->out,
-                    "{\"count\":%" PRIu64 ",\"stored\":%" PRIu64 ",\"archived\":%" PRIu64
-                    ",\"dryRun\":%s}",
-                    sum.stored_count + sum.archived_count, sum.stored_count, sum.archived_count,
-                    is_dry_run ? "true" : "false");
-    else
-        output_line(cli->out, "%s %s.", is_dry_run ? "Would erase" : "Erased",
-                    counts_text(cli->arena, &sum));
-    return sum.replaying_count == 0 ||
-           error_set(err, ERROR_CONFLICT,
-                     "a job is publishing some of the letters, or a compensation is posting them, "
-                     "and those are not erased; run this again");
+    (cli->json ? show_json : show_receipt)(cli, &outcome);
+    if (!output_flush(cli->out, err))
+        return false;
+    const ErasureReceipt *receipt = &outcome.receipt;
+    if (outcome.stored + outcome.archived + outcome.replaying == 0)
+        output_warning(cli->messages, "no letter matches the query: %s", line_of(cli, cli->query));
+    if (receipt->n_left == 0)
+        return true;
+    return error_set(
+        err, ERROR_CONFLICT, "the %s is not complete: %s%s\nRun this again once that has changed.",
+        outcome.is_dry_run ? "count" : "erasure", receipt->left[0]->problem,
+        receipt->n_left > 1 ? arena_printf(cli->arena, ", and %zu more", receipt->n_left - 1) : "");
 }
 
 const Command erase_command = {
     .name = "erase",
     .operands = "QUERY",
     .summary = "Remove letters from the store and the archive for good",
-    .description = "No restore or import brings them back. The audit log gets the counts and the\n"
-                   "note, and the query without its values.",
+    .description =
+        "No restore or import brings them back, and their values go from notes and\n"
+        "recorded queries too. It prints a receipt. If that names anything as left, the\n"
+        "exit status is 1. The audit log gets the counts, the note, and the query without\n"
+        "its values.",
     .examples = "dlo erase key.customer:4711 --note \"request 2026-118\"",
     .flags = (const Flag[]){{.name = "dry-run", .help = "Only count"}, {0}},
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,

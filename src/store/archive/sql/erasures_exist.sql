@@ -1,1 +1,1 @@
-SELECT FROM erasure LIMIT 1;
+SELECT FROM erasure UNION ALL SELECT FROM erasure_words LIMIT 1;

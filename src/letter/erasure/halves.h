@@ -1,0 +1,7 @@
+/* letter/erasure/halves.h: matching a letter that has both a report and a drained copy. */
+#pragma once
+#include "letter/query/query.h"
+
+/* As query_matches, but a value counts whether the drained copy or the reported one has it. A
+ * negated term holds only if neither has. */
+bool query_matches_either_half(const Query *query, const Letter *letter);

@@ -1,1 +1,0 @@
-SELECT query FROM audit UNION SELECT query FROM job;
