@@ -94,6 +94,13 @@ def test_markup_in_a_letter_stays_text(shared_dlo, open_console):
     expect(page.get_by_text("1 letter, newest first")).to_be_visible()
 
 
+def test_a_link_finds_a_value_that_looks_like_a_range(shared_dlo, open_console, unique_name):
+    letter = report(shared_dlo, unique_name, labels={"pages": "10..20"})
+    page = open_console(shared_dlo, f"/letters/{letter.id}")
+    page.get_by_role("link", name="10..20", exact=True).click()
+    expect(page.get_by_text("1 letter, newest first")).to_be_visible()
+
+
 def test_binary_bodies_typed_headers_and_traces(start_dlo, open_console):
     dlo = start_dlo({"trace_url": "https://traces.example.com/{trace}"})
     body, trace = b"\x00\xffdlo", "4bf92f3577b34da6a3ce929d0e0e4736"

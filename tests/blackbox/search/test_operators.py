@@ -29,7 +29,7 @@ def payment(number, amount):
         "body": base64.b64encode(body.encode()).decode(),
         "headers": [{"name": "amount", "text": text}],
     }
-    origin = {"broker": "retired", "queue": "orders"}
+    origin = {"broker": "retired", "queue": "Orders"}
     return old_letter(number, origin=origin, message=message, labels={"amount": text})
 
 
@@ -52,7 +52,7 @@ def expectations():
     yield "-key.order:>500", {0, 1, 2, 3, 4, 5, 6, 9, 10}
     yield "message-id:~M-1*", {1, 10, 11, 12}
     yield "mentions:äNN@example", set(range(1, len(AMOUNTS), 2))
-    yield "broker:retired queue:~ORD* key.order:<0", {0}
+    yield "broker:retired queue:~oRD* key.order:<0", {0}
 
 
 @pytest.mark.quick

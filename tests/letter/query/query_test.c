@@ -430,85 +430,21 @@ static void mentions_sees_through_json_escapes(void **state)
 
 static void what_only_looks_like_an_operator_is_refused(void **state)
 {
-    static const char *const terms[] = {"body./a:>abc",
-                                        "body./a:=>5",
-                                        "body./a:=<5",
-                                        "body./a:==5",
-                                        "body./a:<>5",
-                                        "body./a:!=5",
-                                        "body./a:!5",
-                                        "body./a:≥5",
-                                        "body./a:＞5",
-                                        "body./a:>",
-                                        "body./a:>\"5\"",
-                                        "body./a:>5€",
-                                        "body./a:>2026-11-01",
-                                        "body./a:>0x10",
-                                        "body./a:>1e",
-                                        "body./a:>inf",
-                                        "body./a:>1,000",
-                                        "body./a:<=19,90",
-                                        "body./a:1..2,000",
-                                        "body./a:10..",
-                                        "body./a:..10",
-                                        "body./a:a..z",
-                                        "body./a:1...5",
-                                        "body./a:1..2..3",
-                                        "body./a:>1..5",
-                                        "body./a:10..*",
-                                        "body./a:[1",
-                                        "body./a:[1..5]",
-                                        "body./a:(a,b)",
-                                        "body./a:'a'",
-                                        "body./a:*",
-                                        "body./a:a,b*",
-                                        "body./a:~",
-                                        "body./a:~^a.*",
-                                        "body./a:=~a",
-                                        "body./a:～a",
-                                        "body./a>500",
-                                        "body./a=5",
-                                        "body./a~b",
-                                        "body./a",
-                                        "header.a",
-                                        "header.url=http://a",
-                                        "body./items/*/price:5",
-                                        "has:header.x-*",
-                                        "has:body./a>5",
-                                        "has:body./a:>5",
-                                        "queue=orders",
-                                        "queue!=orders",
-                                        "replays>2",
-                                        "queue:=orders",
-                                        "queue:!orders",
-                                        "queue:>5",
-                                        "queue:(a,b)",
-                                        "queue:'a'",
-                                        "code:>abc",
-                                        "message-id:a*",
-                                        "message-id:1..5",
-                                        "trace:4bf9*",
-                                        "trace:~4bf9",
-                                        "body:a*",
-                                        "body:>500",
-                                        "mentions:*@example.com",
-                                        "mentions:~ann",
-                                        "time*",
-                                        "*",
-                                        "~\"a:b\"",
-                                        "!timeout",
-                                        ">",
-                                        "=",
-                                        ">500",
-                                        "=>5",
-                                        "amount>500",
-                                        "amount!=5",
-                                        "1..5",
-                                        "&&",
-                                        "||"};
-    for (size_t i = 0; i < G_N_ELEMENTS(terms); i++) {
-        refusal(*state, terms[i]);
-        refusal(*state, arena_printf(*state, "-%s", terms[i]));
+    const char *terms =
+        "body./a:>abc body./a:=>5 body./a:=<5 body./a:==5 body./a:<>5 body./a:!=5 body./a:!5 "
+        "body./a:≥5 body./a:＞5 body./a:> body./a:>\"5\" body./a:>5€ body./a:>2026-11-01 "
+        "body./a:>0x10 body./a:>1e body./a:>inf body./a:>1,000 body./a:<=19,90 body./a:1..2,000 "
+        "body./a:10.. body./a:..10 body./a:a..z body./a:1...5 body./a:1..2..3 body./a:>1..5 "
+        "body./a:10..* body./a:[1 body./a:[1..5] body./a:(a,b) body./a:'a' body./a:* "
+        "body./a:a,b* body./a:~ body./a:~^a.* body./a:=~a body./a:～a body./a>500 body./a=5 "
+        "body./a~b body./a header.a header.url=http://a body./items/*/price:5 has:header.x-* "
+        "has:body./a>5 has:body./a:>5 queue=orders queue!=orders replays>2 queue:=orders "
+        "queue:!orders queue:>5 queue:(a,b) queue:'a' code:>abc message-id:a* message-id:1..5 "
+        "trace:4bf9* trace:~4bf9 body:a* body:>500 mentions:*@example.com mentions:~ann time* * "
+        "~\"a:b\" !timeout > = >500 =>5 amount>500 amount!=5 1..5 && ||";
+    for (const char **term = manual_find(*state, terms, "(\\S+)"); *term; term++) {
+        refusal(*state, *term);
+        refusal(*state, arena_printf(*state, "-%s", *term));
     }
 }
 
