@@ -93,7 +93,7 @@ def test_each_command_for_finding_what_broke_runs(start_dlo):
     guide = page("guides/find-what-broke.md")
     guide = guide.replace("CAUSE", letter.cause_id).replace("LETTER", letter.id)
     commands = re.findall(r"(?:^|`)dlo ((?:causes|search|show) [^`\n]*)", guide, re.MULTILINE)
-    assert len(commands) == 10
+    assert len(commands) == 12
     for command in commands:
         dlo.cli(*shlex.split(command, comments=True))
 
