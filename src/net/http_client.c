@@ -127,8 +127,6 @@ bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *are
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
-    if (request->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_file);
     curl_easy_setopt(curl, CURLOPT_SSLCERT, request->certificate_file);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, request->key_file);
     set_method(curl, request);

@@ -16,7 +16,6 @@ typedef struct {
     Bytes body;                 /* Not sent with GET. */
     int64_t timeout_us;         /* For the whole exchange. */
     size_t answer_bytes_max;
-    const char *ca_file;          /* NULL for the system's authorities. */
     const char *certificate_file; /* The client's own, in PEM, and its key. Or NULL. */
     const char *key_file;
     /* With a `scope`, such as "aws:amz:us-east-1:s3", it is signed with Signature Version 4. */

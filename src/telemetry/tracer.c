@@ -72,7 +72,7 @@ static bool post_once(Tracer *tracer, HttpClient *http, Bytes body, Error *err)
                            .body = body,
                            .timeout_us = settings->timeout_us,
                            .answer_bytes_max = ANSWER_BYTES_MAX,
-                           .ca_file = settings->ca_file,
+                           .authorities = settings->ca_file,
                            .certificate_file = settings->certificate_file,
                            .key_file = settings->key_file,
                            .stopping = &tracer->gives_up};

@@ -69,7 +69,18 @@ def test_every_example_in_the_manual_survives(template, values):
     assert (got if isinstance(written, str) else as_dlo_reads(got)) == written
 
 
-SPELLINGS = ["012345", "1.10", "0x1F", "1_000", "1e3", "+7", "12345678901234567890", "no", "On", "y"]
+SPELLINGS = [
+    "012345",
+    "1.10",
+    "0x1F",
+    "1_000",
+    "1e3",
+    "+7",
+    "12345678901234567890",
+    "no",
+    "On",
+    "y",
+]
 
 
 def test_text_that_helm_read_as_something_else_is_refused_by_its_name(template):
