@@ -1,4 +1,4 @@
-"""What `dlo causes` costs with ten times the causes: processor time of dlo, PostgreSQL and the CLI."""
+"""Processor time of `dlo causes` with ten times the causes, in dlo, PostgreSQL and the CLI."""
 
 import os
 import resource
@@ -20,7 +20,11 @@ def _fill(dlo: Dlo, causes: int) -> None:
     report_all(
         dlo,
         (
-            report_request(f"queue-{n % ORIGINS}", failure={"fingerprint": f"bug-{n}"}, labels={"version": str(n % 7)})
+            report_request(
+                f"queue-{n % ORIGINS}",
+                failure={"fingerprint": f"bug-{n}"},
+                labels={"version": str(n % 7)},
+            )
             for n in range(causes)
         ),
     )
@@ -61,6 +65,9 @@ def measure(bench: Bench) -> Iterator[Comparison]:
         for name, arguments in LISTS.items():
             large, small = bench.interleave(
                 "ms",
-                {f"{causes:,} causes {name}": partial(_list, dlo, causes, arguments) for dlo, causes in stores},
+                {
+                    f"{causes:,} causes {name}": partial(_list, dlo, causes, arguments)
+                    for dlo, causes in stores
+                },
             )
             yield Comparison(large, small, target=13, lower_is_better=True)

@@ -5,6 +5,7 @@
 #include "search/search.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -75,8 +76,8 @@ static bool fill_page(CauseList *list, ListCausesResponse *out, Error *err)
     const CauseSummary *summary = list->progress->summary;
     if (page->offset == list->progress->row_count && must_refuse_the_rest(list))
         return error_set(err, ERROR_TOO_LARGE,
-                         "a list holds at most %d causes and %d splits, which leaves out %" PRIu64
-                         " letters; narrow the query, or set a limit",
+                         "a list holds at most %d causes and %d splits; letters left out: %" PRIu64
+                         ". Narrow the query, or set a limit",
                          LISTED_CAUSES_MAX, LISTED_SPLITS_MAX,
                          summary->left_out_count + summary->unsplit_count);
     size_t end = MIN(list->rows.count, CHUNK_ROWS);
@@ -137,6 +138,11 @@ bool search_causes(Reader *reader, const ListCausesRequest *request, ListCausesR
     if (list.progress->is_counted ? !fill_page(&list, out, err) : !count_and_fill(&list, out, err))
         return false;
     out->next_page_token = page_next_token(reader->arena, &list.page);
+    /* Or every worker that has had a turn at a long list would keep its memory. */
+    if (list.rows.count > (size_t)10 * CHUNK_ROWS) {
+        g_clear_pointer(&arena, arena_free);
+        malloc_trim(0);
+    }
     return request->archive ||
            reader_archived_months(reader, list.page.search.query, &out->archived_months,
                                   &out->n_archived_months, err);

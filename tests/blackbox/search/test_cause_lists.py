@@ -89,7 +89,13 @@ def test_only_open_causes_count_towards_the_limit_and_each_overflow_is_told(star
             "limits": {"causes_per_origin": 2},
             "notifiers": {"hook": {"type": "webhook", "url": endpoint.url}},
             "alerts": [
-                {"name": "bugs", "on": "new_cause", "match": "reason:unknown", "wait": "0s", "notify": "hook"}
+                {
+                    "name": "bugs",
+                    "on": "new_cause",
+                    "match": "reason:unknown",
+                    "wait": "0s",
+                    "notify": "hook",
+                }
             ],
         }
     )
@@ -154,7 +160,16 @@ def test_a_replay_of_a_shared_cause_goes_to_each_letters_own_queue(start_dlo, ra
 
 def test_a_cause_that_was_stored_for_one_generated_queue_keeps_its_letters(dlo):
     ungrouped = "e3d4fa3371a419ef"  # What 0.1.0 gave this failure.
-    load(dlo, [{"causeId": ungrouped, "origin": {"queue": "amq.gen-old"}, "failure": {"reason": "REASON_ERROR", "text": "it failed"}}])
+    load(
+        dlo,
+        [
+            {
+                "causeId": ungrouped,
+                "origin": {"queue": "amq.gen-old"},
+                "failure": {"reason": "REASON_ERROR", "text": "it failed"},
+            }
+        ],
+    )
 
     assert report(dlo, "amq.gen-old").cause_id == ungrouped
     assert report(dlo, "amq.gen-new").cause_id != ungrouped
