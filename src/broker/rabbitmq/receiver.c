@@ -13,6 +13,9 @@
 #define ASK_INTERVAL_US SECOND_US
 /* A stream that had room to send and sent nothing for this long has nothing left. */
 #define DRY_US (500 * MILLISECOND_US)
+/* RabbitMQ 4 cancels the consumers of a quorum queue some time before it forgets the queue. */
+#define DELETION_US (3 * SECOND_US)
+#define DELETION_POLL_US (100 * MILLISECOND_US)
 
 typedef struct {
     Receiver base;
@@ -130,15 +133,26 @@ static void take_facts(RabbitReceiver *self, const amqp_queue_declare_ok_t *answ
     self->next_ask_us = clock_steady_us() + ASK_INTERVAL_US;
 }
 
+/* Like `link_find_queue`, but gives a deletion that is under way the time to end. */
+static bool find_lasting_queue(Link *link, const char *queue, QueueFacts *out, Error *err)
+{
+    int64_t deadline_us = clock_steady_us() + DELETION_US;
+    while (link_find_queue(link, bytes_of_string(queue), out, err)) {
+        if (out->exists != FACT_YES || clock_steady_us() > deadline_us)
+            return true;
+        g_usleep(DELETION_POLL_US);
+    }
+    return false;
+}
+
 /* A cancel carries no reason, so this looks for the queue. It asks on a new connection, because on
  * the old one an answer from before the cancel may still be on its way. */
 static bool explain_cancel(const RabbitReceiver *self, Error *err)
 {
-    const char *queue = self->drain->from;
     Link *link = NULL;
     QueueFacts facts;
     bool asked = link_open(&self->settings, "dlo drain check", 0, &link, err) &&
-                 link_find_queue(link, bytes_of_string(queue), &facts, err);
+                 find_lasting_queue(link, self->drain->from, &facts, err);
     bool is_down = asked && link_found_queue_down(link);
     link_close(link);
     if (!asked)

@@ -55,6 +55,18 @@ def test_a_queue_may_be_deleted_and_come_back(start_dlo, amqp, dead):
     await_letters(dlo, 1)
 
 
+def test_a_deleted_quorum_queue_is_not_called_a_consumer_timeout(start_dlo, rabbitmq4, unique_name):
+    with Amqp(rabbitmq4, unique_name) as amqp:
+        dead = amqp.queue("dead", queue_type="quorum")
+        dlo = start_dlo(rabbit_config(rabbitmq4.url(), [dead]))
+        await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
+
+        amqp.channel.queue_delete(dead)
+
+        await_drain(dlo, "has no queue", state=pb.DRAIN_STATE_DOWN)
+        assert "the queue was deleted" in dlo.logs()
+
+
 def test_a_consumer_timeout_is_not_called_a_deletion(start_dlo, amqp, proxy_to):
     """The proxy adds the basic.cancel with which RabbitMQ 4.3 signals the timeout."""
     dead, proxy = amqp.queue("dead", queue_type="quorum"), proxy_to(amqp.node.port)
