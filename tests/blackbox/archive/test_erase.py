@@ -94,7 +94,9 @@ def test_no_planted_value_is_left_and_nothing_else_goes(start_dlo, endpoint, tmp
     queued = report(dlo, "saga", body=body, failure={"code": "ZQ4712"})
     dlo.call("UpdateCause", id=shared.cause_id, cause_note=note)
     wait_until(lambda: dlo.database.sql("SELECT count(*) FROM outbox") == [(3,)], "the notices")
-    tried = "UPDATE compensation SET due_at = 'infinity' WHERE attempts > 0 AND NOT held RETURNING 1"
+    tried = (
+        "UPDATE compensation SET due_at = 'infinity' WHERE attempts > 0 AND NOT held RETURNING 1"
+    )
     wait_until(lambda: dlo.database.sql(tried), "the compensation to be put off")
     planted = ["ann@", "ann lee", "11112222", "张伟", "zq471", "inbox.of.zq", "key.order:7"]
     before = everything(dlo, tmp_path)
@@ -253,8 +255,10 @@ def test_a_missing_file_is_named_and_the_rest_is_erased(start_dlo, tmp_path):
     next(folder.glob("*/*.zst")).unlink()
     run_id = list(dlo.pages("EraseLetters", query=query))[-1].run.id
     assert "not complete" in wait_until(
-        lambda: (run := dlo.call("GetArchiveRun", id=run_id).run).state == pb.RUN_STATE_FAILED
-        and run.error,
+        lambda: (
+            (run := dlo.call("GetArchiveRun", id=run_id).run).state == pb.RUN_STATE_FAILED
+            and run.error
+        ),
         "the run to fail",
     )
 
