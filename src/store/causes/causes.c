@@ -44,7 +44,14 @@ static DbValue choices_value(Arena *arena, const Choices *choices)
 bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_causes_get, DB_VALUES(db_ints(arena, ids, count)), &rows, err))
+    /* For its settings: with a storm's stale statistics, PostgreSQL would compile this each time.
+     */
+    bool own_transaction = count > 1 && !db_in_transaction(db);
+    bool done = (!own_transaction || db_begin(db, err)) &&
+                db_query(db, sql_causes_get, DB_VALUES(db_ints(arena, ids, count)), &rows, err);
+    if (own_transaction)
+        db_rollback(db);
+    if (!done)
         return false;
     *out = (Causes){ARENA_NEW(arena, Cause *, rows_count(rows)), 0};
     while (rows_next(rows))
