@@ -237,7 +237,7 @@ static bool take_query(Cli *cli, Error *err)
     for (size_t i = 0; i < cli->operands.count; i++)
         if (!g_utf8_validate(cli->operands.items[i], -1, NULL))
             return error_set(err, ERROR_INVALID, "the query is not UTF-8");
-    cli->query = query_from_words(cli->arena, cli->operands);
+    cli->query = query_from_operands(cli);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "job/once_per.h"
 
 #include "base/digest.h"
+#include "base/number.h"
 
 bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
                     Error *err)
@@ -20,6 +21,21 @@ static Id digest_for(const Origin *target, Bytes group, Bytes name, Bytes value)
 {
     return digest_id(DIGEST_OF(bytes_of_string(target->broker), bytes_of_string(target->queue),
                                bytes_of(&target->topic, sizeof target->topic), group, name, value));
+}
+
+/* One producer writes 1.0, another "1.0" and a third 1, all for one payment. So text that JSON
+ * would take for a number counts as that number. "007" is not such a text, and a label is never a
+ * number. */
+static bool read_value(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+{
+    ExactNumber number;
+    JsonValue json;
+    if (!field_read_canonical(arena, field, letter, value))
+        return false;
+    if (field->kind != FIELD_LABEL && number_parse(*value, &number) && !number.extreme &&
+        json_scan(*value, &json))
+        *value = bytes_of_string(number_format(arena, &number));
+    return value->len > 0;
 }
 
 LetterValues once_per_values(const OncePer *once_per, const Letter *letter, const Origin *target)
@@ -45,7 +61,7 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
     if (once_per->kind == ONCE_PER_FIELD) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        if (field_read_canonical(arena, &once_per->field, letter, &value) && value.len > 0)
+        if (read_value(arena, &once_per->field, letter, &value))
             values.value =
                 digest_for(target, BYTES(""), bytes_of_string(once_per->field.text), value);
     }

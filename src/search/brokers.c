@@ -71,8 +71,13 @@ bool brokers_check(Db *db, const Config *config, const Query *query, Error *err)
     for (size_t i = 0; i < config->brokers.count; i++)
         add_name(arena, &names, config->brokers.items[i].name);
     const char *unknown = find_unknown(config, &names, query);
-    if (!unknown || names.count == 0)
+    if (!unknown)
         return true;
+    if (names.count == 0)
+        return error_set(err, ERROR_INVALID,
+                         "unknown broker \"%.100s\" in the query; the config has no `brokers`, "
+                         "and no letter has named one",
+                         unknown);
     ARENA_APPEND(arena, names.items, names.count, NULL);
     return error_set(err, ERROR_INVALID, "unknown broker \"%.100s\" in the query; %s", unknown,
                      nearest_advice(arena, unknown, names.items));

@@ -6,5 +6,5 @@
 /* Whether the query names a broker that is not in the config, and so needs the check below. */
 bool brokers_need_check(const Config *config, const Query *query);
 /* A name is real when it is in the config, or when the store or the archive has had letters from
- * it. While there is no name at all, there is none to have misspelt. */
+ * it. */
 MUST_USE bool brokers_check(Db *db, const Config *config, const Query *query, Error *err);

@@ -24,7 +24,12 @@ static void letters_count_as_one_as_listed(void **state)
         {"body./n", "body={\"n\":1}", "body={\"n\":1.0}", true},
         {"body./n", "body={\"n\":1e3}", "body={\"n\":\"1000\"}", true},
         {"body./n", "body={\"n\":9007199254740993}", "body={\"n\":9007199254740992}", false},
-        {"body./n", "body={\"n\":\"2.1\"}", "body={\"n\":\"2.10\"}", false},
+        {"body./n", "body={\"n\":\"2.1\"}", "body={\"n\":\"2.10\"}", true},
+        {"body./n", "body={\"n\":1.0}", "body={\"n\":\"1.0\"}", true},
+        {"body./n", "body={\"n\":-1E3}", "body={\"n\":\"-1E3\"}", true},
+        {"body./n", "body={\"n\":\"007\"}", "body={\"n\":\"7\"}", false},
+        {"body./n", "body={\"n\":\"+7\"}", "body={\"n\":7}", false},
+        {"header.order", "h.order=7.0", "n.order=7", true},
         {"header.order", "h.order=007", "n.order=7", false},
         {"Message-Id", "id=m", "id=m body=11", true},
     };

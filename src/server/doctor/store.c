@@ -173,7 +173,8 @@ static const char *search_advice(Arena *arena, const Field *field)
 {
     const char *term = arena_printf(arena, "-has:%s", field_spelling(arena, field));
     g_autofree char *quoted = g_shell_quote(term);
-    return arena_printf(arena, "see which with: dlo search %s", strchr(term, '"') ? quoted : term);
+    return arena_printf(arena, "see those still stored with: dlo search %s",
+                        strchr(term, '"') ? quoted : term);
 }
 
 static void check_key(Doctor *doctor, const BusinessKey *key)
@@ -187,11 +188,11 @@ static void check_key(Doctor *doctor, const BusinessKey *key)
         doctor_fail(subject, "check the store, and run doctor again", "%s", err.message);
     else if (coverage.missing > 0)
         doctor_warn(subject, search_advice(doctor->arena, &key->field),
-                    "%s was not found in %" PRId64 " of %" PRId64 " letters", key->field.text,
-                    coverage.missing, coverage.found + coverage.missing);
+                    "%s was not found in %" PRId64 " of %" PRId64 " arrivals since it became a key",
+                    key->field.text, coverage.missing, coverage.found + coverage.missing);
     else if (coverage.found > 0)
-        doctor_ok(subject, "%s was found in all %" PRId64 " letters", key->field.text,
-                  coverage.found);
+        doctor_ok(subject, "%s was found in all %" PRId64 " arrivals since it became a key",
+                  key->field.text, coverage.found);
     else
         doctor_ok(subject, "no letter has come since %s became a key", key->field.text);
 }

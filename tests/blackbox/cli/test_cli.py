@@ -211,3 +211,40 @@ def test_bash_completes_commands_and_flags(typed, offered):
     script += f"COMP_WORDS=(dlo {typed}); COMP_CWORD={len(typed.split())}; _dlo\n"
     script += 'echo "${COMPREPLY[*]}"'
     assert subprocess.check_output(["bash", "-c", script], text=True) == f"{offered}\n"
+
+
+def test_a_term_and_words_in_one_argument_are_explained(shared_dlo, unique_name):
+    report(shared_dlo, unique_name, headers=[{"name": unique_name, "text": "Ann Lee"}])
+    field = f"header.{unique_name}"
+
+    found = shared_dlo.cli("search", "--count", f"{field}:Ann Lee")
+    assert found.stdout == "0\n" and f"the term {field}:Ann and" in found.stderr
+    assert found.stderr.endswith(f"""write '{field}:"Ann Lee"'\n""")
+    for meant in [f'{field}:"Ann Lee"'], ["state:open", f"{field}:Ann Lee"]:
+        found = shared_dlo.cli("search", "--count", *meant)
+        assert (found.stdout, found.stderr) == ("1\n", "")
+
+    for term in f"-{field}:", f"{field}:~", "mentions:", "-queue:":
+        assert f"""'{term}"Ann Lee"'""" in shared_dlo.cli("causes", f"{term}Ann Lee").stderr
+    assert """'queue:"no such"'""" in shared_dlo.cli("search", "queue:no such").stderr
+    for plain in f"{field}:>5 Lee", f"{field}:Ann state:open", f"{field}:Ann ", "Ann Lee":
+        assert "Read as" not in shared_dlo.cli("search", plain).stderr
+
+
+def test_rows_of_a_split_differ_from_searches_as_documented(shared_dlo, unique_name):
+    for amount in b"19.9", b"19.90", b'"19.9"', b'"19.90"', b"null":
+        body = base64.b64encode(b'{"amount": %s}' % amount).decode()
+        report(shared_dlo, unique_name, body=body)
+    queue = f"queue:{unique_name}"
+
+    rows = shared_dlo.cli("causes", queue, "--by", "body./amount").stdout.splitlines()[1:]
+
+    assert dict(row.split()[1:3] for row in rows) == {"19.9": "3", "19.90": "1", "(missing)": "1"}
+    for query, count in {
+        "body./amount:19.9": 3,
+        "body./amount:19.90": 3,
+        "body./amount:19.90 -body./amount:19.9": 1,
+        "-has:body./amount": 0,
+        "body./amount:null": 1,
+    }.items():
+        assert shared_dlo.cli("search", "--count", f"{queue} {query}").stdout == f"{count}\n"

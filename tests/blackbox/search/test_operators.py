@@ -108,7 +108,9 @@ def test_a_star_without_a_tilde_is_refused_with_both_spellings(shared_dlo, tmp_p
 
 
 def test_a_misspelt_broker_gets_the_nearest_name(dlo, tmp_path):
-    assert count(dlo, "broker:events") == 0
+    report(dlo, "pay", origin={"queue": "pay"})
+    for query in "broker:events", "-broker:rabit":
+        assert "no letter has named one" in dlo.cli("search", "--count", query, status=2).stderr
     report(dlo, "pay", origin={"broker": "events", "queue": "pay"})
     dlo.config = {
         "brokers": {"rabbit": {"url": "amqp://127.0.0.1:1"}},
@@ -117,7 +119,7 @@ def test_a_misspelt_broker_gets_the_nearest_name(dlo, tmp_path):
     dlo.restart()
 
     assert count(dlo, "broker:events,rabbit") == 1
-    assert count(dlo, 'broker:x*,~y,""') == 0
+    assert count(dlo, 'broker:x*,~y,""') == 1
     for command in ["search"], ["causes"], ["replay", "--dry-run"], ["discard", "--yes"]:
         assert 'did you mean "rabbit"?' in dlo.cli(*command, "-broker:rabit", status=2).stderr
     assert "use events or rabbit" in dlo.cli("search", "broker:kafka", status=2).stderr

@@ -158,7 +158,7 @@ def test_letters_without_a_business_key_are_counted(doctor, start_dlo):
         report(dlo, "orders", body=body)
 
     assert texts(doctor(config_of(dlo)), "WARNING") == [
-        "body./orderId was not found in 2 of 3 letters"
+        "body./orderId was not found in 2 of 3 arrivals since it became a key"
     ]
 
 

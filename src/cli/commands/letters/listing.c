@@ -105,31 +105,21 @@ Style state_style(State state)
 #define CASELESS_MATCH(pattern, text) g_regex_match_simple((pattern), (text), G_REGEX_CASELESS, 0)
 #define TERM_NAME "[a-z-]+(\\.[^\\s:]+)?:(?!//)"
 
-void query_hint_at_ids(Cli *cli)
-{
-    g_auto(GStrv) words = g_strsplit_set(cli->query, " \t", -1);
-    for (char **word = words; *word; word++) {
-        if (CASELESS_MATCH("^[0-9a-f]{16}$", *word))
-            output_line(cli->messages, "%s was searched for as text. For a cause, write cause:%s",
-                        *word, *word);
-        else if (g_uuid_string_is_valid(*word))
-            output_line(cli->messages,
-                        "%s was searched for as text. For a letter, write id:%s (or job: or "
-                        "message-id: in place of id:)",
-                        *word, *word);
-    }
-}
-
 bool query_word_is_marked(const char *word)
 {
     return CASELESS_MATCH("^-?(\"|" TERM_NAME "\\S|(header|label|key|body)\\.\")", word);
 }
 
+static bool may_have_lost_quotes(const char *word)
+{
+    return strpbrk(word, " \t") && !strchr(word, '"') &&
+           !CASELESS_MATCH("\\s(-\\pL|" TERM_NAME "\\S)", word);
+}
+
 /* Where the part that needs quotes begins; NULL when the word is query text already. */
 static const char *unquoted_part(const char *word)
 {
-    if (!strpbrk(word, " \t") || strchr(word, '"') ||
-        CASELESS_MATCH("\\s(-\\pL|" TERM_NAME "\\S)", word))
+    if (!may_have_lost_quotes(word))
         return NULL;
     const char *name = word + (*word == '-');
     bool is_field = field_prefix_size(name) > 0;
@@ -145,21 +135,73 @@ static const char *unquoted_part(const char *word)
     return *word == '-' ? word + 1 : word;
 }
 
-const char *query_from_words(Arena *arena, TextList words)
+static const char *with_quotes(Arena *arena, const char *word, const char *part)
+{
+    g_autoptr(GString) escaped = g_string_new(part);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    return arena_printf(arena, "%.*s\"%s\"", (int)(part - word), word, escaped->str);
+}
+
+/* For an argument that was read as a term and then words: says how to make it one value. */
+static void tell_reading(Cli *cli, const char *word, const char *value)
+{
+    const char *words = value + strcspn(value, " \t");
+    const char *first = words + strspn(words, " \t");
+    if (words == value || *first == '\0')
+        return;
+    g_autofree char *other = g_shell_quote(with_quotes(cli->arena, word, value));
+    const char *line =
+        arena_printf(cli->arena,
+                     "Read as the term %.*s and, apart from it, words to find in the failure: %s. "
+                     "For one value with spaces, write %s",
+                     (int)(words - word), word, first, other);
+    output_line(cli->messages, "%s", text_line(cli->arena, bytes_of_string(line)));
+}
+
+/* Where the value begins in such as `queue:orders timeout`, which seldom means one name; or NULL.
+ */
+static const char *name_before_words(const char *word)
+{
+    if (!may_have_lost_quotes(word) ||
+        !CASELESS_MATCH("^-?(broker|queue|consumer|type|code|message-id|correlation-id):", word))
+        return NULL;
+    const char *value = strchr(word, ':') + 1;
+    return value + (*value == '~');
+}
+
+const char *query_from_operands(Cli *cli)
 {
     g_autoptr(GString) query = g_string_new(NULL);
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
-        const char *part = words.count > 1 ? unquoted_part(word) : NULL;
-        if (query->len > 0)
-            g_string_append_c(query, ' ');
-        if (part) {
-            g_autoptr(GString) escaped = g_string_new(part);
-            g_string_replace(escaped, "\\", "\\\\", 0);
-            g_string_append_printf(query, "%.*s\"%s\"", (int)(part - word), word, escaped->str);
-        } else {
-            g_string_append(query, word);
-        }
+    for (size_t i = 0; i < cli->operands.count; i++) {
+        const char *word = cli->operands.items[i];
+        const char *part = unquoted_part(word);
+        if (part && cli->operands.count > 1)
+            word = with_quotes(cli->arena, word, part);
+        else if (part && part > word + 1) /* A term's value, not a phrase. */
+            tell_reading(cli, word, part);
+        else if (*word == '-' && name_before_words(word))
+            tell_reading(cli, word, name_before_words(word));
+        g_string_append_printf(query, "%s%s", query->len > 0 ? " " : "", word);
     }
-    return arena_strdup(arena, query->str);
+    return arena_strdup(cli->arena, query->str);
+}
+
+void query_hint_at_ids(Cli *cli)
+{
+    g_auto(GStrv) words = g_strsplit_set(cli->query, " \t", -1);
+    for (char **word = words; *word; word++) {
+        if (CASELESS_MATCH("^[0-9a-f]{16}$", *word))
+            output_line(cli->messages, "%s was searched for as text. For a cause, write cause:%s",
+                        *word, *word);
+        else if (g_uuid_string_is_valid(*word))
+            output_line(cli->messages,
+                        "%s was searched for as text. For a letter, write id:%s (or job: or "
+                        "message-id: in place of id:)",
+                        *word, *word);
+    }
+    for (size_t i = 0; i < cli->operands.count; i++) {
+        const char *word = cli->operands.items[i];
+        if (*word != '-' && name_before_words(word))
+            tell_reading(cli, word, name_before_words(word));
+    }
 }

@@ -37,11 +37,13 @@ const char *reason_text(Arena *arena, Reason reason);
 const char *state_text(Arena *arena, const Letter *letter);
 Style state_style(State state);
 
-/* For a query that found nothing: says on stderr how to ask for a word that looks like an id. */
+/* For a query that found nothing: says on stderr how to ask for a word that looks like an id, or
+ * for a name with spaces. */
 void query_hint_at_ids(Cli *cli);
 
 /* Whether a shell argument begins with a term's name, as in `queue:a`, or with a quote. */
 bool query_word_is_marked(const char *word);
 /* One argument is the query as it stands. Among several, one with blanks gets back the quotes that
- * the shell took: `a phrase` is "a phrase", and `header.name:Ann Lee` is header.name:"Ann Lee". */
-const char *query_from_words(Arena *arena, TextList words);
+ * the shell took: `a phrase` is "a phrase", and `header.name:Ann Lee` is header.name:"Ann Lee".
+ * Says on stderr how it read a term and words that may have been meant as one value. */
+const char *query_from_operands(Cli *cli);
