@@ -76,3 +76,48 @@ bool json_pointer_find(JsonPointer pointer, JsonValue root, JsonValue *found)
     *found = member.value;
     return true;
 }
+
+static bool take_byte(JsonScanner *scanner, int byte)
+{
+    bool is_next = json_peek(scanner) == byte;
+    scanner->at += is_next;
+    return is_next;
+}
+
+/* Checks the value that the first `depth` steps have led to. */
+static bool scan_along(JsonScanner *scanner, JsonPointer pointer, int depth, JsonValue *found)
+{
+    JsonValue other;
+    *found = BYTES("");
+    if ((size_t)depth == pointer.count)
+        return json_take_value(scanner, depth, found);
+    bool is_object = take_byte(scanner, '{');
+    if (!is_object && !take_byte(scanner, '['))
+        return json_take_value(scanner, depth, &other);
+    if (take_byte(scanner, is_object ? '}' : ']'))
+        return true;
+    size_t index = 0;
+    size_t wanted = 0;
+    bool is_index = json_step_index(pointer.steps[depth], &wanted);
+    do {
+        JsonValue name;
+        if (is_object && !(json_take_string(scanner, &name) && take_byte(scanner, ':')))
+            return false;
+        bool is_step =
+            is_object ? json_string_is(name, pointer.steps[depth]) : is_index && index++ == wanted;
+        if (is_step ? !scan_along(scanner, pointer, depth + 1, found)
+                    : !json_take_value(scanner, depth + 1, &other))
+            return false;
+    } while (take_byte(scanner, ','));
+    return take_byte(scanner, is_object ? '}' : ']');
+}
+
+bool json_pointer_scan(JsonPointer pointer, Bytes text, JsonValue *found)
+{
+    JsonScanner scanner = json_scanner_of(json_without_bom(text));
+    JsonValue value;
+    if (!scan_along(&scanner, pointer, 0, &value) || json_peek(&scanner) != -1 || value.len == 0)
+        return false;
+    *found = value;
+    return true;
+}

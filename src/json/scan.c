@@ -216,6 +216,15 @@ bool json_take_number(JsonScanner *scanner, JsonValue *number)
     return take_token(scanner, scan_number, number);
 }
 
+bool json_take_value(JsonScanner *scanner, int depth, JsonValue *value)
+{
+    skip_space(scanner);
+    const uint8_t *start = scanner->at;
+    bool is_valid = scan_value(scanner, depth);
+    *value = bytes_of(start, (size_t)(scanner->at - start));
+    return is_valid;
+}
+
 Bytes json_without_bom(Bytes text)
 {
     return bytes_slice(text, bytes_has_prefix(text, BOM) ? strlen(BOM) : 0, text.len);

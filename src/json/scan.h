@@ -37,6 +37,8 @@ int json_peek(JsonScanner *scanner);
 bool json_take(JsonScanner *scanner, const char *literal);
 bool json_take_string(JsonScanner *scanner, JsonValue *string);
 bool json_take_number(JsonScanner *scanner, JsonValue *number);
+/* Any value that lies within `depth` others. After false, the scanner is of no further use. */
+bool json_take_value(JsonScanner *scanner, int depth, JsonValue *value);
 
 static inline bool json_is_space(uint8_t byte)
 {

@@ -149,8 +149,7 @@ static bool read_header(Arena *arena, const Header *header, Value *value)
 static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Value *value)
 {
     JsonValue found;
-    if (!json_scan(body, &found) || !json_pointer_find(pointer, found, &found) ||
-        bytes_is(found, "null"))
+    if (!json_pointer_scan(pointer, body, &found) || bytes_is(found, "null"))
         return false;
     *value = (Value){json_text(arena, found), *found.data == '-' || g_ascii_isdigit(*found.data)};
     return true;

@@ -189,12 +189,29 @@ static void check_patch(Arena *arena, Bytes text, Bytes body)
         check_diff(arena, body, result.body);
 }
 
+static void check_one_pass(Arena *arena, Bytes body)
+{
+    static const char *const pointers[] = {
+        "", "/a", "/0", "/a/b", "/a/1", "/1/a", "/items/0/price"};
+    for (size_t i = 0; i < G_N_ELEMENTS(pointers); i++) {
+        JsonPointer pointer;
+        JsonValue expected;
+        JsonValue found;
+        Error err;
+        g_assert(json_pointer_parse(arena, bytes_of_string(pointers[i]), &pointer, &err));
+        bool exists = json_scan(body, &expected) && json_pointer_find(pointer, expected, &expected);
+        g_assert(json_pointer_scan(pointer, body, &found) == exists);
+        g_assert(!exists || (found.data == expected.data && found.len == expected.len));
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Arena) arena = arena_new();
     Bytes body = bytes_of(data, size);
     Bytes patch = input_take_line(&body);
     check_scan(arena, body);
+    check_one_pass(arena, body);
     check_patch(arena, patch, body);
     return 0;
 }

@@ -18,7 +18,7 @@ typedef struct {
     Bytes folded_type;
     Bytes folded_text;
     const Cause *cause;
-    bool scanned;
+    size_t body_reads;
     JsonValue body; /* Empty when it is not JSON. */
 } Subject;
 
@@ -77,9 +77,12 @@ static bool failure_says(Subject *subject, Bytes folded_words)
 
 static bool find_in_body(Subject *subject, JsonPointer pointer, JsonValue *found)
 {
-    if (!subject->scanned)
-        json_scan(message_body(subject->letter->message), &subject->body);
-    subject->scanned = true;
+    Bytes body = message_body(subject->letter->message);
+    /* Most queries look into it once. */
+    if (++subject->body_reads == 1)
+        return json_pointer_scan(pointer, body, found);
+    if (subject->body_reads == 2)
+        json_scan(body, &subject->body);
     return subject->body.len > 0 && json_pointer_find(pointer, subject->body, found);
 }
 
