@@ -20,6 +20,7 @@ def _around(*steps: str) -> list[str]:
 FAILPOINTS = {
     "report": ["report.receive", *_around("intake.commit"), "report.ack"],
     "drain": ["drain.receive", *_around("intake.commit", "drain.ack")],
+    "inspection": ["drain.inspect"],
     "start": _around("plan.commit", "job.command"),
     "checkpoint": _around("replay.claim", "replay.record"),
     "publish": ["replay.publish", "replay.confirm"],

@@ -234,7 +234,8 @@ static bool inspect(Subscription *subscription, Error *err)
         return true;
     g_autoptr(Arena) arena = arena_new();
     QueueFacts facts;
-    if (!subscription->loop->driver->receiver_inspect(subscription->receiver, arena, &facts, err))
+    if (FAILPOINT("drain.inspect", ERROR_UNAVAILABLE, err) ||
+        !subscription->loop->driver->receiver_inspect(subscription->receiver, arena, &facts, err))
         return false;
     subscription->problem.code = 0;
     if (facts.problem) {

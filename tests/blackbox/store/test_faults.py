@@ -110,6 +110,7 @@ def test_a_caller_is_told_when_the_outcome_of_a_commit_stays_unknown(start_dlo, 
 
     assert call.code() == StatusCode.UNAVAILABLE
     assert "may or may not be stored" in call.details()
+    assert "may or may not" not in dlo.refusal("ReportDeadLetter", report_request("next")).details()
     proxy.restore()
     report_once_it_recovers(dlo, "k")
     assert count(dlo) == 2

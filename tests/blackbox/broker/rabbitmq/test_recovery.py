@@ -8,6 +8,7 @@ import pytest
 from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import await_drain, await_letters, rabbit_config
+from harness.failpoints import sweep
 from harness.letters import count, search
 from harness.locks import await_blocked_write, locked
 from harness.ports import free_port
@@ -40,6 +41,27 @@ def test_heartbeats_find_a_silent_broker(start_dlo, amqp, dead, proxy_to):
 
     assert "heartbeat timeout" in dlo.logs()
     await_letters(dlo, 1)
+
+
+@sweep("inspection")
+def test_a_drain_goes_on_after_it_could_not_inspect_its_queue(trial, database, amqp, dead):
+    trial.arm(rabbit_config(amqp.node.url(), [dead]), database, wait=False)
+    dlo = trial.outlast()
+    amqp.send(dead)
+
+    await_letters(dlo, 1)
+
+
+def test_a_drain_takes_nothing_until_it_can_read_what_it_remembers(start_dlo, dlo, amqp, dead):
+    amqp.send(dead)
+    dlo.database.sql("ALTER TABLE stream_position RENAME TO away")
+    draining = start_dlo(rabbit_config(amqp.node.url(), [dead]), database=dlo.database)
+    await_drain(draining, "stream_position", state=pb.DRAIN_STATE_DOWN)
+    assert count(dlo) == 0
+
+    dlo.database.sql("ALTER TABLE away RENAME TO stream_position")
+
+    await_letters(draining, 1)
 
 
 def test_a_queue_may_be_deleted_and_come_back(start_dlo, amqp, dead):
