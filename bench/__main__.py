@@ -3,8 +3,10 @@
 import argparse
 import importlib
 import json
+import os
 import pkgutil
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from bench import measures
 from bench.results import Result, as_json, as_table, peak_memory
 from bench.runner import POSTGRES_SETTINGS, Bench
 from harness.postgres import Postgres
+from harness.release import NoReleaseError
 
 
 def parse_options() -> argparse.Namespace:
@@ -40,7 +43,13 @@ def main() -> None:
     ):
         bench = Bench(postgres, Path(folder), options.runs, options.scale)
         for name in options.measures:
-            measured = list(importlib.import_module(f"bench.measures.{name}").measure(bench))
+            try:
+                measured = list(importlib.import_module(f"bench.measures.{name}").measure(bench))
+            except NoReleaseError as error:
+                if os.environ.get("CI") == "true":
+                    raise
+                print(f"NOT MEASURED: {name}: {error}", file=sys.stderr)
+                continue
             results += [*measured, peak_memory(name, measured)]
         setup = bench.describe()
     if options.json:

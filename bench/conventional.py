@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from bench.letters import CAUSES, ORIGINS, sample_letters
 from bench.results import Sample
-from bench.runner import Bench, check_stored, disk_bytes, polling
+from bench.runner import Bench, check_rows, disk_bytes, polling
 from harness.postgres import Database, postgres_program
 from harness.process import run
 
@@ -66,7 +66,7 @@ def wait_until_stored(table: Database, count: int) -> None:
                     (count,)
                 ]:
                     break
-    check_stored(table, count, ["dead_letter"])
+    check_rows(table, count, "dead_letter")
 
 
 def pgbench_inserts(bench: Bench, letters: int, connections: int) -> Sample:
@@ -89,5 +89,5 @@ def pgbench_inserts(bench: Bench, letters: int, connections: int) -> Sample:
 
     with database(bench) as table:
         rate = float(re.findall(r"tps = ([\d.]+)", run([*command, table.url]))[0])
-        check_stored(table, each * connections, ["dead_letter"])
+        check_rows(table, each * connections, "dead_letter")
         return Sample(rate, disk_bytes_each=disk_bytes(table) / (each * connections))

@@ -1,5 +1,6 @@
 """The limit for ingest: binary COPY of rows that dlo made earlier, into dlo's own tables."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,28 +12,29 @@ from harness.postgres import Database
 WRITERS = 2
 TRANSACTION_LETTERS = 1000
 
-# The tables that have rows for each letter, with the column of its id.
-_TABLES = {"dedupe": "letter", "letter": "id", "part": "letter", "lookup": "letter"}
+# The tables that grow with each letter, and the order in which their rows were written.
+_TABLES = {"dedupe": "letter", "pair_key": "used_at, key", "block": "id", "letter": "id"}
+# What binary COPY puts around its rows.
+_HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
 Transaction = dict[str, bytes]  # What to copy into each table.
 
 
 class ReadyRows:
     def __init__(self, filled: Database) -> None:
-        ids = [letter for (letter,) in filled.sql("SELECT id FROM letter ORDER BY id")]
-        self._letters = len(ids)
-        self._transactions: list[Transaction] = []
+        ((self._letters,),) = filled.sql("SELECT count(*) FROM letter")
+        shares = math.ceil(self._letters / TRANSACTION_LETTERS)
+        self._transactions: list[Transaction] = [{} for _ in range(shares)]
         with filled.connect() as connection, connection.cursor() as cursor:
-            for table in ("dedupe", "lookup"):
-                cursor.execute(f"CREATE INDEX ON {table} (letter); ANALYZE {table}")
-            for first in range(0, len(ids), TRANSACTION_LETTERS):
-                chunk = ids[first : first + TRANSACTION_LETTERS]
-                self._transactions.append({})
-                for table, column in _TABLES.items():
-                    rows = f"SELECT * FROM {table} WHERE {column} BETWEEN %s AND %s"
-                    statement = f"COPY ({rows}) TO STDOUT (FORMAT binary)"
-                    with cursor.copy(statement, (chunk[0], chunk[-1])) as copy:
-                        self._transactions[-1][table] = b"".join(copy)
+            for table, order in _TABLES.items():
+                statement = f"COPY (TABLE {table} ORDER BY {order}) TO STDOUT (FORMAT binary)"
+                with cursor.copy(statement) as copy:
+                    rows = [bytes(row) for row in copy]
+                rows[0] = rows[0].removeprefix(_HEADER)
+                rows.remove(_TRAILER)
+                for number, transaction in enumerate(self._transactions):
+                    share = rows[len(rows) * number // shares : len(rows) * (number + 1) // shares]
+                    transaction[table] = b"".join([_HEADER, *share, _TRAILER])
 
     def copy(self, bench: Bench) -> Sample:
         """Letters a second."""

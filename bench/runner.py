@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,8 +12,10 @@ from typing import Any
 
 from bench.letters import SampleLetter, sample_letters
 from bench.results import Sample, Series
+from harness.paths import DLO
 from harness.postgres import Database, Postgres
 from harness.process import run
+from harness.release import VERSION
 from harness.replays import job_of, start
 from harness.server import Dlo
 from harness.waiting import PATIENCE_S
@@ -27,6 +29,11 @@ POSTGRES_SETTINGS = {
     "jit": "off",
 }
 POLL_S = 0.02
+FASTEST_DRAIN = 60_000  # Letters a second; more than any has reached.
+RELEASE = f"dlo {VERSION}"
+
+# One part in a block's directory: an id and three varints. See docs/reference/store-format.md.
+_LISTING = re.compile(rb".{16}(?:[\x80-\xff]*[\x00-\x7f]){3}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -83,9 +90,9 @@ class Bench:
         self.postgres.drop_database(database)
 
     @contextmanager
-    def dlo(self, config: Mapping[str, Any] | None = None) -> Iterator[Dlo]:
+    def dlo(self, config: Mapping[str, Any] | None = None, program: Path = DLO) -> Iterator[Dlo]:
         """A running server on an empty database."""
-        with self.database() as database, Dlo(database, config) as dlo:
+        with self.database() as database, Dlo(database, config, program=program) as dlo:
             yield dlo.start()
 
     def describe(self) -> dict[str, object]:
@@ -100,14 +107,26 @@ class Bench:
         }
 
 
-def check_stored(
-    database: Database, counted: int, tables: Sequence[str] = ("letter", "part")
-) -> None:
+def check_rows(database: Database, counted: int, table: str) -> None:
     """Counts the rows themselves: a rate means nothing if letters went missing."""
-    for table in tables:
-        ((stored,),) = database.sql(f"SELECT count(*) FROM {table}")
-        if stored != counted:
-            raise RuntimeError(f"counted {counted} letters, but {table} holds {stored}")
+    ((stored,),) = database.sql(f"SELECT count(*) FROM {table}")
+    if stored != counted:
+        raise RuntimeError(f"counted {counted} letters, but {table} holds {stored}")
+
+
+def check_stored(database: Database, counted: int) -> None:
+    """That each letter has its row and its content, in today's tables or in the release's."""
+    check_rows(database, counted, "letter")
+    if database.sql("SELECT to_regclass('block')") == [(None,)]:
+        check_rows(database, counted, "part")
+        return
+    with database.connect() as connection:
+        blocks = connection.cursor(binary=True).stream(
+            "SELECT directory FROM block WHERE length(content) > 0"
+        )
+        listed = sum(len(_LISTING.findall(directory)) for (directory,) in blocks)
+    if listed != counted:
+        raise RuntimeError(f"counted {counted} letters, but the blocks list {listed}")
 
 
 def disk_bytes(database: Database) -> int:
@@ -131,8 +150,11 @@ def drain_rate(dlo: Dlo, count: int) -> float:
     progress = "SELECT coalesce(sum(letters), 0) FROM counter"
     with dlo.database.connect() as connection:
         for _ in polling("dlo", count):
-            if connection.execute(progress).fetchall() >= [(count,)]:
+            ((stored,),) = connection.execute(progress).fetchall()
+            if stored >= count:
                 break
+            # That too takes a few milliseconds, so it is seldom asked while the end is far off.
+            time.sleep(float(count - stored) / FASTEST_DRAIN)
     end = time.time()
     check_stored(dlo.database, count)
     ((first,),) = dlo.database.sql("SELECT id::text FROM letter ORDER BY letter.id LIMIT 1")

@@ -100,6 +100,6 @@ def measure(bench: Bench) -> Iterator[Comparison]:
                 "a small replay": into_new_queue(_job(bench, node, letters[:few]), few),
             },
         )
-    yield Comparison(large, shovelled, target=1)
+    yield Comparison(large, shovelled, target=0.8)
     yield Comparison(large, bare, target=0.7)
     yield Comparison(_memory(large, count), _memory(small, few), target=1.25, lower_is_better=True)

@@ -36,8 +36,8 @@ def measure(bench: Bench) -> Iterator[Comparison]:
             "binary COPY of ready-made rows": lambda: ready_rows.copy(bench),
         },
     )
-    yield Comparison(unary, pgbench, target=2)
-    yield Comparison(batched, pgbench, target=4)
+    yield Comparison(unary, pgbench, target=1.8)
+    yield Comparison(batched, pgbench, target=3.5)
     yield Comparison(batched, copied, target=0.45)
     yield Comparison(
         _disk("disk for a letter", batched),

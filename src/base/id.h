@@ -10,6 +10,11 @@ typedef struct {
     uint8_t bytes[16];
 } Id;
 
+typedef struct {
+    Id *items;
+    size_t count;
+} IdList;
+
 Id id_new(int64_t time_us);
 /* Sorts after `previous`, even within one microsecond or when the clock steps back. */
 Id id_new_after(Id previous, int64_t time_us);
@@ -22,7 +27,7 @@ int64_t id_time_us(Id id);
 bool id_is_set(Id id);
 int id_compare(Id a, Id b);
 bool id_equal(Id a, Id b);
-/* For qsort and bsearch, over Ids or structs that begin with one. */
+/* For qsort and bsearch, over IdList or structs that begin with one. */
 int id_order(const void *a, const void *b);
 
 /* No id is "". */

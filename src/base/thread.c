@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 
+#include <stdatomic.h>
+
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 {
     pthread_t thread = 0;
@@ -11,6 +13,34 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
         g_error("starting the %s thread: %s", name, g_strerror(failure));
     pthread_setname_np(thread, name);
     return thread;
+}
+
+typedef struct {
+    SharedWork *work;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+} Sharing;
+
+static void work_on(Sharing *sharing, size_t share)
+{
+    for (size_t index = 0; (index = atomic_fetch_add(&sharing->next, 1)) < sharing->count;)
+        sharing->work(sharing->context, share, index);
+}
+
+static void *work_on_second_share(void *sharing)
+{
+    work_on(sharing, 1);
+    return NULL;
+}
+
+void threads_share(SharedWork *work, void *context, size_t count, size_t fewest)
+{
+    Sharing sharing = {work, context, count, 0};
+    pthread_t second = count >= fewest ? thread_start("share", work_on_second_share, &sharing) : 0;
+    work_on(&sharing, 0);
+    if (count >= fewest)
+        pthread_join(second, NULL);
 }
 
 pthread_mutex_t *mutex_acquire(pthread_mutex_t *mutex)

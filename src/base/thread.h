@@ -9,6 +9,14 @@
 /* Aborts when the system has no thread to give. `name` has at most 15 bytes. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
+enum {
+    SHARES = 2
+};
+/* Calls `work` for each index below `count`, on two threads once there are `fewest` indexes.
+ * Calls with the same `share`, which is below SHARES, never overlap. */
+typedef void SharedWork(void *context, size_t share, size_t index);
+void threads_share(SharedWork *work, void *context, size_t count, size_t fewest);
+
 /* Holds the mutex until the end of the block. */
 #define LOCK(mutex)                                                                                \
     pthread_mutex_t *G_PASTE(held_, __LINE__) __attribute__((cleanup(mutex_release), unused)) =    \

@@ -23,6 +23,7 @@ typedef struct {
     int64_t revision; /* It is claimed only if it still has this one. */
     const Origin *target;
     SentDigest digest;
+    Bytes message_id;
     Id once_per; /* Its value, when no other letter with that one may have been sent. */
     SendResult result;
     bool held;          /* Set by the claim. */

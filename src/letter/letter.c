@@ -20,6 +20,13 @@ int64_t letter_failed_at_us(const Letter *letter)
     return failed ? MIN(timestamp_to_us(failed), received_us) : received_us;
 }
 
+Bytes letter_message_id(const Letter *letter)
+{
+    if (letter->message && letter->message->id.len > 0)
+        return letter->message->id;
+    return letter->reported_message ? letter->reported_message->id : BYTES("");
+}
+
 const char *letter_label(const Letter *letter, const char *name)
 {
     /* Of repeated map keys, protobuf takes the last. */

@@ -8,6 +8,8 @@ Letter *letter_new(Arena *arena);
 
 /* When it failed, but no later than its receipt; when that is unknown, its receipt. */
 int64_t letter_failed_at_us(const Letter *letter);
+/* Its message's id or else, since a broker may not keep one, the id that was reported. */
+Bytes letter_message_id(const Letter *letter);
 /* NULL when it has no such label. */
 const char *letter_label(const Letter *letter, const char *name);
 

@@ -38,6 +38,15 @@ bool reader_has_time(const Reader *reader)
     return clock_steady_us() < reader->connected_us + reader->budget_us;
 }
 
+bool reader_fork(const Reader *reader, Reader *out)
+{
+    *out = *reader;
+    out->arena = NULL;
+    out->archive.db = NULL;
+    out->db = store_acquire_spare(reader->db);
+    return out->db != NULL;
+}
+
 bool reader_check_query(Reader *reader, const Query *query, Error *err)
 {
     return !brokers_need_check(reader->config, query) ||
@@ -63,6 +72,13 @@ bool reader_load(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
 {
     return reader_connect(reader, err) &&
            letters_load(reader->db, ids, count, byte_limit, arena, letters, loaded, err);
+}
+
+bool reader_load_messages(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
+                          Arena *arena, Letter **letters, size_t *loaded, Error *err)
+{
+    return reader_connect(reader, err) &&
+           letters_load_messages(reader->db, ids, count, byte_limit, arena, letters, loaded, err);
 }
 
 bool reader_archived_months(Reader *reader, const Query *query, const char ***months, size_t *count,

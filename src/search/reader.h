@@ -28,17 +28,22 @@ MUST_USE bool reader_is_wanted(const Reader *reader, Error *err);
 MUST_USE bool reader_connect(Reader *reader, Error *err);
 void reader_disconnect(Reader *reader);
 bool reader_has_time(const Reader *reader);
+/* A reader of the store for a second thread, with the same caller and budget. False when no
+ * connection is spare. Disconnect it when that thread is done. */
+bool reader_fork(const Reader *reader, Reader *out);
 
 /* Refuses a query that names a broker which does not exist. */
 MUST_USE bool reader_check_query(Reader *reader, const Query *query, Error *err);
 
-/* As search_step, scan_step, letters_load and search_archived_months. */
+/* As search_step, scan_step, letters_load, letters_load_messages and search_archived_months. */
 MUST_USE bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_limit,
                             Arena *arena, Found *out, Error *err);
 MUST_USE bool reader_search_archive(Reader *reader, Search *search, size_t limit, size_t byte_limit,
                                     Arena *arena, Found *out, Error *err);
 MUST_USE bool reader_load(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
                           Arena *arena, Letter **letters, size_t *loaded, Error *err);
+MUST_USE bool reader_load_messages(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
+                                   Arena *arena, Letter **letters, size_t *loaded, Error *err);
 MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const char ***months,
                                      size_t *count, Error *err);
 /* With its timeline, from the store or else from the archive. */

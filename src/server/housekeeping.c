@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "store/causes/causes.h"
 #include "store/causes/lists.h"
+#include "store/conversion/conversion.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
 #include "store/upkeep.h"
@@ -28,16 +29,48 @@ static bool do_chores(const Housekeeping *housekeeping, bool *more, Error *err)
            kept_lists_expire(db, err) && causes_mark_idle(db, more, err);
 }
 
+/* For a second at a time, which with the pause between rounds leaves room for other work. */
+static bool convert_old_letters(Housekeeping *housekeeping, bool *more, Error *err)
+{
+    g_autoptr(Db) db = NULL;
+    int64_t until_us = clock_steady_us() + SECOND_US;
+    if (!store_acquire(housekeeping->store, &db, err))
+        return false;
+    do {
+        if (!conversion_step(db, housekeeping->config, more, err))
+            return false;
+    } while (*more && clock_steady_us() < until_us && !signal_is_raised(&housekeeping->stop));
+    return true;
+}
+
+static void note_failure(const char *what, const Error *err)
+{
+    if (err->code != ERROR_UNAVAILABLE)
+        log_warn(what, LOG_TEXT("error", err->message));
+}
+
 static void *run(void *argument)
 {
     Housekeeping *housekeeping = argument;
-    bool more = false;
+    int64_t chores_due_us = 0;
+    int64_t rest_us = 0;
     do {
         Error err;
-        more = false;
-        if (!do_chores(housekeeping, &more, &err) && err.code != ERROR_UNAVAILABLE)
-            log_warn("housekeeping failed", LOG_TEXT("error", err.message));
-    } while (!signal_wait(&housekeeping->stop, more ? 200 * MILLISECOND_US : MINUTE_US));
+        bool has_more_chores = false;
+        bool is_converting = false;
+        if (clock_steady_us() >= chores_due_us) {
+            if (!do_chores(housekeeping, &has_more_chores, &err))
+                note_failure("housekeeping failed", &err);
+            chores_due_us = has_more_chores ? 0 : clock_steady_us() + MINUTE_US;
+        }
+        rest_us = MINUTE_US;
+        if (!convert_old_letters(housekeeping, &is_converting, &err)) {
+            note_failure("letters of 0.1.0 could not be converted", &err);
+            rest_us = 5 * SECOND_US;
+        } else if (is_converting || has_more_chores) {
+            rest_us = 200 * MILLISECOND_US;
+        }
+    } while (!signal_wait(&housekeeping->stop, rest_us));
     return NULL;
 }
 

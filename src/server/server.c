@@ -8,6 +8,7 @@
 #include "config/changes.h"
 #include "ingest/drains/drains.h"
 #include "replay/run/replayer.h"
+#include "server/folding.h"
 #include "server/housekeeping.h"
 #include "server/setup.h"
 #include "store/pg/migrate.h"
@@ -26,6 +27,7 @@ typedef struct {
     Api *api;
     Drains *drains;
     Replayer *replayer;
+    Folding *folding;
     Housekeeping *housekeeping;
     Watcher *watcher;
     Signal stopped;
@@ -48,6 +50,7 @@ static bool start_parts(Server *server, Error *err)
     if ((config->roles & SERVE_DRAIN) &&
         !drains_start(config, services->store, services->ingest, &server->drains, err))
         return false;
+    server->folding = folding_start(services->store);
     if (config->roles & SERVE_REPLAY)
         server->replayer = replayer_start(config, services->store, services->telemetry);
     if (config->roles & SERVE_HOUSEKEEPING)
@@ -75,6 +78,7 @@ static void stop_parts(Server *server)
     readiness_free(server->services.readiness);
     archiver_free(server->services.archiver);
     drains_stop(server->drains);
+    folding_stop(server->folding);
     housekeeping_stop(server->housekeeping);
     watcher_stop(server->watcher);
     ingest_stop(server->services.ingest);
@@ -133,6 +137,9 @@ static int await_signal(const sigset_t *signals)
 bool server_run(const ServerOptions *options, Error *err)
 {
     sigset_t signals = block_signals();
+    /* Each batch would otherwise give its memory back, and the next one fault it in again. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     g_auto(Setup) setup = {0};
     if (!setup_open(options, &setup, err))
         return false;

@@ -89,6 +89,24 @@ bool store_acquire(Store *store, Db **out, Error *err)
     return take_place(store, err) && connect_db(store, false, out, err);
 }
 
+static bool take_spare_place(Store *store)
+{
+    LOCK(&store->mutex);
+    bool is_spare = store->free_places >= 2;
+    store->free_places -= is_spare;
+    return is_spare;
+}
+
+Db *store_acquire_spare(const Db *db)
+{
+    Db *spare = NULL;
+    Error ignored;
+    if (!take_spare_place(db->store) || !connect_db(db->store, false, &spare, &ignored))
+        return NULL;
+    db_set_watch(spare, db->watch, db->watch_context);
+    return spare;
+}
+
 bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err)
 {
     if (!connect_db(store, true, out, err))
@@ -102,7 +120,7 @@ void db_release(Db *db)
     if (!db)
         return;
     db_rollback(db);
-    PQclear(db->answer);
+    connection_forget_queries(db);
     Store *store = db->store;
     LOCK(&store->mutex);
     if (db->pg)
@@ -133,6 +151,7 @@ bool db_in_transaction(const Db *db)
 bool db_begin(Db *db, Error *err)
 {
     g_assert(!db_in_transaction(db));
+    connection_forget_queries(db);
     return db_defer(db, "BEGIN ISOLATION LEVEL READ COMMITTED", DB_NO_VALUES, err) &&
            db_defer(db, sql_transaction_settings, DB_NO_VALUES, err);
 }
@@ -144,12 +163,20 @@ bool db_commit(Db *db, Error *err)
     /* PostgreSQL answers the COMMIT of a failed transaction with a successful ROLLBACK. */
     if (PQtransactionStatus(db->pg) != PQTRANS_INTRANS)
         return error_set(err, ERROR_INTERNAL, "there is no transaction to commit");
+    return db_commit_with_deferred(db, err);
+}
+
+/* The statement before the COMMIT fails in a failed transaction, and the COMMIT is then skipped. */
+bool db_commit_with_deferred(Db *db, Error *err)
+{
+    if (!db_defer(db, sql_transaction_await_standby, DB_NO_VALUES, err))
+        return false;
     /* A caller who leaves now must not put the outcome in doubt. */
     DbWatch *watch = db->watch;
     db->watch = NULL;
     bool warned = false;
-    g_autofree char *script = g_strconcat(sql_transaction_await_standby, "COMMIT", NULL);
-    bool committed = connection_run_noting_warnings(db, script, &warned, err);
+    bool committed = db_defer(db, "COMMIT", DB_NO_VALUES, err) &&
+                     connection_catch_up_noting_warnings(db, &warned, err);
     db->watch = watch;
     /* When its wait for a standby is cancelled, COMMIT succeeds with a warning. That has no code
      * of its own and its text is translated, so any warning counts. */

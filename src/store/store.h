@@ -19,7 +19,11 @@ void store_interrupt(Store *store);
 /* Fails with ERROR_UNAVAILABLE, within seconds, when PostgreSQL is down or no connection is free.
  * Hold one connection at a time, and never while waiting for a broker. */
 MUST_USE bool store_acquire(Store *store, Db **out, Error *err);
-/* The same, but outside the limit: for ingest, which searches must never hold up. */
+/* A second connection that is watched as `db` is, for work that two do sooner. It never waits: NULL
+ * unless one is free, and one more besides. */
+Db *store_acquire_spare(const Db *db);
+/* The same as store_acquire, but outside the limit: for ingest, which searches must never hold up.
+ */
 MUST_USE bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err);
 /* Rolls back an open transaction. */
 void db_release(Db *db);
@@ -31,12 +35,15 @@ void db_set_timeout(Db *db, int64_t timeout_us);
 typedef bool DbWatch(void *context, Error *err);
 void db_set_watch(Db *db, DbWatch *check, void *context);
 
-/* The order of locks: month fences, dedupe keys, letters by id, jobs, causes, counters. */
+/* The order of locks: month fences, pair keys, dedupe keys, letters by id, jobs, causes. */
 MUST_USE bool db_begin(Db *db, Error *err);
 /* Once true, all that the transaction wrote or read is durable, on the synchronous standbys too.
  * No answer, or a wait for a standby that was cut short, is ERROR_IN_DOUBT. A retry may then find
  * rows that only the primary has, so whoever acts on what it found must commit as well. */
 MUST_USE bool db_commit(Db *db, Error *err);
+/* The same in one round trip with the statements that were deferred, so that they too are in doubt
+ * when there is no answer. */
+MUST_USE bool db_commit_with_deferred(Db *db, Error *err);
 /* Ends the transaction without its changes, but waits as db_commit does for all that it read: for
  * a retry that finds its work already done. */
 MUST_USE bool db_confirm_reads(Db *db, Error *err);

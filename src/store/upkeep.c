@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "store/letters/months.h"
+#include "store/letters/pair_keys.h"
 #include "store/pg/statement.h"
 
 enum {
@@ -16,14 +17,18 @@ bool upkeep_prepare_months(Db *db, int64_t now_us, Error *err)
 
 bool upkeep_expire(Db *db, const Config *config, int64_t now_us, bool *more, Error *err)
 {
-    g_autoptr(Rows) rows = NULL;
-    /* Past its window a half no longer pairs, but still puts a late twin in doubt. */
-    Id unpaired_since = id_floor(now_us - config->pairing_window_us - 7 * DAY_US);
-    if (!db_query(db, sql_upkeep_expire,
-                  DB_VALUES(db_bound(id_floor(now_us - config->dedupe_window_us)),
-                            db_bound(unpaired_since), db_int(EXPIRY_CHUNK)),
-                  &rows, err))
+    g_autoptr(Rows) keys = NULL;
+    g_autoptr(Rows) others = NULL;
+    if (!db_query(
+            db, sql_upkeep_expire_keys,
+            DB_VALUES(db_bound(id_floor(now_us - config->dedupe_window_us)), db_int(EXPIRY_CHUNK)),
+            &keys, err) ||
+        !db_query(db, sql_upkeep_expire,
+                  DB_VALUES(db_bound(id_floor(now_us - unpaired_life_us(config))),
+                            db_int(EXPIRY_CHUNK), db_time(now_us - pair_key_life_us(config))),
+                  &others, err))
         return false;
-    *more = rows_next(rows) && rows_int(rows) == EXPIRY_CHUNK;
+    *more =
+        rows_count(keys) == EXPIRY_CHUNK || (rows_next(others) && rows_int(others) == EXPIRY_CHUNK);
     return true;
 }

@@ -1,6 +1,8 @@
 /* triage/discard.c: discarding the letters that match a query, and reopening them. */
 #include "triage/triage.h"
 
+#include "base/thread.h"
+
 #include <string.h>
 
 enum {
@@ -88,6 +90,91 @@ static void answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswe
     }
 }
 
+/* One page of a request. Two threads may work on it, each with its own reader: while one finds the
+ * next letters, the other changes those that it found. */
+typedef struct {
+    Triage triage;
+    Id cutoff;
+    bool dry_run;
+    Reader *readers[SHARES];
+
+    pthread_mutex_t mutex; /* For the rest. */
+    Search *search;
+    uint64_t changed;
+    uint64_t passed[PASS_REASONS];
+    Error failure;
+} Changing;
+
+static bool has_more(Changing *changing, const Reader *reader)
+{
+    return !changing->search->finished && !changing->failure.code && reader_has_time(reader);
+}
+
+static bool choose_letters(Changing *changing, Reader *reader, Arena *arena, IdList *out,
+                           Error *err)
+{
+    Found found;
+    if (!reader_search(reader, changing->search, CHUNK_LETTERS, SIZE_MAX, arena, &found, err))
+        return false;
+    out->items = ARENA_NEW(arena, Id, found.count);
+    for (size_t i = 0; i < found.count; i++) {
+        PassReason reason = pass_reason(changing->triage.kind, found.letters[i], changing->cutoff);
+        if (reason)
+            changing->passed[reason]++;
+        else
+            out->items[out->count++] = id_of(found.letters[i]->id);
+    }
+    return true;
+}
+
+/* Lets go of the mutex while it changes them. */
+static void change_chunk(Changing *changing, Reader *reader)
+{
+    g_autoptr(Arena) arena = arena_new();
+    IdList chosen = {0};
+    Error err;
+    bool is_done = choose_letters(changing, reader, arena, &chosen, &err);
+    size_t changed = chosen.count;
+    if (is_done && chosen.count > 0 && !changing->dry_run) {
+        pthread_mutex_unlock(&changing->mutex);
+        is_done =
+            triage_apply(reader->db, &changing->triage, chosen.items, chosen.count, &changed, &err);
+        db_rollback(reader->db); /* After a failure, the other thread may wait for its locks. */
+        pthread_mutex_lock(&changing->mutex);
+    }
+    if (!is_done) {
+        changing->failure = err;
+        return;
+    }
+    changing->changed += changed;
+    changing->passed[PASS_REASON__PASS_REASON_CHANGED] += chosen.count - changed;
+}
+
+static void change_chunks(void *context, G_GNUC_UNUSED size_t share, size_t index)
+{
+    Changing *changing = context;
+    LOCK(&changing->mutex);
+    while (has_more(changing, changing->readers[index]))
+        change_chunk(changing, changing->readers[index]);
+}
+
+static bool change_page(Changing *changing, Reader *reader, Error *err)
+{
+    Reader second = {0};
+    changing->readers[0] = reader;
+    changing->readers[1] = &second;
+    pthread_mutex_lock(&changing->mutex);
+    change_chunk(changing, reader);
+    pthread_mutex_unlock(&changing->mutex);
+    bool is_shared =
+        has_more(changing, reader) && !changing->dry_run && reader_fork(reader, &second);
+    threads_share(change_chunks, changing, is_shared ? SHARES : 1, SHARES);
+    reader_disconnect(&second);
+    if (changing->failure.code)
+        *err = changing->failure;
+    return !changing->failure.code;
+}
+
 bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,
                          TriageAnswer answer, Error *err)
 {
@@ -95,31 +182,17 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
     Id cutoff = {0};
     if (!open_triage(reader, kind, &request, &page, &cutoff, err))
         return false;
-    Triage triage = {kind, triage_audit_id(reader, &page, kind->action, request.query),
-                     reader->caller.actor, request.query, request.note};
-    uint64_t passed[PASS_REASONS] = {0};
-    do {
-        g_autoptr(Arena) scratch = arena_new();
-        Found found;
-        if (!reader_search(reader, &page.search, CHUNK_LETTERS, SIZE_MAX, scratch, &found, err))
-            return false;
-        Id *ids = ARENA_NEW(scratch, Id, found.count);
-        size_t chosen = 0;
-        for (size_t i = 0; i < found.count; i++) {
-            PassReason reason = pass_reason(kind, found.letters[i], cutoff);
-            if (reason)
-                passed[reason]++;
-            else
-                ids[chosen++] = id_of(found.letters[i]->id);
-        }
-        size_t changed = chosen;
-        if (!request.dry_run && chosen > 0 &&
-            !triage_apply(reader->db, &triage, ids, chosen, &changed, err))
-            return false;
-        *answer.count += changed;
-        passed[PASS_REASON__PASS_REASON_CHANGED] += chosen - changed;
-    } while (!page.search.finished && reader_has_time(reader));
-    answer_passed_over(reader->arena, passed, answer);
+    Changing changing = {.triage = {kind,
+                                    triage_audit_id(reader, &page, kind->action, request.query),
+                                    reader->caller.actor, request.query, request.note},
+                         .cutoff = cutoff,
+                         .dry_run = request.dry_run,
+                         .mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .search = &page.search};
+    if (!change_page(&changing, reader, err))
+        return false;
+    *answer.count += changing.changed;
+    answer_passed_over(reader->arena, changing.passed, answer);
     *answer.cutoff = id_format(reader->arena, cutoff);
     *answer.next_page_token = page_next_token(reader->arena, &page);
     return !page.search.finished || !answer.archived_months ||

@@ -140,7 +140,7 @@ static bool open_erase(Eraser *eraser, Error *err)
     if (search->query->term_count == 0)
         return error_set(err, ERROR_INVALID, "query is required: say which letters to erase");
     search->oldest_first = search->for_erasure = true;
-    search->whole = !request->dry_run;
+    search->whole = true; /* A dry run too has to tell which letters are damaged. */
 
     Erasure *erasure = &eraser->erasure;
     /* The query stays out of the id, from which an erased value could otherwise be guessed. */

@@ -31,6 +31,8 @@ FAILPOINTS = {
         *_around("archive.swap", "archive.end"),
     ],
     "restore": _around("restore.commit"),
+    "conversion": _around("conversion.commit"),
+    "fold": _around("fold.commit"),
     "rule": _around("rule.commit"),
     "notice": _around("alert.commit", "notice.send"),
     "compensation": _around("compensation.claim", "compensation.post", "compensation.record"),
@@ -86,8 +88,8 @@ class Trial:
     def end_leases(self) -> None:
         """Spares the test the wait for leases that nobody will use."""
         self._dlo.database.sql(
-            "UPDATE job SET leased_until = NULL, due_at = now() WHERE due_at IS NOT NULL;"
-            "UPDATE archive_lease SET leased_until = now();"
+            "UPDATE job SET lease_ends_at = NULL, due_at = now() WHERE due_at IS NOT NULL;"
+            "UPDATE archive_lease SET lease_ends_at = now();"
             "UPDATE outbox SET due_at = now();"
             "UPDATE compensation SET due_at = now()"
         )

@@ -148,6 +148,12 @@ class Postgres:
         self.admin.sql(f"CREATE DATABASE {name} OWNER {name}")
         return database
 
+    def copy_database(self, original: Database) -> Database:
+        """With the same owner. Nobody may be connected to the original."""
+        copy = replace(original, name=f"dlo_{next(self._numbers)}")
+        self.admin.sql(f"CREATE DATABASE {copy.name} TEMPLATE {original.name} OWNER {copy.user}")
+        return copy
+
     def admin_of(self, database: Database) -> Database:
         """The same database, as the superuser."""
         return replace(self.admin, name=database.name)

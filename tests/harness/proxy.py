@@ -27,6 +27,7 @@ class Proxy:
     def __init__(self, target_port: int) -> None:
         self.port = free_port()
         self.swallowed = 0  # How many times replies were dropped.
+        self.on_request: Callable[[object, bytes], None] | None = None  # With its connection.
         self._target_port = target_port
         self._links: set[_Link] = set()
         self._lock = threading.Lock()
@@ -145,6 +146,8 @@ class Proxy:
     def _forward_requests(self, link: _Link) -> None:
         with suppress(OSError):
             while data := link.client.recv(65536):
+                if self.on_request:
+                    self.on_request(link, data)
                 if self._stall_trigger and self._stall_trigger in data:
                     self._stall_trigger = None
                     self.stall()

@@ -28,10 +28,11 @@ def run_dlo(
     status: int | None = 0,
     env: Mapping[str, object] | None = None,
     binary: bool = False,
+    program: Path = DLO,
 ) -> subprocess.CompletedProcess[Any]:
     """Runs one command and checks its exit status, unless that is None. `binary` is for stdout."""
     done: subprocess.CompletedProcess[Any] = subprocess.run(
-        [DLO, *map(str, arguments)],
+        [program, *map(str, arguments)],
         input=stdin.encode() if isinstance(stdin, str) else stdin,
         env=environment({**sanitizers.CLIENT_ENVIRONMENT, **(env or {})}),
         capture_output=True,

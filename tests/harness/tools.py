@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
@@ -17,9 +18,13 @@ def require_tool(command: str | Path) -> Path:
     """The path of `command`. Without it the test is skipped, or fails when CI=true."""
     if found := shutil.which(command):
         return Path(found)
+    skip_or_fail(f"{command} is not installed")
+
+
+def skip_or_fail(reason: str) -> NoReturn:
     if os.environ.get("CI") == "true":
-        pytest.fail(f"{command} is not installed", pytrace=False)
-    pytest.skip(f"NOT TESTED: {command} is not installed")
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(f"NOT TESTED: {reason}")
 
 
 def cached(name: str, key: str, fill: Callable[[Path], object]) -> Path:

@@ -6,6 +6,7 @@
 #include "protobuf/proto.h"
 #include "store/archive/due.h"
 #include "store/archive/rebuild.h"
+#include "store/causes/tally.h"
 #include "store/jobs/chunks.h"
 #include "store/jobs/eviction.h"
 #include "store/jobs/plans.h"
@@ -36,8 +37,9 @@ static int64_t digest(StoreFixture *f)
 {
     return fixture_number(
         f, "SELECT sum(hashtext(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', name),"
-           " true, false, '')::text)) FROM unnest('{letter, part, lookup, timeline, dedupe,"
-           " unpaired, cause, counter, trend, event, audit, job, job_chunk, job_failure, job_death,"
+           " true, false, '')::text)) FROM unnest('{letter, block, hold, sent, timeline,"
+           " dedupe, unpaired, pair_key, cause, delta, folded_counter, folded_trend, event, audit, "
+           "job, job_chunk, job_failure, job_death,"
            " once_claim, target_limit, archive_run}'::text[]) AS name");
 }
 
@@ -245,7 +247,7 @@ static void letters_that_left_the_store_are_skipped(void **state)
     Life life = with_letters_held(*state);
     Error err;
     sweep(&life, settle);
-    assert_ok(db_script(life.f->db, "TRUNCATE letter, counter, trend", &err));
+    assert_ok(db_script(life.f->db, "TRUNCATE letter, delta", &err));
 
     sweep(&life, claim);
 
@@ -325,6 +327,25 @@ static void a_commit_in_doubt_is_looked_for_and_not_repeated(void **state)
     assert_int_equal(fixture_number(f, "SELECT count(*) FROM letter"), 1);
 }
 
+static bool fold(G_GNUC_UNUSED Life *life, Db *db, Error *err)
+{
+    return tallies_fold_pending(db, err);
+}
+
+static void folding_changes_no_count(void **state)
+{
+    StoreFixture *f = *state;
+    for (int round = 0; round < 2; round++) {
+        Life life = with_letters(f);
+        fixture_check_counters(f);
+
+        sweep(&life, fold);
+
+        fixture_check_counters(f);
+        assert_int_equal(fixture_number(f, "SELECT count(*) FROM delta"), 0);
+    }
+}
+
 static bool evict_all_but_one(Life *life, Db *db, Error *err)
 {
     int month = month_of_id(life->receipts[0].id);
@@ -373,6 +394,7 @@ int main(void)
         STORE_TEST(a_job_is_steered_by_operators_and_its_worker),
         STORE_TEST(an_eviction_that_is_recorded_twice_counts_once),
         STORE_TEST(a_commit_in_doubt_is_looked_for_and_not_repeated),
+        STORE_TEST(folding_changes_no_count),
         STORE_TEST(a_month_is_evicted_and_swapped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 #include "support/memory_store.h"
 
 #include "protobuf/proto.h"
-#include "store/letters/part.h"
+#include "store/blocks/part.h"
 
 StoredLetter *memory_store_find(const MemoryStore *store, Id id)
 {

@@ -130,7 +130,7 @@ void fixture_check_counters(StoreFixture *f)
     assert_int_equal(
         fixture_number(
             f, "SELECT count(*) FROM (SELECT FROM (SELECT cause, state, letters FROM counter"
-               " UNION ALL SELECT cause, state, -1 FROM letter) AS both_ways"
+               " UNION ALL SELECT cause, state, -1 FROM letter_now) AS both_ways"
                " GROUP BY cause, state HAVING sum(letters) <> 0) AS wrong"),
         0);
     assert_int_equal(

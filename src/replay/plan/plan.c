@@ -161,7 +161,8 @@ static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
 {
     const PlanReplayRequest *request = planner->order->request;
     const Selection *selection = &planner->selection;
-    PlanRules rules = {request->limit, selection->once_per.kind, request->dry_run};
+    PlanRules rules = {request->limit, selection->once_per.kind, request->dry_run,
+                       selection->has_offsets, selection->follows_offsets};
     PlanGroup *groups = NULL;
     size_t count = 0;
     if (!plan_freeze(db, selection->job, rules, arena, &groups, &count, err))

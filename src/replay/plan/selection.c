@@ -2,6 +2,7 @@
 #include "replay/plan/selection.h"
 
 #include "base/digest.h"
+#include "base/thread.h"
 #include "letter/header.h"
 #include "store/causes/causes.h"
 
@@ -9,8 +10,6 @@
 #include <string.h>
 
 enum {
-    BATCH_LETTERS = 1000,
-    BATCH_BYTES = 4 << 20,
     REMARKS_MAX = 10,
 };
 
@@ -125,6 +124,7 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
 {
     const Origin *origin = letter->origin;
     candidate->values = once_per_values(&selection->once_per, letter, route->target);
+    selection->has_offsets |= id_is_set(candidate->values.offset);
     if (route->driver->ordered_by_offset && id_is_set(candidate->values.offset)) {
         candidate->in_lane = selection->follows_offsets = true;
         candidate->lane =
@@ -180,25 +180,73 @@ static bool has_enough(Selection *selection)
     return selection->is_limited;
 }
 
-static bool add_letters(Selection *selection, const Id *ids, size_t count, Error *err)
+static bool add_batch(Selection *selection, const FeedBatch *batch, Error *err)
 {
-    for (size_t loaded = 0; count > 0 && !has_enough(selection); ids += loaded, count -= loaded) {
-        g_autoptr(Arena) arena = arena_new();
-        size_t wanted = MIN(count, BATCH_LETTERS);
-        Letter **letters = ARENA_NEW(arena, Letter *, wanted);
-        Candidate *candidates = ARENA_NEW(arena, Candidate, wanted);
-        size_t taken = 0;
-        if (!reader_load(selection->reader, ids, wanted, BATCH_BYTES, arena, letters, &loaded, err))
+    Candidate *candidates = ARENA_NEW(batch->arena, Candidate, batch->count);
+    size_t taken = 0;
+    for (size_t i = 0; i < batch->count && !has_enough(selection); i++) {
+        if (!consider(selection, batch->letters[i], &candidates[taken], err))
             return false;
-        for (size_t i = 0; i < loaded && !has_enough(selection); i++) {
-            if (!consider(selection, letters[i], &candidates[taken], err))
-                return false;
-            taken += id_is_set(candidates[taken].letter);
-        }
-        if (!plan_add(selection->reader->db, selection->job, candidates, taken, err))
-            return false;
+        taken += id_is_set(candidates[taken].letter);
     }
-    return true;
+    return plan_add(selection->reader->db, selection->job, candidates, taken, err);
+}
+
+/* One batch is added while a second reader loads the next. */
+typedef struct {
+    Selection *selection;
+    Feed *feed;
+    Reader second_reader;
+    FeedBatch loaded;
+    FeedBatch next;
+    bool is_done[SHARES];
+    Error errors[SHARES];
+} Turn;
+
+static void take_half_of_turn(void *context, G_GNUC_UNUSED size_t share, size_t half)
+{
+    Turn *turn = context;
+    Error *err = &turn->errors[half];
+    turn->is_done[half] = half == 0 ? add_batch(turn->selection, &turn->loaded, err)
+                                    : feed_next(turn->feed, &turn->second_reader, &turn->next, err);
+}
+
+static bool take_turn(Turn *turn, Error *err)
+{
+    Selection *selection = turn->selection;
+    Reader *reader = selection->reader;
+    /* A limit may be reached before the next batch. A rule's letters are in its transaction. */
+    if (turn->loaded.count == 0 || !feed_has_more(turn->feed) || selection->request->limit > 0 ||
+        db_in_transaction(reader->db) || !reader_fork(reader, &turn->second_reader))
+        return add_batch(selection, &turn->loaded, err) &&
+               (has_enough(selection) || !feed_has_more(turn->feed) ||
+                feed_next(turn->feed, reader, &turn->next, err));
+    threads_share(take_half_of_turn, turn, SHARES, SHARES);
+    reader_disconnect(&turn->second_reader);
+    if (!turn->is_done[0] || !turn->is_done[1])
+        *err = turn->errors[turn->is_done[0]];
+    return turn->is_done[0] && turn->is_done[1];
+}
+
+static bool add_letters(Selection *selection, Search search, IdList given, Error *err)
+{
+    g_autofree Feed *feed = g_new(Feed, 1);
+    *feed = (Feed){.search = search,
+                   .pending = given,
+                   .replays_max = selection->config->limits.replays_per_letter,
+                   .accepted = accepted_by(selection)};
+    Turn turn = {.selection = selection, .feed = feed, .next.arena = arena_new()};
+    bool is_done = true;
+    while (is_done && (turn.next.count > 0 || (feed_has_more(feed) && !has_enough(selection)))) {
+        turn.loaded = turn.next;
+        turn.next = (FeedBatch){.arena = arena_new()};
+        is_done = take_turn(&turn, err);
+        arena_free(turn.loaded.arena);
+    }
+    arena_free(turn.next.arena);
+    for (size_t reason = 0; reason < OMISSION_REASONS; reason++)
+        selection->omitted[reason] += feed->omitted[reason];
+    return is_done;
 }
 
 static bool add_matches(Selection *selection, Error *err)
@@ -209,25 +257,8 @@ static bool add_matches(Selection *selection, Error *err)
         !reader_check_query(selection->reader, query, err))
         return false;
     Search search = {.query = query, .oldest_first = true, .before = selection->job};
-    while (!search.finished && !has_enough(selection)) {
-        g_autoptr(Arena) arena = arena_new();
-        Found found;
-        if (!reader_search(selection->reader, &search, BATCH_LETTERS, BATCH_BYTES, arena, &found,
-                           err))
-            return false;
-        Id *ids = ARENA_NEW(arena, Id, found.count);
-        size_t count = 0;
-        for (size_t i = 0; i < found.count; i++) {
-            OmissionReason omission = judge_status(selection, found.letters[i]);
-            if (omission)
-                selection->omitted[omission]++;
-            else
-                ids[count++] = id_of(found.letters[i]->id);
-        }
-        if (!add_letters(selection, ids, count, err))
-            return false;
-    }
-    return reader_archived_months(selection->reader, query, &selection->archived_months,
+    return add_letters(selection, search, (IdList){0}, err) &&
+           reader_archived_months(selection->reader, query, &selection->archived_months,
                                   &selection->archived_month_count, err);
 }
 
@@ -243,7 +274,7 @@ static bool add_listed(Selection *selection, Error *err)
     for (size_t i = 0; i < request->n_letter_ids; i++)
         if (distinct == 0 || !id_equal(ids[i], ids[distinct - 1]))
             ids[distinct++] = ids[i];
-    return add_letters(selection, ids, distinct, err);
+    return add_letters(selection, (Search){.finished = true}, (IdList){ids, distinct}, err);
 }
 
 static bool add_precedents(Selection *selection, const SentLetter *sent, size_t count, Error *err)
@@ -256,7 +287,8 @@ static bool add_precedents(Selection *selection, const SentLetter *sent, size_t 
         size_t taken = 0;
         for (size_t i = 0; i < count; i++)
             ids[i] = sent[i].letter;
-        if (!reader_load(selection->reader, ids, count, BATCH_BYTES, arena, letters, &loaded, err))
+        if (!reader_load_messages(selection->reader, ids, count, FEED_BYTES, arena, letters,
+                                  &loaded, err))
             return false;
         for (size_t i = 0; i < loaded; i++)
             if (letters[i] && letters[i]->message)
@@ -275,11 +307,11 @@ static bool add_precedents(Selection *selection, const SentLetter *sent, size_t 
 static bool add_all_precedents(Selection *selection, Error *err)
 {
     SentCursor cursor = {0};
-    for (size_t count = BATCH_LETTERS; count == BATCH_LETTERS;) {
+    for (size_t count = FEED_LETTERS; count == FEED_LETTERS;) {
         g_autoptr(Arena) arena = arena_new();
         SentLetter *sent = NULL;
         if (!letters_sent_to(selection->reader->db, selection->targets, selection->target_count,
-                             &cursor, BATCH_LETTERS, arena, &sent, &count, err) ||
+                             &cursor, FEED_LETTERS, arena, &sent, &count, err) ||
             !add_precedents(selection, sent, count, err))
             return false;
     }

@@ -1,14 +1,13 @@
 /* replay/plan/selection.h: which of the letters that match are candidates, and what they showed. */
 #pragma once
+#include "replay/plan/feed.h"
 #include "replay/publishers.h"
 #include "replay/repair/repair.h"
-#include "search/reader.h"
 #include "store/jobs/plans.h"
 
 enum {
     TARGETS_MAX = 1000,
     SAMPLES_MAX = 3,
-    OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_NO_WAY_BACK + 1,
 };
 
 typedef struct {
@@ -29,6 +28,7 @@ typedef struct {
     const char **broker_troubles; /* For each of the config's that was out of reach. */
     uint64_t without_key;
     uint64_t without_consumer; /* Of those that others will get too. */
+    bool has_offsets;
     bool follows_offsets;
     bool is_limited;
     Target **targets; /* By the numbers that candidates have for them. */

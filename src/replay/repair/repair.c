@@ -130,6 +130,11 @@ static void change_headers(const Repair *repair, Arena *arena, Message *message)
     }
 }
 
+bool repairer_reads_traces(const Repairer *repairer)
+{
+    return repairer->fixer != NULL;
+}
+
 bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route, FixerUse fixer,
                     Arena *arena, RepairResult *out, Error *err)
 {

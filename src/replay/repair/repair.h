@@ -10,6 +10,9 @@ MUST_USE bool repairer_new(const Config *config, const Repair *repair, Repairer 
 void repairer_free(Repairer *repairer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repairer, repairer_free)
 
+/* A fixer is shown the whole letter. Nothing else looks at its stack trace. */
+bool repairer_reads_traces(const Repairer *repairer);
+
 /* Such as "a patch, 2 headers set"; "" when it changes nothing. */
 const char *repair_describe(Arena *arena, const Repair *repair);
 

@@ -29,7 +29,8 @@ static bool load_letters(const WindowSource *source, size_t limit, Window *windo
     *letters = ARENA_NEW(window->arena, Letter *, chunk->count);
     size_t loaded = 0;
     if (chunk->count > 0 &&
-        !letters_load(db, ids, chunk->count, WINDOW_BYTES, window->arena, *letters, &loaded, err))
+        !(repairer_reads_traces(source->repairer) ? letters_load : letters_load_messages)(
+            db, ids, chunk->count, WINDOW_BYTES, window->arena, *letters, &loaded, err))
         return false;
     chunk_shorten(chunk, loaded);
     return true;
@@ -61,6 +62,7 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
     replay_mark_write(arena, result.repaired, route.driver->replay_header, &mark);
     item->target = route.target;
     item->digest = sent_digest_of(result.repaired);
+    item->message_id = letter_message_id(letter);
     if (source->once_per.kind != ONCE_PER_NOTHING)
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = result.repaired == result.prepared ? NULL : result.repaired;

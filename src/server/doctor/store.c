@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "ingest/ingest.h"
 #include "ingest/trial.h"
+#include "store/conversion/conversion.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
 #include "store/pg/migrate.h"
@@ -124,6 +125,19 @@ static void judge_writes(Subject subject, Db *db)
     live_config_free(live);
 }
 
+static bool judge_conversion(Subject subject, Db *db, Error *err)
+{
+    int64_t months = 0;
+    if (!conversion_months_left(db, &months, err))
+        return false;
+    if (months > 0)
+        doctor_warn(subject, "keep a replica with the role housekeeping running until it is done",
+                    "letters of 0.1.0 are still being moved into blocks, in %" PRId64
+                    " month%s; they can be searched and replayed meanwhile",
+                    months, months == 1 ? "" : "s");
+    return true;
+}
+
 static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
 {
     g_autoptr(Db) db = NULL;
@@ -147,7 +161,7 @@ static bool examine(Subject subject, Store *store, bool *has_schema, Error *err)
     *has_schema = judge_schema(subject, version);
     if (*has_schema && commits)
         judge_writes(subject, db);
-    return true;
+    return !*has_schema || judge_conversion(subject, db, err);
 }
 
 void doctor_check_store(Doctor *doctor)

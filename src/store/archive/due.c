@@ -94,9 +94,9 @@ static bool delete_chunk(Db *db, const RunOrder *order, const DueLetter *letters
         }
         g_assert(now->state != STATE__STATE_REPLAYING); /* A claim raises the revision. */
         ids[leaving++] = now->id;
-        tally_add(tally, now->id, now->cause, now->state, -1);
     }
-    return db_execute(db, sql_letters_delete, DB_VALUES(db_ids(arena, ids, leaving)), err) &&
+    uint64_t deleted = 0;
+    return change_delete(db, ids, leaving, DELETED_TO_ARCHIVE, tally, &deleted, err) &&
            count_in_run(db, order, month_of_id(letters->id), leaving, count - leaving, err) &&
            tally_flush(db, tally, err) &&
            WITH_FAILPOINTS("archive.delete_letters", db_commit(db, err), err);

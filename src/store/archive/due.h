@@ -23,7 +23,7 @@ MUST_USE bool stored_revisions(Db *db, const Id *ids, size_t count, Arena *arena
                                Error *err);
 
 /* Deletes those of the letters that are still at that revision, with the run's audit entry, and
- * appends the Ids of the others to `changed`. Call it only once their copies are verified. */
+ * appends the IdList of the others to `changed`. Call it only once their copies are verified. */
 MUST_USE bool due_delete(Db *db, const RunOrder *order, DueLetters letters, GArray *changed,
                          Error *err);
 /* Counts due letters that the run leaves in the store. */

@@ -125,22 +125,6 @@ static bool lock_letters(Db *db, const Chunk *chunk, Arena *arena, LetterStatus 
            change_lock(db, chunk->ids, chunk->count, arena, locked, count, err);
 }
 
-/* The one place where an erasure deletes stored content. */
-static bool delete_letters(Db *db, DbValue ids, Tally *tally, uint64_t *deleted, Error *err)
-{
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_letters_delete, DB_VALUES(ids), &rows, err))
-        return false;
-    *deleted = rows_count(rows);
-    while (rows_next(rows)) {
-        Id id = rows_id(rows);
-        int64_t cause = rows_int(rows);
-        tally_add(tally, id, cause, (State)rows_int(rows), -1);
-        tally_add_failure(tally, cause, rows_time(rows), -1);
-    }
-    return true;
-}
-
 static DbValue db_words(Arena *arena, const GArray *words)
 {
     return db_ints(arena, (const Word *)words->data, words->len);
@@ -155,9 +139,11 @@ static bool erase_chunk(Db *db, void *context, Error *err)
     if (!lock_letters(db, chunk, arena, &locked, &locked_count, err))
         return false;
     DbTable erasable = {.arena = arena};
+    Id *ids = ARENA_NEW(arena, Id, chunk->count);
     for (size_t i = 0; i < chunk->count; i++) {
         const Letter *letter = chunk->letters[i];
         const LetterStatus *stored = change_find(locked, locked_count, chunk->ids[i]);
+        ids[erasable.row_count] = chunk->ids[i];
         if (!stored || stored->state != STATE__STATE_REPLAYING)
             db_table_add(&erasable,
                          DB_VALUES(db_id(chunk->ids[i]), db_int(cause_id_of(letter->cause_id)),
@@ -172,7 +158,8 @@ static bool erase_chunk(Db *db, void *context, Error *err)
     Tally *tally = tally_new(arena);
     DbValues more = DB_VALUES(db_words(arena, chunk->words), db_words(arena, chunk->erasure->named),
                               db_int(month_of_id(chunk->ids[0])));
-    if (!delete_letters(db, db_array(erasable.columns[0]), tally, &counts->stored, err) ||
+    if (!change_delete(db, ids, erasable.row_count, DELETED_FOR_GOOD, tally, &counts->stored,
+                       err) ||
         !db_query(db, sql_erased_add, db_table_values(&erasable, more), &added, err))
         return false;
     IdSet tombstones;

@@ -5,6 +5,7 @@
 #include "letter/cause/cause.h"
 #include "store/archive/rebuild.h"
 #include "store/archive/runs.h"
+#include "store/causes/tally.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
@@ -142,10 +143,11 @@ static bool delete_unused(Db *db, void *context, Error *err)
 {
     const Unused *unused = context;
     g_autoptr(Rows) counts = NULL;
+    int64_t folded = 0;
     if (!db_begin(db, err) ||
         !db_execute(db, sql_month_fence_exclusively, DB_VALUES(db_int4(month_of(clock_now_us()))),
                     err) ||
-        !db_execute(db, sql_short_timeout, DB_NO_VALUES, err) ||
+        !db_execute(db, sql_short_timeout, DB_NO_VALUES, err) || !tallies_fold(db, &folded, err) ||
         !db_query(db, sql_erasure_delete_unused, unused->values, &counts, err) ||
         !db_commit(db, err))
         return false;

@@ -8,7 +8,7 @@
 #include "store/audit.h"
 #include "store/letters/change.h"
 #include "store/letters/months.h"
-#include "store/letters/part.h"
+#include "store/letters/pair_keys.h"
 #include "store/letters/writer.h"
 #include "store/pg/statement.h"
 
@@ -62,12 +62,13 @@ static const Cause *cause_for(const Batch *batch, const Letter *letter)
     return cause;
 }
 
-static NewPart part_of(Batch *batch, PartCodec *codec, const ImportItem *item)
+static NewPart part_of(Batch *batch, const ImportItem *item)
 {
     const Letter *letter = item->letter;
     Prepared *prepared = ARENA_NEW(batch->arena, Prepared, 1);
     prepared->cause = cause_for(batch, letter);
-    prepared->content = part_encode(codec, batch->arena, letter, BYTES(""), &prepared->size);
+    prepared->split = part_split(batch->arena, letter, BYTES(""));
+    prepared->size = part_size(&prepared->split);
     NewPart part = new_part(item->id, letter, prepared);
     part.status.state = letter->state;
     part.status.doubt = letter->doubt;
@@ -81,23 +82,24 @@ static NewPart part_of(Batch *batch, PartCodec *codec, const ImportItem *item)
 /* Before the transaction, which must not idle. */
 static bool prepare(Batch *batch, ImportItem *items, size_t count, Error *err)
 {
-    g_autoptr(PartCodec) codec = part_codec_new();
+    Numbers pair_keys = {0};
     int ready_month = 0;
     for (ImportItem *item = items; item < items + count; item++) {
         if (item->outcome != UNDECIDED)
             continue;
         Entry *entry = &batch->entries[batch->count++];
-        *entry = (Entry){.item = item, .part = part_of(batch, codec, item)};
+        *entry = (Entry){.item = item, .part = part_of(batch, item)};
         if (item->is_nameless) {
             entry->digests[0] = tombstone_digest(item->letter);
             entry->digests[1] = content_digest(item->letter);
         }
+        pair_keys_add(batch->arena, &pair_keys, batch->options->config, item->id, item->letter);
         int month = month_of_id(item->id);
         if (month != ready_month && !month_ensure(batch->db, month, err))
             return false;
         ready_month = month;
     }
-    return true;
+    return pair_keys_note(batch->db, pair_keys, err);
 }
 
 /* A whole timeline, arrivals included, goes below revision 1, and so before any later change. */
@@ -226,17 +228,18 @@ bool import_store(Db *db, const ImportOptions *options, ImportItem *items, size_
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GByteArray) timeline = g_byte_array_new();
+    g_autoptr(Codec) codec = codec_new();
     const Config *config = options->config;
     int64_t cause_limit = options->restoring ? INT64_MAX : config->limits.causes_per_origin;
-    Batch batch = {
-        .db = db,
-        .options = options,
-        .arena = arena,
-        .entries = ARENA_NEW(arena, Entry, count),
-        .writer = {db, arena, tally_new(arena), &config->keys, .causes_per_origin = cause_limit},
-        .new_parts = ARENA_NEW(arena, NewPart *, count),
-        .updates = {.arena = arena},
-        .timeline = timeline};
+    Batch batch = {.db = db,
+                   .options = options,
+                   .arena = arena,
+                   .entries = ARENA_NEW(arena, Entry, count),
+                   .writer = {db, arena, tally_new(arena), codec, &config->keys,
+                              .causes_per_origin = cause_limit},
+                   .new_parts = ARENA_NEW(arena, NewPart *, count),
+                   .updates = {.arena = arena},
+                   .timeline = timeline};
     if (!prepare(&batch, items, count, err) || (batch.count > 0 && !store_batch(&batch, err))) {
         db_rollback(db);
         return false;

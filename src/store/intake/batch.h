@@ -3,7 +3,6 @@
 #include "letter/identity/identity.h"
 #include "store/intake/intake.h"
 #include "store/letters/change.h"
-#include "store/letters/part.h"
 #include "store/letters/writer.h"
 #include "store/pg/statement.h"
 
@@ -30,7 +29,7 @@ typedef struct Entry {
     bool duplicate;
     const struct Entry *repeats; /* When it duplicates an entry of this batch. */
     bool may_pair;
-    PairKeys pair_keys; /* If it may. */
+    PairKeys pair_keys; /* If it has a message, and is a drained copy or may get one. */
     bool waits;         /* For its other half. */
     bool was_near_miss;
     Id partner;           /* The letter that it completes, if it is a second part. */
@@ -44,12 +43,14 @@ typedef struct {
     Arena *arena;
     Entry *entries;
     size_t count;
+    bool is_converting; /* Some letters of 0.1.0 are not yet in `sent` and `pair_key`. */
     LetterWriter writer;
     NewPart **parts; /* Of every entry at first, and in the end only those to store. */
     size_t part_count;
     /* The stored letters that this batch completes or follows, locked, sorted by id. */
     LetterStatus *locked;
     size_t locked_count;
+    DbTable unmarked;         /* For sql_sent_find. */
     DbTable unpaired_changes; /* For sql_unpaired_settle. */
 } IntakeBatch;
 
@@ -79,6 +80,10 @@ static inline LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
 /* Reads the columns of the view letter_send. `origin` is the arrival's. */
 LastSend last_send_read(Rows *rows, int64_t origin);
 
+/* Ask: these only send their first questions, so that all of them share one round trip. */
+MUST_USE bool intake_ask_previous(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_lock_pair_keys(IntakeBatch *batch, Error *err);
+MUST_USE bool intake_claim_keys(IntakeBatch *batch, Error *err);
 /* Load: the stored letters that each arrival may follow, repeat or complete. */
 MUST_USE bool intake_load_previous(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_load_duplicates(IntakeBatch *batch, Error *err);

@@ -36,7 +36,7 @@ static void add_completion(DbTable *completions, const Entry *entry)
     bool is_report = part_kind_of(&entry->letter) == PART_REPORT;
     db_table_add(completions,
                  DB_VALUES(db_id(entry->partner), db_id(entry->id),
-                           db_int((int64_t)entry->part.prepared->size),
+                           db_int((int64_t)entry->part.prepared->size), db_id(entry->part.block),
                            db_if(is_report, db_int(entry->part.status.cause)),
                            db_if(is_report, db_int(entry->letter.failure->reason)),
                            db_if(is_report, db_time(letter_failed_at_us(&as_completed))),

@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
 } Round;
 
-static bool claim_keys(IntakeBatch *batch, Round round, bool *all_claimed, Error *err)
+static bool claim_keys(IntakeBatch *batch, Round round, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
     for (size_t i = 0; i < round.count; i++) {
@@ -26,12 +26,8 @@ static bool claim_keys(IntakeBatch *batch, Round round, bool *all_claimed, Error
                                db_if(is_report, db_int(print->failure)),
                                db_if(print->failed_at_us != 0, db_time(print->failed_at_us))));
     }
-    g_autoptr(Rows) inserted = NULL;
-    if (!db_query(batch->db, sql_dedupe_insert, db_table_values(&keys, DB_NO_VALUES), &inserted,
-                  err))
-        return false;
-    *all_claimed = rows_count(inserted) == round.count;
-    return true;
+    return round.count == 0 ||
+           db_defer_query(batch->db, sql_dedupe_insert, db_table_values(&keys, DB_NO_VALUES), err);
 }
 
 /* Schema 5 kept no fingerprints. Its letter's body and time stand in, and without the letter it is
@@ -50,22 +46,65 @@ static bool recall_fingerprint(Db *db, const Entry *entry, KeyHolder *holder, Er
         letter && !bytes_equal(message_body(letter->message), message_body(entry->letter.message));
     print->failed_at_us =
         letter && letter->failure->time ? timestamp_to_us(letter->failure->time) : 0;
+    /* Nor did it keep a digest of what it sent. */
+    if (holder->send.sent_at_us == 0 && letter && letter->message)
+        holder->send.digest = sent_digest_of(letter->message);
     return true;
 }
 
-static bool read_holder(Db *db, Rows *rows, const Entry *entry, KeyHolder *out, Error *err)
+/* An arrival whose key belongs to another letter. */
+typedef struct {
+    Entry *entry;
+    KeyHolder holder;
+    bool has_fingerprint;
+    int64_t cause; /* The letter's, or 0 when it is not in the store. */
+} Conflict;
+
+typedef struct {
+    Conflict *items;
+    size_t count;
+} Conflicts;
+
+static bool find_conflicts(IntakeBatch *batch, Round round, Conflicts *out, Error *err)
 {
-    Id letter = rows_id(rows);
-    out->by_redelivery = rows_bool(rows);
-    bool has_fingerprint = rows_bool(rows);
-    out->fingerprint.message = rows_int(rows);
-    out->fingerprint.details = rows_int(rows);
-    out->fingerprint.failure = rows_int(rows);
-    out->fingerprint.failed_at_us = rows_time(rows);
-    out->send = last_send_read(rows, entry->part.origin);
-    out->send.letter = letter;
-    return has_fingerprint || entry->arrival->identity != IDENTITY_REPORTED ||
-           recall_fingerprint(db, entry, out, err);
+    DbTable keys = {.arena = batch->arena};
+    for (size_t i = 0; i < round.count; i++)
+        db_table_add(&keys, DB_VALUES(db_id(round.entries[i]->key), db_id(round.entries[i]->id)));
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(batch->db, sql_dedupe_find, db_table_values(&keys, DB_NO_VALUES), &rows, err))
+        return false;
+    *out = (Conflicts){ARENA_NEW(batch->arena, Conflict, rows_count(rows)), rows_count(rows)};
+    for (Conflict *conflict = out->items; rows_next(rows); conflict++) {
+        KeyHolder *holder = &conflict->holder;
+        conflict->entry = intake_entry(batch, rows_id(rows));
+        holder->send.letter = rows_id(rows);
+        holder->by_redelivery = rows_bool(rows);
+        conflict->has_fingerprint = rows_bool(rows);
+        holder->fingerprint.message = rows_int(rows);
+        holder->fingerprint.details = rows_int(rows);
+        holder->fingerprint.failure = rows_int(rows);
+        holder->fingerprint.failed_at_us = rows_time(rows);
+    }
+    return true;
+}
+
+/* By a statement of its own: `dedupe` is never joined to another table. */
+static bool load_holders(IntakeBatch *batch, Conflicts conflicts, Error *err)
+{
+    DbTable links = {.arena = batch->arena};
+    for (size_t i = 0; i < conflicts.count; i++)
+        db_table_add(&links,
+                     DB_VALUES(db_int((int64_t)i), db_id(conflicts.items[i].holder.send.letter)));
+    g_autoptr(Rows) rows = NULL;
+    if (conflicts.count > 0 &&
+        !db_query(batch->db, sql_holders_load, db_table_values(&links, DB_NO_VALUES), &rows, err))
+        return false;
+    while (rows && rows_next(rows)) {
+        Conflict *conflict = &conflicts.items[rows_int(rows)];
+        conflict->holder.send = last_send_read(rows, conflict->entry->part.origin);
+        conflict->cause = rows_int(rows);
+    }
+    return true;
 }
 
 static void note_duplicate(const IntakeBatch *batch, Entry *entry, Id letter, int64_t cause)
@@ -81,26 +120,25 @@ static void note_duplicate(const IntakeBatch *batch, Entry *entry, Id letter, in
 /* Leaves in the round those that have another key to claim. */
 static bool judge_against_holders(IntakeBatch *batch, Round *round, Error *err)
 {
-    DbTable keys = {.arena = batch->arena};
     DbTable passed = {.arena = batch->arena};
-    for (size_t i = 0; i < round->count; i++)
-        db_table_add(&keys, DB_VALUES(db_id(round->entries[i]->key), db_id(round->entries[i]->id)));
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(batch->db, sql_dedupe_find, db_table_values(&keys, DB_NO_VALUES), &rows, err))
+    Conflicts conflicts;
+    if (!find_conflicts(batch, *round, &conflicts, err) || !load_holders(batch, conflicts, err))
         return false;
     round->count = 0;
-    while (rows_next(rows)) {
-        Entry *entry = intake_entry(batch, rows_id(rows));
+    for (Conflict *each = conflicts.items; each < conflicts.items + conflicts.count; each++) {
+        Entry *entry = each->entry;
         Id key = entry->key;
-        KeyHolder holder;
-        if (!read_holder(batch->db, rows, entry, &holder, err))
+        if (!each->has_fingerprint && entry->arrival->identity == IDENTITY_REPORTED &&
+            !recall_fingerprint(batch->db, entry, &each->holder, err))
             return false;
-        KeyVerdict verdict = identity_judge(entry->arrival, &holder, &entry->key, &entry->lineage);
+        KeyVerdict verdict =
+            identity_judge(entry->arrival, &each->holder, &entry->key, &entry->lineage);
         if (verdict == KEY_DUPLICATE)
-            note_duplicate(batch, entry, holder.send.letter, rows_int(rows));
+            note_duplicate(batch, entry, each->holder.send.letter, each->cause);
         if (verdict == KEY_TRY_NEXT) {
             round->entries[round->count++] = entry;
-            db_table_add(&passed, DB_VALUES(db_id(key), db_id(entry->id)));
+            db_table_add(&passed,
+                         DB_VALUES(db_id(key), db_id(each->holder.send.letter), db_id(entry->id)));
         }
     }
     return db_defer_table(batch->db, sql_dedupe_pass, &passed, err);
@@ -122,15 +160,30 @@ static bool claim_copy_keys(IntakeBatch *batch, Error *err)
     return true;
 }
 
-bool intake_load_duplicates(IntakeBatch *batch, Error *err)
+static Round first_round(const IntakeBatch *batch)
 {
     Round round = {ARENA_NEW(batch->arena, Entry *, batch->count), 0};
     for (size_t i = 0; i < batch->count; i++)
         if (batch->entries[i].arrival->identity != IDENTITY_NONE)
             round.entries[round.count++] = &batch->entries[i];
-    for (bool all_claimed = false; round.count > 0 && !all_claimed;)
-        if (!claim_keys(batch, round, &all_claimed, err) ||
-            (!all_claimed && !judge_against_holders(batch, &round, err)))
+    return round;
+}
+
+bool intake_claim_keys(IntakeBatch *batch, Error *err)
+{
+    return claim_keys(batch, first_round(batch), err);
+}
+
+bool intake_load_duplicates(IntakeBatch *batch, Error *err)
+{
+    for (Round round = first_round(batch); round.count > 0;) {
+        g_autoptr(Rows) claimed = NULL;
+        if (!db_deferred_rows(batch->db, sql_dedupe_insert, &claimed, err))
             return false;
+        if (rows_count(claimed) == round.count)
+            break;
+        if (!judge_against_holders(batch, &round, err) || !claim_keys(batch, round, err))
+            return false;
+    }
     return claim_copy_keys(batch, err);
 }

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* Ids keep rising through a small step back of the clock. After a larger one they follow it, or
+/* IdList keep rising through a small step back of the clock. After a larger one they follow it, or
  * else they would stay in a future that the clock has left. */
 #define CLOCK_STEP_BRIDGED_US MINUTE_US
 /* A drained copy says only "rejected", and its report may pick a better rule. */
@@ -19,6 +19,7 @@ struct Intake {
     const Config *config;
     LiveConfig *live;
     Preparer *preparer;
+    Codec *codec;
     Id last_id;
     int ready_month;
     bool is_rehearsal;
@@ -30,13 +31,16 @@ Intake *intake_new(const Config *config, LiveConfig *live)
     intake->config = config;
     intake->live = live;
     intake->preparer = preparer_new();
+    intake->codec = codec_new();
     return intake;
 }
 
 void intake_free(Intake *intake)
 {
-    if (intake)
+    if (intake) {
         preparer_free(intake->preparer);
+        codec_free(intake->codec);
+    }
     g_free(intake);
 }
 
@@ -95,7 +99,7 @@ static bool ensure_months(Intake *intake, const IntakeBatch *batch, Error *err)
     return true;
 }
 
-/* Fences every month that the batch can touch, so that the fences do come first. */
+/* Fences the months of its letters, and of those that they may complete. */
 static bool begin(IntakeBatch *batch, Error *err)
 {
     Id first = batch->entries[0].id;
@@ -104,12 +108,23 @@ static bool begin(IntakeBatch *batch, Error *err)
     for (int month = month_of(id_time_us(first) - batch->config->pairing_window_us); month <= last;
          month++)
         db_array_add(months, db_int4(month));
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->entries[i].lineage.link)
-            db_array_add(months, db_int4(month_of_id(entry_previous(&batch->entries[i]))));
     return db_begin(batch->db, err) &&
-           db_defer(batch->db, sql_intake_begin, DB_VALUES(db_array(months), batch_lock_key(first)),
-                    err);
+           db_defer_query(batch->db, sql_intake_begin,
+                          DB_VALUES(db_array(months), batch_lock_key(first)), err);
+}
+
+/* One round trip, which for most batches settles that they have nothing to do with stored letters.
+ */
+static bool ask(IntakeBatch *batch, Error *err)
+{
+    g_autoptr(Rows) begun = NULL;
+    if (!begin(batch, err) || !intake_lock_pair_keys(batch, err) ||
+        !intake_claim_keys(batch, err) || !intake_ask_previous(batch, err) ||
+        !writer_survey(&batch->writer, batch->parts, batch->part_count, err) ||
+        !db_deferred_rows(batch->db, sql_intake_begin, &begun, err))
+        return false;
+    batch->is_converting = rows_next(begun) && rows_bool(begun);
+    return true;
 }
 
 static bool lock_stored_letters(IntakeBatch *batch, Error *err)
@@ -131,8 +146,7 @@ static bool lock_stored_letters(IntakeBatch *batch, Error *err)
  * letter/identity/ at once, since the answer tells the next step what to look for. */
 static bool load(IntakeBatch *batch, Error *err)
 {
-    return intake_load_previous(batch, err) && begin(batch, err) &&
-           writer_survey(&batch->writer, batch->parts, batch->part_count, err) &&
+    return ask(batch, err) && intake_load_previous(batch, err) &&
            intake_load_duplicates(batch, err) && intake_load_partners(batch, err) &&
            lock_stored_letters(batch, err);
 }
@@ -169,7 +183,6 @@ static void decide(IntakeBatch *batch)
             entry->partner = (Id){0}; /* A letter that waited may have been erased since. */
             decide_new_letter(batch, entry, is_closed);
         }
-        entry->part.position = entry->pair_keys.position;
         batch->parts[batch->part_count++] = &entry->part;
     }
 }
@@ -200,7 +213,7 @@ static bool write_matches(IntakeBatch *batch, Error *err)
     return matches_write(batch->db, matches, err);
 }
 
-/* In the order of locks: letters, jobs, causes, counters. */
+/* In the order of locks: letters, jobs, causes. */
 static bool write_all(IntakeBatch *batch, Error *err)
 {
     return intake_write_second_deaths(batch, err) &&
@@ -234,7 +247,7 @@ static bool commit(const IntakeBatch *batch, Error *err)
     /* Has the senders acknowledged with no commit, to prove that the tests notice a loss. */
     if (FAILPOINT("sabotage.ack_without_commit", ERROR_INTERNAL, err))
         return true;
-    if (WITH_FAILPOINTS("intake.commit", db_commit(batch->db, err), err))
+    if (WITH_FAILPOINTS("intake.commit", db_commit_with_deferred(batch->db, err), err))
         return true;
     for (size_t i = 0; err->code == ERROR_IN_DOUBT && i < batch->count; i++)
         batch->entries[i].receipt->doubted_batch = batch->entries[0].id;
@@ -262,8 +275,9 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
                          .db = db,
                          .arena = arena,
                          .entries = ARENA_NEW(arena, Entry, count),
-                         .writer = {db, arena, tally_new(arena), &intake->config->keys,
-                                    intake->config->limits.causes_per_origin, .are_arrivals = true},
+                         .writer = {db, arena, tally_new(arena), intake->codec,
+                                    &intake->config->keys, intake->config->limits.causes_per_origin,
+                                    .are_arrivals = true},
                          .parts = ARENA_NEW(arena, NewPart *, count),
                          .unpaired_changes = {.arena = arena}};
     if (id_time_us(intake->last_id) > clock_now_us() + CLOCK_STEP_BRIDGED_US)

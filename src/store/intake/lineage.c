@@ -3,6 +3,8 @@
 
 #include "store/jobs/jobs.h"
 #include "store/letters/hashes.h"
+#include "store/letters/letters.h"
+#include "store/letters/months.h"
 
 LastSend last_send_read(Rows *rows, int64_t origin)
 {
@@ -20,39 +22,97 @@ LastSend last_send_read(Rows *rows, int64_t origin)
     return send;
 }
 
-/* The rows of one entry come together. */
-static bool follow(IntakeBatch *batch, const char *sql, const DbTable *asked, Error *err)
+/* The arrivals that can be linked only by their message ids, with the hashes of those. */
+static DbTable unmarked_arrivals(const IntakeBatch *batch)
 {
-    g_autoptr(Rows) rows = NULL;
-    if (asked->row_count == 0)
-        return true;
-    if (!db_query(batch->db, sql, db_table_values(asked, DB_NO_VALUES), &rows, err))
+    DbTable unmarked = {.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
+        if (lineage_needs_id(&entry->lineage, &entry->letter))
+            db_table_add(&unmarked, DB_VALUES(db_id(entry->id),
+                                              db_int(lookup_hash(TERM_MESSAGE_ID, NULL,
+                                                                 entry->letter.message->id))));
+    return unmarked;
+}
+
+bool intake_ask_previous(IntakeBatch *batch, Error *err)
+{
+    batch->unmarked = unmarked_arrivals(batch);
+    return batch->unmarked.row_count == 0 ||
+           db_defer_query(batch->db, sql_sent_find, db_table_values(&batch->unmarked, DB_NO_VALUES),
+                          err);
+}
+
+/* Pairs of an arrival and a letter that it may follow. */
+typedef struct {
+    DbTable pairs;
+    IdList letters;
+} Links;
+
+static void add_link(Links *links, Id arrival, Id letter)
+{
+    db_table_add(&links->pairs, DB_VALUES(db_id(arrival), db_id(letter)));
+    ARENA_APPEND(links->pairs.arena, links->letters.items, links->letters.count, letter);
+}
+
+static bool add_links_by_id(IntakeBatch *batch, Links *links, Error *err)
+{
+    g_autoptr(Rows) sent = NULL;
+    g_autoptr(Rows) unconverted = NULL;
+    if (!db_deferred_rows(batch->db, sql_sent_find, &sent, err) ||
+        (batch->is_converting &&
+         !db_query(batch->db, sql_sent_find_unconverted,
+                   db_table_values(&batch->unmarked, DB_NO_VALUES), &unconverted, err)))
         return false;
-    for (const Entry *settled = NULL; rows_next(rows);) {
-        Entry *entry = intake_entry(batch, rows_id(rows));
-        LastSend send = last_send_read(rows, entry->part.origin);
-        if (entry->lineage.has_header)
-            lineage_follow_header(&entry->lineage, &entry->letter, &send);
-        else if (entry != settled && lineage_follow_id(&entry->lineage, &entry->letter, &send))
-            settled = entry;
+    Rows *rows = unconverted ? unconverted : sent;
+    while (rows_next(rows)) {
+        Id arrival = rows_id(rows);
+        add_link(links, arrival, rows_id(rows));
     }
+    return true;
+}
+
+/* 0.1.0 kept no digest of what it sent. Unless it was repaired, that is the stored message. */
+static bool recall_digest(Db *db, LastSend *send, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Letter *letter = NULL;
+    size_t loaded = 0;
+    if (!letters_load_messages(db, &send->letter, 1, SIZE_MAX, arena, &letter, &loaded, err))
+        return false;
+    if (letter && letter->message)
+        send->digest = sent_digest_of(letter->message);
     return true;
 }
 
 bool intake_load_previous(IntakeBatch *batch, Error *err)
 {
-    DbTable marked = {.arena = batch->arena};
-    DbTable unmarked = {.arena = batch->arena};
-    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+    Links links = {.pairs.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
         if (entry->lineage.has_header)
-            db_table_add(&marked, DB_VALUES(db_id(entry->id), db_id(entry->lineage.mark.letter)));
-        if (lineage_needs_id(&entry->lineage, &entry->letter))
-            db_table_add(&unmarked, DB_VALUES(db_id(entry->id), db_int(entry->part.origin),
-                                              db_int(lookup_hash(TERM_MESSAGE_ID, NULL,
-                                                                 entry->letter.message->id))));
+            add_link(&links, entry->id, entry->lineage.mark.letter);
+    if (batch->unmarked.row_count > 0 && !add_links_by_id(batch, &links, err))
+        return false;
+    if (links.letters.count == 0)
+        return true;
+    /* The fences come before any read of `letter`, whose lock would hold up whoever has one. */
+    g_autoptr(Rows) rows = NULL;
+    if (!months_fence(batch->db, links.letters.items, links.letters.count, err) ||
+        !db_query(batch->db, sql_previous_sends, db_table_values(&links.pairs, DB_NO_VALUES), &rows,
+                  err))
+        return false;
+    for (const Entry *settled = NULL; rows_next(rows);) {
+        Entry *entry = intake_entry(batch, rows_id(rows));
+        LastSend send = last_send_read(rows, entry->part.origin);
+        if (entry->lineage.has_header) {
+            lineage_follow_header(&entry->lineage, &entry->letter, &send);
+        } else if (entry != settled && send.went_here) {
+            if (send.sent_at_us == 0 && !recall_digest(batch->db, &send, err))
+                return false;
+            if (lineage_follow_id(&entry->lineage, &entry->letter, &send))
+                settled = entry;
+        }
     }
-    return follow(batch, sql_previous_by_mark, &marked, err) &&
-           follow(batch, sql_previous_by_message_id, &unmarked, err);
+    return true;
 }
 
 static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)

@@ -4,8 +4,10 @@
 
 #include "base/digest.h"
 #include "letter/identity/pairing.h"
+#include "store/blocks/lookups.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
+#include "store/letters/pair_keys.h"
 
 enum {
     /* An arrival is doubtful once more waiting parts than this do not fit it. */
@@ -28,6 +30,8 @@ typedef struct {
     IntakeBatch *batch;
     Entry **seekers;
     size_t seeker_count;
+    Entry **sharers; /* The seekers that have a pair key in common with a stored part. */
+    size_t sharer_count;
     Candidate *candidates; /* Sorted by letter, once all are found. */
     size_t candidate_count;
     Id *crowded_keys; /* Under which parts wait that were not loaded. Sorted. */
@@ -71,8 +75,8 @@ static bool find_waiting(Pairing *pairing, const char *sql, DbValues values, Err
 static bool find_by_key(Pairing *pairing, Error *err)
 {
     DbTable sought = {.arena = pairing->batch->arena};
-    for (size_t i = 0; i < pairing->seeker_count; i++) {
-        const Entry *entry = pairing->seekers[i];
+    for (size_t i = 0; i < pairing->sharer_count; i++) {
+        const Entry *entry = pairing->sharers[i];
         const PairKeys *keys = &entry->pair_keys;
         db_table_add(&sought, DB_VALUES(db_id(keys->key), kind_sought_by(entry),
                                         db_int(keys->origin), db_int(keys->tag)));
@@ -87,53 +91,90 @@ static bool find_by_key(Pairing *pairing, Error *err)
 static bool find_by_schema_5_key(Pairing *pairing, Error *err)
 {
     DbTable sought = {.arena = pairing->batch->arena};
-    for (size_t i = 0; i < pairing->seeker_count; i++) {
-        const Letter *letter = &pairing->seekers[i]->letter;
+    for (size_t i = 0; i < pairing->sharer_count; i++) {
+        const Letter *letter = &pairing->sharers[i]->letter;
         Digest key = DIGEST_OF(bytes_of_string(letter->origin->broker),
                                bytes_of_string(letter->origin->queue), letter->message->id,
                                message_body(letter->message));
         db_table_add(&sought,
-                     DB_VALUES(db_id(digest_id(key)), kind_sought_by(pairing->seekers[i])));
+                     DB_VALUES(db_id(digest_id(key)), kind_sought_by(pairing->sharers[i])));
     }
     return find_waiting(pairing, sql_unpaired_by_id_find,
                         db_table_values(&sought, DB_VALUES(db_int(MISFITS_MAX))), err);
 }
 
-/* Usually nothing waits, which one cheap question settles. */
+static bool find_by_name(Pairing *pairing, Error *err)
+{
+    IntakeBatch *batch = pairing->batch;
+    Numbers hashes = {ARENA_NEW(batch->arena, int64_t, pairing->sharer_count), 0};
+    for (size_t i = 0; i < pairing->sharer_count; i++) {
+        const Entry *entry = pairing->sharers[i];
+        if (entry->pair_keys.position != 0)
+            hashes.items[hashes.count++] = entry->pair_keys.position;
+        else if (entry->letter.message->id.len > 0)
+            hashes.items[hashes.count++] =
+                lookup_hash(TERM_MESSAGE_ID, NULL, entry->letter.message->id);
+    }
+    Id oldest = id_floor(id_time_us(batch->entries[0].id) - batch->config->dedupe_window_us);
+    IdList found = {0};
+    if (hashes.count > 0 &&
+        !lookups_find_latest(batch->db, hashes, oldest, batch->arena, &found, err))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        add_candidate(pairing, (Candidate){.letter = found.items[i]});
+    return true;
+}
+
+static bool has_pair_keys(const Entry *entry)
+{
+    return entry->letter.message && (entry->letter.source || entry->arrival->may_be_drained);
+}
+
+/* A report and its drained copy, stored concurrently, would not see each other. */
+bool intake_lock_pair_keys(IntakeBatch *batch, Error *err)
+{
+    int64_t *keys = ARENA_NEW(batch->arena, int64_t, 2 * batch->count);
+    size_t count = 0;
+    for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (!has_pair_keys(entry))
+            continue;
+        entry->pair_keys = pair_keys_of(&entry->letter);
+        keys[count++] = pair_key_number(entry->pair_keys.key);
+        keys[count] = entry->pair_keys.position;
+        count += keys[count] != 0;
+    }
+    qsort(keys, count, sizeof *keys, number_order);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++)
+        if (distinct == 0 || keys[i] != keys[distinct - 1])
+            keys[distinct++] = keys[i];
+    return distinct == 0 || db_defer_query(batch->db, sql_pair_keys_lock,
+                                           DB_VALUES(db_ints(batch->arena, keys, distinct)), err);
+}
+
+static bool is_among(Numbers sorted, int64_t key)
+{
+    return bsearch(&key, sorted.items, sorted.count, sizeof key, number_order) != NULL;
+}
+
+/* Usually no stored part has a seeker's body or position, and then there is nothing to ask. */
 static bool find_candidates(Pairing *pairing, Error *err)
 {
     IntakeBatch *batch = pairing->batch;
-    DbTable keys = {.arena = batch->arena};
-    DbArray *origins = db_array_new(batch->arena, db_int(0));
-    DbArray *lookups = db_array_new(batch->arena, db_int(0));
-    for (size_t i = 0; i < pairing->seeker_count; i++) {
-        const Entry *entry = pairing->seekers[i];
-        db_table_add(&keys, DB_VALUES(db_id(entry->pair_keys.key), kind_sought_by(entry)));
-        db_array_add(origins, db_int(entry->pair_keys.origin));
-        if (entry->pair_keys.position != 0)
-            db_array_add(lookups, db_int(entry->pair_keys.position));
-        else if (entry->letter.message->id.len > 0)
-            db_array_add(lookups,
-                         db_int(lookup_hash(TERM_MESSAGE_ID, NULL, entry->letter.message->id)));
-    }
-    Id oldest = id_floor(id_time_us(batch->entries[0].id) - batch->config->dedupe_window_us);
-    g_autoptr(Rows) survey = NULL;
-    /* Lock the origins: a report and its drained copy, stored concurrently, would not see each
-     * other. */
-    if (!db_defer(batch->db, sql_unpaired_lock, DB_VALUES(db_array(origins)), err) ||
-        !db_query(batch->db, sql_unpaired_survey,
-                  db_table_values(&keys, DB_VALUES(db_array(lookups), db_bound(oldest))), &survey,
-                  err))
+    g_autoptr(Rows) locked = NULL;
+    if (!db_deferred_rows(batch->db, sql_pair_keys_lock, &locked, err))
         return false;
-    rows_next(survey);
-    bool any_waits = rows_bool(survey);
-    bool any_waits_from_schema_5 = rows_bool(survey);
-    size_t count = 0;
-    const Id *namesakes = rows_ids(survey, batch->arena, &count);
-    for (size_t i = 0; i < count; i++)
-        add_candidate(pairing, (Candidate){.letter = namesakes[i]});
-    return (!any_waits || find_by_key(pairing, err)) &&
-           (!any_waits_from_schema_5 || find_by_schema_5_key(pairing, err));
+    rows_next(locked);
+    Numbers shared;
+    shared.items = rows_ints(locked, batch->arena, &shared.count);
+    for (size_t i = 0; i < pairing->seeker_count; i++) {
+        Entry *entry = pairing->seekers[i];
+        if (batch->is_converting || is_among(shared, pair_key_number(entry->pair_keys.key)) ||
+            is_among(shared, entry->pair_keys.position))
+            ARENA_APPEND(batch->arena, pairing->sharers, pairing->sharer_count, entry);
+    }
+    return pairing->sharer_count == 0 || (find_by_name(pairing, err) && find_by_key(pairing, err) &&
+                                          find_by_schema_5_key(pairing, err));
 }
 
 /* One letter may have been found in several ways. */
@@ -243,10 +284,8 @@ bool intake_load_partners(IntakeBatch *batch, Error *err)
     Pairing pairing = {.batch = batch, .seekers = ARENA_NEW(batch->arena, Entry *, batch->count)};
     for (Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
         entry->may_pair = !entry->duplicate && arrival_may_pair(entry->arrival, &entry->lineage);
-        if (entry->may_pair) {
-            entry->pair_keys = pair_keys_of(&entry->letter);
+        if (entry->may_pair)
             pairing.seekers[pairing.seeker_count++] = entry;
-        }
     }
     if (pairing.seeker_count == 0)
         return true;

@@ -143,7 +143,8 @@ static bool claim_letters(Edit *edit, Chunk *chunk, Error *err)
                                         .event = LETTER_CLAIMED,
                                         .job = edit->lease.job,
                                         .target = item->target,
-                                        .digest = item->digest};
+                                        .digest = item->digest,
+                                        .message_id = item->message_id};
     return change_apply(edit->db, changes, count, edit->tally, err);
 }
 

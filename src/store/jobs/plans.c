@@ -58,7 +58,9 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
          !db_execute(db, sql_plan_drop_own_precedents, DB_VALUES(db_id(job)), err)) ||
         !db_query(db, sql_plan_freeze,
                   DB_VALUES(db_id(job), db_bool(rules.once_per == ONCE_PER_MESSAGE), db_int(limit),
-                            db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS)),
+                            db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS),
+                            db_bool(rules.has_offsets), db_bool(rules.once_per != ONCE_PER_NOTHING),
+                            db_bool(rules.has_lanes)),
                   &rows, err) ||
         !plan_clear(db, job, err))
         return false;

@@ -42,6 +42,8 @@ typedef struct {
     uint64_t limit;       /* 0 is none. */
     OncePerKind once_per; /* With ONCE_PER_MESSAGE, twins count as repeats. */
     bool dry_run;         /* Only count. */
+    bool has_offsets;     /* Whether any candidate has such a value. */
+    bool has_lanes;
 } PlanRules;
 
 typedef struct {

@@ -34,8 +34,7 @@ bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Err
     return true;
 }
 
-bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found, size_t parts,
-                         Error *err)
+bool business_keys_forget_others(Db *db, const BusinessKeys *keys, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     DbArray *names = db_array_new(arena, db_text(""));
@@ -44,8 +43,6 @@ bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found,
         db_array_add(names, db_text(keys->items[i].name));
         db_array_add(fields, db_text(keys->items[i].field.text));
     }
-    return db_defer(db, sql_business_keys_count,
-                    DB_VALUES(db_array(names), db_array(fields), db_ints(arena, found, keys->count),
-                              db_int((int64_t)parts)),
+    return db_defer(db, sql_business_keys_forget, DB_VALUES(db_array(names), db_array(fields)),
                     err);
 }

@@ -15,7 +15,6 @@ typedef struct {
 MUST_USE bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err);
 MUST_USE bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Error *err);
 
-/* For a transaction that stores `parts` parts, in `found[i]` of which it found key i. A registered
- * key that is not among `keys` is no longer indexed for every letter, and is forgotten. */
-MUST_USE bool business_keys_count(Db *db, const BusinessKeys *keys, const int64_t *found,
-                                  size_t parts, Error *err);
+/* For a transaction that indexes letters by `keys`. Any other key that is registered is then no
+ * longer indexed for every letter, and is forgotten. */
+MUST_USE bool business_keys_forget_others(Db *db, const BusinessKeys *keys, Error *err);

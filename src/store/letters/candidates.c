@@ -3,6 +3,8 @@
 
 #include "store/letters/hashes.h"
 
+#define ROWS_IN_RANGE "SELECT " LETTER_ROW_COLUMNS " FROM letter_view WHERE id > $1 AND id < $2"
+
 typedef struct {
     Arena *arena;
     GString *sql;
@@ -38,46 +40,97 @@ static void add_ids(Select *select, const char *column, const Term *term)
                   db_ids(select->arena, ids, term->value_count));
 }
 
-static void select_by_lookup(Select *select, const Term *term, const char *direction)
+/* A claim is in no index of `letter`. */
+static bool may_want_held_letters(const Narrowing *narrowing)
 {
-    Choices hashes = {true, ARENA_NEW(select->arena, int64_t, term->value_count),
-                      term->value_count};
-    for (size_t i = 0; i < hashes.count; i++)
-        hashes.items[i] = lookup_hash(term->kind, term->name, term->values[i].text);
-    /* Rows outlive an archived or erased letter for a while, and must not use up the limit. */
-    g_string_append(select->sql, " AND id = ANY(ARRAY(SELECT DISTINCT letter FROM lookup"
-                                 " WHERE letter > $1 AND letter < $2"
-                                 " AND (SELECT true FROM letter l WHERE l.id = lookup.letter)");
-    add_choices(select, "hash", &hashes);
-    g_string_append_printf(select->sql, " ORDER BY letter %s LIMIT $3))", direction);
+    bool wants_replaying = false;
+    for (size_t i = 0; i < narrowing->states.count; i++)
+        wants_replaying |= narrowing->states.items[i] == STATE__STATE_REPLAYING;
+    return narrowing->states.narrows ? wants_replaying : narrowing->jobs != NULL;
 }
 
-bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
-                      LetterRow **rows, size_t *count, Error *err)
+static void select_by_indexes(Select *select, const Narrowing *narrowing, const char *direction)
 {
-    g_autoptr(GString) sql = g_string_new("SELECT * FROM letter_row WHERE id > $1 AND id < $2");
+    add_ids(select, "id", narrowing->ids);
+    add_ids(select, "stored_job", narrowing->jobs);
+    add_choices(select, "cause", &narrowing->causes);
+    add_choices(select, "origin", &narrowing->origins);
+    add_choices(select, "stored_state", &narrowing->states);
+    if (!may_want_held_letters(narrowing))
+        return;
+    g_string_prepend_c(select->sql, '(');
+    g_string_append_printf(select->sql,
+                           " AND NOT is_held ORDER BY id %s LIMIT $3)"
+                           " UNION ALL " ROWS_IN_RANGE " AND id = ANY(ARRAY(SELECT letter FROM hold"
+                           " WHERE letter > $1 AND letter < $2 ORDER BY letter %s LIMIT $3))",
+                           direction, direction);
+}
+
+static bool look_up(Db *db, const Term *term, const IdRange *range, Arena *arena, IdList *out,
+                    bool *are_common, Error *err)
+{
+    Numbers hashes = {ARENA_NEW(arena, int64_t, term->value_count), term->value_count};
+    for (size_t i = 0; i < hashes.count; i++)
+        hashes.items[i] = lookup_hash(term->kind, term->name, term->values[i].text);
+    return lookups_find(db, hashes, range, arena, out, are_common, err);
+}
+
+/* With `ids`, only those rows. */
+static bool ask(Db *db, const Narrowing *narrowing, const IdRange *range, const IdList *ids,
+                Arena *arena, const char **sql, Error *err)
+{
+    g_autoptr(GString) text = g_string_new(ROWS_IN_RANGE);
     const char *direction = range->oldest_first ? "ASC" : "DESC";
     Select select = {
         arena,
-        sql,
+        text,
         {db_bound(range->after), db_bound(range->before), db_int((int64_t)range->limit)},
         3};
-    if (range->by_lookup) {
-        select_by_lookup(&select, narrowing->lookup, direction);
-    } else {
-        add_ids(&select, "id", narrowing->ids);
-        add_ids(&select, "job", narrowing->jobs);
-        add_choices(&select, "cause", &narrowing->causes);
-        add_choices(&select, "origin", &narrowing->origins);
-        add_choices(&select, "state", &narrowing->states);
-    }
-    g_string_append_printf(sql, " ORDER BY id %s LIMIT $3", direction);
+    if (ids)
+        add_condition(&select, "id", ids->count, db_id(ids->items[0]),
+                      db_ids(arena, ids->items, ids->count));
+    else
+        select_by_indexes(&select, narrowing, direction);
+    *sql = arena_printf(arena, "%s ORDER BY id %s LIMIT $3", text->str, direction);
+    return db_defer_query(db, *sql, (DbValues){select.values, select.count}, err);
+}
 
+bool candidates_ask(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
+                    const char **sql, Error *err)
+{
+    return ask(db, narrowing, range, NULL, arena, sql, err) && db_send_deferred(db, err);
+}
+
+bool candidates_take(Db *db, const char *sql, const IdRange *range, Arena *arena, Candidates *out,
+                     Error *err)
+{
     g_autoptr(Rows) found = NULL;
-    if (!db_query(db, sql->str, (DbValues){select.values, select.count}, &found, err))
+    if (!db_deferred_rows(db, sql, &found, err))
         return false;
-    *rows = ARENA_NEW(arena, LetterRow, rows_count(found));
-    for (*count = 0; rows_next(found); ++*count)
-        (*rows)[*count] = letter_row_read(found, arena);
+    *out = (Candidates){.rows = ARENA_NEW(arena, LetterRow, rows_count(found))};
+    while (rows_next(found))
+        out->rows[out->count++] = letter_row_read(found, arena);
+    if (out->count == range->limit)
+        out->last = out->rows[out->count - 1].id;
+    return true;
+}
+
+bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range, bool by_lookup,
+                      Arena *arena, Candidates *out, Error *err)
+{
+    IdList looked_up = {0};
+    bool scans = !by_lookup;
+    const char *sql = NULL;
+    *out = (Candidates){0};
+    if (by_lookup && !look_up(db, narrowing->lookup, range, arena, &looked_up, &scans, err))
+        return false;
+    if (!scans && looked_up.count == 0)
+        return true;
+    if (!ask(db, narrowing, range, scans ? NULL : &looked_up, arena, &sql, err) ||
+        !candidates_take(db, sql, range, arena, out, err))
+        return false;
+    /* Some of those that were looked up may have left the store. */
+    if (looked_up.count == range->limit)
+        out->last = looked_up.items[looked_up.count - 1];
     return true;
 }

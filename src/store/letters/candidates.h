@@ -1,16 +1,22 @@
 /* store/letters/candidates.h: the next rows that a search must look at. Only for store/. */
 #pragma once
+#include "store/blocks/lookups.h"
 #include "store/letters/narrowing.h"
 #include "store/letters/row.h"
 
 typedef struct {
-    Id after; /* Both ends are exclusive. */
-    Id before;
-    bool oldest_first;
-    bool by_lookup;
-    size_t limit;
-} IdRange;
+    LetterRow *rows;
+    size_t count;
+    Id last; /* The range has been looked at up to this id. No id means all of it. */
+} Candidates;
 
-/* Fewer than `limit` rows means that the range has no more. */
+/* Up to the range's limit. With `by_lookup`, the narrowing's look-up holds for all of the range. */
 MUST_USE bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range,
-                               Arena *arena, LetterRow **rows, size_t *count, Error *err);
+                               bool by_lookup, Arena *arena, Candidates *out, Error *err);
+
+/* The same without a look-up, in two halves, between which PostgreSQL works on its own. `*sql` is
+ * what the second half needs. */
+MUST_USE bool candidates_ask(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
+                             const char **sql, Error *err);
+MUST_USE bool candidates_take(Db *db, const char *sql, const IdRange *range, Arena *arena,
+                              Candidates *out, Error *err);

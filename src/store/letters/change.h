@@ -20,8 +20,19 @@ typedef struct {
     Id job;                     /* When a job claims it. */
     const Origin *target;       /* With `job`: where it goes, to know its second death by. */
     SentDigest digest;          /* With `job`: of what it sends, for the same reason. */
+    Bytes message_id;           /* Likewise. May be empty. */
     const TimelineEntry *entry; /* Or NULL. Changes may share one. */
 } Change;
+
+typedef enum {
+    DELETED_TO_ARCHIVE, /* The trends go on counting it. */
+    DELETED_FOR_GOOD
+} Deletion;
+
+/* Takes locked letters that nobody holds out of the store, and out of the counts in `tally`. None
+ * of their bytes stays in a block. */
+MUST_USE bool change_delete(Db *db, const Id *ids, size_t count, Deletion deletion, Tally *tally,
+                            uint64_t *deleted, Error *err);
 
 /* Raises each letter's revision, adds its timeline entry, and counts the move in `tally`. */
 MUST_USE bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Error *err);

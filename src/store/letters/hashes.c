@@ -2,6 +2,7 @@
 #include "store/letters/hashes.h"
 
 #include "base/digest.h"
+#include "letter/identity/pairing.h"
 
 #include <string.h>
 
@@ -31,6 +32,38 @@ int64_t lookup_hash(TermKind kind, const char *name, Bytes value)
                                          [TERM_KEY] = "key"};
     return digest_int64(DIGEST_OF(bytes_of_string(spaces[kind]),
                                   bytes_of_string(kind == TERM_KEY ? name : ""), value));
+}
+
+/* Empty values are not indexed. */
+static void add_hash(Numbers *hashes, TermKind kind, const char *name, Bytes value)
+{
+    if (value.len > 0)
+        hashes->items[hashes->count++] = lookup_hash(kind, name, value);
+}
+
+Numbers lookup_hashes(Arena *arena, const Letter *letter, const BusinessKeys *keys,
+                      int64_t *keys_found)
+{
+    Numbers hashes = {ARENA_NEW(arena, int64_t, 4 + keys->count), 0};
+    if (letter->message) {
+        add_hash(&hashes, TERM_MESSAGE_ID, NULL, letter->message->id);
+        add_hash(&hashes, TERM_CORRELATION_ID, NULL, letter->message->correlation_id);
+    }
+    /* An imported one may be in any case, and queries are in lower case. */
+    g_autofree char *trace_id = g_ascii_strdown(letter->trace_id, -1);
+    add_hash(&hashes, TERM_TRACE, NULL, bytes_of_string(trace_id));
+    for (size_t i = 0; i < keys->count; i++) {
+        g_autoptr(Arena) scratch = arena_new();
+        Bytes value;
+        if (field_read(scratch, &keys->items[i].field, letter, &value)) {
+            add_hash(&hashes, TERM_KEY, keys->items[i].name, value);
+            keys_found[i]++;
+        }
+    }
+    int64_t position = pair_position_of(letter);
+    if (position != 0)
+        hashes.items[hashes.count++] = position;
+    return hashes;
 }
 
 const char *cause_id_format(Arena *arena, int64_t cause)

@@ -2,22 +2,28 @@
 #include "store/letters/letters.h"
 
 #include "base/clock.h"
-#include "store/letters/part.h"
 #include "store/letters/row.h"
 
-static bool load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
-                 Letter **letters, size_t *loaded, Error *err)
+#include <stdlib.h>
+
+static bool load(Loader *loader, IdList ids, size_t byte_limit, Arena *arena, Letter **letters,
+                 size_t *loaded, Error *err)
 {
     g_autoptr(Rows) found = NULL;
-    if (!db_query(db, sql_letters_get, DB_VALUES(db_ids(arena, ids, count)), &found, err))
+    if (!db_query(loader_db(loader), sql_letters_get, db_id_set(arena, ids.items, ids.count),
+                  &found, err))
         return false;
-    LetterRow *rows = ARENA_NEW(arena, LetterRow, count);
-    while (rows_next(found)) {
-        size_t position = (size_t)rows_int(found);
-        rows[position] = letter_row_read(found, arena);
+    LetterRow *stored = ARENA_NEW(arena, LetterRow, rows_count(found));
+    for (LetterRow *row = stored; rows_next(found); row++)
+        *row = letter_row_read(found, arena);
+    LetterRow *rows = ARENA_NEW(arena, LetterRow, ids.count);
+    for (size_t i = 0; i < ids.count; i++) {
+        const LetterRow *row =
+            bsearch(&ids.items[i], stored, rows_count(found), sizeof *row, id_order);
+        rows[i] = row ? *row : (LetterRow){0};
     }
-    *loaded = letter_rows_that_fit(rows, count, byte_limit);
-    if (!letter_rows_fill(db, rows, *loaded, arena, err))
+    *loaded = letter_rows_that_fit(rows, ids.count, byte_limit);
+    if (!letter_rows_fill(loader, rows, *loaded, arena, err))
         return false;
     for (size_t i = 0; i < *loaded; i++)
         letters[i] = rows[i].letter;
@@ -25,15 +31,30 @@ static bool load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *
 }
 
 /* In a transaction for the sake of the planner's settings. */
-bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
-                  Letter **letters, size_t *loaded, Error *err)
+static bool load_pieces(Db *db, Pieces pieces, IdList ids, size_t byte_limit, Arena *arena,
+                        Letter **letters, size_t *loaded, Error *err)
 {
+    g_autoptr(Loader) loader = loader_new(db, pieces);
     bool own_transaction = !db_in_transaction(db);
     bool done = (!own_transaction || db_begin(db, err)) &&
-                load(db, ids, count, byte_limit, arena, letters, loaded, err);
+                load(loader, ids, byte_limit, arena, letters, loaded, err);
     if (own_transaction)
         db_rollback(db);
     return done;
+}
+
+bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                  Letter **letters, size_t *loaded, Error *err)
+{
+    return load_pieces(db, PIECES_ALL, (IdList){(Id *)ids, count}, byte_limit, arena, letters,
+                       loaded, err);
+}
+
+bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
+                           Letter **letters, size_t *loaded, Error *err)
+{
+    return load_pieces(db, PIECES_BUT_TRACE, (IdList){(Id *)ids, count}, byte_limit, arena, letters,
+                       loaded, err);
 }
 
 bool letter_is_damaged(const Letter *letter)
@@ -42,7 +63,7 @@ bool letter_is_damaged(const Letter *letter)
 }
 
 /* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off
- * the part that it left. */
+ * the letter's row. */
 static TimelineEntry *arrival_entry(Arena *arena, const Letter *letter, PartKind kind, Id arrival)
 {
     TimelineEntry *entry = PROTO_NEW(arena, timeline_entry);
@@ -74,19 +95,24 @@ bool letters_load_timelines(Db *db, Letter **letters, size_t count, Arena *arena
         ids[i] = id_of(letters[i]->id);
         letters[i]->n_timeline = 0;
     }
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_timelines_load, DB_VALUES(db_ids(arena, ids, count)), &rows, err))
+    g_autoptr(Rows) changes = NULL;
+    g_autoptr(Rows) arrivals = NULL;
+    DbValues wanted = DB_VALUES(db_ids(arena, ids, count));
+    if (!db_defer_query(db, sql_timelines_load, wanted, err) ||
+        !db_query(db, sql_arrivals_load, wanted, &arrivals, err) ||
+        !db_deferred_rows(db, sql_timelines_load, &changes, err))
         return false;
-    while (rows_next(rows)) {
-        Letter *letter = letters[rows_int(rows)];
-        PartKind kind = (PartKind)rows_int(rows);
-        Id arrival = rows_id(rows);
+    while (rows_next(changes)) {
+        Letter *letter = letters[rows_int(changes)];
         TimelineEntry *entry =
-            id_is_set(arrival)
-                ? arrival_entry(arena, letter, kind, arrival)
-                : proto_unpack_own(arena, &timeline_entry__descriptor, rows_bytes(rows));
+            proto_unpack_own(arena, &timeline_entry__descriptor, rows_bytes(changes));
         if (entry)
-            insert_entry(arena, letter, entry, id_is_set(arrival));
+            insert_entry(arena, letter, entry, false);
+    }
+    while (rows_next(arrivals)) {
+        Letter *letter = letters[rows_int(arrivals)];
+        PartKind kind = (PartKind)rows_int(arrivals);
+        insert_entry(arena, letter, arrival_entry(arena, letter, kind, rows_id(arrivals)), true);
     }
     return true;
 }

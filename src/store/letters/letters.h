@@ -9,6 +9,9 @@
  * least one. A letter that cannot be decoded has no message, and says why in `source.defect`. */
 MUST_USE bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limit, Arena *arena,
                            Letter **letters, size_t *loaded, Error *err);
+/* The same without their stack traces, which is quicker. */
+MUST_USE bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limit,
+                                    Arena *arena, Letter **letters, size_t *loaded, Error *err);
 #define LETTER_DAMAGED "its stored copy is damaged: "
 bool letter_is_damaged(const Letter *letter);
 /* Completes the timelines of letters that were loaded or found. */

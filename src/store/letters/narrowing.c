@@ -31,6 +31,47 @@ bool term_is_narrow(const Term *term)
     }
 }
 
+static Pieces field_pieces(const Field *field)
+{
+    return PIECES_OF(field->kind == FIELD_BODY     ? PIECE_BODY
+                     : field->kind == FIELD_HEADER ? PIECE_HEADERS
+                                                   : PIECE_ENVELOPE);
+}
+
+static Pieces value_pieces(const Term *term, const TermValue *value)
+{
+    switch (term->kind) {
+    case TERM_KEY:
+    case TERM_LABEL:
+    case TERM_HEADER:
+    case TERM_BODY_POINTER:
+    case TERM_HAS:
+        return field_pieces(&value->field);
+    case TERM_BODY:
+        return PIECES_OF(PIECE_BODY);
+    case TERM_CONSUMER:
+    case TERM_MESSAGE_ID:
+    case TERM_CORRELATION_ID:
+    case TERM_TRACE:
+    case TERM_TEXT:
+        return PIECES_OF(PIECE_ENVELOPE);
+    case TERM_TYPE:
+    case TERM_CODE:
+        return PIECES_OF(PIECE_ENVELOPE) | PIECES_OF(PIECE_TRACE);
+    default:
+        return PIECES_ALL;
+    }
+}
+
+Pieces query_pieces(const Query *query)
+{
+    Pieces pieces = 0;
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        for (size_t i = 0; i < term->value_count && !term_is_narrow(term); i++)
+            pieces |= value_pieces(term, &term->values[i]);
+    return pieces;
+}
+
 void narrowing_range(const Query *query, Id *low, Id *high)
 {
     *low = (Id){0};

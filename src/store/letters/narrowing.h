@@ -2,6 +2,7 @@
  * that the matcher would accept. Only for files in store/. */
 #pragma once
 #include "letter/query/query.h"
+#include "store/blocks/part.h"
 #include "store/store.h"
 
 /* The values that a column may have. */
@@ -21,7 +22,7 @@ typedef struct {
     Choices states;
     const Term *ids;
     const Term *jobs;
-    const Term *lookup; /* A term whose values are in the table lookup... */
+    const Term *lookup; /* A term whose values are among the blocks' hashes... */
     Id lookup_since;    /* ...for the letters from this id on. */
 } Narrowing;
 
@@ -31,3 +32,5 @@ void narrowing_range(const Query *query, Id *low, Id *high);
 
 /* Whether a letter's narrow row is enough to decide the term. */
 bool term_is_narrow(const Term *term);
+/* What the query's other terms read. */
+Pieces query_pieces(const Query *query);

@@ -1,10 +1,9 @@
-/* store/letters/row.c: from rows, parts and dictionaries to Letters. */
+/* store/letters/row.c: from rows and parts to Letters. */
 #include "store/letters/row.h"
 
 #include "base/clock.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
-#include "store/letters/part.h"
 
 #include <stdlib.h>
 
@@ -13,11 +12,21 @@ enum {
     LETTER_OVERHEAD_BYTES = 2048
 };
 
+static PartsPlace read_place(Rows *rows)
+{
+    PartsPlace place;
+    place.blocks[0] = rows_id(rows);
+    place.blocks[1] = rows_id(rows);
+    place.has_old_parts = rows_bool(rows);
+    return place;
+}
+
 LetterRow letter_row_read(Rows *rows, Arena *arena)
 {
     Letter *letter = letter_new(arena);
     LetterRow row = {.id = rows_id(rows), .letter = letter};
     row.size = (size_t)rows_int(rows);
+    row.place = read_place(rows);
     letter->id = id_format(arena, row.id);
     letter->receive_time = timestamp_new(arena, id_time_us(row.id));
     letter->cause_id = cause_id_format(arena, rows_int(rows));
@@ -38,7 +47,7 @@ size_t letter_rows_that_fit(const LetterRow *rows, size_t count, size_t byte_lim
 {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        bytes += rows[i].size + LETTER_OVERHEAD_BYTES;
+        bytes += rows[i].letter ? rows[i].size + LETTER_OVERHEAD_BYTES : 0;
         if (bytes > byte_limit && i > 0)
             return i;
     }
@@ -48,84 +57,159 @@ size_t letter_rows_that_fit(const LetterRow *rows, size_t count, size_t byte_lim
 /* What was found for one letter. */
 typedef struct {
     Id id;
+    LetterRow *row;
     Letter *parts[PART_DRAINED + 1];
     const char *damage;
-} Parts;
+} Filling;
 
 typedef struct {
-    Parts *letters; /* Sorted by id. */
+    Loader *loader;
+    Filling *letters; /* Sorted by id. */
     size_t count;
-    PartCodec *codec;
     Arena *arena;
-} PartsLoad;
+    Arena *scratch;
+} Fill;
 
-static Parts *parts_of(const PartsLoad *load, Id id)
+static void take_part(Filling *letter, const WantedPart *found)
 {
-    return bsearch(&id, load->letters, load->count, sizeof(Parts), id_order);
+    letter->parts[found->place.kind] = found->part;
+    letter->damage = found->damage ? found->damage : letter->damage;
 }
 
-static void decode_part(const PartsLoad *load, Id id, Rows *rows, Bytes dictionary)
+static bool read_blocks(const Fill *fill, Error *err)
 {
-    Parts *parts = parts_of(load, id);
-    PartKind kind = rows_int(rows) == PART_REPORT ? PART_REPORT : PART_DRAINED;
-    Letter *part = NULL;
-    Error err;
-    if (part_decode(load->codec, load->arena, rows_bytes(rows), dictionary, &part, &err))
-        parts->parts[kind] = part;
-    else
-        parts->damage = arena_printf(load->arena, LETTER_DAMAGED "%s", err.message);
-}
-
-/* Each dictionary comes once, in a row without a letter, before the parts that need it. */
-static void decode_parts(const PartsLoad *load, Rows *rows)
-{
-    g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(GHashTable) dictionaries = g_hash_table_new(g_int64_hash, g_int64_equal);
-    while (rows_next(rows)) {
-        int64_t dictionary_id = rows_int(rows);
-        Id id = rows_id(rows);
-        if (id_is_set(id)) {
-            const Bytes *dictionary = g_hash_table_lookup(dictionaries, &dictionary_id);
-            decode_part(load, id, rows, dictionary ? *dictionary : BYTES(""));
-            continue;
+    WantedPart *wanted = ARENA_NEW(fill->scratch, WantedPart, 2 * fill->count);
+    size_t count = 0;
+    for (size_t i = 0; i < fill->count; i++) {
+        const LetterRow *row = fill->letters[i].row;
+        for (PartKind kind = PART_REPORT; kind <= PART_DRAINED; kind++) {
+            Id block = row->place.blocks[kind - PART_REPORT];
+            if (id_is_set(block))
+                wanted[count++] = (WantedPart){{block, row->id, kind}, row->size, .number = i};
         }
-        rows_int(rows);
-        Bytes content = rows_bytes(rows);
-        g_hash_table_insert(dictionaries, arena_copy(scratch, &dictionary_id, sizeof dictionary_id),
-                            arena_copy(scratch, &content, sizeof content));
     }
-}
-
-static Letter *assemble(Arena *arena, Letter *letter, const Parts *parts)
-{
-    if (parts->damage) {
-        letter->source = PROTO_NEW(arena, source);
-        letter->source->defect = parts->damage;
-        return letter;
-    }
-    parts_merge(letter, parts->parts[PART_REPORT], parts->parts[PART_DRAINED]);
-    return parts->parts[PART_REPORT] || parts->parts[PART_DRAINED] ? letter : NULL;
-}
-
-bool letter_rows_fill(Db *db, LetterRow *rows, size_t count, Arena *arena, Error *err)
-{
-    if (count == 0)
-        return true;
-    g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(PartCodec) codec = part_codec_new();
-    g_autoptr(Rows) found = NULL;
-    PartsLoad load = {ARENA_NEW(scratch, Parts, count), count, codec, arena};
-    DbArray *ids = db_array_new(scratch, db_id((Id){0}));
-    for (size_t i = 0; i < count; i++) {
-        load.letters[i].id = rows[i].id;
-        db_array_add(ids, db_id(rows[i].id));
-    }
-    qsort(load.letters, count, sizeof(Parts), id_order);
-    if (!db_query(db, sql_parts_load, DB_VALUES(db_array(ids)), &found, err))
+    if (!loader_read_blocks(fill->loader, wanted, count, fill->arena, err))
         return false;
-    decode_parts(&load, found);
     for (size_t i = 0; i < count; i++)
-        if (rows[i].letter)
-            rows[i].letter = assemble(arena, rows[i].letter, parts_of(&load, rows[i].id));
+        take_part(&fill->letters[wanted[i].number], &wanted[i]);
+    return true;
+}
+
+/* The same letter may be asked for twice. */
+static Filling *first_with_id(const Fill *fill, Id id)
+{
+    Filling *letter = bsearch(&id, fill->letters, fill->count, sizeof(Filling), id_order);
+    while (letter > fill->letters && id_equal(letter[-1].id, id))
+        letter--;
+    return letter;
+}
+
+static bool read_old_parts(const Fill *fill, Error *err)
+{
+    const Filling *end = fill->letters + fill->count;
+    IdList ids = {0};
+    size_t size = 0;
+    for (Filling *letter = fill->letters; letter < end; letter++) {
+        if (letter->row->place.has_old_parts) {
+            ARENA_APPEND(fill->scratch, ids.items, ids.count, letter->id);
+            size = MAX(size, letter->row->size);
+        }
+    }
+    OldPart *parts = NULL;
+    size_t count = 0;
+    if (ids.count > 0 && !loader_read_old_parts(fill->loader, ids.items, ids.count, size,
+                                                fill->arena, &parts, &count, err))
+        return false;
+    g_autofree bool *has_some = g_new0(bool, fill->count);
+    for (const OldPart *old = parts; old < parts + count; old++) {
+        Id id = old->found.place.letter;
+        for (Filling *letter = first_with_id(fill, id); letter < end && id_equal(letter->id, id);
+             letter++) {
+            take_part(letter, &old->found);
+            has_some[letter - fill->letters] = true;
+        }
+    }
+    for (size_t i = 0; i < fill->count; i++)
+        if (fill->letters[i].row->place.has_old_parts && !has_some[i])
+            fill->letters[i].damage = "it is not there";
+    return true;
+}
+
+static void assemble(const Fill *fill, const Filling *filling)
+{
+    Letter *letter = filling->row->letter;
+    Letter *report = filling->parts[PART_REPORT];
+    Letter *drained = filling->parts[PART_DRAINED];
+    if (filling->damage) {
+        letter->message = letter->reported_message = NULL;
+        letter->source = PROTO_NEW(fill->arena, source);
+        letter->source->defect = arena_printf(fill->arena, LETTER_DAMAGED "%s", filling->damage);
+    } else if (loader_pieces(fill->loader) & PIECES_OF(PIECE_ENVELOPE)) {
+        parts_merge(letter, report, drained);
+    } else {
+        letter->message = drained ? drained->message : report->message;
+    }
+}
+
+static bool is_same_place(const PartsPlace *a, const PartsPlace *b)
+{
+    return id_equal(a->blocks[0], b->blocks[0]) && id_equal(a->blocks[1], b->blocks[1]) &&
+           a->has_old_parts == b->has_old_parts;
+}
+
+/* A part seems damaged too when its letter was erased, archived or converted after its row was
+ * read. Leaves in the fill those that have moved, to be read again. */
+static bool keep_those_that_moved(Fill *fill, Error *err)
+{
+    DbArray *ids = db_array_new(fill->scratch, db_id((Id){0}));
+    for (size_t i = 0; i < fill->count; i++)
+        db_array_add(ids, db_id(fill->letters[i].id));
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(loader_db(fill->loader), sql_letters_places, DB_VALUES(db_array(ids)), &rows,
+                  err))
+        return false;
+    size_t moved = 0;
+    for (size_t i = 0; rows_next(rows); i++) {
+        Filling letter = fill->letters[i];
+        bool is_stored = rows_bool(rows);
+        letter.row->size = (size_t)rows_int(rows);
+        PartsPlace place = read_place(rows);
+        if (!is_stored) {
+            letter.row->letter = NULL;
+        } else if (is_same_place(&place, &letter.row->place)) {
+            assemble(fill, &letter);
+        } else {
+            letter.row->place = place;
+            fill->letters[moved++] = (Filling){.id = letter.id, .row = letter.row};
+        }
+    }
+    fill->count = moved;
+    return true;
+}
+
+bool letter_rows_fill(Loader *loader, LetterRow *rows, size_t count, Arena *arena, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    Fill fill = {loader, ARENA_NEW(scratch, Filling, count), 0, arena, scratch};
+    for (LetterRow *row = rows; row < rows + count; row++)
+        if (row->letter)
+            fill.letters[fill.count++] = (Filling){.id = row->id, .row = row};
+    qsort(fill.letters, fill.count, sizeof(Filling), id_order);
+    while (fill.count > 0) {
+        if (!read_blocks(&fill, err) || !read_old_parts(&fill, err))
+            return false;
+        size_t unread = 0;
+        for (Filling *letter = fill.letters; letter < fill.letters + fill.count; letter++) {
+            if (!letter->parts[PART_REPORT] && !letter->parts[PART_DRAINED] && !letter->damage)
+                letter->damage = "it has no part";
+            if (letter->damage)
+                fill.letters[unread++] = *letter;
+            else
+                assemble(&fill, letter);
+        }
+        fill.count = unread;
+        if (unread > 0 && !keep_those_that_moved(&fill, err))
+            return false;
+    }
     return true;
 }

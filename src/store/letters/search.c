@@ -2,6 +2,7 @@
 #include "store/letters/search.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "letter/erasure/halves.h"
 #include "store/letters/candidates.h"
 #include "store/letters/letters.h"
@@ -14,14 +15,18 @@
 enum {
     ROWS_FEWEST = 32,
     ROWS_MOST = 2000,
-    FILL_BYTES = 2 << 20
+    FILL_BYTES = 2 << 20,
+    /* A letter's size is that of all its pieces, of which a scan mostly needs one. */
+    SCAN_BYTES = 6 << 20,
+    LETTERS_IN_A_TURN = 32
 };
 
 typedef struct {
     Db *db;
     Search *search;
     Narrowing narrowing;
-    bool needs_content;
+    Loader *for_matching; /* NULL when the rows decide. */
+    Loader *for_whole;    /* NULL unless the caller needs more than that has loaded. */
     size_t limit;
     size_t bytes_left;
     bool full;
@@ -37,29 +42,25 @@ static bool narrow_terms_match(const Query *query, const Letter *letter)
     return true;
 }
 
-static bool has_content_terms(const Query *query)
-{
-    for (size_t i = 0; i < query->term_count; i++)
-        if (!term_is_narrow(&query->terms[i]))
-            return true;
-    return false;
-}
-
 /* Keeps only the narrow fields, in the caller's arena. */
 static Letter *copy_narrow(Arena *arena, const Letter *letter)
 {
-    Origin origin = ORIGIN__INIT;
-    Failure failure = FAILURE__INIT;
-    Letter narrow = *letter;
-    origin.broker = letter->origin->broker;
-    origin.queue = letter->origin->queue;
-    failure.reason = letter->failure->reason;
-    failure.time = letter->failure->time;
-    narrow.origin = &origin;
-    narrow.failure = &failure;
-    narrow.message = narrow.reported_message = NULL;
-    narrow.n_deaths = narrow.n_labels = 0;
-    return proto_copy(arena, &narrow);
+    Letter *narrow = letter_new(arena);
+    narrow->id = arena_strdup(arena, letter->id);
+    narrow->cause_id = arena_strdup(arena, letter->cause_id);
+    narrow->job_id = arena_strdup(arena, letter->job_id);
+    narrow->previous_id = arena_strdup(arena, letter->previous_id);
+    narrow->receive_time = arena_copy(arena, letter->receive_time, sizeof(Timestamp));
+    narrow->state = letter->state;
+    narrow->revision = letter->revision;
+    narrow->doubt = letter->doubt;
+    narrow->replay_count = letter->replay_count;
+    narrow->origin->broker = arena_strdup(arena, letter->origin->broker);
+    narrow->origin->queue = arena_strdup(arena, letter->origin->queue);
+    narrow->failure->reason = letter->failure->reason;
+    if (letter->failure->time)
+        narrow->failure->time = timestamp_new(arena, timestamp_to_us(letter->failure->time));
+    return narrow;
 }
 
 static bool content_matches(const Search *search, const Letter *letter)
@@ -69,12 +70,12 @@ static bool content_matches(const Search *search, const Letter *letter)
     return letter_is_damaged(letter) || query_matches_either_half(search->query, letter);
 }
 
-/* Takes the letter if it matches, and moves the cursor past it, unless the step is full. */
+/* Takes the letter, if there is one, and moves the cursor past it, unless the step is full. */
 static void offer(Stepper *stepper, const LetterRow *row)
 {
     Search *search = stepper->search;
     Found *found = &stepper->found;
-    if (row->letter && (!stepper->needs_content || content_matches(search, row->letter))) {
+    if (row->letter) {
         size_t size = search->whole ? letter__get_packed_size(row->letter) + 8 : 0;
         stepper->full =
             found->count == stepper->limit || (found->count > 0 && size > stepper->bytes_left);
@@ -88,28 +89,81 @@ static void offer(Stepper *stepper, const LetterRow *row)
     search->cursor = row->id;
 }
 
+typedef struct {
+    const Search *search;
+    LetterRow *rows;
+    size_t count;
+} Matching;
+
+static void drop_mismatches(void *context, G_GNUC_UNUSED size_t share, size_t turn)
+{
+    const Matching *matching = context;
+    size_t end = MIN((turn + 1) * LETTERS_IN_A_TURN, matching->count);
+    for (LetterRow *row = matching->rows + turn * LETTERS_IN_A_TURN; row < matching->rows + end;
+         row++)
+        if (row->letter && !content_matches(matching->search, row->letter))
+            row->letter = NULL;
+}
+
+/* How many of the rows it takes to have as many letters as the step still has room for. */
+static size_t rows_with_room(const Stepper *stepper, const LetterRow *rows, size_t count)
+{
+    size_t room = stepper->limit - stepper->found.count;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].letter && room-- == 0)
+            return i;
+    return count;
+}
+
+static bool offer_whole(Stepper *stepper, LetterRow *rows, size_t count, Error *err)
+{
+    for (size_t start = 0, end = 0; start < count && !stepper->full; start = end) {
+        g_autoptr(Arena) scratch = arena_new();
+        size_t wanted = rows_with_room(stepper, rows + start, count - start);
+        end = start + letter_rows_that_fit(rows + start, wanted, FILL_BYTES);
+        stepper->full = wanted == 0;
+        if (!letter_rows_fill(stepper->for_whole, rows + start, end - start, scratch, err))
+            return false;
+        for (size_t i = start; i < end && !stepper->full; i++)
+            offer(stepper, &rows[i]);
+    }
+    return true;
+}
+
+static bool sift_some(Stepper *stepper, LetterRow *rows, size_t count, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    if (stepper->for_matching) {
+        if (!letter_rows_fill(stepper->for_matching, rows, count, scratch, err))
+            return false;
+        threads_share(drop_mismatches, &(Matching){stepper->search, rows, count},
+                      (count + LETTERS_IN_A_TURN - 1) / LETTERS_IN_A_TURN, 4);
+    }
+    if (stepper->for_whole)
+        return offer_whole(stepper, rows, count, err);
+    for (size_t i = 0; i < count && !stepper->full; i++)
+        offer(stepper, &rows[i]);
+    return true;
+}
+
 static bool sift(Stepper *stepper, LetterRow *rows, size_t count, int64_t deadline_us, Error *err)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (narrow_terms_match(stepper->search->query, rows[i].letter))
             rows[kept++] = rows[i];
-
-    bool fills = stepper->needs_content || stepper->search->whole;
+    size_t byte_limit = stepper->for_matching ? SCAN_BYTES : SIZE_MAX;
     for (size_t start = 0, end = 0; start < kept && !stepper->full; start = end) {
-        g_autoptr(Arena) scratch = arena_new();
-        end = fills ? start + letter_rows_that_fit(rows + start, kept - start, FILL_BYTES) : kept;
-        if (fills && !letter_rows_fill(stepper->db, rows + start, end - start, scratch, err))
+        end = start + letter_rows_that_fit(rows + start, kept - start, byte_limit);
+        if (!sift_some(stepper, rows + start, end - start, err))
             return false;
-        for (size_t i = start; i < end && !stepper->full; i++)
-            offer(stepper, &rows[i]);
         stepper->full |= end < kept && clock_steady_us() > deadline_us;
     }
     return true;
 }
 
 /* What is left to search, cut short where a business key's index begins. True when it was cut. */
-static bool next_range(const Stepper *stepper, IdRange *range)
+static bool next_range(const Stepper *stepper, IdRange *range, bool *by_lookup)
 {
     const Search *search = stepper->search;
     const Narrowing *narrowing = &stepper->narrowing;
@@ -130,11 +184,29 @@ static bool next_range(const Stepper *stepper, IdRange *range)
     bool cut = looks_up && id_compare(*after, since) < 0 && id_compare(since, *before) < 0;
     if (cut)
         *(search->oldest_first ? before : after) = since;
-    range->by_lookup = looks_up && id_compare(*after, since) >= 0;
+    *by_lookup = looks_up && id_compare(*after, since) >= 0;
     return cut;
 }
 
-static bool run_step(Stepper *stepper, Error *err)
+/* The next rows, which a second connection finds while the first ones are matched. */
+typedef struct {
+    bool is_allowed;
+    Db *db;
+    Arena *arena;
+    const char *sql; /* NULL when none were asked for. */
+} ReadAhead;
+
+static bool read_ahead(const Stepper *stepper, ReadAhead *ahead, IdRange range, Id last, Error *err)
+{
+    if (ahead->is_allowed && !ahead->db && (ahead->db = store_acquire_spare(stepper->db)) &&
+        !db_begin(ahead->db, err))
+        return false;
+    *(range.oldest_first ? &range.after : &range.before) = last;
+    return !ahead->db ||
+           candidates_ask(ahead->db, &stepper->narrowing, &range, ahead->arena, &ahead->sql, err);
+}
+
+static bool run_step(Stepper *stepper, ReadAhead *ahead, Error *err)
 {
     Search *search = stepper->search;
     int64_t deadline_us = clock_steady_us() + STEP_US;
@@ -143,21 +215,28 @@ static bool run_step(Stepper *stepper, Error *err)
                      .limit = CLAMP(stepper->limit, ROWS_FEWEST, ROWS_MOST) + 1};
     do {
         g_autoptr(Arena) scratch = arena_new();
-        LetterRow *rows = NULL;
-        size_t count = 0;
-        bool cut = next_range(stepper, &range);
-        if (!candidates_fetch(stepper->db, &stepper->narrowing, &range, scratch, &rows, &count,
-                              err))
+        Candidates candidates;
+        bool by_lookup = false;
+        bool cut = next_range(stepper, &range, &by_lookup);
+        const char *asked = g_steal_pointer(&ahead->sql);
+        if (asked ? !candidates_take(ahead->db, asked, &range, scratch, &candidates, err)
+                  : !candidates_fetch(stepper->db, &stepper->narrowing, &range, by_lookup, scratch,
+                                      &candidates, err))
             return false;
-        Id last = count > 0 ? rows[count - 1].id : search->cursor;
-        if (!sift(stepper, rows, count, deadline_us, err))
+        bool is_long = range.limit == ROWS_MOST || stepper->limit > range.limit;
+        range.limit = MIN(4 * range.limit, ROWS_MOST);
+        if ((is_long && !by_lookup && id_is_set(candidates.last) &&
+             !read_ahead(stepper, ahead, range, candidates.last, err)) ||
+            !sift(stepper, candidates.rows, candidates.count, deadline_us, err))
             return false;
         if (stepper->full)
             return true;
-        bool exhausted = count < range.limit;
-        search->cursor = exhausted && cut ? stepper->narrowing.lookup_since : last;
-        search->finished = exhausted && !cut;
-        range.limit = MIN(4 * range.limit, ROWS_MOST);
+        if (id_is_set(candidates.last))
+            search->cursor = candidates.last;
+        else if (cut)
+            search->cursor = stepper->narrowing.lookup_since;
+        else
+            search->finished = true;
     } while (!search->finished && stepper->found.count < stepper->limit &&
              clock_steady_us() < deadline_us);
     return true;
@@ -168,16 +247,25 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
 {
     g_autoptr(Arena) scratch = arena_new();
     Search moved = *search;
+    Pieces pieces = query_pieces(search->query);
+    if (pieces && search->for_erasure)
+        pieces = PIECES_ALL;
+    g_autoptr(Loader) for_matching = pieces ? loader_new(db, pieces) : NULL;
+    g_autoptr(Loader) for_whole =
+        search->whole && pieces != PIECES_ALL ? loader_new(db, PIECES_ALL) : NULL;
     Stepper stepper = {.db = db,
                        .search = &moved,
-                       .needs_content = has_content_terms(search->query),
+                       .for_matching = for_matching,
+                       .for_whole = for_whole,
                        .limit = limit,
                        .bytes_left = byte_limit,
                        .arena = arena};
     bool own_transaction = !db_in_transaction(db);
+    ReadAhead ahead = {.is_allowed = own_transaction && for_matching, .arena = scratch};
     bool done = (!own_transaction || db_begin(db, err)) &&
                 narrowing_of(db, search->query, scratch, &stepper.narrowing, err) &&
-                run_step(&stepper, err);
+                run_step(&stepper, &ahead, err);
+    db_release(ahead.db);
     if (own_transaction)
         db_rollback(db);
     if (done) {

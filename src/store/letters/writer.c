@@ -4,9 +4,9 @@
 #include "store/letters/writer.h"
 
 #include "letter/cause/cause.h"
+#include "store/blocks/blocks.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
-#include "store/letters/part.h"
 #include "store/pg/statement.h"
 
 static void set_cause(NewPart *part, const Cause *cause)
@@ -217,6 +217,17 @@ static bool insert_dictionaries(LetterWriter *writer, NewPart *const *parts, siz
     return db_defer_table(writer->db, sql_dictionaries_insert, &dictionaries, err);
 }
 
+/* Zero for an import, whose timeline has the arrival already. */
+static DbValue arrival_of(const LetterWriter *writer, PartKind kind, const NewPart *part)
+{
+    return db_if(!writer->are_arrivals && part_kind_of(part->letter) == kind, db_bound((Id){0}));
+}
+
+static DbValue block_of(PartKind kind, const NewPart *part)
+{
+    return db_if(part_kind_of(part->letter) == kind, db_id(part->block));
+}
+
 static void add_letter(LetterWriter *writer, GByteArray *rows, const NewPart *part)
 {
     const LetterStatus *status = &part->status;
@@ -228,95 +239,67 @@ static void add_letter(LetterWriter *writer, GByteArray *rows, const NewPart *pa
                           db_int4((int32_t)part->replay_count),
                           db_int4((int32_t)part->prepared->size), db_int2((int)status->state),
                           db_int2((int)part->letter->failure->reason), db_int2((int)status->doubt),
-                          db_id(status->job), db_id(part->previous)));
+                          db_id(status->job), db_id(part->previous), block_of(PART_REPORT, part),
+                          block_of(PART_DRAINED, part), arrival_of(writer, PART_REPORT, part),
+                          arrival_of(writer, PART_DRAINED, part)));
     tally_add(writer->tally, status->id, status->cause, status->state, 1);
     if (!writer->skips_trends)
         tally_add_failure(writer->tally, status->cause, failed_at_us, 1);
 }
 
-/* A timeline shows a part as arriving at the time in its `arrival`: when that is NULL, at the time
- * in its letter's id, and when it is zero, not at all. */
-static void add_part(const LetterWriter *writer, GByteArray *rows, const NewPart *part)
+static bool insert_blocks(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
 {
-    const Prepared *prepared = part->prepared;
-    DbValue arrival = writer->are_arrivals ? db_id(part->second_part_id) : db_bound((Id){0});
-    db_copy_add(rows,
-                DB_VALUES(db_id(part->status.id),
-                          db_if(prepared->dictionary.len > 0, db_int(prepared->dictionary_id)),
-                          db_int2((int)part_kind_of(part->letter)), arrival,
-                          db_bytes(prepared->content)));
-}
-
-/* Empty values are not indexed. */
-static void add_lookup(GByteArray *rows, Id id, TermKind kind, const char *name, Bytes value)
-{
-    if (value.len > 0)
-        db_copy_add(rows, DB_VALUES(db_int(lookup_hash(kind, name, value)), db_id(id)));
-}
-
-static void add_lookups(LetterWriter *writer, GByteArray *rows, const NewPart *part)
-{
-    const BusinessKeys *keys = writer->keys;
-    const Letter *letter = part->letter;
-    Id id = part->status.id;
-    if (letter->message) {
-        add_lookup(rows, id, TERM_MESSAGE_ID, NULL, letter->message->id);
-        add_lookup(rows, id, TERM_CORRELATION_ID, NULL, letter->message->correlation_id);
-    }
-    /* An imported one may be in any case, and queries are in lower case. */
-    g_autofree char *trace_id = g_ascii_strdown(letter->trace_id, -1);
-    add_lookup(rows, id, TERM_TRACE, NULL, bytes_of_string(trace_id));
-    for (size_t i = 0; i < keys->count; i++) {
-        g_autoptr(Arena) arena = arena_new();
-        Bytes value;
-        if (field_read(arena, &keys->items[i].field, letter, &value)) {
-            add_lookup(rows, id, TERM_KEY, keys->items[i].name, value);
-            writer->keys_found[i]++;
-        }
-    }
-    if (part->position != 0)
-        db_copy_add(rows, DB_VALUES(db_int(part->position), db_id(id)));
-}
-
-static bool insert_rows(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
-{
-    g_autoptr(GByteArray) letters = g_byte_array_new();
-    g_autoptr(GByteArray) contents = g_byte_array_new();
-    g_autoptr(GByteArray) lookups = g_byte_array_new();
+    BlockPart *packed = ARENA_NEW(writer->arena, BlockPart, count);
+    BlockPart **order = ARENA_NEW(writer->arena, BlockPart *, count);
     for (size_t i = 0; i < count; i++) {
-        if (!id_is_set(parts[i]->second_part_id))
-            add_letter(writer, letters, parts[i]);
-        add_part(writer, contents, parts[i]);
-        add_lookups(writer, lookups, parts[i]);
+        const NewPart *part = parts[i];
+        Listing listing = {
+            part->status.id, part_kind_of(part->letter), part->prepared->dictionary_id,
+            .hashes = lookup_hashes(writer->arena, part->letter, writer->keys, writer->keys_found)};
+        packed[i] = (BlockPart){.listing = listing, .split = &part->prepared->split};
+        order[i] = &packed[i];
     }
-    return db_copy_or_defer(writer->db, sql_letter_copy, sql_letter_insert, letters, err) &&
-           db_copy_or_defer(writer->db, sql_part_copy, sql_part_insert, contents, err) &&
-           db_copy_or_defer(writer->db, sql_lookup_copy, sql_lookup_insert, lookups, err);
+    if (!blocks_insert(writer->db, writer->codec, order, count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        parts[i]->block = packed[i].block;
+    return true;
+}
+
+static bool insert_letters(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
+{
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    for (size_t i = 0; i < count; i++)
+        if (!id_is_set(parts[i]->second_part_id))
+            add_letter(writer, rows, parts[i]);
+    return db_copy_or_defer(writer->db, sql_letter_copy, sql_letter_insert, rows, err);
 }
 
 bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
 {
     g_autoptr(Rows) survey = NULL;
-    if (!db_deferred_rows(writer->db, &survey, err))
+    if (!db_deferred_rows(writer->db, sql_writer_survey, &survey, err))
         return false;
     rows_next(survey);
     g_autoptr(GHashTable) causes_not_open = read_ids(survey, writer->arena);
     g_autoptr(GHashTable) missing_dictionaries = read_ids(survey, writer->arena);
     g_autoptr(GHashTable) missing_causes = id_table_new();
-    writer->counts_keys = rows_bool(survey) && writer->are_arrivals;
+    writer->has_registered_keys = rows_bool(survey);
     writer->keys_found = ARENA_NEW(writer->arena, int64_t, writer->keys->count);
     writer->part_count = count;
     return keep_ungrouped_causes(writer, parts, count, causes_not_open, err) &&
            find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
            insert_causes(writer, parts, count, missing_causes, err) &&
            insert_dictionaries(writer, parts, count, missing_dictionaries, err) &&
-           insert_rows(writer, parts, count, err);
+           insert_blocks(writer, parts, count, err) && insert_letters(writer, parts, count, err);
 }
 
 bool writer_flush_counts(LetterWriter *writer, Error *err)
 {
-    return (!writer->counts_keys ||
-            business_keys_count(writer->db, writer->keys, writer->keys_found, writer->part_count,
-                                err)) &&
+    const BusinessKeys *keys = writer->keys;
+    for (size_t i = 0; i < keys->count && writer->are_arrivals && writer->part_count > 0; i++)
+        tally_add_key(writer->tally, &keys->items[i], writer->keys_found[i],
+                      (int64_t)writer->part_count - writer->keys_found[i]);
+    return (!writer->has_registered_keys || business_keys_forget_others(writer->db, keys, err)) &&
            tally_flush(writer->db, writer->tally, err);
 }

@@ -1,4 +1,4 @@
-/* store/letters/writer.h: the one way that letters enter the store, with their parts, look-up rows,
+/* store/letters/writer.h: the one way that letters enter the store, with their blocks,
  * dictionaries, origins, causes and counts. Intake, import and restore use it. Only for files in
  * store/.
  * In one transaction that holds the months' fences: writer_survey, whatever locks letters and jobs,
@@ -6,6 +6,7 @@
 #pragma once
 #include "letter/field.h"
 #include "letter/state.h"
+#include "store/blocks/content.h"
 #include "store/causes/tally.h"
 #include "store/letters/preparer.h"
 
@@ -20,7 +21,7 @@ typedef struct {
     uint32_t replay_count;
     Id previous;
     Id second_part_id; /* Set when its letter already has the other part. */
-    int64_t position;  /* One more hash to look the letter up by, or 0. */
+    Id block;          /* Set by writer_insert. */
 } NewPart;
 
 /* The caller sets all but the last three fields. */
@@ -28,6 +29,7 @@ typedef struct {
     Db *db;
     Arena *arena;
     Tally *tally;
+    Codec *codec;
     const BusinessKeys *keys;
     int64_t causes_per_origin;
     /* The letters have just failed. Imported and restored ones raise no event, make no cause
@@ -35,7 +37,7 @@ typedef struct {
     bool are_arrivals;
     bool skips_trends; /* The trends count these failures already. */
 
-    bool counts_keys;
+    bool has_registered_keys;
     int64_t *keys_found; /* For each business key, how many parts had it. */
     size_t part_count;
 } LetterWriter;
@@ -49,5 +51,4 @@ MUST_USE bool writer_survey(LetterWriter *writer, NewPart *const *parts, size_t 
 /* `parts` are some or all of those that were surveyed. The caller updates the letter of a second
  * part. Some statements may be deferred, and fail with a later one. */
 MUST_USE bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err);
-/* Last, since every writer needs the rows that it locks. */
 MUST_USE bool writer_flush_counts(LetterWriter *writer, Error *err);

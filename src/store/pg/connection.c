@@ -159,6 +159,30 @@ bool connection_check_sent(Db *db, int sent, Error *err)
     return false;
 }
 
+/* True when `result` answers a deferred query, which then owns it. */
+static bool keep_for_query(Db *db, PGresult *result)
+{
+    bool is_kept = false;
+    db->deferred--;
+    for (DeferredQuery *query = db->queries; query < db->queries + DEFERRED_QUERIES_MAX; query++) {
+        if (query->place > 0 && --query->place == 0 &&
+            (PQresultStatus(result) == PGRES_TUPLES_OK ||
+             PQresultStatus(result) == PGRES_COMMAND_OK)) {
+            query->result = result;
+            is_kept = true;
+        }
+    }
+    return is_kept;
+}
+
+void connection_forget_queries(Db *db)
+{
+    for (DeferredQuery *query = db->queries; query < db->queries + DEFERRED_QUERIES_MAX; query++) {
+        PQclear(query->result);
+        *query = (DeferredQuery){0};
+    }
+}
+
 /* Keeps the first failure in `*kept`, else the last result. False if the connection is lost. */
 static bool read_results(Db *db, PGresult **kept, Error *err)
 {
@@ -174,11 +198,8 @@ static bool read_results(Db *db, PGresult **kept, Error *err)
             PQclear(next);
             return PQexitPipelineMode(db->pg) == 1 || unreachable(db->pg, err);
         }
-        if (next && db->deferred > 0) {
-            db->deferred--;
-            if (db->wanted > 0 && --db->wanted == 0 && PQresultStatus(next) == PGRES_TUPLES_OK)
-                db->answer = PQcopyResult(next, PG_COPYRES_TUPLES);
-        }
+        if (next && db->deferred > 0 && keep_for_query(db, next))
+            continue;
         bool replaces = next && (!*kept || PQresultStatus(*kept) != PGRES_FATAL_ERROR);
         PQclear(replaces ? *kept : next);
         *kept = replaces ? next : *kept;
@@ -194,7 +215,8 @@ bool connection_await(Db *db, PGresult **out, Error *err)
     bool connected = read_results(db, &result, err);
     if (!connected)
         abandon(db);
-    if (!connected || (PQresultStatus(result) == PGRES_FATAL_ERROR && !explain(db, result, err))) {
+    if (!connected ||
+        (result && PQresultStatus(result) == PGRES_FATAL_ERROR && !explain(db, result, err))) {
         PQclear(result);
         return false;
     }
@@ -210,18 +232,18 @@ bool connection_await_success(Db *db, int sent, Error *err)
     return succeeded;
 }
 
-bool connection_run_noting_warnings(Db *db, const char *sql, bool *warned, Error *err)
-{
-    *warned = false;
-    PQsetNoticeReceiver(db->pg, note_warning, warned);
-    bool succeeded = connection_await_success(db, PQsendQuery(db->pg, sql), err);
-    if (db->pg)
-        PQsetNoticeReceiver(db->pg, note_warning, NULL);
-    return succeeded;
-}
-
 bool connection_catch_up(Db *db, Error *err)
 {
     return connection_is_open(db, err) &&
            (!is_deferring(db) || connection_await_success(db, 1, err));
+}
+
+bool connection_catch_up_noting_warnings(Db *db, bool *warned, Error *err)
+{
+    *warned = false;
+    PQsetNoticeReceiver(db->pg, note_warning, warned);
+    bool succeeded = connection_catch_up(db, err);
+    if (db->pg)
+        PQsetNoticeReceiver(db->pg, note_warning, NULL);
+    return succeeded;
 }

@@ -5,6 +5,16 @@
 #include <libpq-fe.h>
 #include <stdatomic.h>
 
+enum {
+    DEFERRED_QUERIES_MAX = 12
+};
+
+typedef struct {
+    const char *sql; /* NULL for a free slot. */
+    int place;       /* Among the statements whose results have not been read. */
+    PGresult *result;
+} DeferredQuery;
+
 struct Db {
     PGconn *pg; /* NULL once it is lost. */
     Store *store;
@@ -13,9 +23,8 @@ struct Db {
     int64_t timeout_us;
     DbWatch *watch;
     void *watch_context;
-    int deferred;     /* Statements whose results have not been read. */
-    int wanted;       /* The place among them of the query that was deferred, or 0. */
-    PGresult *answer; /* That query's result. */
+    int deferred; /* Statements whose results have not been read. */
+    DeferredQuery queries[DEFERRED_QUERIES_MAX];
 };
 
 MUST_USE bool connection_check_url(const char *url, Error *err);
@@ -33,7 +42,9 @@ MUST_USE bool connection_check_sent(Db *db, int sent, Error *err);
 MUST_USE bool connection_await(Db *db, PGresult **out, Error *err);
 /* Both, when only success matters. */
 MUST_USE bool connection_await_success(Db *db, int sent, Error *err);
-/* Runs `sql`, and says whether the server sent a warning meanwhile. */
-MUST_USE bool connection_run_noting_warnings(Db *db, const char *sql, bool *warned, Error *err);
+/* Waits for the statements that were deferred, and says whether the server sent a warning. */
+MUST_USE bool connection_catch_up_noting_warnings(Db *db, bool *warned, Error *err);
+/* Drops the results of deferred queries that nobody asked for. */
+void connection_forget_queries(Db *db);
 /* Waits for the statements that were deferred, if there are any. */
 MUST_USE bool connection_catch_up(Db *db, Error *err);

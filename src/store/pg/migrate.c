@@ -91,6 +91,8 @@ bool schema_migrate(Db *db, int *from, Error *err)
                          *from, schema_version_wanted());
     if (*from < schema_version_wanted() && !check_may_create(db, err))
         return false;
+    if (*from > 0 && *from < schema_version_wanted() && !db_script(db, sql_schema_lock_tables, err))
+        return error_wrap(err, "waiting for the tables");
     for (const EmbeddedFile *migration = migration_files; migration->name; migration++) {
         int version = version_of(migration);
         if (version > *from &&

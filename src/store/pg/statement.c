@@ -18,6 +18,18 @@ struct Rows {
     int column;
 };
 
+/* For the one statement that follows it outside a transaction. Stale statistics can make PostgreSQL
+ * spend a third of a second compiling what then takes a millisecond. */
+static bool switch_off_jit(Db *db, Error *err)
+{
+    db->deferred++;
+    return connection_check_sent(
+        db,
+        PQenterPipelineMode(db->pg) == 1 &&
+            PQsendQueryParams(db->pg, sql_statement_settings, 0, NULL, NULL, NULL, NULL, 0) == 1,
+        err);
+}
+
 static bool send_statement(Db *db, const char *sql, DbValues values, bool defer, Error *err)
 {
     Oid types[PARAMETERS_MAX] = {0};
@@ -36,6 +48,8 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
     const char *name = NULL;
     if (FAILPOINT("store.statement", ERROR_INTERNAL, err) || !connection_is_open(db, err) ||
         !kept_plan_name(db, sql, types, count, &name, err))
+        return false;
+    if (!defer && PQtransactionStatus(db->pg) == PQTRANS_IDLE && !switch_off_jit(db, err))
         return false;
     if (defer && PQenterPipelineMode(db->pg) != 1)
         return connection_check_sent(db, 0, err);
@@ -61,22 +75,43 @@ bool db_defer(Db *db, const char *sql, DbValues values, Error *err)
     return true;
 }
 
+/* Its slot, or else a free one. */
+static DeferredQuery *deferred_query(Db *db, const char *sql)
+{
+    DeferredQuery *free_slot = NULL;
+    for (DeferredQuery *query = db->queries; query < db->queries + DEFERRED_QUERIES_MAX; query++) {
+        if (query->sql == sql)
+            return query;
+        free_slot = query->sql ? free_slot : query;
+    }
+    g_assert(free_slot);
+    return free_slot;
+}
+
 bool db_defer_query(Db *db, const char *sql, DbValues values, Error *err)
 {
-    g_clear_pointer(&db->answer, PQclear);
     if (!db_defer(db, sql, values, err))
         return false;
-    db->wanted = db->deferred;
+    DeferredQuery *query = deferred_query(db, sql);
+    PQclear(query->result);
+    *query = (DeferredQuery){.sql = sql, .place = db->deferred};
     return true;
 }
 
-bool db_deferred_rows(Db *db, Rows **out, Error *err)
+bool db_deferred_rows(Db *db, const char *sql, Rows **out, Error *err)
 {
-    if (!db->answer && !connection_catch_up(db, err))
+    DeferredQuery *query = deferred_query(db, sql);
+    if (!query->result && !connection_catch_up(db, err))
         return false;
-    g_assert(db->answer);
-    *out = rows_new(g_steal_pointer(&db->answer));
+    g_assert(query->result);
+    *out = rows_new(query->result);
+    *query = (DeferredQuery){0};
     return true;
+}
+
+bool db_send_deferred(Db *db, Error *err)
+{
+    return connection_check_sent(db, PQsendFlushRequest(db->pg) == 1 && PQflush(db->pg) >= 0, err);
 }
 
 bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)

@@ -35,6 +35,7 @@ void db_array_add(DbArray *array, DbValue item);
 DbValue db_array(const DbArray *array);
 DbValue db_ids(Arena *arena, const Id *ids, size_t count);
 DbValue db_ints(Arena *arena, const int64_t *numbers, size_t count);
+DbValue db_int4s(Arena *arena, const int64_t *numbers, size_t count);
 
 typedef struct {
     const DbValue *items;
@@ -44,6 +45,11 @@ typedef struct {
     ((DbValues){(const DbValue[]){__VA_ARGS__},                                                    \
                 sizeof((const DbValue[]){__VA_ARGS__}) / sizeof(DbValue)})
 #define DB_NO_VALUES ((DbValues){0})
+
+/* For `id = ANY((SELECT $1::uuid[])::uuid[]) AND id BETWEEN $2 AND $3`. The bounds choose the
+ * partitions, and the subquery keeps the planner from weighing each id, which takes longer than
+ * finding it. */
+DbValues db_id_set(Arena *arena, const Id *ids, size_t count);
 
 /* Rows gathered for unnest($1, $2, ...): an array for each column. Begin with {.arena = arena}. */
 typedef struct {
@@ -74,9 +80,11 @@ MUST_USE bool db_execute_table(Db *db, const char *sql, const DbTable *table, Er
  * If it fails, that statement or the commit fails with its error. */
 MUST_USE bool db_defer(Db *db, const char *sql, DbValues values, Error *err);
 MUST_USE bool db_defer_table(Db *db, const char *sql, const DbTable *table, Error *err);
-/* The same for one query at a time, whose rows are asked for later. */
+/* The same for a query, whose rows are asked for later in the transaction, by the same `sql`. */
 MUST_USE bool db_defer_query(Db *db, const char *sql, DbValues values, Error *err);
-MUST_USE bool db_deferred_rows(Db *db, Rows **out, Error *err);
+MUST_USE bool db_deferred_rows(Db *db, const char *sql, Rows **out, Error *err);
+/* Has PostgreSQL begin on what was deferred, without waiting for it. */
+MUST_USE bool db_send_deferred(Db *db, Error *err);
 /* Several statements without parameters. */
 MUST_USE bool db_script(Db *db, const char *sql, Error *err);
 

@@ -176,6 +176,26 @@ DbValue db_ints(Arena *arena, const int64_t *numbers, size_t count)
     return db_array(array);
 }
 
+DbValue db_int4s(Arena *arena, const int64_t *numbers, size_t count)
+{
+    DbArray *array = db_array_new(arena, db_int4(0));
+    for (size_t i = 0; i < count; i++)
+        db_array_add(array, db_int4((int32_t)numbers[i]));
+    return db_array(array);
+}
+
+DbValues db_id_set(Arena *arena, const Id *ids, size_t count)
+{
+    Id least = id_ceiling();
+    Id greatest = {0};
+    for (size_t i = 0; i < count; i++) {
+        least = id_compare(ids[i], least) < 0 ? ids[i] : least;
+        greatest = id_compare(ids[i], greatest) > 0 ? ids[i] : greatest;
+    }
+    DbValue values[] = {db_ids(arena, ids, count), db_bound(least), db_bound(greatest)};
+    return (DbValues){arena_copy(arena, values, sizeof values), G_N_ELEMENTS(values)};
+}
+
 void db_table_add(DbTable *table, DbValues row)
 {
     g_assert(row.count <= G_N_ELEMENTS(table->columns));

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.blocks import damage_block_of
 from harness.cold import (
     APRIL,
     archived,
@@ -226,13 +227,13 @@ def test_disk_space_comes_back(start_dlo, tmp_path):
         letter["message"]["key"] = base64.b64encode(random.randbytes(3000)).decode()
     load(dlo, letters)
     survivors = export(dlo, "state:open")
-    size = "SELECT pg_total_relation_size('part_2024_03')"
+    size = "SELECT pg_total_relation_size('block_2024_03')"
     ((before,),) = dlo.database.sql(size)
     dlo.cli("archive", "run")
     assert dlo.database.sql(size)[0][0] < before / 10
     assert export(dlo) == survivors
     assert count(dlo, "key.order:300") == 1
-    assert dlo.database.sql("SELECT count(*) FROM lookup") == [(20,)]
+    assert dlo.database.sql("SELECT sum(cardinality(hashes)) FROM block") == [(20,)]
 
 
 def test_a_change_while_the_month_is_rebuilt_is_kept(cold):
@@ -292,9 +293,10 @@ def test_replicas_archive_by_themselves_and_delete_what_is_past_retention(start_
 
 
 def test_a_letter_that_is_damaged_in_the_store_stays_there(cold):
-    load(cold, [old_letter(n) for n in range(3)])
+    for number in range(3):
+        load(cold, [old_letter(number)])
     damaged = parse(export(cold))[1]["id"]
-    cold.database.sql("UPDATE part SET content = '\\x01ff' WHERE letter = %s", [damaged])
+    damage_block_of(cold.database, damaged)
     assert "1 letter stayed" in cold.cli("archive", "run").stderr
     assert (message_ids(archived(cold)), count(cold)) == (["m-0", "m-2"], 1)
     assert damaged in cold.logs()

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harness.api import pb
+from harness.blocks import unpacked_blocks
 from harness.cold import (
     APRIL,
     archived,
@@ -48,6 +49,7 @@ def everything(dlo, folder):
     """A dump of the store, its letters and the archive, in lower case and with bytes decoded."""
     dump = run([postgres_program("pg_dump"), dlo.database.url])
     binary = [bytes.fromhex(digits) for digits in re.findall(r"\\x((?:[0-9a-f]{2})+)", dump)]
+    binary.append(unpacked_blocks(dlo.database))
     lines = export(dlo) + unzstd(folder)
     binary += [base64.b64decode(body) for body in re.findall(r'"body":"([^"]*)"', lines)]
     binary += [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
@@ -149,7 +151,7 @@ def test_nothing_is_left_and_nothing_brings_it_back(start_dlo, tmp_path):
     assert "  recorded queries: 2\n" in receipt and "dlo cannot reach:" in receipt
 
     assert tables_that_hold(dlo, NAME) == []
-    assert dlo.database.sql("SELECT count(*) FROM lookup") == [(0,)]
+    assert dlo.database.sql("SELECT count(*) FROM block") == [(0,)]
     assert NAME not in unzstd(tmp_path) + dlo.logs()
     assert len(archived(dlo)) == dlo.json("archive", "verify")[0]["letterCount"] == 18
     (entry,) = dlo.json("audit", "--action", "erase")

@@ -251,7 +251,7 @@ def test_a_run_that_is_killed_at_each_step_is_finished(start, minio, bucket, s3_
         assert reached.wait(PATIENCE_S), step
         dlo.kill()
         release.set()
-        dlo.database.sql("UPDATE archive_lease SET leased_until = now()")
+        dlo.database.sql("UPDATE archive_lease SET lease_ends_at = now()")
     s3_front.behave()
     assert finished(dlo.start(), run).moved == 25
     assert_all_archived_once(dlo, minio, bucket)
@@ -263,7 +263,7 @@ def test_a_replica_that_lost_the_lease_changes_nothing(start, start_dlo, minio, 
     reached, release = s3_front.hold("GET", ".filter")
     run = slow.call("RunArchive").run
     assert reached.wait(PATIENCE_S)
-    slow.database.sql("UPDATE archive_lease SET holder = gen_random_uuid(), leased_until = now()")
+    slow.database.sql("UPDATE archive_lease SET holder = gen_random_uuid(), lease_ends_at = now()")
     other = start_dlo(slow.config, database=slow.database, env=NO_PROXY)
     assert finished(other, run).state == pb.RUN_STATE_DONE
     release.set()

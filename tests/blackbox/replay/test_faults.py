@@ -22,7 +22,7 @@ def config_for(url, **broker):
 
 def end_lease(dlo):
     """Spares the test the wait for a dead worker's lease."""
-    dlo.database.sql("UPDATE job SET leased_until = now() WHERE leased_until IS NOT NULL")
+    dlo.database.sql("UPDATE job SET lease_ends_at = now() WHERE lease_ends_at IS NOT NULL")
 
 
 def delivered(amqp, queue):
@@ -199,7 +199,7 @@ def test_a_clean_stop_and_outages_repeat_nothing(start_dlo, private_postgres, ra
     job_when(dlo, job_id, lambda job: job.published > 50)
 
     dlo.stop()
-    held = "SELECT count(*) FROM letter WHERE state = 2 UNION SELECT count(leased_until) FROM job"
+    held = "SELECT count(*) FROM hold UNION SELECT count(lease_ends_at) FROM job"
     assert dlo.database.sql(held) == [(0,)]
     before = amqp.depth(queue)
     dlo.start()

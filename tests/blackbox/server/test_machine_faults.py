@@ -121,7 +121,7 @@ def test_a_clock_that_runs_ahead_takes_no_job_from_a_live_worker(start_dlo, cloc
     dlo = start_dlo(config)
     report_orders(dlo, queue, 300)
     job_id = start(dlo, "state:open", pace={"rate": 1})
-    fence = "SELECT fence FROM job WHERE leased_until IS NOT NULL"
+    fence = "SELECT fence FROM job WHERE lease_ends_at IS NOT NULL"
     held = wait_until(lambda: dlo.database.sql(fence), "the lease")
 
     clock.set(400)

@@ -24,7 +24,7 @@ def no_letters(_postgres, database):
 
 
 def no_counters(_postgres, database):
-    return revoked(database, "ALL ON counter")
+    return revoked(database, "ALL ON folded_counter")
 
 
 def refuse_origins(database, condition):

@@ -95,7 +95,7 @@ def test_the_log_is_json_and_holds_no_content_or_secret(start_dlo, database, pro
     assert count(dlo, "body:PRIVATE") == 1
 
     private.idempotency_key = ""
-    database.sql("ALTER TABLE part ADD CHECK (false) NOT VALID")
+    database.sql("ALTER TABLE block ADD CHECK (false) NOT VALID")
     dlo.refusal("ReportDeadLetter", private)
     proxy.cut()
     dlo.refusal("ReportDeadLetter", private)

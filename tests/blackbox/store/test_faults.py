@@ -133,7 +133,7 @@ def test_a_report_whose_caller_left_while_it_queued_is_not_stored(dlo):
 def test_nothing_is_acknowledged_before_it_is_committed(dlo):
     report(dlo, "orders")
     with dlo.database.connect(autocommit=False) as blocker:
-        blocker.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
+        blocker.execute("LOCK TABLE delta IN EXCLUSIVE MODE")
         call = dlo.future("ReportDeadLetter", report_request("orders"))
         wait_for_blocked_statement(dlo.database)
         assert not call.done()
@@ -179,7 +179,7 @@ def test_reports_pass_more_slow_reads_than_there_are_connections(dlo):
 def test_sigterm_answers_the_reports_that_it_is_writing(dlo):
     report(dlo, "orders")
     with dlo.database.connect(autocommit=False) as blocker:
-        blocker.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
+        blocker.execute("LOCK TABLE delta IN EXCLUSIVE MODE")
         call = dlo.future("ReportDeadLetter", report_request("orders"))
         wait_for_blocked_statement(dlo.database)
         dlo.process.popen.terminate()

@@ -76,7 +76,7 @@ def test_the_victim_of_a_deadlock_is_stored_once(start_dlo, postgres, database, 
     def make_deadlock():
         with postgres.admin_of(database).connect(autocommit=False) as rival:
             rival.execute("SET deadlock_timeout = '1h'")
-            rival.execute("LOCK TABLE counter IN EXCLUSIVE MODE")
+            rival.execute("LOCK TABLE delta IN EXCLUSIVE MODE")
             sent.append(f"m-{len(sent)}")
             amqp.send(dead, b"not the reported message", message_id=sent[-1])
             wait_until(lambda: blocked_statements(database), "the write to wait")

@@ -112,7 +112,7 @@ static void a_caller_that_wants_all_of_too_many_causes_is_told_so_in_the_end(voi
                       "code, frame, title, pattern)"
                       " SELECT n, (SELECT id FROM origin), 2, 0, '', '', '', '', '' FROM "
                       "generate_series(1, 100000) n),"
-                      " counters AS (INSERT INTO counter (cause, letters, month, state)"
+                      " counters AS (INSERT INTO folded_counter (cause, letters, month, state)"
                       " SELECT n, 2, 1, 1 FROM generate_series(1, 100000) n) SELECT 1");
     ListCausesRequest request = LIST_CAUSES_REQUEST__INIT;
     request.page_size = PAGE_SIZE_MAX;

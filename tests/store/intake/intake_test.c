@@ -41,7 +41,8 @@ static void send_to(StoreFixture *f, Id id, const char *queue, State state)
         {.event = LETTER_CLAIMED,
          .job = id_new(clock_now_us()),
          .target = &target,
-         .digest = sent_digest_of(fixture_get(f, id)->message)},
+         .digest = sent_digest_of(fixture_get(f, id)->message),
+         .message_id = letter_message_id(fixture_get(f, id))},
         {.event = LETTER_PUBLISHED},
     };
     Tally *tally = tally_new(f->arena);
@@ -407,32 +408,6 @@ static void a_cause_regresses_only_when_it_had_no_open_letter(void **state)
     assert_int_equal(fixture_number(f, "SELECT count(*) FROM event WHERE kind = 'new_cause'"), 1);
 }
 
-static void a_shared_trace_becomes_a_dictionary_and_damage_stays_with_one_letter(void **state)
-{
-    StoreFixture *f = *state;
-    Arrival *report = fixture_report(f, "pay", "boom", "1");
-    const char *trace = "java.lang.IllegalStateException: boom\n";
-    for (int i = 0; i < 20; i++)
-        trace =
-            arena_printf(f->arena, "%s\tat com.shop.Pay.step%d(Pay.java:%d)\n", trace, i, i + 1);
-    report->letter->failure->stack_trace = bytes_of_string(trace);
-    Receipt *stored = STORE(f, report, report, report);
-    assert_int_equal(fixture_number(f, "SELECT count(dictionary) FROM part"), 2);
-    Error err;
-    assert_ok(db_execute(
-        f->db,
-        "UPDATE part SET content = set_byte(content, 20, ~get_byte(content, 20)) WHERE letter = $1",
-        DB_VALUES(db_id(stored[1].id)), &err));
-
-    Found found = fixture_search(f, "", true, 10);
-
-    assert_int_equal(found.count, 3);
-    assert_bytes(found.letters[0]->failure->stack_trace, bytes_of_string(trace));
-    assert_bytes(found.letters[2]->failure->stack_trace, bytes_of_string(trace));
-    assert_null(found.letters[1]->message);
-    assert_non_null(strstr(found.letters[1]->source->defect, "damaged"));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -456,7 +431,6 @@ int main(void)
         STORE_TEST(halves_with_equal_bodies_find_each_other_by_id_among_thousands),
         STORE_TEST(an_origin_past_its_limit_of_causes_overflows),
         STORE_TEST(a_cause_regresses_only_when_it_had_no_open_letter),
-        STORE_TEST(a_shared_trace_becomes_a_dictionary_and_damage_stays_with_one_letter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

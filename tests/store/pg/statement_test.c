@@ -95,17 +95,40 @@ static void a_deferred_query_keeps_its_rows_while_others_are_answered(void **sta
     g_autoptr(Rows) second = NULL;
     g_autoptr(Rows) third = NULL;
     Error err;
-    assert_ok(db_begin(f->db, &err) && db_defer_query(f->db, "SELECT 1", DB_NO_VALUES, &err) &&
+    const char *one = "SELECT 1";
+    const char *three = "SELECT 3";
+    assert_ok(db_begin(f->db, &err) && db_defer_query(f->db, one, DB_NO_VALUES, &err) &&
               db_defer(f->db, "SELECT 0", DB_NO_VALUES, &err) &&
-              db_query(f->db, sql_unpaired_lock, DB_VALUES(db_ints(f->arena, (int64_t[]){1, 2}, 2)),
-                       &second, &err) &&
-              db_deferred_rows(f->db, &first, &err) &&
-              db_defer_query(f->db, "SELECT 3", DB_NO_VALUES, &err) &&
-              db_deferred_rows(f->db, &third, &err));
+              db_defer_query(f->db, three, DB_NO_VALUES, &err) &&
+              db_query(f->db, "SELECT 2", DB_NO_VALUES, &second, &err) &&
+              db_deferred_rows(f->db, three, &third, &err) &&
+              db_deferred_rows(f->db, one, &first, &err));
     assert_true(rows_next(first) && rows_next(second) && rows_next(third));
     assert_int_equal(rows_int(first), 1);
-    assert_int_equal(rows_count(second), 2);
+    assert_int_equal(rows_int(second), 2);
     assert_int_equal(rows_int(third), 3);
+}
+
+static void a_commit_that_is_sent_with_a_failing_statement_does_not_happen(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(db_begin(f->db, &err) &&
+              db_defer(f->db, "INSERT INTO month VALUES (1)", DB_NO_VALUES, &err) &&
+              db_defer(f->db, "SELECT 1 / 0", DB_NO_VALUES, &err));
+    assert_false(db_commit_with_deferred(f->db, &err));
+    assert_non_null(strstr(err.message, "division by zero"));
+    db_rollback(f->db);
+    assert_int_equal(fixture_number(f, "SELECT count(*) FROM month"), 0);
+}
+
+static void no_statement_is_compiled_and_no_setting_outlives_it(void **state)
+{
+    StoreFixture *f = *state;
+    Error err;
+    assert_ok(db_script(f->db, "SET jit = on", &err));
+    assert_int_equal(fixture_number(f, "SELECT current_setting('jit')::bool"), false);
+    assert_ok(db_script(f->db, "SELECT 1 / current_setting('jit')::bool::int", &err));
 }
 
 static void a_deferred_query_fails_with_the_error_before_it(void **state)
@@ -114,28 +137,28 @@ static void a_deferred_query_fails_with_the_error_before_it(void **state)
     g_autoptr(Rows) rows = NULL;
     Error err;
     assert_ok(db_begin(f->db, &err) && db_defer(f->db, "SELECT 1 / 0", DB_NO_VALUES, &err) &&
-              db_defer_query(f->db, "SELECT 1", DB_NO_VALUES, &err));
-    assert_false(db_deferred_rows(f->db, &rows, &err));
+              db_defer_query(f->db, sql_server_time, DB_NO_VALUES, &err));
+    assert_false(db_deferred_rows(f->db, sql_server_time, &rows, &err));
     assert_non_null(strstr(err.message, "division by zero"));
 }
 
 static void a_kept_plan_is_prepared_once_and_outlives_a_rollback(void **state)
 {
     StoreFixture *f = *state;
-    const int64_t origins[] = {1, 2, 3};
+    const int64_t keys[] = {1, 2, 3};
     for (size_t i = 1; i <= 3; i++) {
         g_autoptr(Rows) rows = NULL;
         Error err;
         assert_ok(db_begin(f->db, &err) &&
-                  db_query(f->db, sql_unpaired_lock, DB_VALUES(db_ints(f->arena, origins, i)),
-                           &rows, &err));
+                  db_query(f->db, sql_pair_keys_lock, DB_VALUES(db_ints(f->arena, keys, i)), &rows,
+                           &err));
         assert_true(rows_next(rows));
-        assert_int_equal(rows_count(rows), i);
+        assert_int_equal(fixture_number(f, "SELECT count(*) FROM pair_key"), i);
         db_rollback(f->db);
     }
     assert_int_equal(
         fixture_number(f, "SELECT generic_plans + custom_plans FROM pg_prepared_statements "
-                          "WHERE statement LIKE '%AS slot%'"),
+                          "WHERE statement LIKE '%INTO pair_key%'"),
         3);
 }
 
@@ -146,7 +169,7 @@ static void only_a_file_with_the_suffix_keeps_its_plan(void **state)
     int64_t before = fixture_number(f, prepared);
     Error err;
     assert_ok(db_execute(f->db, sql_server_time, DB_NO_VALUES, &err) &&
-              db_execute(f->db, arena_strdup(f->arena, sql_unpaired_lock),
+              db_execute(f->db, arena_strdup(f->arena, sql_pair_keys_lock),
                          DB_VALUES(db_ints(f->arena, NULL, 0)), &err));
     assert_int_equal(fixture_number(f, prepared), before);
 }
@@ -209,6 +232,8 @@ int main(void)
         STORE_TEST(a_deferred_failure_fails_the_commit_with_its_own_error),
         STORE_TEST(a_connection_lost_among_deferred_statements_leaves_no_doubt),
         STORE_TEST(a_deferred_query_keeps_its_rows_while_others_are_answered),
+        STORE_TEST(a_commit_that_is_sent_with_a_failing_statement_does_not_happen),
+        STORE_TEST(no_statement_is_compiled_and_no_setting_outlives_it),
         STORE_TEST(a_deferred_query_fails_with_the_error_before_it),
         STORE_TEST(only_a_file_with_the_suffix_keeps_its_plan),
         STORE_TEST(a_kept_plan_is_prepared_once_and_outlives_a_rollback),

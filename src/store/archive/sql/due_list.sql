@@ -1,6 +1,6 @@
 -- As due_count, and $5 limit
 SELECT id, revision, size
-  FROM letter
+  FROM letter_now
  WHERE id > $1::uuid AND id < $2::uuid AND id < greatest($3::uuid, $4::uuid)
    AND (state IN (3, 4, 5) AND id < $3 OR state = 1 AND id < $4)
  ORDER BY id

@@ -1,23 +1,22 @@
 -- $1 dictionaries that were unused, $2 the oldest letter that may have used one since.
 -- Also deletes the causes that are left with no letter, in the store or out of it, and the origins
--- that are left with no cause. Returns how many of each.
+-- that are left with no cause. Returns how many of each. The deltas must have been folded.
 WITH dictionaries AS (
     DELETE FROM dictionary
      WHERE cardinality($1::int8[]) > 0
        AND id = ANY(ARRAY(SELECT unnest($1)
-                          EXCEPT SELECT dictionary FROM part
-                                  WHERE letter >= $2::uuid AND dictionary = ANY($1)))
+                          EXCEPT SELECT unnest(dictionaries) FROM block WHERE id >= $2::uuid))
     RETURNING 1
 ), causes AS (
     DELETE FROM cause c
      WHERE id IN (SELECT cause FROM erasure WHERE taken)
-       AND NOT EXISTS (SELECT FROM trend WHERE cause = c.id AND letters > 0)
-       AND NOT EXISTS (SELECT FROM counter WHERE cause = c.id AND letters > 0)
+       AND NOT EXISTS (SELECT FROM folded_trend WHERE cause = c.id AND letters > 0)
+       AND NOT EXISTS (SELECT FROM folded_counter WHERE cause = c.id AND letters > 0)
     RETURNING id, origin
 ), trends AS (
-    DELETE FROM trend WHERE cause IN (SELECT id FROM causes)
+    DELETE FROM folded_trend WHERE cause IN (SELECT id FROM causes)
 ), counters AS (
-    DELETE FROM counter WHERE cause IN (SELECT id FROM causes)
+    DELETE FROM folded_counter WHERE cause IN (SELECT id FROM causes)
 ), origins AS (
     DELETE FROM origin o
      USING (SELECT origin, count(*) FROM causes GROUP BY origin) AS gone

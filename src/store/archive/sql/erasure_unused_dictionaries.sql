@@ -1,2 +1,3 @@
 SELECT ARRAY(SELECT id FROM dictionary
-             EXCEPT SELECT dictionary FROM part WHERE dictionary IS NOT NULL);
+             EXCEPT SELECT unnest(dictionaries) FROM block
+             EXCEPT SELECT dictionary FROM old_part);

@@ -5,10 +5,14 @@ WITH new AS (
 ), entries AS (
     DELETE FROM timeline WHERE letter = ANY(ARRAY(SELECT id FROM new WHERE has_timeline))
 ), arrivals AS (
-    UPDATE part SET arrival = '00000000-0000-0000-0000-000000000000'
+    UPDATE old_part SET arrival = '00000000-0000-0000-0000-000000000000'
      WHERE letter = ANY(ARRAY(SELECT id FROM new WHERE has_timeline))
 )
 UPDATE letter l
-   SET state = new.state, doubt = new.doubt, revision = new.revision, job = new.job
+   SET state = new.state, doubt = new.doubt, revision = new.revision, job = new.job,
+       report_arrival = CASE WHEN has_timeline THEN '00000000-0000-0000-0000-000000000000'
+                             ELSE l.report_arrival END,
+       copy_arrival = CASE WHEN has_timeline THEN '00000000-0000-0000-0000-000000000000'
+                           ELSE l.copy_arrival END
   FROM new
  WHERE l.id = new.id AND l.id = ANY($1);

@@ -3,10 +3,9 @@
 WITH counted AS (
     SELECT cause, coalesce(sum(letters) FILTER (WHERE state = 1), 0)::int8 AS open,
            sum(letters)::int8 AS total
-      FROM counter n
-      JOIN cause c ON c.id = n.cause
-     WHERE ($1::int8[] IS NULL OR c.id = ANY($1))
-       AND ($2::int8[] IS NULL OR c.origin = ANY($2))
+      FROM origin_counter
+     WHERE ($1::int8[] IS NULL OR cause = ANY($1))
+       AND ($2::int8[] IS NULL OR origin = ANY($2))
        AND ($3::int8[] IS NULL OR state = ANY($3))
      GROUP BY cause
     HAVING sum(letters) > 0

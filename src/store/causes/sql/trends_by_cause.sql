@@ -1,6 +1,7 @@
 -- $1 start, $2 end, $3 hours in a bucket, $4 causes
 SELECT cause, extract(epoch FROM hour - $1::timestamptz)::int8 / 3600 / $3::int8, sum(letters)::int8
   FROM trend
- WHERE cause = ANY($4::int8[]) AND hour >= $1::timestamptz AND hour < $2::timestamptz AND letters > 0
+ WHERE cause = ANY($4::int8[]) AND hour >= $1::timestamptz AND hour < $2::timestamptz
  GROUP BY 1, 2
+HAVING sum(letters) > 0
  ORDER BY 1;

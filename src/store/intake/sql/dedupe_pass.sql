@@ -1,8 +1,7 @@
--- $1 keys, $2 the arrivals that went on to keys derived from them
-WITH locked AS MATERIALIZED (
-    SELECT key FROM dedupe WHERE key = ANY($1::uuid[]) ORDER BY key FOR NO KEY UPDATE
-)
-UPDATE dedupe d
-   SET passed_by = new.arrival
-  FROM unnest($1, $2::uuid[]) AS new (key, arrival)
- WHERE d.key = new.key AND d.key = ANY(ARRAY(SELECT key FROM locked));
+-- $1 keys, $2 their letters, $3 the arrivals that went on to keys derived from them.
+-- Unlike an update, this takes the rows in order, so that writers cannot deadlock.
+INSERT INTO dedupe (key, letter, passed_by)
+SELECT DISTINCT ON (key) *
+  FROM unnest($1::uuid[], $2::uuid[], $3::uuid[]) AS new (key, letter, arrival)
+ ORDER BY key, arrival DESC
+    ON CONFLICT (key) DO UPDATE SET passed_by = excluded.passed_by;

@@ -1,2 +1,2 @@
 -- $1 letter, $2 the id minted for the arrival
-SELECT FROM part WHERE letter = $1::uuid AND coalesce(arrival, letter) = $2::uuid;
+SELECT FROM letter WHERE id = $1::uuid AND $2::uuid IN (id, report_arrival, copy_arrival);

@@ -5,7 +5,9 @@ SELECT ARRAY(
             -- The causes of a generated queue have its group for their origin.
             UNION (SELECT cause FROM letter WHERE origin = $1 ORDER BY id DESC LIMIT 50)) c,
            LATERAL (SELECT id
-                      FROM (SELECT id FROM letter WHERE cause = c.id AND origin = $1
-                             ORDER BY id DESC LIMIT 200) l
-                     WHERE (SELECT true FROM part WHERE letter = l.id AND kind = 2)
+                      FROM (SELECT id, copy_block, has_old_parts FROM letter
+                             WHERE cause = c.id AND origin = $1 ORDER BY id DESC LIMIT 200) l
+                     WHERE copy_block IS NOT NULL
+                        OR has_old_parts
+                           AND (SELECT true FROM old_part WHERE letter = l.id AND kind = 2)
                      LIMIT 4) drained);

@@ -3,7 +3,7 @@
 WITH wanted AS (
     SELECT new.*,
            coalesce((SELECT (SELECT l.state IN (2, 3) OR l.doubt IN (1, 4)
-                               FROM letter l WHERE l.id = claim.letter)
+                               FROM letter_now l WHERE l.id = claim.letter)
                        FROM once_claim claim
                       WHERE claim.value = new.value AND claim.letter <> new.letter), false) AS is_taken
       FROM unnest($1::uuid[], $2::uuid[], $3::int8[]) AS new (value, letter, place)

@@ -1,13 +1,14 @@
 -- $1 job, $2 twins are repeats, $3 limit, $4 dry run, $5 letters in a chunk
+-- $6 to $8 whether any letter has an offset, a value and a lane: each that none has saves a sort.
 -- Oldest first, except that a letter waits for those before it in its lane. A precedent comes
 -- before all that share a value with it.
 WITH compared AS (
     SELECT letter, revision, target, cause, repair, lane_offset, is_precedent,
-           (same_offset IS NOT NULL AND row_number() OVER same_offset > 1)
+           ($6::bool AND same_offset IS NOT NULL AND row_number() OVER same_offset > 1)
            OR (same_content IS NOT NULL AND row_number() OVER same_content > 1) AS twin,
-           once_per IS NOT NULL AND row_number() OVER same_value > 1 AS same_key,
-           max(letter::text COLLATE "C")
-                OVER (PARTITION BY lane ORDER BY lane_offset, letter) AS turn
+           $7::bool AND once_per IS NOT NULL AND row_number() OVER same_value > 1 AS same_key,
+           CASE WHEN $8::bool THEN max(letter::text COLLATE "C")
+                OVER (PARTITION BY lane ORDER BY lane_offset, letter) END AS turn
       FROM plan_letter
      WHERE job = $1::uuid
     WINDOW same_offset AS (PARTITION BY same_offset ORDER BY is_precedent DESC, letter),

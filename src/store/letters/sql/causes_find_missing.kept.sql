@@ -3,12 +3,9 @@
 -- Returns each that is missing, with its origin and for how many more causes that has room.
 -- Subqueries hide the arrays' sizes, for which PostgreSQL would plan afresh each time.
 WITH wanted AS (
-    SELECT id, origin,
-           (SELECT true FROM counter
-             WHERE cause = id AND state IN (1, 2) AND letters > 0 LIMIT 1) AS is_open
-      FROM unnest((SELECT $1::int8[]), $2::int8[]) AS new (id, origin)
-), not_open AS (
-    SELECT id, origin FROM wanted WHERE is_open IS NULL
+    SELECT * FROM unnest((SELECT $1::int8[]), $2::int8[]) AS new (id, origin)
+), not_open AS MATERIALIZED (
+    SELECT id, origin FROM wanted WHERE id NOT IN (SELECT * FROM open_causes((SELECT $1)))
 ), regressed AS (
     UPDATE cause
        SET regressed_at = clock_timestamp(), is_idle = false
@@ -16,7 +13,9 @@ WITH wanted AS (
                            WHERE id = ANY(ARRAY(SELECT id FROM not_open WHERE $3::bool))
                              -- Not again, when another writer did so while this one waited.
                              AND (regressed_at IS NULL OR regressed_at < now())
-                             AND (SELECT true FROM trend WHERE cause = c.id AND letters > 0 LIMIT 1)
+                             AND id = ANY(ARRAY(SELECT cause FROM trend
+                                                 WHERE cause = ANY(ARRAY(SELECT id FROM not_open))
+                                                 GROUP BY cause HAVING sum(letters) > 0))
                            ORDER BY id FOR NO KEY UPDATE))
     RETURNING id, title
 ), told AS (
@@ -32,10 +31,10 @@ WITH wanted AS (
     SELECT origin,
            CASE WHEN (SELECT count(*) FROM cause c WHERE c.origin = o.origin AND NOT is_idle)
                      + wanted <= $4::int8 THEN wanted
-                ELSE $4 - (SELECT count(*) FROM cause c
-                            WHERE c.origin = o.origin AND NOT is_idle AND title <> $5
-                              AND (SELECT true FROM counter
-                                    WHERE cause = c.id AND state IN (1, 2) AND letters > 0 LIMIT 1))
+                ELSE $4 - (SELECT count(*)
+                             FROM open_causes(ARRAY(SELECT id FROM cause c
+                                                     WHERE c.origin = o.origin AND NOT is_idle
+                                                       AND title <> $5)))
            END AS causes
       FROM (SELECT origin, count(*) AS wanted FROM missing GROUP BY origin) o
 )

@@ -1,8 +1,5 @@
 -- Most letters first.
-SELECT o.broker, o.queue, sum(n.letters)::float8
-  FROM counter n
-  JOIN cause c ON c.id = n.cause
-  JOIN origin o ON o.id = c.origin
- WHERE n.state = 1
- GROUP BY o.id
+SELECT o.broker, o.queue, n.letters::float8
+  FROM (SELECT origin, sum(letters) AS letters FROM origin_counter WHERE state = 1 GROUP BY origin) n,
+       LATERAL (SELECT broker, queue FROM origin WHERE id = n.origin LIMIT 1) o
  ORDER BY 3 DESC;

@@ -1,5 +1,5 @@
 -- The oldest open letter, and how many jobs run and are paused.
-SELECT (SELECT id FROM letter WHERE state = 1 ORDER BY id LIMIT 1),
+SELECT (SELECT id FROM letter_now WHERE stored_state = 1 AND NOT is_held ORDER BY id LIMIT 1),
        count(*) FILTER (WHERE state = 2), count(*) FILTER (WHERE state = 3)
   FROM job
  WHERE state IN (2, 3);

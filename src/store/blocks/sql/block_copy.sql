@@ -1,0 +1,1 @@
+COPY block (id, last_at, dictionaries, hashes, directory, content) FROM STDIN (FORMAT binary);

@@ -1,0 +1,2 @@
+-- $1 month
+SELECT conversion_finish($1::int4);

@@ -1,0 +1,1 @@
+SELECT month, done_to FROM conversion ORDER BY month DESC LIMIT 1 FOR UPDATE SKIP LOCKED;

@@ -1,0 +1,3 @@
+-- $1 letter ids
+DELETE FROM old_part WHERE letter = ANY($1::uuid[])
+RETURNING letter, kind, coalesce(arrival, letter);

@@ -1,1 +1,0 @@
-COPY lookup (hash, letter) FROM STDIN (FORMAT binary);

@@ -1,2 +1,0 @@
--- One row of lookup_copy.
-INSERT INTO lookup (hash, letter) VALUES ($1, $2);

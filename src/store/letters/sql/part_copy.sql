@@ -1,1 +1,0 @@
-COPY part (letter, dictionary, kind, arrival, content) FROM STDIN (FORMAT binary);

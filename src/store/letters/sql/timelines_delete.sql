@@ -1,0 +1,2 @@
+-- $1 letter ids
+DELETE FROM timeline WHERE letter = ANY($1::uuid[]);
