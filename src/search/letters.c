@@ -91,6 +91,9 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
                           err))
         return false;
+    if (*request->page_token == '\0' && *request->after_id != '\0' &&
+        !id_parse(request->after_id, &page.search.cursor, err))
+        return error_wrap(err, "after_id");
     /* Letters that keep arriving must not keep an export from ending. Its offset is its end. */
     int64_t end_us = (int64_t)page.offset;
     if (end_us == 0 &&

@@ -320,5 +320,8 @@ bool triage_import(Reader *reader, const ImportLettersRequest *request, ImportLe
                         err))
         return false;
     out->n_results = count;
+    for (size_t i = 0; i < count; i++)
+        out->doubtful_count +=
+            out->results[i]->outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_STORED && letters[i]->doubt;
     return true;
 }

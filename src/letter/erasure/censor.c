@@ -1,6 +1,7 @@
 /* letter/erasure/censor.c: texts, queries, timelines, notices and repairs, word by word. */
 #include "letter/erasure/censor.h"
 
+#include "letter/erasure/identifying.h"
 #include "letter/query/fold.h"
 #include "letter/query/syntax.h"
 #include "json/value.h"
@@ -28,12 +29,26 @@ static void look_at_part(Bytes part, void *context)
     if (!finder->censor->removes(word_of(part), finder->scope, finder->censor->context))
         return;
     finder->found = true;
-    if (!finder->removed)
+    if (finder->removed)
+        memset(finder->removed + (part.data - finder->text), true, part.len);
+}
+
+static void look_at_plain_part(Bytes part, void *context)
+{
+    Finder *finder = context;
+    if (!finder->censor->removes(word_of_plain(part), finder->scope, finder->censor->context))
         return;
-    /* Of "refund for Ann", where "Ann" has gone, the rest names nobody. An address goes whole. */
+    finder->found = true;
+    /* Of "refund for Ann", where "Ann" has gone, the rest names nobody. */
     uint8_t *removed = finder->removed + (part.data - finder->text);
     if (!memchr(part.data, ' ', part.len) || !memchr(removed, true, part.len))
         memset(removed, true, part.len);
+}
+
+static void look_at_text(Bytes text, Finder *finder)
+{
+    text_split(text, look_at_part, finder);
+    text_phrases(text, look_at_part, finder);
 }
 
 const char *censor_text(const Censor *censor, CensorScope scope, Arena *arena, const char *text)
@@ -41,7 +56,9 @@ const char *censor_text(const Censor *censor, CensorScope scope, Arena *arena, c
     Bytes bytes = bytes_of_string(text);
     g_autofree uint8_t *removed = g_malloc0(bytes.len + 1);
     Finder finder = {censor, scope, .text = bytes.data, .removed = removed};
-    text_split(bytes, look_at_part, &finder);
+    look_at_text(bytes, &finder);
+    if (scope == CENSOR_DERIVED)
+        text_split(bytes, look_at_plain_part, &finder);
     if (!finder.found)
         return text;
     char *kept = ARENA_NEW(arena, char, bytes.len + 1);
@@ -102,13 +119,36 @@ static Word word_of_value(Arena *arena, const char *field, Bytes value)
     return *field ? word_of_field(field, value) : word_of_fragment(query_fold(arena, value));
 }
 
+static bool is_pattern(const ValueSyntax *value)
+{
+    return *value->start == '~';
+}
+
+/* Visits the texts between a pattern's stars, folded. */
+static void pattern_split(Arena *arena, const ValueSyntax *value, TextVisit *visit, void *context)
+{
+    Bytes text = query_fold(arena, value->text);
+    for (size_t start = bytes_has_prefix(text, "~"), end; start < text.len; start = end + 1) {
+        for (end = start; end < text.len && text.data[end] != '*';)
+            end++;
+        visit(bytes_slice(text, start, end), context);
+    }
+}
+
+static void look_at_fragment(Bytes folded, void *finder)
+{
+    look_at_word(word_of_fragment(folded), finder);
+}
+
 static bool term_quotes(const Censor *censor, Arena *arena, const TermSyntax *term)
 {
     const char *field = field_of(arena, term, censor->keys);
     bool is_of_error = !field && is_named(term, (const char *const[]){"type", "code", NULL});
     Finder finder = {censor, is_of_error ? CENSOR_DERIVED : CENSOR_FREE_TEXT, .found = false};
     for (size_t i = 0; (field || is_of_error) && i < term->value_count; i++) {
-        text_split(term->values[i].text, look_at_part, &finder);
+        look_at_text(term->values[i].text, &finder);
+        if (is_pattern(&term->values[i]))
+            pattern_split(arena, &term->values[i], look_at_fragment, &finder);
         if (field)
             look_at_word(word_of_value(arena, field, term->values[i].text), &finder);
     }
@@ -143,22 +183,60 @@ const char *query_without_values(Arena *arena, const char *query)
     return rewrite_query(NULL, arena, query);
 }
 
+typedef struct {
+    Arena *arena;
+    Fragments *fragments;
+} FragmentList;
+
+static void add_fragment(Bytes folded, void *context)
+{
+    const FragmentList *list = context;
+    ARENA_APPEND(list->arena, list->fragments->items, list->fragments->count, folded);
+}
+
+/* A search for `weekend` or for 250 names nobody, whoever's letter it finds. */
+static bool is_ordinary(Bytes text)
+{
+    bool is_number = true;
+    for (size_t i = 0; i < text.len; i++)
+        is_number &= g_ascii_isdigit(text.data[i]);
+    return is_number ? !value_identifies(text)
+                     : text_is_prose(text) && !memchr(text.data, ' ', text.len);
+}
+
 void query_add_fragments(Arena *arena, const char *query, Fragments *fragments)
 {
     g_autoptr(Arena) scratch = arena_new();
+    FragmentList list = {arena, fragments};
     TermSyntax term;
-    for (const char *cursor = query; next_term(scratch, &cursor, &term);)
-        for (size_t i = 0; seeks_fragments(&term) && i < term.value_count; i++)
-            ARENA_APPEND(arena, fragments->items, fragments->count,
-                         query_fold(arena, term.values[i].text));
+    for (const char *cursor = query; next_term(scratch, &cursor, &term);) {
+        for (size_t i = 0; i < term.value_count; i++) {
+            const ValueSyntax *value = &term.values[i];
+            if (is_pattern(value))
+                pattern_split(arena, value, add_fragment, &list);
+            if (seeks_fragments(&term) && !is_ordinary(value->text))
+                add_fragment(query_fold(arena, value->text), &list);
+        }
+    }
+}
+
+static void add_named_value(Bytes value, void *words)
+{
+    Word word = word_of(value);
+    g_array_append_val(words, word);
+}
+
+static void add_named_part(Bytes part, void *words)
+{
+    if (part_identifies(part))
+        add_named_value(part, words);
 }
 
 /* An erasure of `timeout` must not take that word out of every note. */
-static void add_named_part(Bytes part, void *words)
+static bool names_customer(const TermSyntax *term, const ValueSyntax *value)
 {
-    Word word = word_of(part);
-    if (!text_is_prose(part))
-        g_array_append_val(words, word);
+    return !is_pattern(value) &&
+           (!text_is_prose(value->text) || (term->name && g_str_has_prefix(term->name, "key.")));
 }
 
 void query_add_words(const char *query, const BusinessKeys *keys, GArray *words)
@@ -171,8 +249,11 @@ void query_add_words(const char *query, const BusinessKeys *keys, GArray *words)
             Bytes value = term.values[i].text;
             Word word = word_of_value(arena, field, value);
             g_array_append_val(words, word);
-            if (!strchr("<>", *term.values[i].start))
-                text_split(value, add_named_part, words);
+            if (strchr("<>", *term.values[i].start))
+                continue;
+            text_split(value, add_named_part, words);
+            if (names_customer(&term, &term.values[i]))
+                text_whole(value, add_named_value, words);
         }
     }
 }
@@ -188,7 +269,8 @@ static bool censor_in_place(const Censor *censor, CensorScope scope, Arena *aren
 bool censor_timeline_entry(const Censor *censor, Arena *arena, TimelineEntry *entry)
 {
     Finder finder = {censor, CENSOR_DERIVED, .found = false};
-    message_words(entry->sent_message, &(WordSink){.add = look_at_word, .context = &finder});
+    message_words(entry->sent_message,
+                  &(WordSink){.add = look_at_word, .context = &finder, .skips_plain = true});
     bool changed = censor_in_place(censor, CENSOR_FREE_TEXT, arena, &entry->note);
     changed |= censor_in_place(censor, CENSOR_FREE_TEXT, arena, &entry->detail);
     if (finder.found) {
@@ -233,12 +315,12 @@ bool censor_finds_in_repair(const Censor *censor, const Repair *repair)
 {
     g_autoptr(Arena) arena = arena_new();
     Finder finder = {censor, CENSOR_DERIVED, .found = false};
-    WordSink sink = {.add = look_at_word, .context = &finder};
+    WordSink sink = {.add = look_at_word, .context = &finder, .skips_plain = true};
     JsonValue patch;
     if (repair->body_value_case == REPAIR__BODY_VALUE_BODY)
         body_words("body.", repair->body, &sink);
     for (size_t i = 0; i < repair->n_set_headers; i++)
-        text_split(bytes_of_string(repair->set_headers[i]->text), look_at_part, &finder);
+        look_at_text(bytes_of_string(repair->set_headers[i]->text), &finder);
     if (json_scan(bytes_of_string(repair->patch), &patch) && json_has_members(patch))
         for (JsonMember member = {0}; json_next_member(patch, &member);)
             if (json_has_members(member.value))

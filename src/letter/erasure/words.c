@@ -1,6 +1,7 @@
 /* letter/erasure/words.c: cutting texts into words, and a letter into texts. */
 #include "letter/erasure/words.h"
 
+#include "letter/erasure/identifying.h"
 #include "letter/header.h"
 #include "letter/query/fold.h"
 #include "letter/trace_context.h"
@@ -10,6 +11,7 @@
 
 enum {
     WORD_BYTES_MIN = 3,
+    PHRASE_RUNS_MAX = 8,
     /* Compressed data spells many short words by chance. */
     BINARY_WORD_BYTES_MIN = 5,
     /* An envelope holds JSON in a string, and an error may quote that envelope. */
@@ -48,10 +50,7 @@ static uint64_t hash_more(uint64_t hash, Bytes text)
 /* The lowest bit marks an address. */
 Word word_of(Bytes text)
 {
-    const uint8_t *sign = text.len > 0 ? memchr(text.data, '@', text.len) : NULL;
-    bool is_address = sign && memchr(sign, '.', (size_t)(text.data + text.len - sign)) &&
-                      !memchr(text.data, ' ', text.len);
-    return (Word)(hash_more(FNV_BASIS, text) << 1 | is_address);
+    return (Word)(hash_more(FNV_BASIS, text) << 1 | text_is_email_address(text));
 }
 
 Word word_of_field(const char *field, Bytes value)
@@ -63,6 +62,11 @@ Word word_of_field(const char *field, Bytes value)
 Word word_of_fragment(Bytes folded)
 {
     return word_of_field("", folded);
+}
+
+Word word_of_plain(Bytes text)
+{
+    return word_of_field("plain", text);
 }
 
 bool word_is_address(Word word)
@@ -132,12 +136,47 @@ void text_split(Bytes text, TextVisit *visit, void *context)
     }
 }
 
-bool text_is_prose(Bytes text)
+/* Where the latest runs of a text begin, and where the last ends. */
+typedef struct {
+    size_t starts[PHRASE_RUNS_MAX];
+    size_t count;
+    size_t end;
+} Runs;
+
+static bool next_run(Bytes text, Runs *runs)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if (!g_ascii_islower(text.data[i]) && text.data[i] != ' ')
-            return false;
-    return true;
+    for (size_t at = runs->end; at < text.len;) {
+        size_t start = at;
+        CharacterKind kind = read_kind(text, &at);
+        if (kind == SEPARATOR)
+            continue;
+        runs->starts[runs->count++ % PHRASE_RUNS_MAX] = start;
+        runs->end = kind == LETTER ? skip_letters(text, at) : at;
+        return true;
+    }
+    return false;
+}
+
+static Bytes last_runs(Bytes text, const Runs *runs, size_t count)
+{
+    return bytes_slice(text, runs->starts[(runs->count - count) % PHRASE_RUNS_MAX], runs->end);
+}
+
+void text_phrases(Bytes text, TextVisit *visit, void *context)
+{
+    for (Runs runs = {0}; next_run(text, &runs);)
+        for (size_t count = 2; count <= MIN(runs.count, PHRASE_RUNS_MAX); count++)
+            visit(last_runs(text, &runs, count), context);
+}
+
+void text_whole(Bytes text, TextVisit *visit, void *context)
+{
+    Runs runs = {0};
+    while (next_run(text, &runs))
+        if (runs.count >= PHRASE_RUNS_MAX)
+            visit(last_runs(text, &runs, PHRASE_RUNS_MAX), context);
+    if (runs.count > 0 && runs.count < PHRASE_RUNS_MAX)
+        visit(last_runs(text, &runs, runs.count), context);
 }
 
 typedef enum {
@@ -156,12 +195,52 @@ static void add_part(Bytes part, void *context)
 {
     const Splitter *splitter = context;
     const WordSink *sink = splitter->sink;
-    Word word = word_of(part);
-    bool is_own = word_is_address(word) || splitter->kind == TEXT_VALUE ||
-                  (splitter->kind == TEXT_ERROR && !text_is_prose(part)) ||
-                  (splitter->kind == TEXT_BINARY && part.len >= BINARY_WORD_BYTES_MIN);
-    if (is_own || sink->takes_all)
-        sink->add(word, sink->context);
+    bool is_own = splitter->kind != TEXT_NAME &&
+                  (splitter->kind != TEXT_BINARY || part.len >= BINARY_WORD_BYTES_MIN);
+    if (sink->takes_all || (is_own ? part_identifies(part) : text_is_email_address(part)))
+        sink->add(word_of(part), sink->context);
+    if (sink->takes_all || (is_own && !sink->skips_plain && !text_is_prose(part)))
+        sink->add(word_of_plain(part), sink->context);
+}
+
+static void add_value(Bytes value, void *context)
+{
+    const Splitter *splitter = context;
+    if (value_identifies(value) &&
+        (splitter->kind != TEXT_BINARY || value.len >= BINARY_WORD_BYTES_MIN))
+        splitter->sink->add(word_of(value), splitter->sink->context);
+}
+
+/* "Zoë" is no word of an operator's English, as "Mark" and "Express" may be. */
+static void add_part_of_name(Bytes part, void *splitter)
+{
+    for (size_t i = 0; i < part.len; i++) {
+        if (part.data[i] >= 0x80) {
+            add_value(part, splitter);
+            return;
+        }
+    }
+}
+
+/* A text may have fields of its own: those of XML, of a binary format, or names in a list. */
+static void add_inner_values(Bytes text, Splitter *splitter)
+{
+    for (size_t start = 0, end = 0; start < text.len; start = end + 1) {
+        while (start < text.len && text.data[start] == ' ')
+            start++;
+        for (end = start; end < text.len && text.data[end] >= ' '; end++)
+            if (strchr("<>\",:;=&|", text.data[end]))
+                break;
+        Bytes piece = bytes_slice(text, start, end);
+        bool is_element =
+            start > 0 && end < text.len && text.data[start - 1] == '>' && text.data[end] == '<';
+        bool is_field = end == text.len || text.data[end] < ' ';
+        bool is_name = text_is_name(piece);
+        if (is_name || is_element || (splitter->kind == TEXT_BINARY && is_field))
+            text_whole(piece, add_value, splitter);
+        if (is_name)
+            text_split(piece, add_part_of_name, splitter);
+    }
 }
 
 static void add_fragment(Bytes fragment, const void *context)
@@ -184,6 +263,10 @@ static void add_text(const WordSink *sink, TextKind kind, Bytes text)
     g_autoptr(GString) plain = NULL;
     for (int level = 0; text.len > 0; level++) {
         text_split(text, add_part, &splitter);
+        if (splitter.kind == TEXT_VALUE)
+            text_whole(text, add_value, &splitter);
+        if (kind == TEXT_VALUE)
+            add_inner_values(text, &splitter);
         if (kind != TEXT_NAME || sink->takes_all)
             add_fragments(sink, text);
         if (level == ESCAPE_LEVELS_MAX || splitter.kind == TEXT_BINARY ||

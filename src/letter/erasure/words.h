@@ -11,6 +11,8 @@ Word word_of(Bytes text);
 Word word_of_field(const char *field, Bytes value);
 /* For one of `Fragments`. */
 Word word_of_fragment(Bytes folded);
+/* For a word that identifies nobody, and so goes only from texts that dlo made of its letter. */
+Word word_of_plain(Bytes text);
 /* It is an email address. */
 bool word_is_address(Word word);
 
@@ -18,8 +20,12 @@ bool word_is_address(Word word);
  * of those with a space between, and each two Chinese characters. `part` points into `text`. */
 typedef void TextVisit(Bytes part, void *context);
 void text_split(Bytes text, TextVisit *visit, void *context);
-/* It has only small ASCII letters and spaces, as the fixed part of an error has. */
-bool text_is_prose(Bytes text);
+/* Visits each stretch of two to eight runs of letters and digits, with whatever is between them. A
+ * Chinese character counts as a run. */
+void text_phrases(Bytes text, TextVisit *visit, void *context);
+/* Visits those of the text's parts and phrases that make up the whole of it: itself without the
+ * punctuation around it, or else each of its longest phrases. */
+void text_whole(Bytes text, TextVisit *visit, void *context);
 
 typedef struct {
     void (*add)(Word word, void *context);
@@ -27,6 +33,7 @@ typedef struct {
     const Fragments *fragments; /* May be NULL. */
     /* Also what is no customer's own: names of fields and queues, and the prose of errors. */
     bool takes_all;
+    bool skips_plain; /* Those of word_of_plain. */
 } WordSink;
 
 /* A word may come more than once. A letter's timeline is left out. */

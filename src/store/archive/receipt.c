@@ -13,6 +13,7 @@ void receipt_open(RunReceipt *receipt)
         "PostgreSQL's backups and WAL, and deleted rows until vacuum reuses their space",
         "earlier versions of objects in a bucket with versioning, and copies of the archive",
         "messages on brokers, exports, logs, and notices and compensations that were sent",
+        "parts of values in notes and patterns, unless they identify on their own",
     };
     ErasureReceipt *fields = receipt->fields = PROTO_NEW(receipt->arena, erasure_receipt);
     for (size_t i = 0; i < G_N_ELEMENTS(out_of_reach); i++)

@@ -165,6 +165,25 @@ def test_nothing_is_left_and_nothing_brings_it_back(start_dlo, tmp_path):
         assert NAME not in export(store)
 
 
+def test_ordinary_words_of_her_texts_stay_in_other_notes(start_dlo):
+    dlo = start_dlo({"keys": {"customer": "body./customer"}})
+    comment = "please deliver after the weekend, call before"
+    hers = {"customer": "k5", "comment": comment, "qty": 250, "in": "EUR", "to": "ann@example.com"}
+    report(dlo, "pay", "Known Bug on Friday", body=json.dumps(hers).encode())
+    other = report(dlo, "ship", "late")
+    note = "known bug, retry after the deploy; call Bob before Friday, ticket 250 EUR"
+    dlo.cli("discard", "queue:ship", "--yes", "--note", note)
+    dlo.call("UpdateCause", id=other.cause_id, cause_note=note)
+    dlo.cli("discard", "body./to:~ann@*", "--yes", "--note", f"she wrote '{comment}'")
+    dlo.cli("reopen", "body:weekend", "--yes")
+
+    cleared = erase(dlo, "key.customer:k5")["cleared"]
+    assert (cleared["notes"], cleared["recorded queries"]) == (1, 1)
+    entries = [(each["query"], each["note"]) for each in dlo.json("audit", "--action", "discard")]
+    assert entries == [("body./to:?", "she wrote '?'"), ("queue:ship", note)]
+    assert get(dlo, other.id).timeline[-1].note == dlo.json("causes")[0]["note"] == note
+
+
 def test_what_other_letters_share_stays(dlo):
     failure = {"stack_trace": TRACE, "fingerprint": "one"}
     ids = [

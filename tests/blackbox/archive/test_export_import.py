@@ -32,6 +32,7 @@ def test_an_export_imports_exactly_and_once(dlo, start_dlo):
         "known": 2,
         "erased": 0,
         "refused": 0,
+        "doubtful": 0,
     }
     assert load(other, lines)["known"] == 2
     assert export(other) == lines
@@ -89,6 +90,14 @@ def test_a_file_that_was_imported_before_files_were_told_apart_is_known(dlo):
     dlo.database.sql("UPDATE import_content SET file = NULL")
     assert load(dlo, file)["known"] == 2
     assert load(dlo, file[:1])["stored"] == 1
+
+
+def test_an_import_counts_what_it_stored_as_doubtful(shared_dlo, unique_name):
+    lines = [old_letter(n, "OPEN", origin={"queue": unique_name}) for n in range(3)]
+    assert load(shared_dlo, lines[:2])["doubtful"] == 0
+    done = shared_dlo.cli("import", "-", stdin=as_lines(lines[1:]))
+    assert done.stdout.startswith("Imported 2 letters; 1 stored as doubtful")
+    assert load(shared_dlo, lines[1:])["doubtful"] == 0
 
 
 def test_a_corrected_file_can_be_imported_as_the_same(shared_dlo, unique_name):

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 from harness import sanitizers
-from harness.cold import folder_config
+from harness.cold import folder_config, load
 from harness.letters import count, report_all, report_request
 from harness.locks import blocked_statements, locked
 from harness.paths import DLO
@@ -162,3 +162,31 @@ def test_erase_export_and_import_say_how_to_go_on(dlo, tmp_path, command, table,
         status, _, messages = ending(process)
     assert status == 130
     assert advice in messages
+
+
+def test_an_interrupted_erasure_still_gives_its_receipt(dlo):
+    load(dlo, [{"origin": {"queue": "orders"}, "labels": {"who": "Zaphod"}}])
+    dlo.cli("discard", "label.who:Zaphod", "--yes")
+    with locked(dlo.database, "outbox"), running(dlo, "erase", "queue:orders", "-y") as process:
+        await_stderr(process, "Clearing up")
+        process.send_signal(signal.SIGINT)
+        status, _, messages = ending(process)
+    assert status == 130
+    assert "Erased 1 letter" in messages and "lost sight" not in messages
+    advice = messages.split("receipt: dlo ")[1].split()
+    assert "  recorded queries: 1\n" in dlo.cli(*advice).stdout
+    assert dlo.json(*advice)[0]["complete"]
+    assert "as it should be" in dlo.cli("erase", "queue:orders", "-y").stderr
+    assert "query is required" in dlo.cli("erase", "-y", status=2).stderr
+
+
+def test_an_interrupted_export_goes_on_after_its_last_letter(dlo):
+    load(dlo, [{"origin": {"queue": "orders"}, "labels": {"n": str(n)}} for n in range(2500)])
+    with running(dlo, "export") as process:
+        # The pipe is far too small for all of it, so the export cannot end before the signal.
+        assert select.select([process.stdout], [], [], PATIENCE_S)[0]
+        process.send_signal(signal.SIGINT)
+        status, first, messages = ending(process)
+    assert status == 130
+    rest = dlo.cli("export", *messages.rstrip(".\n").split()[-2:]).stdout
+    assert first and rest and first + rest == dlo.cli("export").stdout

@@ -53,6 +53,33 @@ static void a_note_loses_values_and_keeps_prose(void **state)
                             cases[i][1]);
 }
 
+static void only_what_identifies_leaves_a_note(void **state)
+{
+    static const char *const cases[][3] = {
+        {"[\"Call before Friday, 250 times\"]", "call Bob before Friday, 250", NULL},
+        {"[250, 4711, 250.00, \"EUR\", \"true\", \"True\"]", "250 4711 250.00 EUR true", NULL},
+        {"[\"Express Delivery\"]", "delivery by express", NULL},
+        {"[\"due 2026-11-01 or in 30000 ms\"]", "2026-11-01, 30000", NULL},
+        {"[\"请周末以后送货\"]", "周末以后重试", NULL},
+        {"[\"Ann van der Lee\"]", "ann van der lee's van", "?'s van"},
+        {"[\"+44 (20) 7946-0958\"]", "ring 44 (20) 7946-0958", "ring ?"},
+        {"[\"pay 4111 1111 2222 3333 now\"]", "pay 4111 1111 2222 3333", "pay ?"},
+        {"[\"see ZQ4711 from 10.0.0.7\"]", "see zq4711 from 10.0.0.7", "see ? from ?"},
+        {"[\"a b c d e f g h i j k.\"]", "said a b c d e f g h i j k; a b", "said ?; a b"},
+        {"<order><name>Zaphod</name></order>", "order of Zaphod", "order of ?"},
+        {"7,Ann Lee,call before", "call Ann Lee", "call ?"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GArray) words = g_array_new(false, false, sizeof(Word));
+        body_words("body.", bytes_of_string(cases[i][0]),
+                   &(WordSink){.add = add_word, .context = words});
+        words_sort(words);
+        Censor censor = {.removes = is_listed, .context = words};
+        assert_string_equal(censor_text(&censor, CENSOR_FREE_TEXT, *state, cases[i][1]),
+                            cases[i][2] ? cases[i][2] : cases[i][1]);
+    }
+}
+
 static void a_query_loses_the_values_of_terms_that_quote(void **state)
 {
     static const char *const cases[][2] = {
@@ -61,6 +88,8 @@ static void a_query_loses_the_values_of_terms_that_quote(void **state)
         {"body./a~1b/0:x message-id:m1", "body./a~1b/0:? message-id:?"},
         {"body:11112222 -\"FOR ann@ex\" declined", "body:? -? declined"},
         {"header.\"a b\":\"Zoë\"", "header.\"a b\":?"},
+        {"body./to:~ANN@* label.x:~\"*2222*\" header.y:~bob@*",
+         "body./to:? label.x:? header.y:~bob@*"},
         {"key.gone:4111111122223333", "key.gone:?"},
         {"\"ann@example.com", "?"},
     };
@@ -126,6 +155,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_note_loses_values_and_keeps_prose),
+        ARENA_TEST(only_what_identifies_leaves_a_note),
         ARENA_TEST(a_query_loses_the_values_of_terms_that_quote),
         ARENA_TEST(a_patch_is_judged_by_its_values),
         ARENA_TEST(fragments_are_found_wherever_a_plain_search_finds_them),

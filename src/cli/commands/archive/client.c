@@ -1,6 +1,7 @@
 /* cli/commands/archive/client.c: calling ArchiveService, and polling a run. */
 #include "cli/commands/archive/client.h"
 
+#include "cli/terminal/interrupt.h"
 #include "cli/terminal/progress.h"
 
 #define POLL_FIRST_US (20 * MILLISECOND_US)
@@ -35,7 +36,8 @@ bool run_follow(Cli *cli, ArchiveRun **run, Error *err)
         GetArchiveRunResponse *response;
         g_usleep((gulong)pause_us);
         if (!archive_call(cli, "GetArchiveRun", &request, arena, &response, err))
-            return error_wrap(err, "lost sight of the run, which goes on; see `dlo archive list`");
+            return interrupt_count() == 0 ? error_wrap(err, "lost sight of the run, which goes on")
+                                          : error_wrap(err, "the run goes on in the server");
         if (response->run->state == RUN_STATE__RUN_STATE_QUEUED && clock_steady_us() > warn_at_us) {
             output_warning(cli->messages, "the run waits for another to end, or for a replica with "
                                           "the housekeeping role");

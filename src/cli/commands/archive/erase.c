@@ -15,6 +15,7 @@ typedef struct {
     uint64_t archived;
     uint64_t replaying;
     ArchiveRun *run;
+    bool is_resumed;        /* Only the run is known, and neither the counts nor the query. */
     ErasureReceipt receipt; /* The run's, with all else that is left. */
 } Outcome;
 
@@ -83,10 +84,18 @@ static bool follow(Cli *cli, Outcome *outcome, Error *err)
     ErasureReceipt *receipt = &outcome->receipt;
     bool is_done = run_follow(cli, &outcome->run, err);
     if (!outcome->run->end_time)
-        return error_set(err, err->code,
-                         "%s\nErased %s, but files and notes may still hold their data. The "
-                         "server goes on; run this again to see the erasure complete.",
-                         arena_strdup(cli->arena, err->message), counts_text(cli->arena, outcome));
+        return error_set(
+            err, err->code,
+            "%s\n%sThe server is still clearing files and notes. For the rest of the "
+            "receipt: dlo erase --receipt %s",
+            arena_strdup(cli->arena, err->message),
+            outcome->is_resumed
+                ? ""
+                : arena_printf(cli->arena, "Erased %s. %s", counts_text(cli->arena, outcome),
+                               outcome->replaying > 0
+                                   ? "Some are being sent and were left, so run this again. "
+                                   : ""),
+            outcome->run->id);
     const ErasureReceipt *of_run = outcome->run->erasure;
     if (of_run) {
         ErasureReceipt of_pages = *receipt;
@@ -122,11 +131,36 @@ static bool erase(Cli *cli, Outcome *outcome, Error *err)
            follow(cli, outcome, err);
 }
 
+static bool resume(Cli *cli, Outcome *outcome, Error *err)
+{
+    GetArchiveRunRequest request = GET_ARCHIVE_RUN_REQUEST__INIT;
+    GetArchiveRunResponse *response;
+    request.id = flag_text_or(cli, "receipt", "");
+    if (*request.id == '\0' || *cli->query != '\0' || outcome->is_dry_run)
+        return error_set(err, ERROR_INVALID,
+                         "--receipt takes the id of a run, and no query or --dry-run");
+    if (!archive_call(cli, "GetArchiveRun", &request, cli->arena, &response, err))
+        return false;
+    outcome->run = response->run;
+    if (!outcome->run)
+        return error_set(err, ERROR_NOT_FOUND, "there is no archive run %s", request.id);
+    if (!follow(cli, outcome, err))
+        return false;
+    return outcome->run->erasure || outcome->receipt.n_left > 0 ||
+           error_set(err, ERROR_NOT_FOUND, "run %s was not for an erasure", request.id);
+}
+
 static void show_json(Cli *cli, const Outcome *outcome)
 {
     g_autoptr(GString) query = g_string_new(NULL);
     json_append_string(query, bytes_of_string(cli->query));
     Bytes receipt = proto_json_format(cli->arena, &outcome->receipt, PROTO_JSON_CLI);
+    if (outcome->is_resumed) {
+        output_line(cli->out, "{\"complete\":%s,%s",
+                    outcome->receipt.n_left == 0 ? "true" : "false",
+                    (const char *)receipt.data + 1);
+        return;
+    }
     output_line(cli->out,
                 "{\"count\":%" PRIu64 ",\"stored\":%" PRIu64 ",\"archived\":%" PRIu64
                 ",\"dryRun\":%s,\"query\":%s,\"complete\":%s,%s",
@@ -149,13 +183,14 @@ static void show_job(Cli *cli, const ErasureJob *job)
 static void show_receipt(Cli *cli, const Outcome *outcome)
 {
     const ErasureReceipt *receipt = &outcome->receipt;
-    output_line(cli->out, "%s %s.", outcome->is_dry_run ? "Would erase" : "Erased",
-                counts_text(cli->arena, outcome));
-    if (!outcome->is_dry_run) {
+    if (!outcome->is_resumed)
+        output_line(cli->out, "%s %s.", outcome->is_dry_run ? "Would erase" : "Erased",
+                    counts_text(cli->arena, outcome));
+    if (!outcome->is_resumed && !outcome->is_dry_run)
         output_line(cli->out, "Query: %s", line_of(cli, cli->query));
+    if (!outcome->is_dry_run)
         output_line(cli->out, "Archive files rewritten: %s",
                     text_count(cli->arena, receipt->rewritten_file_count));
-    }
     for (size_t i = 0; i < receipt->n_cleared; i++)
         output_line(cli->out, "%s  %s: %s", i == 0 ? "Also cleared:\n" : "",
                     receipt->cleared[i]->place, text_count(cli->arena, receipt->cleared[i]->count));
@@ -172,14 +207,21 @@ static void show_receipt(Cli *cli, const Outcome *outcome)
 static bool run_erase(Cli *cli, Error *err)
 {
     Outcome outcome = {flag_is_set(cli, "dry-run"), "", .receipt = ERASURE_RECEIPT__INIT};
-    if (outcome.is_dry_run ? !call_pages(cli, &outcome, 0, err) : !erase(cli, &outcome, err))
+    outcome.is_resumed = flag_text_or(cli, "receipt", NULL) != NULL;
+    if (outcome.is_resumed   ? !resume(cli, &outcome, err)
+        : outcome.is_dry_run ? !call_pages(cli, &outcome, 0, err)
+                             : !erase(cli, &outcome, err))
         return false;
     (cli->json ? show_json : show_receipt)(cli, &outcome);
     if (!output_flush(cli->out, err))
         return false;
     const ErasureReceipt *receipt = &outcome.receipt;
-    if (outcome.stored + outcome.archived + outcome.replaying == 0)
+    if (!outcome.is_resumed && outcome.stored + outcome.archived + outcome.replaying == 0) {
         output_warning(cli->messages, "no letter matches the query: %s", line_of(cli, cli->query));
+        output_line(cli->messages,
+                    "That is as it should be if you have run this before, even if you "
+                    "interrupted it: `dlo audit --action erase` shows how many letters went then.");
+    }
     if (receipt->n_left == 0)
         return true;
     return error_set(
@@ -190,7 +232,7 @@ static bool run_erase(Cli *cli, Error *err)
 
 const Command erase_command = {
     .name = "erase",
-    .operands = "QUERY",
+    .operands = "[QUERY]",
     .summary = "Remove letters from the store and the archive for good",
     .description =
         "No restore or import brings them back, and their values go from notes and\n"
@@ -198,7 +240,13 @@ const Command erase_command = {
         "exit status is 1. The audit log gets the counts, the note, and the query without\n"
         "its values.",
     .examples = "dlo erase key.customer:4711 --note \"request 2026-118\"",
-    .flags = (const Flag[]){{.name = "dry-run", .help = "Only count"}, {0}},
+    .flags =
+        (const Flag[]){
+            {.name = "dry-run", .help = "Only count"},
+            {.name = "receipt",
+             .value = "RUN",
+             .help = "Wait for an erasure that you interrupted, and print the rest of its receipt"},
+            {0}},
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,
     .run = run_erase,
 };

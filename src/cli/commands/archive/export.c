@@ -66,6 +66,7 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool 
     ExportLettersRequest request = EXPORT_LETTERS_REQUEST__INIT;
     ExportLettersResponse *page;
     request.query = cli->query;
+    request.after_id = flag_text_or(cli, "after", "");
     request.page_size = listing_page_size(listing);
     request.page_token = listing->token;
     if (!archive_call(cli, "ExportLetters", &request, arena, &page, err))
@@ -91,7 +92,7 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool 
     return output_flush(cli->out, err);
 }
 
-/* The rest begins with the last letter again, which an import passes over. */
+/* Many letters may share a receive time, so only an id says where the rest begins. */
 static bool stop(Cli *cli, const Progress *progress, Id last, Error *err)
 {
     if (cli->out->write_errno != 0)
@@ -99,9 +100,8 @@ static bool stop(Cli *cli, const Progress *progress, Id last, Error *err)
     if (!id_is_set(last))
         return progress_fail(progress, err, "run this again");
     return progress_fail(progress, err,
-                         "the output is not complete; for the rest, add received-since:%s to the "
-                         "query",
-                         time_format(cli->arena, id_time_us(last)));
+                         "the output is not complete; for the rest, run this again with --after %s",
+                         id_format(cli->arena, last));
 }
 
 static bool run_export(Cli *cli, Error *err)
@@ -135,6 +135,9 @@ const Command export_command = {
             {.name = "format",
              .value = "FORMAT",
              .help = "jsonl (the default), or csv for a summary that cannot be imported"},
+            {.name = "after",
+             .value = "ID",
+             .help = "Begin after this letter, to go on with an export"},
             {0},
         },
     .traits = COMMAND_QUERY,

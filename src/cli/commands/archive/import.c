@@ -25,7 +25,8 @@ typedef struct {
     const char *import_id;
     const char *file_id;
     uint64_t counts[IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED + 1];
-    Digest digest; /* Of the letters so far, however the file spells them. */
+    uint64_t doubtful; /* Of those that were stored. */
+    Digest digest;     /* Of the letters so far, however the file spells them. */
     Spool *nameless;
     bool has_nameless;
 
@@ -61,6 +62,7 @@ static bool call(Importer *importer, ImportLettersRequest request, size_t first,
         else
             importer->counts[result->outcome]++;
     }
+    importer->doubtful += response->doubtful_count;
     progress_add(importer->progress, response->n_results);
     return true;
 }
@@ -216,7 +218,7 @@ static bool send_nameless(Importer *importer, Error *err)
     }
 }
 
-static void show_counts(Cli *cli, const uint64_t *counts)
+static void show_counts(Cli *cli, const uint64_t *counts, uint64_t doubtful)
 {
     static const char *const names[] = {"", "stored", "updated", "known", "erased", "refused"};
     static const char *const words[] = {"",       "", "updated", "already known", "erased earlier",
@@ -231,6 +233,11 @@ static void show_counts(Cli *cli, const uint64_t *counts)
         else if (counts[i] > 0)
             g_string_append_printf(text, "; %s %s", text_count(cli->arena, counts[i]), words[i]);
     }
+    if (cli->json)
+        g_string_append_printf(text, ",\"doubtful\":%" PRIu64, doubtful);
+    else if (doubtful > 0)
+        g_string_append_printf(text, "; %s stored as doubtful: see `dlo search is:doubtful`",
+                               text_count(cli->arena, doubtful));
     output_line(cli->out, "%s%c", text->str, cli->json ? '}' : '.');
 }
 
@@ -258,7 +265,7 @@ static bool run_import(Cli *cli, Error *err)
                 (send_nameless(&importer, err) || stop(&importer, err));
     arena_free(importer.arena);
     g_clear_pointer(&progress, progress_end);
-    show_counts(cli, importer.counts);
+    show_counts(cli, importer.counts, importer.doubtful);
     cli->exit_status = importer.counts[IMPORT_OUTCOME__IMPORT_OUTCOME_REFUSED] > 0;
     if (done && cli->exit_status != 0 && importer.has_nameless)
         output_line(cli->messages,
