@@ -64,7 +64,7 @@ static void only_what_identifies_leaves_a_note(void **state)
         {"[\"Ann van der Lee\"]", "ann van der lee's van", "?'s van"},
         {"[\"+44 (20) 7946-0958\"]", "ring 44 (20) 7946-0958", "ring ?"},
         {"[\"pay 4111 1111 2222 3333 now\"]", "pay 4111 1111 2222 3333", "pay ?"},
-        {"[\"see ZQ4711 from 10.0.0.7\"]", "see zq4711 from 10.0.0.7", "see ? from ?"},
+        {"[\"see ZQ4711 from 10.0.0.7\"]", "see zq4711 at 10.0.0.7", "see ? at ?"},
         {"[\"a b c d e f g h i j k.\"]", "said a b c d e f g h i j k; a b", "said ?; a b"},
         {"<order><name>Zaphod</name></order>", "order of Zaphod", "order of ?"},
         {"7,Ann Lee,call before", "call Ann Lee", "call ?"},
