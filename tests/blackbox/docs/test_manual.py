@@ -64,7 +64,7 @@ def test_what_is_typed_gives_the_query_beside_it(dlo):
     examples = re.findall(
         r"^\| `dlo (search .+?)` \| `(.+?)`", page("reference/cli.md"), re.MULTILINE
     )
-    assert len(examples) == 5
+    assert len(examples) == 7
     for typed, query in examples:
         found = [letter["id"] for letter in dlo.json(*shlex.split(typed))]
         assert found == search_ids(dlo, query), typed
