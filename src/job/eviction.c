@@ -14,6 +14,8 @@ enum {
 #define REST_US (6 * MILLISECOND_US)
 /* A consumer that polls is not counted as one, and may be slow. */
 #define UNCONSUMED_REST_US (200 * MILLISECOND_US)
+/* After the last batch one rest decides alone, so it outlasts a poller's usual pause. */
+#define LAST_REST_US SECOND_US
 
 static int64_t missing_from(const DepthSample *sample)
 {
@@ -103,10 +105,10 @@ int64_t eviction_note_batch(EvictionGuard *guard, DepthSample sample)
                       : is_unexplained
                           ? 1
                           : MAX(usual_step(guard), MIN(guard->step, UNPROVEN_DEPTH_MAX));
-        return is_unexplained && sample.is_last ? UNCONSUMED_REST_US : 0;
+        return is_unexplained && sample.is_last ? LAST_REST_US : 0;
     }
     if (is_unexplained)
-        return UNCONSUMED_REST_US;
+        return sample.is_last ? LAST_REST_US : UNCONSUMED_REST_US;
     if (!sample.has_consumers)
         guard->strikes = 0;
     if (overshoot <= 0)

@@ -137,6 +137,20 @@ static void a_step_that_consumers_would_outrun_is_not_tried(G_GNUC_UNUSED void *
     assert_int_equal(eviction_room(&guard, 1000), 1);
 }
 
+/* It took 3 of the last 8 as they came, and looks again half a second later. */
+static void a_consumer_that_polls_is_not_taken_for_eviction(G_GNUC_UNUSED void **state)
+{
+    for (int64_t earlier_depth = 0; earlier_depth <= 20; earlier_depth += 20) {
+        EvictionGuard guard = {0};
+        eviction_room(&guard, earlier_depth);
+        DepthSample sample = {0, 8, 5, .elapsed_us = ANSWER_US, .is_last = true};
+
+        int64_t rest_us = eviction_note_batch(&guard, sample);
+
+        assert_false(eviction_note_rest(&guard, rest_us > SECOND_US / 2 ? 0 : 5, rest_us));
+    }
+}
+
 static Setting random_setting(GRand *random, bool has_limit)
 {
     Setting setting = {.limit = has_limit ? g_rand_int_range(random, 50, 3000) : 0,
@@ -181,6 +195,7 @@ int main(void)
         ARENA_TEST(the_last_batch_is_judged_by_itself),
         ARENA_TEST(with_other_senders_none_of_the_jobs_messages_is_known_to_be_kept),
         ARENA_TEST(a_step_that_consumers_would_outrun_is_not_tried),
+        ARENA_TEST(a_consumer_that_polls_is_not_taken_for_eviction),
         ARENA_TEST(a_queue_without_a_limit_is_never_taken_for_full),
         ARENA_TEST(no_eviction_goes_unnoticed_behind_up_to_4000_messages_a_second),
     };
