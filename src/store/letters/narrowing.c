@@ -66,9 +66,11 @@ static Pieces value_pieces(const Term *term, const TermValue *value)
 Pieces query_pieces(const Query *query)
 {
     Pieces pieces = 0;
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (size_t t = 0; t < query->term_count; t++) {
+        const Term *term = &query->terms[t];
         for (size_t i = 0; i < term->value_count && !term_is_narrow(term); i++)
             pieces |= value_pieces(term, &term->values[i]);
+    }
     return pieces;
 }
 

@@ -115,10 +115,12 @@ static bool read_old_parts(const Fill *fill, Error *err)
             size = MAX(size, letter->row->size);
         }
     }
+    if (ids.count == 0)
+        return true;
     OldPart *parts = NULL;
     size_t count = 0;
-    if (ids.count > 0 && !loader_read_old_parts(fill->loader, ids.items, ids.count, size,
-                                                fill->arena, &parts, &count, err))
+    if (!loader_read_old_parts(fill->loader, ids.items, ids.count, size, fill->arena, &parts,
+                               &count, err))
         return false;
     g_autofree bool *has_some = g_new0(bool, fill->count);
     for (const OldPart *old = parts; old < parts + count; old++) {
