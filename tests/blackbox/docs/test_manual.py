@@ -57,9 +57,10 @@ def test_the_cli_reference_names_every_command_and_flag():
 
 
 def test_what_is_typed_gives_the_query_beside_it(dlo):
-    for queue in ("pay", "ship"):
+    for queue, name in (("pay", b"Ann Lee"), ("ship", b"Ann")):
         for text in ("card declined", "declined card", "late"):
-            report(dlo, queue, text, message={"headers": [{"name": "name", "text": b"Ann Lee"}]})
+            headers = [{"name": "name", "text": name}]
+            report(dlo, queue, f"{text} for Lee", message={"headers": headers})
     dlo.call("DiscardLetters", query="late")
     examples = re.findall(
         r"^\| `dlo (search .+?)` \| `(.+?)`", page("reference/cli.md"), re.MULTILINE
