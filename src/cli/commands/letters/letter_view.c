@@ -143,6 +143,8 @@ static const char *doubt_text(Doubt doubt)
         return "a compensation's webhook may have acted on it: ask that service before you send it";
     case DOUBT__DOUBT_POSSIBLE_EVICTION:
         return "it was published to a full queue, which may have dropped it or delivered it";
+    case DOUBT__DOUBT_POSSIBLY_OTHER_RECORD:
+        return "its message is newer than the dead letter that pointed to it, and may be another";
     default:
         return "of a kind that only a newer dlo knows";
     }
