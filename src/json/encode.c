@@ -43,9 +43,8 @@ static void append_character(GString *out, gunichar character)
         g_string_append_unichar(out, character);
 }
 
-void json_append_string(GString *out, Bytes text)
+void json_append_escaped(GString *out, Bytes text)
 {
-    g_string_append_c(out, '"');
     for (size_t at = 0; at < text.len;) {
         size_t end = skip_plain(text, at);
         g_string_append_len(out, (const char *)text.data + at, (gssize)(end - at));
@@ -56,6 +55,12 @@ void json_append_string(GString *out, Bytes text)
         append_character(out, size > 0 ? character : REPLACEMENT_CHARACTER);
         at = end + MAX(size, 1);
     }
+}
+
+void json_append_string(GString *out, Bytes text)
+{
+    g_string_append_c(out, '"');
+    json_append_escaped(out, text);
     g_string_append_c(out, '"');
 }
 

@@ -4,6 +4,8 @@
 
 /* Bytes that are not UTF-8 become U+FFFD. No control character is left for a terminal to obey. */
 void json_append_string(GString *out, Bytes text);
+/* The same without the quotes. */
+void json_append_escaped(GString *out, Bytes text);
 /* As a string, in the standard alphabet with padding. */
 void json_append_base64(GString *out, Bytes data);
 

@@ -7,29 +7,7 @@
 
 #include <string.h>
 
-typedef enum {
-    VERB_ADD,
-    VERB_REMOVE,
-    VERB_REPLACE,
-    VERB_MOVE,
-    VERB_COPY,
-    VERB_TEST
-} Verb;
-
 static const char *const verbs[] = {"add", "remove", "replace", "move", "copy", "test", NULL};
-
-typedef struct {
-    Verb verb;
-    JsonPointer path;
-    JsonPointer from;
-    JsonValue value;
-    const char *label; /* Such as `operation 2 (move "/a" to "/b")`. */
-} Operation;
-
-struct JsonPatch {
-    Operation *operations;
-    size_t count;
-};
 
 /* Without white space, so that how the patch was laid out and saved never reaches a body. */
 static JsonValue compact(Arena *arena, JsonValue value)
@@ -77,7 +55,7 @@ static bool read_pointer(Arena *arena, JsonValue object, const char *name, JsonP
            error_wrap(err, "\"%s\"", name);
 }
 
-static bool read_verb(Arena *arena, JsonValue object, Verb *verb, Error *err)
+static bool read_verb(Arena *arena, JsonValue object, PatchVerb *verb, Error *err)
 {
     JsonValue string;
     if (!read_string(object, "op", &string, err))
@@ -97,7 +75,7 @@ static bool starts_with(JsonPointer pointer, JsonPointer start)
     return true;
 }
 
-static bool read_operation(Arena *arena, JsonValue object, size_t number, Operation *out,
+static bool read_operation(Arena *arena, JsonValue object, size_t number, PatchOperation *out,
                            Error *err)
 {
     const char *path = NULL;
@@ -107,17 +85,17 @@ static bool read_operation(Arena *arena, JsonValue object, size_t number, Operat
     if (!read_verb(arena, object, &out->verb, err) ||
         !read_pointer(arena, object, "path", &out->path, &path, err))
         return false;
-    if (out->verb == VERB_MOVE || out->verb == VERB_COPY) {
+    if (out->verb == PATCH_MOVE || out->verb == PATCH_COPY) {
         if (!read_pointer(arena, object, "from", &out->from, &from, err))
             return false;
-    } else if (out->verb != VERB_REMOVE) {
+    } else if (out->verb != PATCH_REMOVE) {
         if (!read_member(object, "value", &out->value, err))
             return false;
         out->value = compact(arena, out->value);
     }
-    if (out->verb == VERB_REMOVE && out->path.count == 0)
+    if (out->verb == PATCH_REMOVE && out->path.count == 0)
         return error_set(err, ERROR_INVALID, "the whole body cannot be removed");
-    if (out->verb == VERB_MOVE && out->from.count < out->path.count &&
+    if (out->verb == PATCH_MOVE && out->from.count < out->path.count &&
         starts_with(out->path, out->from))
         return error_set(err, ERROR_INVALID, "a value cannot be moved into itself");
     out->label = arena_printf(arena, "operation %zu (%s %s%s%s)", number, verbs[out->verb],
@@ -143,7 +121,7 @@ bool json_patch_parse(Arena *arena, Bytes text, JsonPatch **out, Error *err)
             return error_set(err, ERROR_TOO_LARGE,
                              "the patch has more than the limit of %d operations",
                              PATCH_OPERATIONS_MAX);
-        Operation operation = {0};
+        PatchOperation operation = {0};
         if (!read_operation(arena, item.value, patch->count + 1, &operation, err))
             return error_wrap(err, "operation %zu at line %zu", patch->count + 1,
                               json_line_of(text, item.value.data));
@@ -153,32 +131,36 @@ bool json_patch_parse(Arena *arena, Bytes text, JsonPatch **out, Error *err)
     return true;
 }
 
-static SpliceOutcome move_or_copy(JsonDraft *draft, const Operation *operation)
+bool patch_moves_nothing(const PatchOperation *operation)
+{
+    return operation->verb == PATCH_MOVE && starts_with(operation->path, operation->from);
+}
+
+static SpliceOutcome move_or_copy(JsonDraft *draft, const PatchOperation *operation)
 {
     JsonValue found;
     SpliceOutcome outcome = json_splice_find(draft, operation->from, &found);
-    bool moves = operation->verb == VERB_MOVE;
-    if (outcome != SPLICE_OK || (moves && starts_with(operation->path, operation->from)))
+    if (outcome != SPLICE_OK || patch_moves_nothing(operation))
         return outcome;
     g_autofree void *value = g_memdup2(found.data, found.len);
-    if (moves)
+    if (operation->verb == PATCH_MOVE)
         json_splice_remove(draft, operation->from);
     return json_splice_add(draft, operation->path, bytes_of(value, found.len));
 }
 
-static SpliceOutcome run(JsonDraft *draft, const Operation *operation, bool *differs)
+static SpliceOutcome run(JsonDraft *draft, const PatchOperation *operation, bool *differs)
 {
     switch (operation->verb) {
-    case VERB_ADD:
+    case PATCH_ADD:
         return json_splice_add(draft, operation->path, operation->value);
-    case VERB_REMOVE:
+    case PATCH_REMOVE:
         return json_splice_remove(draft, operation->path);
-    case VERB_REPLACE:
+    case PATCH_REPLACE:
         return json_splice_replace(draft, operation->path, operation->value);
-    case VERB_MOVE:
-    case VERB_COPY:
+    case PATCH_MOVE:
+    case PATCH_COPY:
         return move_or_copy(draft, operation);
-    case VERB_TEST:
+    case PATCH_TEST:
         break;
     }
     JsonValue found;
@@ -188,13 +170,13 @@ static SpliceOutcome run(JsonDraft *draft, const Operation *operation, bool *dif
 }
 
 /* NULL when the operation succeeded. */
-static const char *try_operation(JsonDraft *draft, const Operation *operation, size_t size_max,
+static const char *try_operation(JsonDraft *draft, const PatchOperation *operation, size_t size_max,
                                  PatchOutcome *failure)
 {
     bool differs = false;
     SpliceOutcome outcome = run(draft, operation, &differs);
-    *failure = operation->verb == VERB_TEST && outcome != SPLICE_AMBIGUOUS ? PATCH_TEST_FAILED
-                                                                           : PATCH_NOT_APPLICABLE;
+    *failure = operation->verb == PATCH_TEST && outcome != SPLICE_AMBIGUOUS ? PATCH_TEST_FAILED
+                                                                            : PATCH_NOT_APPLICABLE;
     if (outcome == SPLICE_AMBIGUOUS)
         return "the body repeats a name on the path";
     if (outcome == SPLICE_MISSING)
@@ -214,7 +196,7 @@ PatchResult json_patch_apply(Arena *arena, const JsonPatch *patch, Bytes body)
     size_t before = (size_t)(root.data - body.data);
     JsonDraft draft = {text, before, body.len - before - root.len};
     for (size_t i = 0; i < patch->count; i++) {
-        const Operation *operation = &patch->operations[i];
+        const PatchOperation *operation = &patch->operations[i];
         PatchOutcome failure;
         const char *problem =
             try_operation(&draft, operation, body.len + PATCH_GROWTH_BYTES_MAX, &failure);

@@ -1,7 +1,6 @@
 /* json/patch.h: RFC 6902 JSON Patch that leaves every untouched byte as it was. */
 #pragma once
-#include "base/bytes.h"
-#include "base/error.h"
+#include "json/pointer.h"
 
 enum {
     PATCH_BYTES_MAX = 1024 * 1024,
@@ -10,8 +9,31 @@ enum {
     PATCH_GROWTH_BYTES_MAX = 16 * 1024 * 1024
 };
 
+typedef enum {
+    PATCH_ADD,
+    PATCH_REMOVE,
+    PATCH_REPLACE,
+    PATCH_MOVE,
+    PATCH_COPY,
+    PATCH_TEST
+} PatchVerb;
+
+typedef struct {
+    PatchVerb verb;
+    JsonPointer path;
+    JsonPointer from;
+    JsonValue value;
+    const char *label; /* Such as `operation 2 (move "/a" to "/b")`. */
+} PatchOperation;
+
 /* Read-only once parsed, so threads may share it. */
-typedef struct JsonPatch JsonPatch;
+typedef struct JsonPatch {
+    PatchOperation *operations;
+    size_t count;
+} JsonPatch;
+
+/* A move to where the value is already. */
+bool patch_moves_nothing(const PatchOperation *operation);
 
 typedef enum {
     PATCH_CHANGED,

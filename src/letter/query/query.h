@@ -75,7 +75,7 @@ typedef struct {
 } Term;
 
 /* Every term must hold. Read-only once parsed, so threads may share it. */
-typedef struct {
+typedef struct Query {
     const char *text;
     Term *terms;
     size_t term_count;
