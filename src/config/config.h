@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "config/archive.h"
+#include "config/dialects.h"
 #include "config/role.h"
 #include "config/watch.h"
 #include "letter/field.h"
@@ -24,6 +25,7 @@ typedef struct {
     } drains;
     TextList replay_to; /* Patterns; empty allows any target. */
     TextList strip_headers;
+    DialectList dialects; /* The config's own; the built-in ones come after them. */
     const char *place; /* Such as "dlo.yaml:4: brokers.rabbit", to put before a driver's refusal. */
 } BrokerConfig;
 
@@ -83,6 +85,7 @@ typedef struct {
         BrokerConfig *items;
         size_t count;
     } brokers;
+    DialectList dialects;
     BusinessKeys keys;
     struct {
         FixerConfig *items;
