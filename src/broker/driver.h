@@ -79,6 +79,8 @@ struct BrokerDriver {
     const char *for_header; /* Names the consumer that failed, where others get the message too. */
     /* A full target may confirm a message, and drop an older one to make room. */
     bool may_evict;
+    /* A target with `topic` is an exchange, which routes on the target's key. */
+    bool has_exchanges;
     /* Replays go by origin partition and offset, and not by age. */
     bool ordered_by_offset;
     /* Its frameworks' and its own: between them they name every bookkeeping header. */

@@ -23,6 +23,13 @@ static const BrokerConfig *broker_named(const Config *config, const char *name)
     return is_the_only_one ? config->brokers.items : config_broker(config, name);
 }
 
+/* No queue took it, and an alternate exchange caught it. */
+static bool was_unroutable(const Letter *letter)
+{
+    return !*letter->origin->queue && *letter->origin->exchange &&
+           letter->failure->reason == REASON__REASON_UNDELIVERABLE;
+}
+
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out)
 {
@@ -33,6 +40,10 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     Error ignored;
     if (!letter->message)
         return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
+    bool goes_back = !*override.queue && route.broker == broker_named(config, origin->broker);
+    bool goes_to_exchange = goes_back && was_unroutable(letter);
+    if (goes_to_exchange)
+        queue = origin->exchange;
     if (!*queue)
         return OMISSION_REASON__OMISSION_REASON_NO_ORIGIN;
     if (!route.broker || !broker_driver(route.broker, &route.driver, &ignored))
@@ -43,8 +54,10 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
         return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
 
     Origin *target = PROTO_NEW(arena, origin);
-    if (!*override.queue && route.broker == broker_named(config, origin->broker))
+    if (goes_back)
         *target = *origin;
+    if (route.driver->has_exchanges)
+        target->topic = goes_to_exchange;
     target->broker = route.broker->name;
     target->queue = queue;
     /* Wherever it goes, a dead-letter exchange may route a second death on its key. */

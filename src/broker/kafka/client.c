@@ -31,6 +31,7 @@ struct KafkaClient {
     KafkaLogin *login; /* Or NULL. */
     int64_t old_at_us;
     KafkaReport *on_delivery;
+    const Option *overrides;
     const char *broker;
     const char *secrets[G_N_ELEMENTS(secret_settings)];
     bool uses_scram;
@@ -117,10 +118,17 @@ static rd_kafka_t *new_producer(rd_kafka_conf_t **conf, KafkaClient *client, cha
 bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, KafkaClient **out,
                        Error *err)
 {
+    static const Option none[] = {{0}};
+    return kafka_client_open_with(broker, on_delivery, none, out, err);
+}
+
+bool kafka_client_open_with(const BrokerConfig *broker, KafkaReport *on_delivery,
+                            const Option *overrides, KafkaClient **out, Error *err)
+{
     rd_kafka_type_t role = on_delivery ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
     g_autoptr(rd_kafka_conf_t) conf = NULL;
     g_autoptr(KafkaLogin) login = NULL;
-    if (!kafka_settings(broker, role, &conf, err) || !kafka_login_open(broker, &login, err))
+    if (!kafka_settings(broker, role, &conf, err) || !kafka_settings_add(conf, overrides, err) || !kafka_login_open(broker, &login, err))
         return false;
 
     g_autoptr(Arena) arena = arena_new();
@@ -155,6 +163,7 @@ bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery, Kaf
     conf = NULL;
     client->arena = g_steal_pointer(&arena);
     client->on_delivery = on_delivery;
+    client->overrides = overrides;
     client->old_at_us = kafka_login_half_life_us(login);
     client->login = g_steal_pointer(&login);
     /* On librdkafka's own thread, a token is renewed also while nobody polls the handle. */
@@ -193,7 +202,7 @@ void kafka_client_replace_if_old(const BrokerConfig *broker, KafkaClient **clien
     Error ignored; /* The old client tells of it when its own renewal fails. */
     if (clock_now_us() < old->old_at_us)
         return;
-    if (kafka_client_open(broker, old->on_delivery, client, &ignored))
+    if (kafka_client_open_with(broker, old->on_delivery, old->overrides, client, &ignored))
         kafka_client_close(old);
     else
         old->old_at_us = clock_now_us() + REPLACE_RETRY_SECONDS * SECOND_US;

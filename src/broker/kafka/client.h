@@ -13,6 +13,9 @@ typedef void KafkaReport(rd_kafka_t *handle, const rd_kafka_message_t *record, v
 /* A producer when it has `on_delivery`, else a consumer. It connects on first use. */
 MUST_USE bool kafka_client_open(const BrokerConfig *broker, KafkaReport *on_delivery,
                                 KafkaClient **out, Error *err);
+/* The same with `overrides`, which win over every setting, end with {0}, and are static. */
+MUST_USE bool kafka_client_open_with(const BrokerConfig *broker, KafkaReport *on_delivery,
+                                     const Option *overrides, KafkaClient **out, Error *err);
 void kafka_client_close(KafkaClient *client);
 /* Kafka ends a connection when its token expires, and with it any request under way. Call this
  * while none is: in good time it puts a new client in the old one's place, if it can open one. */

@@ -2,7 +2,8 @@
  *
  * A broker refuses a whole batch for one bad record, and would still take the batch behind it. So a
  * wave is small enough to make one batch for each partition, and the next wave waits until the
- * innocent records of a refused batch have been sent again. */
+ * innocent records of a refused batch have been sent again. A record that is too large by itself
+ * is then tried compressed. */
 #include "broker/kafka/publisher.h"
 
 #include "broker/kafka/kafka.h"
@@ -17,12 +18,22 @@ enum {
     WAVE_TIMEOUT_MS = 40000,
 };
 
+/* In the order in which they are tried. Every consumer reads gzip, but the others find repeats that
+ * lie further apart, so a record may have fitted its topic only with one of them. */
+static const Option codecs[][3] = {
+    {{"compression.codec", "gzip"}, {"compression.level", "9"}},
+    {{"compression.codec", "lz4"}, {"compression.level", "9"}},
+    {{"compression.codec", "zstd"}, {"compression.level", "12"}},
+};
+
 typedef struct {
     Publisher base;
     const BrokerConfig *broker;
     KafkaClient *client;
     KafkaClient *observer; /* A consumer that joins no group; NULL until it is needed. */
     Partitions *written;   /* The offset after its last record in each. */
+    /* A producer has one codec for good. Each is NULL until it is needed. */
+    KafkaClient *compressors[G_N_ELEMENTS(codecs)];
 } KafkaPublisher;
 
 typedef struct {
@@ -68,7 +79,7 @@ bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *er
         return false;
     KafkaPublisher *self = g_new(KafkaPublisher, 1);
     *self = (KafkaPublisher){
-        {&kafka_driver}, broker, client, NULL, rd_kafka_topic_partition_list_new(0)};
+        .base = {&kafka_driver}, .broker = broker, .client = client, .written = rd_kafka_topic_partition_list_new(0)};
     g_autoptr(Publisher) publisher = &self->base;
     g_autoptr(Metadata) brokers = NULL;
     if (!kafka_metadata(client, NULL, &brokers, err))
@@ -83,6 +94,9 @@ void kafka_publisher_close(Publisher *publisher)
     kafka_client_close(self->client);
     if (self->observer)
         kafka_client_close(self->observer);
+    for (size_t i = 0; i < G_N_ELEMENTS(codecs); i++)
+        if (self->compressors[i])
+            kafka_client_close(self->compressors[i]);
     rd_kafka_topic_partition_list_destroy(self->written);
     g_free(self);
 }
@@ -129,9 +143,11 @@ static const struct {
     const char *reason;
 } refusals[] = {
     {RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, true,
-     "the record is larger than the topic's max.message.bytes"},
+     "the record is larger than the topic's max.message.bytes, even compressed"},
     {RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE, true,
-     "the record is larger than the topic's segment.bytes"},
+     "the record is larger than the topic's segment.bytes, even compressed"},
+    {RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE, false,
+     "the record is too large for the topic, or the broker does not take its compression"},
     {RD_KAFKA_RESP_ERR_INVALID_RECORD, true,
      "the broker refused the record as invalid, as a compacted topic does one without a key"},
     {RD_KAFKA_RESP_ERR_INVALID_MSG, true, "the broker refused the record as invalid"},
@@ -212,11 +228,9 @@ static void doubt_lost_leaders(KafkaClient *client, Send *sends, size_t count, s
     }
 }
 
-static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
+static void transmit(KafkaClient *client, Send *sends, size_t count, Arena *arena)
 {
     rd_kafka_t *handle = kafka_handle(client);
-    if (count == 0)
-        return true;
     size_t requests_before = kafka_produce_requests(client);
     for (size_t i = 0; i < count; i++)
         produce(client, &sends[i], arena);
@@ -225,6 +239,37 @@ static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *are
         rd_kafka_flush(handle, 1000);
     }
     doubt_lost_leaders(client, sends, count, kafka_produce_requests(client) - requests_before);
+}
+
+static bool was_too_large(const Send *send)
+{
+    return !send->may_have_arrived && (send->code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+                                       send->code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE);
+}
+
+/* Returns the producer that tried last. A codec that librdkafka was built without is passed over. */
+static KafkaClient *compress_until_it_fits(KafkaPublisher *self, Send *send, Arena *arena)
+{
+    KafkaClient *last = self->client;
+    for (size_t i = 0; i < G_N_ELEMENTS(codecs) && was_too_large(send); i++) {
+        KafkaClient **compressor = &self->compressors[i];
+        Error ignored;
+        if (!*compressor &&
+            !kafka_client_open_with(self->broker, on_delivery, codecs[i], compressor, &ignored))
+            continue;
+        kafka_client_replace_if_old(self->broker, compressor);
+        last = *compressor;
+        transmit(last, send, 1, arena);
+    }
+    return last;
+}
+
+static bool send_wave(KafkaPublisher *self, Send *sends, size_t count, Arena *arena, Error *err)
+{
+    if (count == 0)
+        return true;
+    transmit(self->client, sends, count, arena);
+    KafkaClient *client = count == 1 ? compress_until_it_fits(self, sends, arena) : self->client;
 
     rd_kafka_resp_err_t trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
     size_t suspects = 0;
@@ -236,8 +281,8 @@ static bool send_wave(KafkaClient *client, Send *sends, size_t count, Arena *are
     }
     if (trouble)
         return kafka_fail(client, trouble, "publishing", err);
-    return send_wave(client, sends, suspects / 2, arena, err) &&
-           send_wave(client, sends + suspects / 2, suspects - suspects / 2, arena, err);
+    return send_wave(self, sends, suspects / 2, arena, err) &&
+           send_wave(self, sends + suspects / 2, suspects - suspects / 2, arena, err);
 }
 
 static size_t size_of(const Message *message)
@@ -249,21 +294,21 @@ static size_t size_of(const Message *message)
     return size;
 }
 
-static bool send_all(KafkaClient *client, Send *sends, size_t count, Arena *arena, Error *err)
+static bool send_all(KafkaPublisher *self, Send *sends, size_t count, Arena *arena, Error *err)
 {
     size_t first = 0;
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         size_t size = size_of(sends[i].publication->message);
         if (bytes + size > WAVE_BYTES || i - first == WAVE_RECORDS) {
-            if (!send_wave(client, sends + first, i - first, arena, err))
+            if (!send_wave(self, sends + first, i - first, arena, err))
                 return false;
             first = i;
             bytes = 0;
         }
         bytes += size;
     }
-    return send_wave(client, sends + first, count - first, arena, err);
+    return send_wave(self, sends + first, count - first, arena, err);
 }
 
 /* Asked afresh for every call: librdkafka would wait half a minute for a missing topic. */
@@ -317,7 +362,7 @@ bool kafka_publish(Publisher *publisher, Publication *publications, size_t count
                                          .written = self->written};
         }
     }
-    return send_all(self->client, sends, send_count, arena, err);
+    return send_all(self, sends, send_count, arena, err);
 }
 
 static bool open_observer(KafkaPublisher *self, Error *err)

@@ -77,6 +77,14 @@ static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, Erro
     return error_set(err, ERROR_INVALID, "option %s: %s", name, reason);
 }
 
+bool kafka_settings_add(rd_kafka_conf_t *conf, const Option *options, Error *err)
+{
+    for (const Option *option = options; option->name; option++)
+        if (!set(conf, option->name, option->value, err))
+            return false;
+    return true;
+}
+
 static bool check_option(const Option *option, Error *err)
 {
     /* librdkafka takes a topic's settings with this prefix or without. */
@@ -160,11 +168,8 @@ bool kafka_settings(const BrokerConfig *broker, rd_kafka_type_t role, rd_kafka_c
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(rd_kafka_conf_t) conf = rd_kafka_conf_new();
     const Option *defaults = role == RD_KAFKA_CONSUMER ? consumer_defaults : producer_defaults;
-    for (const Option *option = defaults; option->name; option++)
-        if (!set(conf, option->name, option->value, err))
-            return false;
     LoginOptions login;
-    if (!kafka_login_options(arena, broker, &login, err))
+    if (!kafka_settings_add(conf, defaults, err) || !kafka_login_options(arena, broker, &login, err))
         return false;
     for (size_t i = 0; i < login.rest.count; i++)
         if (!apply_option(conf, &login.rest.items[i], err))

@@ -88,3 +88,68 @@ bool probe_queue_type(Link *link, const char *queue, QueueType *out, Error *err)
         *out = QUEUE_QUORUM;
     return true;
 }
+
+bool probe_exchange_exists(Link *link, const char *exchange, Fact *out, Error *err)
+{
+    amqp_exchange_declare_t declare = {.exchange = amqp_cstring_bytes(exchange),
+                                       .type = amqp_cstring_bytes("direct"),
+                                       .passive = true};
+    const void *answer = NULL;
+    *out = FACT_NO;
+    if (!link_is_queue_name(bytes_of_string(exchange)))
+        return true;
+    if (!link_call(link, CHANNEL_SPARE, AMQP_EXCHANGE_DECLARE_METHOD, &declare, &answer, err))
+        return false;
+    if (answer || link->refusal.code != AMQP_NOT_FOUND)
+        *out = answer ? FACT_YES : FACT_UNKNOWN;
+    return true;
+}
+
+/* From "inequivalent arg 'type' for exchange ...: received 'direct' but current is 'topic'". */
+static const char *current_value(Arena *arena, const char *refusal)
+{
+    static const char before[] = " but current is ";
+    const char *found = g_strrstr(refusal, before);
+    if (!found)
+        return "";
+    return g_strstrip(g_strdelimit(arena_strdup(arena, found + strlen(before)), "'", ' '));
+}
+
+static bool differs_in(const Link *link, const char *argument)
+{
+    g_autofree char *start =
+        g_strdup_printf("PRECONDITION_FAILED - inequivalent arg '%s'", argument);
+    return g_str_has_prefix(link->refusal.text, start);
+}
+
+bool probe_alternate_exchange(Link *link, const char *exchange, Fact *out, Error *err)
+{
+    /* Each refusal names the first setting that differs, and the arguments are compared last. */
+    enum {
+        ASKS_MAX = 4
+    };
+    g_autoptr(Arena) arena = arena_new();
+    amqp_table_entry_t argument = invalid_argument("alternate-exchange");
+    amqp_exchange_declare_t declare = {.exchange = amqp_cstring_bytes(exchange),
+                                       .type = amqp_cstring_bytes("topic"),
+                                       .durable = true,
+                                       .arguments = {1, &argument}};
+    *out = FACT_UNKNOWN;
+    for (int ask = 0; ask < ASKS_MAX && link_is_queue_name(bytes_of_string(exchange)); ask++) {
+        const void *answer = NULL;
+        if (!link_call(link, CHANNEL_SPARE, AMQP_EXCHANGE_DECLARE_METHOD, &declare, &answer, err))
+            return false;
+        const char *current = answer ? "" : current_value(arena, link->refusal.text);
+        if (!*current)
+            break;
+        if (differs_in(link, "alternate-exchange")) {
+            *out = g_str_has_suffix(link->refusal.text, " is none") ? FACT_NO : FACT_YES;
+            break;
+        }
+        if (differs_in(link, "type"))
+            declare.type = amqp_cstring_bytes(current);
+        declare.durable ^= differs_in(link, "durable");
+        declare.auto_delete ^= differs_in(link, "auto_delete");
+    }
+    return true;
+}

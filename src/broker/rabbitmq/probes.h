@@ -19,3 +19,8 @@ typedef enum {
     QUEUE_STREAM,
 } QueueType;
 MUST_USE bool probe_queue_type(Link *link, const char *queue, QueueType *out, Error *err);
+
+MUST_USE bool probe_exchange_exists(Link *link, const char *exchange, Fact *out, Error *err);
+/* Whether it was declared with an alternate exchange. That is unknown without the right to
+ * configure it, and one that a policy gives it cannot be seen. */
+MUST_USE bool probe_alternate_exchange(Link *link, const char *exchange, Fact *out, Error *err);

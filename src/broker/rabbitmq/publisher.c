@@ -193,9 +193,18 @@ static bool send_publication(RabbitPublisher *self, Confirms *confirms, Publicat
     return true;
 }
 
-/* One queue's share of a round. */
+static bool find_target(Link *link, const Origin *target, QueueFacts *out, Error *err)
+{
+    if (!target->topic)
+        return link_find_queue(link, bytes_of_string(target->queue), out, err);
+    *out = (QueueFacts){.depth = -1, .consumers = -1};
+    return probe_exchange_exists(link, target->queue, &out->exists, err);
+}
+
+/* One target's share of a round. */
 typedef struct {
     const char *queue;
+    bool is_exchange;
     QueueFacts before;
     Publication **publications; /* Those that have a route, in order. */
     size_t count;
@@ -208,18 +217,18 @@ typedef struct {
     size_t share_count;
 } Round;
 
-static bool find_share(Link *link, Round *round, const char *queue, Share **out, Error *err)
+static bool find_share(Link *link, Round *round, const Origin *target, Share **out, Error *err)
 {
     for (size_t i = round->share_count; i-- > 0;) {
         *out = &round->shares[i];
-        if (g_str_equal((*out)->queue, queue))
+        if (g_str_equal((*out)->queue, target->queue) && (*out)->is_exchange == target->topic)
             return true;
     }
-    Share share = {.queue = queue};
-    if (!link_find_queue(link, bytes_of_string(queue), &share.before, err))
+    Share share = {.queue = target->queue, .is_exchange = target->topic};
+    if (!find_target(link, target, &share.before, err))
         return false;
     /* It would nack whatever it got, just as if it had crashed with it. */
-    bool is_down = link_found_queue_down(link);
+    bool is_down = !share.is_exchange && link_found_queue_down(link);
     ARENA_APPEND(round->arena, round->shares, round->share_count, share);
     *out = &round->shares[round->share_count - 1];
     return !is_down ||
@@ -232,13 +241,13 @@ static bool find_route(RabbitPublisher *self, Round *round, Publication *publica
 {
     const char *queue = publication->target->queue;
     Share *share = NULL;
-    if (!find_share(self->link, round, queue, &share, err))
+    if (!find_share(self->link, round, publication->target, &share, err))
         return false;
     if (!*queue || strlen(queue) > SHORT_STRING_MAX)
         fail(publication,
              arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
     else if (share->before.exists == FACT_NO)
-        fail(publication, arena_printf(arena, "queue %s does not exist", queue));
+        fail(publication, arena_printf(arena, "%s %s does not exist", share->is_exchange ? "exchange" : "queue", queue));
     else if (!router_find(self->router, self->link, publication, route, err))
         return false;
     else if (route->failure)
@@ -270,7 +279,8 @@ static bool settle_nacks(RabbitPublisher *self, const Confirms *confirms, const 
 {
     NackEvidence evidence = {.before = share->before};
     QueueType type;
-    if (!count_answers(share, &evidence))
+    /* One of an exchange's queues may have nacked what the others took. */
+    if (share->is_exchange || !count_answers(share, &evidence))
         return true;
     if (!link_find_queue(self->link, bytes_of_string(share->queue), &evidence.after, err) ||
         !router_queue_type(self->router, self->link, share->queue, &type, err))
@@ -342,15 +352,20 @@ bool rabbit_publish(Publisher *publisher, Publication *publications, size_t coun
     return true;
 }
 
-bool rabbit_inspect(Publisher *publisher, const Origin *target, G_GNUC_UNUSED Arena *arena,
+bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena,
                     QueueFacts *out, Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
-    Bytes queue = bytes_of_string(target->queue);
     /* The question itself finds a connection that died while idle. */
-    if (!link_find_queue(self->link, queue, out, err) &&
-        !(reconnect(self, err) && link_find_queue(self->link, queue, out, err)))
+    if (!find_target(self->link, target, out, err) &&
+        !(reconnect(self, err) && find_target(self->link, target, out, err)))
         return false;
+    if (target->topic)
+        ARENA_APPEND(arena, out->warnings, out->warning_count,
+                     arena_printf(arena,
+                                  "%s is an exchange: every queue that is now bound for a letter's "
+                                  "key gets it, and if there is none, it is caught again",
+                                  target->queue));
     /* A stream always tells 0 consumers, and a length that is seconds old and counts what they
      * have read too. */
     QueueType type = QUEUE_UNASKED;

@@ -43,6 +43,7 @@ const BrokerDriver rabbitmq_driver = {
     .replay_header = REPLAY_HEADER,
     .for_header = FOR_HEADER,
     .may_evict = true,
+    .has_exchanges = true,
     .dialects = rabbit_dialects,
     .check_config = check_config,
     .drain_reads = drain_reads,

@@ -56,6 +56,8 @@ static bool is_redirected(const Origin *origin, const Origin *target)
 
 RouteKind route_kind(const Letter *letter, const Origin *target)
 {
+    if (target->topic)
+        return ROUTE_EXCHANGE;
     if (!target_has_own_key(target))
         return ROUTE_DEFAULT;
     /* A retry loop sends a message back by all of its keys, so two would double it. */

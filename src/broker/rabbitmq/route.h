@@ -15,6 +15,8 @@ typedef enum {
     /* The same to a queue that the key was not meant for. Its dead-letter exchange may route on
      * either the key or the queue's name, so the name goes along as a second, hidden key. */
     ROUTE_REDIRECTED,
+    /* The exchange that found no queue for the message, with the key that it had. */
+    ROUTE_EXCHANGE,
     ROUTE_KIND_COUNT,
 } RouteKind;
 

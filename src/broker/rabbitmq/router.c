@@ -128,11 +128,27 @@ static bool learn_rights(Router *router, Link *link, const char *queue, KnownQue
     return true;
 }
 
+/* A message that no queue took has reached nobody, so any queue may get it. But a consumer that
+ * parks a message through an exchange of its own leaves the same signs. */
+static bool exchange_reach(Link *link, const char *exchange, TargetReach *out, Error *err)
+{
+    Fact has_alternate = FACT_UNKNOWN;
+    if (!probe_alternate_exchange(link, exchange, &has_alternate, err))
+        return false;
+    if (has_alternate != FACT_YES)
+        out->unseen_readers =
+            "dlo cannot see that this exchange has an alternate exchange (that takes the right to "
+            "configure it, and a policy's does not show), so its queues may have had the messages";
+    return true;
+}
+
 bool router_reach(Router *router, Link *link, const Origin *target, Arena *arena, TargetReach *out,
                   Error *err)
 {
     *out = (TargetReach){0};
     QueueType type;
+    if (target->topic)
+        return exchange_reach(link, target->queue, out, err);
     if (!link_is_queue_name(bytes_of_string(target->queue)))
         return true;
     if (!router_queue_type(router, link, target->queue, &type, err))
@@ -223,6 +239,12 @@ bool router_find(Router *router, Link *link, const Publication *publication, Rou
     const char *queue = publication->target->queue;
     RouteKind kind = route_kind(publication->letter, publication->target);
     Bytes key = kind == ROUTE_DEFAULT ? bytes_of_string(queue) : publication->target->routing_key;
+    if (kind == ROUTE_EXCHANGE) {
+        *out = (Route){.exchange = bytes_of_string(queue),
+                       .routing_key = key,
+                       .is_open = &known_queue(router, queue)->exchanges[kind].is_open};
+        return true;
+    }
     /* Also the last resort, for an operator who accepted no-way-back: a retry still comes back and
      * nobody else gets a copy, but the key is lost. */
     *out = (Route){.exchange = BYTES(""),

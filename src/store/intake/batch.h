@@ -78,7 +78,7 @@ static inline LetterStatus *intake_locked(const IntakeBatch *batch, Id id)
 }
 
 /* Reads the columns of the view letter_send. `origin` is the arrival's. */
-LastSend last_send_read(Rows *rows, int64_t origin);
+LastSend last_send_read(Rows *rows, const Origin *origin);
 
 /* Ask: these only send their first questions, so that all of them share one round trip. */
 MUST_USE bool intake_ask_previous(IntakeBatch *batch, Error *err);

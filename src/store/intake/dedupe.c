@@ -101,7 +101,7 @@ static bool load_holders(IntakeBatch *batch, Conflicts conflicts, Error *err)
         return false;
     while (rows && rows_next(rows)) {
         Conflict *conflict = &conflicts.items[rows_int(rows)];
-        conflict->holder.send = last_send_read(rows, conflict->entry->part.origin);
+        conflict->holder.send = last_send_read(rows, conflict->entry->letter.origin);
         conflict->cause = rows_int(rows);
     }
     return true;

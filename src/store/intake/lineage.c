@@ -6,7 +6,7 @@
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
 
-LastSend last_send_read(Rows *rows, int64_t origin)
+LastSend last_send_read(Rows *rows, const Origin *origin)
 {
     LastSend send = {.letter = rows_id(rows)};
     send.state = (State)rows_int(rows);
@@ -17,8 +17,15 @@ LastSend last_send_read(Rows *rows, int64_t origin)
     send.digest.body = rows_int(rows);
     send.digest.correlation_id = (int32_t)rows_int(rows);
     send.digest.key = (int32_t)rows_int(rows);
-    send.went_here = rows_int(rows) == origin;
-    send.came_from_here = rows_int(rows) == origin;
+    int64_t went_to = rows_int(rows);
+    int64_t came_from = rows_int(rows);
+    if (!origin)
+        return send;
+    int64_t here = origin_hash(origin);
+    /* A message that no queue took was sent to its exchange, which chose the queue. */
+    send.went_here = went_to == here || (came_from == place_hash(origin->broker, "") &&
+                                         went_to == place_hash(origin->broker, origin->exchange));
+    send.came_from_here = came_from == here;
     return send;
 }
 
@@ -102,7 +109,7 @@ bool intake_load_previous(IntakeBatch *batch, Error *err)
         return false;
     for (const Entry *settled = NULL; rows_next(rows);) {
         Entry *entry = intake_entry(batch, rows_id(rows));
-        LastSend send = last_send_read(rows, entry->part.origin);
+        LastSend send = last_send_read(rows, entry->letter.origin);
         if (entry->lineage.has_header) {
             lineage_follow_header(&entry->lineage, &entry->letter, &send);
         } else if (entry != settled && send.went_here) {

@@ -201,7 +201,7 @@ static bool load_send_times(Pairing *pairing, const Id *ids, Error *err)
                   DB_VALUES(db_ids(batch->arena, ids, pairing->candidate_count)), &rows, err))
         return false;
     while (rows_next(rows)) {
-        LastSend send = last_send_read(rows, 0);
+        LastSend send = last_send_read(rows, NULL);
         Candidate *candidate = bsearch(&send.letter, pairing->candidates, pairing->candidate_count,
                                        sizeof(Candidate), id_order);
         candidate->sent_at_us = last_send_time_us(&send);

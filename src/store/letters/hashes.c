@@ -10,9 +10,14 @@ enum {
     CAUSE_ID_DIGITS = 16
 };
 
+int64_t place_hash(const char *broker, const char *queue)
+{
+    return digest_int64(DIGEST_OF(bytes_of_string(broker), bytes_of_string(queue)));
+}
+
 int64_t origin_hash(const Origin *origin)
 {
-    return digest_int64(DIGEST_OF(bytes_of_string(origin->broker), bytes_of_string(origin->queue)));
+    return place_hash(origin->broker, origin->queue);
 }
 
 int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count)
@@ -20,7 +25,7 @@ int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count)
     int64_t *hashes = ARENA_NEW(arena, int64_t, count);
     for (size_t i = 0; i < count; i++)
         hashes[i] =
-            origin_hash(&(Origin){.broker = targets[i]->broker, .queue = targets[i]->queue});
+            place_hash(targets[i]->broker, targets[i]->queue);
     return hashes;
 }
 

@@ -6,6 +6,7 @@
 
 /* Of its broker and queue. */
 int64_t origin_hash(const Origin *origin);
+int64_t place_hash(const char *broker, const char *queue);
 /* The same for each target. */
 int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count);
 

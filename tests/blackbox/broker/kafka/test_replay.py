@@ -141,7 +141,7 @@ def test_each_partition_gets_its_records_in_their_first_order(kafka, dlo, bury, 
 def test_a_refused_record_fails_alone_and_the_rest_keep_their_order(kafka, dlo, bury, topic):
     kafka.create(topic, config={"cleanup.policy": "compact", "max.message.bytes": 20_000})
     records = [{"key": b"%d" % number, "value": b"x" * 900} for number in range(60)]
-    records[7]["value"] = b"x" * 30_000
+    records[7]["value"] = random.randbytes(30_000)
     records[41]["key"] = None
     bury(topic, records)
     assert "is compacted" in warnings(dlo, f"queue:{topic}", pb.WARNING_KIND_BROKER)
@@ -163,6 +163,20 @@ def test_a_record_above_the_clients_default_limit_is_replayed(kafka, dlo, bury, 
     replay(dlo, f"queue:{topic}")
 
     assert [record.value() for record in kafka.read(topic)] == [body]
+
+
+def test_a_record_that_fits_only_when_compressed_is_sent_compressed_in_its_turn(
+    kafka, dlo, bury, topic
+):
+    kafka.create(topic)
+    beyond_gzips_reach = random.randbytes(200_000) * 15
+    bodies = [b"1", b'{"line":7}' * 300_000, b"3", beyond_gzips_reach, b"5"]
+    bury(topic, [{"key": b"k", "value": body} for body in bodies])
+
+    job = replay(dlo, f"queue:{topic}")
+
+    assert (job["published"], job["failed"]) == (5, 0)
+    assert [record.value() for record in kafka.read(topic)] == bodies
 
 
 def test_a_missing_topic_fails_its_letters_and_is_not_created(kafka, dlo, bury, topic):
