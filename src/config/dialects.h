@@ -117,10 +117,10 @@ typedef struct {
     Picks deadline;
     Picks counters;
     bool pointer;
-} Dialect;
+} DialectDescription;
 
 typedef struct {
-    Dialect *items;
+    DialectDescription *items;
     size_t count;
 } DialectList;
 
