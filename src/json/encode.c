@@ -12,11 +12,30 @@ enum {
 static const char escaped[] = "\"\\\b\f\n\r\t/";
 static const char escapes[] = "\"\\bfnrt/";
 
-/* Where the run of printable ASCII that needs no escape ends. */
-static size_t skip_plain(Bytes text, size_t at)
+static bool is_plain(uint8_t byte)
 {
-    while (at < text.len && text.data[at] >= ' ' && text.data[at] < 0x7f && text.data[at] != '"' &&
-           text.data[at] != '\\')
+    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+}
+
+/* is_plain for eight bytes at once. Each term sets a high bit if a byte fails its test. */
+static bool are_plain(const uint8_t *bytes)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t too_low = word - ones * ' ';
+    uint64_t too_high = word | (word + ones);
+    uint64_t quotes = (word ^ ones * '"') - ones;
+    uint64_t backslashes = (word ^ ones * '\\') - ones;
+    return ((too_low | too_high | quotes | backslashes) & ones * 0x80) == 0;
+}
+
+size_t json_plain_length(Bytes text)
+{
+    size_t at = 0;
+    while (at + sizeof(uint64_t) <= text.len && are_plain(text.data + at))
+        at += sizeof(uint64_t);
+    while (at < text.len && is_plain(text.data[at]))
         at++;
     return at;
 }
@@ -46,7 +65,7 @@ static void append_character(GString *out, gunichar character)
 void json_append_escaped(GString *out, Bytes text)
 {
     for (size_t at = 0; at < text.len;) {
-        size_t end = skip_plain(text, at);
+        size_t end = at + json_plain_length(bytes_slice(text, at, text.len));
         g_string_append_len(out, (const char *)text.data + at, (gssize)(end - at));
         if (end == text.len)
             break;

@@ -6,6 +6,8 @@
 void json_append_string(GString *out, Bytes text);
 /* The same without the quotes. */
 void json_append_escaped(GString *out, Bytes text);
+/* How many of its first bytes are printable ASCII that needs no escape. */
+size_t json_plain_length(Bytes text);
 /* As a string, in the standard alphabet with padding. */
 void json_append_base64(GString *out, Bytes data);
 

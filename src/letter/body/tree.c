@@ -29,6 +29,16 @@ BodyNode *body_node_member(const BodyNode *object, Bytes name)
     return index < object->count ? object->members[index] : NULL;
 }
 
+void body_place_append(GString *place, Bytes name)
+{
+    g_string_append_c(place, '/');
+    for (size_t i = 0; i < name.len; i++)
+        if (name.data[i] == '~' || name.data[i] == '/')
+            g_string_append(place, name.data[i] == '~' ? "~0" : "~1");
+        else
+            g_string_append_c(place, (char)name.data[i]);
+}
+
 static Place find_place(Editor *editor, JsonPointer path, bool changes)
 {
     Place place = {&editor->top, 0, BYTES("")};
@@ -63,6 +73,14 @@ static BodyNode *node_of_json(Editor *editor, JsonValue json)
         ARENA_APPEND(editor->arena, node->members, node->count, member);
     }
     return node;
+}
+
+BodyNode *body_tree_of_json(Arena *arena, JsonValue json, size_t *values_left)
+{
+    Editor editor = {arena, .values_left = *values_left};
+    BodyNode *root = node_of_json(&editor, json);
+    *values_left = editor.values_left;
+    return root;
 }
 
 static BodyNode *node_copy(Editor *editor, const BodyNode *original)

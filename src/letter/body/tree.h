@@ -37,6 +37,10 @@ static inline bool body_node_is_array(const BodyNode *node)
 
 /* The last member of that name, or NULL. */
 BodyNode *body_node_member(const BodyNode *object, Bytes name);
+/* A tree of new values, which point into `json`. It is cut short if `*values_left` reaches 0. */
+BodyNode *body_tree_of_json(Arena *arena, JsonValue json, size_t *values_left);
+/* Adds a step to the JSON pointer by which an error names a place. */
+void body_place_append(GString *place, Bytes name);
 /* The patch must apply to the tree's JSON. Gives the root, which it may have replaced, or NULL
  * when the patch makes more than `values_max` values. */
 BodyNode *body_tree_patch(Arena *arena, BodyNode *root, const JsonPatch *patch, size_t values_max);
