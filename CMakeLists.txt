@@ -30,8 +30,8 @@ option(DLO_FAILPOINTS "Compile in the failpoints, which let a test lose letters"
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  expat glib-2.0 gnutls jansson libcurl liblz4 libmicrohttpd libpq libprotobuf-c librabbitmq libzstd
-  openssl rdkafka snappy yaml-0.1 zlib)
+  expat glib-2.0 gnutls jansson libcurl libdeflate liblz4 libmicrohttpd libpq libprotobuf-c
+  librabbitmq libxxhash libzstd openssl rdkafka snappy yaml-0.1 zlib)
 # gRPC's pkg-config file would add all of Abseil, which its C API does not need.
 find_library(GRPC_LIBRARY grpc REQUIRED)
 find_library(GPR_LIBRARY gpr REQUIRED)

@@ -35,7 +35,7 @@ install_build_packages() {
         libgrpc-dev libprotobuf-c-dev libprotobuf-dev protobuf-c-compiler protobuf-compiler \
         libpq-dev librabbitmq-dev librdkafka-dev libcurl4-openssl-dev libmicrohttpd-dev \
         libglib2.0-dev libjansson-dev libyaml-dev libzstd-dev libssl-dev zlib1g-dev \
-        libexpat1-dev liblz4-dev libsnappy-dev ca-certificates postgresql
+        libexpat1-dev libdeflate-dev liblz4-dev libsnappy-dev libxxhash-dev ca-certificates postgresql
 }
 
 install_test_packages() {

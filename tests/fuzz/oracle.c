@@ -3,8 +3,8 @@
 
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/openwire/dispatch.h"
-#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/outgoing.h"
+#include "letter/jms/java_text.h"
 #include "protobuf/json.h"
 #include "support/openwire.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/subscribers.h"
+#include "letter/jms/java_text.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/dialects.h"
 #include "broker/activemq/openwire/body.h"
-#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/openwire/primitives.h"
 #include "broker/activemq/subscribers.h"
+#include "letter/jms/java_text.h"
 #include "support/openwire.h"
 #include "support/test.h"
 

@@ -1,7 +1,7 @@
 /* broker/activemq/openwire/destination.c: names, prefixes and wildcards, by ActiveMQ's rules. */
 #include "broker/activemq/openwire/destination.h"
 
-#include "broker/activemq/openwire/java_text.h"
+#include "letter/jms/java_text.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "broker/activemq/openwire/body.h"
-#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/java_text.h"
 
 #include <inttypes.h>
 

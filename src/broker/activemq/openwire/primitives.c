@@ -1,8 +1,8 @@
 /* broker/activemq/openwire/primitives.c: the tags are those of ActiveMQ's MarshallingSupport. */
 #include "broker/activemq/openwire/primitives.h"
 
-#include "broker/activemq/openwire/java_text.h"
 #include "broker/activemq/openwire/wire.h"
+#include "letter/jms/java_text.h"
 
 enum {
     /* A value can take one byte on the wire and a hundred in memory. */

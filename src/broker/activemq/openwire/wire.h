@@ -1,7 +1,7 @@
 /* broker/activemq/openwire/wire.h: the values of OpenWire 12 in its loose encoding. Numbers are
  * big-endian, and whatever may be null begins with a byte that says whether it is there. */
 #pragma once
-#include "base/bytes.h"
+#include "base/wire.h"
 
 typedef enum {
     WIRE_NULL = 0,
@@ -43,30 +43,13 @@ typedef enum {
     WIRE_BROKER_ID = 124,
 } WireType;
 
-#define WIRE_ABSENT ((Bytes){0, NULL})
-
-/* A read past the end sets `failed`, and it and every later one give zero or nothing. So a caller
- * reads a whole structure and checks once. What is read points into the input. */
-typedef struct {
-    Bytes rest;
-    bool failed;
-} WireReader;
-
-Bytes wire_read(WireReader *in, size_t size);
-uint64_t wire_read_number(WireReader *in, size_t width);
 bool wire_read_flag(WireReader *in);
-/* After a length of `width` bytes. */
-Bytes wire_read_sized(WireReader *in, size_t width);
 /* These two give WIRE_ABSENT for null. A string is left in modified UTF-8. */
 Bytes wire_read_string(WireReader *in);
 Bytes wire_read_block(WireReader *in);
 /* The type of the object whose fields follow, or WIRE_NULL. */
 WireType wire_read_object(WireReader *in);
-/* What was read since the reader stood at `start`. */
-Bytes wire_read_since(const WireReader *in, WireReader start);
 
-void wire_put(GString *out, Bytes bytes);
-void wire_put_number(GString *out, size_t width, uint64_t number);
 void wire_put_flag(GString *out, bool flag);
 /* That many fields that are null or false. */
 void wire_put_nulls(GString *out, size_t count);
@@ -77,8 +60,3 @@ bool wire_text_fits(Bytes text);
 void wire_put_text(GString *out, Bytes text);
 /* Null for WIRE_ABSENT. */
 void wire_put_string(GString *out, Bytes text);
-/* Between these two comes what a length of four bytes is to count. */
-size_t wire_begin_sized(GString *out);
-void wire_end_sized(GString *out, size_t begin);
-/* Overwrites a number that was put earlier. */
-void wire_set_number(GString *out, size_t at, size_t width, uint64_t number);

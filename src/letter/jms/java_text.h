@@ -1,4 +1,4 @@
-/* broker/activemq/openwire/java_text.h: Java's modified UTF-8, in which NUL takes two bytes and a
+/* letter/jms/java_text.h: Java's modified UTF-8, in which NUL takes two bytes and a
  * character past U+FFFF is two surrogates of three bytes each. */
 #pragma once
 #include "base/bytes.h"

@@ -1,5 +1,5 @@
-/* broker/activemq/openwire/java_text.c: between modified UTF-8 and UTF-8, in one pass each way. */
-#include "broker/activemq/openwire/java_text.h"
+/* letter/jms/java_text.c: between modified UTF-8 and UTF-8, in one pass each way. */
+#include "letter/jms/java_text.h"
 
 enum {
     SURROGATE_BYTES = 3,
