@@ -58,6 +58,17 @@ add_custom_command(
           -I${CMAKE_SOURCE_DIR}/proto -I${PROTO_INCLUDE} ${protos}
   DEPENDS ${proto_paths}
   COMMENT "Generating descriptors from proto/")
+# The types that a protobuf body's schema may use without bringing them.
+set(builtin_folder ${CMAKE_SOURCE_DIR}/src/letter/body/protobuf/builtin)
+file(GLOB builtin_protos CONFIGURE_DEPENDS ${builtin_folder}/*.proto)
+set(protoc_protos any api descriptor duration empty field_mask struct timestamp wrappers)
+list(TRANSFORM protoc_protos REPLACE ".+" "google/protobuf/\\0.proto")
+add_custom_command(
+  OUTPUT ${generated}/builtin.descriptors
+  COMMAND ${PROTOC} --include_imports --descriptor_set_out=${generated}/builtin.descriptors
+          -I${builtin_folder} -I${PROTO_INCLUDE} ${protoc_protos} ${builtin_protos}
+  DEPENDS ${builtin_protos}
+  COMMENT "Generating descriptors of the built-in types")
 
 # Makes embedded/GROUP.h: `GROUP_NAME` for each file NAME.EXT, and the table `GROUP_files`.
 function(embed group)
@@ -77,6 +88,7 @@ file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 embed(sql ${statements})
 embed(migration ${migrations})
 embed(proto ${generated}/api.descriptors)
+embed(builtin_types ${generated}/builtin.descriptors)
 # What scripts/build left there, if anything: CMake itself never needs Node.
 file(GLOB console CONFIGURE_DEPENDS console/dist/index.html console/dist/assets/*)
 embed(console ${console})

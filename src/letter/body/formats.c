@@ -1,7 +1,8 @@
 /* letter/body/formats.c: the table of formats. JSON is not in it: the others are turned into it. */
-#include "letter/body/format.h"
+#include "letter/body/protobuf/protobuf.h"
 
 const BodyFormat *const body_formats[] = {
+    &protobuf_format,
     NULL,
 };
 

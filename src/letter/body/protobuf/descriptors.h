@@ -1,0 +1,7 @@
+/* letter/body/protobuf/descriptors.h: a schema's files from a FileDescriptorSet. */
+#pragma once
+#include "letter/body/protobuf/types.h"
+
+/* Adds them unlinked. */
+MUST_USE bool protobuf_parse_descriptors(Arena *arena, Bytes set, ProtobufSchema *schema,
+                                         Error *err);
