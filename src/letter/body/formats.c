@@ -1,13 +1,12 @@
 /* letter/body/formats.c: the table of formats. JSON is not in it: the others are turned into it. */
+#include "letter/body/avro/avro.h"
 #include "letter/body/protobuf/protobuf.h"
 
-const BodyFormat *const body_formats[] = {&protobuf_format,
-#include "letter/body/avro/avro.h"
-
-                                          const BodyFormat *const body_formats[] = {
-                                              &avro_format,
-                                              NULL,
-                                          };
+const BodyFormat *const body_formats[] = {
+    &avro_format,
+    &protobuf_format,
+    NULL,
+};
 
 const BodyFormat *body_format_named(const char *name)
 {
