@@ -99,6 +99,19 @@ static bool read_decimal(AvroReader *reader, const AvroType *type)
            body_put_decimal(reader->out, unscaled, type->scale);
 }
 
+static bool read_big_decimal(AvroReader *reader, const AvroType *type)
+{
+    Bytes rest = {0};
+    Bytes unscaled = {0};
+    int64_t scale = 0;
+    if (!take_bytes(reader, type, &rest))
+        return false;
+    if (!avro_take_bytes(&rest, &unscaled) || !avro_take_long(&rest, &scale) || rest.len > 0 ||
+        scale != (int32_t)scale)
+        return misfit(reader, "a big-decimal is not a number and its scale");
+    return body_put_decimal(reader->out, unscaled, (int32_t)scale);
+}
+
 static bool read_uuid(AvroReader *reader, const AvroType *type)
 {
     if (type->stored_as == AVRO_STRING)
@@ -214,12 +227,25 @@ static bool read_map(AvroReader *reader, const AvroType *type)
 }
 
 static bool (*const readers[])(AvroReader *, const AvroType *) = {
-    [AVRO_NULL] = read_null,    [AVRO_BOOLEAN] = read_boolean, [AVRO_INT] = read_integer,
-    [AVRO_LONG] = read_integer, [AVRO_FLOAT] = read_real,      [AVRO_DOUBLE] = read_real,
-    [AVRO_BYTES] = read_binary, [AVRO_STRING] = read_string,   [AVRO_RECORD] = read_record,
-    [AVRO_ENUM] = read_enum,    [AVRO_FIXED] = read_binary,    [AVRO_ARRAY] = read_array,
-    [AVRO_MAP] = read_map,      [AVRO_UNION] = read_union,     [AVRO_DECIMAL] = read_decimal,
-    [AVRO_UUID] = read_uuid,    [AVRO_TIME] = read_time,       [AVRO_DURATION] = read_duration,
+    [AVRO_NULL] = read_null,
+    [AVRO_BOOLEAN] = read_boolean,
+    [AVRO_INT] = read_integer,
+    [AVRO_LONG] = read_integer,
+    [AVRO_FLOAT] = read_real,
+    [AVRO_DOUBLE] = read_real,
+    [AVRO_BYTES] = read_binary,
+    [AVRO_STRING] = read_string,
+    [AVRO_RECORD] = read_record,
+    [AVRO_ENUM] = read_enum,
+    [AVRO_FIXED] = read_binary,
+    [AVRO_ARRAY] = read_array,
+    [AVRO_MAP] = read_map,
+    [AVRO_UNION] = read_union,
+    [AVRO_DECIMAL] = read_decimal,
+    [AVRO_UUID] = read_uuid,
+    [AVRO_TIME] = read_time,
+    [AVRO_DURATION] = read_duration,
+    [AVRO_BIG_DECIMAL] = read_big_decimal,
 };
 
 static bool read_value(AvroReader *reader, const AvroType *type, Bytes before)

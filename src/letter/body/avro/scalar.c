@@ -3,6 +3,8 @@
 
 #include "letter/body/avro/binary.h"
 
+#include <string.h>
+
 typedef struct {
     Arena *arena;
     const AvroType *type;
@@ -138,6 +140,29 @@ static bool write_decimal(const Scalar *scalar)
     return true;
 }
 
+/* As Java reads it: 2 for 12.50, and -3 for 7e3. */
+static int32_t scale_as_spelt(const char *number)
+{
+    const char *point = strchr(number, '.');
+    const char *exponent = strpbrk(number, "eE");
+    double scale = (point ? (double)strspn(point + 1, "0123456789") : 0) -
+                   (exponent ? (double)g_ascii_strtoll(exponent + 1, NULL, 10) : 0);
+    return (int32_t)CLAMP(scale, INT32_MIN, INT32_MAX);
+}
+
+static bool write_big_decimal(const Scalar *scalar)
+{
+    int32_t scale = scale_as_spelt(bytes_to_text(scalar->arena, scalar->json));
+    Bytes unscaled = {0};
+    if (!scalar_to_decimal(scalar->arena, scalar->json, scale, 0, &unscaled, scalar->err))
+        return false;
+    g_autoptr(GString) both = g_string_new("");
+    avro_append_bytes(both, unscaled);
+    avro_append_long(both, scale);
+    avro_append_bytes(scalar->out, bytes_of(both->str, both->len));
+    return true;
+}
+
 static bool write_uuid(const Scalar *scalar)
 {
     Bytes text = {0};
@@ -174,11 +199,13 @@ static bool write_time(const Scalar *scalar)
 }
 
 static bool (*const writers[])(const Scalar *) = {
-    [AVRO_NULL] = write_null,       [AVRO_BOOLEAN] = write_boolean, [AVRO_INT] = write_integer,
-    [AVRO_LONG] = write_integer,    [AVRO_FLOAT] = write_float,     [AVRO_DOUBLE] = write_double,
-    [AVRO_BYTES] = write_binary,    [AVRO_STRING] = write_string,   [AVRO_ENUM] = write_enum,
-    [AVRO_FIXED] = write_binary,    [AVRO_UUID] = write_uuid,       [AVRO_TIME] = write_time,
-    [AVRO_DECIMAL] = write_decimal,
+    [AVRO_NULL] = write_null,       [AVRO_BOOLEAN] = write_boolean,
+    [AVRO_INT] = write_integer,     [AVRO_LONG] = write_integer,
+    [AVRO_FLOAT] = write_float,     [AVRO_DOUBLE] = write_double,
+    [AVRO_BYTES] = write_binary,    [AVRO_STRING] = write_string,
+    [AVRO_ENUM] = write_enum,       [AVRO_FIXED] = write_binary,
+    [AVRO_UUID] = write_uuid,       [AVRO_TIME] = write_time,
+    [AVRO_DECIMAL] = write_decimal, [AVRO_BIG_DECIMAL] = write_big_decimal,
 };
 
 bool avro_write_scalar(const AvroType *type, JsonValue json, bool is_default, GString *out,

@@ -28,6 +28,7 @@ static const struct {
 } logical_types[] = {
     {"decimal", AVRO_BYTES, .kind = AVRO_DECIMAL},
     {"decimal", AVRO_FIXED, .kind = AVRO_DECIMAL},
+    {"big-decimal", AVRO_BYTES, .kind = AVRO_BIG_DECIMAL},
     {"uuid", AVRO_STRING, .kind = AVRO_UUID},
     {"uuid", AVRO_FIXED, AVRO_UUID, .size = AVRO_UUID_BYTES},
     {"duration", AVRO_FIXED, AVRO_DURATION, .size = AVRO_DURATION_PARTS * sizeof(uint32_t)},

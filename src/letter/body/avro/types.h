@@ -27,6 +27,7 @@ typedef enum {
     AVRO_UNION,
     /* Logical types. Each is stored as one of the above. */
     AVRO_DECIMAL,
+    AVRO_BIG_DECIMAL, /* Each value has its own scale. */
     AVRO_UUID,
     AVRO_TIME,
     AVRO_DURATION,

@@ -193,6 +193,7 @@ static Rank rank_of_number(AvroKind kind)
     case AVRO_LONG:
         return RANK_EXACT;
     case AVRO_DECIMAL:
+    case AVRO_BIG_DECIMAL:
         return RANK_GENERAL;
     case AVRO_DOUBLE:
         return RANK_LOOSE;
