@@ -19,6 +19,7 @@ const Method api_methods[] = {
     {LETTERS, "CountLetters", ROLE_VIEWER, .handle = handle_count_letters},
     {LETTERS, "ListCauses", ROLE_VIEWER, .handle = handle_list_causes},
     {LETTERS, "UpdateCause", ROLE_OPERATOR, .handle = handle_update_cause},
+    {LETTERS, "RegroupLetters", ROLE_OPERATOR, .handle = handle_regroup_letters},
     {LETTERS, "DiscardLetters", ROLE_OPERATOR, .handle = handle_discard_letters},
     {LETTERS, "ReopenLetters", ROLE_OPERATOR, .handle = handle_reopen_letters},
     {LETTERS, "ListAuditEntries", ROLE_OPERATOR, .handle = handle_list_audit_entries},

@@ -76,8 +76,7 @@ bool erasures_complete(const Archive *archive, const RunOrder *order, RunReceipt
 {
     Db *db = archive->db;
     g_autoptr(ErasedWords) words = erased_words_new(archive, receipt);
-    if (!leftovers_clear(db, archive->config->pairing_window_us, receipt, err) ||
-        !erased_words_find(words, err))
+    if (!leftovers_clear(db, archive->config, receipt, err) || !erased_words_find(words, err))
         return false;
     Censor censor = erased_words_censor(words);
     bool are_quoted = !erased_words_are_none(words);

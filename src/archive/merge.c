@@ -6,6 +6,7 @@
 #include "archive/format/manifest.h"
 #include "archive/writer.h"
 #include "base/log.h"
+#include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 
 enum {
@@ -151,7 +152,8 @@ static bool add_some(Merge *merge, DueLetters due, size_t *loaded, DueLetters *w
             continue;
         if (!add_letter(merge, scratch, letter, err))
             return false;
-        written->items[written->count++] = (DueLetter){id_of(letter->id), letter->revision, 0};
+        written->items[written->count++] =
+            (DueLetter){id_of(letter->id), letter->revision, 0, cause_id_of(letter->cause_id)};
     }
     return true;
 }

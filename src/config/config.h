@@ -6,6 +6,7 @@
 #include "config/dialects.h"
 #include "config/role.h"
 #include "config/watch.h"
+#include "letter/cause/grouping.h"
 #include "letter/field.h"
 
 #include <stdint.h>
@@ -91,6 +92,7 @@ typedef struct {
         FixerConfig *items;
         size_t count;
     } fixers;
+    Grouping grouping;
     RuleList rules;
     AlertList alerts;
     NotifierList notifiers;

@@ -7,6 +7,7 @@ extern const Section alerts_section;
 extern const Section archive_section;
 extern const Section brokers_section;
 extern const Section fixers_section;
+extern const Section grouping_section;
 extern const Section keys_section;
 extern const Section limits_section;
 extern const Section notifiers_section;

@@ -53,15 +53,9 @@ static const Query *query_in_state(Arena *arena, const Query *query, State state
     return narrower;
 }
 
-/* The cutoff is the time of the preview: "since:2h" then means what it meant, and letters that
- * came later are passed over. */
-static bool open_triage(Reader *reader, const TriageKind *kind, const TriageRequest *request,
-                        Page *page, Id *cutoff, Error *err)
+bool triage_open_page(Reader *reader, const TriageRequest *request, Page *page, Id *cutoff,
+                      Error *err)
 {
-    if (request->query[strspn(request->query, " \t\r\n")] == '\0')
-        return error_set(err, ERROR_INVALID, "query is required: to %s every letter, say state:%s",
-                         kind->action,
-                         proto_enum_word(reader->arena, &state__descriptor, kind->from));
     if (!triage_check_note("note", request->note, err) ||
         !page_open(0, request->page_token, page, err))
         return false;
@@ -69,7 +63,17 @@ static bool open_triage(Reader *reader, const TriageKind *kind, const TriageRequ
         return error_wrap(err, "cutoff");
     if (!id_is_set(*cutoff))
         *cutoff = id_floor(page->now_us + 1);
-    if (!page_set_query(reader, page, request->query, id_time_us(*cutoff), err))
+    return page_set_query(reader, page, request->query, id_time_us(*cutoff), err);
+}
+
+static bool open_triage(Reader *reader, const TriageKind *kind, const TriageRequest *request,
+                        Page *page, Id *cutoff, Error *err)
+{
+    if (request->query[strspn(request->query, " \t\r\n")] == '\0')
+        return error_set(err, ERROR_INVALID, "query is required: to %s every letter, say state:%s",
+                         kind->action,
+                         proto_enum_word(reader->arena, &state__descriptor, kind->from));
+    if (!triage_open_page(reader, request, page, cutoff, err))
         return false;
     /* Nobody expects a discard to touch handled letters, and they are most of the store. */
     if (kind->from == STATE__STATE_OPEN)

@@ -1,12 +1,12 @@
-/* triage/triage.h: an operator's changes to letters, a page at a time: discard, reopen, import,
- * restore and erase. */
+/* triage/triage.h: an operator's changes to letters, a page at a time: discard, reopen, regroup,
+ * import, restore and erase. */
 #pragma once
 #include "dlo/v1/archive_service.pb-c.h"
 #include "search/page.h"
 #include "store/archive/import.h"
 #include "store/letters/triage.h"
 
-/* The requests to discard and to reopen have the same fields. */
+/* The requests to discard, reopen and regroup have the same fields. */
 typedef struct {
     const char *query;
     const char *note;
@@ -26,8 +26,14 @@ typedef struct {
     size_t *month_count;
 } TriageAnswer;
 
+/* The cutoff is the time of the preview: "since:2h" then means what it meant, and letters that
+ * came later are passed over. `*cutoff` must be unset. */
+MUST_USE bool triage_open_page(Reader *reader, const TriageRequest *request, Page *page, Id *cutoff,
+                               Error *err);
 MUST_USE bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,
                                   TriageAnswer answer, Error *err);
+MUST_USE bool triage_regroup(Reader *reader, const RegroupLettersRequest *request,
+                             RegroupLettersResponse *out, Error *err);
 MUST_USE bool triage_import(Reader *reader, const ImportLettersRequest *request,
                             ImportLettersResponse *out, Error *err);
 MUST_USE bool triage_restore(Reader *reader, const RestoreLettersRequest *request,

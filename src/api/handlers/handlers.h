@@ -23,6 +23,7 @@ MUST_USE bool handle_get_trends(Call *call, Error *err);
 MUST_USE bool handle_import_letters(Call *call, Error *err);
 MUST_USE bool handle_restore_letters(Call *call, Error *err);
 MUST_USE bool handle_erase_letters(Call *call, Error *err);
+MUST_USE bool handle_regroup_letters(Call *call, Error *err);
 MUST_USE bool handle_discard_letters(Call *call, Error *err);
 MUST_USE bool handle_reopen_letters(Call *call, Error *err);
 MUST_USE bool handle_update_cause(Call *call, Error *err);

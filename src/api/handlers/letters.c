@@ -56,6 +56,11 @@ bool handle_erase_letters(Call *call, Error *err)
     return triage_erase(&call->reader, call->request, call->response, err);
 }
 
+bool handle_regroup_letters(Call *call, Error *err)
+{
+    return triage_regroup(&call->reader, call->request, call->response, err);
+}
+
 bool handle_discard_letters(Call *call, Error *err)
 {
     const DiscardLettersRequest *in = call->request;

@@ -7,6 +7,7 @@ extern const Command causes_command;
 extern const Command causes_note_command;
 extern const Command causes_mute_command;
 extern const Command causes_unmute_command;
+extern const Command causes_regroup_command;
 extern const Command search_command;
 extern const Command show_command;
 extern const Command replay_command;
@@ -47,6 +48,7 @@ const Command *const cli_commands[] = {
     &causes_note_command,
     &causes_mute_command,
     &causes_unmute_command,
+    &causes_regroup_command,
     &search_command,
     &show_command,
     &replay_command,

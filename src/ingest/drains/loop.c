@@ -293,7 +293,7 @@ static bool subscribe_and_drain(Subscription *subscription, Error *err)
                                      err))
         return false;
 
-    g_autoptr(Preparer) preparer = preparer_new();
+    g_autoptr(Preparer) preparer = preparer_new(loop->grouping);
     subscription->receiver = receiver;
     subscription->preparer = preparer;
     subscription->filling = group_new();

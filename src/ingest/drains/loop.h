@@ -9,6 +9,7 @@ typedef struct {
     const BrokerDriver *driver;
     const BrokerConfig *broker;
     const DrainConfig *drain;
+    const Grouping *grouping;
     Store *store;
     Ingest *ingest;
     DrainHealth *health;

@@ -80,20 +80,17 @@ static char *append_part(char *end, const char *joint, Bytes part)
 }
 
 /* From the cause's type, code, frame and reason, such as "GatewayException 402 in Orders.pay". */
-static char *title_of(Arena *arena, const Cause *cause)
+static char *title_of(Arena *arena, const Cause *cause, Bytes dead_letter_queue)
 {
-    char title[3 * (PART_BYTES_MAX + sizeof " in …")];
+    char title[4 * (PART_BYTES_MAX + sizeof ", found in …")];
     Bytes type = scan_tail(bytes_of_string(cause->type), ".\\/:");
     char *end = append_part(title, "",
                             type.len > 0 ? type : bytes_of_string(reason_in_words(cause->reason)));
     end = append_part(end, " ", bytes_of_string(cause->code));
     end = append_part(end, " in ", short_frame(bytes_of_string(cause->frame)));
+    end = append_part(end, ", found in ", dead_letter_queue);
     return arena_copy(arena, title, (size_t)(end - title));
 }
-
-enum {
-    ID_BYTES = 8
-};
 
 /* What is known of the bug. */
 typedef struct {
@@ -183,12 +180,14 @@ static Cause *cause_new(Arena *arena, const Origin *origin)
 }
 
 /* `kind` keeps the ways of naming a cause apart. */
-static char *id_of_cause(Arena *arena, const Cause *cause, const char *kind, Bytes identity)
+static char *id_of_cause(Arena *arena, const Cause *cause, const char *kind, Bytes identity,
+                         Bytes dead_letter_queue)
 {
-    Digest digest =
-        DIGEST_OF(bytes_of_string(cause->origin->broker), bytes_of_string(cause->origin->queue),
-                  bytes_of_string(kind), identity);
-    return bytes_to_hex(arena, bytes_of(digest.bytes, ID_BYTES));
+    const Bytes fields[] = {bytes_of_string(cause->origin->broker),
+                            bytes_of_string(cause->origin->queue), bytes_of_string(kind), identity,
+                            dead_letter_queue};
+    Digest digest = digest_of(fields, G_N_ELEMENTS(fields) - (dead_letter_queue.len == 0));
+    return bytes_to_hex(arena, bytes_of(digest.bytes, CAUSE_ID_BYTES));
 }
 
 /* Free text in a type or a code is treated as the failure's text is: it goes into the pattern.
@@ -222,6 +221,14 @@ static Bytes set_type(Arena *arena, Cause *cause, Bytes type)
     return type;
 }
 
+/* Where a letter with no origin was found, which is all that tells whose it is. Otherwise empty. */
+static Bytes dead_letter_queue_of(Arena *arena, const Letter *letter)
+{
+    if (*letter->origin->queue != '\0' || !letter->source)
+        return BYTES("");
+    return bytes_of_string(queue_group(arena, letter->source->queue));
+}
+
 Cause *cause_in(Arena *arena, const Origin *origin, const Letter *letter)
 {
     const Failure *failure = letter->failure;
@@ -238,10 +245,11 @@ Cause *cause_in(Arena *arena, const Origin *origin, const Letter *letter)
     Bytes code = set_code(arena, cause, evidence.root.code);
     Bytes type = set_type(arena, cause, evidence.root.type);
     cause->frame = frame_name(arena, &evidence.root.frame);
-    cause->title = title_of(arena, cause);
+    Bytes found_in = dead_letter_queue_of(arena, letter);
+    cause->title = title_of(arena, cause, found_in);
 
     if (failure->fingerprint.len > 0) {
-        cause->id = id_of_cause(arena, cause, "fingerprint", failure->fingerprint);
+        cause->id = id_of_cause(arena, cause, "fingerprint", failure->fingerprint, found_in);
         return cause;
     }
     uint8_t reason = (uint8_t)cause->reason;
@@ -249,7 +257,8 @@ Cause *cause_in(Arena *arena, const Origin *origin, const Letter *letter)
         DIGEST_OF(bytes_of(&reason, 1), type, code, text.key, bytes_of_string(cause->frame),
                   pattern_of(arena, evidence.aside.type).key, aside.key,
                   bytes_of_string(frame_name(arena, &evidence.aside.frame)));
-    cause->id = id_of_cause(arena, cause, "failure", bytes_of(bug.bytes, sizeof bug.bytes));
+    cause->id =
+        id_of_cause(arena, cause, "failure", bytes_of(bug.bytes, sizeof bug.bytes), found_in);
     return cause;
 }
 
@@ -263,7 +272,7 @@ Cause *cause_of(Arena *arena, const Letter *letter)
 Cause *cause_overflow(Arena *arena, const Origin *origin)
 {
     Cause *cause = cause_new(arena, origin);
-    cause->id = id_of_cause(arena, cause, "overflow", BYTES(""));
+    cause->id = id_of_cause(arena, cause, "overflow", BYTES(""), BYTES(""));
     cause->title = arena_strdup(arena, CAUSE_OVERFLOW_TITLE);
     return cause;
 }

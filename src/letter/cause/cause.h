@@ -2,9 +2,10 @@
 #pragma once
 #include "letter/letter.h"
 
-/* Raised whenever the same failure would get another id. */
 enum {
-    CAUSE_ALGORITHM = 2
+    /* Raised whenever the same failure would get another id. */
+    CAUSE_ALGORITHM = 3,
+    CAUSE_ID_BYTES = 8
 };
 
 /* Sets id (16 hex digits), title, pattern, origin, reason, type, code and frame; each text is

@@ -41,6 +41,7 @@ static DueLetters read_letters(Rows *rows, Arena *arena)
         letter->id = rows_id(rows);
         letter->revision = (uint32_t)rows_int(rows);
         letter->size = (size_t)rows_int(rows);
+        letter->cause = rows_int(rows);
     }
     return letters;
 }
@@ -88,7 +89,7 @@ static bool delete_chunk(Db *db, const RunOrder *order, const DueLetter *letters
     size_t leaving = 0;
     for (const DueLetter *letter = letters; letter < letters + count; letter++) {
         const LetterStatus *now = change_find(locked, locked_count, letter->id);
-        if (!now || now->revision != letter->revision) {
+        if (!now || now->revision != letter->revision || now->cause != letter->cause) {
             g_array_append_val(changed, letter->id);
             continue;
         }

@@ -7,6 +7,7 @@ typedef struct {
     Id id;
     uint32_t revision;
     size_t size;
+    int64_t cause; /* A regroup changes it, and not the revision. */
 } DueLetter;
 
 typedef struct {
@@ -22,8 +23,9 @@ MUST_USE bool due_list(Db *db, const RunOrder *order, int month, Id after, size_
 MUST_USE bool stored_revisions(Db *db, const Id *ids, size_t count, Arena *arena, DueLetters *out,
                                Error *err);
 
-/* Deletes those of the letters that are still at that revision, with the run's audit entry, and
- * appends the IdList of the others to `changed`. Call it only once their copies are verified. */
+/* Deletes those of the letters that are still at that revision and in that cause, with the run's
+ * audit entry, and appends the IdList of the others to `changed`. Call it only once their copies
+ * are verified. */
 MUST_USE bool due_delete(Db *db, const RunOrder *order, DueLetters letters, GArray *changed,
                          Error *err);
 /* Counts due letters that the run leaves in the store. */

@@ -144,10 +144,10 @@ static bool erase_chunk(Db *db, void *context, Error *err)
         const Letter *letter = chunk->letters[i];
         const LetterStatus *stored = change_find(locked, locked_count, chunk->ids[i]);
         ids[erasable.row_count] = chunk->ids[i];
+        int64_t cause = stored ? stored->cause : cause_id_of(letter->cause_id);
         if (!stored || stored->state != STATE__STATE_REPLAYING)
-            db_table_add(&erasable,
-                         DB_VALUES(db_id(chunk->ids[i]), db_int(cause_id_of(letter->cause_id)),
-                                   db_id(tombstone_digest(letter))));
+            db_table_add(&erasable, DB_VALUES(db_id(chunk->ids[i]), db_int(cause),
+                                              db_id(tombstone_digest(letter))));
     }
     ErasedCounts *counts = &chunk->counts;
     *counts = (ErasedCounts){.replaying = chunk->count - erasable.row_count};

@@ -102,7 +102,7 @@ static bool clear_lookups(Db *db, Error *err)
 }
 
 /* A cause's texts came from its first letter. They are made anew from one that is left. */
-static bool renew_causes(Db *db, RunReceipt *receipt, Error *err)
+static bool renew_causes(Db *db, const Grouping *grouping, RunReceipt *receipt, Error *err)
 {
     g_autoptr(Rows) causes = NULL;
     if (!db_query(db, sql_erasure_causes, DB_NO_VALUES, &causes, err))
@@ -116,7 +116,7 @@ static bool renew_causes(Db *db, RunReceipt *receipt, Error *err)
         if (id_is_set(survivor) &&
             !letters_load(db, &survivor, 1, SIZE_MAX, arena, &letter, &loaded, err))
             return false;
-        const Cause *cause = letter ? cause_of(arena, letter) : NULL;
+        const Cause *cause = letter ? grouping_cause_of(arena, grouping, letter) : NULL;
         /* It may be from before generated queues were grouped. */
         if (cause && cause_id_of(cause->id) != id)
             cause = cause_in(arena, letter->origin, letter);
@@ -155,23 +155,34 @@ static bool delete_unused(Db *db, void *context, Error *err)
     return true;
 }
 
-bool leftovers_clear(Db *db, int64_t pairing_window_us, RunReceipt *receipt, Error *err)
+static bool find_ids(Db *db, const char *sql, Arena *arena, DbValue *out, Error *err)
+{
+    g_autoptr(Rows) found = NULL;
+    if (!db_query(db, sql, DB_NO_VALUES, &found, err))
+        return false;
+    size_t count = 0;
+    const int64_t *ids = rows_next(found) ? rows_ints(found, arena, &count) : NULL;
+    *out = db_ints(arena, ids, count);
+    return true;
+}
+
+bool leftovers_clear(Db *db, const Config *config, RunReceipt *receipt, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) counts = NULL;
-    g_autoptr(Rows) found = NULL;
-    Id may_get_parts = id_floor(clock_now_us() - pairing_window_us - INTAKE_LAG_US);
+    Id may_get_parts = id_floor(clock_now_us() - config->pairing_window_us - INTAKE_LAG_US);
     if (!db_query(db, sql_erasure_clear_rows, DB_NO_VALUES, &counts, err))
         return false;
     add_to_receipt(counts, receipt);
+    DbValue dictionaries;
+    DbValue causes;
     if (!clear_lookups(db, err) ||
-        !db_query(db, sql_erasure_unused_dictionaries, DB_NO_VALUES, &found, err))
+        !find_ids(db, sql_erasure_unused_dictionaries, arena, &dictionaries, err) ||
+        !find_ids(db, sql_erasure_emptied_causes, arena, &causes, err))
         return false;
-    size_t count = 0;
-    const int64_t *dictionaries = rows_next(found) ? rows_ints(found, arena, &count) : NULL;
-    Unused unused = {DB_VALUES(db_ints(arena, dictionaries, count), db_bound(may_get_parts)),
-                     receipt};
-    return retry_after_timeouts(db, delete_unused, &unused, err) && renew_causes(db, receipt, err);
+    Unused unused = {DB_VALUES(dictionaries, db_bound(may_get_parts), causes), receipt};
+    return retry_after_timeouts(db, delete_unused, &unused, err) &&
+           renew_causes(db, &config->grouping, receipt, err);
 }
 
 bool leftovers_forget(Db *db, Id lease, Error *err)

@@ -1,5 +1,6 @@
 /* store/archive/erasure_leftovers.h: what is left of erased letters until a run clears it. */
 #pragma once
+#include "config/config.h"
 #include "store/archive/erasure.h"
 #include "store/archive/receipt.h"
 
@@ -22,6 +23,6 @@ MUST_USE bool leftovers_words(Db *db, const Word *after, size_t limit, Arena *ar
                               WordList *words, WordList *named, Error *err);
 /* Clears what other tables keep for them or made from them: look-ups, causes, dictionaries, queued
  * compensations, claims and the reasons of their failed replays. */
-MUST_USE bool leftovers_clear(Db *db, int64_t pairing_window_us, RunReceipt *receipt, Error *err);
+MUST_USE bool leftovers_clear(Db *db, const Config *config, RunReceipt *receipt, Error *err);
 /* Once the archive is rid of them too. */
 MUST_USE bool leftovers_forget(Db *db, Id lease, Error *err);

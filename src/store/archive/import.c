@@ -48,7 +48,7 @@ bool import_supersedes(const Letter *letter, uint32_t revision, State state)
 static const Cause *cause_for(const Batch *batch, const Letter *letter)
 {
     Arena *arena = batch->arena;
-    Cause *cause = cause_of(arena, letter);
+    Cause *cause = grouping_cause_of(arena, &batch->options->config->grouping, letter);
     if (g_str_equal(cause->id, letter->cause_id))
         return cause;
     const Cause *others[] = {cause_overflow(arena, cause->origin),

@@ -30,7 +30,7 @@ Intake *intake_new(const Config *config, LiveConfig *live)
     Intake *intake = g_new0(Intake, 1);
     intake->config = config;
     intake->live = live;
-    intake->preparer = preparer_new();
+    intake->preparer = preparer_new(&config->grouping);
     intake->codec = codec_new();
     return intake;
 }

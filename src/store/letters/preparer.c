@@ -1,7 +1,6 @@
 /* store/letters/preparer.c: from a letter to its cause, its dictionary and its pieces. */
 #include "store/letters/preparer.h"
 
-#include "letter/cause/cause.h"
 #include "letter/cause/trace/trace.h"
 #include "letter/trace_context.h"
 #include "store/blocks/dictionaries.h"
@@ -22,14 +21,16 @@ typedef struct {
 } Frames;
 
 struct Preparer {
+    const Grouping *grouping;
     int64_t seen_dictionaries[FRAMES_REMEMBERED];
     GHashTable *frames_by_cause;
     Arena *arena; /* Holds what that table does. */
 };
 
-Preparer *preparer_new(void)
+Preparer *preparer_new(const Grouping *grouping)
 {
     Preparer *preparer = g_new0(Preparer, 1);
+    preparer->grouping = grouping;
     preparer->frames_by_cause = g_hash_table_new(g_str_hash, g_str_equal);
     preparer->arena = arena_new();
     return preparer;
@@ -93,7 +94,7 @@ const Prepared *preparer_run(Preparer *preparer, Arena *arena, const Letter *let
     Prepared *prepared = ARENA_NEW(arena, Prepared, 1);
     Letter part = *letter;
     part.trace_id = prepared->trace_id = trace_id_of(arena, letter->message);
-    prepared->cause = cause_of(arena, letter);
+    prepared->cause = grouping_cause_of(arena, preparer->grouping, &part);
     if (!reuse_dictionary(preparer, letter->failure->stack_trace, prepared))
         choose_dictionary(preparer, arena, letter->failure->stack_trace, prepared);
     prepared->split = part_split(arena, &part, prepared->dictionary);

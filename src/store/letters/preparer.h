@@ -1,6 +1,7 @@
 /* store/letters/preparer.h: the part of storing an arrival that needs no database: its cause, and
  * its pieces. A writer does it unless the sender already has. */
 #pragma once
+#include "letter/cause/grouping.h"
 #include "letter/identity/arrival.h"
 #include "store/blocks/part.h"
 
@@ -15,7 +16,7 @@ typedef struct Prepared {
 
 /* One thread's caches. */
 typedef struct Preparer Preparer;
-Preparer *preparer_new(void);
+Preparer *preparer_new(const Grouping *grouping);
 void preparer_free(Preparer *preparer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preparer, preparer_free)
 

@@ -83,7 +83,8 @@ bool writer_survey(LetterWriter *writer, NewPart *const *parts, size_t count, Er
 }
 
 /* A cause that was stored for one generated queue keeps getting that queue's letters, since notes,
- * mutes and rules name it. Adds such causes to `not_open`, as the survey did not cover them. */
+ * mutes and rules name it, until a regroup has emptied it. Adds such causes to `not_open`, as the
+ * survey did not cover them. */
 static bool keep_ungrouped_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
                                   GHashTable *not_open, Error *err)
 {
@@ -111,7 +112,9 @@ static bool keep_ungrouped_causes(LetterWriter *writer, NewPart *const *parts, s
             continue;
         const Cause *own = cause_in(arena, part->letter->origin, part->letter);
         int64_t *id = keep(arena, cause_id_of(own->id));
-        if (g_hash_table_contains(causes, id)) {
+        /* The config's grouping may have split the cause. */
+        if (g_hash_table_contains(causes, id) &&
+            g_str_equal(part->cause->id, cause_of(arena, part->letter)->id)) {
             set_cause(part, own);
             g_hash_table_add(not_open, id);
         }

@@ -33,6 +33,7 @@ ALLOWED = {
     **dict.fromkeys(["GetLetter", "SearchLetters", "CountLetters", "ListCauses"], LOOKING),
     **dict.fromkeys(["GetJob", "ListJobs", "ListDrains", "GetTrends", "GetCaller"], LOOKING),
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
+    "RegroupLetters": OPERATING,
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
     **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),

@@ -60,6 +60,7 @@ BAD_CALLS = [
     ("DiscardLetters", {"query": "  "}, "query"),
     ("DiscardLetters", {"query": "state:open", "cutoff": "nonsense"}, "cutoff"),
     ("ReopenLetters", {}, "query"),
+    ("RegroupLetters", {}, "query"),
     ("ListAuditEntries", {"page_token": "nonsense"}, "page_token"),
     ("ListAuditEntries", {"since": {"seconds": 2**60}}, "since"),
 ]

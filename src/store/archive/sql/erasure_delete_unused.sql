@@ -1,4 +1,5 @@
--- $1 dictionaries that were unused, $2 the oldest letter that may have used one since.
+-- $1 dictionaries that were unused, $2 the oldest letter that may have used one since,
+-- $3 causes that had no letter.
 -- Also deletes the causes that are left with no letter, in the store or out of it, and the origins
 -- that are left with no cause. Returns how many of each. The deltas must have been folded.
 WITH dictionaries AS (
@@ -9,7 +10,7 @@ WITH dictionaries AS (
     RETURNING 1
 ), causes AS (
     DELETE FROM cause c
-     WHERE id IN (SELECT cause FROM erasure WHERE taken)
+     WHERE id IN (SELECT cause FROM erasure WHERE taken UNION ALL SELECT unnest($3::int8[]))
        AND NOT EXISTS (SELECT FROM folded_trend WHERE cause = c.id AND letters > 0)
        AND NOT EXISTS (SELECT FROM folded_counter WHERE cause = c.id AND letters > 0)
     RETURNING id, origin

@@ -1,2 +1,5 @@
--- $1 origins
-SELECT id, origin FROM cause WHERE origin = ANY($1::int8[]);
+-- $1 origins. Leaves out the causes whose letters have all been moved.
+SELECT id, origin
+  FROM cause c
+ WHERE origin = ANY($1::int8[])
+   AND (SELECT bool_or(letters > 0) FROM folded_trend WHERE cause = c.id) IS NOT FALSE;
