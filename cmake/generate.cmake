@@ -87,6 +87,8 @@ file(GLOB_RECURSE statements CONFIGURE_DEPENDS src/store/*.sql)
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 embed(sql ${statements})
 embed(migration ${migrations})
+file(GLOB dialects CONFIGURE_DEPENDS src/broker/dialects/builtin/*.yaml)
+embed(dialect ${dialects})
 embed(proto ${generated}/api.descriptors)
 embed(builtin_types ${generated}/builtin.descriptors)
 # What scripts/build left there, if anything: CMake itself never needs Node.

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "broker/activemq/activemq.h"
+#include "broker/dialects/replay.h"
 #include "broker/kafka/kafka.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
@@ -42,15 +43,53 @@ bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
            error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
 }
 
+Interpreter broker_interpreter(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                               const DrainConfig *drain, QueueLookup lookup)
+{
+    return (Interpreter){broker->name, dialects_for(arena, broker->dialects, driver->kind),
+                         drain ? drain->origin : NULL, lookup};
+}
+
+/* What the broker said, without what dlo made of it. */
+static Source *source_as_delivered(Arena *arena, const Letter *stored)
+{
+    Source *source = arena_copy(arena, stored->source, sizeof *source);
+    const Origin *origin = stored->origin;
+    /* dlo 0.1.0 kept ActiveMQ's original destination only as the origin. */
+    if (!source->origin_basis && g_str_equal(source->dialect, "activemq") && *origin->queue)
+        source->original_destination =
+            arena_printf(arena, "%s://%s", origin->topic ? "topic" : "queue", origin->queue);
+    source->wrapped_replay_mark = BYTES("");
+    return source;
+}
+
+Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                      const Letter *stored, QueueLookup lookup)
+{
+    const DrainConfig *drain = NULL;
+    for (size_t i = 0; i < broker->drains.count && !drain; i++)
+        if (driver->drain_reads(&broker->drains.items[i], stored->source->queue))
+            drain = &broker->drains.items[i];
+    Letter *letter = arena_copy(arena, stored, sizeof *letter);
+    letter->source = source_as_delivered(arena, stored);
+    letter->origin = PROTO_NEW(arena, origin);
+    letter->failure = PROTO_NEW(arena, failure);
+    letter->deaths = NULL;
+    letter->n_deaths = 0;
+    /* ActiveMQ tells the time only as it delivers. */
+    if (driver->kind == BROKER_ACTIVEMQ)
+        letter->failure->time = stored->failure->time;
+    Interpreter interpreter = broker_interpreter(arena, driver, broker, drain, lookup);
+    driver->interpret(arena, &interpreter, letter);
+    return letter;
+}
+
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses)
 {
-    Message *message = arena_copy(arena, letter->message, sizeof *message);
     bool crosses = strcmp(letter->origin->broker, broker->name) != 0;
-    dialect_strip(arena, driver->dialects, message);
-    for (const BrokerDriver *const *other = drivers; crosses && *other; other++)
-        if (*other != driver)
-            dialect_strip(arena, (*other)->dialects, message);
+    Message *message =
+        dialects_restore(arena, broker->dialects, crosses ? BROKER_ANY : driver->kind, letter);
     /* Before the driver, so that it neither converts these headers nor reports them as lost; and
      * after it, because it makes new headers from properties and from the members of tables. */
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);

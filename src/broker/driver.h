@@ -1,7 +1,7 @@
 /* broker/driver.h: what a kind of broker must do for dlo.
  * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
 #pragma once
-#include "broker/dialects/dialect.h"
+#include "broker/dialects/interpret.h"
 #include "config/config.h"
 #include "job/hazard.h"
 #include "letter/drain_memory.h"
@@ -83,13 +83,15 @@ struct BrokerDriver {
     bool has_exchanges;
     /* Replays go by origin partition and offset, and not by age. */
     bool ordered_by_offset;
-    /* Its frameworks' and its own: between them they name every bookkeeping header. */
-    const Dialect *dialects;
+    BrokerKind kind; /* Which dialects it has. */
 
     /* Checks the URL, the options and the drains' names, without the network. */
     bool (*check_config)(const BrokerConfig *broker, Error *err);
     /* Whether that drain reads `queue`. */
     bool (*drain_reads)(const DrainConfig *drain, const char *queue);
+
+    /* Fills the origin, failure and deaths of a letter that has only its message and source. */
+    void (*interpret)(Arena *arena, const Interpreter *interpreter, Letter *letter);
 
     /* `memory` outlives the receiver, and may be refreshed between calls. */
     bool (*receiver_open)(const BrokerConfig *broker, const DrainConfig *drain,
@@ -140,9 +142,16 @@ struct BrokerDriver {
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
-/* The letter's message, which it must have, as this broker should get it: without the headers that
- * the driver's dialects and the broker's `strip_headers` name and, for a letter from another
- * broker, without those of every driver. It may share memory with the letter. Adds a sentence to
+/* `drain` may be NULL. It points into `arena` and the config. */
+Interpreter broker_interpreter(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                               const DrainConfig *drain, QueueLookup lookup);
+/* A stored letter as a drain of that broker would read it now. It must have a message and a source,
+ * and the new letter shares memory with it. */
+Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                      const Letter *stored, QueueLookup lookup);
+/* The letter's message, which it must have, as this broker should get it: restored by the driver's
+ * dialects, or by those of every driver for a letter from another broker, and without the broker's
+ * `strip_headers`. It may share memory with the letter. Adds a sentence to
  * `losses` for each kind of thing that cannot be carried. */
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses);

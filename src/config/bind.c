@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     char **environment;
+    bool is_literal;
     PendingCheck *checks;
     size_t check_count;
 } Binder;
@@ -43,7 +44,9 @@ static bool read_text(const Binder *binder, const ConfigNode *node, const char *
     if (node->kind != NODE_TEXT)
         return config_node_fail(node, err, "expected one value, not %s",
                                 node->kind == NODE_LIST ? "a list" : "keys and values");
-    return config_expand(binder->arena, node, binder->environment, text, err) || blame(node, err);
+    *text = node->text;
+    return binder->is_literal ||
+           config_expand(binder->arena, node, binder->environment, text, err) || blame(node, err);
 }
 
 /* An empty value is refused, so that an empty ${DATABASE_URL} never means another database. */
@@ -150,7 +153,8 @@ static bool bind_items(Binder *binder, const Setting *setting, const ConfigNode 
     bool named = setting->kind == SETTING_NAMED;
     if (named && node->kind != NODE_MAP)
         return config_node_fail(node, err, "expected a name for each, as in `NAME: ...`");
-    bool lone = node->kind == NODE_TEXT && section->shorthand;
+    bool lone = (node->kind == NODE_TEXT && section->shorthand) ||
+                (node->kind == NODE_MAP && section->lone_map);
     if (!named && !lone && node->kind != NODE_LIST)
         return config_node_fail(node, err, "expected a list; start each item with `- `");
     size_t count = lone ? 1 : node->count;
@@ -244,11 +248,11 @@ static bool bind_section(Binder *binder, const Section *section, const ConfigNod
     return true;
 }
 
-bool config_bind(Arena *arena, const ConfigNode *root, char **environment, Config *config,
-                 Error *err)
+static bool bind_and_check(Binder binder, const Section *section, const ConfigNode *root,
+                           Config *config, Error *err)
 {
-    Binder binder = {.arena = arena, .environment = environment};
-    if (!bind_section(&binder, &root_section, root, (char *)config, err))
+    Arena *arena = binder.arena;
+    if (!bind_section(&binder, section, root, (char *)config, err))
         return false;
     for (size_t i = 0; i < binder.check_count; i++) {
         const PendingCheck *pending = &binder.checks[i];
@@ -257,4 +261,17 @@ bool config_bind(Arena *arena, const ConfigNode *root, char **environment, Confi
             return false;
     }
     return true;
+}
+
+bool config_bind(Arena *arena, const ConfigNode *root, char **environment, Config *config,
+                 Error *err)
+{
+    return bind_and_check((Binder){.arena = arena, .environment = environment}, &root_section, root,
+                          config, err);
+}
+
+bool config_bind_literally(Arena *arena, const Section *section, const ConfigNode *root,
+                           Config *config, Error *err)
+{
+    return bind_and_check((Binder){.arena = arena, .is_literal = true}, section, root, config, err);
 }

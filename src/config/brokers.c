@@ -43,6 +43,7 @@ static bool check_broker(const SectionCheck *check, void *item, Error *err)
 {
     BrokerConfig *broker = item;
     broker->place = check->node->place;
+    broker->dialects = check->config->dialects;
     g_autofree char *scheme = scheme_of(broker->url);
     if (!scheme || !g_str_has_prefix(broker->url + strlen(scheme), "://"))
         return section_refuse(check, "url", err,

@@ -49,7 +49,7 @@ struct Pick {
 /* A header, or a value inside one, that a replay removes or resets. */
 typedef struct {
     const char *text;
-    const char *to;
+    int64_t to;
     const char *name; /* In it and in the pointer's steps, `*` is any text. */
     JsonPointer pointer;
 } HeaderPath;
@@ -82,6 +82,7 @@ typedef enum {
     BROKER_RABBITMQ = 1 << 0,
     BROKER_KAFKA = 1 << 1,
     BROKER_ACTIVEMQ = 1 << 2,
+    BROKER_ANY = (1 << 3) - 1,
 } BrokerKind;
 
 typedef struct {
@@ -117,13 +118,17 @@ typedef struct {
     Picks deadline;
     Picks counters;
     bool pointer;
-} DialectDescription;
+
+    bool is_built_in;
+} Dialect;
 
 typedef struct {
-    DialectDescription *items;
+    Dialect *items;
     size_t count;
 } DialectList;
 
+/* REASON_UNSPECIFIED unless it is one of the words that `reason` takes. */
+Reason dialect_parse_reason(Bytes word);
 /* The `dialects` of a config's text, whose other keys are ignored. Errors call the text `name`.
  * It reads no variable and no file, so the text may come from a caller. */
 MUST_USE bool config_dialects_parse(Arena *arena, const char *name, Bytes text, DialectList *out,

@@ -241,15 +241,15 @@ static void keep_texts(Arena *arena, ConfigNode *node, GHashTable *kept)
         keep_texts(arena, node->children[i], kept);
 }
 
-bool config_node_read(Arena *arena, const char *path, ConfigNode **root, Error *err)
+bool config_node_parse(Arena *arena, const char *path, Bytes text, ConfigNode **root, Error *err)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_auto(yaml_document_t) document = {0};
     Reader reader = {arena, path, arena_strdup(arena, folder), .document = &document};
-    char *text = NULL;
-    if (!config_file_read(arena, path, &text, &reader.size, err))
-        return false;
-    reader.text = text;
+    if (text.len > CONFIG_BYTES_MAX)
+        return error_set(err, ERROR_INVALID, "%s is larger than the limit of 1 MiB", path);
+    reader.text = arena_copy(arena, text.data, text.len);
+    reader.size = text.len;
     if (!check_outline(&reader, err))
         return false;
     g_auto(yaml_parser_t) parser = {0};
@@ -267,4 +267,12 @@ bool config_node_read(Arena *arena, const char *path, ConfigNode **root, Error *
     keep_texts(arena, node, kept);
     *root = node;
     return true;
+}
+
+bool config_node_read(Arena *arena, const char *path, ConfigNode **root, Error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    return config_file_read(arena, path, &text, &size, err) &&
+           config_node_parse(arena, path, bytes_of(text, size), root, err);
 }

@@ -1,6 +1,6 @@
 /* config/node.h: settings as they were written, in the file, a variable or a flag. */
 #pragma once
-#include "base/arena.h"
+#include "base/bytes.h"
 #include "base/error.h"
 
 typedef enum {
@@ -29,6 +29,9 @@ enum {
 
 /* The root is a map, even for an empty file. */
 MUST_USE bool config_node_read(Arena *arena, const char *path, ConfigNode **root, Error *err);
+/* The same for the text of such a file. `path` must outlive the nodes. */
+MUST_USE bool config_node_parse(Arena *arena, const char *path, Bytes text, ConfigNode **root,
+                                Error *err);
 /* The whole of a config or secret file, which may be a pipe. A NUL follows it. */
 MUST_USE bool config_file_read(Arena *arena, const char *path, char **text, size_t *size,
                                Error *err);

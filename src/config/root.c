@@ -29,6 +29,8 @@ static const Setting settings[] = {
      .least = "1s", .help = "how long the plan of a replay waits to be confirmed"},
     {SETTING("brokers", SETTING_NAMED, Config, brokers), .section = &brokers_section,
      .help = "the brokers to drain and to replay to, by name"},
+    {SETTING("dialects", SETTING_NAMED, Config, dialects), .section = &dialects_section,
+     .help = "how your own applications describe a failure, by name"},
     {SETTING("keys", SETTING_NAMED, Config, keys), .section = &keys_section,
      .help = "the business keys to index, by name"},
     {SETTING("grouping", SETTING_LIST, Config, grouping), .section = &grouping_section,

@@ -6,6 +6,7 @@ extern const Section root_section;
 extern const Section alerts_section;
 extern const Section archive_section;
 extern const Section brokers_section;
+extern const Section dialects_section;
 extern const Section fixers_section;
 extern const Section grouping_section;
 extern const Section keys_section;

@@ -62,7 +62,9 @@ typedef struct {
 struct Section {
     const Setting *settings; /* Ends with a NULL key. */
     size_t size;
-    bool shorthand; /* A lone text stands for the first setting. */
+    bool shorthand;    /* A lone text stands for the first setting. */
+    bool lone_map;     /* One item stands for a list of one. */
+    bool has_own_page; /* The manual explains it apart from the other settings. */
     /* Optional. Refuses what the rows cannot, and fills in derived fields. Sections are checked in
      * the order of their rows, and before the section that holds them. */
     bool (*check)(const SectionCheck *check, void *item, Error *err);
@@ -83,3 +85,6 @@ MUST_USE bool setting_parse(Arena *arena, const Setting *setting, const char *te
 /* Fills `config` from `root`, and runs the checks. */
 MUST_USE bool config_bind(Arena *arena, const ConfigNode *root, char **environment, Config *config,
                           Error *err);
+/* The same for the settings of `section` alone, and with each ${...} left as it is. */
+MUST_USE bool config_bind_literally(Arena *arena, const Section *section, const ConfigNode *root,
+                                    Config *config, Error *err);

@@ -48,6 +48,14 @@ static bool unquote(Arena *arena, const char **text, Error *err)
            error_set(err, ERROR_INVALID, "a name in quotes must be UTF-8, with nothing after it");
 }
 
+static bool parse_header(Arena *arena, Field *field, Error *err)
+{
+    const char *dot = strstr(field->name, "./");
+    field->header =
+        dot ? bytes_of(field->name, (size_t)(dot - field->name)) : bytes_of_string(field->name);
+    return !dot || json_pointer_parse(arena, bytes_of_string(dot + 1), &field->pointer, err);
+}
+
 static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
 {
     for (FieldKind kind = 0; kind <= FIELD_BODY; kind++) {
@@ -59,6 +67,8 @@ static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
         field.name = field.text + (name - text);
         if (kind == FIELD_BODY &&
             !json_pointer_parse(arena, bytes_of_string(field.name), &field.pointer, err))
+            return false;
+        if (kind == FIELD_HEADER && !parse_header(arena, &field, err))
             return false;
         *out = field;
         return true;
@@ -132,6 +142,18 @@ const char *field_spelling(Arena *arena, const Field *field)
                         quote_write(arena, bytes_of_string(field->name)));
 }
 
+const Header *field_find_header(Arena *arena, const Field *field, const Message *message)
+{
+    /* A header's own name may hold "./". */
+    const Header *whole = header_last(message, field->name);
+    for (size_t i = message && !whole && field->pointer.count > 0 ? message->n_headers : 0;
+         i-- > 0;)
+        if (message->headers[i]->depth == 0 &&
+            bytes_equal(message->headers[i]->name, field->header))
+            return header_inside(arena, message, i, field->pointer);
+    return whole;
+}
+
 typedef struct {
     Bytes text;
     bool is_number; /* By its type. */
@@ -158,7 +180,7 @@ static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Value *valu
 static bool read_value(Arena *arena, const Field *field, const Letter *letter, Value *value)
 {
     if (field->kind == FIELD_HEADER)
-        return read_header(arena, header_last(letter->message, field->name), value);
+        return read_header(arena, field_find_header(arena, field, letter->message), value);
     if (field->kind == FIELD_BODY)
         return read_body(arena, field->pointer, message_body(letter->message), value);
     const char *label = letter_label(letter, field->name);

@@ -17,6 +17,7 @@ typedef struct {
     const char *text;
     FieldKind kind;
     const char *name; /* Or the pointer. */
+    Bytes header;     /* The name, up to the pointer of header.NAME./pointer. */
     JsonPointer pointer;
     const BusinessKey *key; /* When it was written as key.NAME. */
 } Field;
@@ -57,5 +58,7 @@ bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *v
 /* The same, for telling values apart: a JSON number or a numeric header has the one spelling of its
  * value, so 1 and 1.0 are alike. Text stays as it is, so the versions "2.1" and "2.10" are not. */
 bool field_read_canonical(Arena *arena, const Field *field, const Letter *letter, Bytes *value);
+/* The last header that a header field names, or the value inside it; or NULL. */
+const Header *field_find_header(Arena *arena, const Field *field, const Message *message);
 /* NULL when no key has that name. */
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

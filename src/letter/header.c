@@ -35,6 +35,55 @@ size_t header_skip(const Message *message, size_t index)
     return next;
 }
 
+/* Its index, or 0 for none. */
+static size_t find_member(const Message *message, size_t container, Bytes step)
+{
+    bool is_array = message->headers[container]->container == CONTAINER__CONTAINER_ARRAY;
+    size_t wanted = SIZE_MAX;
+    size_t found = 0;
+    if (is_array && !bytes_is(step, "-") && !json_step_index(step, &wanted))
+        return 0;
+    for (size_t i = container + 1, end = header_skip(message, container), place = 0; i < end;
+         i = header_skip(message, i), place++)
+        if (is_array ? place == wanted || bytes_is(step, "-")
+                     : bytes_equal(message->headers[i]->name, step))
+            found = i;
+    return found;
+}
+
+static const Header *find_in_json(Arena *arena, Bytes text, const Bytes *steps, size_t count)
+{
+    JsonValue value;
+    if (!json_scan(text, &value))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        JsonMember member = {0};
+        if (*value.data == '[' && bytes_is(steps[i], "-"))
+            while (json_next_member(value, &member))
+                continue;
+        else if (!json_has_members(value) || json_step_find(value, steps[i], &member) == 0)
+            return NULL;
+        if (member.value.len == 0)
+            return NULL;
+        value = member.value;
+    }
+    return header_new_json(arena, BYTES(""), value);
+}
+
+const Header *header_inside(Arena *arena, const Message *message, size_t index, JsonPointer pointer)
+{
+    for (size_t step = 0; step < pointer.count; step++) {
+        const Header *header = message->headers[index];
+        if (header->value_case != HEADER__VALUE_CONTAINER)
+            return find_in_json(arena, header_bytes(header), pointer.steps + step,
+                                pointer.count - step);
+        index = find_member(message, index, pointer.steps[step]);
+        if (index == 0)
+            return NULL;
+    }
+    return message->headers[index];
+}
+
 Bytes header_bytes(const Header *header)
 {
     if (header && header->value_case == HEADER__VALUE_TEXT)
@@ -187,6 +236,25 @@ Header *header_new_text(Arena *arena, Bytes name, Bytes text)
     Header *header = header_new(arena, name);
     header->value_case = HEADER__VALUE_TEXT;
     header->text = text;
+    return header;
+}
+
+Header *header_new_json(Arena *arena, Bytes name, JsonValue value)
+{
+    Header *header = header_new(arena, name);
+    gint64 number = 0;
+    if (bytes_is(value, "true") || bytes_is(value, "false")) {
+        header->value_case = HEADER__VALUE_BOOLEAN;
+        header->boolean = bytes_is(value, "true");
+    } else if (value.len <= sizeof "-9223372036854775808" &&
+               g_ascii_string_to_signed(bytes_to_text(arena, value), 10, INT64_MIN, INT64_MAX,
+                                        &number, NULL)) {
+        header->value_case = HEADER__VALUE_INT64;
+        header->int64 = number;
+    } else if (!bytes_is(value, "null")) {
+        header->value_case = HEADER__VALUE_TEXT;
+        header->text = json_text(arena, value);
+    }
     return header;
 }
 

@@ -1,6 +1,7 @@
 /* letter/header.h: a message's headers: a flat list in which members follow their container. */
 #pragma once
 #include "letter/letter.h"
+#include "json/pointer.h"
 
 enum {
     HEADER_DEPTH_MAX = 64
@@ -11,6 +12,10 @@ const Header *header_first(const Message *message, const char *name);
 const Header *header_last(const Message *message, const char *name);
 /* The index after the header at `index` and all its members: that of its next sibling, if any. */
 size_t header_skip(const Message *message, size_t index);
+/* The value at `pointer` in the header at `index`, which is a table, an array or JSON text; or
+ * NULL. The step "-" is the last item of an array. */
+const Header *header_inside(Arena *arena, const Message *message, size_t index,
+                            JsonPointer pointer);
 
 /* A text or bytes value as it is; empty for any other, and for NULL. */
 Bytes header_bytes(const Header *header);
@@ -27,6 +32,8 @@ bool header_changes_in_transit(const Header *header);
 /* Both make a header at depth 0: the first a null one. */
 Header *header_new(Arena *arena, Bytes name);
 Header *header_new_text(Arena *arena, Bytes name, Bytes text);
+/* With the value's type, where headers have one. Any other value is the text that spells it. */
+Header *header_new_json(Arena *arena, Bytes name, JsonValue value);
 
 /* These replace the message's list and leave the old one alone, so a shallow copy may be edited.
  * `header_remove` takes out, with their members, the headers whose names match; `*` is any text. */

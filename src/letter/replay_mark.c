@@ -24,10 +24,14 @@ void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes
         header_add(arena, message, header_new_text(arena, bytes_of_string(name), consumer));
 }
 
-bool replay_mark_read(const Message *message, ReplayMark *mark)
+Bytes replay_mark_text(const Message *message)
 {
     const Header *header = header_last(message, REPLAY_HEADER);
-    Bytes value = header_bytes(header ? header : header_last(message, REPLAY_HEADER_JMS));
+    return header_bytes(header ? header : header_last(message, REPLAY_HEADER_JMS));
+}
+
+bool replay_mark_parse(Bytes value, ReplayMark *mark)
+{
     if (value.len == 0)
         return false;
     g_autofree char *text = g_strndup((const char *)value.data, MIN(value.len, 128));
@@ -44,4 +48,9 @@ bool replay_mark_read(const Message *message, ReplayMark *mark)
     read.count = (uint32_t)count;
     *mark = read;
     return true;
+}
+
+bool replay_mark_read(const Message *message, ReplayMark *mark)
+{
+    return replay_mark_parse(replay_mark_text(message), mark);
 }

@@ -20,5 +20,9 @@ typedef struct {
 void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark);
 /* Adds the header `name` with the consumer that failed, if that is known. */
 void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes consumer);
-/* False when the message is NULL or has no mark that can be read. */
+/* Empty when the message is NULL or has no mark. */
+Bytes replay_mark_text(const Message *message);
+/* False when it is no mark that can be read. */
+bool replay_mark_parse(Bytes value, ReplayMark *mark);
+/* Both in one. */
 bool replay_mark_read(const Message *message, ReplayMark *mark);

@@ -12,6 +12,9 @@ static void list_non_texts(Arena *arena, const Section *section, const char *pre
         const char *joint = setting->kind == SETTING_NAMED  ? ".NAME."
                             : setting->kind == SETTING_LIST ? "[]."
                                                             : ".";
+        /* A dialect's picks nest without end. */
+        if (setting->section && setting->section->lone_map)
+            continue;
         if (setting->section)
             list_non_texts(arena, setting->section, arena_printf(arena, "%s%s", name, joint), out);
         else if (setting->kind >= SETTING_BOOL && setting->kind <= SETTING_REAL)

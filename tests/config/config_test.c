@@ -394,6 +394,8 @@ static size_t count_missing_rows(Arena *arena, const char *page, const Section *
         const char *joint = setting->kind == SETTING_NAMED  ? ".NAME."
                             : setting->kind == SETTING_LIST ? "[]."
                                                             : ".";
+        if (setting->section && setting->section->has_own_page)
+            continue;
         if (setting->section) {
             missing += count_missing_rows(arena, page, setting->section,
                                           arena_printf(arena, "%s%s", name, joint));

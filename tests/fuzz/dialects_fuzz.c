@@ -17,6 +17,18 @@
 
 #include <string.h>
 
+/* Any answer will do, so long as it is the same each time. */
+static Presence presence_by_length(G_GNUC_UNUSED void *context, const char *queue)
+{
+    return (Presence)(strlen(queue) % (PRESENCE_CONSUMED + 1));
+}
+
+static Interpreter interpreter_for(Arena *arena, const BrokerDriver *driver)
+{
+    return broker_interpreter(arena, driver, &(BrokerConfig){.name = driver->name}, NULL,
+                              (QueueLookup){presence_by_length, NULL});
+}
+
 static Message *prepare(Arena *arena, const BrokerDriver *driver, const Letter *letter)
 {
     const BrokerConfig broker = {.name = driver->name, .url = "amqp://guest:guest@localhost"};
@@ -24,7 +36,9 @@ static Message *prepare(Arena *arena, const BrokerDriver *driver, const Letter *
     Error err;
     Message *message = broker_prepare(arena, driver, &broker, letter, &losses);
     CHECK_OK(headers_check(message, &err));
-    g_assert(bytes_equal(message_body(message), message_body(letter->message)));
+    /* Only an envelope loses any of its body, and it holds the rest. */
+    g_assert(bytes_equal(message_body(message), message_body(letter->message)) ||
+             message_body(message).len < message_body(letter->message).len);
     return message;
 }
 
@@ -47,7 +61,12 @@ static void check_trace_and_mark(Arena *arena, const Message *message)
 
 static void check_drained(Arena *arena, const Letter *letter)
 {
+    const Source *source = letter->source;
     check_letter(letter);
+    g_assert(source->origin_basis != ORIGIN_BASIS__ORIGIN_BASIS_UNSPECIFIED);
+    g_assert(!*letter->origin->queue || source->n_origin_candidates == 0);
+    g_assert(source->origin_basis != ORIGIN_BASIS__ORIGIN_BASIS_DISPUTED ||
+             source->n_origin_candidates > 0);
     prepare(arena, &rabbitmq_driver, letter);
     const Message *flat = prepare(arena, &kafka_driver, letter);
     for (size_t i = 0; i < flat->n_headers; i++)
@@ -96,7 +115,9 @@ static void drain_rabbitmq(Arena *arena, const char *queue, const Origin *route,
                                        .routing_key = to_amqp(route->routing_key)};
         Delivery *delivery = delivery_begin(rabbitmq_driver.name, queue, &method);
         CHECK_OK(delivery_add(delivery, &frame, &err));
-        Letter *letter = delivery_to_arrival(delivery, *route->queue ? route->queue : NULL).letter;
+        Interpreter interpreter = interpreter_for(arena, &rabbitmq_driver);
+        interpreter.known_origin = *route->queue ? route->queue : NULL;
+        Letter *letter = delivery_to_arrival(delivery, &interpreter).letter;
         check_drained(arena, letter);
         check_same_properties(arena, letter,
                               *(amqp_basic_properties_t *)frame.payload.properties.decoded);
@@ -149,7 +170,8 @@ static void drain_kafka(Arena *arena, const char *topic, const Message *message)
         rd_kafka_header_add(record.headers, bytes_to_text(arena, header->name), -1,
                             data_or_null(header->value_case, value), (ssize_t)value.len);
     }
-    const Letter *letter = kafka_read_record(arena, kafka_driver.name, &record.record).letter;
+    Interpreter interpreter = interpreter_for(arena, &kafka_driver);
+    const Letter *letter = kafka_read_record(arena, &interpreter, &record.record).letter;
     rd_kafka_headers_destroy(record.headers);
 
     check_drained(arena, letter);
@@ -174,7 +196,8 @@ static void drain_activemq(Arena *arena, const char *queue, const Letter *given)
         return;
     g_assert(dispatch_read(arena, test_dispatch_of(arena, &message), &dispatch));
     dispatch.original = outgoing_destination(given->origin);
-    check_drained(arena, amq_interpret(arena, &dispatch, activemq_driver.name, queue).letter);
+    Interpreter interpreter = interpreter_for(arena, &activemq_driver);
+    check_drained(arena, amq_read_dispatch(arena, &interpreter, &dispatch, queue).letter);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -10,7 +10,8 @@ static void check_dispatch(Arena *arena, Bytes fields)
     Dispatch dispatch;
     if (!dispatch_read(arena, fields, &dispatch))
         return;
-    const Letter *letter = amq_interpret(arena, &dispatch, "amq", "DLQ").letter;
+    const Letter *letter =
+        amq_read_dispatch(arena, &(Interpreter){.broker = "amq"}, &dispatch, "DLQ").letter;
     check_letter(letter);
     check_openwire_round_trip(letter);
 }

@@ -221,7 +221,7 @@ static void copy_origin(Arena *arena, const json_t *listed, Message *message)
 bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, const char *queue,
                             Arena *arena, Dispatch *dispatch, Error *err)
 {
-    if (dialect_find(amq_dialects, dispatch->message))
+    if (artemis_names_origin(dispatch->message))
         return true;
     const json_t *listed = take_listed(artemis, dispatch);
     if (!listed && artemis->messages_until_listing > 0) {

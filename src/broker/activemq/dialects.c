@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "broker/activemq/subscribers.h"
+#include "broker/dialects/pick.h"
 #include "letter/jms/java_text.h"
 
 #include <string.h>
@@ -74,48 +75,41 @@ static uint64_t read_failure_cause(Arena *arena, Letter *letter)
     return 0;
 }
 
-static void refine_artemis(Arena *arena, Letter *letter)
+bool artemis_names_origin(const Message *message)
 {
-    const Message *message = letter->message;
-    Origin *origin = letter->origin;
+    return header_first(message, ARTEMIS_ADDRESS) || header_first(message, ARTEMIS_QUEUE);
+}
+
+static Origin *read_artemis_origin(Arena *arena, const Message *message)
+{
+    Origin *origin = PROTO_NEW(arena, origin);
     const char *address = dialect_name(arena, header_bytes(header_last(message, ARTEMIS_ADDRESS)));
+    const char *queue = dialect_name(arena, header_bytes(header_last(message, ARTEMIS_QUEUE)));
     Bytes routing = header_to_text(arena, header_last(message, ARTEMIS_ROUTING_TYPE));
     origin->topic = routing.len > 0 && read_count(routing) == ARTEMIS_MULTICAST;
     if (origin->topic)
-        origin->consumer = bytes_of_string(origin->queue);
+        origin->consumer = bytes_of_string(queue);
     /* Naming both spares the address's other queues a copy. */
-    if (*address && *origin->queue && !g_str_equal(address, origin->queue))
-        origin->queue = arena_printf(arena, "%s::%s", address, origin->queue);
-    else if (*address)
-        origin->queue = address;
-    letter->failure->reason = header_last(message, ARTEMIS_EXPIRY) ? REASON__REASON_EXPIRED
-                                                                   : REASON__REASON_DELIVERY_LIMIT;
+    if (*address && *queue && !g_str_equal(address, queue))
+        origin->queue = arena_printf(arena, "%s::%s", address, queue);
+    else
+        origin->queue = *address ? address : queue;
+    return origin;
 }
 
-const Dialect amq_dialects[] = {
-    {
-        .name = "artemis",
-        .marks = {ARTEMIS_ADDRESS, ARTEMIS_QUEUE},
-        .queue = ARTEMIS_QUEUE,
-        .time = ARTEMIS_EXPIRY,
-        .refine = refine_artemis,
-        .strip = {"_AMQ_ORIG_*", ARTEMIS_EXPIRY, "_AMQ_DUPL_ID", "_AMQ_SCHED_DELIVERY",
-                  "_AMQ_ROUTING_TYPE", "__HDR_*", "__AMQ_CID", "JMSXDeliveryCount"},
-    },
-    {
-        /* Its origin is a field of the message, and not a property. */
-        .name = "activemq",
-        .strip = {FAILURE_CAUSE, "originalExpiration", "originalDeliveryMode", "redeliveryDelay",
-                  "AMQ_SCHEDULED_*", "scheduledJobId"},
-    },
-    {0},
-};
+static void read_artemis_failure(Arena *arena, Letter *letter)
+{
+    const Header *expiry = header_last(letter->message, ARTEMIS_EXPIRY);
+    int64_t time_us = 0;
+    letter->failure->reason = expiry ? REASON__REASON_EXPIRED : REASON__REASON_DELIVERY_LIMIT;
+    if (dialect_parse_time(header_to_text(arena, expiry), &time_us))
+        letter->failure->time = timestamp_new(arena, time_us);
+}
 
 /* A virtual topic's queue has its consumer in its name. A durable subscriber is named only by a
  * dead-letter queue of its own, as PREFIX.TOPIC.CLIENT-ID:NAME. */
-static Bytes failed_consumer(Arena *arena, const Letter *letter)
+static Bytes failed_consumer(Arena *arena, const Letter *letter, const Origin *origin)
 {
-    const Origin *origin = letter->origin;
     Bytes topic;
     if (!origin->topic)
         return virtual_queue_consumer(bytes_of_string(origin->queue), &topic);
@@ -124,32 +118,48 @@ static Bytes failed_consumer(Arena *arena, const Letter *letter)
     return bytes_contain(rest, BYTES(":")) ? rest : BYTES("");
 }
 
-static void read_original_destination(Arena *arena, const Dispatch *dispatch, Letter *letter)
+/* Where the message says that it was before. */
+static Origin *read_stated_origin(Arena *arena, const Letter *letter)
 {
-    Destination original = dispatch->original;
-    bool is_temporary = original.type > WIRE_TOPIC;
-    if (original.type == dispatch->from.type && bytes_equal(original.name, dispatch->from.name))
-        return;
-    letter->origin->queue =
-        dialect_name(arena, is_temporary ? destination_format(arena, original) : original.name);
-    letter->origin->topic = original.type == WIRE_TOPIC;
-    letter->origin->consumer = failed_consumer(arena, letter);
-    if (original.type == WIRE_NULL && !header_last(letter->message, FAILURE_CAUSE))
-        return;
-    letter->source->dialect = "activemq";
-    /* Classic stamps a message again as it moves it to the dead-letter queue. */
-    if (dispatch->enqueued_ms > 0 && dispatch->enqueued_ms < INT64_MAX / MILLISECOND_US)
-        letter->failure->time = timestamp_new(arena, dispatch->enqueued_ms * MILLISECOND_US);
+    if (artemis_names_origin(letter->message))
+        return read_artemis_origin(arena, letter->message);
+    Bytes text = bytes_of_string(letter->source->original_destination);
+    Destination original = destination_parse(text, WIRE_QUEUE);
+    Origin *origin = PROTO_NEW(arena, origin);
+    origin->queue = dialect_name(arena, original.type > WIRE_TOPIC ? text : original.name);
+    origin->topic = original.type == WIRE_TOPIC;
+    origin->consumer = failed_consumer(arena, letter, origin);
+    return origin;
 }
 
-static void add_death(Arena *arena, Letter *letter, uint64_t count)
+/* Classic also sets the original destination as it copies a message from a virtual topic or a
+ * composite queue, and that stays when a consumer sends the message on by itself. */
+static bool was_dead_lettered(const Message *message)
 {
+    return header_first(message, FAILURE_CAUSE) || header_first(message, "originalExpiration") ||
+           artemis_names_origin(message);
+}
+
+void amq_interpret(Arena *arena, const Interpreter *interpreter, Letter *letter)
+{
+    bool is_artemis = artemis_names_origin(letter->message);
+    uint64_t deliveries = read_failure_cause(arena, letter);
+    if (is_artemis)
+        read_artemis_failure(arena, letter);
+    const Origin *stated = read_stated_origin(arena, letter);
     Death *death = PROTO_NEW(arena, death);
-    death->queue = bytes_of_string(letter->origin->queue);
+    death->queue = bytes_of_string(stated->queue);
     death->reason = letter->failure->reason;
-    death->count = MAX(count, 1);
     death->time = letter->failure->time;
-    ARENA_APPEND(arena, letter->deaths, letter->n_deaths, death);
+    const BrokerSigns signs = {
+        .dialect = is_artemis ? "artemis" : "activemq",
+        .deaths = &death,
+        .death_count = was_dead_lettered(letter->message) ? 1 : 0,
+        .origin = stated,
+    };
+    uint64_t attempts = dialects_interpret(arena, interpreter, &signs, letter);
+    if (letter->failure->reason != REASON__REASON_UNSPECIFIED)
+        dialects_add_death(arena, letter, MAX(deliveries, attempts));
 }
 
 /* The queues of one virtual topic hold the same message under the same id, hence the origin. */
@@ -164,32 +174,29 @@ static Id redelivery_key(const Dispatch *dispatch, const Letter *letter)
     bool is_frame = dispatch->enqueued_ms == 0 && letter->message->jms->undecoded;
     return digest_id(DIGEST_OF(BYTES("activemq"), bytes_of_string(letter->source->broker),
                                bytes_of_string(letter->source->queue),
-                               bytes_of_string(letter->origin->queue), dispatch->broker_id,
-                               proto_pack(arena, &rest),
+                               bytes_of_string(read_stated_origin(arena, letter)->queue),
+                               dispatch->broker_id, proto_pack(arena, &rest),
                                is_frame ? BYTES("") : message_body(letter->message)));
 }
 
-Arrival amq_interpret(Arena *arena, const Dispatch *dispatch, const char *broker, const char *from)
+Arrival amq_read_dispatch(Arena *arena, const Interpreter *interpreter, const Dispatch *dispatch,
+                          const char *from)
 {
     Letter *letter = letter_new(arena);
     Source *source = letter->source = PROTO_NEW(arena, source);
     const char *queue = dialect_name(arena, dispatch->from.name);
+    Destination original = dispatch->original;
     letter->message = dispatch->message;
-    source->broker = letter->origin->broker = broker;
+    source->broker = interpreter->broker;
     source->queue = *queue ? queue : from;
     source->defect = dispatch->defect ? dispatch->defect : "";
-
-    const Dialect *dialect = dialect_find(amq_dialects, letter->message);
-    if (dialect)
-        dialect_read(arena, dialect, letter);
-    else
-        read_original_destination(arena, dispatch, letter);
-    Reason told = letter->failure->reason;
-    uint64_t deliveries = read_failure_cause(arena, letter);
-    if (dialect)
-        letter->failure->reason = told;
-    if (letter->failure->reason != REASON__REASON_UNSPECIFIED)
-        add_death(arena, letter, deliveries);
+    if (original.type != dispatch->from.type || !bytes_equal(original.name, dispatch->from.name))
+        source->original_destination = dialect_name(arena, destination_format(arena, original));
+    /* Classic stamps a message again as it moves it to the dead-letter queue. */
+    if (was_dead_lettered(letter->message) && !artemis_names_origin(letter->message) &&
+        dispatch->enqueued_ms > 0 && dispatch->enqueued_ms < INT64_MAX / MILLISECOND_US)
+        letter->failure->time = timestamp_new(arena, dispatch->enqueued_ms * MILLISECOND_US);
+    amq_interpret(arena, interpreter, letter);
 
     /* The id is unique to one send, and the broker's mark of a redelivery does not outlive a
      * restart, so a known key is a duplicate whether marked or not. */

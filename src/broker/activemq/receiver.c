@@ -19,6 +19,7 @@ typedef struct {
     Receiver base;
     Arena *arena;
     const BrokerConfig *broker;
+    Interpreter interpreter;
     Destination from;
     const char *from_name;
     AmqSettings settings;
@@ -74,6 +75,9 @@ static AmqReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *
     *receiver = (AmqReceiver){.base = {&activemq_driver}, .arena = arena, .broker = broker};
     receiver->from = destination_parse(bytes_of_string(drain->from), WIRE_QUEUE);
     receiver->from_name = bytes_to_text(arena, receiver->from.name);
+    /* ActiveMQ makes a queue when it is first named, so its being there proves nothing. */
+    receiver->interpreter =
+        broker_interpreter(arena, &activemq_driver, broker, drain, (QueueLookup){0});
     return receiver;
 }
 
@@ -113,8 +117,8 @@ static bool add_to_batch(AmqReceiver *receiver, Arena *arena, AmqFrame frame, Ba
     Dispatch *receipts = arena_grow(arena, batch->receipt, batch->count, sizeof dispatch);
     receipts[batch->count] = dispatch;
     batch->receipt = receipts;
-    Arrival arrival = amq_interpret(arena, &dispatch, receiver->broker->name,
-                                    arena_strdup(arena, receiver->from_name));
+    Arrival arrival = amq_read_dispatch(arena, &receiver->interpreter, &dispatch,
+                                        arena_strdup(arena, receiver->from_name));
     ARENA_APPEND(arena, batch->arrivals, batch->count, arrival);
     receiver->unacknowledged++;
     receiver->busy_us = clock_steady_us();

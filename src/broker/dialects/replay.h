@@ -1,6 +1,6 @@
 /* broker/dialects/replay.h: what the dialects of a letter mean for its replay. Pure. */
 #pragma once
-#include "config/dialects.h"
+#include "broker/dialects/pick.h"
 
 typedef struct {
     Field *items;
@@ -14,14 +14,11 @@ typedef struct {
     bool is_pointer; /* The letter names its record, and is no copy of it. */
 } ReplayNotes;
 
-/* In both, `own` are the config's dialects and `brokers` holds the BrokerKinds whose dialects count.
- * The letter must have a message. */
+/* In both, `own` are the config's dialects and `brokers` holds the BrokerKinds whose dialects
+ * count. The letter must have a message. */
 
 /* The message as its consumer first got it: out of its envelope, without bookkeeping headers, and
  * with its counters reset. It is a shallow copy that may be edited. */
 Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter);
 ReplayNotes dialects_replay_notes(Arena *arena, DialectList own, unsigned brokers,
                                   const Letter *letter);
-
-/* RFC 3339 and the like, or seconds, milliseconds or microseconds since 1970. */
-bool dialect_parse_time(Bytes text, int64_t *time_us);

@@ -1,10 +1,10 @@
 /* broker/kafka/kafka.c: the driver's table of functions. */
 #include "broker/kafka/kafka.h"
 
-#include "broker/kafka/dialects.h"
 #include "broker/kafka/prepare.h"
 #include "broker/kafka/publisher.h"
 #include "broker/kafka/receiver.h"
+#include "broker/kafka/record.h"
 #include "broker/kafka/settings.h"
 #include "broker/kafka/topics.h"
 #include "letter/replay_mark.h"
@@ -26,9 +26,10 @@ const BrokerDriver kafka_driver = {
     .replay_header = REPLAY_HEADER,
     .for_header = FOR_HEADER,
     .ordered_by_offset = true,
-    .dialects = kafka_dialects,
+    .kind = BROKER_KAFKA,
     .check_config = check_config,
     .drain_reads = kafka_drain_reads,
+    .interpret = kafka_interpret,
     .receiver_open = kafka_receiver_open,
     .receive = kafka_receive,
     .ack = kafka_ack,

@@ -27,6 +27,9 @@ typedef struct {
     const BrokerConfig *broker;
     const DrainConfig *drain;
     KafkaClient *client;
+    Arena *arena;
+    PresenceCache *presences;
+    Interpreter interpreter;
     Partitions *matching;   /* What the drain names, as of the last review. */
     Partitions *partitions; /* Those of them that are not another store's. */
     bool subscribed; /* To those. Only receiving subscribes, so a mere look joins no group. */
@@ -97,6 +100,19 @@ static bool review(KafkaReceiver *self, Error *err)
     return kafka_commits_check(&self->commits, err) && review_claims(self, err);
 }
 
+static Presence find_topic(void *context, const char *topic)
+{
+    KafkaReceiver *self = context;
+    g_autoptr(Metadata) metadata = NULL;
+    Error err;
+    if (kafka_topic_metadata(self->client, topic, &metadata, &err))
+        return PRESENCE_EXISTS;
+    if (err.code == ERROR_NOT_FOUND)
+        return PRESENCE_MISSING;
+    return err.code == ERROR_FORBIDDEN ? PRESENCE_UNTOLD
+                                       : presence_unanswered(self->broker->name, topic, &err);
+}
+
 bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
                          const DrainMemory *memory, Receiver **out, Error *err)
 {
@@ -109,12 +125,16 @@ bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
         .broker = broker,
         .drain = drain,
         .client = client,
+        .arena = arena_new(),
+        .presences = presence_cache_new((QueueLookup){find_topic, self}),
         .partitions = rd_kafka_topic_partition_list_new(0),
         .seen = rd_kafka_topic_partition_list_new(0),
         .matching = rd_kafka_topic_partition_list_new(0),
         .commits = {.client = client, .known = rd_kafka_topic_partition_list_new(0)},
         .gaps = kafka_gaps_new(),
     };
+    self->interpreter = broker_interpreter(self->arena, &kafka_driver, broker, drain,
+                                           presence_cache_lookup(self->presences));
     g_autoptr(Receiver) receiver = &self->base;
     if (memory) {
         self->commits.store = memory->store;
@@ -136,6 +156,8 @@ void kafka_receiver_close(Receiver *receiver)
     kafka_claims_free(self->claims);
     kafka_gaps_free(self->gaps);
     kafka_client_close(self->client);
+    presence_cache_free(self->presences);
+    arena_free(self->arena);
     g_free(self);
 }
 
@@ -230,7 +252,7 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
             continue;
         if (!kafka_gaps_follow(self->gaps, self->client, record, err))
             return false;
-        Arrival arrival = kafka_read_record(arena, self->broker->name, record);
+        Arrival arrival = kafka_read_record(arena, &self->interpreter, record);
         ARENA_APPEND(arena, batch.arrivals, batch.count, arrival);
         if (arena_size(arena) - size_before >= limits.bytes)
             break;

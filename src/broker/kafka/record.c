@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "broker/kafka/dialects.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -81,25 +80,14 @@ static Source *read_source(Arena *arena, const char *broker, const rd_kafka_mess
     return source;
 }
 
-static void read_failure(Arena *arena, Letter *letter)
+/* Kafka itself says nothing of a failure. */
+void kafka_interpret(Arena *arena, const Interpreter *interpreter, Letter *letter)
 {
-    Origin *origin = letter->origin;
-    Death *death = PROTO_NEW(arena, death);
-    death->count = 1;
-    ARENA_APPEND(arena, letter->deaths, letter->n_deaths, death);
     letter->failure->time = letter->message->time;
-
-    const Dialect *dialect = kafka_dialect_of(letter);
-    if (dialect)
-        dialect_read(arena, dialect, letter);
-    if (!*origin->queue) {
-        origin->partition_value_case = ORIGIN__PARTITION_VALUE__NOT_SET;
-        origin->offset_value_case = ORIGIN__OFFSET_VALUE__NOT_SET;
-    }
-    death->queue = bytes_of_string(origin->queue);
-    death->reason = letter->failure->reason;
-    death->time = letter->failure->time;
-    letter->n_deaths = *origin->queue ? 1 : 0;
+    uint64_t attempts =
+        dialects_interpret(arena, interpreter, &(BrokerSigns){.keeps_header_order = true}, letter);
+    if (*letter->source->dialect && *letter->origin->queue)
+        dialects_add_death(arena, letter, attempts);
 }
 
 /* Offsets alone would not do: they start again in a topic that is made anew. */
@@ -128,12 +116,12 @@ static Id identity_of(const Letter *letter)
     return digest_id(digest_of(fields, count));
 }
 
-Arrival kafka_read_record(Arena *arena, const char *broker, const rd_kafka_message_t *record)
+Arrival kafka_read_record(Arena *arena, const Interpreter *interpreter,
+                          const rd_kafka_message_t *record)
 {
     Letter *letter = letter_new(arena);
-    letter->origin->broker = broker;
-    letter->source = read_source(arena, broker, record);
+    letter->source = read_source(arena, interpreter->broker, record);
     read_message(arena, record, letter);
-    read_failure(arena, letter);
+    kafka_interpret(arena, interpreter, letter);
     return (Arrival){.letter = letter, .identity = IDENTITY_CERTAIN, .key = identity_of(letter)};
 }

@@ -1,7 +1,11 @@
 /* broker/kafka/record.h: a record of a dead-letter topic as a letter. */
 #pragma once
+#include "broker/dialects/interpret.h"
 #include "broker/kafka/library.h"
 #include "letter/identity/arrival.h"
 
 /* Never fails, and copies all that it keeps of the record. */
-Arrival kafka_read_record(Arena *arena, const char *broker, const rd_kafka_message_t *record);
+Arrival kafka_read_record(Arena *arena, const Interpreter *interpreter,
+                          const rd_kafka_message_t *record);
+/* BrokerDriver.interpret */
+void kafka_interpret(Arena *arena, const Interpreter *interpreter, Letter *letter);

@@ -2,7 +2,7 @@
 #include "broker/rabbitmq/deaths.h"
 
 #include "base/clock.h"
-#include "broker/dialects/dialect.h"
+#include "broker/dialects/evidence.h"
 
 static Reason read_reason(Bytes word)
 {
@@ -90,40 +90,18 @@ void deaths_read(Arena *arena, Letter *letter)
         read_first_death(arena, letter);
 }
 
-static bool is_refusal(const Death *death)
-{
-    return death->reason == REASON__REASON_REJECTED ||
-           death->reason == REASON__REASON_DELIVERY_LIMIT;
-}
-
-const Death *deaths_find_refusal(const Letter *letter)
+bool deaths_name_queue(const Letter *letter, const char *queue)
 {
     for (size_t i = 0; i < letter->n_deaths; i++)
-        if (is_refusal(letter->deaths[i]))
-            return letter->deaths[i];
-    return NULL;
-}
-
-const Death *deaths_find_in(const Letter *letter, const char *queue)
-{
-    const Death *found = NULL;
-    for (size_t i = 0; i < letter->n_deaths; i++) {
-        const Death *death = letter->deaths[i];
-        if (bytes_is(death->queue, queue) && (!found || (!is_refusal(found) && is_refusal(death))))
-            found = death;
-    }
-    return found;
+        if (bytes_is(letter->deaths[i]->queue, queue))
+            return true;
+    return false;
 }
 
 bool deaths_show_retry_loop(const Letter *letter)
 {
-    const Death *refusal = deaths_find_refusal(letter);
-    return refusal && (refusal != letter->deaths[0] || refusal->count > 1);
-}
-
-void death_to_origin(Arena *arena, const Death *death, Origin *origin)
-{
-    origin->queue = dialect_name(arena, death->queue);
-    origin->exchange = dialect_name(arena, death->exchange);
-    origin->routing_key = death->n_routing_keys > 0 ? death->routing_keys[0] : BYTES("");
+    for (size_t i = 0; i < letter->n_deaths; i++)
+        if (death_is_refusal(letter->deaths[i]))
+            return i > 0 || letter->deaths[i]->count > 1;
+    return false;
 }

@@ -28,13 +28,13 @@ Delivery *delivery_begin(const char *broker, const char *queue, const amqp_basic
         .arena = arena,
         .tag = method->delivery_tag,
         .redelivered = method->redelivered,
-        .exchange = bytes_copy(arena, from_amqp(method->exchange)),
-        .routing_key = bytes_copy(arena, from_amqp(method->routing_key)),
         .letter = letter_new(arena),
     };
     Source *source = delivery->letter->source = PROTO_NEW(arena, source);
     source->broker = delivery->letter->origin->broker = broker;
     source->queue = queue;
+    source->exchange = dialect_name(arena, from_amqp(method->exchange));
+    source->routing_key = bytes_copy(arena, from_amqp(method->routing_key));
     return delivery;
 }
 
@@ -115,11 +115,10 @@ Id delivery_key(const Letter *letter, const char *ignored_header)
                                letter->message->body));
 }
 
-Arrival delivery_to_arrival(Delivery *delivery, const char *known_origin)
+Arrival delivery_to_arrival(Delivery *delivery, const Interpreter *interpreter)
 {
     Letter *letter = delivery->letter;
-    rabbit_interpret(delivery->arena, letter, delivery->exchange, delivery->routing_key,
-                     known_origin);
+    rabbit_interpret(delivery->arena, interpreter, letter);
     /* Without an id, equal bytes may be two payments. */
     Identity if_known = letter->message->id.len > 0 ? IDENTITY_CERTAIN : IDENTITY_POSSIBLE;
     return (Arrival){

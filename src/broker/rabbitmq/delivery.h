@@ -6,8 +6,6 @@ typedef struct {
     Arena *arena; /* Holds all of it, this struct too. */
     uint64_t tag;
     bool redelivered;
-    Bytes exchange;
-    Bytes routing_key;
     Letter *letter;
     size_t body_filled;
 } Delivery;
@@ -23,7 +21,7 @@ void delivery_free(Delivery *delivery);
 MUST_USE bool delivery_add(Delivery *delivery, const amqp_frame_t *frame, Error *err);
 bool delivery_is_whole(const Delivery *delivery);
 
-/* Once it is whole. `known_origin` may be NULL. */
-Arrival delivery_to_arrival(Delivery *delivery, const char *known_origin);
+/* Once it is whole. */
+Arrival delivery_to_arrival(Delivery *delivery, const Interpreter *interpreter);
 /* A digest of its queue and of all that a redelivery keeps. `ignored_header` may be NULL. */
 Id delivery_key(const Letter *letter, const char *ignored_header);

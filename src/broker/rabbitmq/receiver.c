@@ -24,6 +24,11 @@ typedef struct {
     const DrainConfig *drain;
     RabbitSettings settings;
     Link *link;
+    /* For questions about other queues, while a batch is read. On `link` their answers would come
+     * behind the deliveries. */
+    Link *asking_link;
+    PresenceCache *presences;
+    Interpreter interpreter;
     Stream *stream; /* NULL for any other kind of queue. */
     size_t unacknowledged;
     int64_t busy_us; /* When a message last came or was acknowledged. */
@@ -35,6 +40,22 @@ typedef struct {
     int64_t next_ask_us;    /* Never, while an answer is due. */
 } RabbitReceiver;
 
+static Presence find_other_queue(void *context, const char *queue)
+{
+    RabbitReceiver *self = context;
+    QueueFacts facts;
+    Error err;
+    if ((!self->asking_link &&
+         !link_open(&self->settings, "dlo drain check", 0, &self->asking_link, &err)) ||
+        !link_find_queue(self->asking_link, bytes_of_string(queue), &facts, &err)) {
+        g_clear_pointer(&self->asking_link, link_close);
+        return presence_unanswered(self->broker->name, queue, &err);
+    }
+    if (facts.exists == FACT_YES || link_found_queue_down(self->asking_link))
+        return facts.consumers > 0 ? PRESENCE_CONSUMED : PRESENCE_EXISTS;
+    return facts.exists == FACT_NO ? PRESENCE_MISSING : PRESENCE_UNTOLD;
+}
+
 static RabbitReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)
 {
     RabbitReceiver *self = g_new0(RabbitReceiver, 1);
@@ -42,6 +63,9 @@ static RabbitReceiver *receiver_new(const BrokerConfig *broker, const DrainConfi
     self->arena = arena_new();
     self->broker = broker;
     self->drain = drain;
+    self->presences = presence_cache_new((QueueLookup){find_other_queue, self});
+    self->interpreter = broker_interpreter(self->arena, &rabbitmq_driver, broker, drain,
+                                           presence_cache_lookup(self->presences));
     return self;
 }
 
@@ -101,6 +125,8 @@ void rabbit_receiver_close(Receiver *receiver)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
     link_close(self->link);
+    link_close(self->asking_link);
+    presence_cache_free(self->presences);
     stream_close(self->stream);
     delivery_free(self->partial);
     while (self->whole.length > 0)
@@ -240,14 +266,15 @@ bool rabbit_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch 
         Arrival *arrival = &out->arrivals[out->count++];
         bool taken = true;
         if (self->stream)
-            taken = stream_take(self->stream, delivery, self->drain->origin, arrival, err);
+            taken = stream_take(self->stream, delivery, &self->interpreter, arrival, err);
         else
-            *arrival = delivery_to_arrival(delivery, self->drain->origin);
+            *arrival = delivery_to_arrival(delivery, &self->interpreter);
         *last_tag = delivery->tag;
         arena_adopt(arena, delivery->arena);
         if (!taken)
             return false;
     }
+    g_clear_pointer(&self->asking_link, link_close);
     if (self->stream) {
         StreamPosition *position = ARENA_NEW(arena, StreamPosition, 1);
         *position = stream_position(self->stream);

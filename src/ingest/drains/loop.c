@@ -5,8 +5,6 @@
 #include "base/failpoint.h"
 #include "store/letters/preparer.h"
 
-#include <string.h>
-
 enum {
     GROUP_LETTERS = 500,
     GROUP_BYTES = 6 << 20,
@@ -108,18 +106,6 @@ static bool group_is_full(const BatchGroup *group)
     return group_count(group) >= GROUP_LETTERS || arena_size(group->arena) >= GROUP_BYTES;
 }
 
-/* What the headers say of the way into another queue does not hold for this one. */
-static void override_origin(Arena *arena, Letter *letter, const char *queue)
-{
-    if (*letter->origin->queue && strcmp(letter->origin->queue, queue) != 0) {
-        Origin *origin = PROTO_NEW(arena, origin);
-        origin->broker = letter->origin->broker;
-        origin->consumer = letter->origin->consumer;
-        letter->origin = origin;
-    }
-    letter->origin->queue = queue;
-}
-
 static bool fill(Subscription *subscription, int64_t wait_us, Error *err)
 {
     const DrainLoop *loop = subscription->loop;
@@ -136,8 +122,6 @@ static bool fill(Subscription *subscription, int64_t wait_us, Error *err)
         return false;
     for (size_t i = 0; i < batch.count; i++) {
         Arrival *arrival = &batch.arrivals[i];
-        if (loop->drain->origin)
-            override_origin(arena, arrival->letter, loop->drain->origin);
         /* Here, so that it is done while PostgreSQL works on the group before. */
         arrival->prepared = preparer_run(subscription->preparer, arena, arrival->letter);
         ARENA_APPEND(group->arena, group->submission.arrivals, group->submission.count, *arrival);

@@ -45,7 +45,9 @@ FailureOrder failure_order(const Letter *letter, int64_t sent_at_us)
 Lineage lineage_of(const Letter *letter)
 {
     Lineage lineage = {.is_doubtful = letter->doubt, .may_be_repeat = letter->doubt};
-    lineage.has_header = replay_mark_read(letter->message, &lineage.mark);
+    lineage.has_header =
+        replay_mark_read(letter->message, &lineage.mark) ||
+        (letter->source && replay_mark_parse(letter->source->wrapped_replay_mark, &lineage.mark));
     return lineage;
 }
 

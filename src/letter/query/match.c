@@ -118,6 +118,11 @@ static bool header_matches(Subject *subject, const Header *header, const TermVal
 static bool has_header_value(Subject *subject, const char *name, const TermValue *value)
 {
     const Message *message = subject->letter->message;
+    const Header *inner = value->field.pointer.count > 0
+                              ? field_find_header(scratch(subject), &value->field, message)
+                              : NULL;
+    if (inner)
+        return header_matches(subject, inner, value);
     bool named = false;
     bool is_array = false;
     for (size_t i = 0; message && i < message->n_headers; i++) {
@@ -139,7 +144,7 @@ static bool has(Subject *subject, const Field *field)
     if (field->key || field->kind == FIELD_LABEL)
         return field_read(scratch(subject), field, subject->letter, &found);
     if (field->kind == FIELD_HEADER)
-        return header_first(subject->letter->message, field->name) != NULL;
+        return field_find_header(scratch(subject), field, subject->letter->message) != NULL;
     return find_in_body(subject, field->pointer, &found);
 }
 

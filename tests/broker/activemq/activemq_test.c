@@ -23,7 +23,7 @@ static Arrival drained(Arena *arena, Bytes fields)
 {
     Dispatch dispatch;
     assert_true(dispatch_read(arena, fields, &dispatch));
-    return amq_interpret(arena, &dispatch, "amq", "DLQ");
+    return amq_read_dispatch(arena, &(Interpreter){.broker = "amq"}, &dispatch, "DLQ");
 }
 
 static Letter *died_of(Arena *arena, const char *cause)

@@ -85,7 +85,7 @@ static void no_two_queues_share_an_exchange(void **state)
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(names, (char *)digest);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        for (RouteKind kind = ROUTE_OWN; kind < ROUTE_KIND_COUNT; kind++) {
+        for (RouteKind kind = ROUTE_OWN; kind <= ROUTE_REDIRECTED; kind++) {
             const char *name = route_exchange_name(*state, kind, cases[i].queue);
             assert_true(g_hash_table_add(names, (char *)name));
             assert_in_range(strlen(name), 1, 255);

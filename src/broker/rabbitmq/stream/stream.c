@@ -116,7 +116,7 @@ amqp_table_entry_t stream_next_argument(const Stream *stream)
     return stream_start_argument(next_start(stream));
 }
 
-bool stream_take(Stream *stream, Delivery *delivery, const char *known_origin, Arrival *out,
+bool stream_take(Stream *stream, Delivery *delivery, const Interpreter *interpreter, Arrival *out,
                  Error *err)
 {
     int64_t expected = next_start(stream);
@@ -131,7 +131,7 @@ bool stream_take(Stream *stream, Delivery *delivery, const char *known_origin, A
     Source *source = delivery->letter->source;
     source->offset_value_case = SOURCE__OFFSET_VALUE_OFFSET;
     source->offset = stream->position.offset;
-    *out = delivery_to_arrival(delivery, known_origin);
+    *out = delivery_to_arrival(delivery, interpreter);
     /* Its key takes in the queue, the content and, as a header, the offset. */
     out->identity = IDENTITY_CERTAIN;
     /* Without an id, equal bytes may be two payments. */

@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 /* The argument of basic.consume that begins there. */
 amqp_table_entry_t stream_next_argument(const Stream *stream);
 /* In place of `delivery_to_arrival`, for each delivery in order. */
-MUST_USE bool stream_take(Stream *stream, Delivery *delivery, const char *known_origin,
+MUST_USE bool stream_take(Stream *stream, Delivery *delivery, const Interpreter *interpreter,
                           Arrival *out, Error *err);
 /* That of the last delivery taken. */
 StreamPosition stream_position(const Stream *stream);

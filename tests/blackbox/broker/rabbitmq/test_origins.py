@@ -71,7 +71,13 @@ def test_one_hop(office, unique_name):
     assert letter.failure.reason == death.reason == pb.REASON_REJECTED
     assert letter.failure.time == death.time
     assert abs(death.time.seconds - letter.receive_time.seconds) < 300
-    assert letter.source == pb.Source(broker="rabbit", queue=office.dead, dialect="rabbitmq")
+    assert letter.source == pb.Source(
+        broker="rabbit",
+        queue=office.dead,
+        dialect="rabbitmq",
+        routing_key=office.dead,
+        origin_basis=pb.ORIGIN_BASIS_DEATH,
+    )
 
 
 def test_overflow(office, unique_name):

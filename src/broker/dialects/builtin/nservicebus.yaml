@@ -1,0 +1,13 @@
+dialects:
+  nservicebus:
+    brokers: [rabbitmq]
+    when: header.NServiceBus.FailedQ
+    parks_in: [error]
+    origin: header.NServiceBus.FailedQ
+    consumer: header.NServiceBus.ProcessingEndpoint
+    reason: error
+    type: header.NServiceBus.ExceptionInfo.ExceptionType
+    text: header.NServiceBus.ExceptionInfo.Message
+    trace: header.NServiceBus.ExceptionInfo.StackTrace
+    time: header.NServiceBus.TimeOfFailure
+    strip_always: [NServiceBus.FailedQ, NServiceBus.ExceptionInfo.*, NServiceBus.TimeOfFailure]

@@ -1,0 +1,343 @@
+/* broker/dialects/interpret.c: each dialect that fits makes a claim, evidence.c weighs them, and
+ * the letter gets what the winner read. */
+#include "broker/dialects/interpret.h"
+
+#include "broker/dialects/envelope.h"
+#include "broker/dialects/names.h"
+#include "broker/dialects/pick.h"
+#include "letter/cause/trace/trace.h"
+#include "letter/replay_mark.h"
+
+#include <string.h>
+
+typedef struct {
+    DialectClaim claim;
+    Picker picker;
+    Failure failure;
+    size_t position; /* Of its latest header, where their order tells. */
+} Reading;
+
+static OriginBasis basis_of(const Pick *pick)
+{
+    switch (pick->place) {
+    case PLACE_DEAD_LETTER_QUEUE:
+        return ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME;
+    case PLACE_DELIVERY_EXCHANGE:
+    case PLACE_DELIVERY_KEY:
+        return ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY;
+    default:
+        return ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
+    }
+}
+
+/* The queue that a pick names, or "" when that cannot be an origin. */
+static const char *read_queue(const Picker *picker, const Pick *pick)
+{
+    Bytes dead_letter_queue = bytes_of_string(picker->letter->source->queue);
+    Bytes name;
+    if (!pick_read(picker, pick, &name) || bytes_equal(name, dead_letter_queue) ||
+        name_matches_any(name, picker->dialect->never_origin))
+        return "";
+    /* A key such as "errors" may name another copy of this dead-letter queue. */
+    if (basis_of(pick) == ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY &&
+        name_says(name, name_stem(dead_letter_queue)) & (SAYS_DEAD | SAYS_PARKED))
+        return "";
+    return dialect_name(picker->arena, name);
+}
+
+/* What a header states needs no proof. Of guesses, the first that the broker has is the best. */
+static void read_origin(const Picker *picker, QueueLookup lookup, DialectClaim *claim)
+{
+    Picks picks = picker->dialect->origin;
+    for (size_t i = 0; i < picks.count; i++) {
+        const Pick *pick = &picks.items[i];
+        const char *queue = read_queue(picker, pick);
+        if (!*queue)
+            continue;
+        bool may_be_unproven = !pick->if_exists && !*claim->queue;
+        bool is_final = may_be_unproven && (basis_of(pick) == ORIGIN_BASIS__ORIGIN_BASIS_DIALECT ||
+                                            i + 1 == picks.count);
+        Presence presence = is_final ? PRESENCE_EXISTS : queue_presence(lookup, queue);
+        if (presence == PRESENCE_UNANSWERED) {
+            claim->queue = "";
+            return;
+        }
+        if (presence >= PRESENCE_EXISTS || may_be_unproven) {
+            claim->queue = queue;
+            claim->basis = basis_of(pick);
+        }
+        if (presence >= PRESENCE_EXISTS)
+            return;
+    }
+}
+
+static void read_failure(const Picker *picker, Failure *failure)
+{
+    const Dialect *dialect = picker->dialect;
+    failure->reason = dialect_parse_reason(picks_text(picker, dialect->reason));
+    failure->type = picks_text(picker, dialect->type);
+    failure->text = picks_text(picker, dialect->text);
+    failure->stack_trace = picks_text(picker, dialect->trace);
+    failure->code = picks_text(picker, dialect->code);
+    failure->time = picks_time(picker, dialect->time);
+    if (dialect->type.count + dialect->text.count == 0 && failure->stack_trace.len > 0) {
+        Exception root = stack_trace_read(failure->stack_trace).root;
+        failure->type = root.type;
+        failure->text = root.text;
+    }
+}
+
+static Reading read_dialect(Picker picker, const Interpreter *interpreter,
+                            const BrokerSigns *broker)
+{
+    const Dialect *dialect = picker.dialect;
+    Reading reading = {.picker = picker, .claim = {.queue = ""}};
+    DialectClaim *claim = &reading.claim;
+    const Failure *failure = &reading.failure;
+    read_failure(&picker, &reading.failure);
+    claim->time = failure->time;
+    claim->tells_failure =
+        failure->reason ||
+        failure->type.len + failure->text.len + failure->stack_trace.len + failure->code.len > 0;
+    claim->is_at_home =
+        name_matches_any(bytes_of_string(picker.letter->source->queue), dialect->parks_in);
+    claim->has_route = picks_hold(&picker, dialect->exchange);
+    claim->exchange = dialect_name(picker.arena, picks_text(&picker, dialect->exchange));
+    claim->routing_key = picks_text(&picker, dialect->routing_key);
+    const char *routed =
+        claim->has_route && broker->queue_of_route
+            ? broker->queue_of_route(picker.arena, claim->exchange, claim->routing_key)
+            : "";
+    /* A route that leads to one queue saves guessing. */
+    read_origin(&picker, *routed ? (QueueLookup){0} : interpreter->lookup, claim);
+    if (*routed && claim->basis != ORIGIN_BASIS__ORIGIN_BASIS_DIALECT) {
+        claim->queue = routed;
+        claim->basis = ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
+    }
+    reading.position = broker->keeps_header_order ? picks_position(&picker, dialect->when) : 0;
+    return reading;
+}
+
+static int rank_of(const Reading *reading)
+{
+    const DialectClaim *claim = &reading->claim;
+    bool says_something = *claim->queue || claim->tells_failure;
+    return says_something ? 1 + claim->is_at_home + 2 * !reading->picker.dialect->is_built_in : 0;
+}
+
+static int compare_readings(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    const Reading *one = a;
+    const Reading *other = b;
+    if (rank_of(one) != rank_of(other))
+        return rank_of(other) - rank_of(one);
+    return (other->position > one->position) - (other->position < one->position);
+}
+
+/* The likeliest first. */
+static DialectClaim *sort_claims(Arena *arena, Reading *readings, size_t count)
+{
+    DialectClaim *claims = ARENA_NEW(arena, DialectClaim, count);
+    size_t latest = 0;
+    g_qsort_with_data(readings, (int)count, sizeof *readings, compare_readings, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (*readings[i].claim.queue)
+            latest = MAX(latest, readings[i].position);
+    for (size_t i = 0; i < count; i++) {
+        claims[i] = readings[i].claim;
+        claims[i].is_newest = latest > 0 && readings[i].position == latest;
+    }
+    return claims;
+}
+
+/* The drain's setting settles it. Signs of another queue say nothing of the way into this one. */
+static void apply_known_origin(const OriginSigns *signs, const char *queue, OriginVerdict *verdict)
+{
+    if (!g_str_equal(verdict->queue, queue)) {
+        const Death *refusal =
+            verdict->death && death_is_refusal(verdict->death) ? verdict->death : NULL;
+        const Death *own = NULL;
+        for (size_t i = 0; i < signs->death_count; i++)
+            if (bytes_is(signs->deaths[i]->queue, queue) &&
+                (!own || (!death_is_refusal(own) && death_is_refusal(signs->deaths[i]))))
+                own = signs->deaths[i];
+        verdict->death = own ? own : refusal;
+        for (size_t i = signs->claim_count; i-- > 0;)
+            if (g_str_equal(signs->claims[i].queue, queue))
+                verdict->claim = &signs->claims[i];
+    }
+    *verdict = (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_CONFIG, queue, .death = verdict->death,
+                               .claim = verdict->claim};
+}
+
+static void write_position(const Picker *picker, Origin *origin)
+{
+    int64_t number = 0;
+    if (picks_number(picker, picker->dialect->partition, INT32_MAX, &number)) {
+        origin->partition_value_case = ORIGIN__PARTITION_VALUE_PARTITION;
+        origin->partition = (int32_t)number;
+    }
+    if (picks_number(picker, picker->dialect->offset, INT64_MAX, &number)) {
+        origin->offset_value_case = ORIGIN__OFFSET_VALUE_OFFSET;
+        origin->offset = number;
+    }
+}
+
+static void write_claimed_origin(const Reading *reading, Origin *origin)
+{
+    const DialectClaim *claim = &reading->claim;
+    Picker picker = reading->picker;
+    picker.origin = *claim->queue ? claim->queue : origin->queue;
+    Bytes consumer = picks_text(&picker, picker.dialect->consumer);
+    if (consumer.len > 0)
+        origin->consumer = consumer;
+    bool names_it = g_str_equal(claim->queue, origin->queue);
+    if (names_it || !*claim->queue || claim->basis != ORIGIN_BASIS__ORIGIN_BASIS_DIALECT) {
+        origin->exchange = claim->exchange;
+        origin->routing_key = claim->routing_key;
+    }
+    if (names_it && *origin->queue)
+        write_position(&picker, origin);
+}
+
+static Origin *origin_of(Arena *arena, const BrokerSigns *broker, const OriginVerdict *verdict,
+                         const Reading *reading)
+{
+    const Death *death =
+        verdict->death && bytes_is(verdict->death->queue, verdict->queue) ? verdict->death : NULL;
+    Origin *origin = PROTO_NEW(arena, origin);
+    if (death && broker->origin)
+        *origin = *broker->origin;
+    origin->queue = verdict->queue;
+    if (reading)
+        write_claimed_origin(reading, origin);
+    /* A message back from a delay queue has that trip's exchange and key in a framework's headers.
+     */
+    bool has_route = *origin->exchange || origin->routing_key.len > 0;
+    if (death && (!has_route || (death_is_refusal(death) && death->n_routing_keys > 0))) {
+        origin->exchange = dialect_name(arena, death->exchange);
+        origin->routing_key = death->n_routing_keys > 0 ? death->routing_keys[0] : BYTES("");
+    }
+    return origin;
+}
+
+static void keep_unless_empty(Bytes *field, Bytes value)
+{
+    if (value.len > 0)
+        *field = value;
+}
+
+static void write_failure(const Reading *reading, Letter *letter)
+{
+    const Failure *read = &reading->failure;
+    const KafkaProperties *kafka = letter->message->kafka;
+    Failure *failure = letter->failure;
+    if (read->reason)
+        failure->reason = read->reason;
+    else if (!failure->reason && (reading->claim.tells_failure || *reading->claim.queue))
+        failure->reason = REASON__REASON_ERROR;
+    keep_unless_empty(&failure->type, read->type);
+    keep_unless_empty(&failure->text, read->text);
+    keep_unless_empty(&failure->stack_trace, read->stack_trace);
+    keep_unless_empty(&failure->code, read->code);
+    if (read->time ||
+        (reading->picker.dialect->keeps_timestamp && kafka && !kafka->log_append_time))
+        failure->time = read->time;
+}
+
+static uint64_t read_attempts(const Picker *picker)
+{
+    int64_t count = 0;
+    if (picks_number(picker, picker->dialect->attempts, INT32_MAX, &count))
+        return (uint64_t)count;
+    return picks_number(picker, picker->dialect->next_attempt, INT32_MAX, &count) && count > 0
+               ? (uint64_t)count - 1
+               : 0;
+}
+
+/* So that a replay that fails again in an envelope is known for what it is. */
+static void note_wrapped_mark(const Picker *picker, Source *source)
+{
+    if (picker->dialect->unwrap.headers.count > 0)
+        source->wrapped_replay_mark = replay_mark_text(envelope_open(picker));
+}
+
+static void write_verdict(Arena *arena, const BrokerSigns *broker, const OriginVerdict *verdict,
+                          const Reading *reading, Letter *letter)
+{
+    Source *source = letter->source;
+    const Death *death = verdict->death;
+    letter->origin = origin_of(arena, broker, verdict, reading);
+    letter->origin->broker = source->broker;
+    source->origin_basis = verdict->basis;
+    source->origin_candidates = verdict->candidates;
+    source->n_origin_candidates = verdict->candidate_count;
+    source->dialect = reading                   ? reading->picker.dialect->name
+                      : broker->death_count > 0 ? broker->dialect
+                                                : "";
+    if (verdict->is_unroutable) {
+        source->dialect = "alternate-exchange";
+        letter->origin->exchange = source->exchange;
+        letter->origin->routing_key = source->routing_key;
+        letter->failure->reason = REASON__REASON_UNDELIVERABLE;
+    }
+    /* A framework that parks a copy does so after any death that the broker recorded. */
+    bool was_parked = reading && reading->claim.tells_failure && broker->death_count > 0 &&
+                      death != broker->deaths[0];
+    if (death && !was_parked) {
+        letter->failure->reason = death->reason;
+        letter->failure->time = death->time;
+    }
+    if (reading) {
+        write_failure(reading, letter);
+        note_wrapped_mark(&reading->picker, source);
+    }
+}
+
+uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const BrokerSigns *broker,
+                            Letter *letter)
+{
+    DialectSet fitting = dialects_fitting(arena, interpreter->dialects, letter);
+    Interpreter asking = *interpreter;
+    if (interpreter->known_origin)
+        asking.lookup = (QueueLookup){0};
+    OriginSigns signs = {letter->source,
+                         broker->deaths,
+                         broker->death_count,
+                         broker->has_delay_queues,
+                         .claim_count = fitting.count,
+                         .lookup = asking.lookup};
+    Reading *readings = fitting.count > 0 ? ARENA_NEW(arena, Reading, fitting.count) : NULL;
+    for (size_t i = 0; i < fitting.count; i++) {
+        const Dialect *dialect = fitting.items[i];
+        readings[i] = read_dialect((Picker){.arena = arena, .letter = letter, .dialect = dialect},
+                                   &asking, broker);
+        for (size_t p = 0; p < dialect->never_origin.count; p++)
+            ARENA_APPEND(arena, signs.never_origin.items, signs.never_origin.count,
+                         dialect->never_origin.items[p]);
+    }
+    if (readings)
+        signs.claims = sort_claims(arena, readings, fitting.count);
+
+    OriginVerdict verdict = origin_weigh(arena, &signs);
+    if (interpreter->known_origin)
+        apply_known_origin(&signs, interpreter->known_origin, &verdict);
+    const Reading *reading =
+        readings && verdict.claim ? &readings[verdict.claim - signs.claims] : NULL;
+    write_verdict(arena, broker, &verdict, reading, letter);
+    return reading ? read_attempts(&reading->picker) : 0;
+}
+
+void dialects_add_death(Arena *arena, Letter *letter, uint64_t count)
+{
+    Death **deaths = ARENA_NEW(arena, Death *, letter->n_deaths + 1);
+    Death *death = deaths[0] = PROTO_NEW(arena, death);
+    death->queue = bytes_of_string(letter->origin->queue);
+    death->reason = letter->failure->reason;
+    death->count = MAX(count, 1);
+    death->time = letter->failure->time;
+    for (size_t i = 0; i < letter->n_deaths; i++)
+        deaths[i + 1] = letter->deaths[i];
+    letter->deaths = deaths;
+    letter->n_deaths++;
+}

@@ -1,0 +1,17 @@
+/* broker/dialects/names.h: what the name of a queue or an exchange says of its purpose. Pure. */
+#pragma once
+#include "base/bytes.h"
+
+typedef enum {
+    SAYS_DEAD = 1 << 0,        /* A broker or a framework puts dead letters there: orders.dlq */
+    SAYS_PARKED = 1 << 1,      /* An application does: orders.errors */
+    SAYS_UNROUTABLE = 1 << 2,  /* An alternate exchange does. */
+    SAYS_DELAY = 1 << 3,       /* Messages wait there, and go on when they expire: orders.retry */
+    SAYS_MAYBE_DELAY = 1 << 4, /* orders.ttl */
+} NameSense;
+
+/* The senses of the words of `name`, apart from those at its start that `beside` starts with too:
+ * beside flight.delay.dlq, the name flight.delay says nothing. */
+unsigned name_says(Bytes name, Bytes beside);
+/* The queue that a dead-letter queue is named after, as orders.dlq and DLQ.orders are; or empty. */
+Bytes name_stem(Bytes dead_letter_queue);
