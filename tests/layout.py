@@ -11,7 +11,8 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 # A folder includes only those before it. docs/architecture.md says what each is for.
 FOLDERS = [
     *("base", "json", "protobuf", "net", "telemetry", "letter", "job", "config", "access", "store"),
-    *("broker", "ingest", "archive", "search", "triage", "replay", "watch", "api", "server", "cli"),
+    *("schemas", "broker", "ingest", "archive", "search", "triage", "replay", "watch", "api"),
+    *("server", "cli"),
 ]
 FILES_IN_A_FOLDER = 16
 # A library's types stay in the folder that wraps it.
