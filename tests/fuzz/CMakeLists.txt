@@ -1,4 +1,4 @@
-add_library(fuzz_support STATIC input.c mutate.c oracle.c world.c)
+add_library(fuzz_support STATIC body_oracle.c input.c mutate.c oracle.c world.c)
 target_link_libraries(fuzz_support PUBLIC test_support)
 
 # NAME_fuzz.c is the program NAME_fuzz.

@@ -162,6 +162,7 @@ static void records_that_repeat_are_merged(void **state)
         {ONE("map<int32, int32>"), "0a04 0802 1001  0a00  0a05 1003 088200", "{'a':{'0':0,'2':3}}"},
         {PROTO2("extensions 5 to max; extend M { repeated int32 x = 5; }"), "2801",
          "{'[M.x]':[1]}"},
+        {PROTO2("extensions 5; extend M { repeated int32 x = 5; }"), "2a00", "{}"},
     };
     check_reads(*state, rows, G_N_ELEMENTS(rows));
 }

@@ -203,6 +203,26 @@ static bool read_unknown(Reader *reader, Occurrences records)
     return is_read && body_close_array(reader->out);
 }
 
+/* An extension's list is shown only when it has items. */
+static bool has_value(const ProtobufField *field, Occurrences records)
+{
+    if (field->is_implicit)
+        return true;
+    for (size_t i = 0; i < records.count; i++)
+        if (records.items[i].wire.wire_type == field->wire_type ||
+            records.items[i].wire.content.len > 0)
+            return true;
+    return false;
+}
+
+static bool read_member(Reader *reader, const ProtobufField *field, Occurrences records)
+{
+    if (!field)
+        return read_unknown(reader, records);
+    return !has_value(field, records) ||
+           (body_put_name(reader->out, field->name) && read_field(reader, field, records));
+}
+
 /* Walks the records and the implicit fields side by side, since both are ordered. */
 static bool read_members(Reader *reader, const ProtobufType *type, Occurrences rest)
 {
@@ -216,8 +236,7 @@ static bool read_members(Reader *reader, const ProtobufType *type, Occurrences r
             records = protobuf_records_take_field(&rest);
             field = records.items[0].field;
         }
-        if (!(field ? body_put_name(reader->out, field->name) && read_field(reader, field, records)
-                    : read_unknown(reader, records)))
+        if (!read_member(reader, field, records))
             return false;
     }
     return true;
@@ -240,7 +259,7 @@ static bool read_any(Reader *reader, const ProtobufType *any, Occurrences parts)
     BodyWriter *out = reader->out;
     if (!body_open_object(out))
         return false;
-    if (parts.count == 0)
+    if (content_of(parts, ANY_URL).len == 0 && content_of(parts, ANY_VALUE).len == 0)
         return body_close_object(out);
     if (!body_put_name(out, BYTES("@type")) ||
         !read_single(reader, protobuf_part(any, ANY_URL), records_of(parts, ANY_URL)))
