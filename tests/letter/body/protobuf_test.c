@@ -348,6 +348,8 @@ static void all_of_the_grammar_is_taken(void **state)
         {PROTO3("message E { option map_entry = true; string key = 1; bool value = 2; }"
                 "repeated .M.E a = 1;"),
          "0a00", "{'a':{'':false}}"},
+        /* In base64, the descriptor of ONE("int32"). */
+        {"CgFkIg4KAU0SCQoBYRgBIAEoBWIGcHJvdG8z", "", "{'a':0}"},
         {"package a; message T { optional int32 outer = 1; } |"
          "package a.b; import '1.proto'; message U { optional T t = 1; } |"
          "package a.b; import '2.proto'; enum T { Z = 0; } message M { optional b.U u = 1; }",

@@ -287,3 +287,10 @@ bool protobuf_parse_descriptors(Arena *arena, Bytes set, ProtobufSchema *schema,
         fail(&parser);
     return !parser.has_failed;
 }
+
+bool protobuf_parse_descriptor(Arena *arena, Bytes descriptor, ProtobufFile *file, Error *err)
+{
+    Parser parser = {arena, err, false};
+    parse_file(&parser, descriptor, file);
+    return !parser.has_failed;
+}

@@ -8,6 +8,7 @@
 #include "letter/body/protobuf/read.h"
 #include "letter/body/protobuf/text.h"
 #include "letter/body/protobuf/write.h"
+#include "json/encode.h"
 
 typedef struct {
     const ProtobufType *type;
@@ -15,12 +16,20 @@ typedef struct {
     Bytes content;
 } TypedBody;
 
-static bool parse_file(Arena *arena, const SchemaFile *file, ProtobufSchema *schema, Error *err)
+/* Confluent's Python client registers a FileDescriptorProto in base64, and a registry may serve it
+ * as it came. No .proto is valid base64. */
+static bool parse_file(Arena *arena, const SchemaFile *source, ProtobufSchema *schema, Error *err)
 {
-    if (file->descriptor_bytes.len > 0)
-        return protobuf_parse_descriptors(arena, file->descriptor_bytes, schema, err);
-    return protobuf_parse_text(arena, file->text, protobuf_add_file(arena, schema, file->name),
-                               err);
+    if (source->descriptor_bytes.len > 0)
+        return protobuf_parse_descriptors(arena, source->descriptor_bytes, schema, err);
+    ProtobufFile *file = protobuf_add_file(arena, schema, source->name);
+    g_autoptr(Arena) scratch = arena_new();
+    Bytes descriptor;
+    if (!base64_decode(scratch, source->text, &descriptor))
+        return protobuf_parse_text(arena, source->text, file, err);
+    bool is_parsed = protobuf_parse_descriptor(arena, descriptor, file, err);
+    file->name = source->name;
+    return is_parsed || protobuf_blame(file, 0, err);
 }
 
 /* Nested types, and those of the files that are there to be imported, do not count. */

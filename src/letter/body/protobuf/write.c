@@ -334,6 +334,21 @@ static bool write_held_value(Writer *writer, const ProtobufField *field, const B
     return is_written;
 }
 
+static bool write_held(Writer *writer, const ProtobufType *any, const BodyNode *node,
+                       const BodyNode *url)
+{
+    const ProtobufSchema *schema = writer->schema;
+    const ProtobufType *held = protobuf_type_named(schema, json_text(writer->arena, url->json));
+    if (!held || held->kind != KIND_MESSAGE)
+        return write_held_value(writer, protobuf_part(any, ANY_VALUE), node);
+    if (held->shown != SHOWN_AS_DECLARED)
+        return write_held_value(writer, &held->whole, node);
+    Bytes source = was_read_as(node, any) ? node->source.bytes : BYTES("");
+    Bytes old = protobuf_last_content(source, ANY_VALUE);
+    bool keeps_type = held == protobuf_type_named(schema, protobuf_last_content(source, ANY_URL));
+    return write_object(writer, held, node, url, keeps_type ? &old : NULL);
+}
+
 static bool write_any(Writer *writer, const ProtobufType *type, const BodyNode *node)
 {
     const BodyNode *url = body_node_member(node, BYTES("@type"));
@@ -343,22 +358,12 @@ static bool write_any(Writer *writer, const ProtobufType *type, const BodyNode *
         return REFUSE(writer, "must have an @type, which is a string");
     if (!write_record(writer, protobuf_part(type, ANY_URL), url))
         return false;
-
-    const ProtobufType *held =
-        protobuf_type_named(writer->schema, json_text(writer->arena, url->json));
-    Bytes source = was_read_as(node, type) ? node->source.bytes : BYTES("");
-    Bytes old = protobuf_last_content(source, ANY_VALUE);
-    bool keeps_type =
-        held == protobuf_type_named(writer->schema, protobuf_last_content(source, ANY_URL));
     size_t start = writer->out->len;
-    bool is_written = !held || held->kind != KIND_MESSAGE
-                          ? write_held_value(writer, protobuf_part(type, ANY_VALUE), node)
-                      : held->shown != SHOWN_AS_DECLARED
-                          ? write_held_value(writer, &held->whole, node)
-                          : write_object(writer, held, node, url, keeps_type ? &old : NULL);
+    if (!write_held(writer, type, node, url))
+        return false;
     if (writer->out->len > start)
         protobuf_wrap(writer->out, start, ANY_VALUE, WIRE_LENGTH);
-    return is_written;
+    return true;
 }
 
 static uint32_t number_in_json_value(JsonValue json)
