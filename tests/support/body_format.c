@@ -40,6 +40,7 @@ static char *patch_input(Arena *arena, const BodyFormat *format, BodyInput input
     BodyNode *root = NULL;
     const char *text = with_double_quotes(arena, arena_printf(arena, "[%s]", operations));
     assert_ok(json_patch_parse(arena, bytes_of_string(text), &patch, &err));
+    input.patch = patch;
     const char *problem = format_read(arena, format, input, &root);
     if (!root)
         fail_msg("%s", problem);

@@ -1,7 +1,7 @@
 /* broker/activemq/outgoing.c: what would make the broker drop the connection fails here, alone. */
 #include "broker/activemq/outgoing.h"
 
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 #include "letter/jms/java_text.h"
 
 Destination outgoing_destination(const Origin *target)
@@ -64,10 +64,10 @@ const char *outgoing_fault(const Message *message)
     const Bytes texts[] = {message->id,  message->correlation_id, message->type, jms->group_id,
                            jms->user_id, message->content_type,   jms->blob_url};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        if (!wire_text_fits(texts[i]))
+        if (!java_text_fits(texts[i]))
             return "an id, a type or a group is not UTF-8, or has more than 65535 bytes";
     for (size_t i = 0; i < message->n_headers; i++) {
-        if (!wire_text_fits(message->headers[i]->name))
+        if (!java_text_fits(message->headers[i]->name))
             return "a header's name is not UTF-8, or has more than 65535 bytes";
         if (!primitive_is_native(message->headers[i]))
             return "a header has a type that JMS lacks";

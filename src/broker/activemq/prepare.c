@@ -2,7 +2,7 @@
 #include "broker/activemq/prepare.h"
 
 #include "broker/activemq/openwire/destination.h"
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 
 #include <string.h>
 
@@ -101,7 +101,7 @@ static void convert_fields(const Crossing *crossing)
     field_to_property(crossing, "contentType", message->content_type);
     field_to_property(crossing, "contentEncoding", message->content_encoding);
     /* A JMS group keeps its messages in order, as a key does. */
-    if (message->key_value_case && message->jms->group_id.len == 0 && wire_text_fits(message->key))
+    if (message->key_value_case && message->jms->group_id.len == 0 && java_text_fits(message->key))
         message->jms->group_id = message->key;
     else if (message->key_value_case)
         lose(crossing,
@@ -142,7 +142,7 @@ void amq_prepare(Arena *arena, const BrokerConfig *broker G_GNUC_UNUSED, const L
     convert_headers(&crossing, is_foreign);
     /* The name of several destinations at once is a fine address for replies. */
     Destination reply_to = destination_parse(message->reply_to, WIRE_QUEUE);
-    bool is_kept = !is_foreign && reply_to.name.len > 0 && wire_text_fits(reply_to.name);
+    bool is_kept = !is_foreign && reply_to.name.len > 0 && java_text_fits(reply_to.name);
     if (message->reply_to.len > 0 && !is_kept && destination_fault(reply_to)) {
         message->reply_to = BYTES("");
         lose(&crossing, "a reply-to address that is no name of a JMS destination is dropped");

@@ -35,7 +35,7 @@ static bool read_option(const Option *option, AmqSettings *settings, Error *err)
 
 static bool is_sendable(const char *text)
 {
-    return !text || wire_text_fits(bytes_of_string(text));
+    return !text || java_text_fits(bytes_of_string(text));
 }
 
 bool amq_settings_read(Arena *arena, const BrokerConfig *broker, AmqSettings *out, Error *err)

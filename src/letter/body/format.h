@@ -9,12 +9,17 @@ typedef struct {
     bool is_framed;      /* It had them. */
     const void *schema;  /* What `compile` gave, or NULL. */
     const char *message; /* The type that the config or the content type names, or NULL. */
+    const char *charset; /* What the content type or encoding names, or NULL. */
+    /* The patch that it is read for, or NULL. Only for a format that has `find`. */
+    const JsonPatch *patch;
 } BodyInput;
 
 typedef struct {
     const char *name; /* As the config and `dlo show` spell it. */
     /* Patterns in lower case, without parameters, in which `*` is any text. Ends with NULL. */
     const char *const *media_types;
+    /* Text that is not well formed in it is still text, and so not undecoded. */
+    bool is_text;
     /* Optional: whether a body with no declared format surely has this one. */
     bool (*has_magic)(Bytes bytes);
     /* Only for a format with schemas. The result lives in `arena`, and threads share it. */
@@ -23,6 +28,9 @@ typedef struct {
     bool (*check_message)(const void *schema, const char *message, Error *err);
     /* Writes one value, and refuses bytes that are left after it. */
     bool (*read)(const BodyInput *input, BodyWriter *out);
+    /* Optional: json_pointer_find for a format that cannot tell one value from a list of one. Its
+     * `read` then gives each value the shape that the patch's paths expect. */
+    bool (*find)(JsonPointer pointer, JsonValue fields, JsonValue *found);
     /* Appends the body that `root` stands for: a tree that was read from `input`, and then patched.
      * The error names the place and never quotes a value. */
     bool (*write)(const BodyInput *input, const BodyNode *root, GString *out, Error *err);

@@ -76,3 +76,19 @@ bool java_text_is_valid(Bytes text)
     }
     return true;
 }
+
+bool java_text_fits(Bytes text)
+{
+    size_t size = text.len;
+    for (size_t i = 0; i < text.len && size <= UINT16_MAX; i++)
+        size += (size_t)(text.data[i] == 0) + 2 * (size_t)(text.data[i] >= 0xf0);
+    return size <= UINT16_MAX && java_text_is_valid(text);
+}
+
+void java_text_put(GString *out, Bytes text)
+{
+    size_t at = out->len;
+    wire_put_number(out, 2, 0);
+    java_text_append(out, text);
+    wire_set_number(out, at, 2, out->len - at - 2);
+}

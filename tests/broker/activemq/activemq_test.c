@@ -2,7 +2,7 @@
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/dialects.h"
 #include "broker/activemq/openwire/body.h"
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 #include "broker/activemq/subscribers.h"
 #include "letter/jms/java_text.h"
 #include "support/openwire.h"

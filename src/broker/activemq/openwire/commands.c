@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "broker/activemq/openwire/body.h"
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 
 enum {
     VERSION = 12,

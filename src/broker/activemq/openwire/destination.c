@@ -54,7 +54,7 @@ const char *destination_fault(Destination destination)
     Bytes name = destination.name;
     if (name.len == 0 || name.data[0] <= ' ' || name.data[name.len - 1] <= ' ')
         return "it is empty, or begins or ends with a space";
-    if (!wire_text_fits(name))
+    if (!java_text_fits(name))
         return "it is not UTF-8, or has more than 65535 bytes";
     if (bytes_contain(name, BYTES(",")))
         return "ActiveMQ reads a comma as a list of destinations";

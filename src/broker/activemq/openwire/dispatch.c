@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "broker/activemq/openwire/body.h"
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 #include "letter/jms/java_text.h"
 
 #include <inttypes.h>

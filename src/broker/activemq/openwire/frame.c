@@ -3,7 +3,7 @@
 #include "broker/activemq/openwire/frame.h"
 
 #include "broker/activemq/openwire/destination.h"
-#include "broker/activemq/openwire/primitives.h"
+#include "letter/jms/primitives.h"
 
 #include <string.h>
 

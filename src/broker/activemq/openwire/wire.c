@@ -1,8 +1,6 @@
 /* broker/activemq/openwire/wire.c: flags, objects and strings. */
 #include "broker/activemq/openwire/wire.h"
 
-#include "letter/jms/java_text.h"
-
 bool wire_read_flag(WireReader *in)
 {
     return wire_read_number(in, 1) != 0;
@@ -39,25 +37,9 @@ void wire_put_object(GString *out, WireType type)
     wire_put_number(out, 1, type);
 }
 
-bool wire_text_fits(Bytes text)
-{
-    size_t size = text.len;
-    for (size_t i = 0; i < text.len && size <= UINT16_MAX; i++)
-        size += (size_t)(text.data[i] == 0) + 2 * (size_t)(text.data[i] >= 0xf0);
-    return size <= UINT16_MAX && java_text_is_valid(text);
-}
-
-void wire_put_text(GString *out, Bytes text)
-{
-    size_t at = out->len;
-    wire_put_number(out, 2, 0);
-    java_text_append(out, text);
-    wire_set_number(out, at, 2, out->len - at - 2);
-}
-
 void wire_put_string(GString *out, Bytes text)
 {
     wire_put_flag(out, text.data != NULL);
     if (text.data)
-        wire_put_text(out, text);
+        java_text_put(out, text);
 }

@@ -2,6 +2,7 @@
  * big-endian, and whatever may be null begins with a byte that says whether it is there. */
 #pragma once
 #include "base/wire.h"
+#include "letter/jms/java_text.h"
 
 typedef enum {
     WIRE_NULL = 0,
@@ -54,9 +55,5 @@ void wire_put_flag(GString *out, bool flag);
 /* That many fields that are null or false. */
 void wire_put_nulls(GString *out, size_t count);
 void wire_put_object(GString *out, WireType type);
-/* Whether the two functions after it can take that text. The broker drops a connection that sends
- * any other. */
-bool wire_text_fits(Bytes text);
-void wire_put_text(GString *out, Bytes text);
-/* Null for WIRE_ABSENT. */
+/* Null for WIRE_ABSENT. Any other must be `java_text_fits`. */
 void wire_put_string(GString *out, Bytes text);

@@ -1,7 +1,6 @@
-/* broker/activemq/openwire/primitives.c: the tags are those of ActiveMQ's MarshallingSupport. */
-#include "broker/activemq/openwire/primitives.h"
+/* letter/jms/primitives.c: the tags are those of ActiveMQ's MarshallingSupport. */
+#include "letter/jms/primitives.h"
 
-#include "broker/activemq/openwire/wire.h"
 #include "letter/jms/java_text.h"
 
 enum {
@@ -79,19 +78,23 @@ typedef struct {
     bool named;
 } Level;
 
-static Level members_of(Tag tag, uint64_t count)
+/* A null map has a count of -1. */
+static uint64_t members_of(uint64_t count)
 {
-    /* A null map has a count of -1. */
-    return (Level){count == UINT32_MAX ? 0 : count, tag == TAG_MAP};
+    return count == UINT32_MAX ? 0 : count;
 }
 
-/* Gives the members that follow it. */
-static Level read_value(WireReader *in, Header *header)
+uint64_t primitives_read_count(WireReader *in)
+{
+    return in->rest.len > 0 ? members_of(wire_read_number(in, 4)) : 0;
+}
+
+uint64_t primitive_read(WireReader *in, Header *header)
 {
     Tag tag = (Tag)wire_read_number(in, 1);
     if (tag >= TAG_NONE) {
         in->failed = true;
-        return (Level){0};
+        return 0;
     }
     uint64_t number = wire_read_number(in, tags[tag].width);
     header->value_case = tags[tag].value;
@@ -117,11 +120,11 @@ static Level read_value(WireReader *in, Header *header)
     case HEADER__VALUE_CONTAINER:
         header->container =
             tag == TAG_MAP ? CONTAINER__CONTAINER_TABLE : CONTAINER__CONTAINER_ARRAY;
-        return members_of(tag, number);
+        return members_of(number);
     default:
         header->uint64 = number;
     }
-    return (Level){0};
+    return 0;
 }
 
 /* One value, with all that is inside it. */
@@ -134,8 +137,9 @@ static bool read_entry(Arena *arena, WireReader *in, bool named, Message *into)
         Header *header = header_new(arena, java_text_decode(arena, name));
         header->depth = depth;
         levels[depth].remaining--;
-        levels[++depth] = read_value(in, header);
-        if (in->failed || !wire_text_fits(header->name))
+        uint64_t members = primitive_read(in, header);
+levels[++depth] = (Level){members, tag_of(header) == TAG_MAP};
+        if (in->failed || !java_text_fits(header->name))
             break;
         ARENA_APPEND(arena, into->headers, into->n_headers, header);
         while (depth > 0 && levels[depth].remaining == 0)
@@ -150,10 +154,10 @@ static bool read_entry(Arena *arena, WireReader *in, bool named, Message *into)
 bool primitives_read_map(Arena *arena, Bytes encoded, Message *into)
 {
     WireReader in = {.rest = encoded};
-    for (uint64_t left = members_of(TAG_MAP, wire_read_number(&in, 4)).remaining; left > 0; left--)
+    for (uint64_t left = primitives_read_count(&in); left > 0; left--)
         if (!read_entry(arena, &in, true, into))
             return false;
-    return encoded.len == 0 || (!in.failed && in.rest.len == 0);
+    return !in.failed && in.rest.len == 0;
 }
 
 bool primitives_read_stream(Arena *arena, Bytes encoded, Message *into)
@@ -164,7 +168,7 @@ bool primitives_read_stream(Arena *arena, Bytes encoded, Message *into)
     return true;
 }
 
-static void put_value(GString *out, const Header *header)
+void primitive_put(GString *out, const Header *header)
 {
     Tag tag = tag_of(header);
     size_t width = tags[tag].width;
@@ -192,8 +196,8 @@ void primitives_put_map(GString *out, const Message *message)
         size_t depth = MIN(header->depth, HEADER_DEPTH_MAX);
         wire_set_number(out, open[depth].count_at, 4, ++open[depth].count);
         if (open[depth].named)
-            wire_put_text(out, header->name);
-        put_value(out, header);
+            java_text_put(out, header->name);
+        primitive_put(out, header);
         if (header->value_case == HEADER__VALUE_CONTAINER) {
             open[depth + 1].count_at = out->len - 4;
             open[depth + 1].count = 0;
