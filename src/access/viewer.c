@@ -18,7 +18,7 @@ static const TermKind open_terms[] = {
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,
-    TERM_DOUBTFUL,
+    TERM_IS,
     TERM_SINCE,
     TERM_UNTIL,
     TERM_RECEIVED_SINCE,
@@ -59,7 +59,7 @@ static bool check_query(const char *text, const BusinessKeys *keys, Error *err)
     if (!query_parse(arena, text, keys, clock_now_us(), &query, err))
         return false;
     for (size_t i = 0; i < query->term_count; i++)
-        if (!is_open_term(query->terms[i].kind))
+        if (!is_open_term(query->terms[i].kind) || term_reads_body(&query->terms[i]))
             return error_set(err, ERROR_FORBIDDEN,
                              "searching by %.100s needs the operator role: it looks at the "
                              "letters' content",

@@ -91,7 +91,8 @@ static bool look_for_quotes(ErasedWords *words, Arena *arena, Letter *letter)
 
 static bool look_for_shared(ErasedWords *words, Arena *arena G_GNUC_UNUSED, Letter *letter)
 {
-    letter_words(letter, &(WordSink){mark_shared, words, &words->fragments, .takes_all = true});
+    letter_words(letter, &(WordSink){mark_shared, words, &words->fragments, .takes_all = true,
+                                     .decoders = &words->archive->config->decoders});
     return words->unshared > 0;
 }
 

@@ -8,7 +8,6 @@
 #include "archive/tombstones.h"
 #include "base/clock.h"
 #include "letter/cause/cause.h"
-#include "letter/erasure/halves.h"
 #include "store/archive/catalog.h"
 #include "store/archive/erasure.h"
 #include "store/causes/causes.h"
@@ -84,7 +83,10 @@ static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
         if (!line_parse(scratch, line.text, &letter, err))
             return false;
         scan->cursor = id;
-        if (!(scan->for_erasure ? query_matches_either_half : query_matches)(scan->query, letter))
+        g_auto(BodyView) view = query_view(scan->query, letter);
+        Truth truth = search_decide(scan, &view);
+        scan->unknown_count += truth == TRUTH_UNKNOWN;
+        if (truth != TRUTH_YES)
             continue;
         letter->archived = true;
         step->bytes += line.text.len;

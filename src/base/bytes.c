@@ -110,6 +110,14 @@ bool bytes_are_utf8(Bytes bytes)
     return true;
 }
 
+bool bytes_are_text(Bytes bytes)
+{
+    for (size_t i = 0; i < bytes.len; i++)
+        if (bytes.data[i] < '\a' || (bytes.data[i] > '\r' && bytes.data[i] < '\033'))
+            return false;
+    return bytes_are_utf8(bytes);
+}
+
 char *bytes_to_text(Arena *arena, Bytes bytes)
 {
     if (bytes.len == 0)

@@ -30,6 +30,8 @@ bool bytes_match_bytes(Bytes bytes, Bytes pattern);
 
 /* NUL counts as valid. */
 bool bytes_are_utf8(Bytes bytes);
+/* UTF-8 without the controls that no text has, and that protobuf and Avro are full of. */
+bool bytes_are_text(Bytes bytes);
 /* A C string of valid UTF-8, with U+FFFD for each NUL and each bad byte. */
 char *bytes_to_text(Arena *arena, Bytes bytes);
 char *bytes_to_hex(Arena *arena, Bytes bytes);

@@ -117,9 +117,12 @@ bool config_load(Arena *arena, const char *path, OptionList flags, char **enviro
         return false;
     Overlay overlay = {.arena = arena, .flags = flags, .environment = environment};
     Config *config = ARENA_NEW(arena, Config, 1);
+    config->keys.decoders = &config->decoders;
+    config->decoders.matches = query_matches;
     if (!apply_overrides(&overlay, root, err) ||
         !config_bind(arena, root, environment, config, err))
         return false;
+    config->decoders.fingerprint = decoders_fingerprint(arena, &config->decoders);
     if (!config->data_dir)
         config->data_dir = default_data_dir(arena, environment);
     *out = config;

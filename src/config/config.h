@@ -88,6 +88,7 @@ typedef struct {
     } brokers;
     DialectList dialects;
     BusinessKeys keys;
+    Decoders decoders;
     struct {
         FixerConfig *items;
         size_t count;

@@ -47,7 +47,7 @@ static bool parse_place(Arena *arena, Pick *pick, Error *err)
                                "delivery.routing_key");
     }
     pick->place = PLACE_FIELD;
-    if (!field_parse_definition(arena, pick->from, &pick->field, err))
+    if (!field_parse_definition(arena, pick->from, NULL, &pick->field, err))
         return false;
     return pick->field.kind != FIELD_LABEL ||
            error_set(err, ERROR_INVALID, "a drained message has no labels");
@@ -135,7 +135,7 @@ static bool check_path(const SectionCheck *check, void *item, Error *err)
     const char *text = g_str_has_prefix(path->text, HEADER_PREFIX)
                            ? path->text
                            : arena_printf(check->arena, HEADER_PREFIX "%s", path->text);
-    if (!field_parse_definition(check->arena, text, &field, err))
+    if (!field_parse_definition(check->arena, text, NULL, &field, err))
         return section_blame(check, "field", err);
     path->name = bytes_to_text(check->arena, field.header);
     path->pointer = field.pointer;

@@ -16,7 +16,7 @@ static bool parse_match(const SectionCheck *check, GroupingRule *rule, Error *er
         return false;
     for (size_t i = 0; i < rule->query->term_count; i++) {
         const Term *term = &rule->query->terms[i];
-        if (term->kind == TERM_CAUSE || term->kind == TERM_REPLAYS || term->kind == TERM_DOUBTFUL)
+        if (term->kind == TERM_CAUSE || term->kind == TERM_REPLAYS || term->kind == TERM_IS)
             return error_set(err, ERROR_INVALID,
                              "%.100s cannot be used here: a letter gets its cause first",
                              term->text);

@@ -35,6 +35,8 @@ static const Setting settings[] = {
      .help = "the business keys to index, by name"},
     {SETTING("grouping", SETTING_LIST, Config, grouping), .section = &grouping_section,
      .help = "the fields that also tell causes apart"},
+    {SETTING("decoders", SETTING_LIST, Config, decoders), .section = &decoders_section,
+     .help = "how to read bodies that do not describe themselves; the first that matches wins"},
     {SETTING("fixers", SETTING_NAMED, Config, fixers), .section = &fixers_section,
      .help = "the HTTP endpoints that repair messages during a replay, by name"},
     {SETTING("notifiers", SETTING_NAMED, Config, notifiers), .section = &notifiers_section,
@@ -103,7 +105,8 @@ static const Setting keys_settings[] = {
 static bool check_key(const SectionCheck *check, void *item, Error *err)
 {
     BusinessKey *key = item;
-    return field_parse_definition(check->arena, key->field.text, &key->field, err) ||
+    return field_parse_definition(check->arena, key->field.text, &check->config->keys, &key->field,
+                                  err) ||
            section_blame(check, "from", err);
 }
 

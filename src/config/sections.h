@@ -6,6 +6,7 @@ extern const Section root_section;
 extern const Section alerts_section;
 extern const Section archive_section;
 extern const Section brokers_section;
+extern const Section decoders_section;
 extern const Section dialects_section;
 extern const Section fixers_section;
 extern const Section grouping_section;
@@ -15,3 +16,6 @@ extern const Section notifiers_section;
 extern const Section rules_section;
 extern const Section tls_section;
 extern const Section tokens_section;
+
+/* Once the decoders are checked. */
+const char *decoders_fingerprint(Arena *arena, const Decoders *decoders);

@@ -38,6 +38,8 @@ static const struct {
     [OMITTED(TARGET_DRAINED)] = {.text = "dlo itself drains the target (--to QUEUE)"},
     [OMITTED(ONCE_PER)] = {.text = "an older letter has the same --once-per value, or one that "
                                    "was already sent there"},
+    [OMITTED(UNDECODED)] = {.text = "the body was not decoded, so its --once-per value is unknown "
+                                    "(is:undecoded finds them)"},
     [OMITTED(NOT_STORED)] = {.text = "not in the store"},
 };
 
@@ -60,7 +62,7 @@ bool hazard_parse(const char *word, Inclusion *out, Error *err)
             *out = omissions[i].inclusion;
             return true;
         }
-        const char *joint = i + 1 == G_N_ELEMENTS(omissions) ? " or " : ", ";
+        const char *joint = i == OMITTED(NO_WAY_BACK) ? " or " : ", ";
         g_string_append_printf(words, "%s%s", words->len > 0 ? joint : "", omissions[i].word);
     }
     return error_set(err, ERROR_INVALID, "takes %s, not \"%s\"", words->str, word);

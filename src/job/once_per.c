@@ -26,16 +26,18 @@ static Id digest_for(const Origin *target, Bytes group, Bytes name, Bytes value)
 /* One producer writes 1.0, another "1.0" and a third 1, all for one payment. So text that JSON
  * would take for a number counts as that number. "007" is not such a text, and a label is never a
  * number. */
-static bool read_value(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+static Truth read_value(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
 {
     ExactNumber number;
     JsonValue json;
-    if (!field_read_canonical(arena, field, letter, value))
-        return false;
+    g_auto(BodyView) view = {field->decoders, letter, .may_wait = true};
+    Truth present = field_find_canonical(arena, field, &view, value);
+    if (present != TRUTH_YES)
+        return present;
     if (field->kind != FIELD_LABEL && number_parse(*value, &number) && !number.extreme &&
         json_scan(*value, &json))
         *value = bytes_of_string(number_format(arena, &number));
-    return value->len > 0;
+    return truth_of(value->len > 0);
 }
 
 LetterValues once_per_values(const OncePer *once_per, const Letter *letter, const Origin *target)
@@ -61,7 +63,9 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
     if (once_per->kind == ONCE_PER_FIELD) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        if (read_value(arena, &once_per->field, letter, &value))
+        Truth present = read_value(arena, &once_per->field, letter, &value);
+        values.is_unknown = present == TRUTH_UNKNOWN;
+        if (present == TRUTH_YES)
             values.value =
                 digest_for(target, BYTES(""), bytes_of_string(once_per->field.text), value);
     }

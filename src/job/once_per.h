@@ -21,9 +21,10 @@ MUST_USE bool once_per_parse(Arena *arena, const char *text, const BusinessKeys 
 
 /* Digests that take in the target. Each is no id where the letter has no such thing. */
 typedef struct {
-    Id offset;  /* Its place in its origin. */
-    Id content; /* Its message id and body. */
-    Id value;   /* What --once-per names. */
+    Id offset;       /* Its place in its origin. */
+    Id content;      /* Its message id and body. */
+    Id value;        /* What --once-per names. */
+    bool is_unknown; /* That is in a body which was not decoded. */
 } LetterValues;
 
 /* The letter has a message. */

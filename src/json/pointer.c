@@ -116,7 +116,7 @@ bool json_pointer_scan(JsonPointer pointer, Bytes text, JsonValue *found)
 {
     JsonScanner scanner = json_scanner_of(json_without_bom(text));
     JsonValue value;
-    if (!scan_along(&scanner, pointer, 0, &value) || json_peek(&scanner) != -1 || value.len == 0)
+    if (!scan_along(&scanner, pointer, 0, &value) || json_peek(&scanner) != -1)
         return false;
     *found = value;
     return true;

@@ -11,7 +11,8 @@ typedef struct {
 MUST_USE bool json_pointer_parse(Arena *arena, Bytes text, JsonPointer *out, Error *err);
 /* False when there is no such value. Of repeated names it takes the last, as most parsers do. */
 bool json_pointer_find(JsonPointer pointer, JsonValue root, JsonValue *found);
-/* json_scan and then json_pointer_find, in one pass over the text. */
+/* json_scan and then json_pointer_find, in one pass over the text. False when that is not JSON;
+ * `found` is empty when there is no such value. */
 bool json_pointer_scan(JsonPointer pointer, Bytes text, JsonValue *found);
 
 /* How many members of `container` one step names; `found` is the last of them. */

@@ -56,14 +56,16 @@ static bool parse_header(Arena *arena, Field *field, Error *err)
     return !dot || json_pointer_parse(arena, bytes_of_string(dot + 1), &field->pointer, err);
 }
 
-static bool parse_place(Arena *arena, const char *text, Field *out, Error *err)
+static bool parse_place(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
+                        Error *err)
 {
     for (FieldKind kind = 0; kind <= FIELD_BODY; kind++) {
         const char *name = after_prefix(text, kind);
         if (!name || *name == '\0')
             continue;
         Field field = {.text = arena_printf(arena, "%s%s", field_prefixes[kind], name),
-                       .kind = kind};
+                       .kind = kind,
+                       .decoders = keys ? keys->decoders : NULL};
         field.name = field.text + (name - text);
         if (kind == FIELD_BODY &&
             !json_pointer_parse(arena, bytes_of_string(field.name), &field.pointer, err))
@@ -96,7 +98,7 @@ bool field_parse_unquoted(Arena *arena, const char *text, const BusinessKeys *ke
         return error_set(err, ERROR_INVALID, "unknown field; did you mean \"%.200s\"?", nearest);
     const char *name = after_prefix(text, KEY_PREFIX);
     if (!name)
-        return parse_place(arena, text, out, err);
+        return parse_place(arena, text, keys, out, err);
     const BusinessKey *key = business_key_find(keys, name);
     if (key) {
         *out = key->field;
@@ -116,9 +118,10 @@ bool field_parse(Arena *arena, const char *text, const BusinessKeys *keys, Field
     return unquote(arena, &text, err) && field_parse_unquoted(arena, text, keys, out, err);
 }
 
-bool field_parse_definition(Arena *arena, const char *text, Field *out, Error *err)
+bool field_parse_definition(Arena *arena, const char *text, const BusinessKeys *keys, Field *out,
+                            Error *err)
 {
-    return unquote(arena, &text, err) && parse_place(arena, text, out, err);
+    return unquote(arena, &text, err) && parse_place(arena, text, keys, out, err);
 }
 
 bool field_parse_besides(Arena *arena, const char *text, const char *const *words,
@@ -168,45 +171,57 @@ static bool read_header(Arena *arena, const Header *header, Value *value)
     return true;
 }
 
-static bool read_body(Arena *arena, JsonPointer pointer, Bytes body, Value *value)
+static Truth read_body(Arena *arena, JsonPointer pointer, BodyView *view, Value *value)
 {
     JsonValue found;
-    if (!json_pointer_scan(pointer, body, &found) || bytes_is(found, "null"))
-        return false;
+    Truth truth = body_view_find(view, pointer, &found);
+    if (truth != TRUTH_YES)
+        return truth;
+    /* The value may outlive the view. */
+    if (view->content || view->fields)
+        found = bytes_copy(arena, found);
     *value = (Value){json_text(arena, found), *found.data == '-' || g_ascii_isdigit(*found.data)};
-    return true;
+    return truth_of(!bytes_is(found, "null"));
 }
 
-static bool read_value(Arena *arena, const Field *field, const Letter *letter, Value *value)
+static Truth read_value(Arena *arena, const Field *field, BodyView *view, Value *value)
 {
+    const Letter *letter = view->letter;
     if (field->kind == FIELD_HEADER)
-        return read_header(arena, field_find_header(arena, field, letter->message), value);
+        return truth_of(read_header(arena, field_find_header(arena, field, letter->message), value));
     if (field->kind == FIELD_BODY)
-        return read_body(arena, field->pointer, message_body(letter->message), value);
+        return read_body(arena, field->pointer, view, value);
     const char *label = letter_label(letter, field->name);
     if (label)
         *value = (Value){.text = bytes_of_string(label)};
-    return label != NULL;
+    return truth_of(label != NULL);
+}
+
+Truth field_find(Arena *arena, const Field *field, BodyView *view, Bytes *value)
+{
+    Value found;
+    Truth truth = read_value(arena, field, view, &found);
+    if (truth == TRUTH_YES)
+        *value = found.text;
+    return truth;
+}
+
+Truth field_find_canonical(Arena *arena, const Field *field, BodyView *view, Bytes *value)
+{
+    Value found;
+    ExactNumber number;
+    Truth truth = read_value(arena, field, view, &found);
+    if (truth != TRUTH_YES)
+        return truth;
+    bool respell = found.is_number && number_parse(found.text, &number) && !number.extreme;
+    *value = respell ? bytes_of_string(number_format(arena, &number)) : found.text;
+    return truth;
 }
 
 bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
 {
-    Value found;
-    if (!read_value(arena, field, letter, &found))
-        return false;
-    *value = found.text;
-    return true;
-}
-
-bool field_read_canonical(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
-{
-    Value found;
-    ExactNumber number;
-    if (!read_value(arena, field, letter, &found))
-        return false;
-    bool respell = found.is_number && number_parse(found.text, &number) && !number.extreme;
-    *value = respell ? bytes_of_string(number_format(arena, &number)) : found.text;
-    return true;
+    g_auto(BodyView) view = {.decoders = field->decoders, .letter = letter};
+    return field_find(arena, field, &view, value) == TRUTH_YES;
 }
 
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name)

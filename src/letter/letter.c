@@ -36,6 +36,20 @@ const char *letter_label(const Letter *letter, const char *name)
     return NULL;
 }
 
+bool letter_is_damaged(const Letter *letter)
+{
+    return letter->source && g_str_has_prefix(letter->source->defect, LETTER_DAMAGED);
+}
+
+const Letter *letter_with_message(Arena *arena, const Letter *letter, const Message *message)
+{
+    if (message == letter->message)
+        return letter;
+    Letter *copy = arena_copy(arena, letter, sizeof *letter);
+    copy->message = (Message *)message;
+    return copy;
+}
+
 bool message_has_body(const Message *message)
 {
     return message && message->body_value_case == MESSAGE__BODY_VALUE_BODY;

@@ -12,6 +12,11 @@ int64_t letter_failed_at_us(const Letter *letter);
 Bytes letter_message_id(const Letter *letter);
 /* NULL when it has no such label. */
 const char *letter_label(const Letter *letter, const char *name);
+/* The store could not read it, and says why in `source.defect`. */
+#define LETTER_DAMAGED "its stored copy is damaged: "
+bool letter_is_damaged(const Letter *letter);
+/* The letter as it is with another message, such as a repaired one. It may be `letter` itself. */
+const Letter *letter_with_message(Arena *arena, const Letter *letter, const Message *message);
 
 /* Empty for a null body or a NULL message. */
 Bytes message_body(const Message *message);

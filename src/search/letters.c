@@ -8,12 +8,40 @@
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
 
-static void add_keys(Reader *reader, GetLetterResponse *response)
+enum {
+    READING_BYTES_MAX = 1 << 20
+};
+
+static BodyReading *describe_body(Arena *arena, BodyView *view)
+{
+    const DecodedBody *body = body_view_decode(view);
+    BodyReading *reading = PROTO_NEW(arena, body_reading);
+    reading->format = body->format           ? body->format->name
+                      : body->problem        ? ""
+                      : body->fields.len > 0 ? "json"
+                                             : "text";
+    for (size_t i = 0; i < body->compression_count; i++)
+        ARENA_APPEND(arena, reading->compressions, reading->n_compressions,
+                     compression_name(body->compressions[i]));
+    if (body->input.is_framed || body->awaits_schema) {
+        reading->schema_id_value_case = BODY_READING__SCHEMA_ID_VALUE_SCHEMA_ID;
+        reading->schema_id = body->schema_id;
+    }
+    reading->problem = body->problem ? arena_strdup(arena, body->problem) : "";
+    Bytes text = body->format ? body->fields : body->input.bytes;
+    if (body->problem || bytes_equal(text, message_body(view->letter->message)))
+        return reading;
+    reading->cut = text.len > READING_BYTES_MAX;
+    reading->text = bytes_of_string(bytes_to_text(arena, bytes_slice(text, 0, READING_BYTES_MAX)));
+    return reading;
+}
+
+static void add_keys(Reader *reader, BodyView *view, GetLetterResponse *response)
 {
     const BusinessKeys *keys = &reader->config->keys;
     for (size_t i = 0; i < keys->count; i++) {
         Bytes value;
-        if (!field_read(reader->arena, &keys->items[i].field, response->letter, &value))
+        if (field_find(reader->arena, &keys->items[i].field, view, &value) != TRUTH_YES)
             continue;
         GetLetterResponse__KeysEntry *entry =
             PROTO_NEW(reader->arena, get_letter_response__keys_entry);
@@ -41,7 +69,10 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
         return error_wrap(err, "id");
     if (!reader_get(reader, id, &out->letter, &out->cause, err))
         return false;
-    add_keys(reader, out);
+    g_auto(BodyView) view = {&reader->config->decoders, out->letter, .may_wait = true};
+    if (message_has_body(out->letter->message))
+        out->body_reading = describe_body(reader->arena, &view);
+    add_keys(reader, &view, out);
     out->trace_url = trace_url_of(reader, out->letter);
     letter_make_presentable(reader->arena, out->letter);
     out->framework_lines =
@@ -49,8 +80,7 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
     return true;
 }
 
-static bool fill_page(Reader *reader, Page *page, bool with_timelines, Letter ***letters,
-                      size_t *count, Error *err)
+static bool fill_page(Reader *reader, Page *page, bool with_timelines, Found *out, Error *err)
 {
     Found found;
     page->search.whole = true;
@@ -62,10 +92,10 @@ static bool fill_page(Reader *reader, Page *page, bool with_timelines, Letter **
     for (size_t i = 0; i < found.count; i++)
         letter_make_presentable(reader->arena, found.letters[i]);
     /* Text that is not UTF-8 grows when it is made presentable, and may overfill the page. */
-    *letters = found.letters;
-    *count = page_fit(page, (void **)found.letters, found.count);
-    if (*count < found.count) {
-        page->search.cursor = id_of(found.letters[*count - 1]->id);
+    *out = found;
+    out->count = page_fit(page, (void **)found.letters, found.count);
+    if (out->count < found.count) {
+        page->search.cursor = id_of(found.letters[out->count - 1]->id);
         page->search.finished = false;
     }
     return true;
@@ -75,10 +105,17 @@ bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchL
                     Error *err)
 {
     Page page;
+    Found found;
     if (!page_open_search(reader, request->query, request->page_size, request->page_token, &page,
-                          err) ||
-        !fill_page(reader, &page, false, &out->letters, &out->n_letters, err))
+                          err))
         return false;
+    page.search.may_skip_unknown = true;
+    if (!fill_page(reader, &page, false, &found, err))
+        return false;
+    out->letters = found.letters;
+    out->n_letters = found.count;
+    out->unknown_count = page.search.unknown_count;
+    out->has_more_unknown = found.has_more_unknown;
     out->next_page_token = page_next_token(reader->arena, &page);
     return reader_archived_months(reader, page.search.query, &out->archived_months,
                                   &out->n_archived_months, err);
@@ -102,8 +139,12 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     page.offset = (uint64_t)MAX(end_us, page.now_us + SECOND_US);
     page.search.before = id_floor((int64_t)page.offset);
     page.search.oldest_first = true;
-    if (!fill_page(reader, &page, true, &out->letters, &out->n_letters, err))
+    Found found;
+    if (!fill_page(reader, &page, true, &found, err))
         return false;
+    out->letters = found.letters;
+    out->n_letters = found.count;
+    out->unknown_count = page.search.unknown_count;
     out->next_page_token = page_next_token(reader->arena, &page);
     return reader_archived_months(reader, page.search.query, &out->archived_months,
                                   &out->n_archived_months, err);
@@ -128,6 +169,7 @@ bool search_count(Reader *reader, const CountLettersRequest *request, CountLette
     if (!reader_search(reader, &page.search, COUNT_LETTERS_MAX, SIZE_MAX, scratch, &found, err))
         return false;
     out->count = found.count;
+    out->unknown_count = page.search.unknown_count;
     out->next_page_token = page_next_token(reader->arena, &page);
     return true;
 }
@@ -147,6 +189,7 @@ bool search_archive(Reader *reader, const SearchArchiveRequest *request, SearchA
         letter_make_presentable(reader->arena, found.letters[i]);
     out->letters = found.letters;
     out->n_letters = found.count;
+    out->unknown_count = page.search.unknown_count;
     out->skipped_file_count = found.skipped_files;
     out->next_page_token = page_next_token(reader->arena, &page);
     return true;

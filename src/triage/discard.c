@@ -196,6 +196,7 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
     if (!change_page(&changing, reader, err))
         return false;
     *answer.count += changing.changed;
+    *answer.unknown_count = page.search.unknown_count;
     answer_passed_over(reader->arena, changing.passed, answer);
     *answer.cutoff = id_format(reader->arena, cutoff);
     *answer.next_page_token = page_next_token(reader->arena, &page);

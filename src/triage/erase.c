@@ -145,6 +145,7 @@ static bool open_erase(Eraser *eraser, Error *err)
     Erasure *erasure = &eraser->erasure;
     /* The query stays out of the id, from which an erased value could otherwise be guessed. */
     erasure->audit_id = triage_audit_id(reader, page, "erase", "");
+    erasure->decoders = &reader->config->decoders;
     erasure->audit.actor = reader->caller.actor;
     erasure->audit.action = "erase";
     erasure->audit.query = query_without_values(reader->arena, request->query);
@@ -188,7 +189,8 @@ bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLette
     out->replaying_count = eraser.counts.replaying;
     out->left = eraser.receipt.fields->left;
     out->n_left = eraser.receipt.fields->n_left;
-    if (out->n_left > 0)
+    out->unknown_count = page->search.unknown_count;
+    if (out->n_left > 0 || out->unknown_count > 0)
         page->offset |= HAS_LEFT_SOME;
     out->cutoff = id_format(reader->arena, page->search.before);
     out->next_page_token = page_next_token(reader->arena, page);

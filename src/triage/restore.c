@@ -73,6 +73,7 @@ bool triage_restore(Reader *reader, const RestoreLettersRequest *request,
         if (request->dry_run ? !count_step(reader, &page.search, &out->restored_count, err)
                              : !restore_with_retries(reader, &options, &page.search, out, err))
             return false;
+    out->unknown_count = page.search.unknown_count;
     out->next_page_token = page_next_token(reader->arena, &page);
     return true;
 }

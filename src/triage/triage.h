@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     uint64_t *count;
+    uint64_t *unknown_count;
     const char **cutoff;
     const char **next_page_token;
     PassedOver ***passed_over;

@@ -134,7 +134,8 @@ static bool claim_or_end(ChoreContext *context, Db *db, LetterStatus *status, Po
     if (status && compensation_may_claim(&taken->status, status) &&
         !letters_load(db, &taken->letter, 1, SIZE_MAX, context->arena, &letter, &loaded, err))
         return false;
-    if (!letter || !query_matches(post->rule->query, letter))
+    g_auto(BodyView) view = query_view(post->rule->query, letter);
+    if (!letter || query_decide(post->rule->query, &view) != TRUTH_YES)
         return compensation_end(db, taken->letter, err);
     post->letter = letter;
     return compensation_claim(db, taken, status, lease_us(&context->latest->notifiers), err);

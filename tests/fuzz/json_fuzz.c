@@ -200,7 +200,7 @@ static void check_one_pass(Arena *arena, Bytes body)
         Error err;
         g_assert(json_pointer_parse(arena, bytes_of_string(pointers[i]), &pointer, &err));
         bool exists = json_scan(body, &expected) && json_pointer_find(pointer, expected, &expected);
-        g_assert(json_pointer_scan(pointer, body, &found) == exists);
+        g_assert((json_pointer_scan(pointer, body, &found) && found.len > 0) == exists);
         g_assert(!exists || (found.data == expected.data && found.len == expected.len));
     }
 }

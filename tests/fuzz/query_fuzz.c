@@ -21,34 +21,51 @@ static BusinessKeys *make_keys(Arena *arena)
     Error err;
     items[0].name = "order";
     items[1].name = "tenant";
-    CHECK_OK(field_parse_definition(arena, "body./order", &items[0].field, &err) &&
-             field_parse_definition(arena, "header.tenant", &items[1].field, &err));
-    return arena_copy(arena, &(BusinessKeys){items, 2}, sizeof(BusinessKeys));
+    CHECK_OK(field_parse_definition(arena, "body./order", NULL, &items[0].field, &err) &&
+             field_parse_definition(arena, "header.tenant", NULL, &items[1].field, &err));
+    return arena_copy(arena, &(BusinessKeys){items, 2, NULL}, sizeof(BusinessKeys));
 }
 
-static bool matches(Arena *arena, const char *text, const BusinessKeys *keys, const Letter *letter)
+static Truth decide(const Query *query, const Letter *letter)
+{
+    g_auto(BodyView) view = query_view(query, letter);
+    return query_decide(query, &view);
+}
+
+static Truth decide_text(Arena *arena, const char *text, const BusinessKeys *keys,
+                         const Letter *letter)
 {
     Query *query = NULL;
     Error err;
     CHECK_OK(query_parse(arena, text, keys, NOW_US, &query, &err));
-    return query_matches(query, letter);
+    return decide(query, letter);
 }
 
-/* A query is its terms, each of which means the same alone, and the opposite with a minus. */
+static bool matches(Arena *arena, const char *text, const BusinessKeys *keys, const Letter *letter)
+{
+    return decide_text(arena, text, keys, letter) == TRUTH_YES;
+}
+
+/* A query is its terms, each of which means the same alone, and the opposite with a minus. Only a
+ * term about an undecoded body is unknown. */
 static void check_terms(Arena *arena, const Query *query, const Letter *letter)
 {
-    bool all_hold = true;
+    g_auto(BodyView) view = query_view(query, letter);
+    Truth all = TRUTH_YES;
     for (size_t i = 0; i < query->term_count; i++) {
         const Term *term = &query->terms[i];
-        bool holds = term_matches(query, term, letter);
+        Truth truth = term_decide(term, &view);
         const char *opposite =
             term->negated ? term->text + 1 : arena_printf(arena, "-%s", term->text);
-        g_assert(matches(arena, term->text, query->keys, letter) == holds);
+        g_assert(truth != TRUTH_UNKNOWN || term_reads_body(term));
+        g_assert(truth != TRUTH_UNKNOWN || body_view_decode(&view)->problem ||
+                 letter->reported_message);
+        g_assert(decide_text(arena, term->text, query->keys, letter) == truth);
         g_assert(strlen(opposite) > QUERY_BYTES_MAX ||
-                 matches(arena, opposite, query->keys, letter) != holds);
-        all_hold &= holds;
+                 decide_text(arena, opposite, query->keys, letter) == truth_not(truth));
+        all = truth_and(all, truth);
     }
-    g_assert(query_matches(query, letter) == all_hold);
+    g_assert(decide(query, letter) == all);
 }
 
 /* The archive would not pass over a file that holds just this letter. */

@@ -58,7 +58,7 @@ static void a_mistake_is_told_what_was_meant(void **state)
         {"key.ordre", "unknown key; did you mean \"order\"?"},
         {"body.order", "a JSON pointer starts with /, as in /order/id"},
     };
-    BusinessKeys keys = {&(BusinessKey){.name = "order"}, 1};
+    BusinessKeys keys = {&(BusinessKey){.name = "order"}, 1, NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         OncePer once_per;
         Error err;

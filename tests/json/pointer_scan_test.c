@@ -40,7 +40,7 @@ static void it_agrees_with_two_passes_on_valid_and_broken_texts(void **state)
             assert_ok(json_pointer_parse(*state, bytes_of_string(pointers[i]), &pointer, &err));
             bool exists =
                 json_scan(body, &expected) && json_pointer_find(pointer, expected, &expected);
-            assert_row(seed, json_pointer_scan(pointer, body, &found), exists);
+            assert_row(seed, json_pointer_scan(pointer, body, &found) && found.len > 0, exists);
             assert_row(seed, exists && (found.data != expected.data || found.len != expected.len),
                        false);
             hits += exists && pointer.count > 1;

@@ -9,7 +9,7 @@ static BusinessKeys *tenant_key(Arena *arena)
     BusinessKeys *keys = ARENA_NEW(arena, BusinessKeys, 1);
     BusinessKey key = {.name = "tenant"};
     Error err;
-    assert_ok(field_parse_definition(arena, "header.t", &key.field, &err));
+    assert_ok(field_parse_definition(arena, "header.t", NULL, &key.field, &err));
     ARENA_APPEND(arena, keys->items, keys->count, key);
     return keys;
 }
@@ -64,7 +64,7 @@ static void a_name_in_broken_quotes_is_refused(void **state)
         Field field;
         Error err;
         assert_row(i, field_parse(*state, texts[i], NULL, &field, &err), false);
-        assert_row(i, field_parse_definition(*state, texts[i], &field, &err), false);
+        assert_row(i, field_parse_definition(*state, texts[i], NULL, &field, &err), false);
     }
 }
 
@@ -75,7 +75,7 @@ static void a_field_is_spelt_so_that_a_query_reads_it_back(void **state)
         Field field;
         Query *query = NULL;
         Error err;
-        assert_ok(field_parse_definition(*state, texts[i], &field, &err));
+        assert_ok(field_parse_definition(*state, texts[i], NULL, &field, &err));
         const char *term = arena_printf(*state, "has:%s", field_spelling(*state, &field));
         assert_ok(query_parse(*state, term, NULL, 0, &query, &err));
         assert_string_equal(query->terms[0].values[0].field.text, texts[i]);
@@ -87,7 +87,7 @@ static void a_key_cannot_be_defined_by_a_key(void **state)
     Field field;
     Error err;
 
-    assert_false(field_parse_definition(*state, "key.tenant", &field, &err));
+    assert_false(field_parse_definition(*state, "key.tenant", NULL, &field, &err));
 
     assert_string_equal(err.message, "write header.NAME, label.NAME or body./json/pointer");
 }

@@ -9,7 +9,7 @@ import { go, href } from "../route";
 import { QueryBox } from "../search/QueryBox";
 import { counted, number, place, word } from "../text/format";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
-import { ArchivedMonths, Empty, Loading, More } from "../widgets/states";
+import { ArchivedMonths, Empty, Loading, More, Unknown } from "../widgets/states";
 import { FailureChart, Sparkline } from "./charts";
 import { Drains } from "./Drains";
 import { Marks } from "./Marks";
@@ -67,6 +67,7 @@ export function CausesPage({ query }: { query: string }) {
         />
       </QueryBox>
       <ArchivedMonths pages={list.pages} query={query} />
+      <Unknown count={summary?.unknownCount} />
       {summary && summary.leftOutCount > 0 && (
         <p className="notice">
           Only {counted(summary.listedCauseCount, "cause")} are listed. That leaves out{" "}

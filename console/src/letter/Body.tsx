@@ -1,5 +1,6 @@
-// A message's body as JSON, text or hex, and its exact bytes to download.
+// A message's body as dlo decoded it, or as JSON, text or hex, and its exact bytes to download.
 import { useMemo, useState } from "react";
+import type { BodyReading } from "../gen/dlo/v1/dead_letter_service_pb";
 import { hexDump, indentJson, utf8 } from "../text/bytes";
 import { size } from "../text/format";
 import { Card, Choice } from "../widgets/layout";
@@ -15,22 +16,39 @@ function download(body: Uint8Array, name: string) {
 }
 
 /** The ways in which these bytes can be read, best first. */
-function viewsOf(body: Uint8Array) {
+function viewsOf(body: Uint8Array, decoded = "") {
   const shown = body.subarray(0, SHOWN_BYTES);
   const text = new TextDecoder().decode(shown);
   const isText = utf8(body) !== undefined;
   const json = isText && body.length <= SHOWN_BYTES ? indentJson(text) : undefined;
   const views: Record<string, () => string> = {};
+  if (decoded)
+    views.Decoded = () =>
+      (decoded.length <= SHOWN_BYTES && indentJson(decoded)) || decoded.slice(0, SHOWN_BYTES);
   if (json) views.JSON = () => json;
   if (!isText) views.Hex = () => hexDump(shown);
   return { ...views, Text: () => text, Hex: () => hexDump(shown) } as Record<string, () => string>;
 }
 
-export function Body({ title, body, name }: { title: string; body?: Uint8Array; name: string }) {
-  const views = useMemo(() => viewsOf(body ?? new Uint8Array()), [body]);
+function describe({ compressions, format, schemaIdValue }: BodyReading) {
+  const schema = schemaIdValue.case ? ` with schema ${schemaIdValue.value}` : "";
+  return `Decoded from ${[...compressions, format].join(", ")}${schema}.`;
+}
+
+interface BodyProps {
+  title: string;
+  body?: Uint8Array;
+  reading?: BodyReading;
+  name: string;
+}
+
+export function Body({ title, body, reading, name }: BodyProps) {
+  const decoded = reading?.text;
+  const views = useMemo(() => viewsOf(body ?? new Uint8Array(), decoded), [body, decoded]);
   const options = Object.keys(views);
-  const [view = "Text", setView] = useState(options[0]);
-  if (!body?.length)
+  const [chosen, setView] = useState<string>();
+  const view = chosen ?? options[0] ?? "Text";
+  if (!body || (!body.length && !decoded))
     return (
       <Card title={title}>
         <p className="quiet">{body ? "It is empty." : "It is null."}</p>
@@ -47,10 +65,17 @@ export function Body({ title, body, name }: { title: string; body?: Uint8Array; 
   );
   return (
     <Card title={title} tools={tools}>
+      {reading?.problem && <p className="notice warn">Undecoded: {reading.problem}.</p>}
       <pre className={view === "Hex" ? "body hex" : "body"} tabIndex={0}>
         {views[view]?.()}
       </pre>
-      {body.length > SHOWN_BYTES && (
+      {view === "Decoded" && reading && (
+        <p className="quiet">
+          {describe(reading)}
+          {reading.text.length > SHOWN_BYTES && ` This is the first ${size(SHOWN_BYTES)}.`}
+        </p>
+      )}
+      {view !== "Decoded" && body.length > SHOWN_BYTES && (
         <p className="quiet">This is the first {size(SHOWN_BYTES)}. The download has all of it.</p>
       )}
     </Card>

@@ -94,7 +94,12 @@ export function LetterPage({ id }: { id: string }) {
               {!!message.jms?.entries.length && (
                 <TypedValues title="Entries" values={message.jms.entries} />
               )}
-              <Body title="Body" body={message.bodyValue.value} name={id} />
+              <Body
+                title="Body"
+                body={message.bodyValue.value}
+                reading={found.data.bodyReading}
+                name={id}
+              />
               <Headers headers={message.headers} />
             </>
           )}

@@ -5,7 +5,7 @@ import { refresh } from "../api/cache";
 import { useMay } from "../api/caller";
 import { counted } from "../text/format";
 import { Dialog, Field, submit } from "../widgets/forms";
-import { Problem, Status } from "../widgets/states";
+import { Problem, Status, Unknown } from "../widgets/states";
 import { useToast } from "../widgets/Toast";
 import { preview, triage, undoDiscard, type Kind } from "./triage";
 
@@ -78,6 +78,7 @@ function TriageDialog({ kind, query, onDone, onClose }: Subject & { onClose: () 
           Passes over {counted(passed, "matching letter")}: {why}.
         </p>
       ))}
+      <Unknown count={counting.data?.unknownCount} />
       {!!counting.data?.archivedMonths.length && (
         <p className="notice warn">
           Archived months were not searched: {counting.data.archivedMonths.join(", ")}.

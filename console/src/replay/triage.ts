@@ -17,6 +17,7 @@ interface Request {
 
 interface Page {
   count: bigint;
+  unknownCount: bigint;
   cutoff: string;
   nextPageToken: string;
   passedOver: PassedOver[];
@@ -32,6 +33,7 @@ export async function triage(
   const call = kind === "discard" ? api.letters.discardLetters : api.letters.reopenLetters;
   const sum = {
     count: 0n,
+    unknownCount: 0n,
     cutoff: request.cutoff,
     /** How many, by the reason in words. */
     passedOver: new Map<string, bigint>(),
@@ -41,6 +43,7 @@ export async function triage(
     call({ ...request, cutoff: sum.cutoff, pageToken }, { signal }),
   )) {
     sum.count += page.count;
+    sum.unknownCount += page.unknownCount;
     sum.cutoff = page.cutoff;
     sum.archivedMonths = page.archivedMonths ?? [];
     for (const { text, count } of page.passedOver)

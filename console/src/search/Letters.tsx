@@ -35,17 +35,21 @@ export function headline({ failure }: Letter) {
 
 export const LETTER_COLUMNS = ["Letter", "Origin:wide", "State", "Failed:figure wide"];
 
+/** The start of a body that is text. Compressed or binary bytes tell less than the id. */
+function glimpse({ id, message }: Letter) {
+  const start = message?.bodyValue.value?.subarray(0, GLIMPSE) ?? new Uint8Array();
+  const text = new TextDecoder().decode(start, { stream: true });
+  return !text || text.includes("\uFFFD") || start.some((byte) => byte < 7) ? id : text;
+}
+
 export function LetterCells({ letter }: { letter: Letter }) {
-  const body = letter.message?.bodyValue.value;
   return (
     <>
       <td className="main">
         <a className="row-link clip" href={href.letter(letter.id)}>
           {headline(letter)}
         </a>
-        <code className="clip quiet">
-          {body?.length ? new TextDecoder().decode(body.subarray(0, GLIMPSE)) : letter.id}
-        </code>
+        <code className="clip quiet">{glimpse(letter)}</code>
       </td>
       <td className="wide">
         <div className="clip origin">{place(letter.origin)}</div>

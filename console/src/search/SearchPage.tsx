@@ -7,6 +7,7 @@ import { go, href } from "../route";
 import { counted } from "../text/format";
 import { termsOf, withoutStates } from "../text/query";
 import { Choice, Heading } from "../widgets/layout";
+import { Unknown } from "../widgets/states";
 import { Letters, useLetters } from "./Letters";
 import { QueryBox } from "./QueryBox";
 
@@ -68,6 +69,7 @@ export function SearchPage({ query }: { query: string }) {
           onChange={(state) => go(href.letters(`${withoutStates(query)} ${STATES[state]}`.trim()))}
         />
       </QueryBox>
+      <Unknown count={counting.pages.reduce((sum, page) => sum + page.unknownCount, 0n)} />
       <Letters key={query} list={letters} query={query} />
     </>
   );

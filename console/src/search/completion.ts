@@ -21,7 +21,7 @@ const OPEN_TERMS = {
   "job:": "a job's id",
   "id:": "a letter's id",
   "replays:": "times replayed: 2, >2, 1..3",
-  "is:": "doubtful",
+  "is:": "doubtful, or undecoded",
   "received-since:": "stored since",
   "received-until:": "stored before",
 };
@@ -33,7 +33,7 @@ const CONTENT_TERMS = {
   "trace:": "a trace id",
   "header.": "header.tenant:acme",
   "label.": "label.version:2.4.1, or a pattern: ~2.4.*",
-  "body./": "a JSON value: body./currency:EUR, body./amount:>500 or 10..20",
+  "body./": "a value in the body: body./currency:EUR, body./amount:>500 or 10..20",
   "body:": "text in the body",
   "mentions:": "text anywhere in the letter",
   "has:": "has:header.NAME, has:body./pointer",
@@ -53,7 +53,7 @@ function valuesOf(term: string, causes: Cause[]) {
     case "reason":
       return [...enumWords(Reason), "unknown"];
     case "is":
-      return ["doubtful"];
+      return ["doubtful", "undecoded"];
     case "queue":
     case "broker":
       return causes.map((cause) => cause.origin?.[term] ?? "");

@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import { errorText } from "../api/cache";
 import { href } from "../route";
+import { counted } from "../text/format";
 
 export function Loading({ what }: { what: string }) {
   return (
@@ -81,6 +82,19 @@ export function ArchivedMonths({
       <span>
         Archived letters of {months.join(", ")} were not searched.{" "}
         <a href={href.archive(query)}>Go to the archive</a>
+      </span>
+    </p>
+  );
+}
+
+/** For letters that may match a query about their bodies, which dlo could not decode. */
+export function Unknown({ count = 0n }: { count?: bigint }) {
+  if (count === 0n) return null;
+  return (
+    <p className="notice warn">
+      <span>
+        Left out as unknown: {counted(count, "letter")} that may match, with a body that dlo could
+        not decode. <a href={href.letters("is:undecoded")}>Show undecoded letters</a>
       </span>
     </p>
   );

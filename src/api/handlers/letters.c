@@ -68,8 +68,8 @@ bool handle_discard_letters(Call *call, Error *err)
     return triage_change_state(
         &call->reader, &triage_discard,
         (TriageRequest){in->query, in->note, in->dry_run, in->cutoff, in->page_token},
-        (TriageAnswer){&out->count, &out->cutoff, &out->next_page_token, &out->passed_over,
-                       &out->n_passed_over, NULL, NULL},
+        (TriageAnswer){&out->count, &out->unknown_count, &out->cutoff, &out->next_page_token,
+                       &out->passed_over, &out->n_passed_over, NULL, NULL},
         err);
 }
 
@@ -80,8 +80,9 @@ bool handle_reopen_letters(Call *call, Error *err)
     return triage_change_state(
         &call->reader, &triage_reopen,
         (TriageRequest){in->query, in->note, in->dry_run, in->cutoff, in->page_token},
-        (TriageAnswer){&out->count, &out->cutoff, &out->next_page_token, &out->passed_over,
-                       &out->n_passed_over, &out->archived_months, &out->n_archived_months},
+        (TriageAnswer){&out->count, &out->unknown_count, &out->cutoff, &out->next_page_token,
+                       &out->passed_over, &out->n_passed_over, &out->archived_months,
+                       &out->n_archived_months},
         err);
 }
 

@@ -25,6 +25,7 @@ static const Column trial_columns[] = {
     {.title = "OPEN", .is_number = true},
     {.title = "TOO OLD", .is_number = true},
     {.title = "SHADOWED", .is_number = true},
+    {.title = "UNKNOWN", .is_number = true},
     {.title = "NEWEST"},
     {0},
 };
@@ -99,6 +100,7 @@ static void add_page(Arena *arena, TestRulesResponse *total, const TestRulesResp
         trial->open_count += more->open_count;
         trial->too_old_count += more->too_old_count;
         trial->shadowed_count += more->shadowed_count;
+        trial->unknown_count += more->unknown_count;
         if (!*trial->example_id)
             trial->example_id = arena_strdup(arena, more->example_id);
     }
@@ -112,7 +114,8 @@ static void print_trials(Cli *cli, const TestRulesResponse *total)
         const RuleTrial *trial = total->trials[i];
         TABLE_ADD(table, trial->name, text_count(arena, trial->match_count),
                   text_count(arena, trial->open_count), text_count(arena, trial->too_old_count),
-                  text_count(arena, trial->shadowed_count), trial->example_id);
+                  text_count(arena, trial->shadowed_count), text_count(arena, trial->unknown_count),
+                  trial->example_id);
     }
     table_flush(table);
     output_line(cli->messages, "Tried %s. Nothing changed: rules act only on letters that arrive.",
@@ -136,6 +139,7 @@ static bool run_rules_test(Cli *cli, Error *err)
         add_page(cli->arena, &total, page);
         output_status(cli->messages, "tried %s", text_plural(arena, total.letter_count, "letter"));
         listing_add_months(cli, &listing, page->archived_months, page->n_archived_months);
+        listing.unknown_count += page->unknown_count;
         more = listing_continue(cli, &listing, page->next_page_token);
     }
     output_clear_status(cli->messages);

@@ -10,6 +10,26 @@ typedef enum {
     TRUTH_UNKNOWN,
 } Truth;
 
+static inline Truth truth_of(bool holds)
+{
+    return holds ? TRUTH_YES : TRUTH_NO;
+}
+
+static inline Truth truth_not(Truth truth)
+{
+    return truth == TRUTH_UNKNOWN ? truth : truth_of(truth == TRUTH_NO);
+}
+
+static inline Truth truth_or(Truth a, Truth b)
+{
+    return a == TRUTH_YES || b == TRUTH_NO ? a : b;
+}
+
+static inline Truth truth_and(Truth a, Truth b)
+{
+    return a == TRUTH_NO || b == TRUTH_YES ? a : b;
+}
+
 enum {
     COMPRESSIONS_MAX = 3
 };
@@ -25,22 +45,27 @@ typedef struct {
     const char *charset; /* What text was converted from, or NULL. */
     const BodyFormat *format; /* NULL for JSON, and for text without fields. */
     BodyInput input;          /* The end of `content`, after any framing. */
-    uint32_t schema_id;
-    Schema *registry_schema; /* NULL unless the schema came from a registry. */
-    JsonValue fields;        /* Empty when it has none. */
+    uint32_t schema_id;       /* From the framing. */
+    Schema *registry_schema;  /* NULL unless the schema came from a registry. */
+    JsonValue fields;         /* Empty when it has none. */
 } DecodedBody;
 
-/* Begin with the first two members, and end with body_view_clear. It decodes nothing until it is
- * asked, and then only once. It belongs to one thread, which should not keep it for long: threads
- * take turns with large bodies. */
+/* Begin with the first members, and end with body_view_clear. It decodes nothing until it is asked,
+ * and then only once. It belongs to one thread, which should not keep it for long: threads take
+ * turns with large bodies. */
 typedef struct {
     const Decoders *decoders; /* May be NULL. */
     const Letter *letter;
     /* For a schema that is not in memory. Never set on the way of a letter into the store. */
     bool may_wait;
+    /* The letter's envelope and headers were not loaded. That is enough for JSON, compressed or
+     * not. For any other body the view sets `needs_more`, and its answers mean nothing. */
+    bool has_only_body;
 
+    bool needs_more;
     bool is_decoded;
     bool has_turn;
+    size_t finds;
     DecodedBody decoded;
     Arena *arena;
     GBytes *content;
@@ -53,7 +78,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BodyView, body_view_clear)
 /* What these give points into the view or the letter. */
 const DecodedBody *body_view_decode(BodyView *view);
 Truth body_view_find(BodyView *view, JsonPointer pointer, JsonValue *found);
+/* For reading it word by word: its text, or else its fields, or else its bytes. */
+Bytes body_view_text(BodyView *view);
 
-/* A JSON object or array is read as it is, whatever else its letter says. So for one, the view
- * needs only the body; for any other, the letter's envelope and headers too. */
-bool body_looks_like_json(Bytes body);
+/* Waits until no other thread has a large body, for work that takes much memory. */
+void body_view_take_turn(BodyView *view);

@@ -33,13 +33,15 @@ static FoundList read_fields(Arena *arena, const Grouping *grouping, const Lette
                              const Cause *cause)
 {
     FoundList found = {0};
+    g_auto(BodyView) view = {.decoders = grouping->items->fields->decoders, .letter = letter};
     for (size_t i = 0; i < grouping->count; i++) {
         const GroupingRule *rule = &grouping->items[i];
-        if (query_first_match(&rule->query, 1, letter, cause) != 0)
+        if (query_decide_with_cause(rule->query, &view, cause) != TRUTH_YES)
             continue;
         for (const Field *field = rule->fields; field < rule->fields + rule->by.count; field++) {
             Bytes value;
-            if (!has_field(&found, field) && field_read_canonical(arena, field, letter, &value))
+            if (!has_field(&found, field) &&
+                field_find_canonical(arena, field, &view, &value) == TRUTH_YES)
                 ARENA_APPEND(arena, found.items, found.count, ((Found){field, value}));
         }
     }

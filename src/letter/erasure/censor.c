@@ -269,7 +269,7 @@ static bool censor_in_place(const Censor *censor, CensorScope scope, Arena *aren
 bool censor_timeline_entry(const Censor *censor, Arena *arena, TimelineEntry *entry)
 {
     Finder finder = {censor, CENSOR_DERIVED, .found = false};
-    message_words(entry->sent_message,
+    message_words(NULL, entry->sent_message,
                   &(WordSink){.add = look_at_word, .context = &finder, .skips_plain = true});
     bool changed = censor_in_place(censor, CENSOR_FREE_TEXT, arena, &entry->note);
     changed |= censor_in_place(censor, CENSOR_FREE_TEXT, arena, &entry->detail);

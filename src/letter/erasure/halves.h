@@ -2,6 +2,6 @@
 #pragma once
 #include "letter/query/query.h"
 
-/* As query_matches, but a value counts whether the drained copy or the reported one has it. A
+/* As query_decide, but a value counts whether the drained copy or the reported one has it. A
  * negated term holds only if neither has. */
-bool query_matches_either_half(const Query *query, const Letter *letter);
+Truth query_decide_either_half(const Query *query, BodyView *view);

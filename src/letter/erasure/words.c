@@ -339,7 +339,18 @@ static bool add_property(const ProtoPath *path, void *value, void *sink)
     return true;
 }
 
-void message_words(const Message *message, const WordSink *sink)
+/* Beside the fields, a format's own bytes may hold what its schema does not name. */
+static void add_body(const Letter *letter, const WordSink *sink)
+{
+    g_auto(BodyView) view = {sink->decoders, letter, .may_wait = true};
+    const DecodedBody *body = body_view_decode(&view);
+    if (body->fields.len > 0)
+        body_words("body.", body->format ? body->fields : body->input.bytes, sink);
+    if (body->fields.len == 0 || body->format)
+        add_text(sink, TEXT_VALUE, body->content);
+}
+
+void message_words(const Letter *letter, const Message *message, const WordSink *sink)
 {
     if (!message)
         return;
@@ -347,7 +358,7 @@ void message_words(const Message *message, const WordSink *sink)
     add_field(sink, "message-id", message->id);
     add_field(sink, "correlation-id", message->correlation_id);
     add_field(sink, "trace", bytes_of_string(trace_id_of(arena, message)));
-    body_words("body.", message_body(message), sink);
+    add_body(letter_with_message(arena, letter ? letter : letter_new(arena), message), sink);
     const char *field = "";
     for (size_t i = 0; i < message->n_headers; i++) {
         const Header *header = message->headers[i];
@@ -366,8 +377,8 @@ void letter_words(const Letter *letter, const WordSink *sink)
 {
     g_autoptr(Arena) arena = arena_new();
     const Failure *failure = letter->failure;
-    message_words(letter->message, sink);
-    message_words(letter->reported_message, sink);
+    message_words(letter, letter->message, sink);
+    message_words(letter, letter->reported_message, sink);
     add_field(sink, "trace", bytes_of_string(letter->trace_id));
     for (size_t i = 0; i < letter->n_labels; i++) {
         add_text(sink, TEXT_NAME, bytes_of_string(letter->labels[i]->key));

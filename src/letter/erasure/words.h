@@ -1,8 +1,8 @@
 /* letter/erasure/words.h: the values of a letter as digests, by which an erasure knows them in
  * notes and recorded queries once the letter is gone. Case is ignored. */
 #pragma once
+#include "letter/body/view.h"
 #include "letter/erasure/fragments.h"
-#include "letter/letter.h"
 
 typedef int64_t Word;
 
@@ -33,12 +33,14 @@ typedef struct {
     const Fragments *fragments; /* May be NULL. */
     /* Also what is no customer's own: names of fields and queues, and the prose of errors. */
     bool takes_all;
-    bool skips_plain; /* Those of word_of_plain. */
+    bool skips_plain;         /* Those of word_of_plain. */
+    const Decoders *decoders; /* May be NULL. */
 } WordSink;
 
 /* A word may come more than once. A letter's timeline is left out. */
 void letter_words(const Letter *letter, const WordSink *sink);
-void message_words(const Message *message, const WordSink *sink);
+/* Of one of the letter's messages, or NULL. Without a letter, no schema is known for its body. */
+void message_words(const Letter *letter, const Message *message, const WordSink *sink);
 /* Of JSON that stands at `field`, or of any other text or bytes. */
 void body_words(const char *field, Bytes body, const WordSink *sink);
 

@@ -13,13 +13,12 @@
 /* A letter, and what is worked out from it at most once, however many terms ask. */
 typedef struct {
     const Letter *letter;
+    BodyView *view;
     Arena *scratch;
     bool folded;
     Bytes folded_type;
     Bytes folded_text;
     const Cause *cause;
-    size_t body_reads;
-    JsonValue body; /* Empty when it is not JSON. */
 } Subject;
 
 static Arena *scratch(Subject *subject)
@@ -75,17 +74,6 @@ static bool failure_says(Subject *subject, Bytes folded_words)
            bytes_contain(subject->folded_text, folded_words);
 }
 
-static bool find_in_body(Subject *subject, JsonPointer pointer, JsonValue *found)
-{
-    Bytes body = message_body(subject->letter->message);
-    /* Most queries look into it once. */
-    if (++subject->body_reads == 1)
-        return json_pointer_scan(pointer, body, found);
-    if (subject->body_reads == 2)
-        json_scan(body, &subject->body);
-    return subject->body.len > 0 && json_pointer_find(pointer, subject->body, found);
-}
-
 static bool is_same_json(JsonValue found, Bytes text)
 {
     JsonValue typed;
@@ -138,28 +126,37 @@ static bool has_header_value(Subject *subject, const char *name, const TermValue
     return false;
 }
 
-static bool has(Subject *subject, const Field *field)
+static Truth has(Subject *subject, const Field *field)
 {
     Bytes found;
     if (field->key || field->kind == FIELD_LABEL)
-        return field_read(scratch(subject), field, subject->letter, &found);
+        return field_find(scratch(subject), field, subject->view, &found);
     if (field->kind == FIELD_HEADER)
-        return field_find_header(scratch(subject), field, subject->letter->message) != NULL;
-    return find_in_body(subject, field->pointer, &found);
+        return truth_of(field_find_header(scratch(subject), field, subject->letter->message) != NULL);
+    return body_view_find(subject->view, field->pointer, &found);
+}
+
+/* Bytes that are there to see match, whether or not dlo knows what they mean. */
+static Truth body_holds(BodyView *view, Bytes text)
+{
+    const DecodedBody *body = body_view_decode(view);
+    if (bytes_contain(body->content, text) || (body->format && bytes_contain(body->fields, text)))
+        return TRUTH_YES;
+    return body->problem ? TRUTH_UNKNOWN : TRUTH_NO;
 }
 
 /* What the values of a key., label. or body. term are all compared with. */
-static bool read_target(Subject *subject, const Term *term, Bytes *target)
+static Truth read_target(Subject *subject, const Term *term, Bytes *target)
 {
     const TermValue *first = &term->values[0];
     switch (term->kind) {
     case TERM_KEY:
     case TERM_LABEL:
-        return field_read(scratch(subject), &first->field, subject->letter, target);
+        return field_find(scratch(subject), &first->field, subject->view, target);
     case TERM_BODY_POINTER:
-        return find_in_body(subject, first->field.pointer, target);
+        return body_view_find(subject->view, first->field.pointer, target);
     default:
-        return true;
+        return TRUTH_YES;
     }
 }
 
@@ -200,8 +197,9 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
         return letter->state == value->number;
     case TERM_REPLAYS:
         return letter->replay_count >= value->number && letter->replay_count <= value->most_replays;
-    case TERM_DOUBTFUL:
-        return letter->doubt != DOUBT__DOUBT_UNSPECIFIED;
+    case TERM_IS:
+        return value->number == IS_DOUBTFUL ? letter->doubt != DOUBT__DOUBT_UNSPECIFIED
+                                            : body_view_decode(subject->view)->problem != NULL;
     case TERM_SINCE:
         return letter_failed_at_us(letter) >= value->number;
     case TERM_UNTIL:
@@ -221,55 +219,71 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
         return has_header_value(subject, term->name, value);
     case TERM_BODY_POINTER:
         return json_matches(target, value);
-    case TERM_HAS:
-        return has(subject, &value->field);
-    case TERM_BODY:
-        return bytes_contain(message_body(message), value->text);
     case TERM_TEXT:
         return failure_says(subject, value->text);
+    case TERM_HAS:
+    case TERM_BODY:
     case TERM_MENTIONS:
         break;
     }
     g_assert_not_reached();
 }
 
-static bool term_holds(Subject *subject, const Term *term)
+static Truth any_value_matches(Subject *subject, const Term *term)
 {
     if (term->kind == TERM_MENTIONS)
-        return letter_mentions(subject->letter, term) != term->negated;
+        return letter_mentions(subject->view, term);
     Bytes target = {0};
-    bool present = read_target(subject, term, &target);
-    bool matched = false;
-    for (size_t i = 0; present && !matched && i < term->value_count; i++)
-        matched = value_matches(subject, term, target, &term->values[i]);
-    return matched != term->negated;
+    Truth present = read_target(subject, term, &target);
+    if (present != TRUTH_YES)
+        return present;
+    Truth any = TRUTH_NO;
+    for (size_t i = 0; any != TRUTH_YES && i < term->value_count; i++) {
+        const TermValue *value = &term->values[i];
+        any = truth_or(any, term->kind == TERM_HAS ? has(subject, &value->field)
+                            : term->kind == TERM_BODY
+                                ? body_holds(subject->view, value->text)
+                                : truth_of(value_matches(subject, term, target, value)));
+    }
+    return any;
 }
 
-static bool all_hold(Subject *subject, const Query *query)
+Truth query_decide_with_cause(const Query *query, BodyView *view, const Cause *known_cause)
 {
-    bool holding = true;
-    for (size_t i = 0; holding && i < query->term_count; i++)
-        holding = term_holds(subject, &query->terms[i]);
-    return holding;
-}
-
-size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter,
-                         const Cause *known_cause)
-{
-    Subject subject = {.letter = letter, .cause = known_cause};
-    size_t first = 0;
-    while (first < count && !all_hold(&subject, queries[first]))
-        first++;
+    Subject subject = {.letter = view->letter, .view = view, .cause = known_cause};
+    Truth all = TRUTH_YES;
+    for (size_t i = 0; all != TRUTH_NO && i < query->term_count; i++) {
+        Truth any = any_value_matches(&subject, &query->terms[i]);
+        all = truth_and(all, query->terms[i].negated ? truth_not(any) : any);
+    }
     arena_free(subject.scratch);
-    return first;
+    return all;
+}
+
+Truth query_decide(const Query *query, BodyView *view)
+{
+    return query_decide_with_cause(query, view, NULL);
+}
+
+Truth term_decide(const Term *term, BodyView *view)
+{
+    return query_decide(&(Query){.terms = (Term *)term, .term_count = 1}, view);
+}
+
+BodyView query_view(const Query *query, const Letter *letter)
+{
+    return (BodyView){query->keys ? query->keys->decoders : NULL, letter, .may_wait = true};
 }
 
 bool query_matches(const Query *query, const Letter *letter)
 {
-    return query_first_match(&query, 1, letter, NULL) == 0;
+    g_auto(BodyView) view = query_view(query, letter);
+    view.may_wait = false;
+    return query_decide(query, &view) == TRUTH_YES;
 }
 
-bool term_matches(const Query *query G_GNUC_UNUSED, const Term *term, const Letter *letter)
+bool term_matches(const Query *query, const Term *term, const Letter *letter)
 {
-    return query_matches(&(Query){.terms = (Term *)term, .term_count = 1}, letter);
+    return query_matches(&(Query){.terms = (Term *)term, .term_count = 1, .keys = query->keys},
+                         letter);
 }

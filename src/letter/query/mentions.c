@@ -10,7 +10,10 @@
 
 enum {
     /* An envelope holds JSON in a string, and an error may quote that envelope. */
-    ESCAPE_LEVELS_MAX = 4
+    ESCAPE_LEVELS_MAX = 4,
+    /* A long body is folded a window at a time. They overlap by more than an escaped value. */
+    WINDOW_BYTES = 2 << 20,
+    OVERLAP_BYTES = 64 * QUERY_BYTES_MAX
 };
 
 static bool holds_as_written(Bytes text, const Term *term)
@@ -53,11 +56,38 @@ static bool lacks(const ProtoPath *path, void *value, void *term)
     return !holds(header_to_text(arena, *(Header **)value), term);
 }
 
-bool letter_mentions(const Letter *letter, const Term *term)
+static bool long_text_holds(Bytes text, const Term *term)
+{
+    for (size_t at = 0; at < text.len; at += WINDOW_BYTES)
+        if (holds(bytes_slice(text, at, at + WINDOW_BYTES + OVERLAP_BYTES), term))
+            return true;
+    return false;
+}
+
+static Truth body_mentions(BodyView *view, const Term *term)
+{
+    const DecodedBody *body = body_view_decode(view);
+    if (long_text_holds(body->content, term) ||
+        (body->format && long_text_holds(body->fields, term)))
+        return TRUTH_YES;
+    return body->problem ? TRUTH_UNKNOWN : TRUTH_NO;
+}
+
+static Message *without_body(const Message *message, Message *copy)
+{
+    if (!message)
+        return NULL;
+    *copy = *message;
+    copy->body = BYTES("");
+    return copy;
+}
+
+static bool envelope_mentions(const Letter *letter, const Term *term)
 {
     Letter sent = LETTER__INIT;
-    sent.message = letter->message;
-    sent.reported_message = letter->reported_message;
+    Message copies[2];
+    sent.message = without_body(letter->message, &copies[0]);
+    sent.reported_message = without_body(letter->reported_message, &copies[1]);
     sent.failure = letter->failure;
     sent.labels = letter->labels;
     sent.n_labels = letter->n_labels;
@@ -67,4 +97,17 @@ bool letter_mentions(const Letter *letter, const Term *term)
             if (holds(letter->deaths[d]->routing_keys[i], term))
                 return true;
     return holds(letter->origin->routing_key, term) || !proto_walk(&sent, lacks, (void *)term);
+}
+
+Truth letter_mentions(BodyView *view, const Term *term)
+{
+    const Letter *letter = view->letter;
+    Truth truth = envelope_mentions(letter, term) ? TRUTH_YES : body_mentions(view, term);
+    if (truth == TRUTH_YES || !message_has_body(letter->reported_message) ||
+        bytes_equal(letter->reported_message->body, message_body(letter->message)))
+        return truth;
+    Letter reported = *letter;
+    reported.message = letter->reported_message;
+    g_auto(BodyView) other = {view->decoders, &reported, .may_wait = view->may_wait};
+    return truth_or(truth, body_mentions(&other, term));
 }

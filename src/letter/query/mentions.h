@@ -2,6 +2,6 @@
 #pragma once
 #include "letter/query/query.h"
 
-/* Whether the letter holds any of the term's values, which are folded. Negation is left to the
- * caller. */
-bool letter_mentions(const Letter *letter, const Term *term);
+/* Whether the view's letter holds any of the term's values, which are folded. Negation is left to
+ * the caller. */
+Truth letter_mentions(BodyView *view, const Term *term);

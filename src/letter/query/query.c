@@ -84,8 +84,13 @@ static bool parse_state(const Parser *parser, TermValue *value, Error *err)
 
 static bool parse_is(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
 {
-    return g_ascii_strcasecmp(text_of(value), "doubtful") == 0 ||
-           error_set(err, ERROR_INVALID, "write is:doubtful, or for a state, state:open");
+    static const char *const qualities[] = {
+        [IS_DOUBTFUL] = "doubtful", [IS_UNDECODED] = "undecoded"};
+    for (value->number = 0; value->number < (int64_t)G_N_ELEMENTS(qualities); value->number++)
+        if (g_ascii_strcasecmp(text_of(value), qualities[value->number]) == 0)
+            return true;
+    return error_set(err, ERROR_INVALID,
+                     "write is:doubtful or is:undecoded, or for a state, state:open");
 }
 
 static bool read_count(const char *text, int64_t *count)
@@ -148,7 +153,7 @@ static const TermType types[] = {
     [TERM_REASON] = {"reason", parse_reason, OPERATORS_OWN, false},
     [TERM_STATE] = {"state", parse_state, OPERATORS_OWN, false},
     [TERM_REPLAYS] = {"replays", parse_replays, OPERATORS_OWN, false},
-    [TERM_DOUBTFUL] = {"is", parse_is, OPERATORS_OWN, false},
+    [TERM_IS] = {"is", parse_is, OPERATORS_OWN, false},
     [TERM_SINCE] = {"since", parse_moment, OPERATORS_OWN, false},
     [TERM_UNTIL] = {"until", parse_moment, OPERATORS_OWN, false},
     [TERM_RECEIVED_SINCE] = {"received-since", parse_moment, OPERATORS_OWN, false},
@@ -348,4 +353,12 @@ bool term_is_plain(const Term *term)
         if (term->values[i].form != VALUE_PLAIN)
             return false;
     return true;
+}
+
+bool term_reads_body(const Term *term)
+{
+    for (const TermValue *value = term->values; value < term->values + term->value_count; value++)
+        if (term->kind == TERM_IS ? value->number == IS_UNDECODED : value->field.kind == FIELD_BODY)
+            return true;
+    return term->kind == TERM_BODY || term->kind == TERM_MENTIONS;
 }

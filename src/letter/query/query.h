@@ -20,7 +20,7 @@ typedef enum {
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,
-    TERM_DOUBTFUL,
+    TERM_IS,
     TERM_SINCE,
     TERM_UNTIL,
     TERM_RECEIVED_SINCE,
@@ -39,6 +39,12 @@ typedef enum {
     TERM_MENTIONS,
     TERM_TEXT,
 } TermKind;
+
+/* The values of is:. */
+typedef enum {
+    IS_DOUBTFUL,
+    IS_UNDECODED,
+} Quality;
 
 typedef enum {
     VALUE_PLAIN,
@@ -60,7 +66,7 @@ typedef struct {
     Bound least;
     Bound most;
     Id id;                /* TERM_ID and TERM_JOB. */
-    int64_t number;       /* A Reason, a State, a time in microseconds, or the least `replays`. */
+    int64_t number;       /* A Reason, State or Quality, a time, or the least `replays`. */
     int64_t most_replays; /* The greatest `replays`. */
     Field field;          /* What has:, key., label., header. and body. look at. */
 } TermValue;
@@ -87,11 +93,17 @@ MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *ke
                           Query **out, Error *err);
 /* No value is a pattern or a comparison, so an index of values can answer it. */
 bool term_is_plain(const Term *term);
+/* `mentions:` is one of them. */
+bool term_reads_body(const Term *term);
 
+/* A view of the letter for this query's terms, which may wait for a schema. */
+BodyView query_view(const Query *query, const Letter *letter);
+/* Of the view's letter. It is unknown when no term fails, and one is about an undecoded body. */
+Truth query_decide(const Query *query, BodyView *view);
+/* The same, where `cause` is what cause_of gives for the letter. */
+Truth query_decide_with_cause(const Query *query, BodyView *view, const Cause *cause);
+Truth term_decide(const Term *term, BodyView *view);
+
+/* Whether those say yes, without waiting for a schema. */
 bool query_matches(const Query *query, const Letter *letter);
-/* The index of the first that matches, or `count`. They share the work of reading the letter.
- * `cause` is what cause_of gives for it, or NULL when that is not at hand. */
-size_t query_first_match(const Query *const *queries, size_t count, const Letter *letter,
-                         const Cause *cause);
-/* For one term alone. */
 bool term_matches(const Query *query, const Term *term, const Letter *letter);

@@ -166,14 +166,6 @@ static void read_binary(Bytes body, Reading *reading)
     }
 }
 
-static bool is_text(Bytes body)
-{
-    for (size_t i = 0; i < body.len; i++)
-        if (body.data[i] < ' ' && !g_ascii_isspace(body.data[i]))
-            return false;
-    return bytes_are_utf8(body);
-}
-
 static void add(Traits *traits, TraitKind kind, uint64_t hash)
 {
     uint64_t fields[] = {GUINT64_TO_BE((uint64_t)traits->place), GUINT64_TO_BE((uint64_t)kind),
@@ -186,7 +178,7 @@ static void add(Traits *traits, TraitKind kind, uint64_t hash)
 Traits traits_of(const Message *message, Bytes body, const Origin *place)
 {
     Reading reading = {0};
-    (is_text(body) ? read_text : read_binary)(body, &reading);
+    (bytes_are_text(body) ? read_text : read_binary)(body, &reading);
     Traits traits = {
         .has_subject = reading.subjects.count > 0,
         .place =

@@ -152,6 +152,7 @@ static void summarise(Planner *planner, Arena *arena)
         omission->text = particular ? particular : omission_text(reason);
         ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
     }
+    plan->unknown_count = selection->unknown;
     plan->limited |= selection->is_limited;
     plan->estimate = span_new(arena, pace_estimate_us(plan->pace, plan->total));
     plan->canary_advised = plan->pace->canary == 0 && plan->total >= CANARY_ADVISED_LETTERS;

@@ -123,7 +123,6 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
                      Candidate *candidate)
 {
     const Origin *origin = letter->origin;
-    candidate->values = once_per_values(&selection->once_per, letter, route->target);
     selection->has_offsets |= id_is_set(candidate->values.offset);
     if (route->driver->ordered_by_offset && id_is_set(candidate->values.offset)) {
         candidate->in_lane = selection->follows_offsets = true;
@@ -149,6 +148,10 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
         omission = route_letter(selection->config, override, letter, arena, &route);
     if (!omission && !judge_target(selection, letter, &route, &omission, err))
         return false;
+    if (!omission)
+        candidate->values = once_per_values(&selection->once_per, letter, route.target);
+    if (!omission && candidate->values.is_unknown)
+        omission = OMISSION_REASON__OMISSION_REASON_UNDECODED;
     if (omission) {
         selection->omitted[omission]++;
         bool is_barred = omission == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
@@ -246,6 +249,7 @@ static bool add_letters(Selection *selection, Search search, IdList given, Error
     arena_free(turn.next.arena);
     for (size_t reason = 0; reason < OMISSION_REASONS; reason++)
         selection->omitted[reason] += feed->omitted[reason];
+    selection->unknown = feed->search.unknown_count;
     return is_done;
 }
 
@@ -297,6 +301,8 @@ static bool add_precedents(Selection *selection, const SentLetter *sent, size_t 
                                 .values = once_per_values(&selection->once_per, letters[i],
                                                           selection->addresses[sent[i].target]),
                                 .is_precedent = true};
+        for (size_t i = 0; i < taken; i++)
+            selection->unknown_precedents += precedents[i].values.is_unknown;
         if (!plan_add(selection->reader->db, selection->job, precedents, taken, err))
             return false;
     }

@@ -40,6 +40,8 @@ typedef struct {
     Id samples[SAMPLES_MAX];
     size_t sample_count;
     Id refused_sample;
+    uint64_t unknown;            /* Letters that the query may or may not match. */
+    uint64_t unknown_precedents; /* Sent before, with a --once-per value that is not known. */
     const char **archived_months;
     size_t archived_month_count;
 } Selection;

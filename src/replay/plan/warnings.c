@@ -52,6 +52,16 @@ static void warn_of_letters(PlanReview *review, uint64_t twins)
              " of these letters name no consumer, so they go without x-dlo-for, and every "
              "consumer of their target will act on them",
              selection->without_consumer);
+    if (selection->unknown > 0)
+        warn(review, WARNING_KIND__WARNING_KIND_UNDECODED,
+             "%" PRIu64 " more may match, and will not be sent: they are unknown to the query, "
+             "since dlo could not decode their bodies. is:undecoded finds them",
+             selection->unknown);
+    if (selection->unknown_precedents > 0)
+        warn(review, WARNING_KIND__WARNING_KIND_UNDECODED,
+             "%" PRIu64 " of the letters that were sent there before are undecoded, so --once-per "
+             "cannot tell whether they had the same values",
+             selection->unknown_precedents);
     if (selection->without_key > 0)
         warn(review, WARNING_KIND__WARNING_KIND_KEY_MISSING,
              "%s is missing from %" PRIu64
@@ -203,7 +213,8 @@ static void add_samples(PlanReview *review)
         sample->letter_id = letter->id;
         sample->problem = result.problem;
         if (repair_is_sendable(&result)) {
-            TextList diff = message_diff(arena, result.prepared, result.repaired);
+            TextList diff = message_diff(arena, &selection->config->decoders, letter,
+                                         result.prepared, result.repaired);
             sample->diff = diff.items;
             sample->n_diff = diff.count;
         }

@@ -32,10 +32,14 @@ static Lines header_lines(Arena *arena, const Message *message)
     return lines;
 }
 
-static Bytes laid_out(Arena *arena, const Message *message)
+static Bytes laid_out(Arena *arena, const Decoders *decoders, const Letter *letter,
+                      const Message *message)
 {
+    g_auto(BodyView) view = {decoders, letter_with_message(arena, letter, message),
+                             .may_wait = true};
+    Bytes text = body_view_text(&view);
     Bytes indented;
-    return json_indent(arena, message_body(message), &indented) ? indented : message_body(message);
+    return json_indent(arena, text, &indented) ? indented : bytes_copy(arena, text);
 }
 
 /* A line too long to show is broken, so that a change at its end is seen too. */
@@ -102,14 +106,15 @@ static void compare(Arena *arena, Lines a, Lines b, TextList *diff)
         ARENA_APPEND(arena, diff->items, diff->count, "  ...");
 }
 
-TextList message_diff(Arena *arena, const Message *before, const Message *after)
+TextList message_diff(Arena *arena, const Decoders *decoders, const Letter *letter,
+                      const Message *before, const Message *after)
 {
     g_autoptr(Arena) scratch = arena_new();
     TextList diff = {0};
     compare(arena, header_lines(scratch, before), header_lines(scratch, after), &diff);
 
-    Bytes old_body = laid_out(scratch, before);
-    Bytes new_body = laid_out(scratch, after);
+    Bytes old_body = laid_out(scratch, decoders, letter, before);
+    Bytes new_body = laid_out(scratch, decoders, letter, after);
     size_t start = start_of_first_changed_line(old_body, new_body);
     compare(arena, first_lines(scratch, old_body, start), first_lines(scratch, new_body, start),
             &diff);

@@ -5,4 +5,5 @@
 
 /* Lines of UTF-8 that begin with "- " or "+ ", bounded in number and length. Headers come first,
  * and JSON is compared as it is indented. */
-TextList message_diff(Arena *arena, const Message *before, const Message *after);
+TextList message_diff(Arena *arena, const Decoders *decoders, const Letter *letter,
+                      const Message *before, const Message *after);

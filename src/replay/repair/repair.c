@@ -1,10 +1,10 @@
 /* replay/repair/repair.c: the broker's preparation, then the operator's repair. */
 #include "replay/repair/repair.h"
 
+#include "letter/body/patch.h"
 #include "letter/header.h"
 #include "letter/replay_mark.h"
 #include "replay/repair/fixer.h"
-#include "json/patch.h"
 
 #include <string.h>
 
@@ -18,6 +18,7 @@ struct Repairer {
     const Repair *repair;
     bool is_empty;
     JsonPatch *patch;
+    const Decoders *decoders;
     const FixerConfig *fixer;
     HttpClient *http;
 };
@@ -60,6 +61,7 @@ bool repairer_new(const Config *config, const Repair *repair, Repairer **out, Er
     g_autoptr(Repairer) repairer = g_new0(Repairer, 1);
     repairer->arena = arena_new();
     repairer->repair = repair;
+    repairer->decoders = &config->decoders;
     repairer->is_empty = !*repair_describe(repairer->arena, repair);
     if (!check_headers(repair, err))
         return false;
@@ -107,9 +109,14 @@ bool repair_is_sendable(const RepairResult *result)
     return result->outcome == REPAIR_BODY_KEPT || result->outcome == REPAIR_BODY_CHANGED;
 }
 
-static void apply_patch(const JsonPatch *patch, Arena *arena, RepairResult *result)
+static void apply_patch(const Repairer *repairer, const Letter *letter, Arena *arena,
+                        RepairResult *result)
 {
-    PatchResult patched = json_patch_apply(arena, patch, message_body(result->repaired));
+    /* What says how to decode the stored body may have been taken off for the target. */
+    if (!bytes_equal(message_body(result->repaired), message_body(letter->message)))
+        letter = letter_with_message(arena, letter, result->repaired);
+    g_auto(BodyView) view = {repairer->decoders, letter, .may_wait = true};
+    PatchResult patched = body_patch(arena, repairer->patch, &view);
     if (patched.outcome == PATCH_CHANGED) {
         message_set_body(result->repaired, patched.body);
     } else if (patched.outcome != PATCH_UNCHANGED) {
@@ -149,7 +156,7 @@ bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route
     if (has_body(repair))
         message_set_body(out->repaired, repair->body);
     if (repairer->patch)
-        apply_patch(repairer->patch, arena, out);
+        apply_patch(repairer, letter, arena, out);
     if (repairer->fixer && fixer != FIXER_UNASKED && repair_is_sendable(out) &&
         !fixer_ask(repairer->http, repairer->fixer, letter, fixer == FIXER_PREVIEW, arena, out,
                    err))

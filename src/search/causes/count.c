@@ -75,6 +75,8 @@ static bool scan_some(CauseList *list, Search *search, CauseGroups *groups, Erro
             return error_wrap(err, "letter %s", found.letters[i]->id);
         cause_groups_add(groups, arena, cause, found.letters[i]);
     }
+    list->progress->summary->unknown_count += search->unknown_count;
+    search->unknown_count = 0;
     if (search->finished && list->request->archive && !list->progress->is_in_archive) {
         list->progress->is_in_archive = true;
         *search = (Search){.query = search->query};

@@ -57,11 +57,13 @@ static CauseCount value_key(Arena *arena, const Split *split, int64_t cause, con
         return key;
     }
     Bytes value = letter->origin->consumer;
-    bool is_present = split->kind == SPLIT_BY_CONSUMER
-                          ? value.len > 0
-                          : field_read_canonical(arena, &split->field, letter, &value);
-    key.kind = is_present ? COUNT_OF_VALUE : COUNT_OF_MISSING;
-    key.value = is_present ? value_text(arena, value) : "";
+    g_auto(BodyView) view = {split->field.decoders, letter, .may_wait = true};
+    Truth present = split->kind == SPLIT_BY_CONSUMER
+                        ? truth_of(value.len > 0)
+                        : field_find_canonical(arena, &split->field, &view, &value);
+    if (present != TRUTH_YES)
+        key.kind = present == TRUTH_NO ? COUNT_OF_MISSING : COUNT_OF_UNDECODED;
+    key.value = present == TRUTH_YES ? value_text(arena, value) : "";
     return key;
 }
 

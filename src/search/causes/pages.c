@@ -57,6 +57,7 @@ static CauseSplit *split_of(Arena *arena, const CauseCount *row)
     split->cause_id = cause_id_format(arena, row->cause);
     split->value = arena_strdup(arena, row->value);
     split->missing = row->kind == COUNT_OF_MISSING;
+    split->undecoded = row->kind == COUNT_OF_UNDECODED;
     split->open_count = row->open;
     split->total_count = row->total;
     return split;

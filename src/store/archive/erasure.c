@@ -194,7 +194,10 @@ bool letters_erase(Db *db, const Erasure *erasure, Letter *const *letters, size_
     const Id *ids = ids_of(arena, letters, count);
     for (size_t start = 0, end = 0; start < count; start = end) {
         g_autoptr(GArray) words = g_array_new(false, false, sizeof(Word));
-        WordSink sink = {.add = add_word, .context = words, .fragments = &erasure->fragments};
+        WordSink sink = {.add = add_word,
+                         .context = words,
+                         .fragments = &erasure->fragments,
+                         .decoders = erasure->decoders};
         while (end < MIN(count, start + CHUNK_LETTERS) &&
                month_of_id(ids[end]) == month_of_id(ids[start]))
             letter_words(letters[end++], &sink);

@@ -40,6 +40,7 @@ typedef struct {
     AuditEntry audit;    /* Without its count. */
     Fragments fragments; /* Of the recorded queries. */
     GArray *named;       /* The Words of the erasure's own query. */
+    const Decoders *decoders;
 } Erasure;
 
 /* Erases whole letters, in order of id, whether or not the store has them, and keeps their words

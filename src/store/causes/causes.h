@@ -22,7 +22,8 @@ typedef struct {
     enum {
         COUNT_OF_CAUSE,
         COUNT_OF_VALUE,
-        COUNT_OF_MISSING
+        COUNT_OF_MISSING,
+        COUNT_OF_UNDECODED
     } kind;
     const char *value;
     uint64_t open;

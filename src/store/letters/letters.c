@@ -57,11 +57,6 @@ bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limi
                        loaded, err);
 }
 
-bool letter_is_damaged(const Letter *letter)
-{
-    return letter->source && g_str_has_prefix(letter->source->defect, LETTER_DAMAGED);
-}
-
 /* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off
  * the letter's row. */
 static TimelineEntry *arrival_entry(Arena *arena, const Letter *letter, PartKind kind, Id arrival)

@@ -12,8 +12,6 @@ MUST_USE bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limi
 /* The same without their stack traces, which is quicker. */
 MUST_USE bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limit,
                                     Arena *arena, Letter **letters, size_t *loaded, Error *err);
-#define LETTER_DAMAGED "its stored copy is damaged: "
-bool letter_is_damaged(const Letter *letter);
 /* Completes the timelines of letters that were loaded or found. */
 MUST_USE bool letters_load_timelines(Db *db, Letter **letters, size_t count, Arena *arena,
                                      Error *err);

@@ -20,12 +20,13 @@ bool term_is_narrow(const Term *term)
     case TERM_REASON:
     case TERM_STATE:
     case TERM_REPLAYS:
-    case TERM_DOUBTFUL:
     case TERM_SINCE:
     case TERM_UNTIL:
     case TERM_RECEIVED_SINCE:
     case TERM_RECEIVED_UNTIL:
         return true;
+    case TERM_IS:
+        return !term_reads_body(term);
     default:
         return false;
     }
@@ -48,6 +49,7 @@ static Pieces value_pieces(const Term *term, const TermValue *value)
     case TERM_HAS:
         return field_pieces(&value->field);
     case TERM_BODY:
+    case TERM_IS:
         return PIECES_OF(PIECE_BODY);
     case TERM_CONSUMER:
     case TERM_MESSAGE_ID:

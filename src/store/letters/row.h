@@ -13,6 +13,9 @@ typedef struct {
     size_t size;
     PartsPlace place;
     Letter *letter;
+    /* For a search, which sets `letter` to NULL unless it matches. */
+    bool is_unknown;
+    bool needs_more;
 } LetterRow;
 
 /* Reads those columns of the view letter_view. */

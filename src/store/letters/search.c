@@ -27,6 +27,9 @@ typedef struct {
     Narrowing narrowing;
     Loader *for_matching; /* NULL when the rows decide. */
     Loader *for_whole;    /* NULL unless the caller needs more than that has loaded. */
+    /* For bodies that are not JSON. NULL unless that needs more than `for_matching` loads. */
+    Loader *for_decoding;
+    bool most_need_decoding;
     size_t limit;
     size_t bytes_left;
     bool full;
@@ -63,11 +66,12 @@ static Letter *copy_narrow(Arena *arena, const Letter *letter)
     return narrow;
 }
 
-static bool content_matches(const Search *search, const Letter *letter)
+Truth search_decide(const Search *search, BodyView *view)
 {
     if (!search->for_erasure)
-        return query_matches(search->query, letter);
-    return letter_is_damaged(letter) || query_matches_either_half(search->query, letter);
+        return query_decide(search->query, view);
+    return letter_is_damaged(view->letter) ? TRUTH_YES
+                                           : query_decide_either_half(search->query, view);
 }
 
 /* Takes the letter, if there is one, and moves the cursor past it, unless the step is full. */
@@ -86,6 +90,7 @@ static void offer(Stepper *stepper, const LetterRow *row)
                                        : copy_narrow(stepper->arena, row->letter);
         ARENA_APPEND(stepper->arena, found->letters, found->count, letter);
     }
+    search->unknown_count += row->is_unknown;
     search->cursor = row->id;
 }
 
@@ -93,16 +98,62 @@ typedef struct {
     const Search *search;
     LetterRow *rows;
     size_t count;
+    bool has_only_bodies;
 } Matching;
 
-static void drop_mismatches(void *context, G_GNUC_UNUSED size_t share, size_t turn)
+static void decide_row(const Matching *matching, LetterRow *row)
+{
+    g_auto(BodyView) view = query_view(matching->search->query, row->letter);
+    view.has_only_body = matching->has_only_bodies;
+    Truth truth = search_decide(matching->search, &view);
+    row->needs_more = view.needs_more;
+    row->is_unknown = truth == TRUTH_UNKNOWN;
+    if (truth != TRUTH_YES && !row->needs_more)
+        row->letter = NULL;
+}
+
+static void decide_some(void *context, G_GNUC_UNUSED size_t share, size_t turn)
 {
     const Matching *matching = context;
     size_t end = MIN((turn + 1) * LETTERS_IN_A_TURN, matching->count);
     for (LetterRow *row = matching->rows + turn * LETTERS_IN_A_TURN; row < matching->rows + end;
          row++)
-        if (row->letter && !content_matches(matching->search, row->letter))
-            row->letter = NULL;
+        if (row->letter)
+            decide_row(matching, row);
+}
+
+static bool load_and_decide(const Stepper *stepper, Loader *loader, LetterRow *rows, size_t count,
+                            Arena *arena, Error *err)
+{
+    Matching matching = {stepper->search, rows, count,
+                         stepper->for_decoding && loader != stepper->for_decoding};
+    if (!letter_rows_fill(loader, rows, count, arena, err))
+        return false;
+    threads_share(decide_some, &matching, (count + LETTERS_IN_A_TURN - 1) / LETTERS_IN_A_TURN, 4);
+    return true;
+}
+
+/* Bodies are loaded alone for as long as most turn out to be JSON. The others are loaded again. */
+static bool drop_mismatches(Stepper *stepper, LetterRow *rows, size_t count, Arena *arena,
+                            Error *err)
+{
+    Loader *loader = stepper->most_need_decoding ? stepper->for_decoding : stepper->for_matching;
+    if (!load_and_decide(stepper, loader, rows, count, arena, err))
+        return false;
+    LetterRow *again = NULL;
+    size_t again_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].needs_more)
+            ARENA_APPEND(arena, again, again_count, rows[i]);
+    if (again_count == 0)
+        return true;
+    stepper->most_need_decoding = again_count > count / 4;
+    if (!load_and_decide(stepper, stepper->for_decoding, again, again_count, arena, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].needs_more)
+            rows[i] = *again++;
+    return true;
 }
 
 /* How many of the rows it takes to have as many letters as the step still has room for. */
@@ -133,12 +184,8 @@ static bool offer_whole(Stepper *stepper, LetterRow *rows, size_t count, Error *
 static bool sift_some(Stepper *stepper, LetterRow *rows, size_t count, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
-    if (stepper->for_matching) {
-        if (!letter_rows_fill(stepper->for_matching, rows, count, scratch, err))
-            return false;
-        threads_share(drop_mismatches, &(Matching){stepper->search, rows, count},
-                      (count + LETTERS_IN_A_TURN - 1) / LETTERS_IN_A_TURN, 4);
-    }
+    if (stepper->for_matching && !drop_mismatches(stepper, rows, count, scratch, err))
+        return false;
     if (stepper->for_whole)
         return offer_whole(stepper, rows, count, err);
     for (size_t i = 0; i < count && !stepper->full; i++)
@@ -253,10 +300,15 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
     g_autoptr(Loader) for_matching = pieces ? loader_new(db, pieces) : NULL;
     g_autoptr(Loader) for_whole =
         search->whole && pieces != PIECES_ALL ? loader_new(db, PIECES_ALL) : NULL;
+    Pieces with_declarations = pieces | PIECES_BUT_TRACE;
+    g_autoptr(Loader) for_decoding = pieces & PIECES_OF(PIECE_BODY) && pieces != with_declarations
+                                         ? loader_new(db, with_declarations)
+                                         : NULL;
     Stepper stepper = {.db = db,
                        .search = &moved,
                        .for_matching = for_matching,
                        .for_whole = for_whole,
+                       .for_decoding = for_decoding,
                        .limit = limit,
                        .bytes_left = byte_limit,
                        .arena = arena};

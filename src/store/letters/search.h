@@ -14,19 +14,27 @@ typedef struct {
     /* Nothing may be missed. The reported copy of a letter counts too, so no index of values is
      * used; a damaged letter is taken for a match; and files that cannot be read are named. */
     bool for_erasure;
+    /* A look-up by key need not go through the undecoded letters, where they are many. */
+    bool may_skip_unknown;
     Id before;     /* When set, only letters with smaller ids. */
     Id cursor;     /* Only letters past it; each step moves it on. */
     bool finished; /* No letter is left past the cursor. */
+    /* Each step adds the letters that it passed without knowing whether they match. */
+    uint64_t unknown_count;
 } Search;
 
 typedef struct {
     Letter **letters;
     size_t count;
+    bool has_more_unknown; /* See `may_skip_unknown`. */
     /* Only from the archive. */
     uint32_t generation; /* Of the manifest that listed the letters' file. */
     size_t skipped_files;
     OptionList unread; /* For an erasure: paths, or "" for the whole archive, and their problems. */
 } Found;
+
+/* Whether the view's letter is one that the search wants. */
+Truth search_decide(const Search *search, BodyView *view);
 
 /* Finds up to `limit` more letters, taking about `byte_limit` of memory at most. A step looks at
  * a bounded number of letters, so it may find none and not be the last. */

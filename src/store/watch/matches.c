@@ -1,10 +1,16 @@
 /* store/watch/matches.c: on the path of every letter, so a batch's matches are one statement. */
 #include "store/watch/matches.h"
 
+#include "base/clock.h"
+#include "letter/query/first_match.h"
 #include "store/letters/change.h"
 #include "store/pg/statement.h"
 
 #include <stdlib.h>
+
+enum {
+    SCHEMA_WAIT_SECONDS_MAX = 120
+};
 
 struct Matches {
     const Config *config;
@@ -41,16 +47,27 @@ void matches_add(Matches *matches, const char *rule, int64_t delay_us, Match mat
     matches->any = true;
 }
 
+/* The longer a registry has been down, the less often its letters are loaded again. */
+static int64_t schema_wait_us(Id letter)
+{
+    int64_t seconds = (clock_now_us() - id_time_us(letter)) / SECOND_US;
+    return CLAMP(seconds / 4, 1, SCHEMA_WAIT_SECONDS_MAX) * SECOND_US;
+}
+
 void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Cause *cause,
                        int64_t least_delay_us)
 {
     const RuleList *rules = &matches->config->rules;
-    size_t first = query_first_match(matches->rule_queries, rules->count, letter, cause);
-    if (first == rules->count)
+    g_auto(BodyView) view = {.decoders = &matches->config->decoders, .letter = letter};
+    FirstMatch first = query_first_match(matches->rule_queries, rules->count, &view, cause);
+    Match match = {id, letter->revision};
+    if (first.awaits_schema)
+        matches_add(matches, RULE_UNDECIDED, MAX(schema_wait_us(id), least_delay_us), match);
+    if (first.truth != TRUTH_YES)
         return;
-    const RuleConfig *rule = &rules->items[first];
+    const RuleConfig *rule = &rules->items[first.index];
     matches_add(matches, rule->name, MAX(rule_delay_us(rule, letter->replay_count), least_delay_us),
-                (Match){id, letter->revision});
+                match);
 }
 
 void matches_try_alerts(Matches *matches, int64_t cause, const Letter *letter)
@@ -82,7 +99,7 @@ void matches_add_paired(Matches *matches, Id id, const Letter *part)
 {
     for (size_t i = 0; i < matches->config->rules.count; i++) {
         if (fits_origin(matches->rule_queries[i], part)) {
-            matches_add(matches, RULE_FOR_PAIRED, 0, (Match){id, REVISION_PAIRED});
+            matches_add(matches, RULE_UNDECIDED, 0, (Match){id, REVISION_PAIRED});
             return;
         }
     }

@@ -11,8 +11,8 @@ enum {
     /* It got its second part, and nothing else has happened to it. */
     REVISION_PAIRED = 2,
 };
-/* The name under which such letters wait to be matched as a whole. */
-#define RULE_FOR_PAIRED ""
+/* The name under which such letters wait to be matched as a whole, and others for a schema. */
+#define RULE_UNDECIDED ""
 
 typedef struct {
     Id letter;
@@ -25,7 +25,7 @@ Matches *matches_new(Arena *arena, const Config *config);
 
 void matches_add(Matches *matches, const char *rule, int64_t delay_us, Match match);
 /* For the first rule that matches, if any, after its delay but no sooner than `least_delay_us`.
- * `cause` is as for query_first_match. */
+ * A letter whose schema is awaited is tried again later. `cause` is as for query_first_match. */
 void matches_try_rules(Matches *matches, Id id, const Letter *letter, const Cause *cause,
                        int64_t least_delay_us);
 void matches_try_alerts(Matches *matches, int64_t cause, const Letter *letter);

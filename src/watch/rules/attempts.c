@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "json/patch.h"
+#include "letter/body/patch.h"
 
 #define GAP_MAX_US (10 * MINUTE_US)
 /* For a rule's rest between jobs, and for a drained copy's wait for its report. */
@@ -34,15 +34,18 @@ LoopEvidence loop_evidence_of(const RuleConfig *rule, const Letter *letter)
                                  *letter->previous_id ? letter_key(letter->previous_id) : 0};
     if (!letter->message)
         return evidence;
-    Bytes body = message_body(letter->message);
-    evidence.sent = evidence.arrived = traits_in(rule, letter, letter->origin, body);
+    g_auto(BodyView) view = query_view(rule->query, letter);
+    evidence.sent = evidence.arrived =
+        traits_in(rule, letter, letter->origin, body_view_text(&view));
     if (!rule->parsed_patch && !rule->send->to && !rule->send->broker)
         return evidence;
     g_autoptr(Arena) arena = arena_new();
     Origin target = rule_target(rule->send, letter);
+    Message patched = *letter->message;
     if (rule->parsed_patch)
-        body = json_patch_apply(arena, rule->parsed_patch, body).body;
-    evidence.sent = traits_in(rule, letter, &target, body);
+        patched.body = body_patch(arena, rule->parsed_patch, &view).body;
+    g_auto(BodyView) sent = query_view(rule->query, letter_with_message(arena, letter, &patched));
+    evidence.sent = traits_in(rule, letter, &target, body_view_text(&sent));
     return evidence;
 }
 

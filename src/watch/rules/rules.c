@@ -27,7 +27,7 @@ typedef struct {
     ChoreContext *context;
     Db *db;
     Arena *arena;
-    const RuleConfig *rule; /* NULL for the letters that were paired. */
+    const RuleConfig *rule; /* NULL for the letters that are undecided. */
     Match *chosen;
     size_t chosen_count;
     RuleCounts counts;
@@ -73,8 +73,13 @@ static bool judge_letters(RuleRun *run, Letter **letters, size_t count, Arena *a
     int64_t now_us = clock_now_us();
     for (size_t i = 0; i < count; i++) {
         const Letter *letter = letters[i];
-        /* A reload may have narrowed the rule since it matched. */
-        if (!query_matches(rule->query, letter))
+        /* A reload may have narrowed the rule since it matched, or this replica may not have the
+         * letter's schema at hand. */
+        g_auto(BodyView) view = query_view(rule->query, letter);
+        Truth truth = query_decide(rule->query, &view);
+        if (view.decoded.awaits_schema)
+            matches_try_rules(run->later, id_of(letter->id), letter, NULL, 0);
+        if (truth != TRUTH_YES || view.decoded.awaits_schema)
             continue;
         note_decision(run, letter,
                       makes_jobs(rule)
@@ -230,7 +235,7 @@ bool run_due_rules(ChoreContext *context, Error *err)
     if (context->latest->rules.count == 0)
         return true;
     TextList names = NAMES_OF(context->arena, context->latest->rules);
-    ARENA_APPEND(context->arena, names.items, names.count, RULE_FOR_PAIRED);
+    ARENA_APPEND(context->arena, names.items, names.count, RULE_UNDECIDED);
     bool *due = ARENA_NEW(context->arena, bool, names.count);
     g_autoptr(Db) db = NULL;
     if (!store_acquire(context->store, &db, err) || !rules_find_due(db, names, due, err))

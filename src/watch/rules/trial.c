@@ -2,6 +2,7 @@
 #include "watch/rules/trial.h"
 
 #include "job/pace.h"
+#include "letter/query/first_match.h"
 #include "search/page.h"
 #include "watch/rules/verdict.h"
 
@@ -10,57 +11,57 @@ enum {
     TRIED_BYTES_MAX = 8 << 20,
 };
 
+/* One of each for every trial of the response. */
 typedef struct {
-    const Query *query;
-    SendConfig send; /* Its `max_age_us` is 0 when the rule sends nothing. */
-    RuleTrial *trial;
-} Contender;
+    const Query **queries;
+    SendConfig *sends; /* `max_age_us` is 0 when the rule sends nothing. */
+} Contenders;
 
 static bool read_contenders(Reader *reader, Rule *const *rules, size_t count,
-                            TestRulesResponse *response, Contender **out, Error *err)
+                            TestRulesResponse *response, Contenders *out, Error *err)
 {
-    *out = ARENA_NEW(reader->arena, Contender, count);
+    *out = (Contenders){ARENA_NEW(reader->arena, const Query *, count),
+                        ARENA_NEW(reader->arena, SendConfig, count)};
     for (size_t i = 0; i < count; i++) {
         const Rule *rule = rules[i];
-        Contender *contender = &(*out)[i];
         if (!arrival_query_parse(reader->arena, rule->match, &reader->config->keys,
-                                 &contender->query, err) ||
-            !reader_check_query(reader, contender->query, err) ||
-            (rule->max_age &&
-             !span_read("max_age", rule->max_age, &contender->send.max_age_us, err)))
+                                 &out->queries[i], err) ||
+            !reader_check_query(reader, out->queries[i], err) ||
+            (rule->max_age && !span_read("max_age", rule->max_age, &out->sends[i].max_age_us, err)))
             return error_wrap(err, "rules[%zu]", i);
-        contender->send.undated = rule->undated;
-        contender->trial = PROTO_NEW(reader->arena, rule_trial);
-        contender->trial->name = rule->name;
-        ARENA_APPEND(reader->arena, response->trials, response->n_trials, contender->trial);
+        out->sends[i].undated = rule->undated;
+        RuleTrial *trial = PROTO_NEW(reader->arena, rule_trial);
+        trial->name = rule->name;
+        ARENA_APPEND(reader->arena, response->trials, response->n_trials, trial);
     }
     return true;
 }
 
-static void try_letter(Arena *arena, const TestRulesResponse *response, const Contender *contenders,
+static void try_letter(Reader *reader, const TestRulesResponse *response, Contenders contenders,
                        const Letter *letter, int64_t now_us)
 {
-    bool is_taken = false;
-    for (size_t i = 0; i < response->n_trials; i++) {
-        RuleTrial *trial = contenders[i].trial;
-        const SendConfig *send = &contenders[i].send;
-        if (!query_matches(contenders[i].query, letter))
-            continue;
-        trial->shadowed_count += is_taken;
-        if (is_taken)
-            continue;
-        is_taken = true;
-        if (trial->match_count++ == 0)
-            trial->example_id = arena_strdup(arena, letter->id);
-        trial->open_count += letter->state == STATE__STATE_OPEN;
-        trial->too_old_count += send->max_age_us > 0 && letter_is_too_old(send, letter, now_us);
-    }
+    g_auto(BodyView) view = {&reader->config->decoders, letter, .may_wait = true};
+    FirstMatch first = query_first_match(contenders.queries, response->n_trials, &view, NULL);
+    if (first.truth == TRUTH_NO)
+        return;
+    for (size_t i = first.index + 1; i < response->n_trials; i++)
+        response->trials[i]->shadowed_count +=
+            query_decide(contenders.queries[i], &view) == TRUTH_YES;
+    RuleTrial *trial = response->trials[first.index];
+    const SendConfig *send = &contenders.sends[first.index];
+    trial->unknown_count += first.truth == TRUTH_UNKNOWN;
+    if (first.truth == TRUTH_UNKNOWN)
+        return;
+    if (trial->match_count++ == 0)
+        trial->example_id = arena_strdup(reader->arena, letter->id);
+    trial->open_count += letter->state == STATE__STATE_OPEN;
+    trial->too_old_count += send->max_age_us > 0 && letter_is_too_old(send, letter, now_us);
 }
 
 bool rules_try(Reader *reader, const TestRulesRequest *request, Rule *const *rules, size_t count,
                TestRulesResponse *out, Error *err)
 {
-    Contender *contenders = NULL;
+    Contenders contenders;
     Page page;
     if (request->n_rules > TRIED_RULES_MAX)
         return error_set(err, ERROR_TOO_LARGE, "rules: at most %d", TRIED_RULES_MAX);
@@ -75,8 +76,9 @@ bool rules_try(Reader *reader, const TestRulesRequest *request, Rule *const *rul
     for (size_t i = 0; i < found.count; i++) {
         if (!reader_is_wanted(reader, err))
             return false;
-        try_letter(reader->arena, out, contenders, found.letters[i], page.now_us);
+        try_letter(reader, out, contenders, found.letters[i], page.now_us);
     }
+    out->unknown_count = page.search.unknown_count;
     out->letter_count = found.count;
     out->next_page_token = page_next_token(reader->arena, &page);
     return reader_archived_months(reader, page.search.query, &out->archived_months,

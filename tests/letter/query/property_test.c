@@ -18,8 +18,8 @@ static bool matches(Arena *arena, const char *text, const Letter *letter)
     BusinessKey key = {.name = "k"};
     Query *query = NULL;
     Error err;
-    assert_ok(field_parse_definition(arena, "body./v", &key.field, &err));
-    assert_ok(query_parse(arena, text, &(BusinessKeys){&key, 1}, 0, &query, &err));
+    assert_ok(field_parse_definition(arena, "body./v", NULL, &key.field, &err));
+    assert_ok(query_parse(arena, text, &(BusinessKeys){&key, 1, NULL}, 0, &query, &err));
     return query_matches(query, letter);
 }
 

@@ -9,7 +9,7 @@ static TextList diff_of(Arena *arena, const char *before, const char *after)
     Message *new_message = PROTO_NEW(arena, message);
     message_set_body(old_message, bytes_of_string(before));
     message_set_body(new_message, bytes_of_string(after));
-    return message_diff(arena, old_message, new_message);
+    return message_diff(arena, NULL, letter_new(arena), old_message, new_message);
 }
 
 static const char *repeated(Arena *arena, const char *text, size_t times)

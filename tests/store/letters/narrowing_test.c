@@ -118,9 +118,9 @@ static void add_keys(World *w)
     Error err;
     keys[0].name = "order";
     keys[1].name = "tenant";
-    w->f->config->keys = (BusinessKeys){keys, 2};
-    assert_ok(field_parse_definition(w->arena, "body./order", &keys[0].field, &err) &&
-              field_parse_definition(w->arena, "header.tenant", &keys[1].field, &err) &&
+    w->f->config->keys = (BusinessKeys){keys, 2, NULL};
+    assert_ok(field_parse_definition(w->arena, "body./order", NULL, &keys[0].field, &err) &&
+              field_parse_definition(w->arena, "header.tenant", NULL, &keys[1].field, &err) &&
               business_keys_register(w->f->db, &w->f->config->keys, &err) &&
               db_execute(w->f->db, "UPDATE business_key SET indexed_since = $1",
                          DB_VALUES(db_id(id_floor(clock_now_us()))), &err));

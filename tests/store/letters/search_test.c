@@ -10,8 +10,8 @@ static void add_key(StoreFixture *f)
     BusinessKey *key = ARENA_NEW(f->arena, BusinessKey, 1);
     Error err;
     key->name = "order";
-    f->config->keys = (BusinessKeys){key, 1};
-    assert_ok(field_parse_definition(f->arena, "body./order", &key->field, &err) &&
+    f->config->keys = (BusinessKeys){key, 1, NULL};
+    assert_ok(field_parse_definition(f->arena, "body./order", NULL, &key->field, &err) &&
               business_keys_register(f->db, &f->config->keys, &err));
 }
 

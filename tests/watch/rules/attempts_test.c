@@ -57,7 +57,8 @@ static World *world_new(Arena *arena)
 {
     World *world = ARENA_NEW(arena, World, 1);
     *world = (World){.arena = arena, .send = usual, .consumer_us = 50 * MILLISECOND_US};
-    world->rule = (RuleConfig){.action = ACTION_REPLAY, .send = &world->send};
+    static const Query everything = {.text = ""};
+    world->rule = (RuleConfig){.query = &everything, .action = ACTION_REPLAY, .send = &world->send};
     return world;
 }
 

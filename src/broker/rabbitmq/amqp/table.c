@@ -13,7 +13,7 @@ typedef struct {
     Message *message;
     size_t wire_size;
     uint8_t *scratch; /* Set once something was too deep. */
-} Decoder;
+} TableDecoder;
 
 static void decode_scalar(Arena *arena, const amqp_field_value_t *field, Header *header)
 {
@@ -50,7 +50,7 @@ static void decode_scalar(Arena *arena, const amqp_field_value_t *field, Header 
 #undef KEEP
 }
 
-static void decode_as_bytes(Decoder *decoder, const amqp_field_value_t *field, Header *header)
+static void decode_as_bytes(TableDecoder *decoder, const amqp_field_value_t *field, Header *header)
 {
     size_t room = decoder->wire_size + ENTRY_PREFIX_BYTES;
     size_t size = 0;
@@ -64,7 +64,7 @@ static void decode_as_bytes(Decoder *decoder, const amqp_field_value_t *field, H
         decoder->arena, bytes_slice(bytes_of(decoder->scratch, size), ENTRY_PREFIX_BYTES, size));
 }
 
-static void decode_field(Decoder *decoder, amqp_bytes_t name, const amqp_field_value_t *field,
+static void decode_field(TableDecoder *decoder, amqp_bytes_t name, const amqp_field_value_t *field,
                          uint32_t depth)
 {
     Arena *arena = decoder->arena;
@@ -95,7 +95,7 @@ static void decode_field(Decoder *decoder, amqp_bytes_t name, const amqp_field_v
 
 bool table_decode(Arena *arena, amqp_table_t table, size_t wire_size, Message *message)
 {
-    Decoder decoder = {arena, message, wire_size, NULL};
+    TableDecoder decoder = {arena, message, wire_size, NULL};
     for (int i = 0; i < table.num_entries; i++)
         decode_field(&decoder, table.entries[i].key, &table.entries[i].value, 0);
     bool exact = !decoder.scratch;

@@ -1,6 +1,7 @@
 /* cli/commands/archive/erase.c: `dlo erase`: count, ask, erase, wait for the run, and give a
  * receipt. */
 #include "cli/commands/archive/client.h"
+#include "cli/commands/letters/listing.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
 #include "protobuf/json.h"
@@ -14,6 +15,7 @@ typedef struct {
     uint64_t stored;
     uint64_t archived;
     uint64_t replaying;
+    uint64_t unknown;
     ArchiveRun *run;
     bool is_resumed;        /* Only the run is known, and neither the counts nor the query. */
     ErasureReceipt receipt; /* The run's, with all else that is left. */
@@ -57,12 +59,16 @@ static bool call_pages(Cli *cli, Outcome *outcome, uint64_t total, Error *err)
         outcome->stored += page->stored_count;
         outcome->archived += page->archived_count;
         outcome->replaying += page->replaying_count;
+        outcome->unknown += page->unknown_count;
         outcome->cutoff = page->cutoff;
         outcome->run = page->run;
         add_all_left(cli, &outcome->receipt, page->left, page->n_left);
         request.page_token = page->next_page_token;
         progress_add(progress, page->stored_count + page->archived_count);
     } while (*request.page_token != '\0');
+    if (outcome->unknown > 0)
+        add_left(cli, &outcome->receipt, "undecoded", "",
+                 unknown_text(cli->arena, outcome->unknown));
     return true;
 }
 
@@ -163,9 +169,9 @@ static void show_json(Cli *cli, const Outcome *outcome)
     }
     output_line(cli->out,
                 "{\"count\":%" PRIu64 ",\"stored\":%" PRIu64 ",\"archived\":%" PRIu64
-                ",\"dryRun\":%s,\"query\":%s,\"complete\":%s,%s",
+                ",\"unknown\":%" PRIu64 ",\"dryRun\":%s,\"query\":%s,\"complete\":%s,%s",
                 outcome->stored + outcome->archived, outcome->stored, outcome->archived,
-                outcome->is_dry_run ? "true" : "false", query->str,
+                outcome->unknown, outcome->is_dry_run ? "true" : "false", query->str,
                 outcome->receipt.n_left == 0 ? "true" : "false", (const char *)receipt.data + 1);
 }
 
@@ -216,7 +222,8 @@ static bool run_erase(Cli *cli, Error *err)
     if (!output_flush(cli->out, err))
         return false;
     const ErasureReceipt *receipt = &outcome.receipt;
-    if (!outcome.is_resumed && outcome.stored + outcome.archived + outcome.replaying == 0) {
+    if (!outcome.is_resumed &&
+        outcome.stored + outcome.archived + outcome.replaying + outcome.unknown == 0) {
         output_warning(cli->messages, "no letter matches the query: %s", line_of(cli, cli->query));
         output_line(cli->messages,
                     "That is as it should be if you have run this before, even if you "

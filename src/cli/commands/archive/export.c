@@ -86,6 +86,7 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool 
         output_bytes(cli->out, bytes_of(text->str, text->len));
     listing->shown += page->n_letters;
     listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
+    listing->unknown_count += page->unknown_count;
     *more = listing_continue(cli, listing, page->next_page_token);
     if (page->n_letters > 0)
         *last = id_of(page->letters[page->n_letters - 1]->id);

@@ -23,6 +23,7 @@ static bool fetch_archived(Cli *cli, const SearchLettersRequest *wanted, Arena *
     *out = PROTO_NEW(arena, search_letters_response);
     (*out)->letters = page->letters;
     (*out)->n_letters = page->n_letters;
+    (*out)->unknown_count = page->unknown_count;
     (*out)->next_page_token = page->next_page_token;
     return true;
 }
@@ -42,11 +43,13 @@ static bool count_archived(Cli *cli, Error *err)
             return progress_fail(progress, err,
                                  "more may match, so run this again for the whole count");
         listing.shown += page->n_letters;
+        listing.unknown_count += page->unknown_count;
         more = listing_continue(cli, &listing, page->next_page_token);
         progress_add(progress, page->n_letters);
     }
     output_clear_status(cli->messages);
     output_line(cli->out, "%" PRIu64, listing.shown);
+    listing_finish(cli, &listing);
     return true;
 }
 
@@ -69,7 +72,7 @@ static bool restore_pages(Cli *cli, uint64_t expected, RestoreLettersResponse *s
     request.query = cli->query;
     request.note = flag_text_or(cli, "note", "");
     request.dry_run = expected == 0;
-    sum->restored_count = 0;
+    sum->restored_count = sum->unknown_count = 0;
     g_autoptr(Progress) progress =
         request.dry_run ? progress_start(cli, PROGRESS_READS, "Counting", 0)
                         : progress_start(cli, PROGRESS_CHANGES, "Restoring", expected);
@@ -81,6 +84,7 @@ static bool restore_pages(Cli *cli, uint64_t expected, RestoreLettersResponse *s
                                      ? "they were only counted, so run this again to start over"
                                      : "run this again for the rest");
         sum->restored_count += page->restored_count;
+        sum->unknown_count += page->unknown_count;
         sum->present_count += page->present_count;
         request.page_token = page->next_page_token;
         progress_add(progress, page->restored_count);
@@ -112,6 +116,7 @@ static bool run_restore(Cli *cli, Error *err)
                     sum.present_count == 0 ? ""
                                            : arena_printf(arena, "; the store already had %s",
                                                           text_count(arena, sum.present_count)));
+    listing_finish(cli, &(Listing){.unknown_count = sum.unknown_count});
     return true;
 }
 

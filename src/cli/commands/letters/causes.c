@@ -66,7 +66,10 @@ static void print_splits(Cli *cli, const ListCausesResponse *all)
         /* Splits come in the order of their causes. */
         while (cause + 1 < all->n_causes && !g_str_equal(all->causes[cause]->id, split->cause_id))
             cause++;
-        TABLE_ADD(table, split->cause_id, split->missing ? "(missing)" : split->value,
+        TABLE_ADD(table, split->cause_id,
+                  split->missing     ? "(missing)"
+                  : split->undecoded ? "(undecoded)"
+                                     : split->value,
                   text_count(arena, split->open_count), text_count(arena, split->total_count),
                   all->causes[cause]->title);
     }
@@ -153,6 +156,7 @@ static bool run_causes(Cli *cli, Error *err)
     if (!output_flush(cli->out, err))
         return false;
     tell_what_is_left_out(cli, all->summary);
+    listing.unknown_count = all->summary->unknown_count;
     listing_finish(cli, &listing);
     return true;
 }

@@ -36,6 +36,7 @@ static void add_page(Cli *cli, ChangeSum *sum, const ReopenLettersResponse *page
 {
     sum->count += page->count;
     sum->cutoff = page->cutoff;
+    sum->listing.unknown_count += page->unknown_count;
     listing_add_months(cli, &sum->listing, page->archived_months, page->n_archived_months);
     for (size_t i = 0; i < page->n_passed_over; i++) {
         PassedOver *passed = page->passed_over[i];
@@ -86,8 +87,12 @@ static void print_json(Cli *cli, const ChangeSum *sum, bool is_dry_run)
         g_string_append(json, i == 0 ? ",\"passedOver\":[" : ",");
         proto_json_append(json, sum->passed_over[i], PROTO_JSON_CLI);
     }
-    output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s%s%s}", sum->count,
-                is_dry_run ? "true" : "false", json->str, json->len > 0 ? "]" : "");
+    if (json->len > 0)
+        g_string_append_c(json, ']');
+    if (sum->listing.unknown_count > 0)
+        g_string_append_printf(json, ",\"unknown\":%" PRIu64, sum->listing.unknown_count);
+    output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s%s}", sum->count,
+                is_dry_run ? "true" : "false", json->str);
 }
 
 static void print_passed_over(Cli *cli, const ChangeSum *sum)

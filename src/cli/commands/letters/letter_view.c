@@ -45,20 +45,11 @@ static void print_hex(Output *out, Bytes bytes)
     }
 }
 
-/* Protobuf and Avro are often valid UTF-8, but full of controls that no text has. */
-static bool is_text(Bytes body)
-{
-    for (size_t i = 0; i < body.len; i++)
-        if (body.data[i] < '\a' || (body.data[i] > '\r' && body.data[i] < '\033'))
-            return false;
-    return bytes_are_utf8(body);
-}
-
 /* Indented JSON, or text, or else a hex dump. Of a long body, says how much it left out. */
 static void body_print(Output *out, Bytes body)
 {
     g_autoptr(Arena) arena = arena_new();
-    bool as_text = is_text(body);
+    bool as_text = bytes_are_text(body);
     Bytes indented;
     if (as_text && json_indent(arena, body, &indented))
         body = indented;
@@ -305,7 +296,40 @@ static void print_jms_entries(const Page *page, const JmsProperties *jms)
     table_flush(table);
 }
 
-static void print_message(const Page *page, const char *heading, const Message *message)
+static const char *reading_heading(Arena *arena, const BodyReading *reading)
+{
+    g_autoptr(GString) text = g_string_new("Body, decoded from ");
+    for (size_t i = 0; i < reading->n_compressions; i++)
+        g_string_append_printf(text, "%s, ", reading->compressions[i]);
+    g_string_append(text, reading->format);
+    if (reading->schema_id_value_case)
+        g_string_append_printf(text, " with schema %u", reading->schema_id);
+    return text_line(arena, bytes_of(text->str, text->len));
+}
+
+/* `reading` is NULL for a repaired message. Text, such as XML, is shown beside its fields. */
+static void print_body(const Page *page, const Message *message, const BodyReading *reading)
+{
+    bool has_entries = message->jms && message->jms->n_entries > 0;
+    bool is_decoded = reading && reading->text.len > 0 && !has_entries;
+    if (message_body(message).len > 0 && (!is_decoded || bytes_are_text(message->body))) {
+        print_heading(page, "Body");
+        if (reading && *reading->problem)
+            output_styled(page->out, STYLE_YELLOW, "  Undecoded: %s\n",
+                          text_line(page->arena, bytes_of_string(reading->problem)));
+        if (has_entries)
+            print_jms_entries(page, message->jms);
+        else
+            body_print(page->out, message->body);
+    }
+    if (is_decoded) {
+        print_heading(page, reading_heading(page->arena, reading));
+        body_print(page->out, reading->text);
+    }
+}
+
+static void print_message(const Page *page, const char *heading, const Message *message,
+                          const BodyReading *reading)
 {
     Arena *arena = page->arena;
     print_heading(page, heading);
@@ -328,13 +352,7 @@ static void print_message(const Page *page, const char *heading, const Message *
         table_style(table, 1, STYLE_DIM);
     }
     table_flush(table);
-    if (message_body(message).len > 0) {
-        print_heading(page, "Body");
-        if (message->jms && message->jms->n_entries > 0)
-            print_jms_entries(page, message->jms);
-        else
-            body_print(page->out, message->body);
-    }
+    print_body(page, message, reading);
 }
 
 static void print_timeline(const Page *page, const Letter *letter)
@@ -359,7 +377,7 @@ static void print_timeline(const Page *page, const Letter *letter)
             print_message(page,
                           arena_printf(arena, "Repaired message, as sent at %s",
                                        text_time(arena, letter->timeline[i]->time)),
-                          letter->timeline[i]->sent_message);
+                          letter->timeline[i]->sent_message, NULL);
 }
 
 void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld)
@@ -379,7 +397,7 @@ void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld)
     if (letter->n_deaths > 0)
         print_deaths(&page, letter);
     if (letter->message)
-        print_message(&page, "Message", letter->message);
+        print_message(&page, "Message", letter->message, found->body_reading);
     else
         print_heading(&page, "No message was reported, so this letter is never replayed");
     if (letter->n_timeline > 0)

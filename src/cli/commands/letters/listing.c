@@ -57,11 +57,26 @@ void listing_add_months(const Cli *cli, Listing *listing, const char *const *mon
     }
 }
 
+const char *unknown_text(Arena *arena, uint64_t count)
+{
+    bool is_one = count == 1;
+    return arena_printf(arena,
+                        "%s %s unknown: %s may match, but dlo could not decode %s. "
+                        "is:undecoded finds %s, and `dlo show` says why",
+                        count > 0 ? text_plural(arena, count, "letter") : "many letters",
+                        is_one ? "is" : "are", is_one ? "it" : "they",
+                        is_one ? "its body" : "their bodies", is_one ? "it" : "them");
+}
+
 void listing_finish(Cli *cli, const Listing *listing)
 {
     if (listing->is_cut)
         output_line(cli->messages, "Stopped at the limit of %s; --limit 0 shows all.",
                     text_count(cli->arena, listing->limit));
+    if (listing->unknown_count > 0 || listing->has_more_unknown)
+        output_warning(
+            cli->messages, "%s",
+            unknown_text(cli->arena, listing->has_more_unknown ? 0 : listing->unknown_count));
     g_autoptr(GString) months = g_string_new(NULL);
     for (size_t i = 0; i < listing->archived_months.count; i++)
         g_string_append_printf(months, "%s%s", i ? ", " : "", listing->archived_months.items[i]);

@@ -16,6 +16,8 @@ typedef struct {
     bool is_cut;       /* There is more than the limit allows. */
     const char *token; /* For the next page. */
     TextList archived_months;
+    uint64_t unknown_count;
+    bool has_more_unknown;
 } Listing;
 
 /* Reads --limit. */
@@ -27,6 +29,8 @@ bool listing_admit(Listing *listing);
 /* False when no further page is to be asked for. */
 bool listing_continue(const Cli *cli, Listing *listing, const char *next_page_token);
 void listing_add_months(const Cli *cli, Listing *listing, const char *const *months, size_t count);
+/* For letters that may or may not match; 0 when they were not counted. */
+const char *unknown_text(Arena *arena, uint64_t count);
 /* Says on stderr what the list left out. */
 void listing_finish(Cli *cli, const Listing *listing);
 

@@ -78,6 +78,8 @@ bool letters_list(Cli *cli, Listing *listing, FetchLetters *fetch, Error *err)
         if (!output_flush(cli->out, err))
             return false;
         listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
+        listing->unknown_count += page->unknown_count;
+        listing->has_more_unknown |= page->has_more_unknown;
         more = listing_continue(cli, listing, page->next_page_token);
         if (more && page->n_letters == 0)
             output_status(cli->messages, "Searching: %s so far", text_count(arena, listing->shown));
@@ -105,6 +107,7 @@ static bool count_letters(Cli *cli, Listing *listing, Error *err)
                                  "more may match, so run this again for the whole count");
         count += page->count;
         listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
+        listing->unknown_count += page->unknown_count;
         more = listing_continue(cli, listing, page->next_page_token);
         progress_add(progress, page->count);
     }

@@ -19,6 +19,24 @@ static bool is_content_withheld(Cli *cli, const Letter *letter, bool *out, Error
     return true;
 }
 
+/* `decoded` is NULL for the exact bytes. */
+static bool write_body(Cli *cli, const Letter *letter, const BodyReading *decoded, Error *err)
+{
+    if (!letter->message)
+        return error_set(err, ERROR_NOT_FOUND, "letter %s has no message", letter->id);
+    if (decoded && *decoded->problem)
+        return error_set(err, ERROR_CONFLICT, "the body is undecoded: %s", decoded->problem);
+    if (!message_has_body(letter->message))
+        output_line(cli->messages, "The body is null.");
+    Bytes body = decoded && decoded->text.len > 0 ? decoded->text : message_body(letter->message);
+    g_autoptr(GString) safe = g_string_new(NULL);
+    if (cli->out->is_terminal)
+        text_append_safe(safe, body);
+    output_bytes(cli->out, cli->out->is_terminal ? bytes_of(safe->str, safe->len) : body);
+    return !decoded || !decoded->cut ||
+           error_set(err, ERROR_TOO_LARGE, "that is only the first 1 MiB of the decoded body");
+}
+
 static bool run_show(Cli *cli, Error *err)
 {
     GetLetterRequest request = GET_LETTER_REQUEST__INIT;
@@ -32,22 +50,17 @@ static bool run_show(Cli *cli, Error *err)
     bool is_withheld;
     if (!is_content_withheld(cli, letter, &is_withheld, err))
         return false;
-    if (flag_is_set(cli, "body")) {
-        if (is_withheld)
-            return error_set(
-                err, ERROR_FORBIDDEN,
-                "reading a body needs the operator role, and this token has the viewer role");
-        if (!letter->message)
-            return error_set(err, ERROR_NOT_FOUND, "letter %s has no message", letter->id);
-        if (!message_has_body(letter->message))
-            output_line(cli->messages, "The body is null.");
-        Bytes body = message_body(letter->message);
-        g_autoptr(GString) safe = g_string_new(NULL);
-        if (cli->out->is_terminal)
-            text_append_safe(safe, body);
-        output_bytes(cli->out, cli->out->is_terminal ? bytes_of(safe->str, safe->len) : body);
-    } else if (cli->json) {
+    const BodyReading *reading = found->body_reading;
+    if (flag_is_set(cli, "body") || flag_is_set(cli, "decoded"))
+        return is_withheld
+                   ? error_set(err, ERROR_FORBIDDEN,
+                               "reading a body needs the operator role, and this token has the "
+                               "viewer role")
+                   : write_body(cli, letter, flag_is_set(cli, "decoded") ? reading : NULL, err);
+    if (cli->json) {
         output_json(cli->out, letter);
+        if (reading && *reading->problem)
+            output_warning(cli->messages, "the body is undecoded: %s", reading->problem);
     } else {
         letter_restore_exact_texts(letter);
         letter_print(cli->out, found, is_withheld);
@@ -67,6 +80,8 @@ const Command show_command = {
     .flags =
         (const Flag[]){
             {.name = "body", .help = "Write only the body: exact bytes, escaped on a terminal"},
+            {.name = "decoded",
+             .help = "Write only the decoded body: its fields as JSON, or its text"},
             {0},
         },
     .run = run_show,

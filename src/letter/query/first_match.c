@@ -1,0 +1,27 @@
+/* letter/query/first_match.c: a letter that an earlier rule could not look into may be that rule's,
+ * so it goes only to a rule that asks for undecoded letters. */
+#include "letter/query/first_match.h"
+
+static bool asks_for_undecoded(const Query *query)
+{
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_IS && !term->negated && term_reads_body(term))
+            return true;
+    return false;
+}
+
+FirstMatch query_first_match(const Query *const *queries, size_t count, BodyView *view,
+                             const Cause *cause)
+{
+    FirstMatch first = {TRUTH_NO, count, false};
+    for (size_t i = 0; i < count && first.truth != TRUTH_YES; i++) {
+        if (first.truth == TRUTH_UNKNOWN && !asks_for_undecoded(queries[i]))
+            continue;
+        Truth truth = query_decide_with_cause(queries[i], view, cause);
+        if (view->decoded.awaits_schema)
+            return (FirstMatch){TRUTH_UNKNOWN, i, true};
+        if (truth == TRUTH_YES || (truth == TRUTH_UNKNOWN && first.truth == TRUTH_NO))
+            first = (FirstMatch){truth, i, false};
+    }
+    return first;
+}
