@@ -255,6 +255,7 @@ static void a_patch_leaves_all_other_bytes_alone(void **state)
         {TREE, "1001", SET("/a", "null"), ""},
         {TREE, "0a02 2807", MOVE("copy", "/m", "/m/m"), "0a06 0a022807 2807"},
         {ONE("int32"), "0801", SET("/a", "0"), ""},
+        {ONE("int32"), "0801", REMOVE("/a"), ""},
         {ONE("repeated int32"), "088100 0802", SET("/a/-", "3"), "088100 0802 0803"},
         {ONE("repeated int32"), "0a03 8100 02", SET("/a/1", "3"), "0a04 8100 03 02"},
         {ONE("repeated int32"), "0a01 01", REMOVE("/a/0"), ""},
