@@ -42,6 +42,8 @@ install_test_packages() {
     install_build_packages
     install_packages libcmocka-dev libnghttp2-dev activemq pgbouncer prometheus rabbitmq-server
     install_packages fish groff-base libfaketime zsh protoc-gen-go protoc-gen-go-grpc
+    install_packages php-cli php-amqp php-symfony-{amqp-messenger,dependency-injection} \
+        php-symfony-{error-handler,event-dispatcher,messenger,property-access,serializer}
     install_commands javac=default-jdk-headless mvn=maven go=golang-go node=nodejs \
         npm=npm chromium=chromium openssl=openssl curl=curl
 }

@@ -88,8 +88,13 @@ Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerCo
                         const Letter *letter, TextList *losses)
 {
     bool crosses = strcmp(letter->origin->broker, broker->name) != 0;
-    Message *message =
-        dialects_restore(arena, broker->dialects, crosses ? BROKER_ANY : driver->kind, letter);
+    bool is_signed = false;
+    Message *message = dialects_restore(arena, broker->dialects,
+                                        crosses ? BROKER_ANY : driver->kind, letter, &is_signed);
+    if (is_signed)
+        broker_add_loss(arena, losses,
+                        "a signed message keeps its framework's marks of failure, so the "
+                        "framework may drop it if it fails again");
     /* Before the driver, so that it neither converts these headers nor reports them as lost; and
      * after it, because it makes new headers from properties and from the members of tables. */
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);

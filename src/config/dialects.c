@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define HEADER_PREFIX "header."
+#define PHP_PREFIX "php./"
 #define PICKS(key, Type, field) SETTING(key, SETTING_LIST, Type, field), .section = &pick_section
 
 static const Section pick_section;
@@ -26,6 +27,11 @@ static const struct {
     {"property.type", PLACE_PROPERTY, offsetof(Message, type)},
 };
 
+static bool parse_php_pointer(Arena *arena, const char *place, JsonPointer *out, Error *err)
+{
+    return json_pointer_parse(arena, bytes_of_string(strchr(place, '/')), out, err);
+}
+
 static bool parse_place(Arena *arena, Pick *pick, Error *err)
 {
     const char *names[G_N_ELEMENTS(places) + 1] = {0};
@@ -36,6 +42,10 @@ static bool parse_place(Arena *arena, Pick *pick, Error *err)
             pick->property_offset = places[i].property_offset;
             return true;
         }
+    }
+    if (g_str_has_prefix(pick->from, PHP_PREFIX)) {
+        pick->place = PLACE_PHP_BODY;
+        return parse_php_pointer(arena, pick->from, &pick->field.pointer, err);
     }
     if (field_prefix_size(pick->from) == 0) {
         const char *nearest = nearest_name(pick->from, names);
@@ -65,7 +75,7 @@ static bool check_pick(const SectionCheck *check, void *item, Error *err)
 }
 
 /* In the order of PickEncoding. */
-static const char *const encodings[] = {"address", "base64", "big_endian", NULL};
+static const char *const encodings[] = {"address", "base64", "big_endian", "lines", "dotnet", NULL};
 
 static const Setting pick_settings[] = {
     {SETTING("from", SETTING_TEXT, Pick, from)},
@@ -132,6 +142,10 @@ static bool check_path(const SectionCheck *check, void *item, Error *err)
     if (check->node->kind == NODE_TEXT && strchr(path->text, ','))
         return section_refuse(check, NULL, err,
                               "write several as [a, b], or a name with a comma as {field: ...}");
+    path->is_in_php_body = g_str_has_prefix(path->text, PHP_PREFIX);
+    if (path->is_in_php_body)
+        return parse_php_pointer(check->arena, path->text, &path->pointer, err) ||
+               section_blame(check, "field", err);
     const char *text = g_str_has_prefix(path->text, HEADER_PREFIX)
                            ? path->text
                            : arena_printf(check->arena, HEADER_PREFIX "%s", path->text);
@@ -140,6 +154,14 @@ static bool check_path(const SectionCheck *check, void *item, Error *err)
     path->name = bytes_to_text(check->arena, field.header);
     path->pointer = field.pointer;
     return true;
+}
+
+static bool check_reset_path(const SectionCheck *check, void *item, Error *err)
+{
+    return check_path(check, item, err) &&
+           (!((HeaderPath *)item)->is_in_php_body ||
+            section_refuse(check, "field", err,
+                           "a PHP value cannot be reset: name it under `strip`"));
 }
 
 static const Setting strip_settings[] = {
@@ -156,7 +178,7 @@ static const Setting reset_settings[] = {
 static const Section strip_section = {strip_settings, sizeof(HeaderPath), .shorthand = true,
                                       .lone_map = true, .check = check_path};
 static const Section reset_section = {reset_settings, sizeof(HeaderPath), .shorthand = true,
-                                      .lone_map = true, .check = check_path};
+                                      .lone_map = true, .check = check_reset_path};
 
 static const Setting envelope_settings[] = {
     {PICKS("body", Envelope, body)},
@@ -203,10 +225,12 @@ static const Setting settings[] = {
     {PICKS("time", Dialect, time)},
     {PICKS("attempts", Dialect, attempts)},
     {PICKS("next_attempt", Dialect, next_attempt)},
+    {PICKS("retries", Dialect, retries)},
     {SETTING("keeps_timestamp", SETTING_BOOL, Dialect, keeps_timestamp)},
     {SETTING("strip", SETTING_LIST, Dialect, strip), .section = &strip_section},
     {SETTING("strip_always", SETTING_LIST, Dialect, strip_always), .section = &strip_section},
     {SETTING("reset", SETTING_LIST, Dialect, reset), .section = &reset_section},
+    {PICKS("signature", Dialect, signature)},
     {SETTING("unwrap", SETTING_SECTION, Dialect, unwrap), .section = &envelope_section},
     {SETTING("deadline", SETTING_LIST, Dialect, deadline), .section = &field_section},
     {SETTING("counters", SETTING_LIST, Dialect, counters), .section = &field_section},

@@ -9,6 +9,7 @@ typedef enum {
     PLACE_FIELD,
     PLACE_PROPERTY,
     PLACE_RAW_BODY,
+    PLACE_PHP_BODY,
     PLACE_DEAD_LETTER_QUEUE,
     PLACE_DELIVERY_EXCHANGE,
     PLACE_DELIVERY_KEY,
@@ -19,6 +20,8 @@ typedef enum {
     ENCODING_ADDRESS,
     ENCODING_BASE64,
     ENCODING_BIG_ENDIAN,
+    ENCODING_LINES,
+    ENCODING_DOTNET,
 } PickEncoding;
 
 typedef struct Pick Pick;
@@ -42,7 +45,7 @@ struct Pick {
     bool if_exists;
 
     PickPlace place;
-    Field field;            /* For PLACE_FIELD. */
+    Field field;            /* For PLACE_FIELD; for PLACE_PHP_BODY, only its pointer. */
     size_t property_offset; /* For PLACE_PROPERTY: of its Bytes in a Message. */
 };
 
@@ -52,6 +55,7 @@ typedef struct {
     int64_t to;
     const char *name; /* In it and in the pointer's steps, `*` is any text. */
     JsonPointer pointer;
+    bool is_in_php_body; /* Then it has only a pointer. */
 } HeaderPath;
 
 typedef struct {
@@ -109,11 +113,13 @@ typedef struct {
     Picks time;
     Picks attempts;
     Picks next_attempt;
+    Picks retries;
     bool keeps_timestamp;
 
     HeaderPaths strip;
     HeaderPaths strip_always;
     HeaderPaths reset;
+    Picks signature;
     Envelope unwrap;
     Picks deadline;
     Picks counters;

@@ -1,6 +1,7 @@
 /* broker/dialects/edit.c: follows a path down a message's tables, and on into JSON text. */
 #include "broker/dialects/edit.h"
 
+#include "broker/dialects/php.h"
 #include "letter/header.h"
 
 #include <inttypes.h>
@@ -159,6 +160,11 @@ static void edit_all(Arena *arena, Message *message, HeaderPaths paths, bool rem
 {
     for (size_t p = 0; p < paths.count; p++) {
         const HeaderPath *path = &paths.items[p];
+        if (path->is_in_php_body) {
+            if (message_has_body(message))
+                message_set_body(message, php_without(arena, message_body(message), path->pointer));
+            continue;
+        }
         if (!has_header(message, path->name))
             continue;
         Edit edit = {arena, path, removes, message, ARENA_NEW(arena, Header *, message->n_headers),

@@ -2,66 +2,58 @@
 #include "broker/dialects/envelope.h"
 
 #include "base/clock.h"
-#include "json/encode.h"
+#include "broker/dialects/dotnet.h"
 
 typedef struct {
     Arena *arena;
-    bool has_base64;
+    bool is_dotnet;
     Header **items;
     size_t count;
 } HeaderList;
-
-/* .NET's clients hold every text header as bytes, which JSON spells in base64. */
-static void decode_text(Arena *arena, Header *header)
-{
-    Bytes text;
-    if (header->value_case == HEADER__VALUE_TEXT && header->text.len % 4 == 0 &&
-        base64_decode(arena, header->text, &text) &&
-        g_utf8_validate_len((const char *)text.data, text.len, NULL))
-        header->text = text;
-}
 
 static void add_members(HeaderList *list, JsonValue container, uint32_t depth)
 {
     for (JsonMember member = {0}; json_next_member(container, &member);) {
         Bytes name = member.name.len > 0 ? json_text(list->arena, member.name) : BYTES("");
-        bool nests = json_has_members(member.value) && depth < HEADER_DEPTH_MAX;
-        Header *header = nests ? header_new(list->arena, name)
-                               : header_new_json(list->arena, name, member.value);
+        if (list->is_dotnet && bytes_is(name, "$type"))
+            continue;
+        TypedJson value =
+            list->is_dotnet ? dotnet_unwrap(member.value) : (TypedJson){.json = member.value};
+        bool nests = json_has_members(value.json) && depth < HEADER_DEPTH_MAX;
+        Header *header =
+            nests ? header_new(list->arena, name) : dotnet_header(list->arena, name, value);
         header->depth = depth;
         ARENA_APPEND(list->arena, list->items, list->count, header);
         if (nests) {
             header->value_case = HEADER__VALUE_CONTAINER;
             header->container =
-                *member.value.data == '[' ? CONTAINER__CONTAINER_ARRAY : CONTAINER__CONTAINER_TABLE;
-            add_members(list, member.value, depth + 1);
-        } else if (list->has_base64) {
-            decode_text(list->arena, header);
+                *value.json.data == '[' ? CONTAINER__CONTAINER_ARRAY : CONTAINER__CONTAINER_TABLE;
+            add_members(list, value.json, depth + 1);
         }
     }
 }
 
-void envelope_set_headers(Arena *arena, Message *message, JsonValue object, bool has_base64)
+void envelope_set_headers(Arena *arena, Message *message, JsonValue object, bool is_dotnet)
 {
-    HeaderList list = {.arena = arena, .has_base64 = has_base64};
+    HeaderList list = {.arena = arena, .is_dotnet = is_dotnet};
     add_members(&list, object, 0);
     message->headers = list.items;
     message->n_headers = list.count;
 }
 
-static void read_headers(const Picker *picker, Picks picks, Message *message)
+/* False when the envelope has none. */
+static bool read_headers(const Picker *picker, Picks picks, Message *message)
 {
-    message->n_headers = 0;
-    for (size_t i = 0; i < picks.count && message->n_headers == 0; i++) {
-        /* Here the encoding is that of the members. */
-        Pick pick = picks.items[i];
-        pick.encoding = ENCODING_PLAIN;
+    for (size_t i = 0; i < picks.count; i++) {
+        const Pick *pick = &picks.items[i];
         Bytes text;
         JsonValue object;
-        if (pick_read(picker, &pick, &text) && json_scan(text, &object) && *object.data == '{')
-            envelope_set_headers(picker->arena, message, object,
-                                 picks.items[i].encoding == ENCODING_BASE64);
+        if (pick_read(picker, pick, &text) && json_scan(text, &object) && *object.data == '{') {
+            envelope_set_headers(picker->arena, message, object, pick->encoding == ENCODING_DOTNET);
+            return true;
+        }
     }
+    return false;
 }
 
 static void read_texts(const Picker *picker, const Envelope *envelope, Message *message,
@@ -140,8 +132,10 @@ Message *envelope_open(const Picker *picker)
         if (message->key.len == 0)
             message->key_value_case = MESSAGE__KEY_VALUE__NOT_SET;
     }
-    if (envelope->headers.count > 0)
-        read_headers(picker, envelope->headers, message);
+    /* An envelope around the body has only headers of its own. */
+    if (envelope->headers.count > 0 && !read_headers(picker, envelope->headers, message) &&
+        envelope->body.count > 0)
+        message->n_headers = 0;
     RabbitmqProperties unused = RABBITMQ_PROPERTIES__INIT;
     if (message->rabbitmq)
         message->rabbitmq = arena_copy(arena, message->rabbitmq, sizeof unused);

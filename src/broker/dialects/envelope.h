@@ -6,4 +6,4 @@
  * nothing, or names a body that the letter lacks. */
 Message *envelope_open(const Picker *picker);
 /* Gives the message the members of a JSON object as its headers, nested as tables and arrays. */
-void envelope_set_headers(Arena *arena, Message *message, JsonValue object, bool has_base64);
+void envelope_set_headers(Arena *arena, Message *message, JsonValue object, bool is_dotnet);

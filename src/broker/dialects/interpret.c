@@ -250,6 +250,8 @@ static uint64_t read_attempts(const Picker *picker)
     int64_t count = 0;
     if (picks_number(picker, picker->dialect->attempts, INT32_MAX, &count))
         return (uint64_t)count;
+    if (picks_number(picker, picker->dialect->retries, INT32_MAX, &count))
+        return (uint64_t)count + 1;
     return picks_number(picker, picker->dialect->next_attempt, INT32_MAX, &count) && count > 0
                ? (uint64_t)count - 1
                : 0;

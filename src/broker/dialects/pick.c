@@ -2,6 +2,7 @@
 #include "broker/dialects/pick.h"
 
 #include "base/clock.h"
+#include "broker/dialects/php.h"
 #include "json/encode.h"
 
 #include <inttypes.h>
@@ -79,6 +80,8 @@ static bool read_place(const Picker *picker, const Pick *pick, Bytes *value)
     case PLACE_RAW_BODY:
         *value = message_body(letter->message);
         return message_has_body(letter->message);
+    case PLACE_PHP_BODY:
+        return php_find(picker->arena, message_body(letter->message), pick->field.pointer, value);
     case PLACE_DEAD_LETTER_QUEUE:
         *value = bytes_of_string(source ? source->queue : "");
         return source != NULL;
@@ -120,15 +123,45 @@ static bool decode_big_endian(Arena *arena, Bytes *value)
     return true;
 }
 
+/* Ruby and MIME break it into lines. */
+static bool decode_base64(Arena *arena, Bytes *value)
+{
+    uint8_t *digits = ARENA_NEW(arena, uint8_t, value->len);
+    size_t count = 0;
+    for (size_t i = 0; i < value->len; i++)
+        if (value->data[i] != '\n' && value->data[i] != '\r')
+            digits[count++] = value->data[i];
+    return base64_decode(arena, bytes_of(digits, count), value);
+}
+
+/* A JSON array's members, one on each line. Any other text stays as it is. */
+static Bytes as_lines(Arena *arena, Bytes text)
+{
+    JsonValue array;
+    if (!json_scan(text, &array) || *array.data != '[')
+        return text;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (JsonMember member = {0}; json_next_member(array, &member);) {
+        Bytes line = json_text(arena, member.value);
+        g_string_append(lines, lines->len > 0 ? "\n" : "");
+        g_string_append_len(lines, (const char *)line.data, (gssize)line.len);
+    }
+    return bytes_copy(arena, bytes_of(lines->str, lines->len));
+}
+
 static bool decode(Arena *arena, PickEncoding encoding, Bytes *value)
 {
     switch (encoding) {
     case ENCODING_PLAIN:
+    case ENCODING_DOTNET: /* It is about an object's members, which envelope.c reads. */
         return true;
     case ENCODING_ADDRESS:
         return decode_address(arena, value);
     case ENCODING_BASE64:
-        return base64_decode(arena, *value, value);
+        return decode_base64(arena, value);
+    case ENCODING_LINES:
+        *value = as_lines(arena, *value);
+        return true;
     case ENCODING_BIG_ENDIAN:
         return decode_big_endian(arena, value);
     }

@@ -41,13 +41,20 @@ static Opened open_letter(Arena *arena, DialectList own, unsigned brokers, const
     return opened;
 }
 
-Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter)
+Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter,
+                          bool *is_signed)
 {
     Opened opened = open_letter(arena, own, brokers, letter);
     Message *message = opened.letter.message;
     for (size_t i = 0; i < opened.fitting.count; i++) {
-        headers_strip(arena, message, opened.fitting.items[i]->strip);
-        headers_reset(arena, message, opened.fitting.items[i]->reset);
+        const Dialect *dialect = opened.fitting.items[i];
+        const Picker picker = {.arena = arena, .letter = &opened.letter, .dialect = dialect};
+        if (picks_hold(&picker, dialect->signature)) {
+            *is_signed = true;
+            continue;
+        }
+        headers_strip(arena, message, dialect->strip);
+        headers_reset(arena, message, dialect->reset);
     }
     for (size_t i = 0; i < opened.all.count; i++)
         headers_strip(arena, message, opened.all.items[i]->strip_always);

@@ -18,7 +18,9 @@ typedef struct {
  * count. The letter must have a message. */
 
 /* The message as its consumer first got it: out of its envelope, without bookkeeping headers, and
- * with its counters reset. It is a shallow copy that may be edited. */
-Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter);
+ * with its counters reset. It is a shallow copy that may be edited. Sets `is_signed` when a
+ * signature kept it from making those changes. */
+Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter,
+                          bool *is_signed);
 ReplayNotes dialects_replay_notes(Arena *arena, DialectList own, unsigned brokers,
                                   const Letter *letter);

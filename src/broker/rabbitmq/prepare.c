@@ -17,9 +17,9 @@ static bool may_keep_user_id(const BrokerConfig *broker, Bytes user_id)
 }
 
 static RabbitmqProperties *prepare_properties(Arena *arena, const BrokerConfig *broker,
-                                              const Letter *letter, TextList *losses)
+                                              const Letter *letter,
+                                              const RabbitmqProperties *stored, TextList *losses)
 {
-    const RabbitmqProperties *stored = letter->message->rabbitmq;
     RabbitmqProperties *own = PROTO_NEW(arena, rabbitmq_properties);
     if (stored)
         *own = *stored;
@@ -88,7 +88,7 @@ static void drop_foreign_parts(Arena *arena, Message *message, TextList *losses)
 void rabbit_prepare(Arena *arena, const BrokerConfig *broker, const Letter *letter,
                     Message *message, TextList *losses)
 {
-    message->rabbitmq = prepare_properties(arena, broker, letter, losses);
+    message->rabbitmq = prepare_properties(arena, broker, letter, message->rabbitmq, losses);
     if (bytes_is(message->reply_to, DIRECT_REPLY_TO)) {
         message->reply_to = BYTES("");
         broker_add_loss(arena, losses,

@@ -299,6 +299,9 @@ static void activemq_names_an_origin_only_where_it_moved_the_message_itself(void
          "DEATH prices EXPIRED"},
         {{"DLQ", .headers = "{'_AMQ_ORIG_ADDRESS':'orders','_AMQ_ORIG_QUEUE':'pay'}"},
          "DEATH orders::pay DELIVERY_LIMIT"},
+        {{"pay_error", .headers = "{'MT-Reason':'fault','MT-Fault-Message':'boom',"
+                                  "'MT-Fault-InputAddress':'activemq://host:61616/pay'}"},
+         "DIALECT pay ERROR boom"},
     };
     check_rows(*state, &activemq_driver, rows, G_N_ELEMENTS(rows));
 }

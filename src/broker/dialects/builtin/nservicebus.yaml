@@ -10,4 +10,6 @@ dialects:
     text: header.NServiceBus.ExceptionInfo.Message
     trace: header.NServiceBus.ExceptionInfo.StackTrace
     time: header.NServiceBus.TimeOfFailure
-    strip_always: [NServiceBus.FailedQ, NServiceBus.ExceptionInfo.*, NServiceBus.TimeOfFailure]
+    # With a Retries.Timestamp that is over a day old, a message gets no delayed retry.
+    strip_always: [NServiceBus.FailedQ, NServiceBus.ExceptionInfo.*, NServiceBus.TimeOfFailure,
+                   NServiceBus.Retries, NServiceBus.Retries.Timestamp, NServiceBus.FLRetries]

@@ -11,7 +11,9 @@ dialects:
     reason: error
     type: [header.dead-letter-cause-class-name, header.dead-letter-exception-class-name]
     text: [header.dead-letter-cause, header.dead-letter-reason]
-    strip_always: [dead-letter-*, deserialization-failure-*]
+    strip_always: [dead-letter-topic, dead-letter-partition, dead-letter-offset, dead-letter-reason,
+                   dead-letter-cause, dead-letter-exception-class-name, dead-letter-cause-class-name,
+                   deserialization-failure-*]
 
   smallrye-retry:
     brokers: [kafka]

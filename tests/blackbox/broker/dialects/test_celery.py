@@ -6,10 +6,10 @@ import pytest
 
 from harness.amqp import Amqp
 from harness.draining import await_letters, rabbit_config, run_job
-from harness.paths import ROOT
+from harness.frameworks import SOURCES
 from harness.process import Process, run
 
-CELERY = [sys.executable, "-m", "celery", "--workdir", ROOT / "tests/celery_shop", "-A", "shop"]
+CELERY = [sys.executable, "-m", "celery", "--workdir", SOURCES, "-A", "celery_shop"]
 WORKER = ["worker", "--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
 
 
