@@ -4,6 +4,7 @@
 
 #include "archive/scan.h"
 #include "base/clock.h"
+#include "letter/erasure/match.h"
 #include "store/archive/erasure.h"
 #include "store/archive/erasure_quotes.h"
 #include "store/archive/runs.h"
@@ -53,20 +54,23 @@ static bool find(Eraser *eraser, Arena *arena, Found *found, Error *err)
     return true;
 }
 
-/* Nobody can tell whose such a letter is, unless the query needs none of its content. */
-static void leave_out_damaged(Eraser *eraser, Arena *arena, Found *found)
+/* The search also gives the letters that may be the customer's. Only a person can tell. */
+static void leave_out_unsure(Eraser *eraser, Arena *arena, Found *found)
 {
+    const Query *query = eraser->page.search.query;
     size_t kept = 0;
     for (size_t i = 0; i < found->count; i++) {
         Letter *letter = found->letters[i];
-        if (!letter_is_damaged(letter) || query_matches(eraser->page.search.query, letter))
+        g_auto(BodyView) view = query_view(query, letter);
+        const char *doubt = letter_is_damaged(letter)
+                                ? "is damaged, so it could not be searched"
+                                : "seems to match, but its body is not well formed";
+        if (query_decide_either_half(query, &view) == TRUTH_YES)
             found->letters[kept++] = letter;
         else
             receipt_add_left(&eraser->receipt, LEFT_LETTER, letter->id,
-                             arena_printf(arena,
-                                          "letter %s is damaged, so it could not be searched: "
-                                          "dlo erase id:%s removes it",
-                                          letter->id, letter->id));
+                             arena_printf(arena, "letter %s %s: dlo erase id:%s removes it",
+                                          letter->id, doubt, letter->id));
     }
     found->count = kept;
 }
@@ -93,8 +97,7 @@ static bool erase_step(Eraser *eraser, Error *err)
     if (!find(eraser, arena, &found, err))
         return false;
     scan_name_unread(&found, &eraser->receipt);
-    if (!archived)
-        leave_out_damaged(eraser, arena, &found);
+    leave_out_unsure(eraser, arena, &found);
     if (found.count == 0)
         return true;
     Db *db = eraser->reader->db;
@@ -140,7 +143,7 @@ static bool open_erase(Eraser *eraser, Error *err)
     if (search->query->term_count == 0)
         return error_set(err, ERROR_INVALID, "query is required: say which letters to erase");
     search->oldest_first = search->for_erasure = true;
-    search->whole = true; /* A dry run too has to tell which letters are damaged. */
+    search->whole = true; /* A dry run too has to tell which letters are unsure. */
 
     Erasure *erasure = &eraser->erasure;
     /* The query stays out of the id, from which an erased value could otherwise be guessed. */

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "letter/erasure/halves.h"
+#include "letter/erasure/match.h"
 #include "store/letters/candidates.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
@@ -70,8 +70,9 @@ Truth search_decide(const Search *search, BodyView *view)
 {
     if (!search->for_erasure)
         return query_decide(search->query, view);
-    return letter_is_damaged(view->letter) ? TRUTH_YES
-                                           : query_decide_either_half(search->query, view);
+    return letter_is_damaged(view->letter) || query_seems_to_match(search->query, view)
+               ? TRUTH_YES
+               : query_decide_either_half(search->query, view);
 }
 
 /* Takes the letter, if there is one, and moves the cursor past it, unless the step is full. */

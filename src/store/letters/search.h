@@ -12,7 +12,8 @@ typedef struct {
      * origin.queue, failure.reason and failure.time, which is much faster. */
     bool whole;
     /* Nothing may be missed. The reported copy of a letter counts too, so no index of values is
-     * used; a damaged letter is taken for a match; and files that cannot be read are named. */
+     * used; a damaged letter is taken for a match, and so is one that seems to be; and files that
+     * cannot be read are named. */
     bool for_erasure;
     /* A look-up by key need not go through the undecoded letters, where they are many. */
     bool may_skip_unknown;

@@ -1,6 +1,8 @@
 """The console without a broker: searching, triage, roles, and what it makes of odd letters."""
 
+import gzip
 import hashlib
+import json
 import struct
 from datetime import UTC, datetime, timedelta
 
@@ -121,6 +123,27 @@ def test_binary_bodies_typed_headers_and_traces(start_dlo, open_console):
         button(page, "Download").click()
     assert download.value.path().read_bytes() == body
     review(page, "letter-binary")
+
+
+def test_a_body_is_shown_decoded_or_says_why_not(shared_dlo, open_console, unique_name):
+    packed = gzip.compress(b'{"id":730100200300400517,"note":%s}' % json.dumps(MARKUP).encode())
+    decoded = report(shared_dlo, unique_name, body=packed).id
+    undecoded = report(shared_dlo, unique_name, body=packed[:-9]).id
+
+    page = open_console(shared_dlo, f"/letters/{decoded}")
+    expect(page.locator("pre.body")).to_contain_text('"id": 730100200300400517')
+    expect(page.get_by_text("Decoded from gzip, json.")).to_be_visible()
+    expect(page.locator("#planted")).to_have_count(0)
+    review(page, "decoded")
+    page.get_by_text("Hex", exact=True).click()
+    expect(page.locator("pre.body")).to_contain_text("1f 8b")
+
+    page = open_console(shared_dlo, f"/letters/{undecoded}")
+    expect(page.get_by_text("Undecoded:")).to_contain_text("gzip")
+
+    page = open_console(shared_dlo, f"/letters?q=queue:{unique_name} has:body./id")
+    expect(page.get_by_text("Left out as unknown: 1 letter")).to_be_visible()
+    review(page, "unknown")
 
 
 def test_a_jms_map_is_shown_by_its_entries(shared_dlo, open_console):

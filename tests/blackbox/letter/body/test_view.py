@@ -177,6 +177,19 @@ def test_an_erasure_looks_into_bodies_and_fails_over_those_it_cannot(start_dlo, 
     assert dlo.json("erase", "key.customer:7 -is:undecoded", "--yes")[0]["complete"]
 
 
+def test_an_erasure_names_a_broken_body_that_seems_to_be_the_customers(start_dlo):
+    dlo = start_dlo({"keys": KEYS})
+    hers = [b'{"customer": 7, "cut', gzip.compress(b"<a><customer>7</customer>")]
+    ids = report_bodies(dlo, "orders", [*hers, b'{"customer": 71, "n": 7', b'{"customer": 7}'])
+
+    [receipt] = dlo.json("erase", "key.customer:7", "--yes", status=1)
+
+    assert (receipt["stored"], [left["name"] for left in receipt["left"]][:2]) == (1, ids[:2])
+    dlo.cli("erase", f"id:{ids[0]},{ids[1]}", "--yes")
+    assert dlo.json("erase", "key.customer:7", "--yes")[0]["complete"]
+    assert search_ids(dlo) == [ids[2]]
+
+
 def test_bodies_that_are_not_json_are_found_among_many_that_are(server, unique_name):
     latin = '{"n":"é"}'.encode("latin-1")
     plain = [b'{"n":"e"}'] * 700
