@@ -55,13 +55,15 @@ static bool write_body(Body *body)
 static bool patch_body(Body *body, const JsonPatch *patch)
 {
     Error err;
-    CHECK_OK(read_body(body, &err));
-    if (json_patch_apply(body->arena, patch, body->fields).outcome > PATCH_UNCHANGED)
+    body->input.patch = patch;
+    bool is_read = read_body(body, &err);
+    body->input.patch = NULL;
+    if (!is_read || json_patch_apply(body->arena, patch, body->fields).outcome > PATCH_UNCHANGED)
         return false;
     body->root = body_tree_patch(body->arena, body->root, patch, VALUES_MAX);
     if (!body->root || !write_body(body))
         return false;
-    bool is_read = read_body(body, &err);
+    is_read = read_body(body, &err);
     CHECK_OK(is_read || err.code == ERROR_TOO_LARGE);
     return is_read;
 }
@@ -72,7 +74,7 @@ static void check_untouched(Body body)
     g_assert(write_body(&body));
     /* An Avro container's blocks are compressed anew, and its empty ones are left out. */
     g_assert(bytes_equal(body.input.bytes, original) ||
-             (body.format->has_magic && body.format->has_magic(original)));
+             (body.format->compile && body.format->has_magic && body.format->has_magic(original)));
 }
 
 static void check_respelt(Body body)
