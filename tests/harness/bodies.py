@@ -31,6 +31,15 @@ def fields_of(client: Client, letter_id: str) -> Any:
     return json.loads(found.body_reading.text or found.letter.message.body, parse_float=Decimal)
 
 
+def as_json(value: Any) -> str:
+    """With each Decimal as a number."""
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{json.dumps(k)}:{as_json(v)}' for k, v in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{','.join(map(as_json, value))}]"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value)
+
+
 def unknown(client: Client, query: str) -> int:
     return sum(page.unknown_count for page in client.pages("CountLetters", query=query))
 

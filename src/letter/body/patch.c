@@ -7,12 +7,25 @@ enum {
     SMALL_FIELDS_BYTES = 64 << 10
 };
 
-static bool read_back(const BodyFormat *format, BodyInput input, Error *err)
+static bool read_fields(const BodyFormat *format, BodyInput input, GString *json, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) json = g_string_new(NULL);
     BodyWriter writer = {json, BODY_BYTES_DECODED_MAX, arena, .err = err};
-    return format->read(&input, &writer) || error_wrap(err, "after the patch");
+    return format->read(&input, &writer);
+}
+
+/* Where the shape of the fields depends on the patch, they are read again for it. */
+static PatchResult try_on_fields(Arena *arena, const DecodedBody *body, const JsonPatch *patch)
+{
+    if (!body->format || !body->format->find)
+        return json_patch_apply(arena, patch, body->format ? body->fields : body->input.bytes);
+    g_autoptr(GString) json = g_string_new(NULL);
+    BodyInput input = body->input;
+    input.patch = patch;
+    Error err;
+    if (!read_fields(body->format, input, json, &err))
+        return (PatchResult){PATCH_NOT_APPLICABLE, .reason = arena_strdup(arena, err.message)};
+    return json_patch_apply(arena, patch, bytes_copy(arena, bytes_of(json->str, json->len)));
 }
 
 static bool write_format(const DecodedBody *body, const JsonPatch *patch, GString *out, Error *err)
@@ -21,7 +34,9 @@ static bool write_format(const DecodedBody *body, const JsonPatch *patch, GStrin
     g_autoptr(GString) json = g_string_new(NULL);
     g_autoptr(GString) written = g_string_new(NULL);
     BodyWriter writer = {json, BODY_BYTES_DECODED_MAX, arena, err, .builds_tree = true};
-    if (!body->format->read(&body->input, &writer))
+    BodyInput input = body->input;
+    input.patch = patch;
+    if (!body->format->read(&input, &writer))
         return false;
     const BodyNode *root = body_tree_patch(arena, writer.last, patch, BODY_PATCHED_VALUES_MAX);
     if (!root)
@@ -32,7 +47,8 @@ static bool write_format(const DecodedBody *body, const JsonPatch *patch, GStrin
     g_string_append_len(out, written->str, (gssize)written->len);
     BodyInput patched = body->input;
     patched.bytes = bytes_of(written->str, written->len);
-    return read_back(body->format, patched, err);
+    return read_fields(body->format, patched, g_string_truncate(json, 0), err) ||
+           error_wrap(err, "after the patch");
 }
 
 static bool encode(Arena *arena, const DecodedBody *body, Bytes content, Bytes *out, Error *err)
@@ -65,8 +81,7 @@ PatchResult body_patch(Arena *arena, const JsonPatch *patch, BodyView *view)
     if (body->problem)
         return refusal(arena, PATCH_NOT_JSON, original,
                        arena_printf(scratch, "the body was not decoded: %s", body->problem));
-    PatchResult json =
-        json_patch_apply(scratch, patch, body->format ? body->fields : body->input.bytes);
+    PatchResult json = try_on_fields(scratch, body, patch);
     if (json.outcome != PATCH_CHANGED)
         return refusal(arena, json.outcome, original, json.reason);
 

@@ -213,6 +213,7 @@ static bool read_content(Decoding *decoding, const Decoder *decoder, Declared de
     const BodyFormat *format = decoder && decoder->format ? decoder->format : declared.format;
     BodyInput input = {body->content, .message = declared.message || !decoder ? declared.message
                                                                               : decoder->message};
+    input.charset = declared.charset;
     bool has_file = decoder && decoder->schema;
     if (may_be_framed(body->content) && (!format || format->compile)) {
         /* A JSON Schema says nothing that the JSON does not. */
@@ -305,8 +306,9 @@ Truth body_view_find(BodyView *view, JsonPointer pointer, JsonValue *found)
     const DecodedBody *body = body_view_decode(view);
     if (body->problem)
         return TRUTH_UNKNOWN;
-    return body->fields.len > 0 && json_pointer_find(pointer, body->fields, found) ? TRUTH_YES
-                                                                                   : TRUTH_NO;
+    if (body->format && body->format->find)
+        return truth_of(body->format->find(pointer, body->fields, found));
+    return truth_of(body->fields.len > 0 && json_pointer_find(pointer, body->fields, found));
 }
 
 Bytes body_view_text(BodyView *view)

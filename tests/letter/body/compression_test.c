@@ -90,6 +90,26 @@ static void streams_may_follow_each_other_but_nothing_else_may(void **state)
     }
 }
 
+static void streams_of_the_java_libraries_are_read(void **state)
+{
+    static const char *const streams[] = {
+        "4c5a34426c6f636b26 0f000000 1d000000 1f037e03 6e6f72646572200600506f72646572"
+        "4c5a34426c6f636b16 00000000 00000000 00000000",
+        "82534e4150505900 0000000100000001 0000000b 1d146f72646572205a0600",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+        Bytes packed = from_hex(*state, streams[i]);
+        const Compression *framing = compression_of_magic(packed);
+        assert_bytes(undo(*state, &framing, packed, 100), BYTES("order order order order order"));
+    }
+}
+
+static void lz4_java_stores_what_does_not_shrink(void **state)
+{
+    Bytes packed = compression_redo(*state, named("lz4-java"), BYTES("order"));
+    assert_true(bytes_has_prefix(packed, "LZ4Block\x16\x05"));
+}
+
 static void zeros_after_gzip_are_padding(void **state)
 {
     const Compression *gzip = named("gzip");
@@ -113,6 +133,8 @@ int main(void)
         ARENA_TEST(the_bytes_tell_which_framing_a_name_means),
         ARENA_TEST(what_is_too_large_is_told_from_what_is_damaged),
         ARENA_TEST(streams_may_follow_each_other_but_nothing_else_may),
+        ARENA_TEST(streams_of_the_java_libraries_are_read),
+        ARENA_TEST(lz4_java_stores_what_does_not_shrink),
         ARENA_TEST(zeros_after_gzip_are_padding),
         cmocka_unit_test(text_and_character_sets_are_not_compression),
     };

@@ -14,14 +14,13 @@
 enum {
     /* No block holds more than so many times its own size. */
     RATIO_MAX = 255,
+    SMALL_BYTES = 64 << 10,
     JAVA_STORED = 0x10,
     JAVA_COMPRESSED = 0x20,
     /* A block holds at most 1 kB, doubled so many times. */
     JAVA_SIZE_STEPS = 6,
     JAVA_BLOCK_BYTES = 1024 << JAVA_SIZE_STEPS
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LZ4F_dctx, LZ4F_freeDecompressionContext)
 
 static int capped(size_t size)
 {
@@ -78,11 +77,8 @@ static bool has_frame_magic(Bytes bytes)
     return bytes_has_prefix(bytes, "\x04\x22\x4d\x18");
 }
 
-static UndoOutcome undo_frames(Bytes packed, Room *room)
+static UndoOutcome take_frames(LZ4F_dctx *context, Bytes packed, Room *room)
 {
-    g_autoptr(LZ4F_dctx) context = NULL;
-    LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
-    g_assert(context);
     do {
         size_t size = room->size;
         size_t taken = packed.len;
@@ -95,6 +91,29 @@ static UndoOutcome undo_frames(Bytes packed, Room *room)
         packed = bytes_slice(packed, taken, packed.len);
     } while (packed.len > 0);
     return UNDO_DONE;
+}
+
+static void free_context(void *context)
+{
+    LZ4F_freeDecompressionContext(context);
+}
+
+/* A context takes ten times as long to set up as a small body to read, so each thread keeps one. It
+ * is dropped when it may have filled its buffers, or has stopped within a frame. */
+static UndoOutcome undo_frames(Bytes packed, Room *room)
+{
+    static GPrivate kept = G_PRIVATE_INIT(free_context);
+    LZ4F_dctx *context = g_private_get(&kept);
+    if (!context) {
+        LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
+        g_assert(context);
+        g_private_set(&kept, context);
+    }
+    size_t before = room->size;
+    UndoOutcome outcome = take_frames(context, packed, room);
+    if (outcome != UNDO_DONE || before - room->size > SMALL_BYTES)
+        g_private_replace(&kept, NULL);
+    return outcome;
 }
 
 /* Java's readers take only independent blocks. */
@@ -152,8 +171,12 @@ static void put_java_block(Bytes plain, GString *out)
     g_autoptr(GString) packed = g_string_new(NULL);
     if (plain.len > 0)
         redo_raw(plain, packed);
+    /* lz4-java refuses a compressed block that is no smaller for it. */
+    bool is_stored = packed->len >= plain.len;
+    if (is_stored)
+        wire_put(g_string_truncate(packed, 0), plain);
     g_string_append(out, JAVA_MAGIC);
-    wire_put_number(out, 1, (plain.len > 0 ? JAVA_COMPRESSED : JAVA_STORED) | JAVA_SIZE_STEPS);
+    wire_put_number(out, 1, (is_stored ? JAVA_STORED : JAVA_COMPRESSED) | JAVA_SIZE_STEPS);
     wire_put_little_endian(out, 4, packed->len);
     wire_put_little_endian(out, 4, plain.len);
     wire_put_little_endian(out, 4, java_checksum(plain));

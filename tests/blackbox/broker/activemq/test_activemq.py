@@ -237,6 +237,30 @@ def test_a_compressed_text_is_patched_and_a_map_is_shown(
         assert row in shown
 
 
+def test_a_map_is_searched_and_patched_with_its_java_types(any_activemq, start_dlo, unique_name):
+    entries = PROPERTIES | ENTRIES
+    any_activemq.send(f"DLQ.{unique_name}", [{"kind": "map", "body": entries}])
+    dlo = start_dlo(any_activemq.config(f"DLQ.{unique_name}"))
+    await_letters(dlo, 1)
+    changes = {
+        "tiny": (8, ["Byte", "8"]),
+        "wide": (1, ["Long", "1"]),
+        "single": (0.1, ["Float", "0.1"]),
+        "price": (20, ["Double", "20.0"]),
+        "note": ("单", ["String", "单"]),
+        "raw": ("AQI=", ["byte[]", "0102"]),
+        "grade": ("ü", ["Character", "ü"]),
+        "new": (5, ["Integer", "5"]),
+    }
+    patch = [{"op": "add", "path": f"/{name}", "value": new[0]} for name, new in changes.items()]
+
+    assert count(dlo, "body./wide:730100200300400517 body./price:19.9 body./grade:é") == 1
+    run_job(dlo, to=unique_name, repair={"patch": json.dumps(patch)})
+
+    typed = {name: new[1] for name, new in changes.items()}
+    assert any_activemq.take(unique_name)[0]["body"] == entries | typed
+
+
 def test_a_bomb_is_kept_and_replayed_as_it_came(activemq5, start_dlo, unique_name):
     bomb = {"kind": "zeros", "body": (64 << 20) + 1}
     activemq5.send(f"DLQ.{unique_name}", [bomb, {"body": "next"}], compress=True)
