@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -133,6 +134,23 @@ def disk_bytes(database: Database) -> int:
     """Of all its tables, with their indexes and TOAST."""
     ((size,),) = database.sql("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
     return int(size)
+
+
+def processor_seconds(dlo: Dlo) -> dict[int, float]:
+    """By process, and under 0 for the commands that have ended."""
+    backends = dlo.database.sql(
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+        " AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+    )
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = {0: commands.ru_utime + commands.ru_stime}
+    for pid in [dlo.process.pid, *(pid for (pid,) in backends)]:
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        except FileNotFoundError:  # The connection of an earlier look, which has just ended.
+            continue
+        seconds[pid] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return seconds
 
 
 def polling(what: str, letters: int) -> Iterator[None]:

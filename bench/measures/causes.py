@@ -1,13 +1,10 @@
 """Processor time of `dlo causes` with ten times the causes, in dlo, PostgreSQL and the CLI."""
 
-import os
-import resource
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from bench.results import Comparison, Sample
-from bench.runner import Bench
+from bench.runner import Bench, processor_seconds
 from harness.letters import report_all, report_request
 from harness.server import Dlo
 
@@ -31,27 +28,10 @@ def _fill(dlo: Dlo, causes: int) -> None:
     dlo.database.sql("VACUUM ANALYZE")
 
 
-def _processor_seconds(dlo: Dlo) -> dict[int, float]:
-    """By process, and under 0 for the commands that have ended."""
-    backends = dlo.database.sql(
-        "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
-        " AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
-    )
-    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = {0: commands.ru_utime + commands.ru_stime}
-    for pid in [dlo.process.pid, *(pid for (pid,) in backends)]:
-        try:
-            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        except FileNotFoundError:  # The connection of an earlier look, which has just ended.
-            continue
-        seconds[pid] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return seconds
-
-
 def _list(dlo: Dlo, causes: int, arguments: list[str]) -> Sample:
-    before = _processor_seconds(dlo)
+    before = processor_seconds(dlo)
     listed = dlo.json("causes", *arguments)
-    seconds = sum(now - before.get(pid, 0) for pid, now in _processor_seconds(dlo).items())
+    seconds = sum(now - before.get(pid, 0) for pid, now in processor_seconds(dlo).items())
     if [each["totalCount"] for each in listed] != [1] * causes:
         raise RuntimeError(f"listed {len(listed)} of {causes} causes, or with wrong counts")
     return Sample(1000 * seconds, dlo.process.peak_rss_bytes())

@@ -25,7 +25,7 @@ LETTERS = 50_000
 PARTITIONS = 5
 
 
-def _rabbit_failure(letter: SampleLetter) -> dict[str, str]:
+def spring_failure(letter: SampleLetter) -> dict[str, str]:
     return {
         "x-exception-message": letter.error_text,
         "x-exception-stacktrace": letter.stack_trace,
@@ -47,7 +47,7 @@ def _kafka_record(offset: int, letter: SampleLetter) -> dict[str, Any]:
 def measure(bench: Bench) -> Iterator[Comparison]:
     letters = bench.letters(bench.scaled(LETTERS))
     count = len(letters)
-    publisher = BarePublisher(bench, letters, _rabbit_failure)
+    publisher = BarePublisher(bench, letters, spring_failure)
     records = list(itertools.starmap(_kafka_record, enumerate(letters)))
 
     def drain(config: Mapping[str, Any]) -> Sample:

@@ -43,6 +43,13 @@ bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
            error_set(err, ERROR_INVALID, "option timeout must be from 1s to 1h");
 }
 
+Presence presence_in(const QueueFacts *facts)
+{
+    if (facts->exists == FACT_YES)
+        return facts->consumers > 0 ? PRESENCE_CONSUMED : PRESENCE_EXISTS;
+    return facts->exists == FACT_NO ? PRESENCE_MISSING : PRESENCE_UNTOLD;
+}
+
 Interpreter broker_interpreter(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                                const DrainConfig *drain, QueueLookup lookup)
 {

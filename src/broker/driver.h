@@ -142,6 +142,7 @@ struct BrokerDriver {
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
+Presence presence_in(const QueueFacts *facts);
 /* `drain` may be NULL. It points into `arena` and the config. */
 Interpreter broker_interpreter(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                                const DrainConfig *drain, QueueLookup lookup);

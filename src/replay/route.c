@@ -30,6 +30,18 @@ static bool was_unroutable(const Letter *letter)
            letter->failure->reason == REASON__REASON_UNDELIVERABLE;
 }
 
+/* The operator chose a queue for a letter without an origin. The broker may know the way there. */
+static void take_route_of_death(Arena *arena, const Letter *letter, Origin *target)
+{
+    for (size_t i = letter->n_deaths; i-- > 0;) {
+        const Death *death = letter->deaths[i];
+        if (bytes_is(death->queue, target->queue) && death->n_routing_keys > 0) {
+            target->exchange = dialect_name(arena, death->exchange);
+            target->routing_key = death->routing_keys[0];
+        }
+    }
+}
+
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out)
 {
@@ -63,6 +75,8 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     /* Wherever it goes, a dead-letter exchange may route a second death on its key. */
     target->exchange = origin->exchange;
     target->routing_key = origin->routing_key;
+    if (!*origin->queue && !goes_to_exchange)
+        take_route_of_death(arena, letter, target);
     route.target = target;
     *out = route;
     return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;

@@ -1,5 +1,6 @@
 /* fuzz/dialects_fuzz.c: the name of a dead-letter queue, then a letter, whose message each of the
  * three brokers delivers from there; or, in place of the letter, AMQP's encoded properties.
+ * After a | the first line may go on with a config that has dialects.
  * Every letter that comes of it must be fit to store, and to replay to any broker. */
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/dialects.h"
@@ -200,11 +201,40 @@ static void drain_activemq(Arena *arena, const char *queue, const Letter *given)
     check_drained(arena, amq_read_dispatch(arena, &interpreter, &dispatch, queue).letter);
 }
 
+/* Whatever a description says, what it makes of a letter can be stored and sent. */
+static void check_description(Arena *arena, const char *text, const char *queue,
+                              const Letter *given)
+{
+    const BrokerDriver *drivers[] = {&rabbitmq_driver, &kafka_driver, &activemq_driver};
+    BrokerConfig broker = {.name = "own", .url = "amqp://guest:guest@localhost"};
+    Error err;
+    if (!config_dialects_parse(arena, "dlo.yaml", bytes_of_string(text), &broker.dialects, &err)) {
+        check_error(&err);
+        return;
+    }
+    Letter stored = *given;
+    stored.source = PROTO_NEW(arena, source);
+    stored.source->broker = broker.name;
+    stored.source->queue = queue;
+    stored.source->exchange = given->origin->exchange;
+    stored.source->routing_key = given->origin->routing_key;
+    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
+        const Letter *letter = broker_reread(arena, drivers[i], &broker, &stored,
+                                             (QueueLookup){presence_by_length, NULL});
+        TextList losses = {0};
+        check_letter(letter);
+        CHECK_OK(headers_check(broker_prepare(arena, drivers[i], &broker, letter, &losses), &err));
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Arena) arena = arena_new();
     Bytes rest = bytes_of(data, size);
-    const char *queue = bytes_to_text(arena, input_take_line(&rest));
+    char *queue = bytes_to_text(arena, input_take_line(&rest));
+    char *description = strchr(queue, '|');
+    if (description)
+        *description++ = '\0';
     if (!input_is_json(rest)) {
         drain_rabbitmq(arena, queue, PROTO_NEW(arena, origin), rest);
         return 0;
@@ -212,6 +242,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const Letter *given = input_letter(arena, rest);
     if (!given || !given->message)
         return 0;
+    if (description)
+        check_description(arena, description, queue, given);
     amqp_basic_properties_t properties;
     Error err;
     if (properties_encode(arena, given->message, &properties, &err))

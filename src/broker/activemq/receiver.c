@@ -7,6 +7,8 @@
 #include "broker/activemq/advisories.h"
 #include "broker/activemq/artemis.h"
 #include "broker/activemq/dialects.h"
+#include "broker/activemq/publisher.h"
+#include "broker/dialects/names.h"
 
 enum {
     CONSUMER = 1
@@ -19,6 +21,7 @@ typedef struct {
     Receiver base;
     Arena *arena;
     const BrokerConfig *broker;
+    PresenceCache *presences;
     Interpreter interpreter;
     Destination from;
     const char *from_name;
@@ -68,6 +71,22 @@ static bool subscribe(AmqReceiver *receiver, Error *err)
     return true;
 }
 
+/* On a connection of its own, where the answer need not wait behind deliveries. */
+static Presence find_other_queue(void *context, const char *queue)
+{
+    const AmqReceiver *receiver = context;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Publisher) asking = NULL;
+    Origin *target = PROTO_NEW(arena, origin);
+    QueueFacts facts;
+    Error err;
+    target->queue = queue;
+    if (!amq_publisher_open(receiver->broker, &asking, &err) ||
+        !amq_inspect(asking, target, arena, &facts, &err))
+        return presence_unanswered(receiver->broker->name, queue, &err);
+    return presence_in(&facts);
+}
+
 static AmqReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)
 {
     Arena *arena = arena_new();
@@ -75,9 +94,13 @@ static AmqReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *
     *receiver = (AmqReceiver){.base = {&activemq_driver}, .arena = arena, .broker = broker};
     receiver->from = destination_parse(bytes_of_string(drain->from), WIRE_QUEUE);
     receiver->from_name = bytes_to_text(arena, receiver->from.name);
-    /* ActiveMQ makes a queue when it is first named, so its being there proves nothing. */
+    receiver->presences = presence_cache_new((QueueLookup){find_other_queue, receiver});
+    /* Asking is slow, and the queues that the broker itself fills seldom need it. */
+    bool asks = broker->dialects.count > 0 ||
+                name_says(receiver->from.name, name_stem(receiver->from.name)) & SAYS_PARKED;
     receiver->interpreter =
-        broker_interpreter(arena, &activemq_driver, broker, drain, (QueueLookup){0});
+        broker_interpreter(arena, &activemq_driver, broker, drain,
+                           asks ? presence_cache_lookup(receiver->presences) : (QueueLookup){0});
     return receiver;
 }
 
@@ -182,6 +205,7 @@ void amq_receiver_close(Receiver *base)
         command_unsubscribe(&receiver->link->outbox, CONSUMER);
     amq_link_close(receiver->link);
     artemis_free(receiver->artemis);
+    presence_cache_free(receiver->presences);
     arena_free(receiver->arena);
 }
 

@@ -165,10 +165,27 @@ static bool is_guess(const DialectClaim *claim)
     return claim->basis != ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
 }
 
+/* It is a step of the retries of the queue that the dead-letter queue is named after. */
+static bool delays_stem(const Weighing *weighing, Bytes queue)
+{
+    return weighing->stem.len > 0 && bytes_equal(name_before_delay(queue), weighing->stem);
+}
+
+/* By the broker's record, or by a name such as orders-retry-1000. */
+static bool is_delay_queue(const Weighing *weighing, Bytes queue)
+{
+    const OriginSigns *signs = weighing->signs;
+    for (size_t i = 0; i < signs->death_count; i++)
+        if (bytes_equal(signs->deaths[i]->queue, queue))
+            return only_passed_through(weighing, i);
+    return g_ascii_isdigit(queue.data[queue.len - 1]) && name_before_delay(queue).len > 0 &&
+           !delays_stem(weighing, queue) && !is_vouched_for(weighing, queue);
+}
+
 static bool names_origin(const Weighing *weighing, const DialectClaim *claim)
 {
     Bytes queue = bytes_of_string(claim->queue);
-    if (queue.len == 0 || is_never_origin(weighing, queue))
+    if (queue.len == 0 || is_never_origin(weighing, queue) || is_delay_queue(weighing, queue))
         return false;
     /* The broker's record is better than the guess of a queue that is not there. */
     return !is_guess(claim) || !weighing->death ||
@@ -247,6 +264,10 @@ static OriginVerdict disputed(const Weighing *weighing)
 static OriginVerdict by_claim(const Weighing *weighing)
 {
     const DialectClaim *claim = weighing->claim;
+    if (!weighing->rival_claim && delays_stem(weighing, bytes_of_string(claim->queue)) &&
+        presence_of(weighing, weighing->stem) >= PRESENCE_EXISTS)
+        return (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME,
+                               dialect_name(weighing->arena, weighing->stem), .claim = claim};
     if (weighing->rival_claim || (!is_guess(claim) && name_disputes(weighing, claim->queue)))
         return disputed(weighing);
     OriginVerdict verdict = {claim->basis, claim->queue, .claim = claim};
@@ -323,11 +344,14 @@ static bool any_claim_tells_failure(const OriginSigns *signs)
 static bool came_as_it_was_sent(const Weighing *weighing)
 {
     const Source *source = weighing->signs->source;
+    /* A key such as "payment.failed" is an event's, unless the queue has such a name too. */
+    unsigned parking_key =
+        SAYS_DEAD | (name_says(weighing->dead_letter_queue, weighing->stem) & SAYS_PARKED);
     return *source->exchange && !g_str_equal(source->exchange, source->queue) &&
            !bytes_is(source->routing_key, source->queue) &&
            !(name_says(bytes_of_string(source->exchange), weighing->stem) &
              (SAYS_DEAD | SAYS_PARKED | SAYS_UNROUTABLE)) &&
-           !(name_says(source->routing_key, BYTES("")) & SAYS_DEAD);
+           !(name_says(source->routing_key, BYTES("")) & parking_key);
 }
 
 static bool is_unroutable(const Weighing *weighing)

@@ -296,6 +296,24 @@ static void write_verdict(Arena *arena, const BrokerSigns *broker, const OriginV
     }
 }
 
+/* A user's dialect may tell only a part: the origin of what a framework wrote, or the error. */
+static void complete_failure(const Reading *readings, size_t count, const Reading *chosen,
+                             Letter *letter)
+{
+    for (const Reading *other = readings; other < readings + count; other++) {
+        bool is_own = !other->picker.dialect->is_built_in;
+        bool is_wanted = chosen->claim.tells_failure ? is_own && other < chosen
+                                                     : !chosen->picker.dialect->is_built_in;
+        bool names_another = *other->claim.queue &&
+                             other->claim.basis == ORIGIN_BASIS__ORIGIN_BASIS_DIALECT &&
+                             !g_str_equal(other->claim.queue, letter->origin->queue);
+        if (is_wanted && other->claim.tells_failure && !names_another) {
+            write_failure(other, letter);
+            return;
+        }
+    }
+}
+
 uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const BrokerSigns *broker,
                             Letter *letter)
 {
@@ -327,7 +345,10 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
     const Reading *reading =
         readings && verdict.claim ? &readings[verdict.claim - signs.claims] : NULL;
     write_verdict(arena, broker, &verdict, reading, letter);
-    return reading ? read_attempts(&reading->picker) : 0;
+    if (!reading)
+        return 0;
+    complete_failure(readings, fitting.count, reading, letter);
+    return read_attempts(&reading->picker);
 }
 
 void dialects_add_death(Arena *arena, Letter *letter, uint64_t count)

@@ -123,16 +123,24 @@ unsigned name_says(Bytes name, Bytes beside)
     return senses & ~(unsigned)SAYS_NOTHING;
 }
 
+/* A number, or the unit that is written against one. */
+static bool is_duration(Bytes name, Word word)
+{
+    return g_ascii_isdigit(name.data[word.start]) ||
+           (word.start > 0 && g_ascii_isdigit(name.data[word.start - 1]) &&
+            word.end - word.start <= strlen("ms"));
+}
+
 /* Up to the last mark, when only words that say nothing follow it. */
-static Bytes before_last_mark(Bytes name)
+static Bytes before_last_mark(Bytes name, unsigned marks)
 {
     size_t stem_end = 0;
     size_t previous_end = 0;
     for (Word word = {0}; next_word(name, &word); previous_end = word.end) {
         unsigned sense = sense_of(name, word);
-        if (sense & MARKS_DEAD_LETTERS)
+        if (sense & marks)
             stem_end = previous_end;
-        else if (sense != SAYS_NOTHING)
+        else if (sense != SAYS_NOTHING && !(marks == SAYS_DELAY && is_duration(name, word)))
             stem_end = 0;
     }
     return bytes_slice(name, 0, stem_end);
@@ -151,6 +159,11 @@ static Bytes after_first_mark(Bytes name)
 
 Bytes name_stem(Bytes dead_letter_queue)
 {
-    Bytes stem = before_last_mark(dead_letter_queue);
+    Bytes stem = before_last_mark(dead_letter_queue, MARKS_DEAD_LETTERS);
     return stem.len > 0 ? stem : after_first_mark(dead_letter_queue);
+}
+
+Bytes name_before_delay(Bytes name)
+{
+    return before_last_mark(name, SAYS_DELAY);
 }

@@ -15,3 +15,5 @@ typedef enum {
 unsigned name_says(Bytes name, Bytes beside);
 /* The queue that a dead-letter queue is named after, as orders.dlq and DLQ.orders are; or empty. */
 Bytes name_stem(Bytes dead_letter_queue);
+/* The queue that a delay queue is named after, as orders-retry and orders.wait.5s are; or empty. */
+Bytes name_before_delay(Bytes name);

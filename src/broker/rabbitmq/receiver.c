@@ -51,9 +51,7 @@ static Presence find_other_queue(void *context, const char *queue)
         g_clear_pointer(&self->asking_link, link_close);
         return presence_unanswered(self->broker->name, queue, &err);
     }
-    if (facts.exists == FACT_YES || link_found_queue_down(self->asking_link))
-        return facts.consumers > 0 ? PRESENCE_CONSUMED : PRESENCE_EXISTS;
-    return facts.exists == FACT_NO ? PRESENCE_MISSING : PRESENCE_UNTOLD;
+    return link_found_queue_down(self->asking_link) ? PRESENCE_EXISTS : presence_in(&facts);
 }
 
 static RabbitReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)

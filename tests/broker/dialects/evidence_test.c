@@ -164,6 +164,8 @@ static void a_framework_and_the_broker_may_each_tell_of_an_earlier_queue(void **
         {{"errors", .headers = "{" SPRING("dlo.replay.ship", "sent") "}"},
          "DIALECT ship ERROR boom"},
         {{"errors", .headers = "{" SPRING("shop", "sent") "}"}, "NONE ERROR boom"},
+        {{"errors", .headers = "{" SPRING("", "pay.wait") "," DEATHS(LOOP("pay")) "}"},
+         "DEATH pay ERROR boom"},
         /* The exception is the earlier queue's too. */
         {{"ship.dlq", .headers = "{" SPRING("", "pay") "," DEATHS(EXPIRED("ship")) "}"},
          "DEATH ship EXPIRED"},
@@ -230,6 +232,7 @@ static void an_alternate_exchange_is_known_by_the_delivery(void **state)
           .routing_key = "paid"},
          "DEATH pay REJECTED"},
         {{"dead", .exchange = "shop.errors", .routing_key = "paid"}, "NONE"},
+        {{"errors", .exchange = "shop", .routing_key = "order.failed"}, "NONE"},
         {{"lot", .exchange = "shop", .routing_key = "lot"}, "NONE"},
         {{"pay.dlq", .exchange = "shop", .routing_key = "paid", .existing = "pay"}, "NONE pay?"},
     };
@@ -281,6 +284,12 @@ static void kafka_has_only_names_and_the_order_of_headers(void **state)
         {{"dead-letter-topic-in",
           .headers = "{'dead-letter-topic':'parcels','x-original-topic':'orders'}"},
          "DIALECT parcels ERROR"},
+        {{"orders-dlt", "{'kafka_dlt-original-topic':'orders-retry-1000'}", .existing = "orders"},
+         "QUEUE_NAME orders ERROR"},
+        {{"dlt", "{'kafka_dlt-original-topic':'orders-retry-1000'}", .existing = "orders"},
+         "NONE ERROR"},
+        {{"dlt", "{'kafka_dlt-original-topic':'orders-retry'}", .existing = "orders"},
+         "DIALECT orders-retry ERROR"},
         {{"dlt", .headers = "{'kafka_dlt-original-topic':'dlt'}"}, "NONE ERROR"},
     };
     check_rows(*state, &kafka_driver, rows, G_N_ELEMENTS(rows));
