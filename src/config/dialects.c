@@ -32,8 +32,9 @@ static bool parse_php_pointer(Arena *arena, const char *place, JsonPointer *out,
     return json_pointer_parse(arena, bytes_of_string(strchr(place, '/')), out, err);
 }
 
-static bool parse_place(Arena *arena, Pick *pick, Error *err)
+static bool parse_place(const SectionCheck *check, Pick *pick, Error *err)
 {
+    Arena *arena = check->arena;
     const char *names[G_N_ELEMENTS(places) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         names[i] = places[i].name;
@@ -57,7 +58,7 @@ static bool parse_place(Arena *arena, Pick *pick, Error *err)
                                "delivery.routing_key");
     }
     pick->place = PLACE_FIELD;
-    if (!field_parse_definition(arena, pick->from, NULL, &pick->field, err))
+    if (!field_parse_definition(arena, pick->from, &check->config->keys, &pick->field, err))
         return false;
     return pick->field.kind != FIELD_LABEL ||
            error_set(err, ERROR_INVALID, "a drained message has no labels");
@@ -71,7 +72,7 @@ static bool check_pick(const SectionCheck *check, void *item, Error *err)
         return section_refuse(check, NULL, err, "give either `from` or `value`");
     if (kept && strstr(kept + 1, "{}"))
         return section_refuse(check, "match", err, "a pattern keeps one part: write {} once");
-    return !pick->from || parse_place(check->arena, pick, err) || section_blame(check, "from", err);
+    return !pick->from || parse_place(check, pick, err) || section_blame(check, "from", err);
 }
 
 /* In the order of PickEncoding. */

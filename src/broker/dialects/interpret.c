@@ -317,6 +317,7 @@ static void complete_failure(const Reading *readings, size_t count, const Readin
 uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const BrokerSigns *broker,
                             Letter *letter)
 {
+    letter->origin->broker = letter->source->broker; /* A decoder of the body may ask. */
     DialectSet fitting = dialects_fitting(arena, interpreter->dialects, letter);
     Interpreter asking = *interpreter;
     if (interpreter->known_origin)
