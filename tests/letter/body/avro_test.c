@@ -1,6 +1,7 @@
 /* Avro's schemas, values and patches, byte by byte. Here ' stands for " in all JSON. */
 #include "letter/body/avro/avro.h"
 #include "letter/body/schema.h"
+#include "support/body_format.h"
 #include "support/test.h"
 
 #include <string.h>
@@ -16,28 +17,10 @@
 #define LIST RECORD("List", FIELD("next", "['null','List']"))
 #define PAYMENT RECORD("Payment", FIELD("cents", "'int'"))
 #define REFUND RECORD("Refund", FIELD("cents", "'int'"))
-#define SET(path, value) "{'op':'add','path':'" path "','value':" value "}"
-#define REMOVE(path) "{'op':'remove','path':'" path "'}"
-#define MOVE(verb, from, path) "{'op':'" verb "','from':'" from "','path':'" path "'}"
 #define MISFIT "it does not fit its schema: "
 #define MARKER "00112233445566778899aabbccddeeff"
 /* Of a container file of ints. */
 #define HEADER "4f626a01 02 16 6176726f2e736368656d61 0a 22696e7422 00" MARKER
-
-static char *quoted(Arena *arena, const char *text)
-{
-    return g_strdelimit(arena_strdup(arena, text), "'", '"');
-}
-
-static Bytes from_hex(Arena *arena, const char *hex)
-{
-    Bytes bytes = bytes_of(arena_alloc(arena, strlen(hex) + 1, 1), 0);
-    for (; *hex != '\0'; hex += *hex == ' ' ? 1 : 2)
-        if (*hex != ' ')
-            bytes.data[bytes.len++] =
-                (uint8_t)(g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]));
-    return bytes;
-}
 
 /* Files are parted by `|`. */
 static bool compile(Arena *arena, const char *text, const void **out, Error *err)
@@ -47,7 +30,7 @@ static bool compile(Arena *arena, const char *text, const void **out, Error *err
     for (char **each = texts; *each; each++) {
         SchemaFile *file = ARENA_NEW(arena, SchemaFile, 1);
         file->name = "shop.Part";
-        file->text = bytes_of_string(quoted(arena, *each));
+        file->text = bytes_of_string(with_double_quotes(arena, *each));
         ARENA_APPEND(arena, schema.files, schema.n_files, file);
     }
     return avro_format.compile(arena, &schema, out, err);
@@ -61,35 +44,9 @@ static BodyInput input_of(Arena *arena, const char *schema, const char *hex)
     return input;
 }
 
-/* The JSON, or the error. */
 static char *read_input(Arena *arena, BodyInput input, BodyNode **root)
 {
-    Error err;
-    g_autoptr(GString) json = g_string_new("");
-    BodyWriter out = {json, BODY_BYTES_DECODED_MAX, arena, &err, .builds_tree = root != NULL};
-    if (!avro_format.read(&input, &out))
-        return arena_strdup(arena, err.message);
-    if (root)
-        *root = out.last;
-    return g_strdelimit(arena_strdup(arena, json->str), "\"", '\'');
-}
-
-/* The bytes in hex, or the error. */
-static char *patch_input(Arena *arena, BodyInput input, const char *operations)
-{
-    Error err;
-    JsonPatch *patch = NULL;
-    BodyNode *root = NULL;
-    const char *text = quoted(arena, arena_printf(arena, "[%s]", operations));
-    assert_ok(json_patch_parse(arena, bytes_of_string(text), &patch, &err));
-    const char *problem = read_input(arena, input, &root);
-    if (!root)
-        fail_msg("%s", problem);
-    root = body_tree_patch(arena, root, patch, BODY_PATCHED_VALUES_MAX);
-    g_autoptr(GString) out = g_string_new("");
-    if (!avro_format.write(&input, root, out, &err))
-        return arena_strdup(arena, err.message);
-    return bytes_to_hex(arena, bytes_of(out->str, out->len));
+    return format_read(arena, &avro_format, input, root);
 }
 
 typedef struct {
@@ -114,12 +71,9 @@ typedef struct {
 
 static void check_patches(Arena *arena, const PatchRow *rows, size_t count)
 {
-    for (const PatchRow *row = rows; row < rows + count; row++) {
-        bool is_hex = strspn(row->expected, "0123456789abcdef ") == strlen(row->expected);
-        assert_string_equal(
-            patch_input(arena, input_of(arena, row->schema, row->hex), row->operations),
-            is_hex ? bytes_to_hex(arena, from_hex(arena, row->expected)) : row->expected);
-    }
+    for (const PatchRow *row = rows; row < rows + count; row++)
+        assert_patched(arena, &avro_format, input_of(arena, row->schema, row->hex), row->operations,
+                       row->expected);
 }
 
 static void each_type_is_read_exactly_and_written_back(void **state)
@@ -272,7 +226,7 @@ static void a_registrys_bytes_have_no_length(void **state)
     BodyInput input = input_of(*state, "'bytes'", "00ff");
     input.is_framed = true;
     assert_string_equal(read_input(*state, input, NULL), "'AP8='");
-    assert_string_equal(patch_input(*state, input, SET("", "'AQ=='")), "01");
+    assert_patched(*state, &avro_format, input, SET("", "'AQ=='"), "01");
 }
 
 #define PAIR(a, b) RECORD("R", FIELD("a", a) "," FIELD("b", b))

@@ -428,7 +428,7 @@ static void schemas_have_limits(void **state)
     assert_string_equal(
         err.message, "1.proto, line 1: its messages are nested deeper than the limit of 32 levels");
 
-    Bytes file = nested(arena, nested(arena, BYTES(""), 3, WIRE_LENGTH, 50000), 4, WIRE_LENGTH, 1);
+    Bytes file = nested(arena, nested(arena, BYTES(""), 3, WIRE_LENGTH, 2000), 4, WIRE_LENGTH, 1);
     assert_string_equal(refusal_of_set(arena, nested(arena, file, 1, WIRE_LENGTH, 1)),
                         "its messages are nested deeper than the limit of 32 levels");
     assert_string_equal(refusal_of_set(arena, BYTES("syntax = 'proto3';")),
@@ -441,10 +441,10 @@ static void bodies_have_limits(void **state)
 {
     Arena *arena = *state;
     BodyInput input = input_of(arena, TREE, "");
-    input.bytes = nested(arena, BYTES(""), 1, WIRE_LENGTH, 50000);
+    input.bytes = nested(arena, BYTES(""), 1, WIRE_LENGTH, 2000);
     assert_string_equal(read_input(arena, input),
                         "it is nested deeper than the limit of 256 levels");
-    input.bytes = nested(arena, BYTES(""), 5, WIRE_LENGTH, 50000);
+    input.bytes = nested(arena, BYTES(""), 5, WIRE_LENGTH, 2000);
     assert_true(g_str_has_prefix(read_input(arena, input), "{'5':[{'5':["));
     input.bytes = repeated(arena, BYTES("\x2b"), 1000000);
     assert_string_equal(read_input(arena, input), "a M in it is cut short or is not protobuf");

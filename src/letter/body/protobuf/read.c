@@ -131,7 +131,8 @@ static Bytes content_of(Occurrences ordered, uint32_t number)
 
 static bool read_entry(Reader *reader, const ProtobufType *type, const WireRecord *entry)
 {
-    g_auto(MessageRecords) parts = {0};
+    g_auto(MessageRecords) parts;
+    protobuf_records_init(&parts);
     BodyWriter *out = reader->out;
     if (!split(reader, type, entry->content, &parts) ||
         !protobuf_read_key(protobuf_part(type, ENTRY_KEY), content_of(parts.list, ENTRY_KEY),
@@ -247,7 +248,8 @@ static bool read_held_members(Reader *reader, const ProtobufType *type, Bytes co
     if (type->shown != SHOWN_AS_DECLARED)
         return body_put_name(reader->out, BYTES("value")) &&
                read_value(reader, &type->whole, content, BYTES(""));
-    g_auto(MessageRecords) records = {0};
+    g_auto(MessageRecords) records;
+    protobuf_records_init(&records);
     if (!split(reader, type, content, &records) || !read_members(reader, type, records.list))
         return false;
     reader->records_left += records.list.count;
@@ -291,7 +293,8 @@ static bool read_records(Reader *reader, const ProtobufType *type, Bytes content
 /* Each round of this recursion opens an object or an array, so the writer's limit ends it. */
 static bool read_message(Reader *reader, const ProtobufType *type, Bytes content)
 {
-    g_auto(MessageRecords) records = {0};
+    g_auto(MessageRecords) records;
+    protobuf_records_init(&records);
     if (!split(reader, type, content, &records) ||
         !read_records(reader, type, content, records.list))
         return false;

@@ -51,7 +51,6 @@ static void override_oneofs(const ProtobufType *type, Occurrences list)
 bool protobuf_records_read(const ProtobufType *type, Bytes content, size_t max,
                            MessageRecords *records, Error *err)
 {
-    records->list = (Occurrences){records->first, 0};
     while (content.len > 0) {
         if (records->list.count == max)
             return error_set(err, ERROR_TOO_LARGE, "it has too many fields");

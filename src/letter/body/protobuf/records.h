@@ -14,11 +14,17 @@ typedef struct {
     size_t count;
 } Occurrences;
 
-/* Begin with `list.items` NULL. Most messages need no memory but `first`. */
+/* Most messages need no memory but `first`. */
 typedef struct {
     Occurrences list;
     Occurrence first[16];
 } MessageRecords;
+
+/* In place of `= {0}`, since zeroing `first` for each message would slow reading. */
+static inline void protobuf_records_init(MessageRecords *records)
+{
+    records->list = (Occurrences){records->first, 0};
+}
 
 void protobuf_records_clear(MessageRecords *records);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MessageRecords, protobuf_records_clear)

@@ -233,7 +233,8 @@ static bool write_added(Writer *writer, Members members, size_t *next, uint32_t 
 /* `members` is ordered by number. */
 static bool write_members(Writer *writer, const ProtobufType *type, Members members, Bytes old)
 {
-    g_auto(MessageRecords) records = {0};
+    g_auto(MessageRecords) records;
+    protobuf_records_init(&records);
     if (!protobuf_records_read(type, old, SIZE_MAX, &records, writer->err) ||
         !check_required(writer, type, members, &records.list))
         return false;
