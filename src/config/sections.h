@@ -1,4 +1,4 @@
-/* config/sections.h: the tables of settings. Each is in the file of its name, or in root.c. */
+/* config/sections.h: the tables of settings. Each is in sections/, in its own file or root.c. */
 #pragma once
 #include "config/setting.h"
 

@@ -1,4 +1,4 @@
-/* config/decoders.c: for a query's letters, a format, a schema file or a registry. */
+/* config/sections/decoders.c: for a query's letters, a format, a schema file or a registry. */
 #include "base/digest.h"
 #include "base/nearest.h"
 #include "config/sections.h"

@@ -1,4 +1,5 @@
-/* config/dialects.c: the keys of a dialect's description, and the mistakes that are refused. */
+/* config/sections/dialects.c: the keys of a dialect's description, and the mistakes that are
+ * refused. */
 #include "base/nearest.h"
 #include "config/sections.h"
 

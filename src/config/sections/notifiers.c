@@ -1,4 +1,4 @@
-/* config/notifiers.c: where notices go. */
+/* config/sections/notifiers.c: where notices go. */
 #include "config/sections.h"
 
 #include "net/url.h"

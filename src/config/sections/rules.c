@@ -1,4 +1,4 @@
-/* config/rules.c: rules, each a query and one action. */
+/* config/sections/rules.c: rules, each a query and one action. */
 #include "base/clock.h"
 #include "config/sections.h"
 #include "job/hazard.h"

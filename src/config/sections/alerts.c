@@ -1,4 +1,4 @@
-/* config/alerts.c: alerts, each something to watch for and whom to tell. */
+/* config/sections/alerts.c: alerts, each something to watch for and whom to tell. */
 #include "base/clock.h"
 #include "config/sections.h"
 

@@ -1,4 +1,4 @@
-/* config/tokens.c: bearer tokens, known by their hashes alone. */
+/* config/sections/tokens.c: bearer tokens, known by their hashes alone. */
 #include "config/sections.h"
 
 #include <string.h>

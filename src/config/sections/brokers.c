@@ -1,4 +1,4 @@
-/* config/brokers.c: the brokers, and what is drained from each. */
+/* config/sections/brokers.c: the brokers, and what is drained from each. */
 #include "config/sections.h"
 
 #include "net/url.h"

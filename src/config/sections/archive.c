@@ -1,4 +1,4 @@
-/* config/archive.c: the settings of cold storage. */
+/* config/sections/archive.c: the settings of cold storage. */
 #include "config/sections.h"
 
 #include <string.h>

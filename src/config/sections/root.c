@@ -1,4 +1,4 @@
-/* config/root.c: the settings at the top of the file, and its small sections. */
+/* config/sections/root.c: the settings at the top of the file, and its small sections. */
 #include "config/sections.h"
 
 #include <string.h>

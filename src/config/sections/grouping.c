@@ -1,4 +1,4 @@
-/* config/grouping.c: the fields that also tell causes apart. */
+/* config/sections/grouping.c: the fields that also tell causes apart. */
 #include "config/sections.h"
 
 static const Setting settings[] = {
