@@ -72,6 +72,11 @@ typedef struct {
     const char *problem;
 } QueueFacts;
 
+typedef struct {
+    DrainConfig *items;
+    size_t count;
+} DrainList;
+
 struct BrokerDriver {
     const char *name;
     const char *schemes[3]; /* Of its URLs; ends with NULL. */
@@ -89,6 +94,12 @@ struct BrokerDriver {
     bool (*check_config)(const BrokerConfig *broker, Error *err);
     /* Whether that drain reads `queue`. */
     bool (*drain_reads)(const DrainConfig *drain, const char *queue);
+    /* Both are NULL unless the broker has patterns that cannot be subscribed to. `find_drains`
+     * gives a drain for each queue that any of them stands for now. `drained` are the broker's
+     * queues that this process drains. It may take long. */
+    bool (*is_pattern)(const DrainConfig *drain);
+    bool (*find_drains)(const BrokerConfig *broker, TextList drained, Arena *arena, DrainList *out,
+                        Error *err);
 
     /* Fills the origin, failure and deaths of a letter that has only its message and source. */
     void (*interpret)(Arena *arena, const Interpreter *interpreter, Letter *letter);

@@ -83,7 +83,8 @@ static bool subscribe(RabbitReceiver *self, Error *err)
     Link *link = self->link;
     const char *queue = self->drain->from;
     amqp_basic_qos_t qos = {.prefetch_count = (uint16_t)self->settings.prefetch};
-    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue)};
+    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue),
+                                    .consumer_tag = amqp_cstring_bytes(DRAIN_CONSUMER_TAG)};
     amqp_table_entry_t start;
     if (self->stream) {
         start = stream_next_argument(self->stream);

@@ -2,6 +2,9 @@
 #pragma once
 #include "broker/driver.h"
 
+/* Begins the tag of every drain's consumer. */
+#define DRAIN_CONSUMER_TAG "dlo-drain"
+
 bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
                           const DrainMemory *memory, Receiver **out, Error *err);
 bool rabbit_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err);
