@@ -80,9 +80,10 @@ static bool take_members(Bytes *rest, int depth, Value *out)
     if (depth == DEPTH_MAX || !take_until(rest, ':', &out->count) || !take(rest, "{"))
         return false;
     Bytes start = *rest;
-    Value each;
+    Value name;
+    Value value;
     for (size_t left = number_of(out->count); left > 0; left--)
-        if (!take_value(rest, depth + 1, &each) || !take_value(rest, depth + 1, &each))
+        if (!take_value(rest, depth + 1, &name) || !take_value(rest, depth + 1, &value))
             return false;
     out->members = bytes_slice(start, 0, start.len - rest->len);
     return take(rest, "}");

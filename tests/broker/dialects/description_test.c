@@ -247,6 +247,8 @@ static void a_mistake_is_refused_with_its_file_line_and_key(void **state)
          "dlo.yaml:4: dialects.own.reason: unknown reason; did you mean \"expired\"?"},
         {"strip: [body./tries]",
          "dlo.yaml:4: dialects.own.strip[0]: a replay changes no body unasked"},
+        {"text: php./~2", "dlo.yaml:4: dialects.own.text: "},
+        {"reset: [php./tries]", "dlo.yaml:4: dialects.own.reset[0]: a PHP value cannot be reset"},
         {"strip: a, b", "dlo.yaml:4: dialects.own.strip: write several as [a, b]"},
         {"counters: body",
          "dlo.yaml:4: dialects.own.counters: write header.NAME or body./json/pointer"},

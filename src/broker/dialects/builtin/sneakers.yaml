@@ -12,7 +12,7 @@ dialects:
         when: {from: header.retry_info./properties/headers/x-death/1/reason, match: rejected}
         unless: {from: header.retry_info./num_attempts, match: "1"}
       - {from: dead_letter_queue, match: "{}-error"}
-    routing_key: delivery.routing_key
+    routing_key: &key {from: delivery.routing_key, unless: {from: delivery.exchange, empty: true}}
     reason:
       - {value: rejected, when: {from: header.retry_info./error, match: reject}}
       - {value: rejected, when: {from: header.retry_info./0/error, match: reject}}
@@ -71,7 +71,7 @@ dialects:
       - {from: dead_letter_queue, match: "*-error", when: {from: body./num_attempts, when: body./payload}}
     parks_in: ["*-error"]
     origin: {from: dead_letter_queue, match: "{}-error"}
-    routing_key: delivery.routing_key
+    routing_key: *key
     reason: [{value: rejected, when: {from: body./error, match: reject}}, {value: error}]
     type: body./error_class
     text: [body./error_message, {from: body./error, match: timeout}]

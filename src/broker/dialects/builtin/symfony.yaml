@@ -7,6 +7,7 @@ dialects:
       - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\SentToFailureTransportStamp
       - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\RedeliveryStamp
       - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\ErrorDetailsStamp
+      - php./stamps/Symfony\Component\Messenger\Stamp\SentToFailureTransportStamp
       - php./stamps/Symfony\Component\Messenger\Stamp\RedeliveryStamp
     origin:
       # Since 5.3, the failure transport gets the name of the queue as the routing key.
@@ -37,8 +38,10 @@ dialects:
       - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\ErrorDetailsStamp./-/flattenException/trace_as_string
       - php./stamps/Symfony\Component\Messenger\Stamp\ErrorDetailsStamp/-/flattenException/traceAsString
     code:
-      - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\ErrorDetailsStamp./-/exceptionCode
-      - php./stamps/Symfony\Component\Messenger\Stamp\ErrorDetailsStamp/-/exceptionCode
+      - from: &header_code header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\ErrorDetailsStamp./-/exceptionCode
+        unless: {from: *header_code, match: "0"}
+      - from: &php_code php./stamps/Symfony\Component\Messenger\Stamp\ErrorDetailsStamp/-/exceptionCode
+        unless: {from: *php_code, match: "0"}
     time:
       - header.X-Message-Stamp-Symfony\Component\Messenger\Stamp\RedeliveryStamp./-/redeliveredAt
     # A message that still has SentToFailureTransportStamp is dropped when it fails again.

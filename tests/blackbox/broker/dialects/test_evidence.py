@@ -84,7 +84,9 @@ def test_a_message_that_a_later_service_parked_waits_for_a_choice(amqp, dlo, uni
     assert amqp.take(pack).properties.message_id == unique_name
 
 
-def test_the_queue_that_a_binder_sent_from_beats_the_dead_letter_queues_name(amqp, dlo, unique_name):
+def test_the_queue_that_a_binder_sent_from_beats_the_dead_letter_queues_name(
+    amqp, dlo, unique_name
+):
     billing, dead = amqp.queue("orders.billing"), amqp.queue("orders") + ".dlq"
     exchange = amqp.exchange("DLX", "direct", {dead: billing})
     headers = {"x-exception-message": "no", "x-original-exchange": "orders"}
@@ -96,7 +98,11 @@ def test_the_queue_that_a_binder_sent_from_beats_the_dead_letter_queues_name(amq
 def test_the_choice_of_a_candidate_brings_back_its_routing_key(amqp, dlo, unique_name):
     work = amqp.queue("keyed", f"{amqp.prefix}.dead")
     exchange = amqp.exchange("shop", "direct", {work: "order.paid"})
-    stale = {"x-exception-message": "old", "x-original-exchange": "", "x-original-routingKey": "pay"}
+    stale = {
+        "x-exception-message": "old",
+        "x-original-exchange": "",
+        "x-original-routingKey": "pay",
+    }
     amqp.send("order.paid", exchange=exchange, message_id=unique_name, headers=stale)
     amqp.reject(work)
     letter = letter_of(dlo, unique_name)
