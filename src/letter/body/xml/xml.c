@@ -115,18 +115,24 @@ static bool put_element(BodyWriter *out, const XmlElement *element, Paths paths)
     return true;
 }
 
-static bool read_body(const BodyInput *input, BodyWriter *out)
+static bool check_size(const BodyWriter *out, Bytes text)
 {
     size_t bytes_max = out->bytes_max / TEXT_SHARE;
-    if (input->bytes.len > bytes_max)
-        return error_set(out->err, ERROR_TOO_LARGE, "it is larger than the limit of %zu MiB",
-                         bytes_max >> 20);
+    return text.len <= bytes_max ||
+           error_set(out->err, ERROR_TOO_LARGE, "it is larger than the limit of %zu MiB",
+                     bytes_max >> 20);
+}
+
+static bool read_body(const BodyInput *input, BodyWriter *out)
+{
+    if (!check_size(out, input->bytes))
+        return false;
+    const char *charset = xml_encoding(out->arena, input).charset;
     Bytes text;
-    XmlElement *document = NULL;
-    if (!xml_convert(out->arena, input->bytes, xml_encoding(out->arena, input).charset, NULL,
-                     &text))
+    if (!xml_convert(out->arena, input->bytes, charset, NULL, &text))
         return error_set(out->err, ERROR_INVALID, "it is not in a character set that it names");
-    return xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
+    XmlElement *document = NULL;
+    return check_size(out, text) && xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
            put_element(out, document, paths_of(out->arena, input->patch));
 }
 
