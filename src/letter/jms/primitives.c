@@ -138,7 +138,7 @@ static bool read_entry(Arena *arena, WireReader *in, bool named, Message *into)
         header->depth = depth;
         levels[depth].remaining--;
         uint64_t members = primitive_read(in, header);
-levels[++depth] = (Level){members, tag_of(header) == TAG_MAP};
+        levels[++depth] = (Level){members, tag_of(header) == TAG_MAP};
         if (in->failed || !java_text_fits(header->name))
             break;
         ARENA_APPEND(arena, into->headers, into->n_headers, header);

@@ -1,9 +1,9 @@
 /* broker/activemq/openwire/body.c: zlib, a text's length and encoding, and maps as text. */
 #include "broker/activemq/openwire/body.h"
 
-#include "letter/jms/primitives.h"
 #include "broker/activemq/openwire/wire.h"
 #include "letter/jms/java_text.h"
+#include "letter/jms/primitives.h"
 
 #include <zlib.h>
 

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "broker/activemq/openwire/body.h"
-#include "letter/jms/primitives.h"
 #include "letter/jms/java_text.h"
+#include "letter/jms/primitives.h"
 
 #include <inttypes.h>
 

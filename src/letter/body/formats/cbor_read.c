@@ -9,8 +9,9 @@ CborHead cbor_take_head(WireReader *in)
 {
     unsigned byte = (unsigned)wire_read_number(in, 1);
     CborHead head = {byte >> 5, byte & 31, byte & 31};
-    bool is_valid = head.info <= CBOR_DOUBLE || (head.info == CBOR_INDEFINITE &&
-                                                 head.major >= CBOR_BYTES && head.major <= CBOR_MAP);
+    bool is_valid =
+        head.info <= CBOR_DOUBLE ||
+        (head.info == CBOR_INDEFINITE && head.major >= CBOR_BYTES && head.major <= CBOR_MAP);
     if (head.info >= CBOR_ONE_BYTE && head.info <= CBOR_DOUBLE)
         head.argument = wire_read_number(in, 1U << (head.info - CBOR_ONE_BYTE));
     return is_valid && !in->failed ? head : (CborHead){.major = CBOR_NONE};
@@ -33,7 +34,8 @@ static double real_of_half(uint64_t bits)
     return bits >> 15 ? -value : value;
 }
 
-/* An encoder may shorten any double that loses nothing by it, so all widths are shown as doubles. */
+/* An encoder may shorten any double that loses nothing by it, so all widths are shown as doubles.
+ */
 static double real_of(CborHead head)
 {
     return head.info == CBOR_HALF    ? real_of_half(head.argument)
@@ -169,7 +171,8 @@ static bool read_uuid(ValueReader *reader)
         return reader_refuse(reader, "a malformed UUID");
     g_autoptr(Arena) arena = arena_new();
     memcpy(id.bytes, data.data, sizeof id.bytes);
-    const char *text = id_is_set(id) ? id_format(arena, id) : "00000000-0000-0000-0000-000000000000";
+    const char *text =
+        id_is_set(id) ? id_format(arena, id) : "00000000-0000-0000-0000-000000000000";
     return body_put_text(reader->out, bytes_of_string(text));
 }
 

@@ -1,5 +1,5 @@
-/* letter/body/formats/cbor_write.c: a patched tree as CBOR. A value keeps the tags of the one of its
- * kind that it replaces. */
+/* letter/body/formats/cbor_write.c: a patched tree as CBOR. A value keeps the tags of the one of
+ * its kind that it replaces. */
 #include "base/id.h"
 #include "base/number.h"
 #include "letter/body/formats/cbor.h"
@@ -95,8 +95,8 @@ static bool write_decimal(Rewriter *writer, const BodyNode *node, int64_t scale)
         scale = MAX(scale, digits - number.exponent);
     }
     Bytes unscaled;
-    return scalar_to_decimal(writer->arena, node->json, (int32_t)MIN(scale, INT32_MAX), 0, &unscaled,
-                             writer->err) &&
+    return scalar_to_decimal(writer->arena, node->json, (int32_t)MIN(scale, INT32_MAX), 0,
+                             &unscaled, writer->err) &&
            put_head(writer, CBOR_ARRAY, 2) && put_integer(writer, -scale) &&
            put_any_integer(writer, unscaled, false);
 }
@@ -135,7 +135,8 @@ static bool write_time(Rewriter *writer, const BodyNode *node, CborHead old)
 static bool write_uuid(Rewriter *writer, const BodyNode *node)
 {
     Id id;
-    if (!id_parse(bytes_to_text(writer->arena, json_text(writer->arena, node->json)), &id, writer->err))
+    if (!id_parse(bytes_to_text(writer->arena, json_text(writer->arena, node->json)), &id,
+                  writer->err))
         return rewriter_refuse(writer, "must be a UUID");
     return put_string(writer, CBOR_BYTES, bytes_of(id.bytes, sizeof id.bytes));
 }
@@ -208,8 +209,7 @@ static bool write_value(Rewriter *writer, const BodyNode *node)
                                : write_container(writer, node, old.head);
 }
 
-static bool write_body(const BodyInput *input, const BodyNode *root, GString *out,
-                       Error *err)
+static bool write_body(const BodyInput *input, const BodyNode *root, GString *out, Error *err)
 {
     return rewrite_body(input, root, write_value, out, err);
 }

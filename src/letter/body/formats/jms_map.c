@@ -73,7 +73,8 @@ static bool read_value(ValueReader *reader, Bytes name)
 static bool read_root(ValueReader *reader, Bytes name G_GNUC_UNUSED)
 {
     uint64_t count = primitives_read_count(&reader->in);
-    return reader->in.failed ? reader_refuse(reader, "no count") : read_members(reader, count, true);
+    return reader->in.failed ? reader_refuse(reader, "no count")
+                             : read_members(reader, count, true);
 }
 
 static bool read_body(const BodyInput *input, BodyWriter *out)
@@ -221,8 +222,7 @@ static bool write_value(Rewriter *writer, const BodyNode *node)
     return rewrite_members(writer, node, write_name, write_value);
 }
 
-static bool write_body(const BodyInput *input, const BodyNode *root, GString *out,
-                       Error *err)
+static bool write_body(const BodyInput *input, const BodyNode *root, GString *out, Error *err)
 {
     if (!body_node_is_object(root))
         return error_set(err, ERROR_INVALID, "the body must be an object, since it is a JMS map");

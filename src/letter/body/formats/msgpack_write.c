@@ -134,8 +134,7 @@ static bool write_value(Rewriter *writer, const BodyNode *node)
     }
 }
 
-static bool write_body(const BodyInput *input, const BodyNode *root, GString *out,
-                       Error *err)
+static bool write_body(const BodyInput *input, const BodyNode *root, GString *out, Error *err)
 {
     return rewrite_body(input, root, write_value, out, err);
 }

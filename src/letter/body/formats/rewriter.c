@@ -8,7 +8,8 @@ enum {
     PLACE_BYTES_MAX = 200
 };
 
-bool rewrite_body(const BodyInput *input, const BodyNode *root, WriteValue *write, GString *out, Error *err)
+bool rewrite_body(const BodyInput *input, const BodyNode *root, WriteValue *write, GString *out,
+                  Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) place = g_string_new(NULL);

@@ -1,5 +1,5 @@
-/* letter/body/formats/rewriter.h: what the formats without a schema share in writing a patched tree.
- * The only types that they know are those of the values that were there before. */
+/* letter/body/formats/rewriter.h: what the formats without a schema share in writing a patched
+ * tree. The only types that they know are those of the values that were there before. */
 #pragma once
 #include "base/wire.h"
 #include "letter/body/format.h"
@@ -28,7 +28,8 @@ typedef bool WriteValue(Rewriter *writer, const BodyNode *node);
 typedef bool WriteName(Rewriter *writer, const BodyNode *object, Bytes name);
 
 /* Runs `write`, and begins its error with the place. */
-MUST_USE bool rewrite_body(const BodyInput *input, const BodyNode *root, WriteValue *write, GString *out, Error *err);
+MUST_USE bool rewrite_body(const BodyInput *input, const BodyNode *root, WriteValue *write,
+                           GString *out, Error *err);
 /* Copies what the patch did not touch, and has `write` do any other value. */
 MUST_USE bool rewrite_value(Rewriter *writer, const BodyNode *node, WriteValue *write);
 /* Each member, after its name in an object. `write_name` gets only the names that are new. */

@@ -143,7 +143,8 @@ static void end_element(void *context, const char *name G_GNUC_UNUSED)
         element->content.len = (size_t)(tag.data - element->content.data);
         element->source.len += element->content.len + tag.len;
     }
-    Bytes text = bytes_of(parsing->text->str + open.text_start, parsing->text->len - open.text_start);
+    Bytes text =
+        bytes_of(parsing->text->str + open.text_start, parsing->text->len - open.text_start);
     if (bytes_equal(text, element->content))
         element->text = element->content;
     else if (!element->first_child || xml_space_length(text) < text.len)
@@ -168,7 +169,8 @@ static void refuse_doctype(void *context, const char *name G_GNUC_UNUSED,
     stop(parsing);
 }
 
-/* No parser takes white space before the declaration, so it is a common reason for a dead letter. */
+/* No parser takes white space before the declaration, so it is a common reason for a dead letter.
+ */
 static Bytes without_lead(Bytes text)
 {
     text = json_without_bom(text);
@@ -198,8 +200,14 @@ bool xml_parse(Arena *arena, Bytes text, size_t values_max, XmlElement **documen
     g_autoptr(GPtrArray) siblings = g_ptr_array_new();
     XmlElement *top = ARENA_NEW(arena, XmlElement, 1);
     top->source = top->content = text;
-    Parsing parsing = {parser, arena, err, .input = without_lead(text), .values_max = values_max,
-                       .text = open_text, .siblings = siblings, .open = {{top, &top->first_child}}};
+    Parsing parsing = {parser,
+                       arena,
+                       err,
+                       .input = without_lead(text),
+                       .values_max = values_max,
+                       .text = open_text,
+                       .siblings = siblings,
+                       .open = {{top, &top->first_child}}};
     /* expat holds all of a tag's attributes before it tells of any, so they are counted first. */
     if (!count_values(&parsing, count_equals_signs(text)))
         return false;

@@ -132,7 +132,8 @@ static bool read_body(const BodyInput *input, BodyWriter *out)
     if (!xml_convert(out->arena, input->bytes, charset, NULL, &text))
         return error_set(out->err, ERROR_INVALID, "it is not in a character set that it names");
     XmlElement *document = NULL;
-    return check_size(out, text) && xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
+    return check_size(out, text) &&
+           xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
            put_element(out, document, paths_of(out->arena, input->patch));
 }
 

@@ -134,7 +134,7 @@ def test_escaped_text_and_the_character_set_of_the_content_type_are_searched(ser
     body = "<a><name>O&apos;Brien</name><town>Köln</town></a>".encode("latin-1")
     report_bodies(server, unique_name, [body], content_type="text/xml; charset=ISO-8859-1")
 
-    assert count(server, f"queue:{unique_name} body./a/town:Köln mentions:\"o'brien\"") == 1
+    assert count(server, f'queue:{unique_name} body./a/town:Köln mentions:"o\'brien"') == 1
 
 
 def test_a_doctype_is_not_expanded(server, unique_name, tmp_path):
