@@ -5,6 +5,7 @@
 
 #define ACCESS &access_service__descriptor
 #define ARCHIVE &archive_service__descriptor
+#define DIALECTS &dialect_service__descriptor
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
@@ -45,6 +46,7 @@ const Method api_methods[] = {
     {STATUS, "ListDrains", ROLE_VIEWER, .handle = handle_list_drains},
     {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},
+    {DIALECTS, "TestDialects", ROLE_OPERATOR, .handle = handle_test_dialects},
     {TRENDS, "GetTrends", ROLE_VIEWER, .handle = handle_get_trends},
     {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},
     {0},

@@ -35,6 +35,11 @@ bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *
                      broker->name, known->str);
 }
 
+const BrokerDriver *broker_driver_of_message(const Message *message)
+{
+    return message->kafka ? &kafka_driver : message->jms ? &activemq_driver : &rabbitmq_driver;
+}
+
 bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
 {
     if (!duration_parse(option->value, out, err))
@@ -66,6 +71,10 @@ static Source *source_as_delivered(Arena *arena, const Letter *stored)
     if (!source->origin_basis && g_str_equal(source->dialect, "activemq") && *origin->queue)
         source->original_destination =
             arena_printf(arena, "%s://%s", origin->topic ? "topic" : "queue", origin->queue);
+    /* Nor did it keep the delivery's key, from which it took the name of a stream's partition. */
+    if (!source->origin_basis && g_str_equal(source->dialect, "spring-cloud-stream") &&
+        stored->message->rabbitmq && g_regex_match_simple("-[0-9]+$", origin->queue, 0, 0))
+        source->routing_key = bytes_of_string(origin->queue);
     source->wrapped_replay_mark = BYTES("");
     return source;
 }

@@ -135,11 +135,15 @@ struct BrokerDriver {
      * on the broker. It may be NULL, where no target has a hazard. */
     bool (*reach)(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
                   Error *err);
+    /* Gives a drained letter the record that it points to, as a drain does. It may be NULL. */
+    bool (*follow_pointer)(Publisher *publisher, Arena *arena, Letter *letter, Error *err);
     void (*publisher_close)(Publisher *publisher);
 };
 
 /* By the scheme of the broker's URL. */
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
+/* By the properties that the message has; RabbitMQ's if it has none. */
+const BrokerDriver *broker_driver_of_message(const Message *message);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
 Presence presence_in(const QueueFacts *facts);

@@ -30,8 +30,10 @@ static const struct {
     [OMITTED(DIED_AGAIN)] = {.text = "died again: a newer letter has the message"},
     [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
     [OMITTED(NO_ORIGIN)] = {.text = "the origin is not known (--to QUEUE)"},
-    [OMITTED(ORIGIN_DISPUTED)] = {.text = "the signs of the origin disagree: choose with --to "
-                                          "QUEUE, or give the drain an origin in the config"},
+    [OMITTED(ORIGIN_DISPUTED)] =
+        {.text =
+             "the origin is disputed: give the drain an origin in the config, or replay the other "
+             "letters first and then these with --to QUEUE"},
     [OMITTED(UNKNOWN_BROKER)] = {.text = "the broker is not in the config (--broker NAME)"},
     [OMITTED(TARGET_NOT_ALLOWED)] = {.text =
                                          "the broker's replay_to list does not allow the target"},

@@ -1,6 +1,9 @@
 /* replay/route.c: targets, and the rules that forbid some. */
 #include "replay/route.h"
 
+#include "letter/origin_basis.h"
+#include "replay/pointers.h"
+
 static bool is_allowed(const BrokerConfig *broker, const char *queue)
 {
     for (size_t i = 0; i < broker->replay_to.count; i++)
@@ -23,11 +26,27 @@ static const BrokerConfig *broker_named(const Config *config, const char *name)
     return is_the_only_one ? config->brokers.items : config_broker(config, name);
 }
 
-/* No queue took it, and an alternate exchange caught it. */
-static bool was_unroutable(const Letter *letter)
+/* The `origin` of the drain that the letter came from, where the letter's own is open to doubt. */
+static const char *configured_origin(const Config *config, const Letter *letter)
 {
-    return !*letter->origin->queue && *letter->origin->exchange &&
-           letter->failure->reason == REASON__REASON_UNDELIVERABLE;
+    if (!letter->source || (*letter->origin->queue && !letter_origin_is_unweighed(letter)))
+        return NULL;
+    const BrokerConfig *broker = config_broker(config, letter->source->broker);
+    const BrokerDriver *driver = NULL;
+    Error ignored;
+    if (!broker || !broker_driver(broker, &driver, &ignored))
+        return NULL;
+    for (size_t i = 0; i < broker->drains.count; i++) {
+        const DrainConfig *drain = &broker->drains.items[i];
+        if (drain->origin && driver->drain_reads(drain, letter->source->queue))
+            return drain->origin;
+    }
+    return NULL;
+}
+
+const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter)
+{
+    return *override.queue ? override.queue : configured_origin(config, letter);
 }
 
 /* The operator chose a queue for a letter without an origin. The broker may know the way there. */
@@ -45,19 +64,20 @@ static void take_route_of_death(Arena *arena, const Letter *letter, Origin *targ
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out)
 {
+    if (!letter->message || letter_is_bare_pointer(config, letter, arena))
+        return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
     const Origin *origin = letter->origin;
-    const char *queue = *override.queue ? override.queue : origin->queue;
     Route route = {.broker =
                        broker_named(config, *override.broker ? override.broker : origin->broker)};
+    const char *chosen = route_chosen_queue(config, override, letter);
+    bool goes_back = !*override.queue && route.broker == broker_named(config, origin->broker) &&
+                     (!chosen || g_str_equal(chosen, origin->queue));
+    bool goes_to_exchange = goes_back && letter_was_unroutable(letter);
+    const char *queue = chosen ? chosen : goes_to_exchange ? origin->exchange : origin->queue;
     Error ignored;
-    if (!letter->message)
-        return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
-    bool goes_back = !*override.queue && route.broker == broker_named(config, origin->broker);
-    bool goes_to_exchange = goes_back && was_unroutable(letter);
-    if (goes_to_exchange)
-        queue = origin->exchange;
     if (!*queue)
-        return OMISSION_REASON__OMISSION_REASON_NO_ORIGIN;
+        return letter_origin_is_disputed(letter) ? OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED
+                                                 : OMISSION_REASON__OMISSION_REASON_NO_ORIGIN;
     if (!route.broker || !broker_driver(route.broker, &route.driver, &ignored))
         return OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER;
     if (!is_allowed(route.broker, queue))

@@ -15,6 +15,8 @@ typedef struct {
     const Origin *target;
 } Route;
 
+/* The queue that the operator or the config chose for the letter, or NULL. */
+const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter);
 /* OMISSION_REASON_UNSPECIFIED when the letter may be sent, and then `*out` is set. */
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out);

@@ -59,3 +59,9 @@ def fan_out(client: Client, query: str = "state:open", **plan: Any) -> str:
     """What a plan says of the letters that it leaves out as fan-out; empty when there are none."""
     omissions = client.call("PlanReplay", query=query, dry_run=True, **plan).plan.omissions
     return "".join(each.text for each in omissions if each.reason == pb.OMISSION_REASON_FAN_OUT)
+
+
+def left_out(client: Client, query: str = "state:open", **plan: Any) -> dict[int, int]:
+    """How many letters a plan leaves out for each OmissionReason."""
+    omissions = client.call("PlanReplay", query=query, dry_run=True, **plan).plan.omissions
+    return {each.reason: each.count for each in omissions}

@@ -272,6 +272,12 @@ class Kafka:
         self.admin.delete_topics([topic])[topic].result()
         wait_until(lambda: topic not in self.topics(), "the topic to go")
 
+    def delete_before(self, topic: str, offset: int, partition: int = 0) -> None:
+        """As retention would."""
+        place = TopicPartition(topic, partition, offset)
+        for deleted in self.admin.delete_records([place]).values():
+            deleted.result()
+
     def _partitions(self, topic: str) -> list[TopicPartition]:
         known = self.admin.list_topics(timeout=PATIENCE_S).topics.get(topic)
         return [TopicPartition(topic, number) for number in (known.partitions if known else [])]

@@ -17,6 +17,7 @@ import { Status } from "../widgets/states";
 import { Body } from "./Body";
 import { Exception } from "./Exception";
 import { Headers } from "./Headers";
+import { OriginNotice, restsOn } from "./OriginBasis";
 import { Path } from "./Path";
 import { StateBadges } from "./StateBadges";
 import { TypedValues } from "./TypedValues";
@@ -74,6 +75,7 @@ export function LetterPage({ id }: { id: string }) {
         )}
       </Heading>
       {letter.doubt !== Doubt.UNSPECIFIED && <p className="notice warn">{DOUBTS[letter.doubt]}</p>}
+      <OriginNotice letter={letter} />
       {letter.source?.defect && <p className="notice warn">{letter.source.defect}</p>}
       <div className="columns">
         <div className="stack">
@@ -87,7 +89,10 @@ export function LetterPage({ id }: { id: string }) {
             </p>
           )}
           {seesContent && !message && (
-            <p className="notice">It was reported without its message, so it cannot be replayed.</p>
+            <p className="notice">
+              It {letter.source ? "has no" : "was reported without its"} message, so it cannot be
+              replayed.
+            </p>
           )}
           {seesContent && message && (
             <>
@@ -160,6 +165,7 @@ function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }
           ["Message id", findBy("message-id", message?.id)],
           ["Correlation id", findBy("correlation-id", message?.correlationId)],
           ["Key", key && (textOrHex(key) || "(empty)")],
+          ["Origin rests on", restsOn(letter)],
           ["Exchange", origin?.exchange],
           ["Routing key", origin?.routingKey],
           ["Partition", origin?.partitionValue.value?.toString()],

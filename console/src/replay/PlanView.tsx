@@ -1,10 +1,10 @@
 // What a replay would do, what it leaves out, and what to beware of.
-import type { Plan, RepairPreview } from "../gen/dlo/v1/replay_service_pb";
+import type { Plan, Repair, RepairPreview } from "../gen/dlo/v1/replay_service_pb";
 import { counted, number, place, shortId } from "../text/format";
 
 const CAUSES_SHOWN = 5;
 
-export function PlanView({ plan }: { plan: Plan }) {
+export function PlanView({ plan, onRepair }: { plan: Plan; onRepair: (repair: Repair) => void }) {
   const others = plan.causes.length - CAUSES_SHOWN;
   return (
     <section className="stack" aria-label="Plan">
@@ -40,9 +40,10 @@ export function PlanView({ plan }: { plan: Plan }) {
           </li>
         ))}
       </ul>
-      {plan.warnings.map((warning, index) => (
+      {plan.warnings.map(({ text, repair }, index) => (
         <p key={index} className="notice warn">
-          {warning.text}
+          <span>{text}</span>
+          {repair && <button onClick={() => onRepair(repair)}>Use this repair</button>}
         </p>
       ))}
       {plan.repair && <RepairView repair={plan.repair} />}

@@ -3,7 +3,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
-import type { Plan } from "../gen/dlo/v1/replay_service_pb";
+import type { Plan, Repair } from "../gen/dlo/v1/replay_service_pb";
 import { go, href } from "../route";
 import { utf8 } from "../text/bytes";
 import { counted, duration } from "../text/format";
@@ -49,11 +49,16 @@ function ReplayDialog({ selection, body, onClose }: Subject & { onClose: () => v
   });
   const changed = JSON.stringify(options) !== JSON.stringify(planned);
   const plan = planning.data?.plan;
+  const adopt = ({ patch, removeHeaders }: Repair) => {
+    const repaired = { ...options, patch, removeHeaders: removeHeaders.join("\n") };
+    setOptions(repaired);
+    setPlanned(repaired);
+  };
   return (
     <Dialog title="Replay" onClose={onClose}>
       {"query" in selection && <code className="quiet">{selection.query}</code>}
       <Status of={planning} what="the plan" />
-      {plan && <PlanView plan={plan} />}
+      {plan && <PlanView plan={plan} onRepair={adopt} />}
       <PlanOptions
         options={options}
         body={body && utf8(body)}

@@ -5,6 +5,7 @@
 #include "dlo/v1/access_service.pb-c.h"
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
+#include "dlo/v1/dialect_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
 #include "dlo/v1/trend_service.pb-c.h"
@@ -38,6 +39,7 @@ MUST_USE bool handle_set_job_rate(Call *call, Error *err);
 MUST_USE bool handle_get_job(Call *call, Error *err);
 MUST_USE bool handle_list_jobs(Call *call, Error *err);
 MUST_USE bool handle_list_job_failures(Call *call, Error *err);
+MUST_USE bool handle_test_dialects(Call *call, Error *err);
 
 MUST_USE bool handle_list_archived_months(Call *call, Error *err);
 MUST_USE bool handle_run_archive(Call *call, Error *err);

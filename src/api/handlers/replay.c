@@ -4,6 +4,7 @@
 #include "api/services.h"
 #include "base/failpoint.h"
 #include "job/pace.h"
+#include "replay/dialect_trial.h"
 #include "replay/plan/plan.h"
 #include "store/jobs/jobs.h"
 #include "triage/triage.h"
@@ -143,4 +144,9 @@ bool handle_list_job_failures(Call *call, Error *err)
         response->next_page_token =
             page_token_after(call->arena, page, response->failures[page.size - 1]->letter_id);
     return true;
+}
+
+bool handle_test_dialects(Call *call, Error *err)
+{
+    return dialects_try(&call->reader, call->request, call->response, err);
 }

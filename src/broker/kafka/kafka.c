@@ -41,6 +41,7 @@ const BrokerDriver kafka_driver = {
     .publish = kafka_publish,
     .inspect = kafka_inspect,
     .reach = kafka_reach,
+    .follow_pointer = kafka_publisher_follow_pointer,
     .inspect_drain = kafka_inspect_drain,
     .publisher_close = kafka_publisher_close,
 };

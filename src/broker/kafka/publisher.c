@@ -7,6 +7,7 @@
 #include "broker/kafka/publisher.h"
 
 #include "broker/kafka/kafka.h"
+#include "broker/kafka/pointers/pointer.h"
 #include "broker/kafka/target.h"
 #include "broker/kafka/topics.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     KafkaClient *client;
     KafkaClient *observer; /* A consumer that joins no group; NULL until it is needed. */
     Partitions *written;   /* The offset after its last record in each. */
+    KafkaFetcher *fetcher;
     /* A producer has one codec for good. Each is NULL until it is needed. */
     KafkaClient *compressors[G_N_ELEMENTS(codecs)];
 } KafkaPublisher;
@@ -78,8 +80,11 @@ bool kafka_publisher_open(const BrokerConfig *broker, Publisher **out, Error *er
     if (!kafka_client_open(broker, on_delivery, &client, err))
         return false;
     KafkaPublisher *self = g_new(KafkaPublisher, 1);
-    *self = (KafkaPublisher){
-        .base = {&kafka_driver}, .broker = broker, .client = client, .written = rd_kafka_topic_partition_list_new(0)};
+    *self = (KafkaPublisher){.base = {&kafka_driver},
+                             .broker = broker,
+                             .client = client,
+                             .fetcher = kafka_fetcher_new(broker),
+                             .written = rd_kafka_topic_partition_list_new(0)};
     g_autoptr(Publisher) publisher = &self->base;
     g_autoptr(Metadata) brokers = NULL;
     if (!kafka_metadata(client, NULL, &brokers, err))
@@ -97,6 +102,7 @@ void kafka_publisher_close(Publisher *publisher)
     for (size_t i = 0; i < G_N_ELEMENTS(codecs); i++)
         if (self->compressors[i])
             kafka_client_close(self->compressors[i]);
+    kafka_fetcher_free(self->fetcher);
     rd_kafka_topic_partition_list_destroy(self->written);
     g_free(self);
 }
@@ -247,7 +253,8 @@ static bool was_too_large(const Send *send)
                                        send->code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE);
 }
 
-/* Returns the producer that tried last. A codec that librdkafka was built without is passed over. */
+/* Returns the producer that tried last. A codec that librdkafka was built without is passed over.
+ */
 static KafkaClient *compress_until_it_fits(KafkaPublisher *self, Send *send, Arena *arena)
 {
     KafkaClient *last = self->client;
@@ -392,4 +399,11 @@ bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena, Targe
     /* librdkafka would go on asking a broker that has left the cluster. */
     g_clear_pointer(&self->observer, kafka_client_close);
     return false;
+}
+
+bool kafka_publisher_follow_pointer(Publisher *publisher, Arena *arena, Letter *letter, Error *err)
+{
+    KafkaPublisher *self = (KafkaPublisher *)publisher;
+    DialectSet dialects = dialects_for(arena, self->broker->dialects, BROKER_KAFKA);
+    return kafka_follow_pointer(self->fetcher, dialects, arena, letter, err);
 }

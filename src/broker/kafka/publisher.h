@@ -10,3 +10,5 @@ bool kafka_inspect(Publisher *publisher, const Origin *target, Arena *arena, Que
 MUST_USE bool kafka_reach(Publisher *publisher, const Origin *target, Arena *arena,
                           TargetReach *out, Error *err);
 void kafka_publisher_close(Publisher *publisher);
+MUST_USE bool kafka_publisher_follow_pointer(Publisher *publisher, Arena *arena, Letter *letter,
+                                             Error *err);

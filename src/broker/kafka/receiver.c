@@ -10,6 +10,7 @@
 #include "broker/kafka/commits.h"
 #include "broker/kafka/gaps.h"
 #include "broker/kafka/kafka.h"
+#include "broker/kafka/pointers/pointer.h"
 #include "broker/kafka/record.h"
 #include "broker/kafka/topics.h"
 
@@ -38,6 +39,7 @@ typedef struct {
     KafkaClaims *claims; /* NULL for a look that knows of no store. */
     int64_t claim_at_us;
     KafkaGaps *gaps;
+    KafkaFetcher *fetcher;
     int64_t review_at_us;
     bool was_busy; /* Records came since the fetchers were last woken. */
 } KafkaReceiver;
@@ -132,6 +134,7 @@ bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
         .matching = rd_kafka_topic_partition_list_new(0),
         .commits = {.client = client, .known = rd_kafka_topic_partition_list_new(0)},
         .gaps = kafka_gaps_new(),
+        .fetcher = kafka_fetcher_new(broker),
     };
     self->interpreter = broker_interpreter(self->arena, &kafka_driver, broker, drain,
                                            presence_cache_lookup(self->presences));
@@ -155,6 +158,7 @@ void kafka_receiver_close(Receiver *receiver)
     rd_kafka_topic_partition_list_destroy(self->commits.known);
     kafka_claims_free(self->claims);
     kafka_gaps_free(self->gaps);
+    kafka_fetcher_free(self->fetcher);
     kafka_client_close(self->client);
     presence_cache_free(self->presences);
     arena_free(self->arena);
@@ -253,10 +257,16 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
         if (!kafka_gaps_follow(self->gaps, self->client, record, err))
             return false;
         Arrival arrival = kafka_read_record(arena, &self->interpreter, record);
+        if (!kafka_follow_pointer(self->fetcher, self->interpreter.dialects, arena, arrival.letter,
+                                  err))
+            return false;
         ARENA_APPEND(arena, batch.arrivals, batch.count, arrival);
-        if (arena_size(arena) - size_before >= limits.bytes)
+        if (arena_size(arena) - size_before >= limits.bytes ||
+            kafka_fetcher_is_due_rest(self->fetcher))
             break;
     }
+    if (batch.count == 0 || kafka_fetcher_is_due_rest(self->fetcher))
+        kafka_fetcher_rest(self->fetcher);
     if (!commit_beginnings(self, &batch, err))
         return false;
     batch.receipt = receipt_of(arena, &batch);
@@ -281,7 +291,9 @@ bool kafka_ack(Receiver *receiver, const Batch *batch, Error *err)
 bool kafka_hold(Receiver *receiver, Error *err)
 {
     (void)err;
-    rd_kafka_poll(kafka_handle(((KafkaReceiver *)receiver)->client), 0);
+    KafkaReceiver *self = (KafkaReceiver *)receiver;
+    kafka_fetcher_rest(self->fetcher);
+    rd_kafka_poll(kafka_handle(self->client), 0);
     return true;
 }
 

@@ -19,15 +19,15 @@ static Header *read_header(Arena *arena, const char *name, const void *value, si
     return header;
 }
 
-static void read_headers(Arena *arena, const rd_kafka_message_t *record, Letter *letter)
+static void read_headers(Arena *arena, const rd_kafka_message_t *record, Message *message,
+                         Source *source)
 {
     rd_kafka_headers_t *headers = NULL;
     rd_kafka_resp_err_t code = rd_kafka_message_headers(record, &headers);
     if (code && code != RD_KAFKA_RESP_ERR__NOENT)
-        letter->source->defect = "its headers are malformed or too many, and were not kept";
+        source->defect = "its headers are malformed or too many, and were not kept";
     if (code)
         return;
-    Message *message = letter->message;
     const char *name = NULL;
     const void *value = NULL;
     size_t size = 0;
@@ -43,14 +43,14 @@ static Bytes text_of_either(const Message *message, const char *name, const char
     return header && header->value_case == HEADER__VALUE_TEXT ? header->text : BYTES("");
 }
 
-static void read_message(Arena *arena, const rd_kafka_message_t *record, Letter *letter)
+Message *kafka_read_message(Arena *arena, const rd_kafka_message_t *record, Source *source)
 {
-    Message *message = letter->message = PROTO_NEW(arena, message);
+    Message *message = PROTO_NEW(arena, message);
     if (record->payload)
         message_set_body(message, bytes_copy(arena, bytes_of(record->payload, record->len)));
     if (record->key)
         message_set_key(message, bytes_copy(arena, bytes_of(record->key, record->key_len)));
-    read_headers(arena, record, letter);
+    read_headers(arena, record, message, source);
     /* Copies, for searching and showing: a replay to Kafka sends only the headers. */
     message->id = text_of_either(message, "message-id", "ce_id");
     message->correlation_id = text_of_either(message, "correlation-id", "kafka_correlationId");
@@ -66,6 +66,7 @@ static void read_message(Arena *arena, const rd_kafka_message_t *record, Letter 
     }
     if (time_ms > 0 && time_ms <= INT64_MAX / MILLISECOND_US)
         message->time = timestamp_new(arena, time_ms * MILLISECOND_US);
+    return message;
 }
 
 static Source *read_source(Arena *arena, const char *broker, const rd_kafka_message_t *record)
@@ -121,7 +122,7 @@ Arrival kafka_read_record(Arena *arena, const Interpreter *interpreter,
 {
     Letter *letter = letter_new(arena);
     letter->source = read_source(arena, interpreter->broker, record);
-    read_message(arena, record, letter);
+    letter->message = kafka_read_message(arena, record, letter->source);
     kafka_interpret(arena, interpreter, letter);
     return (Arrival){.letter = letter, .identity = IDENTITY_CERTAIN, .key = identity_of(letter)};
 }

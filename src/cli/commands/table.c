@@ -22,6 +22,7 @@ extern const Command discard_command;
 extern const Command reopen_command;
 extern const Command rules_command;
 extern const Command rules_test_command;
+extern const Command dialects_test_command;
 extern const Command audit_command;
 extern const Command report_command;
 extern const Command archive_run_command;
@@ -63,6 +64,7 @@ const Command *const cli_commands[] = {
     &reopen_command,
     &rules_command,
     &rules_test_command,
+    &dialects_test_command,
     &audit_command,
     &report_command,
     &archive_run_command,

@@ -28,6 +28,7 @@ typedef struct {
 static void planner_clear(Planner *planner)
 {
     repairer_free(planner->selection.repairer);
+    rereader_free(planner->selection.rereader);
     publishers_free(planner->selection.publishers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
@@ -44,6 +45,8 @@ static bool read_schedule(Planner *planner, int64_t now_us, Arena *arena, Error 
         return false;
     planner->plan->start_time =
         planner->delay_us > 0 ? timestamp_new(arena, now_us + planner->delay_us) : request->at;
+    planner->selection.start_us =
+        request->at ? timestamp_to_us(request->at) : now_us + planner->delay_us;
     return true;
 }
 
@@ -149,6 +152,8 @@ static void summarise(Planner *planner, Arena *arena)
         omission->reason = reason;
         omission->count = selection->omitted[reason];
         const char *particular = selection->omission_texts[reason];
+        if (reason == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED)
+            particular = disputes_text(arena, selection->disputes);
         omission->text = particular ? particular : omission_text(reason);
         ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
     }
@@ -241,6 +246,8 @@ bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
         return false;
     planner.selection.publishers = publishers_new(order->config);
     planner.selection.reader = reader;
+    planner.selection.rereader =
+        rereader_new(reader, planner.selection.publishers, order->config->dialects);
     bool stored = store_plan(&planner, arena, err);
     reader_disconnect(reader);
     if (!stored) {
@@ -260,6 +267,7 @@ bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Err
     Reader reader = {
         .caller.actor = order->actor, .config = order->config, .arena = arena, .db = db};
     planner.selection.reader = &reader;
+    planner.selection.rereader = rereader_new(&reader, NULL, order->config->dialects);
     if (!selection_run(&planner.selection, err) || !freeze(&planner, db, arena, err))
         return false;
     *out = planner.plan;

@@ -4,6 +4,8 @@
 #include "base/digest.h"
 #include "base/thread.h"
 #include "letter/header.h"
+#include "letter/origin_basis.h"
+#include "replay/pointers.h"
 #include "store/causes/causes.h"
 
 #include <stdlib.h>
@@ -24,12 +26,16 @@ static OmissionReason judge_status(const Selection *selection, const Letter *let
                             accepted_by(selection));
 }
 
+static const char **trouble_of(const Selection *selection, const BrokerConfig *broker)
+{
+    return &selection->broker_troubles[broker - selection->config->brokers.items];
+}
+
 /* `*out` is NULL when the broker is not asked, or is out of reach. */
 static bool find_reach(Selection *selection, const Route *route, const TargetReach **out,
                        Error *err)
 {
-    const char **trouble =
-        &selection->broker_troubles[route->broker - selection->config->brokers.items];
+    const char **trouble = trouble_of(selection, route->broker);
     *out = NULL;
     if (!selection->publishers || *trouble ||
         (*out = publishers_known_reach(selection->publishers, route->target)))
@@ -88,6 +94,44 @@ static void remark(Arena *arena, TextList *remarks, const char *text)
         ARENA_APPEND(arena, remarks->items, remarks->count, arena_strdup(arena, text));
 }
 
+/* While its broker is out of reach, the letter stays as it is, and so is left out. */
+static bool follow_pointer(Selection *selection, const Letter **letter, Arena *arena, Error *err)
+{
+    const Config *config = selection->config;
+    if (!selection->publishers || !letter_is_bare_pointer(config, *letter, arena))
+        return true;
+    const BrokerConfig *broker = config_broker(config, (*letter)->origin->broker);
+    const char **trouble = broker ? trouble_of(selection, broker) : NULL;
+    if (!trouble || *trouble)
+        return true;
+    reader_disconnect(selection->reader);
+    Error why;
+    if (!pointer_fetch(config, selection->publishers, arena, letter, &why))
+        *trouble = arena_strdup(selection->arena, why.message);
+    return reader_connect(selection->reader, err);
+}
+
+/* Gives the letter's route, unless it is left out. */
+static bool judge_route(Selection *selection, TargetOverride override, const Letter *letter,
+                        Arena *arena, Route *route, OmissionReason *out, Error *err)
+{
+    const char *dispute = NULL;
+    *out = route_letter(selection->config, override, letter, arena, route);
+    if (*out == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED) {
+        dispute = dispute_describe(arena, letter->source);
+    } else if (!*out && letter_origin_is_unweighed(letter) &&
+               !route_chosen_queue(selection->config, override, letter)) {
+        dispute = dispute_find(selection->rereader, letter, arena);
+        if (!reader_connect(selection->reader, err))
+            return false;
+    }
+    if (dispute) {
+        *out = OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED;
+        remark(selection->arena, &selection->disputes, dispute);
+    }
+    return true;
+}
+
 static bool looks_like_retry_counter(Arena *arena, const Header *header)
 {
     if (header->depth > 0 || !header_names_retries(header))
@@ -144,8 +188,9 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     TargetOverride override = {selection->request->broker, selection->request->to};
     Route route;
     OmissionReason omission = judge_status(selection, letter);
-    if (!omission)
-        omission = route_letter(selection->config, override, letter, arena, &route);
+    if (!omission && (!follow_pointer(selection, &letter, arena, err) ||
+                      !judge_route(selection, override, letter, arena, &route, &omission, err)))
+        return false;
     if (!omission && !judge_target(selection, letter, &route, &omission, err))
         return false;
     if (!omission)
@@ -169,6 +214,10 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
     note_repair(selection, candidate->letter, &result, arena);
+    if (repair_is_sendable(&result))
+        stale_note(selection->arena, &selection->stale,
+                   dialects_replay_notes(arena, route.broker->dialects, BROKER_ANY, letter),
+                   result.repaired, selection->start_us);
     selection->candidates++;
     return true;
 }

@@ -1,6 +1,8 @@
 /* replay/plan/selection.h: which of the letters that match are candidates, and what they showed. */
 #pragma once
+#include "replay/plan/disputes.h"
 #include "replay/plan/feed.h"
+#include "replay/plan/stale.h"
 #include "replay/publishers.h"
 #include "replay/repair/repair.h"
 #include "store/jobs/plans.h"
@@ -21,6 +23,8 @@ typedef struct {
     /* With these, brokers are asked for their targets' hazards, and the reader disconnects
      * meanwhile. Without them, only the job asks, before it sends. */
     Publishers *publishers;
+    Rereader *rereader;
+    int64_t start_us; /* When the job would begin. */
 
     uint64_t candidates;
     uint64_t omitted[OMISSION_REASONS];
@@ -36,6 +40,8 @@ typedef struct {
     Origin **addresses; /* For each target, in full, as its first letter has it. */
     TextList losses;
     TextList retry_headers;
+    StaleGroups stale;
+    TextList disputes;
     /* The first letters that the repair took, and the first that it did not. */
     Id samples[SAMPLES_MAX];
     size_t sample_count;

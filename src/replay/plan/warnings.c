@@ -72,6 +72,11 @@ static void warn_of_letters(PlanReview *review, uint64_t twins)
              "the header %s looks like a retry counter, so the consumer may give up at once: "
              "--remove-header takes it off",
              selection->retry_headers.items[i]);
+    const Repair *repair = selection->request->repair;
+    for (size_t i = 0; i < selection->stale.count; i++)
+        ARENA_APPEND(review->arena, review->plan->warnings, review->plan->n_warnings,
+                     stale_warning(review->arena, &selection->stale.items[i],
+                                   repair ? repair : PROTO_NEW(review->arena, repair)));
     for (size_t i = 0; i < selection->losses.count; i++)
         warn(review, WARNING_KIND__WARNING_KIND_NOT_CARRIED, "%s", selection->losses.items[i]);
     for (size_t i = 0; i < selection->archived_month_count; i++)

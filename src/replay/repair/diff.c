@@ -18,16 +18,26 @@ typedef struct {
     bool is_cut;
 } Lines;
 
+/* A value inside a table or an array is named by its pointer, as in "x-death./0/count". */
 static Lines header_lines(Arena *arena, const Message *message)
 {
     Lines lines = {.items = ARENA_NEW(arena, Bytes, COMPARED_LINES_MAX),
-                   .count = MIN(message->n_headers, COMPARED_LINES_MAX),
                    .is_cut = message->n_headers > COMPARED_LINES_MAX};
-    for (size_t i = 0; i < lines.count; i++) {
+    const char *paths[HEADER_DEPTH_MAX + 2] = {""};
+    size_t siblings[HEADER_DEPTH_MAX + 2] = {0};
+    for (size_t i = 0; i < MIN(message->n_headers, COMPARED_LINES_MAX); i++) {
         const Header *header = message->headers[i];
-        lines.items[i] =
-            bytes_of_string(arena_printf(arena, "header %s: %s", bytes_to_text(arena, header->name),
-                                         bytes_to_text(arena, header_to_text(arena, header))));
+        size_t depth = MIN(header->depth, HEADER_DEPTH_MAX);
+        const char *name = bytes_to_text(arena, bytes_slice(header->name, 0, LINE_BYTES_MAX));
+        if (depth > 0 && !*name)
+            name = arena_printf(arena, "%zu", siblings[depth]);
+        const char *path = arena_printf(arena, "%.*s%s", LINE_BYTES_MAX, paths[depth], name);
+        siblings[depth]++;
+        siblings[depth + 1] = 0;
+        paths[depth + 1] = arena_printf(arena, "%s%s", path, depth == 0 ? "./" : "/");
+        if (header_skip(message, i) == i + 1)
+            lines.items[lines.count++] = bytes_of_string(arena_printf(
+                arena, "header %s: %s", path, bytes_to_text(arena, header_to_text(arena, header))));
     }
     return lines;
 }

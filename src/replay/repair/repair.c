@@ -1,6 +1,7 @@
 /* replay/repair/repair.c: the broker's preparation, then the operator's repair. */
 #include "replay/repair/repair.h"
 
+#include "broker/dialects/edit.h"
 #include "letter/body/patch.h"
 #include "letter/header.h"
 #include "letter/replay_mark.h"
@@ -19,6 +20,7 @@ struct Repairer {
     bool is_empty;
     JsonPatch *patch;
     const Decoders *decoders;
+    HeaderPaths inner_removals;
     const FixerConfig *fixer;
     HttpClient *http;
 };
@@ -56,6 +58,23 @@ static bool check_headers(const Repair *repair, Error *err)
     return true;
 }
 
+/* NAME./pointer is a value inside a table or a JSON header. */
+static HeaderPaths inner_removals(Arena *arena, const Repair *repair)
+{
+    HeaderPaths paths = {0};
+    for (size_t i = 0; i < repair->n_remove_headers; i++) {
+        const char *text = repair->remove_headers[i];
+        const char *dot = strstr(text, "./");
+        HeaderPath path = {.text = text};
+        Error ignored;
+        if (!dot || !json_pointer_parse(arena, bytes_of_string(dot + 1), &path.pointer, &ignored))
+            continue;
+        path.name = arena_copy(arena, text, (size_t)(dot - text));
+        ARENA_APPEND(arena, paths.items, paths.count, path);
+    }
+    return paths;
+}
+
 bool repairer_new(const Config *config, const Repair *repair, Repairer **out, Error *err)
 {
     g_autoptr(Repairer) repairer = g_new0(Repairer, 1);
@@ -65,6 +84,7 @@ bool repairer_new(const Config *config, const Repair *repair, Repairer **out, Er
     repairer->is_empty = !*repair_describe(repairer->arena, repair);
     if (!check_headers(repair, err))
         return false;
+    repairer->inner_removals = inner_removals(repairer->arena, repair);
     if (*repair->patch &&
         !json_patch_parse(repairer->arena, bytes_of_string(repair->patch), &repairer->patch, err))
         return error_wrap(err, "repair.patch");
@@ -163,6 +183,7 @@ bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route
         return false;
     if (!repair_is_sendable(out))
         return true;
+    headers_strip(arena, out->repaired, repairer->inner_removals);
     change_headers(repair, arena, out->repaired);
     if (!bytes_equal(message_body(out->prepared), message_body(out->repaired)))
         out->outcome = REPAIR_BODY_CHANGED;

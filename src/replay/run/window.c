@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "letter/replay_mark.h"
 #include "letter/spans.h"
+#include "replay/pointers.h"
 #include "store/letters/letters.h"
 
 /* A slow fixer makes windows small, so that a pause is still heard at once. */
@@ -36,6 +37,15 @@ static bool load_letters(const WindowSource *source, size_t limit, Window *windo
     return true;
 }
 
+/* The config may have changed since the plan, and with it the origin that it gives a letter. */
+static bool is_planned(const Job *job, const Origin *target)
+{
+    for (size_t i = 0; i < job->n_targets; i++)
+        if (g_str_equal(job->targets[i]->queue, target->queue))
+            return true;
+    return false;
+}
+
 static bool pack(const WindowSource *source, const Letter *letter, Arena *arena, ChunkItem *item,
                  Delivery *delivery, Error *err)
 {
@@ -43,11 +53,14 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->result = SEND_SKIPPED;
         return true;
     }
+    if (!pointer_fetch(source->config, source->fetchers, arena, &letter, err))
+        return false;
     Route route;
     OmissionReason refusal = route_letter(source->config, source->override, letter, arena, &route);
-    if (refusal) {
+    if (refusal || !is_planned(source->planned, route.target)) {
         item->result = SEND_FAILED;
-        item->detail = omission_text(refusal);
+        item->detail = refusal ? omission_text(refusal)
+                               : "the config now gives it another target than the plan showed";
         return true;
     }
     RepairResult result;

@@ -2,6 +2,7 @@
 #pragma once
 #include "job/eviction.h"
 #include "job/once_per.h"
+#include "replay/publishers.h"
 #include "replay/repair/repair.h"
 #include "store/jobs/chunks.h"
 #include "telemetry/telemetry.h"
@@ -38,7 +39,9 @@ typedef struct {
     const Config *config;
     Store *store;
     Repairer *repairer;
+    Publishers *fetchers; /* Apart from the sender's, which works meanwhile. */
     Id job;
+    const Job *planned;
     TargetOverride override;
     Accepted accepted;
     OncePer once_per;

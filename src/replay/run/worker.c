@@ -225,7 +225,7 @@ static bool start_on_job(Worker *worker, Arena *arena, Error *err)
     worker->minds_depth = record.job->pace->max_depth > 0;
     for (size_t i = 0; i < record.job->n_targets; i++)
         worker->minds_depth |= worker->limits[i] > 0;
-    pipeline->job = record.job;
+    worker->source.planned = pipeline->job = record.job;
     worker->source.override = (TargetOverride){record.to_broker, record.to_queue};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
     /* Whoever sends letters again has said that their values may be sent again. */
@@ -259,10 +259,11 @@ void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease l
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Publishers) publishers = publishers_new(config);
+    g_autoptr(Publishers) fetchers = publishers_new(config);
     g_autoptr(TargetDepths) depths = target_depths_new();
     g_autoptr(Evidence) evidence = evidence_new(config);
     Worker worker = {
-        .source = {.config = config, .store = store, .job = lease.job},
+        .source = {.config = config, .store = store, .fetchers = fetchers, .job = lease.job},
         .pipeline = {.store = store,
                      .telemetry = telemetry,
                      .lease = lease,

@@ -38,7 +38,7 @@ ALLOWED = {
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
     **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),
     **dict.fromkeys(["GetArchiveRun", "VerifyArchive", "SearchArchive"], OPERATING),
-    **dict.fromkeys(["ExportLetters", "TestRules"], OPERATING),
+    **dict.fromkeys(["ExportLetters", "TestRules", "TestDialects"], OPERATING),
     **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], ADMIN),
 }
 

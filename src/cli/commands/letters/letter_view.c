@@ -5,6 +5,7 @@
 #include "cli/terminal/output.h"
 #include "cli/terminal/table.h"
 #include "letter/header.h"
+#include "letter/origin_basis.h"
 #include "json/indent.h"
 
 #include <inttypes.h>
@@ -176,16 +177,33 @@ static void print_cause(const Page *page, const Cause *cause)
     print_text(page, "note", cause->note);
 }
 
-static void print_origin(const Page *page, const Origin *origin)
+static void print_origin_basis(const Page *page, const Letter *letter)
 {
+    const Source *source = letter->source;
+    print_text(page, "rests on", origin_basis_text(letter));
+    if (!source || *letter->origin->queue || source->n_origin_candidates == 0)
+        return;
+    for (size_t i = 0; i < source->n_origin_candidates; i++)
+        print_text(page, "candidate",
+                   origin_candidates_text(page->arena, &source->origin_candidates[i], 1));
+    print_text(page, "to choose", "replay with --to QUEUE, or give the drain an origin");
+}
+
+static void print_origin(const Page *page, const Letter *letter)
+{
+    const Origin *origin = letter->origin;
+    const char *no_queue = letter_origin_is_disputed(letter) ? "disputed"
+                           : letter_was_unroutable(letter)   ? "none took it"
+                                                             : "unknown";
     print_heading(page, "Origin");
     print_text(page, "broker", origin->broker);
-    print_text(page, origin->topic ? "topic" : "queue", *origin->queue ? origin->queue : "unknown");
+    print_text(page, origin->topic ? "topic" : "queue", *origin->queue ? origin->queue : no_queue);
     print_text(page, "exchange", origin->exchange);
     print_bytes(page, "routing key", origin->routing_key);
     print_number(page, "partition", origin->partition_value_case, origin->partition);
     print_number(page, "offset", origin->offset_value_case, origin->offset);
     print_bytes(page, "consumer", origin->consumer);
+    print_origin_basis(page, letter);
 }
 
 static void print_source(const Page *page, const Source *source)
@@ -195,6 +213,8 @@ static void print_source(const Page *page, const Source *source)
     print_text(page, "queue", source->queue);
     print_number(page, "partition", source->partition_value_case, source->partition);
     print_number(page, "offset", source->offset_value_case, source->offset);
+    print_text(page, "exchange", source->exchange);
+    print_bytes(page, "routing key", source->routing_key);
     print_text(page, "dialect", source->dialect);
     print_text(page, "defect", source->defect);
 }
@@ -380,6 +400,29 @@ static void print_timeline(const Page *page, const Letter *letter)
                           letter->timeline[i]->sent_message, NULL);
 }
 
+static void print_reading(const Page *page, const Letter *letter)
+{
+    if (letter->origin)
+        print_origin(page, letter);
+    if (letter->source)
+        print_source(page, letter->source);
+    if (letter->failure)
+        print_failure(page, letter->failure);
+    if (letter->n_deaths > 0)
+        print_deaths(page, letter);
+}
+
+void letter_print_reading(Output *out, const Letter *letter, TextList replay_diff)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Page page = {out, arena, false};
+    print_reading(&page, letter);
+    if (replay_diff.count > 0)
+        print_heading(&page, "What a replay changes");
+    for (size_t i = 0; i < replay_diff.count; i++)
+        output_line(out, "  %s", text_line(arena, bytes_of_string(replay_diff.items[i])));
+}
+
 void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -388,18 +431,13 @@ void letter_print(Output *out, const GetLetterResponse *found, bool is_withheld)
     print_summary(&page, found);
     if (found->cause)
         print_cause(&page, found->cause);
-    if (letter->origin)
-        print_origin(&page, letter->origin);
-    if (letter->source)
-        print_source(&page, letter->source);
-    if (letter->failure)
-        print_failure(&page, letter->failure);
-    if (letter->n_deaths > 0)
-        print_deaths(&page, letter);
+    print_reading(&page, letter);
     if (letter->message)
         print_message(&page, "Message", letter->message, found->body_reading);
     else
-        print_heading(&page, "No message was reported, so this letter is never replayed");
+        print_heading(&page, letter->source
+                                 ? "It has no message, so it is never replayed"
+                                 : "No message was reported, so this letter is never replayed");
     if (letter->n_timeline > 0)
         print_timeline(&page, letter);
 }

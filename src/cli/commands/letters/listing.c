@@ -96,6 +96,23 @@ const char *reason_text(Arena *arena, Reason reason)
     return reason ? proto_enum_word(arena, &reason__descriptor, (int)reason) : "unknown";
 }
 
+enum {
+    FAILURE_BYTES_SHOWN = 1000,
+    FAILURE_COLUMNS_SHOWN = 200,
+};
+
+const char *failure_text(Arena *arena, const Failure *failure)
+{
+    if (!failure || (failure->type.len == 0 && failure->text.len == 0))
+        return reason_text(arena, failure ? failure->reason : 0);
+    const char *type = text_line(arena, bytes_slice(failure->type, 0, FAILURE_BYTES_SHOWN));
+    const char *text = text_line(arena, bytes_slice(failure->text, 0, FAILURE_BYTES_SHOWN));
+    const char *package_end = strrchr(type, '.');
+    const char *line = arena_printf(arena, "%s%s%s", package_end ? package_end + 1 : type,
+                                    *type != '\0' && *text != '\0' ? ": " : "", text);
+    return text_fit(arena, line, FAILURE_COLUMNS_SHOWN);
+}
+
 const char *state_text(Arena *arena, const Letter *letter)
 {
     return arena_printf(arena, "%s%s",

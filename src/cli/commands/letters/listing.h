@@ -37,6 +37,8 @@ void listing_finish(Cli *cli, const Listing *listing);
 /* "broker/queue" */
 const char *origin_text(Arena *arena, const Origin *origin);
 const char *reason_text(Arena *arena, Reason reason);
+/* Its class and text, or else its reason, on one line. */
+const char *failure_text(Arena *arena, const Failure *failure);
 /* Such as "open" or "open, doubtful". */
 const char *state_text(Arena *arena, const Letter *letter);
 Style state_style(State state);

@@ -5,28 +5,13 @@
 #include "cli/terminal/table.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     DEFAULT_LIMIT = 50,
-    FAILURE_BYTES_SHOWN = 1000,
-    FAILURE_COLUMNS_SHOWN = 200,
     STATE_COLUMN = 2,
     /* On a narrower terminal the failure gets a line of its own. */
     ONE_LINE_WIDTH_MIN = 130,
 };
-
-static const char *failure_text(Arena *arena, const Failure *failure)
-{
-    if (!failure || (failure->type.len == 0 && failure->text.len == 0))
-        return reason_text(arena, failure ? failure->reason : 0);
-    const char *type = text_line(arena, bytes_slice(failure->type, 0, FAILURE_BYTES_SHOWN));
-    const char *text = text_line(arena, bytes_slice(failure->text, 0, FAILURE_BYTES_SHOWN));
-    const char *package_end = strrchr(type, '.');
-    const char *line = arena_printf(arena, "%s%s%s", package_end ? package_end + 1 : type,
-                                    *type != '\0' && *text != '\0' ? ": " : "", text);
-    return text_fit(arena, line, FAILURE_COLUMNS_SHOWN);
-}
 
 static void add_row(Table *table, Arena *arena, const Letter *letter, bool is_narrow)
 {

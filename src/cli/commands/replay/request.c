@@ -32,7 +32,9 @@ const Flag replay_flags[] = {
     {.name = "watch", .value = "DURATION", .help = "How long to watch each step; default 30s"},
     {.name = "max-deaths", .value = "PERCENT", .help = "Pause when more die again; default 20"},
     {.name = "max-depth", .value = "N", .help = "Fill no target deeper than N messages"},
-    {.name = "patch", .value = "FILE", .help = "Apply this RFC 6902 JSON Patch to each body"},
+    {.name = "patch",
+     .value = "FILE",
+     .help = "Apply this JSON Patch to each body; a file, or the patch itself"},
     {.name = "set-header", .value = "NAME=TEXT", .help = "Set a header", .repeats = true},
     {.name = "remove-header", .value = "NAME", .help = "Remove a header", .repeats = true},
     {.name = "body", .value = "FILE", .help = "Send this body instead; for one letter"},
@@ -96,13 +98,14 @@ static bool read_pace(const Cli *cli, Pace *pace, Error *err)
 
 static bool read_patch(const Cli *cli, const char *path, Repair *repair, Error *err)
 {
-    Bytes text;
+    Bytes text = bytes_of_string(path);
     JsonPatch *patch = NULL;
-    if (!input_read(cli->arena, path, PATCH_BYTES_MAX, &text, err))
+    bool is_inline = *path == '[' && !g_file_test(path, G_FILE_TEST_EXISTS);
+    if (!is_inline && !input_read(cli->arena, path, PATCH_BYTES_MAX, &text, err))
         return false;
     /* Checked here too, where the error can name the file, and a NUL cannot cut the text short. */
     if (!json_patch_parse(cli->arena, text, &patch, err))
-        return error_wrap(err, "%s", path);
+        return error_wrap(err, "%s", is_inline ? "--patch" : path);
     repair->patch = (const char *)text.data;
     return true;
 }

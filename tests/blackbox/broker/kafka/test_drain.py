@@ -292,18 +292,13 @@ def test_records_whose_offset_commit_failed_are_known_again(kafka, start_dlo, un
     assert bodies(search(dlo)) == [0, 1]
 
 
-def delete_before(kafka, topic, offset):
-    for deleted in kafka.admin.delete_records([TopicPartition(topic, 0, offset)]).values():
-        deleted.result()
-
-
 def test_records_that_kafka_deleted_unread_are_reported(kafka, start_dlo, unique_name):
     kafka.create(unique_name)
     broker = kafka.broker(unique_name, url=kafka.url(kafka.proxy.port))
 
     def lose(first, first_left):
         kafka.produce(unique_name, numbered(first, first_left + 1))
-        delete_before(kafka, unique_name, first_left)
+        kafka.delete_before(unique_name, first_left)
 
     def await_commit(offset):
         wait_until(lambda: kafka.committed(broker["options"]["group.id"], unique_name) == offset)
@@ -343,7 +338,7 @@ def test_the_deleted_marker_of_a_transaction_is_no_gap(kafka, start_dlo, unique_
     dlo = start_dlo({"brokers": {"events": kafka.broker(unique_name)}})
     await_drain(dlo, stored_count=1, backlog=0)
 
-    delete_before(kafka, unique_name, 2)
+    kafka.delete_before(unique_name, 2)
     kafka.produce(unique_name, numbered(2, 3))
     await_letters(dlo, 2)
     time.sleep(2)  # A drain looks for warnings once a second.
