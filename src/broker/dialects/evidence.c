@@ -344,13 +344,14 @@ static bool any_claim_tells_failure(const OriginSigns *signs)
 static bool came_as_it_was_sent(const Weighing *weighing)
 {
     const Source *source = weighing->signs->source;
+    Bytes exchange = bytes_of_string(source->exchange);
     /* A key such as "payment.failed" is an event's, unless the queue has such a name too. */
     unsigned parking_key =
         SAYS_DEAD | (name_says(weighing->dead_letter_queue, weighing->stem) & SAYS_PARKED);
     return *source->exchange && !g_str_equal(source->exchange, source->queue) &&
            !bytes_is(source->routing_key, source->queue) &&
-           !(name_says(bytes_of_string(source->exchange), weighing->stem) &
-             (SAYS_DEAD | SAYS_PARKED | SAYS_UNROUTABLE)) &&
+           !(name_says(exchange, weighing->stem) & (SAYS_DEAD | SAYS_PARKED)) &&
+           !(name_says(exchange, weighing->dead_letter_queue) & SAYS_UNROUTABLE) &&
            !(name_says(source->routing_key, BYTES("")) & parking_key);
 }
 

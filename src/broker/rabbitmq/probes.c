@@ -105,14 +105,13 @@ bool probe_exchange_exists(Link *link, const char *exchange, Fact *out, Error *e
     return true;
 }
 
-/* From "inequivalent arg 'type' for exchange ...: received 'direct' but current is 'topic'". */
-static const char *current_value(Arena *arena, const char *refusal)
+/* The end of "inequivalent arg 'type' for exchange ...: received 'direct' but current is 'topic'".
+ * A long refusal is cut short. */
+static const char *current_value(const char *refusal)
 {
     static const char before[] = " but current is ";
     const char *found = g_strrstr(refusal, before);
-    if (!found)
-        return "";
-    return g_strstrip(g_strdelimit(arena_strdup(arena, found + strlen(before)), "'", ' '));
+    return found ? found + strlen(before) : "";
 }
 
 static bool differs_in(const Link *link, const char *argument)
@@ -139,15 +138,16 @@ bool probe_alternate_exchange(Link *link, const char *exchange, Fact *out, Error
         const void *answer = NULL;
         if (!link_call(link, CHANNEL_SPARE, AMQP_EXCHANGE_DECLARE_METHOD, &declare, &answer, err))
             return false;
-        const char *current = answer ? "" : current_value(arena, link->refusal.text);
+        const char *current = answer ? "" : current_value(link->refusal.text);
         if (!*current)
             break;
         if (differs_in(link, "alternate-exchange")) {
-            *out = g_str_has_suffix(link->refusal.text, " is none") ? FACT_NO : FACT_YES;
+            *out = strchr(current, '\'') ? FACT_YES : FACT_NO; /* Or it is "none". */
             break;
         }
         if (differs_in(link, "type"))
-            declare.type = amqp_cstring_bytes(current);
+            declare.type = amqp_cstring_bytes(
+                g_strstrip(g_strdelimit(arena_strdup(arena, current), "'", ' ')));
         declare.durable ^= differs_in(link, "durable");
         declare.auto_delete ^= differs_in(link, "auto_delete");
     }

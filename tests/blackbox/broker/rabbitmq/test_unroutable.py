@@ -94,7 +94,7 @@ def test_without_a_sign_of_an_alternate_exchange_it_is_a_hazard(shop):
 
 
 def test_the_alternate_exchange_is_seen_whatever_the_other_settings(shop):
-    shop.storefront("topic", durable=True, auto_delete=True)
+    shop.storefront("fanout", auto_delete=True)
     await_letters(shop.dlo, 1)
 
     assert left_out(shop.dlo) == {}
