@@ -60,7 +60,7 @@ static const char *reason_in_words(Reason reason)
 /* A class and its method, a package and its function, or a file and its function. */
 static Bytes short_frame(Bytes frame)
 {
-    frame = scan_tail(frame, "/");
+    frame = scan_tail(frame, "/\\");
     Bytes method = scan_tail(frame, ".");
     if (scan_find(frame, ":") < frame.len || method.len == frame.len)
         return frame;
@@ -167,6 +167,7 @@ static Evidence evidence_of(const Failure *failure)
         evidence.aside = unaccounted(&stated, &trace, trace_text);
     if (scan_trim(failure->code).len > 0)
         root->code = scan_trim(failure->code);
+    root->frame = exception_blamed_frame(root, trace_text);
     return evidence;
 }
 

@@ -78,6 +78,22 @@ bool exception_parse(Bytes heading, Exception *out)
     return true;
 }
 
+Exception exception_parse_any(Bytes heading, const char *punctuation)
+{
+    heading = scan_trim(heading);
+    Bytes type = scan_until(heading, 0);
+    for (char c; type.len < TYPE_BYTES_MAX && (c = scan_at(heading, type.len)); type.len++)
+        if (!g_ascii_isalnum(c) && c != '.' && !scan_is_one_of(c, punctuation))
+            break;
+    scan_drop(&type, ":");
+    Bytes rest = scan_from(heading, type.len);
+    /* A plain word could be a person's name. */
+    bool is_evident = exception_type_is_evident(type) || scan_has_any(type, SCAN_LIST("::", "\\"));
+    if (is_evident && (rest.len == 0 || scan_take_any(&rest, SCAN_LIST(": ", ":\n", ":\r\n"))))
+        return (Exception){type, .text = scan_trim(rest)};
+    return (Exception){.text = heading};
+}
+
 /* `new RuntimeException(cause)` takes the cause's type and text for its own text. */
 static void peel_types(Exception *exception)
 {

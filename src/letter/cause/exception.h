@@ -12,6 +12,8 @@ typedef struct {
 
 /* Splits "Type: text". False, leaving `out` alone, when it does not start like that. */
 bool exception_parse(Bytes heading, Exception *out);
+/* The same for a language whose types have that punctuation. Without a type, all is text. */
+Exception exception_parse_any(Bytes heading, const char *punctuation);
 /* Whether the name alone says that it is an exception's. */
 bool exception_type_is_evident(Bytes type);
 /* Whether that type only carries another exception, and says nothing about the bug. */

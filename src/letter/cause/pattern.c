@@ -1,6 +1,9 @@
 /* letter/cause/pattern.c: copies a text word by word, and puts a mark where a value stood. */
 #include "letter/cause/pattern.h"
 
+#include "letter/cause/dates.h"
+#include "letter/cause/ids.h"
+#include "letter/cause/quoted_data.h"
 #include "letter/cause/scan.h"
 #include "letter/cause/words.h"
 
@@ -8,7 +11,6 @@ enum {
     KEY_BYTES_MAX = 4096,
     TEXT_BYTES_MAX = 1000,
     EMAIL_PART_MAX = 64,
-    QUOTATION_BYTES_MAX = 256,
     BLOB_BYTES_MIN = 20,
     MASK_BYTES_MAX = 20,
 };
@@ -21,22 +23,24 @@ typedef enum {
     MARK_ADDRESS,
     MARK_EMAIL,
     MARK_VALUE,
+    MARK_ZONE, /* The name that JavaScript puts after a time. It stands apart from that. */
 } Mark;
 
 typedef struct {
     Bytes text;
     size_t at;
     size_t no_blob_until; /* So that a long run is searched for a blob once. */
-    bool has_at_sign;
-    uint8_t copy[KEY_BYTES_MAX];
+    size_t last_at_sign;  /* 0 if there is none. */
+    DataFinder finder;
+    uint8_t *copy; /* Room for KEY_BYTES_MAX. */
     size_t size;
     bool full;
 } Normaliser;
 
 static void put(Normaliser *n, Bytes bytes)
 {
-    n->full |= bytes.len > sizeof n->copy - n->size;
-    bytes = scan_until(bytes, sizeof n->copy - n->size);
+    n->full |= bytes.len > KEY_BYTES_MAX - n->size;
+    bytes = scan_until(bytes, KEY_BYTES_MAX - n->size);
     memcpy(n->copy + n->size, bytes.data, bytes.len);
     n->size += bytes.len;
 }
@@ -72,21 +76,13 @@ static void replace(Normaliser *n, size_t size, Mark mark)
     n->at += size;
 }
 
-static size_t run_size(Bytes text, const char *punctuation)
-{
-    size_t size = 0;
-    while (g_ascii_isalnum(scan_at(text, size)) || scan_is_one_of(scan_at(text, size), punctuation))
-        size++;
-    return size;
-}
-
 static size_t email_size(Bytes rest)
 {
-    size_t local = run_size(scan_until(rest, EMAIL_PART_MAX), "._%+-");
+    size_t local = scan_run_size(scan_until(rest, EMAIL_PART_MAX), "._%+-");
     if (scan_at(rest, local) != '@')
         return 0;
     Bytes domain = scan_until(scan_from(rest, local + 1), 4 * EMAIL_PART_MAX);
-    domain.len = run_size(domain, ".-");
+    domain.len = scan_run_size(domain, ".-");
     scan_drop(&domain, ".");
     bool has_name = g_ascii_isalpha(scan_at(scan_tail(domain, "."), 0));
     return has_name && scan_find(domain, ".") < domain.len ? local + 1 + domain.len : 0;
@@ -98,8 +94,8 @@ static size_t blob_size(Normaliser *n, Bytes rest)
     if (n->at < n->no_blob_until)
         return 0;
     if (scan_starts(rest, "eyJ"))
-        return run_size(rest, "._-+/=");
-    size_t letters = run_size(rest, "+/");
+        return scan_run_size(rest, "._-+/=");
+    size_t letters = scan_run_size(rest, "+/");
     size_t size = letters;
     while (scan_at(rest, size) == '=' && size < letters + 2)
         size++;
@@ -134,7 +130,7 @@ static void replace_parts(Normaliser *n, const Word *word)
 {
     Mark mark = mark_of(word);
     for (Bytes rest = word->text; rest.len > 0;) {
-        Bytes part = scan_until(rest, run_size(rest, ""));
+        Bytes part = scan_until(rest, scan_run_size(rest, ""));
         part = word_part_stem(part);
         if (part.len == 0)
             keep(n, 1);
@@ -148,7 +144,7 @@ static void replace_parts(Normaliser *n, const Word *word)
 
 static void read_word(Normaliser *n, Bytes rest)
 {
-    size_t size = run_size(rest, "_-");
+    size_t size = scan_run_size(rest, "_-");
     while (!g_ascii_isalnum(rest.data[size - 1]))
         size--;
     Word word = {scan_until(n->text, n->at), scan_until(rest, size), scan_from(rest, size)};
@@ -158,7 +154,16 @@ static void read_word(Normaliser *n, Bytes rest)
         has_digit |= g_ascii_isdigit(rest.data[i]);
         has_capital |= g_ascii_isupper(rest.data[i]);
     }
-    if (!has_digit && !word_part_is_random(scan_tail(word.text, "_-"))) {
+    if (data_is_sql_constant(&n->finder, n->at, word.text)) {
+        /* As the string that another row has there. */
+        put(n, BYTES("'"));
+        replace(n, size, MARK_VALUE);
+        put(n, BYTES("'"));
+    } else if (has_digit && word_is_significant(&word)) {
+        keep(n, size);
+    } else if (word_is_prefixed_id(&word) || word_is_generated_name(&word)) {
+        replace(n, size, MARK_ID);
+    } else if (!has_digit && !word_part_is_random(scan_tail(word.text, "_-"))) {
         bool is_assigned = n->at > 0 && scan_is_one_of(scan_at(n->text, n->at - 1), "=:") &&
                            !scan_is_any(word.text, SCAN_LIST("null", "None", "nil", "undefined"));
         if (word_is_variable(&word, open_value_end(n) > 0) ||
@@ -166,8 +171,6 @@ static void read_word(Normaliser *n, Bytes rest)
             replace(n, size, MARK_VALUE);
         else
             keep(n, size);
-    } else if (has_digit && word_is_significant(&word)) {
-        keep(n, size);
     } else if (has_capital) {
         replace(n, size, mark_of(&word));
     } else {
@@ -178,7 +181,7 @@ static void read_word(Normaliser *n, Bytes rest)
 static void read_token(Normaliser *n, Bytes rest)
 {
     size_t size = 0;
-    if (n->has_at_sign && (size = email_size(rest)) > 0)
+    if (n->at < n->last_at_sign && (size = email_size(rest)) > 0)
         replace(n, size, MARK_EMAIL);
     else if ((size = blob_size(n, rest)) > 0)
         replace(n, size, MARK_VALUE);
@@ -186,58 +189,30 @@ static void read_token(Normaliser *n, Bytes rest)
         read_word(n, rest);
 }
 
-/* A quotation is kept, as it mostly names a field, unless the words before it say it is data. */
-static void read_quotation(Normaliser *n, Bytes rest)
+/* A quotation is kept, as it mostly names a field, unless it is known for data. */
+static void read_quotation(Normaliser *n)
 {
-    Bytes inside = scan_until(scan_from(rest, 1), QUOTATION_BYTES_MAX);
-    size_t size = scan_find(inside, rest.data[0] == '"' ? "\"" : "'");
-    Bytes before = scan_until(n->text, n->at);
-    bool opens = before.len > 0 && scan_is_one_of(scan_at(before, before.len - 1), " :=([");
+    size_t size = 0;
+    bool is_data = data_find_in_quotation(&n->finder, n->at, &size);
     keep(n, 1);
-    if (opens && size < inside.len && words_announce_data(before, true)) {
+    if (is_data) {
         replace(n, size, MARK_VALUE);
         keep(n, 1);
     }
 }
 
-/* Where data stands between known delimiters: the size of the opening, and that of the data. */
-static size_t find_enclosed_data(Bytes rest, size_t *data_size)
+/* Takes what follows a time and is part of it, though it is no single word. */
+static bool read_end_of_time(Normaliser *n, Bytes rest)
 {
-    static const struct {
-        const char *opening;
-        const char *closing;
-    } enclosures[] = {
-        {")=(", ") "}, /* PostgreSQL: Key (email)=(...) already exists. */
-        {"Failing row contains (", ")."},
-        {"The duplicate key value is (", ")."},       /* SQL Server */
-        {"dup key: { ", " }"},                        /* MongoDB */
-        {"[parameters: ", "]\n"},                     /* SQLAlchemy */
-        {"[Source: ", "; line: "},                    /* Jackson quotes the document. */
-        {"Unexpected token '", " is not valid JSON"}, /* So does Node. */
-        {"(Body:", " MessageProperties"},             /* Spring AMQP quotes the message. */
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(enclosures); i++) {
-        Bytes data = rest;
-        if (scan_take(&data, enclosures[i].opening)) {
-            *data_size = scan_find(data, enclosures[i].closing);
-            return rest.len - data.len;
-        }
-    }
-    return 0;
-}
-
-/* The query of a URL, or the user and password in one. */
-static size_t find_url_data(Bytes rest, size_t *data_size)
-{
-    Bytes data = rest;
-    if (scan_take(&data, "://")) {
-        *data_size = run_size(scan_until(data, QUOTATION_BYTES_MAX), ":._-%!$*+~");
-        return scan_at(data, *data_size) == '@' ? 3 : 0;
-    }
-    if (!scan_take(&data, "?") || scan_at(data, run_size(data, "_-.")) != '=')
-        return 0;
-    *data_size = run_size(data, "_-.=&%+/~@");
-    return 1;
+    if (n->size == 0 || !is_mark(n->copy[n->size - 1]))
+        return false;
+    size_t size = date_half_day_size(rest);
+    if (size == 0)
+        size = date_zone_name_size(scan_until(n->text, n->at), rest);
+    if (size > 0 && rest.data[1] == '(')
+        put(n, (Bytes){1, &(uint8_t){MARK_ZONE}});
+    n->at += size;
+    return size > 0;
 }
 
 static void read_space(Normaliser *n)
@@ -278,17 +253,18 @@ static void read_next(Normaliser *n)
     Bytes rest = scan_from(n->text, n->at);
     char first = (char)rest.data[0];
     size_t size = 0;
-    size_t data_size = 0;
+    QuotedData data;
+    if ((first == ' ' || rest.data[0] >= 0x80) && read_end_of_time(n, rest))
+        return;
     if (g_ascii_isspace(first)) {
         read_space(n);
-    } else if ((size = find_enclosed_data(rest, &data_size)) > 0 ||
-               (size = find_url_data(rest, &data_size)) > 0) {
-        keep(n, size);
-        replace(n, data_size, MARK_VALUE);
+    } else if (data_find(&n->finder, n->at, &data)) {
+        keep(n, data.opening);
+        replace(n, data.size, MARK_VALUE);
     } else if (g_ascii_isalnum(first)) {
         read_token(n, rest);
     } else if (first == '"' || first == '\'') {
-        read_quotation(n, rest);
+        read_quotation(n);
     } else if ((size = number_prefix_size(n, rest)) > 0) {
         n->at += size;
     } else {
@@ -300,13 +276,14 @@ static char *show(Arena *arena, Bytes copy)
 {
     static const char *const placeholders[] = {
         [MARK_NUMBER] = "<n>",        [MARK_ID] = "<id>",       [MARK_TIME] = "<time>",
-        [MARK_ADDRESS] = "<address>", [MARK_EMAIL] = "<email>", [MARK_VALUE] = "<value>"};
-    char text[TEXT_BYTES_MAX + sizeof "<address>…"];
+        [MARK_ADDRESS] = "<address>", [MARK_EMAIL] = "<email>", [MARK_VALUE] = "<value>",
+        [MARK_ZONE] = " (<zone>)"};
+    char text[TEXT_BYTES_MAX + sizeof " (<zone>)…"];
     char *end = text;
     size_t i = 0;
     /* It stops between two characters. */
     for (; i < copy.len && (end < text + TEXT_BYTES_MAX || (copy.data[i] & 0xc0) == 0x80); i++) {
-        if (is_mark(copy.data[i]))
+        if (is_mark(copy.data[i]) || copy.data[i] == MARK_ZONE)
             end = g_stpcpy(end, placeholders[copy.data[i]]);
         else
             *end++ = (char)copy.data[i];
@@ -316,17 +293,35 @@ static char *show(Arena *arena, Bytes copy)
     return arena_copy(arena, text, (size_t)(end - text));
 }
 
+/* A zone's name counts as that of UTC, which stored causes have. */
+static Bytes key_of(Arena *arena, Bytes copy)
+{
+    static const char zone[] = " (Coordinated Universal Time)";
+    size_t zones = 0;
+    for (size_t i = 0; i < copy.len; i++)
+        zones += copy.data[i] == MARK_ZONE;
+    uint8_t *start = arena_alloc(arena, copy.len + zones * sizeof zone + 1, 1);
+    uint8_t *end = start;
+    for (size_t i = 0; i < copy.len; i++) {
+        if (copy.data[i] == MARK_ZONE)
+            end = mempcpy(end, zone, strlen(zone));
+        else
+            *end++ = is_mark(copy.data[i]) ? MARK_VALUE : copy.data[i];
+    }
+    return bytes_of(start, (size_t)(end - start));
+}
+
 Pattern pattern_of(Arena *arena, Bytes text)
 {
     if (text.len == 0)
         return (Pattern){BYTES(""), arena_strdup(arena, "")};
-    Normaliser n = {.text = scan_trim(text), .has_at_sign = scan_find(text, "@") < text.len};
+    uint8_t room[KEY_BYTES_MAX];
+    Normaliser n = {.copy = room, .text = scan_trim(text)};
+    const uint8_t *at_sign = n.text.data ? memrchr(n.text.data, '@', n.text.len) : NULL;
+    n.last_at_sign = at_sign ? (size_t)(at_sign - n.text.data) : 0;
+    n.finder.text = n.text;
     while (n.at < n.text.len && !n.full)
         read_next(&n);
-    Bytes key = bytes_copy(arena, bytes_of(n.copy, n.size));
-    Pattern pattern = {key, show(arena, key)};
-    for (size_t i = 0; i < key.len; i++)
-        if (is_mark(key.data[i]))
-            key.data[i] = MARK_VALUE;
-    return pattern;
+    Bytes copy = bytes_of(n.copy, n.size);
+    return (Pattern){key_of(arena, copy), show(arena, copy)};
 }

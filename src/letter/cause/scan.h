@@ -33,7 +33,10 @@ static inline Bytes scan_span(Bytes first, Bytes last)
 
 static inline bool scan_is_one_of(char c, const char *set)
 {
-    return c != '\0' && strchr(set, c) != NULL;
+    for (; *set; set++)
+        if (*set == c)
+            return true;
+    return false;
 }
 
 static inline bool scan_starts(Bytes text, const char *prefix)
@@ -97,14 +100,19 @@ static inline bool scan_ends_any(Bytes text, const char *const *suffixes)
     return scan_drop_any(&text, suffixes);
 }
 
-/* Where `part` first starts; the text's length when it does not. */
+/* Where `part` first starts; the text's length when it does not. Most texts are so short that
+ * memmem would spend longer on getting ready. */
 static inline size_t scan_find(Bytes text, const char *part)
 {
-    if (text.len == 0)
-        return 0;
-    const uint8_t *found = part[1] ? memmem(text.data, text.len, part, strlen(part))
-                                   : memchr(text.data, part[0], text.len);
-    return found ? (size_t)(found - text.data) : text.len;
+    for (size_t at = 0; at < text.len && text.data; at++) {
+        const uint8_t *found = memchr(text.data + at, part[0], text.len - at);
+        if (!found)
+            break;
+        at = (size_t)(found - text.data);
+        if (scan_starts(scan_from(text, at), part))
+            return at;
+    }
+    return text.len;
 }
 
 static inline bool scan_has_any(Bytes text, const char *const *parts)
@@ -141,12 +149,50 @@ static inline size_t scan_count_digits(Bytes text)
     return count;
 }
 
+/* Of the letters, digits and `punctuation` that the text starts with. */
+static inline size_t scan_run_size(Bytes text, const char *punctuation)
+{
+    size_t size = 0;
+    while (g_ascii_isalnum(scan_at(text, size)) || scan_is_one_of(scan_at(text, size), punctuation))
+        size++;
+    return size;
+}
+
+/* Moves past the digits that the text starts with, and counts them. */
+static inline size_t scan_take_digits(Bytes *text)
+{
+    size_t count = scan_count_digits(*text);
+    *text = scan_from(*text, count);
+    return count;
+}
+
 static inline bool scan_is_hex(Bytes text)
 {
     for (size_t i = 0; i < text.len; i++)
         if (!g_ascii_isxdigit(text.data[i]))
             return false;
     return text.len > 0;
+}
+
+/* The size of a text that opens with a bracket, up to the one that closes it. Brackets in strings
+ * do not count, and "=>" and "->" close nothing. All of it when it is not closed. */
+static inline size_t scan_bracketed_size(Bytes text)
+{
+    bool in_string = false;
+    size_t depth = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        char c = scan_at(text, i);
+        bool is_arrow = c == '>' && i > 0 && scan_is_one_of(scan_at(text, i - 1), "=-");
+        if (in_string && c == '\\')
+            i++;
+        else if (c == '"')
+            in_string = !in_string;
+        else if (!in_string && scan_is_one_of(c, "([{<"))
+            depth++;
+        else if (!in_string && !is_arrow && scan_is_one_of(c, ")]}>") && depth-- <= 1)
+            return i + 1;
+    }
+    return text.len;
 }
 
 static inline Bytes scan_trim(Bytes text)

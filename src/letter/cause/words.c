@@ -1,6 +1,7 @@
 /* letter/cause/words.c: the vocabulary of error messages. Every look to either side is bounded. */
 #include "letter/cause/words.h"
 
+#include "letter/cause/dates.h"
 #include "letter/cause/scan.h"
 
 enum {
@@ -73,6 +74,12 @@ static bool labels_code(const Label *label)
         "bar code",      "hash code",   "商品代码",           "商户代码",
         "商品コード",    "顧客コード",  "認証コード",         NULL};
     return label_is(label, codes) && !label_is(label, data);
+}
+
+static bool labels_name(const Label *label)
+{
+    return label_is(label, SCAN_LIST("column", "field", "property", "attribute", "constraint",
+                                     "parameter", "argument", "reading", "for key", "字段"));
 }
 
 static bool is_http_status(const Word *word, const Label *label)
@@ -149,9 +156,7 @@ bool word_is_significant(const Word *word)
         return true;
     Label label;
     read_label(word->before, &label);
-    if (g_ascii_isalpha(text.data[0]) &&
-        label_is(&label, SCAN_LIST("column", "field", "property", "attribute", "constraint",
-                                   "parameter", "argument", "reading", "for key", "字段")))
+    if (g_ascii_isalpha(text.data[0]) && labels_name(&label))
         return true;
     bool goes_on =
         scan_is_one_of(scan_at(word->after, 0), ".:/") && g_ascii_isdigit(scan_at(word->after, 1));
@@ -205,28 +210,12 @@ static bool is_random(Bytes word)
     return humps >= 2 && (4 * humps > size || (3 * capitals > size && 4 * vowels < size));
 }
 
-static bool is_calendar_word(Bytes word)
+static bool is_currency(Bytes word)
 {
-    static const char *const names[] = {
-        "January",   "February",  "March",   "April",    "May",      "June",   "July",
-        "August",    "September", "October", "November", "December", "Monday", "Tuesday",
-        "Wednesday", "Thursday",  "Friday",  "Saturday", "Sunday",   NULL};
-    for (const char *const *name = names; *name; name++)
-        if (word.data[0] == (uint8_t) * *name &&
-            (word.len == 3 ? memcmp(word.data, *name, 3) == 0 : bytes_is(word, *name)))
-            return true;
-    return false;
-}
-
-/* What stands beside a number as part of the same amount or time. */
-static bool is_unit(Bytes word)
-{
-    static const char *const units[] = {"USD", "EUR", "GBP", "JPY", "CNY", "RMB", "HKD",  "TWD",
-                                        "KRW", "SGD", "INR", "AUD", "NZD", "CAD", "CHF",  "SEK",
-                                        "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "ZAR",  "AED",
-                                        "TRY", "AM",  "PM",  "UTC", "GMT", "CET", "CEST", "BST",
-                                        "EST", "EDT", "CST", "CDT", "PST", "PDT", "JST",  NULL};
-    return word.len <= 4 && scan_is_any(word, units);
+    static const char *const codes[] = {
+        "USD", "EUR", "GBP", "JPY", "CNY", "RMB", "HKD", "TWD", "KRW", "SGD", "INR", "AUD", "NZD",
+        "CAD", "CHF", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "ZAR", "AED", "TRY", NULL};
+    return word.len == 3 && g_ascii_isupper(word.data[1]) && scan_is_any(word, codes);
 }
 
 bool text_starts_with_number(Bytes text)
@@ -234,15 +223,6 @@ bool text_starts_with_number(Bytes text)
     bool is_uuid = scan_at(text, 8) == '-' && scan_at(text, 13) == '-' &&
                    scan_at(text, 18) == '-' && scan_is_hex(scan_until(text, 8));
     return is_uuid || g_ascii_isdigit(scan_at(text, 0));
-}
-
-static bool precedes_date_or_number(Bytes after)
-{
-    scan_take_any(&after, SCAN_LIST(", ", " "));
-    if (after.len >= 5 && after.data[3] == ' ' && is_calendar_word(scan_until(after, 3)))
-        after = scan_from(after, 4);
-    scan_take_any(&after, SCAN_LIST(" ", "-"));
-    return text_starts_with_number(after);
 }
 
 /* Of an IPv6 or a MAC address. */
@@ -270,8 +250,8 @@ bool word_is_variable(const Word *word, bool follows_value)
     Bytes text = word->text;
     if (scan_is_hex(text) && is_address_group(word, follows_value))
         return true;
-    if (g_ascii_isupper(text.data[0]) && (follows_value || precedes_date_or_number(word->after)) &&
-        (is_unit(text) || is_calendar_word(text)))
+    if (word_is_in_date(word, follows_value) ||
+        (is_currency(text) && (follows_value || text_precedes_date_or_number(word->after))))
         return true;
     return text.len >= 10 && (is_reference(word) || is_random(text));
 }
@@ -312,6 +292,20 @@ Bytes word_part_stem(Bytes part)
     return stem.len >= 4 && word_part_is_plain(stem) ? stem : part;
 }
 
+bool words_announce_name(Bytes before)
+{
+    Label label;
+    read_label(before, &label);
+    return labels_name(&label) || labels_code(&label);
+}
+
+bool words_announce_id(Bytes before)
+{
+    Label label;
+    read_label(before, &label);
+    return label_is(&label, SCAN_LIST("id"));
+}
+
 bool words_announce_data(Bytes before, bool quoted)
 {
     static const char *const keys[] = {
@@ -343,6 +337,9 @@ bool words_announce_data(Bytes before, bool quoted)
                                              "type uuid",
                                              "type date",
                                              "coupon",
+                                             "integer()",
+                                             "float()",
+                                             "decimal()",
                                              NULL};
     Label label;
     read_label(before, &label);

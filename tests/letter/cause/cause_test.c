@@ -182,6 +182,29 @@ static void titles_hold_no_free_text(void **state)
     assert_string_equal(CAUSE(.reason = REASON__REASON_EXPIRED)->title, "Expired");
 }
 
+static void each_language_names_the_function_that_failed(void **state)
+{
+    static const char *const cases[][2] = {
+        {"App\\Declined: Ann in /app/Pay.php:9\nStack trace:\n#0 /app/a.php(3): "
+         "App\\Pay->run('Ann')",
+         "Declined in Pay->run"},
+        {"/app/pay.rb:9:in `block in run': Ann (Shop::Declined)", "Declined in pay.rb:run"},
+        {"** (KeyError) Ann\n    (shop 0.1.0) lib/pay.ex:9: Shop.Pay.run(\"Ann\")",
+         "KeyError in Pay.run"},
+        {"thread 'Ann' panicked at src/pay.rs:9:5:\nAnn\nstack backtrace:\n 0: shop::pay::run\n"
+         "   at ./src/pay.rs:9:5",
+         "panic in shop::pay::run"},
+        {"thread 'main' panicked at src/pay.rs:9:5:\nattempt to divide by zero",
+         "panic in pay.rs, column 5"},
+        {"ExceptionInfo Ann {}\n\tclojure.core/map (core.clj:1)\n\tshop.pay/run (pay.clj:9)",
+         "ExceptionInfo in shop.pay$run"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_string_equal(CAUSE(.trace = cases[i][0])->title, cases[i][1]);
+    assert_string_equal(CAUSE(.trace = "Ann: no funds\n/app/pay.rb:9:in `run'")->title,
+                        "Unknown failure in pay.rb:run");
+}
+
 static void each_origin_has_an_overflow_cause_of_its_own(void **state)
 {
     Cause *orders = CAUSE(.queue = "orders");
@@ -240,7 +263,21 @@ static void huge_repetitive_failures_give_small_causes(void **state)
                                  "  File \"a\", line 1, in b\n",
                                  "\t/a.go:1\n",
                                  "?a",
-                                 ")=("};
+                                 ")=(",
+                                 "a.rb:1:in `b', ",
+                                 "#0 a.php(1): b()\n",
+                                 "** (A) ",
+                                 "    a.ex:1: A.b/1\n",
+                                 " 1: a::b\n",
+                                 "panicked at '",
+                                 "\ta/b (a.clj:1)\n",
+                                 "VALUES(",
+                                 "VALUES('','",
+                                 "Batch entry ",
+                                 "' for %{",
+                                 "1 Aa",
+                                 "Order[\"a\"]",
+                                 "(SQL: "};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         g_autoptr(Arena) arena = arena_new();
         g_autoptr(GString) huge = g_string_new("");
@@ -290,6 +327,7 @@ int main(void)
         ARENA_TEST(dotnet_names_the_innermost_exception_and_the_async_method),
         ARENA_TEST(python_keeps_apart_what_one_handler_hides),
         ARENA_TEST(titles_hold_no_free_text),
+        ARENA_TEST(each_language_names_the_function_that_failed),
         ARENA_TEST(each_origin_has_an_overflow_cause_of_its_own),
         ARENA_TEST(queues_with_generated_names_share_an_origin),
         cmocka_unit_test(huge_repetitive_failures_give_small_causes),

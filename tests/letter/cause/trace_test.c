@@ -53,6 +53,11 @@ static void framework_frames_are_told_by_their_line(void **state)
         {"panic: no\n\nmain.pay()\n\t/app/a.go:12 +0x1d\nruntime.main()\n\t/go/proc.go:3 +0x2\n",
          "5 "},
         {"Error: no\n    at pay (/app/a.js:1:2)\n    at run (/app/node_modules/b.js:3:4)\n", "2 "},
+        {"/gems/a/b.rb:1:in `c'\n/app/pay.rb:2:in `pay'\n", "0 "},
+        {"#0 /app/a.php(1): Illuminate\\Db->run()\n#1 /vendor/b.php(2): App\\Pay->run()\n", "0 "},
+        {"** (KeyError) no\n    (elixir 1.14.0) lib/map.ex:1: Map.fetch!/2\n    a.ex:2: A.b/1",
+         "1 "},
+        {"stack backtrace:\n  0: core::panicking::panic\n  1: shop::pay\n", "1 "},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         size_t count = 0;

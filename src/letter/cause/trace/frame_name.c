@@ -1,7 +1,7 @@
 /* letter/cause/trace/frame_name.c: a frame's name, without the parts that compilers and deployments
  * pick. */
 #include "letter/cause/scan.h"
-#include "letter/cause/trace/frame.h"
+#include "letter/cause/trace/languages.h"
 
 enum {
     NAME_BYTES_MAX = 300
@@ -26,6 +26,30 @@ static void copy_one(Name *name, Bytes *rest)
     *rest = scan_from(*rest, 1);
 }
 
+/* Copies the stem of "fn__2210" or "_closure2", and moves past its number. */
+static bool take_numbered(Name *name, Bytes *rest)
+{
+    /* Clojure's, Groovy's and AspectJ's. */
+    static const struct {
+        const char *prefix;
+        const char *kept;
+    } stems[] = {{"__", ""},
+                 {"--", ""},
+                 {"$eval", "$eval"},
+                 {"/eval", "/eval"},
+                 {"_closure", "_closure"},
+                 {"_aroundBody", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+        Bytes after = *rest;
+        if (scan_take(&after, stems[i].prefix) && scan_take_digits(&after) > 0) {
+            append(name, bytes_of_string(stems[i].kept));
+            *rest = after;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* "Orders.lambda$pay$3" is "Orders.pay", and "Orders$2.run" is "Orders.run". */
 static void append_java(Name *name, Bytes rest)
 {
@@ -38,6 +62,46 @@ static void append_java(Name *name, Bytes rest)
             append(name, BYTES("."));
         else if (scan_take(&rest, "$lambda-") || scan_take(&rest, "$original$"))
             rest = scan_from(rest, MIN(scan_find(rest, "$"), scan_find(rest, ".")));
+        else if (g_ascii_isalnum(rest.data[0]) || !take_numbered(name, &rest))
+            copy_one(name, &rest);
+    }
+}
+
+/* "shop.pay/charge/fn--12" and "shop.pay$charge$fn__12.invoke" are "shop.pay$charge$fn". */
+static void append_clojure(Name *name, Bytes rest)
+{
+    scan_drop_any(&rest, SCAN_LIST(".invokeStatic", ".invokePrim", ".invoke", ".doInvoke"));
+    size_t start = name->size;
+    while (rest.len > 0)
+        if (!take_numbered(name, &rest))
+            copy_one(name, &rest);
+    for (uint8_t *c = name->data + start; c < name->data + name->size; c++)
+        *c = *c == '/' ? '$' : *c == '-' ? '_' : *c;
+}
+
+/* `Shop.Pay."-charge/1-lists^foldl/2-0-"` is "Shop.Pay.charge". */
+static void append_elixir(Name *name, Bytes rest)
+{
+    while (rest.len > 0)
+        if (!scan_take(&rest, "\"-"))
+            copy_one(name, &rest);
+}
+
+/* Without closures, hashes and the types that a function was instantiated with. */
+static void append_rust(Name *name, Bytes rest)
+{
+    Bytes hash = scan_tail(rest, ":");
+    if (hash.len == 17 && scan_take(&hash, "h") && scan_is_hex(hash))
+        rest.len -= MIN(rest.len, strlen("::h") + hash.len);
+    while (rest.len > 0) {
+        Bytes inside = scan_until(scan_from(rest, 1), 17);
+        inside = scan_until(inside, scan_find(inside, "]"));
+        if (scan_starts(rest, "[") && inside.len >= 12 && scan_is_hex(inside))
+            rest = scan_from(rest, inside.len + 2);
+        else if (scan_starts(rest, "::{") && !scan_starts(rest, "::{impl"))
+            rest = scan_from(rest, 2 + scan_find(scan_from(rest, 2), "::"));
+        else if (scan_starts(rest, "::<") && !scan_starts(rest, "::<impl"))
+            rest = scan_from(rest, 2 + scan_bracketed_size(scan_from(rest, 2)));
         else
             copy_one(name, &rest);
     }
@@ -107,6 +171,40 @@ static void append_script(Name *name, Bytes path)
     }
 }
 
+/* A workspace has a "src/lib.rs" in each crate, so a relative path is kept whole. */
+static void append_file(Name *name, const Frame *frame)
+{
+    Bytes file = scan_from(frame->file, frame->file.len - MIN(frame->file.len, NAME_BYTES_MAX));
+    if (frame->language == LANGUAGE_RUST && !scan_starts(file, "/") &&
+        scan_find(file, ":") == file.len)
+        append(name, file);
+    else
+        append_script(name, file);
+    if (file.len > 0 && frame->function.len > 0)
+        append(name, BYTES(":"));
+}
+
+/* The name of a closure or an anonymous class says little, or holds a path and a line. */
+static void append_php(Name *name, const Frame *frame, Bytes function)
+{
+    Bytes method = function;
+    if (scan_past_last(&method, "{closure:") && text_is_symbol(method, "_\\:")) {
+        append(name, method);
+    } else if (function.len == 0 || scan_has_any(function, SCAN_LIST("{closure", "@anonymous"))) {
+        append_file(name, frame);
+        append(name, method.len < function.len ? BYTES("{closure}") : scan_tail(function, "\\>:"));
+    } else {
+        append(name, function);
+    }
+}
+
+static void append_position(Name *name, Bytes label, Bytes number)
+{
+    if (number.len > 0)
+        append(name, label);
+    append(name, number);
+}
+
 char *frame_name(Arena *arena, const Frame *frame)
 {
     Name name = {.size = 0};
@@ -117,12 +215,20 @@ char *frame_name(Arena *arena, const Frame *frame)
         append_dotnet(&name, function);
     } else if (frame->language == LANGUAGE_GO) {
         append_go(&name, function);
+    } else if (frame->language == LANGUAGE_CLOJURE) {
+        append_clojure(&name, function);
+    } else if (frame->language == LANGUAGE_PHP) {
+        append_php(&name, frame, function);
+    } else if (frame->language == LANGUAGE_ELIXIR && function.len > 0) {
+        append_elixir(&name, function);
+    } else if (frame->language == LANGUAGE_RUST) {
+        append_file(&name, frame);
+        append_rust(&name, function);
     } else {
-        Bytes file = frame->file;
-        append_script(&name, scan_from(file, file.len - MIN(file.len, NAME_BYTES_MAX)));
-        if (function.len > 0)
-            append(&name, BYTES(":"));
+        append_file(&name, frame);
         append(&name, function);
     }
+    append_position(&name, BYTES(", line "), frame->line);
+    append_position(&name, BYTES(", column "), frame->column);
     return bytes_to_text(arena, bytes_of(name.data, name.size));
 }

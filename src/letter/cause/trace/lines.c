@@ -29,10 +29,9 @@ static bool is_shared(const Frame *frame, Bytes line)
         return scan_starts(line, "   ");
     case LANGUAGE_PYTHON:
         return true;
-    case LANGUAGE_UNKNOWN:
-        break;
+    default:
+        return false;
     }
-    return false;
 }
 
 /* The first line of a Go frame shows the arguments' values, when there are any. */
@@ -72,7 +71,7 @@ uint32_t *failure_framework_lines(Arena *arena, const Failure *failure, size_t *
     *count = 0;
     for (uint32_t number = 0; trace.len > 0; number++) {
         Bytes line = scan_line(&trace);
-        Frame frame = frame_parse(line, previous);
+        Frame frame = frame_parse_any(line, previous);
         if (frame.language != LANGUAGE_UNKNOWN && !frame_is_application(&frame))
             ARENA_APPEND(arena, numbers, *count, number);
         previous = line;

@@ -1,7 +1,6 @@
 /* letter/cause/trace/python.c: Python prints the innermost exception first, and its frame last. */
-#include "letter/cause/trace/python.h"
-
 #include "letter/cause/scan.h"
+#include "letter/cause/trace/languages.h"
 
 /* What separates one traceback from the next. */
 typedef enum {
@@ -33,6 +32,14 @@ static Link link_of(Bytes line)
     return scan_starts(line, "+--------------") ? LINK_END : LINK_NONE;
 }
 
+/* Code that a library generates has a file such as "<string>". It counts only when no file does. */
+static int worth(const Frame *frame)
+{
+    if (frame->language == LANGUAGE_UNKNOWN)
+        return 0;
+    return scan_starts(frame->file, "<") ? 1 : 2;
+}
+
 static Link read_traceback(Bytes *rest, Exception *out)
 {
     Bytes heading = BYTES("");
@@ -46,7 +53,7 @@ static Link read_traceback(Bytes *rest, Exception *out)
         if (frame.language == LANGUAGE_PYTHON || scan_starts(line, "Traceback (most recent")) {
             heading = BYTES("");
             in_frames = true;
-            if (frame_is_application(&frame))
+            if (frame_is_application(&frame) && worth(&frame) >= worth(&out->frame))
                 out->frame = frame;
         } else if (scan_trim(line).len > 0 && !(in_frames && scan_starts(line, " "))) {
             heading = scan_span(heading, line);
@@ -58,7 +65,7 @@ static Link read_traceback(Bytes *rest, Exception *out)
     return link == LINK_NONE ? LINK_END : link;
 }
 
-void stack_trace_read_python(Bytes trace, StackTrace *out)
+void python_read(Bytes trace, G_GNUC_UNUSED Bytes heading, StackTrace *out)
 {
     Link link = read_traceback(&trace, &out->root);
     while (link != LINK_END) {
@@ -66,14 +73,14 @@ void stack_trace_read_python(Bytes trace, StackTrace *out)
         Link following = read_traceback(&trace, &next);
         bool is_cut = next.type.len == 0;
         if (link == LINK_MEMBER && !is_cut && exception_type_is_wrapper(out->root.type)) {
-            if (next.frame.language == LANGUAGE_UNKNOWN)
+            if (worth(&next.frame) < worth(&out->root.frame))
                 next.frame = out->root.frame;
             out->root = next;
         } else if (link == LINK_HANDLING && !is_cut && !exception_type_is_wrapper(next.type)) {
             if (out->handled.type.len == 0)
                 out->handled = out->root;
             out->root = next;
-        } else if (out->root.frame.language == LANGUAGE_UNKNOWN) {
+        } else if (worth(&out->root.frame) < worth(&next.frame)) {
             out->root.frame = next.frame;
         }
         link = following;

@@ -1,16 +1,17 @@
 /* letter/cause/trace/trace.c: finds the root exception in each language's printed chain. */
 #include "letter/cause/trace/trace.h"
 
+#include "letter/cause/quoted_data.h"
 #include "letter/cause/scan.h"
-#include "letter/cause/trace/python.h"
+#include "letter/cause/trace/languages.h"
 
 /* The language of the first frame. `heading` is what comes before that frame. */
-static Language find_language(Bytes trace, Bytes *heading)
+static Language find_language(Bytes trace, Frame (*parse)(Bytes, Bytes), Bytes *heading)
 {
     Bytes previous = BYTES("");
     for (Bytes rest = trace; rest.len > 0;) {
         Bytes line = scan_line(&rest);
-        Language language = frame_parse(line, previous).language;
+        Language language = parse(line, previous).language;
         if (language != LANGUAGE_UNKNOWN) {
             size_t frame_size = line.len + (language == LANGUAGE_GO ? previous.len : 0);
             *heading = scan_until(trace, trace.len - rest.len - frame_size);
@@ -77,12 +78,23 @@ static bool opens_cause(Language language, Bytes previous, Bytes *line)
     return true;
 }
 
+/* Jackson names the field on a second line, which begins as a frame does. */
+static bool names_another_field(Bytes line, Bytes heading)
+{
+    return scan_starts(line, " at [") && scan_past_last(&line, "(through reference chain: ") &&
+           reference_chain_adds_field(heading, line);
+}
+
 /* Adds the further lines of a text, which end at the first frame. */
 static Bytes take_heading(Language language, Bytes first_line, Bytes *rest)
 {
     Bytes heading = first_line;
     for (Bytes ahead = *rest; ahead.len > 0; *rest = ahead) {
         Bytes line = scan_line(&ahead);
+        if (names_another_field(line, heading)) {
+            *rest = ahead;
+            return scan_span(heading, line);
+        }
         if (scan_starts_any(scan_trim(line), SCAN_LIST("at ", "... ", "Caused by: ")) ||
             scan_starts(line, "\t") || (language == LANGUAGE_NODE && scan_starts(line, " ")) ||
             (language == LANGUAGE_NODE && scan_starts(line, "}")))
@@ -111,9 +123,13 @@ static Exception read_outermost_first(Language language, Bytes trace, Bytes head
     Exception root =
         read_heading(language, language == LANGUAGE_NODE ? unbracket(heading) : heading);
     bool wants_frame = true;
+    bool has_own_frame = false;
     Bytes previous = BYTES("");
     for (Bytes rest = scan_from(trace, heading.len); rest.len > 0;) {
         Bytes line = scan_line(&rest);
+        /* Most lines of a trace. */
+        if (!wants_frame && language == LANGUAGE_JAVA && scan_starts(line, "\tat "))
+            continue;
         Bytes text = scan_trim(line);
         Exception inner = {0};
         if (scan_starts(text, "at ")) {
@@ -121,14 +137,19 @@ static Exception read_outermost_first(Language language, Bytes trace, Bytes head
             if (frame_is_application(&frame)) {
                 root.frame = frame;
                 wants_frame = false;
+                has_own_frame = true;
             }
         } else if (opens_cause(language, previous, &line)) {
             line = take_heading(language, line, &rest);
             wants_frame = parse_cause(line, rest.len == 0, &inner);
+            has_own_frame = !wants_frame;
             if (wants_frame)
                 descend(&root, inner);
         } else if (scan_starts(text, "Suppressed: ")) {
             wants_frame = false;
+        } else if (scan_is_any(text, SCAN_LIST("Original Stack Trace:", "Stack trace:"))) {
+            /* Reactor moves the exception's frames below a suppressed one of its own. */
+            wants_frame = !has_own_frame;
         } else if (language == LANGUAGE_NODE && scan_take(&text, "code: '")) {
             root.code = scan_until(text, scan_find(text, "'"));
         }
@@ -197,11 +218,17 @@ static Exception read_go(Bytes trace, Bytes heading)
 
 StackTrace stack_trace_read(Bytes trace)
 {
+    static void (*const readers[])(Bytes, Bytes, StackTrace *) = {
+        [LANGUAGE_PYTHON] = python_read, [LANGUAGE_PHP] = php_read,
+        [LANGUAGE_RUBY] = ruby_read,     [LANGUAGE_ELIXIR] = elixir_read,
+        [LANGUAGE_RUST] = rust_read,     [LANGUAGE_CLOJURE] = clojure_read};
     scan_take(&trace, "\xef\xbb\xbf");
     Bytes heading;
-    StackTrace read = {.language = find_language(trace, &heading)};
-    if (read.language == LANGUAGE_PYTHON)
-        stack_trace_read_python(trace, &read);
+    StackTrace read = {.language = find_language(trace, frame_parse, &heading)};
+    if (read.language == LANGUAGE_UNKNOWN)
+        read.language = find_language(trace, frame_parse_any, &heading);
+    if (readers[read.language])
+        readers[read.language](trace, heading, &read);
     else if (read.language == LANGUAGE_DOTNET)
         read.root = read_dotnet(trace, heading);
     else if (read.language == LANGUAGE_GO)

@@ -1,4 +1,4 @@
-/* letter/cause/trace/trace.h: reads the stack traces of Java, .NET, Python, Go and Node. */
+/* letter/cause/trace/trace.h: reads stack traces, in each Language. */
 #pragma once
 #include "dlo/v1/letter.pb-c.h"
 #include "letter/cause/exception.h"
@@ -12,12 +12,17 @@ typedef struct {
     /* The innermost exception. When it has no frame of the application, it takes that of the
      * nearest exception around it. */
     Exception root;
-    /* What a Python program was handling when it raised `root`. The bug may be in either. */
+    /* What a Python or Ruby program was handling when it raised `root`. The bug may be in either.
+     */
     Exception handled;
 } StackTrace;
 
 /* Takes any bytes, and time linear in their number. */
 StackTrace stack_trace_read(Bytes trace);
+
+/* The exception's frame, which must point into `trace`; or, if unrelated bugs would share that,
+ * its caller's or one with its line. */
+Frame exception_blamed_frame(const Exception *exception, Bytes trace);
 
 /* The lines that are surely frames, verbatim, without those that hold values or change from one
  * run to the next: so no customer's data, and the same for two failures of one bug. */
