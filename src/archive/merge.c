@@ -6,6 +6,7 @@
 #include "archive/format/manifest.h"
 #include "archive/writer.h"
 #include "base/log.h"
+#include "schemas/carried.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 
@@ -147,6 +148,10 @@ static bool add_some(Merge *merge, DueLetters due, size_t *loaded, DueLetters *w
 
     for (size_t i = 0; i < unchanged; i++) {
         g_autoptr(Arena) scratch = arena_new();
+        /* One whose registry is out of reach waits for a later run. */
+        if (letter_add_schema(scratch, &merge->edit->archive->config->decoders, letters[i], NULL) ==
+            SCHEMA_AWAITED)
+            continue;
         const Letter *letter = encode(scratch, letters[i], merge->text);
         if (!letter)
             continue;

@@ -26,6 +26,7 @@ typedef struct {
     int64_t first_failure_us;
     int64_t last_failure_us;
     size_t text_bytes;
+    bool depends_on_decoders;
 } OpenFile;
 
 struct Writer {
@@ -110,6 +111,8 @@ static void describe(const Writer *writer)
     file->last_failure_time = timestamp_new(arena, current->last_failure_us);
     if (file->n_origins > ORIGINS_MAX)
         file->n_origins = 0;
+    file->decoders =
+        current->depends_on_decoders ? keys->decoders->fingerprint : FILTER_ANY_DECODERS;
     for (size_t i = 0; i < keys->count; i++)
         ARENA_APPEND(arena, file->keys, file->n_keys, filter_key_name(arena, &keys->items[i]));
 }
@@ -154,15 +157,16 @@ bool writer_add(Writer *writer, Bytes line, const Letter *letter, Error *err)
     int64_t failed_us = letter_failed_at_us(letter);
     Id id = id_of(letter->id);
     if (!current->file)
-        *current =
-            (OpenFile){PROTO_NEW(writer->arena, archive_file), id, id, failed_us, failed_us, 0};
+        *current = (OpenFile){
+            PROTO_NEW(writer->arena, archive_file), id, id, failed_us, failed_us, 0, false};
     current->last = id;
     current->first_failure_us = MIN(current->first_failure_us, failed_us);
     current->last_failure_us = MAX(current->last_failure_us, failed_us);
     current->text_bytes += line.len;
     current->file->letter_count++;
     note_origin(writer->arena, current->file, letter->origin);
-    filter_add_letter(writer->hashes, letter, &writer->archive->config->keys);
+    current->depends_on_decoders |=
+        filter_add_letter(writer->hashes, letter, &writer->archive->config->keys);
     compress(writer, line, ZSTD_e_continue);
     compress(writer, BYTES("\n"), ZSTD_e_continue);
 

@@ -4,6 +4,7 @@
 #include "archive/files.h"
 #include "base/clock.h"
 #include "letter/cause/trace/trace.h"
+#include "schemas/carried.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
@@ -73,6 +74,7 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
     if (message_has_body(out->letter->message))
         out->body_reading = describe_body(reader->arena, &view);
     add_keys(reader, &view, out);
+    out->letter->body_schema = NULL;
     out->trace_url = trace_url_of(reader, out->letter);
     letter_make_presentable(reader->arena, out->letter);
     out->framework_lines =
@@ -80,25 +82,43 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
     return true;
 }
 
-static bool fill_page(Reader *reader, Page *page, bool with_timelines, Found *out, Error *err)
+/* An exported letter has its timeline and its schema. */
+static bool complete_for_export(Reader *reader, const Found *found, uint64_t *schemaless_count,
+                                Error *err)
 {
-    Found found;
-    page->search.whole = true;
-    if (!reader_search(reader, &page->search, page->size, PAGE_BYTES_MAX, reader->arena, &found,
-                       err) ||
-        (with_timelines &&
-         !letters_load_timelines(reader->db, found.letters, found.count, reader->arena, err)))
-        return false;
-    for (size_t i = 0; i < found.count; i++)
-        letter_make_presentable(reader->arena, found.letters[i]);
-    /* Text that is not UTF-8 grows when it is made presentable, and may overfill the page. */
-    *out = found;
-    out->count = page_fit(page, (void **)found.letters, found.count);
-    if (out->count < found.count) {
-        page->search.cursor = id_of(found.letters[out->count - 1]->id);
-        page->search.finished = false;
+    const Letter *previous = NULL;
+    *schemaless_count = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        Letter *letter = found->letters[i];
+        *schemaless_count += letter_add_schema(reader->arena, &reader->config->decoders, letter,
+                                               previous) != SCHEMA_SETTLED;
+        previous = letter->body_schema ? letter : previous;
     }
-    return true;
+    return letters_load_timelines(reader->db, found->letters, found->count, reader->arena, err);
+}
+
+/* `export` is NULL for a search. */
+static bool fill_page(Reader *reader, Page *page, ExportLettersResponse *export, Found *out,
+                      Error *err)
+{
+    page->search.whole = true;
+    Search start = page->search;
+    if (!reader_search(reader, &page->search, page->size, PAGE_BYTES_MAX, reader->arena, out,
+                       err) ||
+        (export && !complete_for_export(reader, out, &export->schemaless_count, err)))
+        return false;
+    for (size_t i = 0; i < out->count; i++) {
+        out->letters[i]->body_schema = export ? out->letters[i]->body_schema : NULL;
+        letter_make_presentable(reader->arena, out->letters[i]);
+    }
+    /* Schemas, and text that is not UTF-8, may have overfilled the page. It is then searched for
+     * again, so that its counts are those of the letters that fit. */
+    size_t fitting = page_fit(page, (void **)out->letters, out->count);
+    if (fitting == out->count)
+        return true;
+    page->search = start;
+    page->size = fitting;
+    return fill_page(reader, page, export, out, err);
 }
 
 bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchLettersResponse *out,
@@ -110,7 +130,7 @@ bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchL
                           err))
         return false;
     page.search.may_skip_unknown = true;
-    if (!fill_page(reader, &page, false, &found, err))
+    if (!fill_page(reader, &page, NULL, &found, err))
         return false;
     out->letters = found.letters;
     out->n_letters = found.count;
@@ -140,7 +160,7 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     page.search.before = id_floor((int64_t)page.offset);
     page.search.oldest_first = true;
     Found found;
-    if (!fill_page(reader, &page, true, &found, err))
+    if (!fill_page(reader, &page, out, &found, err))
         return false;
     out->letters = found.letters;
     out->n_letters = found.count;

@@ -10,6 +10,7 @@
 #include "replay/run/replayer.h"
 #include "server/folding.h"
 #include "server/housekeeping.h"
+#include "server/indexer.h"
 #include "server/setup.h"
 #include "store/pg/migrate.h"
 #include "watch/watcher.h"
@@ -24,6 +25,8 @@
 
 typedef struct {
     Services services;
+    Keeper *keeper;
+    Indexer *indexer;
     Api *api;
     Drains *drains;
     Replayer *replayer;
@@ -39,6 +42,7 @@ static bool start_parts(Server *server, Error *err)
     const Config *config = services->config;
     Metrics *metrics = metrics_new();
     services->telemetry = (Telemetry){metrics, tracer_start(environ, metrics)};
+    keeper_start(server->keeper, metrics);
     services->live = live_config_new(config);
     services->metrics_page = metrics_page_new(config, services->live, services->store, metrics);
     services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
@@ -55,6 +59,8 @@ static bool start_parts(Server *server, Error *err)
         server->replayer = replayer_start(config, services->store, services->telemetry);
     if (config->roles & SERVE_HOUSEKEEPING)
         server->housekeeping = housekeeping_start(config, services->store);
+    if (config->roles & SERVE_HOUSEKEEPING)
+        server->indexer = indexer_start(config, services->store, server->keeper);
     if (config->roles & SERVE_HOUSEKEEPING)
         server->watcher = watcher_start(config, services->live, services->store, metrics);
     return true;
@@ -80,8 +86,11 @@ static void stop_parts(Server *server)
     drains_stop(server->drains);
     folding_stop(server->folding);
     housekeeping_stop(server->housekeeping);
+    keeper_interrupt(server->keeper);
+    indexer_stop(server->indexer);
     watcher_stop(server->watcher);
     ingest_stop(server->services.ingest);
+    keeper_stop(server->keeper);
     tracer_stop(server->services.telemetry.tracer);
     metrics_page_free(server->services.metrics_page);
     live_config_free(server->services.live);
@@ -115,6 +124,8 @@ static void reload(Server *server, const ServerOptions *options)
         return;
     }
     TextList waiting = config_changes_needing_restart(arena, server->services.config, config);
+    /* Rules must read bodies as the rest of the server does. */
+    config->decoders = server->services.config->decoders;
     live_config_replace(server->services.live, g_steal_pointer(&arena), config);
     if (waiting.count > 0) {
         g_autofree char *keys = g_strjoinv(", ", (char **)waiting.items);
@@ -149,6 +160,8 @@ bool server_run(const ServerOptions *options, Error *err)
 
     Server server = {.services = {.config = setup.config, .store = setup.store},
                      .stopped = SIGNAL_INIT};
+    if (!keeper_open(&setup.config->decoders, setup.store, &server.keeper, err))
+        return false;
     bool started = start_parts(&server, err);
     if (started) {
         log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));

@@ -79,6 +79,7 @@ static void check_archive_finds(Arena *arena, const Query *query, Letter *letter
         timestamp_new(arena, letter_failed_at_us(letter));
     file.origins = &letter->origin;
     file.keys = &key_name;
+    file.decoders = FILTER_ANY_DECODERS;
     file.n_origins = file.n_keys = 1;
     g_autoptr(GArray) hashes = g_array_new(false, false, sizeof(int64_t));
     filter_add_letter(hashes, letter, query->keys);

@@ -26,7 +26,7 @@ static void add_value(GArray *hashes, TermKind kind, const char *name, Bytes val
     g_array_append_val(hashes, hash);
 }
 
-void filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys *keys)
+bool filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys *keys)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *trace_id = g_ascii_strdown(letter->trace_id, -1);
@@ -36,11 +36,9 @@ void filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys 
         add_value(hashes, TERM_MESSAGE_ID, NULL, letter->message->id);
         add_value(hashes, TERM_CORRELATION_ID, NULL, letter->message->correlation_id);
     }
-    for (const BusinessKey *key = keys->items; key != keys->items + keys->count; key++) {
-        Bytes value;
-        if (field_read(arena, &key->field, letter, &value))
-            add_value(hashes, TERM_KEY, key->name, value);
-    }
+    KeyHashes of_keys = key_hashes(arena, letter, keys, true);
+    g_array_append_vals(hashes, of_keys.hashes.items, (guint)of_keys.hashes.count);
+    return of_keys.is_decoded;
 }
 
 static uint64_t bit_of(Bytes filter, int64_t hash, uint64_t probe)
@@ -78,9 +76,13 @@ const char *filter_key_name(Arena *arena, const BusinessKey *key)
     return arena_printf(arena, "%s=%s", key->name, key->field.text);
 }
 
-/* A key that was configured later, or differently, is not in the filter. */
+/* A key that was configured later or differently, or read from bodies in another way, is not in the
+ * filter. */
 static bool has_key(const ArchiveFile *file, const BusinessKey *key)
 {
+    if (key->field.kind == FIELD_BODY && !g_str_equal(file->decoders, FILTER_ANY_DECODERS) &&
+        !g_str_equal(file->decoders, key->field.decoders->fingerprint))
+        return false;
     g_autoptr(Arena) arena = arena_new();
     const char *name = filter_key_name(arena, key);
     for (size_t i = 0; i < file->n_keys; i++)
@@ -107,11 +109,17 @@ bool filter_applies(const ArchiveFile *file, const Query *query)
     return false;
 }
 
+static bool may_be_unknown(Bytes filter, const Term *term)
+{
+    return term_reads_body(term) &&
+           (filter_has(filter, HASH_AWAITS_SCHEMA) || filter_has(filter, HASH_UNDECODED));
+}
+
 bool filter_may_match(Bytes filter, const ArchiveFile *file, const Query *query)
 {
     for (size_t t = 0; t < query->term_count; t++) {
         const Term *term = &query->terms[t];
-        bool possible = !is_filtered(file, term);
+        bool possible = !is_filtered(file, term) || may_be_unknown(filter, term);
         for (size_t i = 0; !possible && i < term->value_count; i++) {
             Bytes value = term->values[i].text;
             possible = value.len == 0 || filter_has(filter, hash_of(term->kind, term->name, value));

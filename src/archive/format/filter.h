@@ -3,8 +3,12 @@
 #include "dlo/v1/archive_manifest.pb-c.h"
 #include "letter/query/query.h"
 
-/* Appends the int64_t hashes of the letter's cause, ids and business keys. */
-void filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys *keys);
+/* ArchiveFile.decoders of a file whose keys no decoder has a say in. */
+#define FILTER_ANY_DECODERS "any"
+
+/* Appends the int64_t hashes of the letter's cause, ids and business keys. True when other decoders
+ * might give other keys. */
+bool filter_add_letter(GArray *hashes, const Letter *letter, const BusinessKeys *keys);
 /* A Bloom filter that wrongly lets about one value in 2,000 through. */
 Bytes filter_build(Arena *arena, const GArray *hashes);
 /* As ArchiveFile.keys spells it. */

@@ -44,6 +44,7 @@ static bool list_loops(Drains *drains, const Config *config, Ingest *ingest, Err
     for (size_t b = 0; b < config->brokers.count; b++) {
         DrainLoop loop = {.broker = &config->brokers.items[b],
                           .grouping = &config->grouping,
+                          .keys = &config->keys,
                           .store = drains->store,
                           .ingest = ingest,
                           .stop = &drains->stop};

@@ -277,7 +277,7 @@ static bool subscribe_and_drain(Subscription *subscription, Error *err)
                                      err))
         return false;
 
-    g_autoptr(Preparer) preparer = preparer_new(loop->grouping);
+    g_autoptr(Preparer) preparer = preparer_new(loop->grouping, loop->keys);
     subscription->receiver = receiver;
     subscription->preparer = preparer;
     subscription->filling = group_new();

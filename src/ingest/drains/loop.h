@@ -10,6 +10,7 @@ typedef struct {
     const BrokerConfig *broker;
     const DrainConfig *drain;
     const Grouping *grouping;
+    const BusinessKeys *keys;
     Store *store;
     Ingest *ingest;
     DrainHealth *health;

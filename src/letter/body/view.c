@@ -157,6 +157,8 @@ static bool read_with_registry(Decoding *decoding, const Decoder *decoder, Error
         return error_set(err, ERROR_NOT_FOUND, "there is no registry");
     if (!decoders->find_schema(decoders->context, &request, &body->registry_schema, err)) {
         body->awaits_schema = err->code == ERROR_UNAVAILABLE;
+        body->lacks_schema =
+            body->awaits_schema || (err->code == ERROR_NOT_FOUND && request.registry);
         if (err->code == ERROR_NOT_FOUND && request.registry)
             err->code = ERROR_INVALID;
         return false;
@@ -207,6 +209,13 @@ static const Decoder *decoder_of(const BodyView *view)
     return NULL;
 }
 
+bool body_view_has_registry(const BodyView *view)
+{
+    const Decoder *decoder =
+        bytes_has_prefix(message_body(view->letter->message), "{\"") ? NULL : decoder_of(view);
+    return decoder && decoder->registry.url;
+}
+
 static bool read_content(Decoding *decoding, const Decoder *decoder, Declared declared, Error *err)
 {
     DecodedBody *body = decoding->body;
@@ -249,7 +258,8 @@ static bool decode(Decoding *decoding, Error *err)
     body->content = message_body(message);
     if (!decompress(decoding, NULL, err))
         return false;
-    if (take_plain_json(body, body->content))
+    body->is_plain_json = take_plain_json(body, body->content);
+    if (body->is_plain_json)
         return true;
     view->needs_more = view->has_only_body;
     if (view->needs_more || !message_has_body(message))

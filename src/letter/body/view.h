@@ -37,6 +37,8 @@ enum {
 typedef struct {
     const char *problem; /* Why it is undecoded, or NULL. It never quotes the body. */
     bool awaits_schema;  /* The problem may pass. */
+    bool lacks_schema;   /* That, or its registry says that it has no such schema. */
+    bool is_plain_json;  /* Perhaps compressed, but so that no decoder has a say. */
 
     /* Outermost first. */
     const Compression *compressions[COMPRESSIONS_MAX];
@@ -74,6 +76,9 @@ typedef struct {
 
 void body_view_clear(BodyView *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BodyView, body_view_clear)
+
+/* Whether its body may name a schema, and its decoder has a registry to ask. */
+bool body_view_has_registry(const BodyView *view);
 
 /* What these give points into the view or the letter. */
 const DecodedBody *body_view_decode(BodyView *view);

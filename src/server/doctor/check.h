@@ -39,5 +39,6 @@ void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GN
 
 void doctor_check_store(Doctor *doctor);
 void doctor_check_keys(Doctor *doctor);
+void doctor_check_registries(Doctor *doctor);
 void doctor_check_archive(Doctor *doctor);
 void doctor_check_brokers(Doctor *doctor);

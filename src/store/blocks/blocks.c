@@ -92,6 +92,37 @@ bool blocks_insert(Db *db, Codec *codec, BlockPart **parts, size_t count, Error 
     return db_copy_or_defer(db, sql_block_copy, sql_block_insert, rows, err);
 }
 
+bool blocks_set_hashes(Db *db, PartHashes *parts, size_t count, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    DbArray *ids = db_array_new(arena, db_id((Id){0}));
+    qsort(parts, count, sizeof *parts, part_place_order);
+    for (size_t i = 0; i < count; i++)
+        db_array_add(ids, db_id(parts[i].place.block));
+    if (!db_defer(db, sql_blocks_lock, DB_NO_VALUES, err) ||
+        !db_query(db, sql_block_directories, DB_VALUES(db_array(ids)), &rows, err))
+        return false;
+    while (rows_next(rows)) {
+        Directory directory;
+        directory_read(rows, arena, &directory);
+        Id id = rows_id(rows);
+        for (Listing *part = directory.parts; part < directory.parts + directory.count; part++) {
+            PartPlace place = {id, part->letter, part->kind};
+            const PartHashes *given =
+                bsearch(&place, parts, count, sizeof *parts, part_place_order);
+            part->hashes = given ? given->hashes : part->hashes;
+        }
+        DirectoryValues values = directory_values(arena, &directory);
+        if (directory.count > 0 &&
+            !db_defer(db, sql_block_set_hashes,
+                      DB_VALUES(db_id(id), values.dictionaries, values.hashes, values.listings),
+                      err))
+            return false;
+    }
+    return true;
+}
+
 typedef struct {
     Db *db;
     Codec *codec;

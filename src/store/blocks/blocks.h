@@ -30,6 +30,13 @@ typedef struct {
 
 /* Sorts `parts`, and packs neighbours together. The statement may be deferred. */
 MUST_USE bool blocks_insert(Db *db, Codec *codec, BlockPart **parts, size_t count, Error *err);
+typedef struct {
+    PartPlace place;
+    Numbers hashes;
+} PartHashes;
+
+/* Sorts `parts`, and gives those that are still there these hashes. */
+MUST_USE bool blocks_set_hashes(Db *db, PartHashes *parts, size_t count, Error *err);
 /* Sorts `places`, and writes each of their blocks anew without them, so that nothing of them stays.
  * Their letters must be locked. */
 MUST_USE bool blocks_remove(Db *db, PartPlace *places, size_t count, Error *err);

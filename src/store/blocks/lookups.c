@@ -57,6 +57,12 @@ static void add_block_hits(Lookup *lookup, Rows *rows)
     }
 }
 
+/* A block that began in an earlier month has none of the range's letters. */
+static Id first_block_of(const IdRange *range)
+{
+    return id_floor(month_start_us(month_of(id_time_us(range->after))));
+}
+
 /* Asks the blocks with `sql`, and `old_lookup` for up to the range's limit for each hash. */
 static bool ask(Lookup *lookup, Numbers hashes, const char *sql, int64_t limit, Rows **out,
                 Error *err)
@@ -64,8 +70,6 @@ static bool ask(Lookup *lookup, Numbers hashes, const char *sql, int64_t limit, 
     Db *db = lookup->db;
     const IdRange *range = lookup->range;
     const char *old_sql = range->oldest_first ? sql_old_lookups_oldest : sql_old_lookups_latest;
-    /* A block that began in an earlier month has none of the range's letters. */
-    Id first_block = id_floor(month_start_us(month_of(id_time_us(range->after))));
     Id last_block = id_floor(id_time_us(range->before) + 1);
     g_autoptr(Rows) old = NULL;
     if (!db_defer_query(db, old_sql,
@@ -76,7 +80,7 @@ static bool ask(Lookup *lookup, Numbers hashes, const char *sql, int64_t limit, 
         !db_defer(db, sql_use_hash_index, DB_VALUES(db_bool(true)), err) ||
         !db_defer_query(db, sql,
                         DB_VALUES(db_int4s(lookup->arena, lookup->hashes.items, hashes.count),
-                                  db_bound(first_block), db_bound(last_block),
+                                  db_bound(first_block_of(range)), db_bound(last_block),
                                   db_time(id_time_us(range->after)), db_int(limit)),
                         err) ||
         !db_defer(db, sql_use_hash_index, DB_VALUES(db_bool(false)), err) ||
@@ -190,5 +194,40 @@ bool lookups_find_latest(Db *db, Numbers hashes, Id oldest, Arena *arena, IdList
     for (size_t i = 0; i < lookup.hit_count; i++)
         if (i < LATEST_LETTERS || lookup.hits[i - LATEST_LETTERS].hash != lookup.hits[i].hash)
             ARENA_APPEND(arena, out->items, out->count, lookup.hits[i].letter);
+    return true;
+}
+
+/* Asks with `sql`, which reads the index of hashes. */
+static bool ask_about_hash(Db *db, const char *sql, int64_t hash, const IdRange *range, Rows **out,
+                           Error *err)
+{
+    return db_defer(db, sql_use_hash_index, DB_VALUES(db_bool(true)), err) &&
+           db_defer_query(db, sql,
+                          DB_VALUES(db_int4((int32_t)hash), db_bound(first_block_of(range)),
+                                    db_bound(range->before), db_int((int64_t)range->limit)),
+                          err) &&
+           db_defer(db, sql_use_hash_index, DB_VALUES(db_bool(false)), err) &&
+           db_deferred_rows(db, sql, out, err);
+}
+
+bool lookups_count(Db *db, int64_t hash, const IdRange *range, int64_t *parts, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!ask_about_hash(db, sql_blocks_count_hash, hash, range, &rows, err))
+        return false;
+    *parts = rows_next(rows) ? rows_int(rows) : 0;
+    return true;
+}
+
+bool lookups_list_blocks(Db *db, int64_t hash, Id before, size_t limit, Arena *arena, IdList *out,
+                         Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!ask_about_hash(db, sql_blocks_with_hash, hash,
+                        &(IdRange){.before = before, .limit = limit}, &rows, err))
+        return false;
+    *out = (IdList){ARENA_NEW(arena, Id, rows_count(rows)), rows_count(rows)};
+    for (Id *id = out->items; rows_next(rows); id++)
+        *id = rows_id(rows);
     return true;
 }

@@ -19,3 +19,10 @@ MUST_USE bool lookups_find(Db *db, Numbers hashes, const IdRange *range, Arena *
 /* For each hash, a few of the latest letters since `oldest` that have it. */
 MUST_USE bool lookups_find_latest(Db *db, Numbers hashes, Id oldest, Arena *arena, IdList *out,
                                   Error *err);
+
+/* How many parts have the hash, in no more blocks than the range's limit. Some may be a little
+ * outside the range. */
+MUST_USE bool lookups_count(Db *db, int64_t hash, const IdRange *range, int64_t *parts, Error *err);
+/* The latest blocks that have it, of those before that block. */
+MUST_USE bool lookups_list_blocks(Db *db, int64_t hash, Id before, size_t limit, Arena *arena,
+                                  IdList *out, Error *err);

@@ -20,6 +20,7 @@ static void copy_content(Letter *to, const Letter *from)
     to->source = from->source;
     to->reported_message = from->reported_message;
     to->trace_id = from->trace_id;
+    to->body_schema = from->body_schema;
 }
 
 static void cut_headers(Arena *arena, SplitPart *part, Bytes dictionary)

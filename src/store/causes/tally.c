@@ -54,10 +54,11 @@ void tally_add_failure(Tally *tally, int64_t cause, int64_t failed_at_us, int de
     ARENA_APPEND(tally->arena, tally->trends.items, tally->trends.count, trend);
 }
 
-void tally_add_key(Tally *tally, const BusinessKey *key, int64_t found, int64_t missing)
+void tally_add_key(Tally *tally, const char *name, const char *selector, int64_t found,
+                   int64_t missing)
 {
-    db_table_add(&tally->keys, DB_VALUES(db_text(key->name), db_text(key->field.text),
-                                         db_int4((int32_t)found), db_int4((int32_t)missing)));
+    db_table_add(&tally->keys, DB_VALUES(db_text(name), db_text(selector), db_int4((int32_t)found),
+                                         db_int4((int32_t)missing)));
 }
 
 static int compare_keys(const void *left, const void *right)

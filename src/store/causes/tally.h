@@ -12,7 +12,8 @@ void tally_add(Tally *tally, Id letter, int64_t cause, State state, int delta);
 /* Counts a failure into or out of a cause's trend, and its first and last time. */
 void tally_add_failure(Tally *tally, int64_t cause, int64_t failed_at_us, int delta);
 /* Counts the parts that had a business key, and those that did not. */
-void tally_add_key(Tally *tally, const BusinessKey *key, int64_t found, int64_t missing);
+void tally_add_key(Tally *tally, const char *name, const char *selector, int64_t found,
+                   int64_t missing);
 MUST_USE bool tally_flush(Db *db, Tally *tally, Error *err);
 
 /* Adds the rows that transactions have appended to the sums, which changes no count. Call it inside

@@ -108,8 +108,7 @@ static BlockPart *convert_part(const Conversion *step, const OldPart *old, Conve
         return converted;
     SplitPart split = part_split(arena, part, old->dictionary);
     converted->split = arena_copy(arena, &split, sizeof split);
-    converted->listing.hashes =
-        lookup_hashes(arena, part, keys, ARENA_NEW(arena, int64_t, keys->count));
+    converted->listing.hashes = stored_part_hashes(arena, part, letter->id, keys, false);
     Bytes message_id = letter_message_id(part);
     if (letter->was_sent && message_id.len > 0)
         letter->message_id = lookup_hash(TERM_MESSAGE_ID, NULL, message_id);

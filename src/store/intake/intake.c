@@ -30,7 +30,7 @@ Intake *intake_new(const Config *config, LiveConfig *live)
     Intake *intake = g_new0(Intake, 1);
     intake->config = config;
     intake->live = live;
-    intake->preparer = preparer_new(&config->grouping);
+    intake->preparer = preparer_new(&config->grouping, &config->keys);
     intake->codec = codec_new();
     return intake;
 }
@@ -52,12 +52,13 @@ void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival)
 
 static void add_entry(Intake *intake, IntakeBatch *batch, const Arrival *arrival, Receipt *receipt)
 {
-    Entry *entry = &batch->entries[batch->count++];
-    intake->last_id = id_new_after(intake->last_id, clock_now_us());
-    *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
+    /* Before its id: a schema that replaces another counts from when a letter first asked. */
     const Prepared *prepared = arrival->prepared;
     if (!prepared)
         prepared = preparer_run(intake->preparer, batch->arena, arrival->letter);
+    Entry *entry = &batch->entries[batch->count++];
+    intake->last_id = id_new_after(intake->last_id, clock_now_us());
+    *entry = (Entry){.id = intake->last_id, .arrival = arrival, .receipt = receipt};
     entry->letter = *arrival->letter;
     entry->letter.receive_time = timestamp_new(batch->arena, id_time_us(entry->id));
     entry->letter.trace_id = prepared->trace_id;

@@ -66,12 +66,17 @@ static void select_by_indexes(Select *select, const Narrowing *narrowing, const 
                            direction, direction);
 }
 
-static bool look_up(Db *db, const Term *term, const IdRange *range, Arena *arena, IdList *out,
-                    bool *are_common, Error *err)
+static bool look_up(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
+                    IdList *out, bool *are_common, Error *err)
 {
-    Numbers hashes = {ARENA_NEW(arena, int64_t, term->value_count), term->value_count};
+    const Term *term = narrowing->lookup;
+    Numbers hashes = {ARENA_NEW(arena, int64_t, term->value_count + 2), term->value_count};
     for (size_t i = 0; i < hashes.count; i++)
         hashes.items[i] = lookup_hash(term->kind, term->name, term->values[i].text);
+    if (narrowing->looks_into_bodies)
+        hashes.items[hashes.count++] = HASH_AWAITS_SCHEMA;
+    if (narrowing->looks_into_bodies && !narrowing->skips_undecoded)
+        hashes.items[hashes.count++] = HASH_UNDECODED;
     return lookups_find(db, hashes, range, arena, out, are_common, err);
 }
 
@@ -122,7 +127,7 @@ bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range, 
     bool scans = !by_lookup;
     const char *sql = NULL;
     *out = (Candidates){0};
-    if (by_lookup && !look_up(db, narrowing->lookup, range, arena, &looked_up, &scans, err))
+    if (by_lookup && !look_up(db, narrowing, range, arena, &looked_up, &scans, err))
         return false;
     if (!scans && looked_up.count == 0)
         return true;

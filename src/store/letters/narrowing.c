@@ -3,11 +3,16 @@
 #include "store/letters/narrowing.h"
 
 #include "letter/cause/queue_group.h"
+#include "store/blocks/lookups.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
 #include "store/pg/statement.h"
 
 #include <string.h>
+
+enum {
+    UNDECODED_MANY = 1000
+};
 
 bool term_is_narrow(const Term *term)
 {
@@ -203,6 +208,18 @@ static bool choose_lookup(Db *db, const Query *query, Narrowing *narrowing, Erro
     if (key && !business_key_coverage(db, key, &coverage, err))
         return false;
     narrowing->lookup_since = coverage.indexed_since;
+    narrowing->looks_into_bodies = key && key->field.kind == FIELD_BODY;
+    return true;
+}
+
+bool narrowing_skip_undecoded(Db *db, Narrowing *narrowing, Error *err)
+{
+    IdRange range = {narrowing->low, narrowing->high, .limit = UNDECODED_MANY};
+    int64_t undecoded = 0;
+    if (narrowing->looks_into_bodies && !narrowing->ids &&
+        !lookups_count(db, HASH_UNDECODED, &range, &undecoded, err))
+        return false;
+    narrowing->skips_undecoded = undecoded >= UNDECODED_MANY;
     return true;
 }
 

@@ -24,9 +24,15 @@ typedef struct {
     const Term *jobs;
     const Term *lookup; /* A term whose values are among the blocks' hashes... */
     Id lookup_since;    /* ...for the letters from this id on. */
+    /* It is a key in bodies, so letters whose bodies were not read may match as well. Those that
+     * await a schema are always looked at, and the others unless they are skipped. */
+    bool looks_into_bodies;
+    bool skips_undecoded;
 } Narrowing;
 
 MUST_USE bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Error *err);
+/* Sets `skips_undecoded` where it would take long to go through those letters. */
+MUST_USE bool narrowing_skip_undecoded(Db *db, Narrowing *narrowing, Error *err);
 /* The range of ids alone. */
 void narrowing_range(const Query *query, Id *low, Id *high);
 

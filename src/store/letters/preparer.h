@@ -1,22 +1,24 @@
-/* store/letters/preparer.h: the part of storing an arrival that needs no database: its cause, and
- * its pieces. A writer does it unless the sender already has. */
+/* store/letters/preparer.h: the part of storing an arrival that needs no database: its cause, its
+ * keys and its pieces. A writer does it unless the sender already has. */
 #pragma once
 #include "letter/cause/grouping.h"
 #include "letter/identity/arrival.h"
 #include "store/blocks/part.h"
+#include "store/letters/hashes.h"
 
 typedef struct Prepared {
     const char *trace_id;
     const Cause *cause;
     Bytes dictionary;      /* May be empty. */
     int64_t dictionary_id; /* 0 if it is. */
+    KeyHashes keys;
     SplitPart split;
     size_t size; /* With what was cut out. */
 } Prepared;
 
 /* One thread's caches. */
 typedef struct Preparer Preparer;
-Preparer *preparer_new(const Grouping *grouping);
+Preparer *preparer_new(const Grouping *grouping, const BusinessKeys *keys);
 void preparer_free(Preparer *preparer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preparer, preparer_free)
 

@@ -315,15 +315,18 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
                        .arena = arena};
     bool own_transaction = !db_in_transaction(db);
     ReadAhead ahead = {.is_allowed = own_transaction && for_matching, .arena = scratch};
-    bool done = (!own_transaction || db_begin(db, err)) &&
-                narrowing_of(db, search->query, scratch, &stepper.narrowing, err) &&
-                run_step(&stepper, &ahead, err);
+    bool done =
+        (!own_transaction || db_begin(db, err)) &&
+        narrowing_of(db, search->query, scratch, &stepper.narrowing, err) &&
+        (!search->may_skip_unknown || narrowing_skip_undecoded(db, &stepper.narrowing, err)) &&
+        run_step(&stepper, &ahead, err);
     db_release(ahead.db);
     if (own_transaction)
         db_rollback(db);
     if (done) {
         *search = moved;
         *out = stepper.found;
+        out->has_more_unknown = stepper.narrowing.skips_undecoded;
     }
     return done;
 }

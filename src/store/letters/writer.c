@@ -258,7 +258,7 @@ static bool insert_blocks(LetterWriter *writer, NewPart *const *parts, size_t co
         const NewPart *part = parts[i];
         Listing listing = {
             part->status.id, part_kind_of(part->letter), part->prepared->dictionary_id,
-            .hashes = lookup_hashes(writer->arena, part->letter, writer->keys, writer->keys_found)};
+            .hashes = lookup_hashes(writer->arena, part->letter, part->prepared->keys.hashes)};
         packed[i] = (BlockPart){.listing = listing, .split = &part->prepared->split};
         order[i] = &packed[i];
     }
@@ -278,6 +278,18 @@ static bool insert_letters(LetterWriter *writer, NewPart *const *parts, size_t c
     return db_copy_or_defer(writer->db, sql_letter_copy, sql_letter_insert, rows, err);
 }
 
+static void count_keys(LetterWriter *writer, NewPart *const *parts, size_t count)
+{
+    for (size_t key = 0; key < writer->keys->count; key++) {
+        int64_t counts[TRUTH_UNKNOWN + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            counts[parts[i]->prepared->keys.has_key[key]]++;
+        const BusinessKey *counted = &writer->keys->items[key];
+        tally_add_key(writer->tally, counted->name, business_key_selector(writer->arena, counted),
+                      counts[TRUTH_YES], counts[TRUTH_NO]);
+    }
+}
+
 bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Error *err)
 {
     g_autoptr(Rows) survey = NULL;
@@ -288,8 +300,8 @@ bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Er
     g_autoptr(GHashTable) missing_dictionaries = read_ids(survey, writer->arena);
     g_autoptr(GHashTable) missing_causes = id_table_new();
     writer->has_registered_keys = rows_bool(survey);
-    writer->keys_found = ARENA_NEW(writer->arena, int64_t, writer->keys->count);
-    writer->part_count = count;
+    if (writer->are_arrivals && count > 0)
+        count_keys(writer, parts, count);
     return keep_ungrouped_causes(writer, parts, count, causes_not_open, err) &&
            find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
            insert_causes(writer, parts, count, missing_causes, err) &&
@@ -299,10 +311,7 @@ bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Er
 
 bool writer_flush_counts(LetterWriter *writer, Error *err)
 {
-    const BusinessKeys *keys = writer->keys;
-    for (size_t i = 0; i < keys->count && writer->are_arrivals && writer->part_count > 0; i++)
-        tally_add_key(writer->tally, &keys->items[i], writer->keys_found[i],
-                      (int64_t)writer->part_count - writer->keys_found[i]);
-    return (!writer->has_registered_keys || business_keys_forget_others(writer->db, keys, err)) &&
+    return (!writer->has_registered_keys ||
+            business_keys_forget_others(writer->db, writer->keys, err)) &&
            tally_flush(writer->db, writer->tally, err);
 }

@@ -24,7 +24,7 @@ typedef struct {
     Id block;          /* Set by writer_insert. */
 } NewPart;
 
-/* The caller sets all but the last three fields. */
+/* The caller sets all but the last field. */
 typedef struct {
     Db *db;
     Arena *arena;
@@ -38,8 +38,6 @@ typedef struct {
     bool skips_trends; /* The trends count these failures already. */
 
     bool has_registered_keys;
-    int64_t *keys_found; /* For each business key, how many parts had it. */
-    size_t part_count;
 } LetterWriter;
 
 /* For an open letter at its first revision. */

@@ -59,10 +59,19 @@ static void add_row(GString *row, Arena *arena, const Letter *letter)
     g_string_append_printf(row, ",%u,%zu\r", letter->replay_count, message_body(message).len);
 }
 
-static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool *more, Error *err)
+typedef struct {
+    bool as_csv;
+    Listing listing;
+    Id last;
+    uint64_t schemaless_count;
+} Export;
+
+static bool export_page(Cli *cli, Export *export, bool *more, Error *err)
 {
+    Listing *listing = &export->listing;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) text = g_string_new(as_csv && *listing->token == '\0' ? csv_heading : "");
+    g_autoptr(GString) text =
+        g_string_new(export->as_csv && *listing->token == '\0' ? csv_heading : "");
     ExportLettersRequest request = EXPORT_LETTERS_REQUEST__INIT;
     ExportLettersResponse *page;
     request.query = cli->query;
@@ -72,7 +81,7 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool 
     if (!archive_call(cli, "ExportLetters", &request, arena, &page, err))
         return false;
     for (size_t i = 0; i < page->n_letters; i++) {
-        if (as_csv)
+        if (export->as_csv)
             add_row(text, arena, page->letters[i]);
         else
             line_append(text, page->letters[i]);
@@ -87,9 +96,10 @@ static bool export_page(Cli *cli, bool as_csv, Listing *listing, Id *last, bool 
     listing->shown += page->n_letters;
     listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
     listing->unknown_count += page->unknown_count;
+    export->schemaless_count += page->schemaless_count;
     *more = listing_continue(cli, listing, page->next_page_token);
     if (page->n_letters > 0)
-        *last = id_of(page->letters[page->n_letters - 1]->id);
+        export->last = id_of(page->letters[page->n_letters - 1]->id);
     return output_flush(cli->out, err);
 }
 
@@ -111,16 +121,21 @@ static bool run_export(Cli *cli, Error *err)
     bool as_csv = g_ascii_strcasecmp(format, "csv") == 0;
     if (!as_csv && g_ascii_strcasecmp(format, "jsonl") != 0)
         return error_set(err, ERROR_INVALID, "--format is jsonl or csv");
-    Listing listing = {.token = ""};
-    Id last = {0};
+    Export export = {as_csv, .listing.token = ""};
     g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Exporting", 0);
     for (bool more = true; more;) {
-        if (!export_page(cli, as_csv, &listing, &last, &more, err))
-            return stop(cli, progress, last, err);
-        progress_set(progress, "Exporting", listing.shown, 0);
+        if (!export_page(cli, &export, &more, err))
+            return stop(cli, progress, export.last, err);
+        progress_set(progress, "Exporting", export.listing.shown, 0);
     }
     g_clear_pointer(&progress, progress_end);
-    listing_finish(cli, &listing);
+    listing_finish(cli, &export.listing);
+    if (export.schemaless_count > 0 && !as_csv)
+        output_warning(cli->messages,
+                       "%s %s, which the registry has not given; `dlo show` says why",
+                       text_plural(cli->arena, export.schemaless_count, "letter"),
+                       export.schemaless_count == 1 ? "was exported without its schema"
+                                                    : "were exported without their schemas");
     return true;
 }
 

@@ -1,2 +1,2 @@
 -- $1 ids
-SELECT dictionaries, hashes, directory FROM block WHERE id = ANY($1::uuid[]);
+SELECT dictionaries, hashes, directory, id FROM block WHERE id = ANY($1::uuid[]);
