@@ -169,6 +169,12 @@ static Bytes indent_of(const XmlElement *child)
 static bool write_element(const Element *parent, const BodyNode *node, Bytes name,
                           const XmlElement *neighbour);
 
+/* A patch that was written for a letter with one would drop all the others. */
+static bool replaces_several(const BodyNode *node)
+{
+    return node->replaced && body_node_is_array(node->replaced) && node->replaced->count > 1;
+}
+
 /* Writes a member's values in the place of `neighbour`, up to one that belongs further on. */
 static bool write_children(const Element *element, Member *member, const XmlElement *neighbour)
 {
@@ -185,6 +191,8 @@ static bool write_children(const Element *element, Member *member, const XmlElem
         rewriter_enter(base, element->node, member->index);
         if (is_list)
             rewriter_enter(base, node, member->written);
+        if (!is_list && replaces_several(node))
+            return rewriter_refuse(base, "is several elements, so it needs an index or a list");
         put(element, indent_of(neighbour));
         if (!write_element(element, value, node->name, neighbour))
             return false;

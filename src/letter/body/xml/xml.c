@@ -142,13 +142,17 @@ static bool find_member(JsonValue *value, Bytes step)
     return json_pointer_find((JsonPointer){&step, 1}, *value, value);
 }
 
+static JsonValue first_of(JsonValue value)
+{
+    JsonMember first = {0};
+    return value.data[0] == '[' && json_next_member(value, &first) ? first.value : value;
+}
+
 static bool follow_step(JsonValue *value, Bytes step)
 {
-    bool is_list = value->data[0] == '[';
     if (is_index(step))
-        return is_list ? find_member(value, step) : bytes_is(step, "0");
-    if (is_list && !find_member(value, BYTES("0")))
-        return false;
+        return value->data[0] == '[' ? find_member(value, step) : bytes_is(step, "0");
+    *value = first_of(*value);
     return value->data[0] == '"' ? bytes_is(step, XML_TEXT_NAME) : find_member(value, step);
 }
 
@@ -167,6 +171,7 @@ static bool find(JsonPointer pointer, JsonValue fields, JsonValue *found)
     for (size_t i = 0; i < pointer.count; i++)
         if (!follow_step(&fields, pointer.steps[i]))
             return false;
+    fields = first_of(fields);
     JsonValue text;
     *found = fields.data[0] == '{' && has_only_text(fields, &text) ? text : fields;
     return true;

@@ -43,7 +43,9 @@ class Values(random.Random):
     def real(self):
         (value,) = struct.unpack(">d", bytes([self.randrange(0x7F)]) + self.randbytes(7))
         value = self.choice([value, -value, self.randrange(10**6) / 100 + 0.001])
-        return value, Decimal(repr(value))
+        shown = Decimal(repr(value))
+        # With neither a point nor an exponent, a patch would spell an integer.
+        return (value, shown) if shown.as_tuple().exponent else self.real()
 
     def text(self):
         return ("".join(self.choices('ab /~"\\\n\0é订😀', k=self.size())),) * 2
