@@ -20,7 +20,7 @@ import avro.io
 import avro.schema
 import pytest
 
-from harness.bodies import fields_of, reading_of, replay_patched, report_bodies
+from harness.bodies import as_json, fields_of, reading_of, replay_patched, report_bodies
 from harness.draining import rabbit_config
 from harness.letters import count
 from harness.server import run_dlo
@@ -171,15 +171,6 @@ def sample_of(kinds):
     pairs = {name: kind.sample() for name, kind in kinds.items()}
     values = {name: value for name, (value, _) in pairs.items()}
     return values, {name: shown for name, (_, shown) in pairs.items()}
-
-
-def as_json(value):
-    """With each Decimal as a number."""
-    if isinstance(value, dict):
-        return f"{{{','.join(f'{json.dumps(k)}:{as_json(v)}' for k, v in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{','.join(map(as_json, value))}]"
-    return str(value) if isinstance(value, Decimal) else json.dumps(value)
 
 
 def parsed(schema):
