@@ -115,18 +115,25 @@ static bool put_element(BodyWriter *out, const XmlElement *element, Paths paths)
     return true;
 }
 
-static bool read_body(const BodyInput *input, BodyWriter *out)
+static bool check_size(const BodyWriter *out, Bytes text)
 {
     size_t bytes_max = out->bytes_max / TEXT_SHARE;
-    if (input->bytes.len > bytes_max)
-        return error_set(out->err, ERROR_TOO_LARGE, "it is larger than the limit of %zu MiB",
-                         bytes_max >> 20);
+    return text.len <= bytes_max ||
+           error_set(out->err, ERROR_TOO_LARGE, "it is larger than the limit of %zu MiB",
+                     bytes_max >> 20);
+}
+
+static bool read_body(const BodyInput *input, BodyWriter *out)
+{
+    if (!check_size(out, input->bytes))
+        return false;
+    const char *charset = xml_encoding(out->arena, input).charset;
     Bytes text;
-    XmlElement *document = NULL;
-    if (!xml_convert(out->arena, input->bytes, xml_encoding(out->arena, input).charset, NULL,
-                     &text))
+    if (!xml_convert(out->arena, input->bytes, charset, NULL, &text))
         return error_set(out->err, ERROR_INVALID, "it is not in a character set that it names");
-    return xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
+    XmlElement *document = NULL;
+    return check_size(out, text) &&
+           xml_parse(out->arena, text, out->bytes_max / VALUE_BYTES, &document, out->err) &&
            put_element(out, document, paths_of(out->arena, input->patch));
 }
 
@@ -135,13 +142,17 @@ static bool find_member(JsonValue *value, Bytes step)
     return json_pointer_find((JsonPointer){&step, 1}, *value, value);
 }
 
+static JsonValue first_of(JsonValue value)
+{
+    JsonMember first = {0};
+    return value.data[0] == '[' && json_next_member(value, &first) ? first.value : value;
+}
+
 static bool follow_step(JsonValue *value, Bytes step)
 {
-    bool is_list = value->data[0] == '[';
     if (is_index(step))
-        return is_list ? find_member(value, step) : bytes_is(step, "0");
-    if (is_list && !find_member(value, BYTES("0")))
-        return false;
+        return value->data[0] == '[' ? find_member(value, step) : bytes_is(step, "0");
+    *value = first_of(*value);
     return value->data[0] == '"' ? bytes_is(step, XML_TEXT_NAME) : find_member(value, step);
 }
 
@@ -160,6 +171,7 @@ static bool find(JsonPointer pointer, JsonValue fields, JsonValue *found)
     for (size_t i = 0; i < pointer.count; i++)
         if (!follow_step(&fields, pointer.steps[i]))
             return false;
+    fields = first_of(fields);
     JsonValue text;
     *found = fields.data[0] == '{' && has_only_text(fields, &text) ? text : fields;
     return true;
