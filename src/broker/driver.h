@@ -3,6 +3,7 @@
 #pragma once
 #include "broker/dialects/interpret.h"
 #include "config/config.h"
+#include "job/capacity.h"
 #include "job/hazard.h"
 #include "letter/drain_memory.h"
 #include "letter/identity/arrival.h"
@@ -77,6 +78,29 @@ typedef struct {
     size_t count;
 } DrainList;
 
+/* A queue that a pattern matches. */
+typedef struct {
+    const DrainConfig *drain;
+    const char *passed_over; /* Why it is not drained, as a clause; or NULL. */
+} PatternMatch;
+
+/* A way in which a queue can lose messages. */
+typedef struct {
+    const char *queue;
+    const char *text;
+    const char *fix;
+} QueueFlaw;
+
+/* What a broker tells of all its queues. */
+typedef struct {
+    size_t queue_count;
+    PatternMatch *matches;
+    size_t match_count;
+    QueueFlaw *flaws;
+    size_t flaw_count;
+    const char *blind_spot; /* What dlo cannot see there, with the remedy; or NULL. */
+} Survey;
+
 struct BrokerDriver {
     const char *name;
     const char *schemes[3]; /* Of its URLs; ends with NULL. */
@@ -100,6 +124,9 @@ struct BrokerDriver {
     bool (*is_pattern)(const DrainConfig *drain);
     bool (*find_drains)(const BrokerConfig *broker, TextList drained, Arena *arena, DrainList *out,
                         Error *err);
+    /* For doctor, of a broker with patterns or `management`. It may be NULL. */
+    bool (*survey)(const BrokerConfig *broker, TextList drained, Arena *arena, Survey *out,
+                   Error *err);
 
     /* Fills the origin, failure and deaths of a letter that has only its message and source. */
     void (*interpret)(Arena *arena, const Interpreter *interpreter, Letter *letter);
@@ -148,6 +175,12 @@ struct BrokerDriver {
                   Error *err);
     /* Gives a drained letter the record that it points to, as a drain does. It may be NULL. */
     bool (*follow_pointer)(Publisher *publisher, Arena *arena, Letter *letter, Error *err);
+    /* These two are only for a broker with `management`, and may tell what it said half a minute
+     * ago. While that API is down they tell what it said last, or nothing. */
+    TargetLimits (*limits)(Publisher *publisher, const Origin *target, Arena *arena);
+    /* After `reach`: why a second death of the letter there would come to no drain; or NULL. It
+     * lasts until the next call on the publisher. */
+    const char *(*dead_end)(Publisher *publisher, const Letter *letter, const Origin *target);
     void (*publisher_close)(Publisher *publisher);
 };
 

@@ -14,11 +14,15 @@
 typedef struct {
     const char *from;   /* A queue, a topic, or a pattern where the broker has them. */
     const char *origin; /* Overrides what the headers say; NULL when not set. */
+    /* `from` has a `*`, and dlo itself looks for the queues that it stands for. */
+    bool is_pattern;
+    const char *pattern; /* For a queue that was found: the pattern that it matches. Else NULL. */
 } DrainConfig;
 
 typedef struct {
     const char *name;
-    const char *url; /* It may hold a password. */
+    const char *url;        /* It may hold a password. */
+    const char *management; /* The same, of RabbitMQ's management API. NULL when not set. */
     OptionList options;
     struct {
         DrainConfig *items;
@@ -112,5 +116,8 @@ MUST_USE bool config_load(Arena *arena, const char *path, OptionList flags, char
 
 /* Each gives NULL when nothing has that name. */
 const BrokerConfig *config_broker(const Config *config, const char *name);
+/* The drain that has that name; or else one made for that queue from the first pattern that it
+ * matches, with its origin filled in. */
+const DrainConfig *config_drain(Arena *arena, const BrokerConfig *broker, const char *name);
 const FixerConfig *config_fixer(const Config *config, const char *name);
 const char *option_value(OptionList options, const char *name);

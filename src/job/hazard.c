@@ -91,15 +91,24 @@ static bool is_reader(const char *reader, Bytes consumer)
            (g_str_has_prefix(reader, connect) && bytes_is(consumer, reader + sizeof connect - 1));
 }
 
+static bool goes_back(const Letter *letter, const Origin *target)
+{
+    return g_str_equal(letter->origin->broker, target->broker) &&
+           g_str_equal(letter->origin->queue, target->queue);
+}
+
+bool target_reported_letter(const Origin *target, const Letter *letter)
+{
+    return goes_back(letter, target) && (!letter->source || letter->reported_message);
+}
+
 bool reach_fans_out(const TargetReach *reach, const Letter *letter, const Origin *target)
 {
     if (reach->unseen_readers || reach->reader_count > 1)
         return true;
     /* The only reader of another target is the operator's choice. */
     const Origin *origin = letter->origin;
-    bool goes_back =
-        g_str_equal(origin->broker, target->broker) && g_str_equal(origin->queue, target->queue);
-    return reach->reader_count == 1 && goes_back && origin->consumer.len > 0 &&
+    return reach->reader_count == 1 && goes_back(letter, target) && origin->consumer.len > 0 &&
            !is_reader(reach->readers[0], origin->consumer);
 }
 
@@ -136,8 +145,9 @@ OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,
                                 const Origin *target, Accepted accepted)
 {
     const Finding findings[] = {
+        {OMITTED(TARGET_DRAINED), reach->is_drained},
         {OMITTED(FAN_OUT), reach_fans_out(reach, letter, target)},
-        {OMITTED(NO_WAY_BACK), reach->no_way_back != NULL},
+        {OMITTED(NO_WAY_BACK), reach->no_way_back || reach->dead_end},
     };
     return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
 }
@@ -161,12 +171,14 @@ static void name_readers(GString *text, const TargetReach *reach)
 const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
                               const Origin *target)
 {
+    if (!omissions[reason].word)
+        return omissions[reason].text;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s. %s on %s: ", omissions[reason].word, omissions[reason].text,
                     target->queue, target->broker);
     if (reason == OMITTED(FAN_OUT))
         name_readers(text, reach);
     else
-        g_string_append(text, reach->no_way_back);
+        g_string_append(text, reach->no_way_back ? reach->no_way_back : reach->dead_end);
     return bytes_to_text(arena, bytes_of(text->str, text->len));
 }

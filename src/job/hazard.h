@@ -19,12 +19,18 @@ typedef struct {
     const char *unseen_readers;
     /* The remedy, where a retry or a second death could be lost. Or NULL. */
     const char *no_way_back;
+    /* For one letter: why its second death would come to no drain and not be reported. Or NULL. */
+    const char *dead_end;
+    bool is_drained; /* One of dlo's patterns takes it. */
 } TargetReach;
 
 /* It has a routing key other than its queue's name, which a second death may depend on. */
 bool target_has_own_key(const Origin *target);
 /* Whether a consumer that did not fail on the letter would get it there. */
 bool reach_fans_out(const TargetReach *reach, const Letter *letter, const Origin *target);
+
+/* Whether a consumer of the target reported this letter, and so would report it again. */
+bool target_reported_letter(const Origin *target, const Letter *letter);
 
 /* Each gives OMISSION_REASON_UNSPECIFIED when nothing stands in the way. `letter` may be NULL for
  * the first, when it is not in the store. */

@@ -129,6 +129,7 @@ bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *are
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
     curl_easy_setopt(curl, CURLOPT_SSLCERT, request->certificate_file);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, request->key_file);
+    curl_easy_setopt(curl, CURLOPT_KEYPASSWD, request->key_password);
     set_method(curl, request);
     set_extras(curl, request);
 

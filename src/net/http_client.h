@@ -18,6 +18,7 @@ typedef struct {
     size_t answer_bytes_max;
     const char *certificate_file; /* The client's own, in PEM, and its key. Or NULL. */
     const char *key_file;
+    const char *key_password;
     /* With a `scope`, such as "aws:amz:us-east-1:s3", it is signed with Signature Version 4. */
     struct {
         const char *scope;
