@@ -77,7 +77,7 @@ Dispatcher *dispatcher_new(const Services *services, Auth *auth)
             g_strdup_printf("/%s/%s", method->service->name, method_descriptor(method)->name);
         g_hash_table_insert(dispatcher->methods, path, (void *)method);
     }
-    /* The other connections are left to jobs and housekeeping. */
+    /* The other connections are left to ingest, jobs and housekeeping. */
     int64_t workers = services->config->limits.database_connections * 3 / 4;
     dispatcher->worker_count = (size_t)CLAMP(workers, WORKERS_MIN, WORKERS_MAX);
     for (size_t i = 0; i < dispatcher->worker_count; i++)

@@ -1,38 +1,14 @@
 /* broker/driver.h: what a kind of broker must do for dlo.
  * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
 #pragma once
-#include "broker/dialects/interpret.h"
-#include "config/config.h"
+#include "broker/receiver.h"
 #include "job/capacity.h"
 #include "job/hazard.h"
-#include "letter/drain_memory.h"
-#include "letter/identity/arrival.h"
 
-typedef struct BrokerDriver BrokerDriver;
-
-/* Each is the first member of a driver's own state. */
-typedef struct {
-    const BrokerDriver *driver;
-} Receiver;
+/* The first member of a driver's own state. */
 typedef struct {
     const BrokerDriver *driver;
 } Publisher;
-
-/* Messages that stay on the broker until they are acknowledged. Each letter has `source`, and
- * `origin.broker`; `origin.queue` is empty when the origin is not known. */
-typedef struct {
-    Arrival *arrivals;
-    size_t count;
-    void *receipt; /* The driver's own, in the batch's arena. */
-    /* Where the store keeps the position in place of the broker: that of the last message. */
-    const StreamPosition *position;
-} Batch;
-
-typedef struct {
-    size_t letters;
-    size_t bytes;    /* The batch ends with the letter that passes this. */
-    int64_t wait_us; /* For the first letter; then only what has already come is taken. */
-} BatchLimits;
 
 typedef enum {
     OUTCOME_UNSENT,    /* It was not handed to the broker, and may be tried again. */
@@ -112,6 +88,7 @@ struct BrokerDriver {
     bool has_exchanges;
     /* Replays go by origin partition and offset, and not by age. */
     bool ordered_by_offset;
+    size_t drains_per_receiver;
     BrokerKind kind; /* Which dialects it has. */
 
     /* Checks the URL, the options and the drains' names, without the network. */
@@ -131,18 +108,30 @@ struct BrokerDriver {
     /* Fills the origin, failure and deaths of a letter that has only its message and source. */
     void (*interpret)(Arena *arena, const Interpreter *interpreter, Letter *letter);
 
-    /* `memory` outlives the receiver, and may be refreshed between calls. */
-    bool (*receiver_open)(const BrokerConfig *broker, const DrainConfig *drain,
-                          const DrainMemory *memory, Receiver **out, Error *err);
-    /* An empty batch is not an error. More may be received before earlier batches are acknowledged;
-     * they are acknowledged in order. After an error the receiver can only be closed. */
+    /* Connects, for drains that are yet to come. `memory` outlives the receiver, and may be
+     * refreshed between calls. Its functions below fail only for trouble with the connection, after
+     * which it can only be closed. The trouble of one drain goes into its Subscription, and none of
+     * them waits for one drain's queue. */
+    bool (*receiver_open)(const BrokerConfig *broker, const DrainMemory *memory, Receiver **out,
+                          Error *err);
+    /* Begins. The subscription becomes live, or fails, in this call or a later one. */
+    bool (*subscribe)(Receiver *receiver, Subscription *subscription, Error *err);
+    /* Asks for no more messages on a live subscription, which then becomes finished. */
+    bool (*finish)(Receiver *receiver, Subscription *subscription, Error *err);
+    /* Once it is finished or has failed. The broker takes back what was not acknowledged. A driver
+     * whose subscriptions end only with the receiver has neither this nor `finish`. */
+    bool (*unsubscribe)(Receiver *receiver, Subscription *subscription, Error *err);
+    /* From all live subscriptions, of which none can starve another. An empty batch is not an
+     * error. More may be received before earlier messages are acknowledged. */
     bool (*receive)(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err);
-    bool (*ack)(Receiver *receiver, const Batch *batch, Error *err);
+    /* Each subscription's in order and without a gap, and none of a lost one. */
+    bool (*ack)(Receiver *receiver, const Ticket *tickets, size_t count, Error *err);
     /* Called a few times a second while the store is slow or down: keeps the connection and what
-     * it holds, and gives nothing back to the broker. */
-    bool (*hold)(Receiver *receiver, Error *err);
-    /* Of the drained queues together. `depth` is the drain's backlog. */
-    bool (*receiver_inspect)(Receiver *receiver, Arena *arena, QueueFacts *out, Error *err);
+     * it holds, and gives nothing back to the broker. It may read `room_bytes` further ahead. */
+    bool (*hold)(Receiver *receiver, size_t room_bytes, Error *err);
+    /* Of a live subscription's queues together, once a second. `depth` is the drain's backlog. */
+    bool (*receiver_inspect)(Receiver *receiver, Subscription *subscription, Arena *arena,
+                             QueueFacts *out, Error *err);
     /* The broker delivers again whatever was not acknowledged. */
     void (*receiver_close)(Receiver *receiver);
     /* What `receiver_inspect` would tell, without taking a message: for doctor. `memory` is NULL

@@ -13,6 +13,11 @@ static void free_arena_of(void *held)
     arena_free(((HeldConfig *)held)->arena);
 }
 
+HeldConfig *held_config_acquire(HeldConfig *held)
+{
+    return g_atomic_rc_box_acquire(held);
+}
+
 void held_config_release(HeldConfig *held)
 {
     if (held)

@@ -17,5 +17,7 @@ typedef struct {
     Arena *arena;
 } HeldConfig;
 HeldConfig *live_config_hold(LiveConfig *live);
+/* One more hold on the same config. */
+HeldConfig *held_config_acquire(HeldConfig *held);
 void held_config_release(HeldConfig *held);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldConfig, held_config_release)

@@ -51,9 +51,8 @@ static bool start_parts(Server *server, Error *err)
     services->archiver = archiver_start(config, services->store);
     if (!api_start(services, &server->api, err))
         return false;
-    if ((config->roles & SERVE_DRAIN) &&
-        !drains_start(config, services->store, services->ingest, &server->drains, err))
-        return false;
+    if (config->roles & SERVE_DRAIN)
+        server->drains = drains_start(services->live, services->store, services->ingest);
     server->folding = folding_start(services->store);
     if (config->roles & SERVE_REPLAY)
         server->replayer = replayer_start(config, services->store, services->telemetry);

@@ -6,6 +6,10 @@
 #include "store/pg/connection.h"
 #include "store/pg/statement.h"
 
+enum {
+    RESERVED_PLACES = 2 /* As many as ingest has writers. */
+};
+
 #define ACQUIRE_TIMEOUT_US (5 * SECOND_US)
 #define PROMPT_TIMEOUT_US (3 * SECOND_US)
 
@@ -15,6 +19,8 @@ struct Store {
     pthread_mutex_t mutex;
     pthread_cond_t released;
     size_t free_places;
+    size_t free_common_places; /* How many more store_acquire may have. */
+    size_t reserved_waiting;
     GQueue idle;
 };
 
@@ -25,6 +31,7 @@ bool store_open(const char *url, size_t connection_limit, Store **out, Error *er
     Store *store = g_new0(Store, 1);
     store->url = g_strdup(url);
     store->free_places = connection_limit;
+    store->free_common_places = connection_limit - MIN(connection_limit / 2, RESERVED_PLACES);
     pthread_mutex_init(&store->mutex, NULL);
     pthread_cond_init(&store->released, NULL);
     *out = store;
@@ -71,29 +78,43 @@ static bool connect_db(Store *store, bool reserved, Db **out, Error *err)
     return true;
 }
 
-static bool take_place(Store *store, Error *err)
+/* Those who wait for a reserved place come first. */
+static size_t common_room(const Store *store)
 {
-    int64_t deadline_us = clock_steady_us() + ACQUIRE_TIMEOUT_US;
+    size_t unwanted = store->free_places - MIN(store->reserved_waiting, store->free_places);
+    return MIN(store->free_common_places, unwanted);
+}
+
+static bool take_place(Store *store, bool reserved, int64_t timeout_us, Error *err)
+{
+    int64_t deadline_us = clock_steady_us() + timeout_us;
     LOCK(&store->mutex);
-    while (store->free_places == 0)
-        if (!condition_wait_until(&store->released, &store->mutex, deadline_us))
-            return error_set(
-                err, ERROR_UNAVAILABLE,
-                "every connection to PostgreSQL is busy (limits.database_connections)");
+    store->reserved_waiting += reserved;
+    bool in_time = true;
+    while (in_time && (reserved ? store->free_places : common_room(store)) == 0)
+        in_time = condition_wait_until(&store->released, &store->mutex, deadline_us);
+    store->reserved_waiting -= reserved;
+    if (!in_time) {
+        pthread_cond_broadcast(&store->released);
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "every connection to PostgreSQL is busy (limits.database_connections)");
+    }
     store->free_places--;
+    store->free_common_places -= !reserved;
     return true;
 }
 
 bool store_acquire(Store *store, Db **out, Error *err)
 {
-    return take_place(store, err) && connect_db(store, false, out, err);
+    return take_place(store, false, ACQUIRE_TIMEOUT_US, err) && connect_db(store, false, out, err);
 }
 
 static bool take_spare_place(Store *store)
 {
     LOCK(&store->mutex);
-    bool is_spare = store->free_places >= 2;
+    bool is_spare = common_room(store) >= 2;
     store->free_places -= is_spare;
+    store->free_common_places -= is_spare;
     return is_spare;
 }
 
@@ -109,7 +130,8 @@ Db *store_acquire_spare(const Db *db)
 
 bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err)
 {
-    if (!connect_db(store, true, out, err))
+    if (!take_place(store, true, MIN(timeout_us, ACQUIRE_TIMEOUT_US), err) ||
+        !connect_db(store, true, out, err))
         return false;
     db_set_timeout(*out, timeout_us);
     return true;
@@ -125,10 +147,9 @@ void db_release(Db *db)
     LOCK(&store->mutex);
     if (db->pg)
         g_queue_push_head(&store->idle, db->pg);
-    if (!db->reserved) {
-        store->free_places++;
-        pthread_cond_signal(&store->released);
-    }
+    store->free_places++;
+    store->free_common_places += !db->reserved;
+    pthread_cond_broadcast(&store->released);
     g_free(db);
 }
 

@@ -22,8 +22,8 @@ MUST_USE bool store_acquire(Store *store, Db **out, Error *err);
 /* A second connection that is watched as `db` is, for work that two do sooner. It never waits: NULL
  * unless one is free, and one more besides. */
 Db *store_acquire_spare(const Db *db);
-/* The same as store_acquire, but outside the limit: for ingest, which searches must never hold up.
- */
+/* The same as store_acquire, but ahead of its callers, and from places within the limit that they
+ * cannot have: for ingest and for leases, which searches must never hold up. */
 MUST_USE bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err);
 /* Rolls back an open transaction. */
 void db_release(Db *db);

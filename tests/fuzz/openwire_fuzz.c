@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_text(answer.refusal);
     frame_read_greeting(arena, frame, &greeting);
     frame_is_from_artemis(frame);
-    frame_closes_consumer(arena, frame);
+    frame_closed_consumer(arena, frame);
     if (frame.type == WIRE_DISPATCH)
         check_dispatch(arena, frame.fields);
     return 0;

@@ -20,11 +20,6 @@ struct Artemis {
     Destination replies;
     bool awaits_reply;
     char *refusal; /* Why dlo may not ask, once that is known. */
-    /* The messages in delivery when last asked, in order, and how many of them have been shown. */
-    json_t *delivering;
-    size_t shown;
-    size_t messages_until_listing;
-    json_int_t last_shown; /* Its id in the journal. */
 };
 
 Artemis *artemis_new(const AmqSettings *settings)
@@ -39,9 +34,13 @@ void artemis_free(Artemis *artemis)
     if (!artemis)
         return;
     amq_link_close(artemis->link);
-    json_decref(artemis->delivering);
     g_free(artemis->refusal);
     g_free(artemis);
+}
+
+void artemis_listing_clear(ArtemisListing *listing)
+{
+    g_clear_pointer(&listing->delivering, json_decref);
 }
 
 static bool call(Artemis *artemis, FrameVisit *visit, void *context, Error *err)
@@ -151,8 +150,8 @@ static json_int_t journal_id(const json_t *message)
     return json_integer_value(json_object_get(message, "messageID"));
 }
 
-static bool list_delivering(Artemis *artemis, const AmqLink *consumer, const char *queue,
-                            Error *err)
+static bool list_delivering(Artemis *artemis, ArtemisListing *listing, const AmqLink *consumer,
+                            const char *queue, Error *err)
 {
     const char *qualified = strstr(queue, "::");
     g_autofree char *resource = g_strconcat("queue.", qualified ? qualified + 2 : queue, NULL);
@@ -160,17 +159,17 @@ static bool list_delivering(Artemis *artemis, const AmqLink *consumer, const cha
     if (!ask(artemis, resource, "_AMQ_OperationName", "listDeliveringMessagesAsJSON", &result, err))
         return false;
     json_auto_t *consumers = parse_listing(result);
-    g_clear_pointer(&artemis->delivering, json_decref);
+    g_clear_pointer(&listing->delivering, json_decref);
     for (size_t i = 0; i < json_array_size(consumers); i++) {
         const json_t *each = json_array_get(consumers, i);
         const char *name = json_string_value(json_object_get(each, "consumerName"));
         if (name && strstr(name, consumer->outbox.connection_id))
-            artemis->delivering = json_incref(json_object_get(each, "elements"));
+            listing->delivering = json_incref(json_object_get(each, "elements"));
     }
-    artemis->shown = 0;
-    for (size_t i = 0; i < json_array_size(artemis->delivering); i++)
-        if (journal_id(json_array_get(artemis->delivering, i)) == artemis->last_shown)
-            artemis->shown = i + 1;
+    listing->shown = 0;
+    for (size_t i = 0; i < json_array_size(listing->delivering); i++)
+        if (journal_id(json_array_get(listing->delivering, i)) == listing->last_shown)
+            listing->shown = i + 1;
     return true;
 }
 
@@ -184,13 +183,13 @@ static bool is_same_message(const json_t *listed, const Dispatch *dispatch)
     return bytes_has_suffix(dispatch->broker_id, end);
 }
 
-static const json_t *take_listed(Artemis *artemis, const Dispatch *dispatch)
+static const json_t *take_listed(ArtemisListing *listing, const Dispatch *dispatch)
 {
-    for (size_t i = artemis->shown; i < json_array_size(artemis->delivering); i++) {
-        const json_t *listed = json_array_get(artemis->delivering, i);
+    for (size_t i = listing->shown; i < json_array_size(listing->delivering); i++) {
+        const json_t *listed = json_array_get(listing->delivering, i);
         if (is_same_message(listed, dispatch)) {
-            artemis->shown = i + 1;
-            artemis->last_shown = journal_id(listed);
+            listing->shown = i + 1;
+            listing->last_shown = journal_id(listed);
             return listed;
         }
     }
@@ -218,20 +217,20 @@ static void copy_origin(Arena *arena, const json_t *listed, Message *message)
     }
 }
 
-bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, const char *queue,
-                            Arena *arena, Dispatch *dispatch, Error *err)
+bool artemis_recover_origin(Artemis *artemis, ArtemisListing *listing, const AmqLink *consumer,
+                            const char *queue, Arena *arena, Dispatch *dispatch, Error *err)
 {
     if (artemis_names_origin(dispatch->message))
         return true;
-    const json_t *listed = take_listed(artemis, dispatch);
-    if (!listed && artemis->messages_until_listing > 0) {
-        artemis->messages_until_listing--;
+    const json_t *listed = take_listed(listing, dispatch);
+    if (!listed && listing->messages_until_listing > 0) {
+        listing->messages_until_listing--;
     } else if (!listed) {
-        if (!list_delivering(artemis, consumer, queue, err))
+        if (!list_delivering(artemis, listing, consumer, queue, err))
             return false;
-        listed = take_listed(artemis, dispatch);
-        artemis->messages_until_listing =
-            artemis->delivering ? 0 : MESSAGES_BETWEEN_FAILED_LISTINGS;
+        listed = take_listed(listing, dispatch);
+        listing->messages_until_listing =
+            listing->delivering ? 0 : MESSAGES_BETWEEN_FAILED_LISTINGS;
     }
     if (listed)
         copy_origin(arena, listed, dispatch->message);

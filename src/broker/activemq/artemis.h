@@ -11,10 +11,21 @@ typedef struct Artemis Artemis;
 Artemis *artemis_new(const AmqSettings *settings);
 void artemis_free(Artemis *artemis);
 
+/* What it has told of one consumer's messages. Zeroed at first. */
+typedef struct {
+    /* The messages in delivery when last asked, in order, and how many of them have been shown. */
+    struct json_t *delivering;
+    size_t shown;
+    size_t messages_until_listing;
+    int64_t last_shown; /* Its id in the journal. */
+} ArtemisListing;
+void artemis_listing_clear(ArtemisListing *listing);
+
 /* Adds those properties to a message that `consumer` was sent and has not acknowledged; each must
  * be shown once, in order. Without the right to ask, it gives the dispatch a defect. */
-MUST_USE bool artemis_recover_origin(Artemis *artemis, const AmqLink *consumer, const char *queue,
-                                     Arena *arena, Dispatch *dispatch, Error *err);
+MUST_USE bool artemis_recover_origin(Artemis *artemis, ArtemisListing *listing,
+                                     const AmqLink *consumer, const char *queue, Arena *arena,
+                                     Dispatch *dispatch, Error *err);
 /* Leaves as it was whatever it may not ask. */
 MUST_USE bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *facts,
                               Error *err);

@@ -21,17 +21,18 @@ struct KafkaClaims {
     Arena *arena;
     KafkaClient *client;
     const DrainMemory *memory;
+    const KafkaDrained *drained;
     const char *store;
     const char *group;
     const char *take_over_from;
     GHashTable *by_topic; /* Of Claim, for every topic ever seen. */
-    const Claim *foreign; /* The first that is another's, or NULL. */
+    GHashTable *foreign;  /* By KafkaDrain: the first of its claims that is another's. */
     bool is_pending;
     int64_t claiming_since_us; /* 0 unless a topic without a mark is subscribed to. */
 };
 
 KafkaClaims *kafka_claims_new(KafkaClient *client, const BrokerConfig *broker,
-                              const DrainMemory *memory)
+                              const DrainMemory *memory, const KafkaDrained *drained)
 {
     Arena *arena = arena_new();
     KafkaClaims *claims = ARENA_NEW(arena, KafkaClaims, 1);
@@ -39,6 +40,8 @@ KafkaClaims *kafka_claims_new(KafkaClient *client, const BrokerConfig *broker,
         .arena = arena,
         .client = client,
         .memory = memory,
+        .drained = drained,
+        .foreign = g_hash_table_new(NULL, NULL),
         .store = id_format(arena, memory->store),
         .group = kafka_setting(arena, rd_kafka_conf(kafka_handle(client)), "group.id"),
         .take_over_from = kafka_take_over_from(broker),
@@ -52,6 +55,7 @@ void kafka_claims_free(KafkaClaims *claims)
     if (!claims)
         return;
     g_hash_table_unref(claims->by_topic);
+    g_hash_table_unref(claims->foreign);
     arena_free(claims->arena);
 }
 
@@ -131,7 +135,7 @@ static bool judge_topics(KafkaClaims *claims, const Partitions *offsets, Error *
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Partitions) assignments = NULL;
     bool has_asked = false;
-    claims->foreign = NULL;
+    g_hash_table_remove_all(claims->foreign);
     for (EACH_PARTITION(each, offsets)) {
         if (each->partition != 0)
             continue;
@@ -152,8 +156,9 @@ static bool judge_topics(KafkaClaims *claims, const Partitions *offsets, Error *
         claim->owner = owner;
         if (evidence.mark)
             g_strlcpy(claim->store, evidence.mark, sizeof claim->store);
-        if (!claims->foreign && kafka_owner_is_other(owner))
-            claims->foreign = claim;
+        KafkaDrain *drain = kafka_drain_of(claims->drained, each->topic);
+        if (kafka_owner_is_other(owner) && !g_hash_table_contains(claims->foreign, drain))
+            g_hash_table_insert(claims->foreign, drain, claim);
     }
     return true;
 }
@@ -193,25 +198,26 @@ static Partitions *choose(KafkaClaims *claims, const Partitions *offsets, bool *
     claims->is_pending = false;
     for (EACH_PARTITION(each, offsets)) {
         Claim *claim = claim_of(claims, each->topic);
-        if (claims->foreign && claim->owner == OWNER_NOBODY)
+        bool is_second =
+            g_hash_table_contains(claims->foreign, kafka_drain_of(claims->drained, each->topic));
+        if (is_second && claim->owner == OWNER_NOBODY)
             claim->owner = OWNER_UNDECIDED;
         *is_claiming |= claim->owner == OWNER_NOBODY;
-        claims->is_pending |= !claims->foreign && claim->owner != OWNER_WE;
+        claims->is_pending |= !is_second && claim->owner != OWNER_WE;
         if (claim->owner == OWNER_WE || claim->owner == OWNER_NOBODY)
             rd_kafka_topic_partition_list_add(chosen, each->topic, each->partition);
     }
     return chosen;
 }
 
-bool kafka_claims_review(KafkaClaims *claims, KafkaCommits *commits, const Partitions *partitions,
-                         Partitions **out, Error *err)
+bool kafka_claims_review(KafkaClaims *claims, KafkaCommits *commits, Partitions **out, Error *err)
 {
     g_autoptr(Partitions) assigned = NULL;
     g_autoptr(Partitions) offsets = NULL;
     rd_kafka_resp_err_t code = rd_kafka_assignment(kafka_handle(claims->client), &assigned);
     if (code)
         return kafka_fail(claims->client, code, "reading the assignment", err);
-    if (!kafka_committed(claims->client, partitions, &offsets, err) ||
+    if (!kafka_committed(claims->client, claims->drained->all, &offsets, err) ||
         !judge_topics(claims, offsets, err))
         return false;
     bool is_claiming = false;
@@ -243,9 +249,9 @@ bool kafka_claims_own(const KafkaClaims *claims, const char *topic)
     return claim && claim->owner == OWNER_WE;
 }
 
-const char *kafka_claims_problem(const KafkaClaims *claims, Arena *arena)
+const char *kafka_claims_problem(const KafkaClaims *claims, const KafkaDrain *drain, Arena *arena)
 {
-    const Claim *claim = claims->foreign;
+    const Claim *claim = g_hash_table_lookup(claims->foreign, drain);
     if (!claim)
         return NULL;
     const char *reader = claim->owner == OWNER_OTHER_STORE ? "another installation of dlo"

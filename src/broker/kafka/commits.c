@@ -46,16 +46,19 @@ static void add_marks(Partitions *offsets, Id store)
     }
 }
 
-bool kafka_commits_check(const KafkaCommits *commits, Error *err)
+bool kafka_commits_check(KafkaCommits *commits, Error *err)
 {
     g_autoptr(Partitions) committed = NULL;
     if (!kafka_committed(commits->client, commits->known, &committed, err))
         return false;
-    for (EACH_PARTITION(each, committed))
-        if (each->offset < 0)
-            return error_set(err, ERROR_UNAVAILABLE,
-                             "topic %s was deleted or made anew, and will be read from its start",
-                             each->topic);
+    for (EACH_PARTITION(each, committed)) {
+        if (each->offset >= 0)
+            continue;
+        g_strlcpy(commits->faulty_topic, each->topic, sizeof commits->faulty_topic);
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "topic %s was deleted or made anew, and will be read from its start",
+                         each->topic);
+    }
     return true;
 }
 
@@ -104,8 +107,10 @@ bool kafka_commit(KafkaCommits *commits, const Partitions *offsets, Error *err)
     if (code)
         return is_rebalance(code) || kafka_fail(client, code, doing, err);
     for (EACH_PARTITION(each, rd_kafka_event_topic_partition_list(answer))) {
-        if (each->err && !is_rebalance(each->err))
+        if (each->err && !is_rebalance(each->err)) {
+            g_strlcpy(commits->faulty_topic, each->topic, sizeof commits->faulty_topic);
             return kafka_fail(client, each->err, doing, err);
+        }
         if (!each->err && !rd_kafka_topic_partition_list_find(known, each->topic, each->partition))
             rd_kafka_topic_partition_list_add(known, each->topic, each->partition);
     }

@@ -9,12 +9,13 @@
 
 typedef struct {
     KafkaClient *client;
-    Id store;          /* Its mark goes with each offset, as the offset's metadata. */
-    Partitions *known; /* Those that this drain has committed in. */
+    Id store;               /* Its mark goes with each offset, as the offset's metadata. */
+    Partitions *known;      /* Those that this drain has committed in. */
+    char faulty_topic[256]; /* That which the last failure was about, if it was about one. */
 } KafkaCommits;
 
 /* Fails when a known partition has no offset. */
-MUST_USE bool kafka_commits_check(const KafkaCommits *commits, Error *err);
+MUST_USE bool kafka_commits_check(KafkaCommits *commits, Error *err);
 /* Checks, and commits those of `offsets` whose partitions are still this member's. A commit lost to
  * a rebalance is no error: the records come again and are recognised. */
 MUST_USE bool kafka_commit(KafkaCommits *commits, const Partitions *offsets, Error *err);

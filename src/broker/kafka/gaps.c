@@ -2,16 +2,23 @@
 #include "broker/kafka/gaps.h"
 
 #include "broker/kafka/commits.h"
+#include "broker/kafka/topics.h"
 
 #include <inttypes.h>
 
 enum {
-    GAPS_KEPT = 3
+    GAPS_KEPT = 1000,
+    GAPS_TOLD = 3, /* To one drain. */
 };
+
+typedef struct {
+    char topic[256];
+    char sentence[512];
+} Gap;
 
 struct KafkaGaps {
     Partitions *expected; /* The offset that should come next in each. */
-    GQueue found;         /* Of sentences. */
+    GQueue found;         /* Of Gap, the latest first. */
 };
 
 KafkaGaps *kafka_gaps_new(void)
@@ -30,13 +37,15 @@ void kafka_gaps_free(KafkaGaps *gaps)
 
 static void note_gap(KafkaGaps *gaps, const Partition *at, int64_t first, int64_t last)
 {
-    g_queue_push_tail(&gaps->found,
-                      g_strdup_printf("Kafka deleted offsets %" PRId64 " to %" PRId64
-                                      " of topic %s, partition %d, before dlo had read them: if "
-                                      "they held records, those are lost; raise its retention",
-                                      first, last, at->topic, at->partition));
+    Gap *gap = g_new(Gap, 1);
+    g_strlcpy(gap->topic, at->topic, sizeof gap->topic);
+    g_snprintf(gap->sentence, sizeof gap->sentence,
+               "Kafka deleted offsets %" PRId64 " to %" PRId64 " of topic %s, partition %d, before "
+               "dlo had read them: if they held records, those are lost; raise its retention",
+               first, last, at->topic, at->partition);
+    g_queue_push_head(&gaps->found, gap);
     if (gaps->found.length > GAPS_KEPT)
-        g_free(g_queue_pop_head(&gaps->found));
+        g_free(g_queue_pop_tail(&gaps->found));
 }
 
 static bool explain_jump(KafkaGaps *gaps, KafkaClient *client, const Partition *expected,
@@ -88,8 +97,16 @@ void kafka_gaps_catch_up(KafkaGaps *gaps, const Partitions *positions)
     }
 }
 
-void kafka_gaps_tell(const KafkaGaps *gaps, Arena *arena, QueueFacts *facts)
+void kafka_gaps_tell(const KafkaGaps *gaps, const DrainConfig *drain, Arena *arena,
+                     QueueFacts *facts)
 {
-    for (const GList *gap = gaps->found.head; gap; gap = gap->next)
-        ARENA_APPEND(arena, facts->warnings, facts->warning_count, arena_strdup(arena, gap->data));
+    size_t told = 0;
+    for (const GList *link = gaps->found.head; link && told < GAPS_TOLD; link = link->next) {
+        const Gap *gap = link->data;
+        if (!kafka_drain_reads(drain, gap->topic))
+            continue;
+        ARENA_APPEND(arena, facts->warnings, facts->warning_count,
+                     arena_strdup(arena, gap->sentence));
+        told++;
+    }
 }

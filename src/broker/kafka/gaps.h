@@ -16,5 +16,6 @@ MUST_USE bool kafka_gaps_follow(KafkaGaps *gaps, KafkaClient *client,
                                 const rd_kafka_message_t *record, Error *err);
 /* Moves on to the consumer's positions, which pass the markers that end transactions. */
 void kafka_gaps_catch_up(KafkaGaps *gaps, const Partitions *positions);
-/* Adds a warning for each of the latest gaps. */
-void kafka_gaps_tell(const KafkaGaps *gaps, Arena *arena, QueueFacts *facts);
+/* Adds a warning for each of the latest gaps in the drain's topics. */
+void kafka_gaps_tell(const KafkaGaps *gaps, const DrainConfig *drain, Arena *arena,
+                     QueueFacts *facts);

@@ -1,7 +1,8 @@
-/* broker/kafka/receiver.c: a member of dlo's consumer group.
+/* broker/kafka/receiver.c: a member of dlo's consumer group, which reads the topics of many drains.
  *
  * A rebalance needs no handling here. librdkafka does it in the background, every owner starts at
- * the committed offset, and the store recognises a record that it is given twice. */
+ * the committed offset, and the store recognises a record that it is given twice. No drain
+ * leaves a member: only a new member is sure to read again what was fetched and not committed. */
 #include "broker/kafka/receiver.h"
 
 #include "base/clock.h"
@@ -20,19 +21,18 @@
 /* Listing a cluster's topics takes longer the more it has. */
 #define REVIEW_INTERVAL_FACTOR 20
 #define REVIEW_INTERVAL_MAX_US MINUTE_US
+/* Drains are inspected once a second, all in a row, and each such round wants one measure. */
+#define MEASURE_INTERVAL_US (SECOND_US / 2)
+#define MEASURE_INTERVAL_FACTOR 4
 /* While a topic has no owner. */
 #define CLAIM_INTERVAL_US (100 * MILLISECOND_US)
 
 typedef struct {
     Receiver base;
-    const BrokerConfig *broker;
-    const DrainConfig *drain;
     KafkaClient *client;
-    Arena *arena;
     PresenceCache *presences;
-    Interpreter interpreter;
-    Partitions *matching;   /* What the drain names, as of the last review. */
-    Partitions *partitions; /* Those of them that are not another store's. */
+    KafkaDrained drained;
+    Partitions *partitions; /* Those of the drains' that are not another store's. */
     bool subscribed; /* To those. Only receiving subscribes, so a mere look joins no group. */
     Partitions *seen;
     KafkaCommits commits;
@@ -41,8 +41,25 @@ typedef struct {
     KafkaGaps *gaps;
     KafkaFetcher *fetcher;
     int64_t review_at_us;
-    bool was_busy; /* Records came since the fetchers were last woken. */
+    int64_t measure_at_us;
+    Arena *compacted_arena;
+    TextList compacted; /* The topics that were, when the drains last gained one. */
+    bool was_busy;      /* Records came since the fetchers were last woken. */
 } KafkaReceiver;
+
+/* Puts a failure down to the drain of that topic, if there is one. Returns false. */
+static bool blame(KafkaReceiver *self, const char *topic)
+{
+    const KafkaDrain *drain = kafka_drain_of(&self->drained, topic);
+    self->base.culprit = drain ? drain->subscription : NULL;
+    return false;
+}
+
+static bool commit(KafkaReceiver *self, const Partitions *offsets, Error *err)
+{
+    return offsets->cnt == 0 || kafka_commit(&self->commits, offsets, err) ||
+           blame(self, self->commits.faulty_topic);
+}
 
 static bool same_partitions(const Partitions *a, const Partitions *b)
 {
@@ -63,9 +80,6 @@ static bool subscribe(KafkaReceiver *self, Error *err)
     rd_kafka_resp_err_t code =
         topics->cnt > 0 ? rd_kafka_subscribe(handle, topics) : rd_kafka_unsubscribe(handle);
     self->subscribed = true;
-    if (self->matching->cnt == 0)
-        log_warn("drain waits for its topic to be created", LOG_TEXT("broker", self->broker->name),
-                 LOG_TEXT("queue", self->drain->from));
     return !code || kafka_fail(self->client, code, "subscribing", err);
 }
 
@@ -73,9 +87,9 @@ static bool review_claims(KafkaReceiver *self, Error *err)
 {
     g_autoptr(Partitions) partitions = NULL;
     if (!self->claims)
-        partitions = rd_kafka_topic_partition_list_copy(self->matching);
-    else if (!kafka_claims_review(self->claims, &self->commits, self->matching, &partitions, err))
-        return false;
+        partitions = rd_kafka_topic_partition_list_copy(self->drained.all);
+    else if (!kafka_claims_review(self->claims, &self->commits, &partitions, err))
+        return blame(self, self->commits.faulty_topic);
     bool is_pending = self->claims && kafka_claims_are_pending(self->claims);
     self->claim_at_us = is_pending ? clock_steady_us() + CLAIM_INTERVAL_US : INT64_MAX;
     if (same_partitions(partitions, self->partitions))
@@ -86,20 +100,44 @@ static bool review_claims(KafkaReceiver *self, Error *err)
     return true;
 }
 
+static void note_compacted(KafkaReceiver *self)
+{
+    arena_free(self->compacted_arena);
+    self->compacted_arena = arena_new();
+    self->compacted =
+        kafka_compacted_topics(self->client, self->drained.all, self->compacted_arena);
+}
+
+/* After a review, which has covered every drain. */
+static void start_drains(KafkaReceiver *self)
+{
+    for (guint i = 0; i < self->drained.drains->len; i++) {
+        Subscription *subscription = ((KafkaDrain *)self->drained.drains->pdata[i])->subscription;
+        if (subscription->state == SUBSCRIPTION_STARTING)
+            self->measure_at_us = 0;
+        subscription->state = SUBSCRIPTION_LIVE;
+    }
+}
+
 /* Follows topics as they come and go. It also finds a dead broker, of which polling never tells. */
 static bool review(KafkaReceiver *self, Error *err)
 {
     int64_t began_us = clock_steady_us();
     if (!kafka_was_cut_off(self->client) && began_us < self->review_at_us)
         return began_us < self->claim_at_us || review_claims(self, err);
-    Partitions *matching = NULL;
-    if (!kafka_drain_partitions(self->client, self->drain, &matching, err))
+    guint known_topics = g_hash_table_size(self->drained.by_topic);
+    if (!kafka_drained_review(&self->drained, self->client, err))
         return false;
-    rd_kafka_topic_partition_list_destroy(self->matching);
-    self->matching = matching;
     int64_t pause_us = (clock_steady_us() - began_us) * REVIEW_INTERVAL_FACTOR;
     self->review_at_us = began_us + CLAMP(pause_us, REVIEW_INTERVAL_US, REVIEW_INTERVAL_MAX_US);
-    return kafka_commits_check(&self->commits, err) && review_claims(self, err);
+    if (!kafka_commits_check(&self->commits, err))
+        return blame(self, self->commits.faulty_topic);
+    if (!review_claims(self, err))
+        return false;
+    if (g_hash_table_size(self->drained.by_topic) > known_topics)
+        note_compacted(self);
+    start_drains(self);
+    return true;
 }
 
 static Presence find_topic(void *context, const char *topic)
@@ -112,40 +150,41 @@ static Presence find_topic(void *context, const char *topic)
     if (err.code == ERROR_NOT_FOUND)
         return PRESENCE_MISSING;
     return err.code == ERROR_FORBIDDEN ? PRESENCE_UNTOLD
-                                       : presence_unanswered(self->broker->name, topic, &err);
+                                       : presence_unanswered(self->base.broker->name, topic, &err);
 }
 
-bool kafka_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
-                         const DrainMemory *memory, Receiver **out, Error *err)
+bool kafka_receiver_open(const BrokerConfig *broker, const DrainMemory *memory, Receiver **out,
+                         Error *err)
 {
     KafkaClient *client = NULL;
     if (!kafka_client_open(broker, NULL, &client, err))
         return false;
     KafkaReceiver *self = g_new(KafkaReceiver, 1);
     *self = (KafkaReceiver){
-        .base = {&kafka_driver},
-        .broker = broker,
-        .drain = drain,
+        .base = {.driver = &kafka_driver, .broker = broker, .capacity = KAFKA_DRAINS_PER_RECEIVER},
         .client = client,
-        .arena = arena_new(),
         .presences = presence_cache_new((QueueLookup){find_topic, self}),
+        .drained = kafka_drained_new(),
         .partitions = rd_kafka_topic_partition_list_new(0),
         .seen = rd_kafka_topic_partition_list_new(0),
-        .matching = rd_kafka_topic_partition_list_new(0),
         .commits = {.client = client, .known = rd_kafka_topic_partition_list_new(0)},
         .gaps = kafka_gaps_new(),
         .fetcher = kafka_fetcher_new(broker),
     };
-    self->interpreter = broker_interpreter(self->arena, &kafka_driver, broker, drain,
-                                           presence_cache_lookup(self->presences));
-    g_autoptr(Receiver) receiver = &self->base;
+    self->base.interpreter.lookup = presence_cache_lookup(self->presences);
     if (memory) {
         self->commits.store = memory->store;
-        self->claims = kafka_claims_new(client, broker, memory);
+        self->claims = kafka_claims_new(client, broker, memory, &self->drained);
     }
-    if (!review(self, err))
-        return false;
-    *out = g_steal_pointer(&receiver);
+    *out = &self->base;
+    return true;
+}
+
+bool kafka_subscribe(Receiver *receiver, Subscription *subscription, G_GNUC_UNUSED Error *err)
+{
+    KafkaReceiver *self = (KafkaReceiver *)receiver;
+    subscription->own = kafka_drained_add(&self->drained, subscription);
+    self->review_at_us = 0;
     return true;
 }
 
@@ -154,14 +193,14 @@ void kafka_receiver_close(Receiver *receiver)
     KafkaReceiver *self = (KafkaReceiver *)receiver;
     rd_kafka_topic_partition_list_destroy(self->partitions);
     rd_kafka_topic_partition_list_destroy(self->seen);
-    rd_kafka_topic_partition_list_destroy(self->matching);
+    kafka_drained_clear(&self->drained);
     rd_kafka_topic_partition_list_destroy(self->commits.known);
     kafka_claims_free(self->claims);
     kafka_gaps_free(self->gaps);
     kafka_fetcher_free(self->fetcher);
     kafka_client_close(self->client);
     presence_cache_free(self->presences);
-    arena_free(self->arena);
+    arena_free(self->compacted_arena);
     g_free(self);
 }
 
@@ -219,16 +258,32 @@ static bool commit_beginnings(KafkaReceiver *self, const Batch *batch, Error *er
         rd_kafka_topic_partition_list_add(beginnings, at->queue, at->partition)->offset =
             at->offset;
     }
-    return beginnings->cnt == 0 || kafka_commit(&self->commits, beginnings, err);
+    return commit(self, beginnings, err);
 }
 
-/* Copies, because the store may change the letters. */
-static Source *receipt_of(Arena *arena, const Batch *batch)
+static bool add_record(KafkaReceiver *self, const rd_kafka_message_t *record, Arena *arena,
+                       Batch *batch, Error *err)
 {
-    Source *places = ARENA_NEW(arena, Source, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        places[i] = *batch->arrivals[i].letter->source;
-    return places;
+    const char *topic = record->rkt ? rd_kafka_topic_name(record->rkt) : "";
+    if (record->err) {
+        error_set(err, ERROR_UNAVAILABLE, "reading %s: %s", *topic ? topic : "from Kafka",
+                  rd_kafka_message_errstr(record));
+        return blame(self, topic);
+    }
+    /* It was fetched before its topic turned out to be another's. */
+    if (!kafka_claims_own(self->claims, topic))
+        return true;
+    if (!kafka_gaps_follow(self->gaps, self->client, record, err))
+        return false;
+    Subscription *subscription = kafka_drain_of(&self->drained, topic)->subscription;
+    Interpreter interpreter = subscription_interpreter(subscription, &self->base);
+    Arrival arrival = kafka_read_record(arena, &interpreter, record);
+    if (!kafka_follow_pointer(self->fetcher, interpreter.dialects, arena, arrival.letter, err))
+        return blame(self, topic);
+    /* A copy, because the store may change the letter. */
+    Source *place = arena_copy(arena, arrival.letter->source, sizeof *place);
+    batch_add(arena, batch, arrival, (Ticket){.subscription = subscription, .receipt = place});
+    return true;
 }
 
 bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err)
@@ -248,19 +303,8 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
         g_autoptr(rd_kafka_message_t) record = next_record(self, wait_ms);
         if (!record || passes_by_itself(record->err))
             break;
-        if (record->err)
-            return error_set(err, ERROR_UNAVAILABLE, "reading %s: %s", self->drain->from,
-                             rd_kafka_message_errstr(record));
-        /* It was fetched before its topic turned out to be another's. */
-        if (!kafka_claims_own(self->claims, rd_kafka_topic_name(record->rkt)))
-            continue;
-        if (!kafka_gaps_follow(self->gaps, self->client, record, err))
+        if (!add_record(self, record, arena, &batch, err))
             return false;
-        Arrival arrival = kafka_read_record(arena, &self->interpreter, record);
-        if (!kafka_follow_pointer(self->fetcher, self->interpreter.dialects, arena, arrival.letter,
-                                  err))
-            return false;
-        ARENA_APPEND(arena, batch.arrivals, batch.count, arrival);
         if (arena_size(arena) - size_before >= limits.bytes ||
             kafka_fetcher_is_due_rest(self->fetcher))
             break;
@@ -269,101 +313,120 @@ bool kafka_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *
         kafka_fetcher_rest(self->fetcher);
     if (!commit_beginnings(self, &batch, err))
         return false;
-    batch.receipt = receipt_of(arena, &batch);
     *out = batch;
     return true;
 }
 
-bool kafka_ack(Receiver *receiver, const Batch *batch, Error *err)
+bool kafka_ack(Receiver *receiver, const Ticket *tickets, size_t count, Error *err)
 {
     KafkaReceiver *self = (KafkaReceiver *)receiver;
-    const Source *places = batch->receipt;
     g_autoptr(Partitions) offsets = rd_kafka_topic_partition_list_new(1);
-    for (size_t i = batch->count; i-- > 0;)
-        if (kafka_claims_own(self->claims, places[i].queue) &&
-            !rd_kafka_topic_partition_list_find(offsets, places[i].queue, places[i].partition))
-            rd_kafka_topic_partition_list_add(offsets, places[i].queue, places[i].partition)
-                ->offset = places[i].offset + 1;
-    return offsets->cnt == 0 || kafka_commit(&self->commits, offsets, err);
+    for (size_t i = count; i-- > 0;) {
+        const Source *place = tickets[i].receipt;
+        if (kafka_claims_own(self->claims, place->queue) &&
+            !rd_kafka_topic_partition_list_find(offsets, place->queue, place->partition))
+            rd_kafka_topic_partition_list_add(offsets, place->queue, place->partition)->offset =
+                place->offset + 1;
+    }
+    return commit(self, offsets, err);
 }
 
 /* librdkafka's threads keep the membership alive, and stop fetching once their queue is full. */
-bool kafka_hold(Receiver *receiver, Error *err)
+bool kafka_hold(Receiver *receiver, G_GNUC_UNUSED size_t room_bytes, G_GNUC_UNUSED Error *err)
 {
-    (void)err;
     KafkaReceiver *self = (KafkaReceiver *)receiver;
     kafka_fetcher_rest(self->fetcher);
     rd_kafka_poll(kafka_handle(self->client), 0);
     return true;
 }
 
-/* The position counts too: it passes transaction markers, which no commit of a record does.
- * A partition between leaders makes the backlog unknown, and does not stop the drain. */
-static int64_t backlog(KafkaReceiver *self)
+/* A partition between leaders makes the backlog unknown, and does not stop the drains. */
+static void measure(KafkaReceiver *self)
 {
-    KafkaClient *client = self->client;
-    const Partitions *partitions = self->matching;
-    g_autoptr(Partitions) firsts = NULL;
-    g_autoptr(Partitions) ends = NULL;
-    g_autoptr(Partitions) reached = NULL;
-    g_autoptr(Partitions) positions = rd_kafka_topic_partition_list_copy(partitions);
-    Error ignored;
-    if (!kafka_committed(client, partitions, &reached, &ignored) ||
-        !kafka_ends(client, partitions, RD_KAFKA_OFFSET_END, &ends, &ignored))
-        return -1;
-    rd_kafka_position(kafka_handle(client), positions);
-    kafka_gaps_catch_up(self->gaps, positions);
-    for (int i = 0; i < reached->cnt; i++)
-        reached->elems[i].offset = MAX(reached->elems[i].offset, positions->elems[i].offset);
-    if (kafka_lag(reached, ends, NULL) == 0)
-        return 0;
-    if (!kafka_ends(client, partitions, RD_KAFKA_OFFSET_BEGINNING, &firsts, &ignored))
-        return -1;
-    return kafka_lag(firsts, ends, reached);
+    int64_t began_us = clock_steady_us();
+    if (began_us < self->measure_at_us)
+        return;
+    if (!kafka_drained_measure(&self->drained, self->client, self->gaps))
+        self->review_at_us = 0;
+    int64_t pause_us = (clock_steady_us() - began_us) * MEASURE_INTERVAL_FACTOR;
+    self->measure_at_us =
+        clock_steady_us() + CLAMP(pause_us, MEASURE_INTERVAL_US, REVIEW_INTERVAL_MAX_US);
 }
 
-static void warn_of_topics(KafkaReceiver *self, Arena *arena, QueueFacts *facts)
+static void warn_of_topics(const KafkaReceiver *self, const KafkaDrain *drain, Arena *arena,
+                           QueueFacts *facts)
 {
-    const char *from = self->drain->from;
-    if (!kafka_drain_is_pattern(self->drain) && kafka_is_retry_topic(from))
+    const char *from = drain->subscription->drain.from;
+    if (!kafka_drain_is_pattern(&drain->subscription->drain) && kafka_is_retry_topic(from))
         ARENA_APPEND(arena, facts->warnings, facts->warning_count,
                      arena_printf(arena,
                                   "topic %s looks like a retry topic, whose records may yet "
                                   "succeed: drain the last topic of the chain instead",
                                   from));
-    TextList compacted = kafka_compacted_topics(self->client, self->matching, arena);
+    TextList compacted = self->compacted;
     for (size_t i = 0; i < compacted.count; i++)
-        ARENA_APPEND(
-            arena, facts->warnings, facts->warning_count,
-            arena_printf(arena,
-                         "topic %s is compacted, so Kafka may drop a key's earlier failures before "
-                         "dlo has read them: set its cleanup.policy to delete",
-                         compacted.items[i]));
+        if (kafka_drain_of(&self->drained, compacted.items[i]) == drain)
+            ARENA_APPEND(
+                arena, facts->warnings, facts->warning_count,
+                arena_printf(
+                    arena,
+                    "topic %s is compacted, so Kafka may drop a key's earlier failures before "
+                    "dlo has read them: set its cleanup.policy to delete",
+                    compacted.items[i]));
 }
 
-bool kafka_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out, Error *err)
+static const char *find_problem(const KafkaReceiver *self, const KafkaDrain *drain, Arena *arena)
+{
+    if (drain->refusal.code != 0)
+        return arena_strdup(arena, drain->refusal.message);
+    return self->claims ? kafka_claims_problem(self->claims, drain, arena) : NULL;
+}
+
+static QueueFacts gather_facts(KafkaReceiver *self, KafkaDrain *drain, Arena *arena)
+{
+    measure(self);
+    /* Other consumers take nothing away from a Kafka drain, so they are not counted. */
+    QueueFacts facts = {.exists = drain->partitions->cnt > 0 ? FACT_YES : FACT_NO,
+                        .depth = drain->backlog,
+                        .consumers = -1,
+                        .problem = find_problem(self, drain, arena)};
+    if (drain->has_new_topics)
+        warn_of_topics(self, drain, arena, &facts);
+    drain->has_new_topics = false;
+    kafka_gaps_tell(self->gaps, &drain->subscription->drain, arena, &facts);
+    return facts;
+}
+
+bool kafka_receiver_inspect(Receiver *receiver, Subscription *subscription, Arena *arena,
+                            QueueFacts *out, Error *err)
 {
     KafkaReceiver *self = (KafkaReceiver *)receiver;
+    KafkaDrain *drain = subscription->own;
     if (!review(self, err))
         return false;
-    bool exists = self->matching->cnt > 0;
-    /* Other consumers take nothing away from a Kafka drain, so they are not counted. */
-    *out = (QueueFacts){.exists = exists ? FACT_YES : FACT_NO,
-                        .depth = exists ? backlog(self) : 0,
-                        .consumers = -1,
-                        .problem = self->claims ? kafka_claims_problem(self->claims, arena) : NULL};
-    if (out->depth < 0)
-        self->review_at_us = 0;
-    if (!self->subscribed)
-        warn_of_topics(self, arena, out);
-    kafka_gaps_tell(self->gaps, arena, out);
+    *out = gather_facts(self, drain, arena);
+    bool is_waiting = out->exists == FACT_NO && !out->problem;
+    if (is_waiting && !drain->has_told_of_waiting)
+        log_warn("drain waits for its topic to be created",
+                 LOG_TEXT("broker", receiver->broker->name),
+                 LOG_TEXT("queue", subscription->drain.from));
+    drain->has_told_of_waiting = is_waiting;
     return true;
 }
 
 bool kafka_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
                          const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err)
 {
+    Subscription subscription = {.drain = *drain};
     g_autoptr(Receiver) receiver = NULL;
-    return kafka_receiver_open(broker, drain, memory, &receiver, err) &&
-           kafka_receiver_inspect(receiver, arena, out, err);
+    if (!kafka_receiver_open(broker, memory, &receiver, err) ||
+        !kafka_subscribe(receiver, &subscription, err) || !review((KafkaReceiver *)receiver, err))
+        return false;
+    KafkaDrain *found = subscription.own;
+    if (found->refusal.code != 0) {
+        *err = found->refusal;
+        return false;
+    }
+    *out = gather_facts((KafkaReceiver *)receiver, found, arena);
+    return true;
 }

@@ -2,6 +2,9 @@
 #pragma once
 #include "broker/rabbitmq/amqp/link.h"
 
+/* The tag of every drain's consumer. */
+#define DRAIN_CONSUMER_TAG "dlo-drain"
+
 typedef struct {
     Arena *arena; /* Holds all of it, this struct too. */
     uint64_t tag;

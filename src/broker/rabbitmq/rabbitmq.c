@@ -2,6 +2,7 @@
 #include "broker/rabbitmq/rabbitmq.h"
 
 #include "broker/rabbitmq/dialects.h"
+#include "broker/rabbitmq/drain/inspect.h"
 #include "broker/rabbitmq/prepare.h"
 #include "broker/rabbitmq/publisher.h"
 #include "broker/rabbitmq/receiver.h"
@@ -49,6 +50,10 @@ const BrokerDriver rabbitmq_driver = {
     .drain_reads = drain_reads,
     .interpret = rabbit_interpret,
     .receiver_open = rabbit_receiver_open,
+    .drains_per_receiver = RABBIT_DRAINS_PER_RECEIVER,
+    .subscribe = rabbit_subscribe,
+    .finish = rabbit_finish,
+    .unsubscribe = rabbit_unsubscribe,
     .receive = rabbit_receive,
     .ack = rabbit_ack,
     .hold = rabbit_hold,

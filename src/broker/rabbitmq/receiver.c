@@ -1,43 +1,45 @@
-/* broker/rabbitmq/receiver.c: one consumer of one queue.
+/* broker/rabbitmq/receiver.c: one connection with many consumers, which take turns.
  * What the broker has sent ahead waits in the socket until it is wanted, which bounds memory. */
 #include "broker/rabbitmq/receiver.h"
 
 #include "base/clock.h"
-#include "broker/rabbitmq/delivery.h"
+#include "broker/rabbitmq/drain/consumer.h"
 #include "broker/rabbitmq/rabbitmq.h"
-#include "broker/rabbitmq/stream/peek.h"
-#include "broker/rabbitmq/stream/stream.h"
 
-/* How much to read while holding. The broker hangs up on a consumer that leaves its socket full. */
-#define HOLD_BYTES_MAX (16 << 20)
-#define ASK_INTERVAL_US SECOND_US
-/* A stream that had room to send and sent nothing for this long has nothing left. */
-#define DRY_US (500 * MILLISECOND_US)
-/* RabbitMQ 4 cancels the consumers of a quorum queue some time before it forgets the queue. */
-#define DELETION_US (3 * SECOND_US)
-#define DELETION_POLL_US (100 * MILLISECOND_US)
+enum {
+    ERRANDS_MAX = 2,
+    /* For drains that start while the channels of others are still closing. */
+    EXTRA_CHANNEL_PAIRS = 8,
+    /* How much to read for each consumer while holding. The broker hangs up on a connection that
+     * leaves its socket full. */
+    HOLD_BYTES_MAX = 16 << 20,
+};
+
+#define TEND_INTERVAL_US (20 * MILLISECOND_US)
+
+typedef struct {
+    Errand *errand;     /* Or NULL. */
+    Consumer *consumer; /* NULL once it has gone. */
+} ErrandPlace;
 
 typedef struct {
     Receiver base;
     Arena *arena;
-    const BrokerConfig *broker;
-    const DrainConfig *drain;
+    const char *name;
     RabbitSettings settings;
     Link *link;
+    Channels channels;
     /* For questions about other queues, while a batch is read. On `link` their answers would come
      * behind the deliveries. */
     Link *asking_link;
     PresenceCache *presences;
-    Interpreter interpreter;
-    Stream *stream; /* NULL for any other kind of queue. */
-    size_t unacknowledged;
-    int64_t busy_us; /* When a message last came or was acknowledged. */
-    Delivery *partial;
-    GQueue whole; /* Of Delivery. */
-    size_t whole_bytes;
-    QueueFacts facts;
-    bool counts_deliveries; /* The queue has shown that it is a quorum queue. */
-    int64_t next_ask_us;    /* Never, while an answer is due. */
+    GPtrArray *consumers;
+    GQueue turns; /* The consumers that have whole messages. */
+    size_t whole_count;
+    bool is_caught_up; /* The last read found nothing. */
+    int64_t tend_us;
+    ErrandPlace errands[ERRANDS_MAX];
+    guint errand_turn;
 } RabbitReceiver;
 
 static Presence find_other_queue(void *context, const char *queue)
@@ -49,73 +51,28 @@ static Presence find_other_queue(void *context, const char *queue)
          !link_open(&self->settings, "dlo drain check", 0, &self->asking_link, &err)) ||
         !link_find_queue(self->asking_link, bytes_of_string(queue), &facts, &err)) {
         g_clear_pointer(&self->asking_link, link_close);
-        return presence_unanswered(self->broker->name, queue, &err);
+        return presence_unanswered(self->name, queue, &err);
     }
     return link_found_queue_down(self->asking_link) ? PRESENCE_EXISTS : presence_in(&facts);
 }
 
-static RabbitReceiver *receiver_new(const BrokerConfig *broker, const DrainConfig *drain)
+bool rabbit_receiver_open(const BrokerConfig *broker, G_GNUC_UNUSED const DrainMemory *memory,
+                          Receiver **out, Error *err)
 {
-    RabbitReceiver *self = g_new0(RabbitReceiver, 1);
-    self->base.driver = &rabbitmq_driver;
-    self->arena = arena_new();
-    self->broker = broker;
-    self->drain = drain;
-    self->presences = presence_cache_new((QueueLookup){find_other_queue, self});
-    self->interpreter = broker_interpreter(self->arena, &rabbitmq_driver, broker, drain,
-                                           presence_cache_lookup(self->presences));
-    return self;
-}
-
-/* Connects, and finds out whether the queue exists and whether it is a stream. */
-static bool find_queue(RabbitReceiver *self, bool *is_stream, Error *err)
-{
-    const char *queue = self->drain->from;
-    const char *name = arena_printf(self->arena, "dlo drain %s", queue);
-    return rabbit_settings_read(self->arena, self->broker, &self->settings, err) &&
-           link_open(&self->settings, name, self->settings.heartbeat_s, &self->link, err) &&
-           link_find_queue(self->link, bytes_of_string(queue), &self->facts, err) &&
-           (self->facts.exists == FACT_NO || stream_detect(self->link, queue, is_stream, err));
-}
-
-static bool subscribe(RabbitReceiver *self, Error *err)
-{
-    Link *link = self->link;
-    const char *queue = self->drain->from;
-    amqp_basic_qos_t qos = {.prefetch_count = (uint16_t)self->settings.prefetch};
-    amqp_basic_consume_t consume = {.queue = amqp_cstring_bytes(queue),
-                                    .consumer_tag = amqp_cstring_bytes(DRAIN_CONSUMER_TAG)};
-    amqp_table_entry_t start;
-    if (self->stream) {
-        start = stream_next_argument(self->stream);
-        consume.arguments = (amqp_table_t){1, &start};
-    }
-    /* Asking again opens the spare channel, which `stream_detect` has left closed. */
-    if (!link_find_queue(link, bytes_of_string(queue), &self->facts, err) ||
-        !link_demand(link, CHANNEL_MAIN, AMQP_BASIC_QOS_METHOD, &qos, err))
-        return false;
-    delivery_allow_large_frames(link);
-    self->facts.consumers += self->facts.consumers >= 0;
-    bool subscribed = link_demand(link, CHANNEL_MAIN, AMQP_BASIC_CONSUME_METHOD, &consume, err);
-    self->busy_us = clock_steady_us();
-    return subscribed;
-}
-
-bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
-                          const DrainMemory *memory, Receiver **out, Error *err)
-{
-    RabbitReceiver *self = receiver_new(broker, drain);
+    RabbitReceiver *self = g_new(RabbitReceiver, 1);
+    *self = (RabbitReceiver){.base = {.driver = &rabbitmq_driver},
+                             .arena = arena_new(),
+                             .name = broker->name,
+                             .presences = presence_cache_new((QueueLookup){find_other_queue, self}),
+                             .consumers = g_ptr_array_new()};
     g_autoptr(Receiver) receiver = &self->base;
-    bool is_stream = false;
-    if (!find_queue(self, &is_stream, err))
+    receiver->interpreter.lookup = presence_cache_lookup(self->presences);
+    if (!rabbit_settings_read(self->arena, broker, &self->settings, err) ||
+        !link_open(&self->settings, "dlo drains", self->settings.heartbeat_s, &self->link, err))
         return false;
-    if (self->facts.exists == FACT_NO)
-        return error_set(err, ERROR_NOT_FOUND, "vhost %s has no queue %s", self->settings.vhost,
-                         drain->from);
-    if ((is_stream &&
-         !stream_open(&self->settings, drain->from, memory->position, &self->stream, err)) ||
-        !subscribe(self, err))
-        return false;
+    self->channels =
+        channels_prepare(self->arena, self->link, RABBIT_DRAINS_PER_RECEIVER + EXTRA_CHANNEL_PAIRS);
+    receiver->capacity = MIN(self->channels.count, RABBIT_DRAINS_PER_RECEIVER);
     *out = g_steal_pointer(&receiver);
     return true;
 }
@@ -123,122 +80,136 @@ bool rabbit_receiver_open(const BrokerConfig *broker, const DrainConfig *drain,
 void rabbit_receiver_close(Receiver *receiver)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
+    channels_close_all(self->channels, self->link);
     link_close(self->link);
     link_close(self->asking_link);
+    for (size_t i = 0; i < ERRANDS_MAX; i++)
+        if (self->errands[i].errand)
+            stream_close(errand_finish(self->errands[i].errand).stream);
+    for (guint i = 0; i < self->consumers->len; i++)
+        consumer_free(self->consumers->pdata[i]);
+    g_ptr_array_unref(self->consumers);
+    g_queue_clear(&self->turns);
     presence_cache_free(self->presences);
-    stream_close(self->stream);
-    delivery_free(self->partial);
-    while (self->whole.length > 0)
-        delivery_free(g_queue_pop_head(&self->whole));
     arena_free(self->arena);
     g_free(self);
 }
 
-static bool take_content(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
+bool rabbit_subscribe(Receiver *receiver, Subscription *subscription, Error *err)
 {
-    if (!self->partial)
-        return error_set(err, ERROR_CORRUPT, "RabbitMQ sent content without a delivery");
-    if (!delivery_add(self->partial, frame, err))
-        return false;
-    self->busy_us = clock_steady_us();
-    if (delivery_is_whole(self->partial)) {
-        self->counts_deliveries |= self->partial->redelivered &&
-                                   header_first(self->partial->letter->message, "x-delivery-count");
-        self->unacknowledged++;
-        self->whole_bytes += arena_size(self->partial->arena);
-        g_queue_push_tail(&self->whole, g_steal_pointer(&self->partial));
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    Consumer *consumer = subscription->own =
+        consumer_new(subscription, self->name, &self->settings);
+    g_ptr_array_add(self->consumers, consumer);
+    consumer->channels = channels_take(self->channels, consumer);
+    if (consumer->channels)
+        return consumer_tend(consumer, self->consumers->len, false, err);
+    subscription_fail_with(subscription, "every channel to RabbitMQ is in use or still closing");
+    return true;
+}
+
+bool rabbit_finish(G_GNUC_UNUSED Receiver *receiver, Subscription *subscription, Error *err)
+{
+    return consumer_cancel(subscription->own, err);
+}
+
+static Delivery *pop_whole(RabbitReceiver *self, Consumer *consumer)
+{
+    Delivery *delivery = g_queue_pop_head(&consumer->whole);
+    self->whole_count--;
+    self->base.waiting_bytes -= arena_size(delivery->arena);
+    return delivery;
+}
+
+bool rabbit_unsubscribe(Receiver *receiver, Subscription *subscription, Error *err)
+{
+    RabbitReceiver *self = (RabbitReceiver *)receiver;
+    Consumer *consumer = subscription->own;
+    ChannelPair *channels = consumer->channels;
+    while (consumer->whole.length > 0)
+        delivery_free(pop_whole(self, consumer));
+    for (size_t i = 0; i < ERRANDS_MAX; i++)
+        if (self->errands[i].consumer == consumer)
+            self->errands[i].consumer = NULL;
+    g_queue_remove(&self->turns, consumer);
+    g_ptr_array_remove(self->consumers, consumer);
+    consumer_free(consumer);
+    return !channels || channels_give_back(channels, err);
+}
+
+static bool has_errand(const RabbitReceiver *self, const Consumer *consumer)
+{
+    for (size_t i = 0; i < ERRANDS_MAX; i++)
+        if (self->errands[i].consumer == consumer)
+            return true;
+    return false;
+}
+
+/* Takes the result of the errand that has ended there, and starts the next consumer's. */
+static bool tend_errand(RabbitReceiver *self, ErrandPlace *place, Error *err)
+{
+    if (place->errand && errand_has_ended(place->errand)) {
+        ErrandResult result = errand_finish(g_steal_pointer(&place->errand));
+        Consumer *consumer = g_steal_pointer(&place->consumer);
+        if (!consumer)
+            stream_close(result.stream);
+        else if (!consumer_take_errand(consumer, &result, err))
+            return false;
+    }
+    for (guint left = self->consumers->len; !place->errand && left > 0; left--) {
+        Consumer *consumer = self->consumers->pdata[self->errand_turn++ % self->consumers->len];
+        place->errand = has_errand(self, consumer) ? NULL : consumer_start_errand(consumer);
+        place->consumer = place->errand ? consumer : NULL;
     }
     return true;
 }
 
-static void take_facts(RabbitReceiver *self, const amqp_queue_declare_ok_t *answer)
+static bool tend(RabbitReceiver *self, Error *err)
 {
-    self->facts.depth = answer ? (int64_t)answer->message_count : -1;
-    self->facts.consumers = answer ? (int64_t)answer->consumer_count : -1;
-    self->next_ask_us = clock_steady_us() + ASK_INTERVAL_US;
-}
-
-/* Like `link_find_queue`, but gives a deletion that is under way the time to end. */
-static bool find_lasting_queue(Link *link, const char *queue, QueueFacts *out, Error *err)
-{
-    int64_t deadline_us = clock_steady_us() + DELETION_US;
-    while (link_find_queue(link, bytes_of_string(queue), out, err)) {
-        if (out->exists != FACT_YES || clock_steady_us() > deadline_us)
-            return true;
-        g_usleep(DELETION_POLL_US);
-    }
-    return false;
-}
-
-/* A cancel carries no reason, so this looks for the queue. It asks on a new connection, because on
- * the old one an answer from before the cancel may still be on its way. */
-static bool explain_cancel(const RabbitReceiver *self, Error *err)
-{
-    Link *link = NULL;
-    QueueFacts facts;
-    bool asked = link_open(&self->settings, "dlo drain check", 0, &link, err) &&
-                 find_lasting_queue(link, self->drain->from, &facts, err);
-    bool is_down = asked && link_found_queue_down(link);
-    link_close(link);
-    if (!asked)
-        return error_wrap(err, "RabbitMQ ended the subscription");
-    if (is_down)
-        return error_set(err, ERROR_UNAVAILABLE, "the queue or its node has failed");
-    if (facts.exists == FACT_NO)
-        return error_set(err, ERROR_UNAVAILABLE, "the queue was deleted");
-    return error_set(err, ERROR_UNAVAILABLE,
-                     "RabbitMQ ended the subscription%s. Since 4.3 it does that when a message "
-                     "stays unacknowledged for longer than its consumer timeout, as when the store "
-                     "is down; such messages are delivered again",
-                     facts.exists == FACT_YES ? ", and the queue is still there" : "");
+    if (clock_steady_us() < self->tend_us)
+        return true;
+    self->tend_us = clock_steady_us() + TEND_INTERVAL_US;
+    for (guint i = 0; i < self->consumers->len; i++)
+        if (!consumer_tend(self->consumers->pdata[i], self->consumers->len, self->is_caught_up,
+                           err))
+            return false;
+    for (size_t i = 0; i < ERRANDS_MAX; i++)
+        if (!tend_errand(self, &self->errands[i], err))
+            return false;
+    return true;
 }
 
 static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
 {
-    if (frame->frame_type == AMQP_FRAME_HEADER || frame->frame_type == AMQP_FRAME_BODY)
-        return take_content(self, frame, err);
-    switch (frame_method(frame)) {
-    case AMQP_BASIC_DELIVER_METHOD:
-        if (self->partial)
-            return error_set(err, ERROR_CORRUPT, "RabbitMQ left a message unfinished");
-        self->partial =
-            delivery_begin(self->broker->name, self->drain->from, frame->payload.method.decoded);
+    Consumer *consumer = channels_route(self->channels, frame);
+    if (!consumer)
         return true;
-    case AMQP_QUEUE_DECLARE_OK_METHOD:
-        take_facts(self, frame->payload.method.decoded);
+    guint before = consumer->whole.length;
+    if (!consumer_take_frame(consumer, frame, err))
+        return false;
+    if (consumer->whole.length == before)
         return true;
-    case AMQP_BASIC_CANCEL_METHOD:
-        return explain_cancel(self, err);
-    case AMQP_CHANNEL_CLOSE_METHOD:
-        take_facts(self, NULL);
-        return frame->channel != CHANNEL_MAIN ||
-               error_set(err, ERROR_UNAVAILABLE, "RabbitMQ closed the channel: %s",
-                         self->link->refusal.text);
-    default:
-        return true;
-    }
-}
-
-/* The answer comes among the deliveries. */
-static bool ask_for_facts(RabbitReceiver *self, Error *err)
-{
-    if (clock_steady_us() < self->next_ask_us || !self->link->channel_is_open[CHANNEL_SPARE])
-        return true;
-    self->next_ask_us = INT64_MAX;
-    amqp_queue_declare_t declare = {.queue = amqp_cstring_bytes(self->drain->from),
-                                    .passive = true};
-    return link_send(self->link, CHANNEL_SPARE, AMQP_QUEUE_DECLARE_METHOD, &declare, err);
+    self->whole_count++;
+    self->base.waiting_bytes +=
+        arena_size(((Delivery *)g_queue_peek_tail(&consumer->whole))->arena);
+    if (before == 0)
+        g_queue_push_tail(&self->turns, consumer);
+    return true;
 }
 
 static bool read_ahead(RabbitReceiver *self, BatchLimits limits, Error *err)
 {
-    int64_t deadline_us = clock_steady_us() + limits.wait_us;
-    while (self->whole.length < limits.letters && self->whole_bytes < limits.bytes) {
+    bool awaits_errand = self->errands[0].errand || self->errands[1].errand;
+    int64_t deadline_us = clock_steady_us() +
+                          (awaits_errand ? MIN(limits.wait_us, TEND_INTERVAL_US) : limits.wait_us);
+    self->is_caught_up = false;
+    while (self->whole_count < limits.letters && self->base.waiting_bytes < limits.bytes) {
         amqp_frame_t frame;
-        int64_t wait_us = self->whole.length == 0 ? deadline_us - clock_steady_us() : 0;
+        int64_t wait_us = self->whole_count == 0 ? deadline_us - clock_steady_us() : 0;
         if (!link_read(self->link, wait_us, &frame, err))
             return false;
-        if (frame.frame_type == 0)
+        self->is_caught_up = frame.frame_type == 0;
+        if (self->is_caught_up)
             return true;
         if (!take_frame(self, &frame, err))
             return false;
@@ -246,98 +217,85 @@ static bool read_ahead(RabbitReceiver *self, BatchLimits limits, Error *err)
     return true;
 }
 
+/* Takes over the delivery. */
+static void add_delivery(RabbitReceiver *self, Consumer *consumer, Delivery *delivery, Arena *arena,
+                         Batch *batch)
+{
+    Interpreter interpreter = subscription_interpreter(consumer->subscription, &self->base);
+    Ticket ticket = {.subscription = consumer->subscription, .receipt = &delivery->tag};
+    Arrival arrival;
+    Error err;
+    if (!consumer->stream) {
+        arrival = delivery_to_arrival(delivery, &interpreter);
+    } else if (stream_take(consumer->stream, delivery, &interpreter, &arrival, &err)) {
+        StreamPosition position = stream_position(consumer->stream);
+        ticket.position = arena_copy(delivery->arena, &position, sizeof position);
+    } else {
+        subscription_fail(consumer->subscription, &err);
+        delivery_free(delivery);
+        return;
+    }
+    batch_add(arena, batch, arrival, ticket);
+    arena_adopt(arena, delivery->arena);
+}
+
 bool rabbit_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
-    if (!ask_for_facts(self, err) || !read_ahead(self, limits, err))
+    if (!read_ahead(self, limits, err) || !tend(self, err))
         return false;
-    size_t room = MIN(self->whole.length, limits.letters);
     *out = (Batch){0};
-    if (room == 0)
-        return true;
-
-    uint64_t *last_tag = out->receipt = ARENA_NEW(arena, uint64_t, 1);
-    out->arrivals = ARENA_NEW(arena, Arrival, room);
-    for (size_t bytes = 0; out->count < room && bytes < limits.bytes;) {
-        Delivery *delivery = g_queue_pop_head(&self->whole);
+    for (size_t bytes = 0;
+         self->turns.length > 0 && out->count < limits.letters && bytes < limits.bytes;) {
+        Consumer *consumer = g_queue_pop_head(&self->turns);
+        Delivery *delivery = pop_whole(self, consumer);
+        if (consumer->whole.length > 0)
+            g_queue_push_tail(&self->turns, consumer);
         bytes += arena_size(delivery->arena);
-        self->whole_bytes -= arena_size(delivery->arena);
-        Arrival *arrival = &out->arrivals[out->count++];
-        bool taken = true;
-        if (self->stream)
-            taken = stream_take(self->stream, delivery, &self->interpreter, arrival, err);
+        if (subscription_is_lost(consumer->subscription))
+            delivery_free(delivery);
         else
-            *arrival = delivery_to_arrival(delivery, &self->interpreter);
-        *last_tag = delivery->tag;
-        arena_adopt(arena, delivery->arena);
-        if (!taken)
-            return false;
+            add_delivery(self, consumer, delivery, arena, out);
     }
     g_clear_pointer(&self->asking_link, link_close);
-    if (self->stream) {
-        StreamPosition *position = ARENA_NEW(arena, StreamPosition, 1);
-        *position = stream_position(self->stream);
-        out->position = position;
+    return true;
+}
+
+/* One acknowledgement covers all earlier messages of its channel. */
+bool rabbit_ack(G_GNUC_UNUSED Receiver *receiver, const Ticket *tickets, size_t count, Error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        Consumer *consumer = tickets[i].subscription->own;
+        consumer->tag_to_ack = *(const uint64_t *)tickets[i].receipt;
+        consumer->unacknowledged--;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Consumer *consumer = tickets[i].subscription->own;
+        amqp_basic_ack_t ack = {.delivery_tag = consumer->tag_to_ack, .multiple = true};
+        if (consumer->tag_to_ack == 0)
+            continue;
+        g_assert(consumer->channels->main.state == CHANNEL_IS_OPEN);
+        consumer->tag_to_ack = 0;
+        consumer->busy_us = clock_steady_us();
+        if (!channel_send(&consumer->channels->main, AMQP_BASIC_ACK_METHOD, &ack, err))
+            return false;
     }
     return true;
 }
 
-bool rabbit_ack(Receiver *receiver, const Batch *batch, Error *err)
-{
-    if (batch->count == 0)
-        return true;
-    amqp_basic_ack_t ack = {.delivery_tag = *(const uint64_t *)batch->receipt, .multiple = true};
-    RabbitReceiver *self = (RabbitReceiver *)receiver;
-    self->unacknowledged -= batch->count;
-    self->busy_us = clock_steady_us();
-    return link_send(self->link, CHANNEL_MAIN, AMQP_BASIC_ACK_METHOD, &ack, err);
-}
-
-bool rabbit_hold(Receiver *receiver, Error *err)
+bool rabbit_hold(Receiver *receiver, size_t room_bytes, Error *err)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
-    return link_send_heartbeat(self->link, err) && ask_for_facts(self, err) &&
-           read_ahead(self, (BatchLimits){.letters = SIZE_MAX, .bytes = HOLD_BYTES_MAX}, err);
+    size_t bytes =
+        MIN(receiver->waiting_bytes + room_bytes, (size_t)self->consumers->len * HOLD_BYTES_MAX);
+    return link_send_heartbeat(self->link, err) &&
+           read_ahead(self, (BatchLimits){.letters = SIZE_MAX, .bytes = bytes}, err) &&
+           tend(self, err);
 }
 
-bool rabbit_receiver_inspect(Receiver *receiver, Arena *arena, QueueFacts *out,
-                             G_GNUC_UNUSED Error *err)
+bool rabbit_receiver_inspect(G_GNUC_UNUSED Receiver *receiver, Subscription *subscription,
+                             Arena *arena, QueueFacts *out, G_GNUC_UNUSED Error *err)
 {
-    RabbitReceiver *self = (RabbitReceiver *)receiver;
-    *out = self->facts;
-    if (self->stream) {
-        bool is_dry = self->unacknowledged == 0 && clock_steady_us() - self->busy_us > DRY_US;
-        stream_inspect(self->stream, is_dry, arena, out);
-        return true;
-    }
-    if (out->depth >= 0)
-        out->depth += self->whole.length;
-    if (self->counts_deliveries)
-        ARENA_APPEND(arena, out->warnings, out->warning_count,
-                     "this quorum queue has had to redeliver, and drops a message that passes its "
-                     "delivery limit (20 by default since RabbitMQ 4.0): give it a delivery-limit "
-                     "of 1000000");
-    return true;
-}
-
-bool rabbit_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
-                          const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err)
-{
-    RabbitReceiver *self = receiver_new(broker, drain);
-    g_autoptr(Receiver) receiver = &self->base;
-    bool is_stream = false;
-    bool is_at_end = false;
-    if (!find_queue(self, &is_stream, err))
-        return false;
-    *out = self->facts;
-    if (!is_stream)
-        return true;
-    if (!stream_open(&self->settings, drain->from, memory ? memory->position : STREAM_BEGINNING,
-                     &self->stream, err) ||
-        !stream_is_at_end(self->stream, &is_at_end, err))
-        return false;
-    stream_inspect(self->stream, is_at_end, arena, out);
-    if (!memory)
-        out->depth = -1;
+    consumer_inspect(subscription->own, arena, out);
     return true;
 }

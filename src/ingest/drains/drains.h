@@ -1,11 +1,13 @@
-/* ingest/drains/drains.h: every configured drain, each on a thread of its own. */
+/* ingest/drains/drains.h: the supervisor, which drains what the live config says. Drains share
+ * connections, threads and one memory budget. */
 #pragma once
+#include "config/live.h"
 #include "ingest/ingest.h"
 
 typedef struct Drains Drains;
 
-/* Fails only for a broker that has no driver: drains wait for their brokers by themselves. */
-MUST_USE bool drains_start(const Config *config, Store *store, Ingest *ingest, Drains **out,
-                           Error *err);
+/* It follows a reload by itself. A drain that is dropped, or whose `origin` or whose broker's URL
+ * or options change, first stores and acknowledges what it holds. The others go on. */
+Drains *drains_start(LiveConfig *live, Store *store, Ingest *ingest);
 /* Acknowledges what is being stored, and leaves the rest on the brokers. Stop ingest after it. */
 void drains_stop(Drains *drains);

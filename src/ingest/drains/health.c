@@ -7,14 +7,13 @@
 #include <string.h>
 
 #define BEAT_TIMEOUT_US (5 * SECOND_US)
+#define PUBLISH_INTERVAL_US (SECOND_US / 2)
 
 struct DrainHealth {
-    const char *broker;
-    const char *queue;
-
     pthread_mutex_t mutex;
     DrainHeartbeat beat;
     bool has_news;
+    bool has_left;
 
     /* The publishing thread's own. */
     int64_t due_us;
@@ -23,22 +22,50 @@ struct DrainHealth {
     bool warned_of_expiry;
 };
 
-#define DRAIN_FIELDS(health)                                                                       \
-    LOG_TEXT("broker", (health)->broker), LOG_TEXT("queue", (health)->queue)
+struct HealthBoard {
+    Store *store;
+    Id replica;
+    pthread_t thread;
+    Signal stop;
+    pthread_mutex_t mutex; /* Taken before a drain's. */
+    GHashTable *drains;    /* Of DrainHealth, by broker and queue. Only the thread removes one. */
+};
 
-DrainHealth *drain_health_new(const char *broker, const char *queue)
+#define DRAIN_FIELDS(health)                                                                       \
+    LOG_TEXT("broker", (health)->beat.broker), LOG_TEXT("queue", (health)->beat.queue)
+
+static void health_free(void *argument)
 {
-    DrainHealth *health = g_new0(DrainHealth, 1);
-    *health = (DrainHealth){.broker = broker,
-                            .queue = queue,
-                            .mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .beat = {.backlog = -1, .consumers = -1}};
+    DrainHealth *health = argument;
+    g_free((char *)health->beat.broker);
+    g_free((char *)health->beat.queue);
+    g_free(health);
+}
+
+DrainHealth *health_board_join(HealthBoard *board, const char *broker, const char *queue)
+{
+    g_autofree char *key = g_strconcat(broker, "\n", queue, NULL);
+    LOCK(&board->mutex);
+    DrainHealth *health = g_hash_table_lookup(board->drains, key);
+    if (!health) {
+        health = g_new(DrainHealth, 1);
+        *health = (DrainHealth){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                                .beat = {.broker = g_strdup(broker),
+                                         .queue = g_strdup(queue),
+                                         .backlog = -1,
+                                         .consumers = -1}};
+        g_hash_table_insert(board->drains, g_steal_pointer(&key), health);
+    }
+    LOCK(&health->mutex);
+    health->has_left = false;
     return health;
 }
 
-void drain_health_free(DrainHealth *health)
+void drain_health_leave(DrainHealth *health)
 {
-    g_free(health);
+    drain_health_set(health, DRAIN_STATE__DRAIN_STATE_STOPPED, NULL);
+    LOCK(&health->mutex);
+    health->has_left = true;
 }
 
 void drain_health_set(DrainHealth *health, DrainState state, const Error *error)
@@ -88,30 +115,49 @@ void drain_health_observe(DrainHealth *health, const QueueFacts *facts)
     note_warnings(health, facts);
 }
 
-void drain_health_count(DrainHealth *health, const Submission *submission)
+void drain_health_count(DrainHealth *health, const Letter *letter, const Receipt *receipt)
 {
     LOCK(&health->mutex);
     DrainCounts *counts = &health->beat.counts;
-    for (size_t i = 0; i < submission->count; i++) {
-        const Letter *letter = submission->arrivals[i].letter;
-        if (submission->receipts[i].duplicate) {
-            counts->duplicates++;
-            continue;
-        }
-        counts->stored++;
-        counts->expired += letter->failure->reason == REASON__REASON_EXPIRED;
-        counts->unknown_origin += !*letter->origin->queue;
-    }
     health->has_news = true;
+    if (receipt->duplicate) {
+        counts->duplicates++;
+        return;
+    }
+    counts->stored++;
+    counts->expired += letter->failure->reason == REASON__REASON_EXPIRED;
+    counts->unknown_origin += !*letter->origin->queue;
 }
 
-static bool take_beat(DrainHealth *health, DrainHeartbeat *out)
+/* The beats of one statement, and whose they are. */
+typedef struct {
+    GArray *beats;
+    GPtrArray *healths;
+} Round;
+
+/* True for a drain that can be forgotten. */
+static gboolean take_beat(G_GNUC_UNUSED void *key, void *value, void *context)
 {
+    DrainHealth *health = value;
+    Round *round = context;
     LOCK(&health->mutex);
-    *out = health->beat;
-    bool wanted = health->has_news || clock_steady_us() >= health->due_us;
-    health->has_news = false;
-    return wanted && out->state != DRAIN_STATE__DRAIN_STATE_UNSPECIFIED;
+    /* A beat that was taken and not written is due at 0. */
+    if (health->has_left && !health->has_news && health->due_us != 0)
+        return true;
+    if (health->beat.state != DRAIN_STATE__DRAIN_STATE_UNSPECIFIED &&
+        (health->has_news || clock_steady_us() >= health->due_us)) {
+        g_array_append_val(round->beats, health->beat);
+        g_ptr_array_add(round->healths, health);
+        health->has_news = false;
+        health->due_us = 0;
+    }
+    return false;
+}
+
+static void take_beats(HealthBoard *board, Round *round)
+{
+    LOCK(&board->mutex);
+    g_hash_table_foreach_remove(board->drains, take_beat, round);
 }
 
 static void forget_counts(DrainHealth *health, const DrainCounts *published)
@@ -148,24 +194,64 @@ static void warn(DrainHealth *health, const Drain *drain)
     }
 }
 
-bool drain_health_publish(DrainHealth *health, Store *store, Id replica, Error *err)
+/* Writes them, and warns of what all replicas' beats show. */
+static bool publish(HealthBoard *board, Round round, Error *err)
 {
-    DrainHeartbeat beat;
-    if (!take_beat(health, &beat))
-        return true;
-    health->due_us = 0;
-
-    g_autoptr(Arena) arena = arena_new();
+    const DrainHeartbeat *beats = (DrainHeartbeat *)round.beats->data;
+    size_t count = round.beats->len;
     g_autoptr(Db) db = NULL;
-    Drain *drain = NULL;
-    if (!store_acquire_reserved(store, BEAT_TIMEOUT_US, &db, err))
+    if (!store_acquire_reserved(board->store, BEAT_TIMEOUT_US, &db, err) ||
+        !drain_beats_write(db, board->replica, beats, count, err))
         return false;
-    if (!drain_beat(db, replica, health->broker, health->queue, &beat, err))
+    g_autoptr(Arena) arena = arena_new();
+    Drain **drains = ARENA_NEW(arena, Drain *, count);
+    for (size_t i = 0; i < count; i++) {
+        DrainHealth *health = round.healths->pdata[i];
+        forget_counts(health, &beats[i].counts);
+        health->due_us = clock_steady_us() + DRAIN_BEAT_US;
+        drains[i] = drain_named(arena, beats[i].broker, beats[i].queue);
+    }
+    if (!drains_read(db, drains, count, arena, err))
         return false;
-    forget_counts(health, &beat.counts);
-    health->due_us = clock_steady_us() + DRAIN_BEAT_US;
-    if (!drain_get(db, health->broker, health->queue, arena, &drain, err))
-        return false;
-    warn(health, drain);
+    for (size_t i = 0; i < count; i++)
+        warn(round.healths->pdata[i], drains[i]);
     return true;
+}
+
+/* A failure is not logged: the drains themselves tell when the store is down. */
+static void *keep_publishing(void *argument)
+{
+    HealthBoard *board = argument;
+    for (bool last = false; !last;) {
+        last = signal_wait(&board->stop, PUBLISH_INTERVAL_US);
+        g_autoptr(GArray) beats = g_array_new(false, false, sizeof(DrainHeartbeat));
+        g_autoptr(GPtrArray) healths = g_ptr_array_new();
+        Round round = {beats, healths};
+        Error ignored;
+        take_beats(board, &round);
+        if (beats->len > 0)
+            publish(board, round, &ignored);
+    }
+    return NULL;
+}
+
+HealthBoard *health_board_start(Store *store)
+{
+    HealthBoard *board = g_new(HealthBoard, 1);
+    *board = (HealthBoard){.store = store,
+                           .replica = id_new(clock_now_us()),
+                           .stop = SIGNAL_INIT,
+                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .drains =
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, health_free)};
+    board->thread = thread_start("drain-health", keep_publishing, board);
+    return board;
+}
+
+void health_board_stop(HealthBoard *board)
+{
+    signal_raise(&board->stop);
+    pthread_join(board->thread, NULL);
+    g_hash_table_unref(board->drains);
+    g_free(board);
 }

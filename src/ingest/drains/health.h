@@ -1,20 +1,25 @@
-/* ingest/drains/health.h: what a drain knows of itself, on its way to the log and the store.
- * The drain's thread writes it and another publishes it, so a slow store never holds up a drain. */
+/* ingest/drains/health.h: what the drains know of themselves, on its way to the log and the store.
+ * Their threads write it and another publishes it, so a slow store never holds up a drain. */
 #pragma once
 #include "broker/driver.h"
 #include "ingest/ingest.h"
 #include "store/intake/drains.h"
 
+typedef struct HealthBoard HealthBoard;
 typedef struct DrainHealth DrainHealth;
 
-DrainHealth *drain_health_new(const char *broker, const char *queue);
-void drain_health_free(DrainHealth *health);
+/* Writes the beats that are due or have news in one statement, twice a second. */
+HealthBoard *health_board_start(Store *store);
+/* Once every drain has left. It writes their last beats. */
+void health_board_stop(HealthBoard *board);
+
+/* For a drain that is not on the board, or has left it. */
+DrainHealth *health_board_join(HealthBoard *board, const char *broker, const char *queue);
+/* The drain has stopped. The board frees `health` once the store knows. */
+void drain_health_leave(DrainHealth *health);
 
 /* Logs a change. `error` may be NULL. */
 void drain_health_set(DrainHealth *health, DrainState state, const Error *error);
 void drain_health_observe(DrainHealth *health, const QueueFacts *facts);
-/* Once the submission is committed. */
-void drain_health_count(DrainHealth *health, const Submission *submission);
-
-/* Writes a beat if one is due or there is news, and warns of what all replicas' beats show. */
-MUST_USE bool drain_health_publish(DrainHealth *health, Store *store, Id replica, Error *err);
+/* Once the letter is committed. */
+void drain_health_count(DrainHealth *health, const Letter *letter, const Receipt *receipt);

@@ -1,13 +1,15 @@
-/* ingest/drains/loop.c: one group of batches is received while the one before it is being stored.
- * With one group at the store at a time, letters get their ids in the order of the queue. */
+/* ingest/drains/loop.c: one group of letters is received while the one before it is being stored.
+ * With one group at the store at a time, letters get their ids in the order of their queue. */
 #include "ingest/drains/loop.h"
 
 #include "base/failpoint.h"
-#include "store/letters/preparer.h"
+#include "ingest/drains/task.h"
 
 enum {
     GROUP_LETTERS = 500,
     GROUP_BYTES = 6 << 20,
+    /* A group may grow this far with the budget used up, so that no lane can starve another. */
+    GROUP_ASSURED_BYTES = 1 << 20,
 };
 
 #define IDLE_WAIT_US (200 * MILLISECOND_US)
@@ -15,15 +17,13 @@ enum {
 #define RETRY_FIRST_US (200 * MILLISECOND_US)
 #define RETRY_LONGEST_US (5 * SECOND_US)
 #define STORE_TIMEOUT_US (5 * SECOND_US)
-#define INSPECT_INTERVAL_US SECOND_US
-/* A subscription that lasted this long was sound, so the next one comes without a long wait. */
-#define STEADY_US (30 * SECOND_US)
 
-/* The batches that are stored in one submission. */
-typedef struct {
+/* The letters that are stored in one submission, of any of the receiver's drains. */
+struct BatchGroup {
     Arena *arena;
-    Batch *batches;
-    size_t batch_count;
+    Batch batch;
+    Receipt *receipts; /* NULL while it is being filled. */
+    size_t bytes;
     Submission submission;
     bool is_submitted;
     int64_t submit_us; /* When it was submitted, or else when it may be again. */
@@ -31,44 +31,7 @@ typedef struct {
     Signal done;
     bool failed;
     Error error;
-} BatchGroup;
-
-/* One subscription. */
-typedef struct {
-    const DrainLoop *loop;
-    Receiver *receiver;
-    Preparer *preparer;
-    BatchGroup *filling;
-    BatchGroup *storing; /* Or NULL. */
-    int64_t inspect_us;
-    Arena *memory_arena;
-    DrainMemory memory;
-    Error problem; /* Why the receiver leaves messages unread. Its code is 0 when it leaves none. */
-} Subscription;
-
-static bool load_memory(Subscription *subscription, Error *err)
-{
-    const DrainLoop *loop = subscription->loop;
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Db) db = NULL;
-    if (!store_acquire_reserved(loop->store, STORE_TIMEOUT_US, &db, err) ||
-        !drain_memory_load(db, loop->broker->name, loop->drain->from, arena, &subscription->memory,
-                           err))
-        return false;
-    arena_free(subscription->memory_arena);
-    subscription->memory_arena = g_steal_pointer(&arena);
-    return true;
-}
-
-/* For a drain whose letters the store takes. */
-static void show_state(const Subscription *subscription)
-{
-    if (subscription->problem.code != 0)
-        drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_DOWN,
-                         &subscription->problem);
-    else
-        drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_RUNNING, NULL);
-}
+};
 
 static void group_done(void *context, const Error *err)
 {
@@ -83,225 +46,252 @@ static BatchGroup *group_new(void)
 {
     BatchGroup *group = g_new0(BatchGroup, 1);
     group->arena = arena_new();
-    group->submission = (Submission){.arena = group->arena, .done = group_done, .context = group};
     group->done = SIGNAL_INIT;
     return group;
 }
 
+static size_t group_count(const BatchGroup *group)
+{
+    return group ? group->batch.count : 0;
+}
+
+static size_t group_bytes(const BatchGroup *group)
+{
+    return group ? group->bytes : 0;
+}
+
+static DrainTask *task_at(const BatchGroup *group, size_t index)
+{
+    return drain_task_of(group->batch.tickets[index].subscription);
+}
+
 static void group_free(BatchGroup *group)
 {
-    if (!group)
-        return;
+    for (size_t i = 0; i < group->batch.count; i++)
+        task_at(group, i)->held--;
     arena_free(group->arena);
     g_free(group);
 }
 
-static size_t group_count(const BatchGroup *group)
+/* The broker delivers the letters of a lost subscription again, so storing them now would make
+ * duplicates, and acknowledging them is no longer possible. A group that is left empty is freed. */
+static void drop_lost(BatchGroup **place)
 {
-    return group ? group->submission.count : 0;
+    BatchGroup *group = *place;
+    if (!group || group->is_submitted)
+        return;
+    Batch *batch = &group->batch;
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (subscription_is_lost(batch->tickets[i].subscription)) {
+            task_at(group, i)->held--;
+            continue;
+        }
+        if (group->receipts)
+            group->receipts[kept] = group->receipts[i];
+        batch->arrivals[kept] = batch->arrivals[i];
+        batch->tickets[kept++] = batch->tickets[i];
+    }
+    batch->count = kept;
+    if (kept == 0)
+        g_clear_pointer(place, group_free);
 }
 
-static bool group_is_full(const BatchGroup *group)
+/* What has been read already is in the budget, and only moves. */
+static size_t room_to_fill(const DrainLoop *loop)
 {
-    return group_count(group) >= GROUP_LETTERS || arena_size(group->arena) >= GROUP_BYTES;
+    size_t bytes = group_bytes(loop->filling);
+    size_t allowed = CLAMP(bytes + budget_room(&loop->share) + loop->receiver->waiting_bytes,
+                           GROUP_ASSURED_BYTES, GROUP_BYTES);
+    return group_count(loop->filling) < GROUP_LETTERS && bytes < allowed ? allowed - bytes : 0;
 }
 
-static bool fill(Subscription *subscription, int64_t wait_us, Error *err)
+static bool fill(DrainLoop *loop, size_t room, int64_t wait_us, Error *err)
 {
-    const DrainLoop *loop = subscription->loop;
-    BatchGroup *group = subscription->filling;
-    BatchLimits limits = {GROUP_LETTERS - group_count(group),
-                          GROUP_BYTES - arena_size(group->arena), wait_us};
+    BatchLimits limits = {GROUP_LETTERS - group_count(loop->filling), room, wait_us};
     g_autoptr(Arena) arena = arena_new();
     Batch batch = {0};
-    if (!loop->driver->receive(subscription->receiver, limits, arena, &batch, err))
+    if (!loop->receiver->driver->receive(loop->receiver, limits, arena, &batch, err))
         return false;
     if (batch.count == 0)
         return true;
     if (FAILPOINT("drain.receive", ERROR_UNAVAILABLE, err))
         return false;
+    BatchGroup *group = loop->filling = loop->filling ? loop->filling : group_new();
     for (size_t i = 0; i < batch.count; i++) {
         Arrival *arrival = &batch.arrivals[i];
         /* Here, so that it is done while PostgreSQL works on the group before. */
-        arrival->prepared = preparer_run(subscription->preparer, arena, arrival->letter);
-        ARENA_APPEND(group->arena, group->submission.arrivals, group->submission.count, *arrival);
+        arrival->prepared = preparer_run(loop->preparer, arena, arrival->letter);
+        batch_add(group->arena, &group->batch, *arrival, batch.tickets[i]);
+        drain_task_of(batch.tickets[i].subscription)->held++;
     }
-    ARENA_APPEND(group->arena, group->batches, group->batch_count, batch);
     arena_adopt(group->arena, g_steal_pointer(&arena));
+    group->bytes = arena_size(group->arena);
     return true;
 }
 
-static void submit(Subscription *subscription)
+static void submit(DrainLoop *loop)
 {
-    BatchGroup *group = subscription->storing;
+    BatchGroup *group = loop->storing;
+    if (!group->receipts)
+        group->receipts = ARENA_NEW(group->arena, Receipt, group_count(group));
+    group->submission = (Submission){.arrivals = group->batch.arrivals,
+                                     .receipts = group->receipts,
+                                     .count = group_count(group),
+                                     .arena = group->arena,
+                                     .bytes = group->bytes,
+                                     .done = group_done,
+                                     .context = group};
     signal_clear(&group->done);
     group->is_submitted = true;
     group->submit_us = clock_steady_us();
-    ingest_submit(subscription->loop->ingest, &group->submission);
+    ingest_submit(loop->ingest, &group->submission);
 }
 
-static void start_storing(Subscription *subscription)
+/* Of each stream's last letter. A stream whose position is not saved must start again. */
+static void save_positions(const DrainLoop *loop, const BatchGroup *group)
 {
-    BatchGroup *group = subscription->storing = subscription->filling;
-    subscription->filling = group_new();
-    group->submission.receipts = ARENA_NEW(group->arena, Receipt, group_count(group));
-    group->submission.bytes = arena_size(group->arena);
-    submit(subscription);
-}
-
-static bool save_position(const DrainLoop *loop, const BatchGroup *group, Error *err)
-{
-    const StreamPosition *position = group->batches[group->batch_count - 1].position;
+    g_autoptr(GHashTable) saved = g_hash_table_new(NULL, NULL);
     g_autoptr(Db) db = NULL;
-    return !position ||
-           (store_acquire_reserved(loop->store, STORE_TIMEOUT_US, &db, err) &&
-            drain_position_save(db, loop->broker->name, loop->drain->from, *position, err));
+    Error err = {0};
+    for (size_t i = group->batch.count; i-- > 0;) {
+        const Ticket *ticket = &group->batch.tickets[i];
+        Subscription *subscription = ticket->subscription;
+        if (!ticket->position || !g_hash_table_add(saved, subscription))
+            continue;
+        /* A store that has failed once is not waited for again. */
+        if (err.code == ERROR_UNAVAILABLE ||
+            (!db && !store_acquire_reserved(loop->store, STORE_TIMEOUT_US, &db, &err)) ||
+            !drain_position_save(db, loop->receiver->broker->name, subscription->drain.from,
+                                 *ticket->position, &err))
+            subscription_fail(subscription, &err);
+    }
 }
 
-/* Counts the committed group and, if the subscription still stands, acknowledges it. */
-static bool finish_storing(Subscription *subscription, bool may_ack, Error *err)
+static void count_stored(const BatchGroup *group)
 {
-    const DrainLoop *loop = subscription->loop;
-    BatchGroup *group = g_steal_pointer(&subscription->storing);
-    bool acked = !may_ack || save_position(loop, group, err);
-    for (size_t i = 0; may_ack && acked && i < group->batch_count; i++)
-        acked = WITH_FAILPOINTS(
-            "drain.ack", loop->driver->ack(subscription->receiver, &group->batches[i], err), err);
-    drain_health_count(loop->health, &group->submission);
-    group_free(group);
+    for (size_t i = 0; i < group->batch.count; i++) {
+        DrainTask *task = task_at(group, i);
+        drain_health_count(task->health, group->batch.arrivals[i].letter, &group->receipts[i]);
+        if (task->is_holding) {
+            task->is_holding = false;
+            drain_task_show_state(task);
+        }
+    }
+}
+
+/* Counts the committed group and, if the receiver still stands, acknowledges it. */
+static bool finish_storing(DrainLoop *loop, bool may_ack, Error *err)
+{
+    Receiver *receiver = loop->receiver;
+    if (may_ack)
+        save_positions(loop, loop->storing);
+    Ticket *tickets = ARENA_NEW(loop->storing->arena, Ticket, group_count(loop->storing));
+    size_t count = 0;
+    for (size_t i = 0; may_ack && i < group_count(loop->storing); i++)
+        if (!subscription_is_lost(loop->storing->batch.tickets[i].subscription))
+            tickets[count++] = loop->storing->batch.tickets[i];
+    bool acked =
+        count == 0 ||
+        WITH_FAILPOINTS("drain.ack", receiver->driver->ack(receiver, tickets, count, err), err);
+    count_stored(loop->storing);
+    g_clear_pointer(&loop->storing, group_free);
     return acked;
+}
+
+static void show_holding(const BatchGroup *group, const Error *why)
+{
+    for (size_t i = 0; i < group_count(group); i++) {
+        task_at(group, i)->is_holding = true;
+        drain_health_set(task_at(group, i)->health, DRAIN_STATE__DRAIN_STATE_HOLDING, why);
+    }
 }
 
 /* Nothing goes back to the broker however long the store refuses: each return would count against
  * a quorum queue's delivery limit. */
-static bool follow_store(Subscription *subscription, Error *err)
+static bool follow_store(DrainLoop *loop, Error *err)
 {
-    BatchGroup *group = subscription->storing;
+    BatchGroup *group = loop->storing;
     if (!group->is_submitted) {
         if (clock_steady_us() >= group->submit_us)
-            submit(subscription);
+            submit(loop);
         return true;
     }
     if (!signal_is_raised(&group->done))
         return true;
-    if (!group->failed) {
-        show_state(subscription);
-        return finish_storing(subscription, true, err);
-    }
-    drain_health_set(subscription->loop->health, DRAIN_STATE__DRAIN_STATE_HOLDING, &group->error);
+    if (!group->failed)
+        return finish_storing(loop, true, err);
+    show_holding(group, &group->error);
+    show_holding(loop->filling, &group->error);
     group->is_submitted = false;
     group->submit_us =
         clock_steady_us() + backoff_us(++group->failures, RETRY_FIRST_US, RETRY_LONGEST_US);
     return true;
 }
 
-static bool wait_for_store(Subscription *subscription, Error *err)
+static bool hold(DrainLoop *loop, Error *err)
 {
-    const DrainLoop *loop = subscription->loop;
-    BatchGroup *group = subscription->storing;
+    return loop->receiver->driver->hold(loop->receiver, budget_room(&loop->share), err);
+}
+
+static bool wait_for_store(DrainLoop *loop, size_t room, Error *err)
+{
+    BatchGroup *group = loop->storing;
     bool is_late = group->failures > 0 || clock_steady_us() > group->submit_us + IDLE_WAIT_US;
-    if (!is_late && !group_is_full(subscription->filling)) {
-        size_t before = group_count(subscription->filling);
-        if (!fill(subscription, 0, err))
+    if (!is_late && room > 0) {
+        size_t before = group_count(loop->filling);
+        if (!fill(loop, room, 0, err))
             return false;
-        if (group_count(subscription->filling) == before)
+        if (group_count(loop->filling) == before)
             signal_wait(&group->done, BUSY_WAIT_US);
         return true;
     }
     return signal_wait(group->is_submitted ? &group->done : loop->stop, IDLE_WAIT_US) ||
-           loop->driver->hold(subscription->receiver, err);
+           hold(loop, err);
 }
 
-static bool inspect(Subscription *subscription, Error *err)
+static bool step(DrainLoop *loop, bool may_receive, Error *err)
 {
-    if (clock_steady_us() < subscription->inspect_us)
-        return true;
-    g_autoptr(Arena) arena = arena_new();
-    QueueFacts facts;
-    if (FAILPOINT("drain.inspect", ERROR_UNAVAILABLE, err) ||
-        !subscription->loop->driver->receiver_inspect(subscription->receiver, arena, &facts, err))
+    drop_lost(&loop->storing);
+    if (loop->storing && !follow_store(loop, err))
         return false;
-    subscription->problem.code = 0;
-    if (facts.problem) {
-        error_set(&subscription->problem, ERROR_CONFLICT, "%s", facts.problem);
-        facts.depth = -1;
-        /* Another replica may have learnt what settles it. If the store is away, that can wait. */
-        Error ignored;
-        load_memory(subscription, &ignored);
+    size_t room = may_receive ? room_to_fill(loop) : 0;
+    bool sound = loop->storing
+                     ? wait_for_store(loop, room, err)
+                     : room == 0 || fill(loop, room, loop->filling ? 0 : IDLE_WAIT_US, err);
+    drop_lost(&loop->filling);
+    if (sound && !loop->storing && loop->filling) {
+        loop->storing = g_steal_pointer(&loop->filling);
+        submit(loop);
     }
-    if (!subscription->storing || subscription->storing->failures == 0)
-        show_state(subscription);
-    if (facts.depth >= 0)
-        facts.depth +=
-            (int64_t)(group_count(subscription->filling) + group_count(subscription->storing));
-    drain_health_observe(subscription->loop->health, &facts);
-    subscription->inspect_us = clock_steady_us() + INSPECT_INTERVAL_US;
-    return true;
+    return sound;
 }
 
-static bool step(Subscription *subscription, Error *err)
+bool drain_loop_step(DrainLoop *loop, bool may_receive, Error *err)
 {
-    if (subscription->storing && !follow_store(subscription, err))
-        return false;
-    if (subscription->storing)
-        return wait_for_store(subscription, err);
-    bool has_letters = group_count(subscription->filling) > 0;
-    if (!group_is_full(subscription->filling) &&
-        !fill(subscription, has_letters ? 0 : IDLE_WAIT_US, err))
-        return false;
-    if (group_count(subscription->filling) > 0)
-        start_storing(subscription);
-    return true;
+    bool sound = step(loop, may_receive, err);
+    budget_settle(&loop->share, group_bytes(loop->filling) + group_bytes(loop->storing) +
+                                    loop->receiver->waiting_bytes);
+    return sound;
 }
 
-/* The writers may still hold a group. What they did not commit, the broker delivers again. */
-static bool finish_subscription(Subscription *subscription, bool may_ack, Error *err)
+bool drain_loop_is_empty(const DrainLoop *loop)
 {
-    BatchGroup *group = subscription->storing;
+    return !loop->filling && !loop->storing;
+}
+
+bool drain_loop_is_holding(const DrainLoop *loop)
+{
+    return loop->storing && loop->storing->failures > 0;
+}
+
+bool drain_loop_finish(DrainLoop *loop, bool may_ack, Error *err)
+{
+    BatchGroup *group = loop->storing;
     while (group && group->is_submitted && !signal_wait(&group->done, IDLE_WAIT_US))
-        may_ack = may_ack && subscription->loop->driver->hold(subscription->receiver, err);
-    bool acked = !group || group->failed || finish_storing(subscription, may_ack, err);
-    group_free(subscription->storing);
-    group_free(subscription->filling);
+        may_ack = may_ack && loop->receiver->driver->hold(loop->receiver, 0, err);
+    bool acked = !group || group->failed || finish_storing(loop, may_ack, err);
+    g_clear_pointer(&loop->storing, group_free);
+    g_clear_pointer(&loop->filling, group_free);
     return may_ack && acked;
-}
-
-/* True when it ended because it was told to. */
-static bool subscribe_and_drain(Subscription *subscription, Error *err)
-{
-    const DrainLoop *loop = subscription->loop;
-    g_autoptr(Receiver) receiver = NULL;
-    if (!store_ping(loop->store, err) || !load_memory(subscription, err))
-        return error_wrap(err, "waiting for the store");
-    if (!loop->driver->receiver_open(loop->broker, loop->drain, &subscription->memory, &receiver,
-                                     err))
-        return false;
-
-    g_autoptr(Preparer) preparer = preparer_new(loop->grouping, loop->keys);
-    subscription->receiver = receiver;
-    subscription->preparer = preparer;
-    subscription->filling = group_new();
-    bool sound = true;
-    while (sound && !signal_is_raised(loop->stop))
-        sound = inspect(subscription, err) && step(subscription, err);
-    return finish_subscription(subscription, sound, err);
-}
-
-void drain_loop_run(const DrainLoop *loop)
-{
-    unsigned failures = 0;
-    int64_t pause_us = 0;
-    while (!signal_wait(loop->stop, pause_us)) {
-        int64_t start_us = clock_steady_us();
-        Error err = {0};
-        Subscription subscription = {.loop = loop};
-        bool was_stopped = subscribe_and_drain(&subscription, &err);
-        arena_free(subscription.memory_arena);
-        if (was_stopped)
-            break;
-        drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_DOWN, &err);
-        failures = clock_steady_us() - start_us > STEADY_US ? 1 : failures + 1;
-        pause_us = backoff_us(failures, RETRY_FIRST_US, RETRY_LONGEST_US);
-    }
-    drain_health_set(loop->health, DRAIN_STATE__DRAIN_STATE_STOPPED, NULL);
 }

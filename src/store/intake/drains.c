@@ -7,19 +7,18 @@
 
 #define SILENCE_US (4 * DRAIN_BEAT_US)
 
-bool drain_beat(Db *db, Id replica, const char *broker, const char *queue,
-                const DrainHeartbeat *beat, Error *err)
+bool drain_beats_write(Db *db, Id replica, const DrainHeartbeat *beats, size_t count, Error *err)
 {
-    const DrainCounts *counts = &beat->counts;
-    return db_execute(db, sql_drain_beat,
-                      DB_VALUES(db_text(broker), db_text(queue), db_id(replica),
-                                db_int(beat->state), db_text(beat->last_error.message),
-                                db_if(beat->backlog >= 0, db_int(beat->backlog)),
-                                db_if(beat->consumers >= 0, db_int(beat->consumers)),
-                                db_int(counts->stored), db_int(counts->duplicates),
-                                db_int(counts->expired), db_int(counts->unknown_origin),
-                                db_text(beat->warnings)),
-                      err);
+    g_autoptr(Arena) arena = arena_new();
+    DbTable table = {.arena = arena};
+    for (const DrainHeartbeat *beat = beats; beat < beats + count; beat++)
+        db_table_add(&table,
+                     DB_VALUES(db_text(beat->broker), db_text(beat->queue), db_int(beat->state),
+                               db_text(beat->last_error.message), db_text(beat->warnings),
+                               db_int(beat->backlog), db_int(beat->consumers),
+                               db_int(beat->counts.stored), db_int(beat->counts.duplicates),
+                               db_int(beat->counts.expired), db_int(beat->counts.unknown_origin)));
+    return db_execute(db, sql_drain_beat, db_table_values(&table, DB_VALUES(db_id(replica))), err);
 }
 
 static void read_state(Rows *rows, Arena *arena, Drain *drain)
@@ -64,21 +63,40 @@ static void read_counts(Rows *rows, Arena *arena, Drain *drain)
         drain->last_letter_time = timestamp_new(arena, last_letter_us);
 }
 
-bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out, Error *err)
+bool drains_read(Db *db, Drain **drains, size_t count, Arena *arena, Error *err)
 {
+    DbTable names = {.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        drains[i]->state = DRAIN_STATE__DRAIN_STATE_STOPPED;
+        db_table_add(&names, DB_VALUES(db_text(drains[i]->broker), db_text(drains[i]->queue)));
+    }
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_drain_get, DB_VALUES(db_text(broker), db_text(queue), db_int(SILENCE_US)),
-                  &rows, err))
-        return error_wrap(err, "reading the state of drain %s", queue);
-
-    Drain *drain = PROTO_NEW(arena, drain);
-    drain->broker = broker;
-    drain->queue = queue;
-    drain->state = DRAIN_STATE__DRAIN_STATE_STOPPED;
-    if (rows_next(rows)) {
+    if (count == 0)
+        return true;
+    if (!db_query(db, sql_drain_get, db_table_values(&names, DB_VALUES(db_int(SILENCE_US))), &rows,
+                  err))
+        return error_wrap(err, "reading the state of the drains");
+    while (rows_next(rows)) {
+        Drain *drain = drains[rows_int(rows)];
         read_state(rows, arena, drain);
         read_counts(rows, arena, drain);
     }
+    return true;
+}
+
+Drain *drain_named(Arena *arena, const char *broker, const char *queue)
+{
+    Drain *drain = PROTO_NEW(arena, drain);
+    drain->broker = broker;
+    drain->queue = queue;
+    return drain;
+}
+
+bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out, Error *err)
+{
+    Drain *drain = drain_named(arena, broker, queue);
+    if (!drains_read(db, &drain, 1, arena, err))
+        return false;
     *out = drain;
     return true;
 }
@@ -90,15 +108,38 @@ bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_
     size_t listed = 0;
     for (size_t b = 0; b < config->brokers.count; b++) {
         const BrokerConfig *broker = &config->brokers.items[b];
-        for (size_t d = 0; d < broker->drains.count; d++) {
-            Drain *drain = NULL;
-            if (!drain_get(db, broker->name, broker->drains.items[d].from, arena, &drain, err))
-                return false;
-            ARENA_APPEND(arena, drains, listed, drain);
-        }
+        for (size_t d = 0; d < broker->drains.count; d++)
+            ARENA_APPEND(arena, drains, listed,
+                         drain_named(arena, broker->name, broker->drains.items[d].from));
     }
+    if (!drains_read(db, drains, listed, arena, err))
+        return false;
     *out = drains;
     *count = listed;
+    return true;
+}
+
+static StreamPosition read_position(Rows *rows)
+{
+    StreamPosition position;
+    position.generation = rows_int(rows);
+    position.offset = rows_int(rows);
+    position.digest = rows_id(rows);
+    return position;
+}
+
+bool drain_positions_load(Db *db, const char *broker, TextList queues, Arena *arena,
+                          StreamPosition **out, Error *err)
+{
+    DbArray *names = db_array_new(arena, db_text(""));
+    for (size_t i = 0; i < queues.count; i++)
+        db_array_add(names, db_text(queues.items[i]));
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_positions, DB_VALUES(db_text(broker), db_array(names)), &rows, err))
+        return false;
+    StreamPosition *position = *out = ARENA_NEW(arena, StreamPosition, queues.count);
+    for (; rows_next(rows); position++)
+        *position = read_position(rows);
     return true;
 }
 
@@ -113,9 +154,7 @@ bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *are
     *out = (DrainMemory){0};
     while (rows_next(rows)) {
         out->store = rows_id(rows);
-        out->position.generation = rows_int(rows);
-        out->position.offset = rows_int(rows);
-        out->position.digest = rows_id(rows);
+        out->position = read_position(rows);
         const char *past = rows_text(rows, arena);
         if (*past)
             ARENA_APPEND(arena, out->past_drains, out->past_drain_count, past);

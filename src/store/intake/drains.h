@@ -20,6 +20,8 @@ typedef struct {
 
 /* What one replica says of one drain. */
 typedef struct {
+    const char *broker;
+    const char *queue;
     DrainState state;
     Error last_error;
     char warnings[1024]; /* One a line. */
@@ -28,9 +30,13 @@ typedef struct {
     DrainCounts counts;  /* Since its previous beat. */
 } DrainHeartbeat;
 
-MUST_USE bool drain_beat(Db *db, Id replica, const char *broker, const char *queue,
-                         const DrainHeartbeat *beat, Error *err);
+/* In one statement. There is at least one, and no two of one drain. */
+MUST_USE bool drain_beats_write(Db *db, Id replica, const DrainHeartbeat *beats, size_t count,
+                                Error *err);
 
+Drain *drain_named(Arena *arena, const char *broker, const char *queue);
+/* Fills in such drains, in one query. */
+MUST_USE bool drains_read(Db *db, Drain **drains, size_t count, Arena *arena, Error *err);
 /* `queue` is a DrainConfig's `from`. A drain that has never run is stopped. */
 MUST_USE bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out,
                         Error *err);
@@ -40,6 +46,9 @@ MUST_USE bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***o
 
 MUST_USE bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *arena,
                                 DrainMemory *out, Error *err);
+/* One for each queue, in `arena`. */
+MUST_USE bool drain_positions_load(Db *db, const char *broker, TextList queues, Arena *arena,
+                                   StreamPosition **out, Error *err);
 /* Only once the letters up to it are committed. Fails with ERROR_CONFLICT when another replica has
  * found the stream to be made anew. */
 MUST_USE bool drain_position_save(Db *db, const char *broker, const char *queue,

@@ -109,20 +109,10 @@ static void read_jms_fields(Arena *arena, WireReader *in, Message *message)
     message->type = read_field(arena, in, jms, "type");
 }
 
-/* Gives its number within its session. */
-static uint64_t read_consumer_id(WireReader *in)
-{
-    if (!read_object_of(in, WIRE_CONSUMER_ID))
-        return 0;
-    wire_read_string(in);
-    wire_read(in, sizeof(int64_t));
-    return wire_read_number(in, 8);
-}
-
 static void read_consumer_info(Arena *arena, WireReader *in, Dispatch *out)
 {
     skip_command_head(in);
-    read_consumer_id(in);
+    wire_read_consumer_id(in);
     wire_read_flag(in); /* Browser. */
     out->subject = destination_read(arena, in);
     wire_read(in, 2 * sizeof(int32_t) + 1); /* Prefetch, pending limit, async dispatch. */
@@ -215,7 +205,7 @@ bool dispatch_read(Arena *arena, Bytes fields, Dispatch *out)
     *out = (Dispatch){.message = message};
 
     skip_command_head(&in);
-    out->consumer = read_consumer_id(&in);
+    out->consumer = wire_read_consumer_id(&in);
     out->from = destination_read(arena, &in);
     WireType type = wire_read_object(&in);
     if (type == WIRE_NULL && !in.failed)

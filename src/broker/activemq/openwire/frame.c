@@ -57,11 +57,11 @@ bool frame_is_from_artemis(AmqFrame frame)
     return g_uuid_string_is_valid(text);
 }
 
-bool frame_closes_consumer(Arena *arena, AmqFrame frame)
+uint64_t frame_closed_consumer(Arena *arena, AmqFrame frame)
 {
     WireReader in = read_command(frame);
     destination_read(arena, &in);
-    return wire_read_flag(&in);
+    return wire_read_flag(&in) ? wire_read_consumer_id(&in) : 0;
 }
 
 static void read_exception(WireReader *in, Answer *out)

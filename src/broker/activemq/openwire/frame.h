@@ -20,8 +20,8 @@ bool frame_read_greeting(Arena *arena, AmqFrame frame, Greeting *out);
 
 /* For WIRE_BROKER_INFO. */
 bool frame_is_from_artemis(AmqFrame frame);
-/* For WIRE_CONSUMER_CONTROL. */
-bool frame_closes_consumer(Arena *arena, AmqFrame frame);
+/* For WIRE_CONSUMER_CONTROL: the number of the consumer that it closes, or 0. */
+uint64_t frame_closed_consumer(Arena *arena, AmqFrame frame);
 
 /* A response, or a WIRE_CONNECTION_ERROR, which answers no command in particular. */
 typedef struct {

@@ -21,6 +21,17 @@ WireType wire_read_object(WireReader *in)
     return wire_read_flag(in) ? (WireType)wire_read_number(in, 1) : WIRE_NULL;
 }
 
+uint64_t wire_read_consumer_id(WireReader *in)
+{
+    WireType type = wire_read_object(in);
+    in->failed |= type != WIRE_NULL && type != WIRE_CONSUMER_ID;
+    if (type != WIRE_CONSUMER_ID)
+        return 0;
+    wire_read_string(in);
+    wire_read(in, sizeof(int64_t));
+    return wire_read_number(in, 8);
+}
+
 void wire_put_flag(GString *out, bool flag)
 {
     wire_put_number(out, 1, flag);

@@ -50,6 +50,8 @@ Bytes wire_read_string(WireReader *in);
 Bytes wire_read_block(WireReader *in);
 /* The type of the object whose fields follow, or WIRE_NULL. */
 WireType wire_read_object(WireReader *in);
+/* Its number within its session, or 0 for null. */
+uint64_t wire_read_consumer_id(WireReader *in);
 
 void wire_put_flag(GString *out, bool flag);
 /* That many fields that are null or false. */

@@ -137,7 +137,9 @@ static bool note_connection_close(Link *link, const amqp_connection_close_t *clo
 bool link_read(Link *link, int64_t wait_us, amqp_frame_t *frame, Error *err)
 {
     struct timeval wait = timeval_of(MAX(wait_us, 0));
-    amqp_maybe_release_buffers(link->state);
+    /* Not of all channels, which may be hundreds. Heartbeats come on channel 0. */
+    amqp_maybe_release_buffers_on_channel(link->state, link->last_channel);
+    amqp_maybe_release_buffers_on_channel(link->state, 0);
     /* A read may write a heartbeat. */
     watchdog_arm(link->watchdog, wait_us + link->timeout_us);
     int status = amqp_simple_wait_frame_noblock(link->state, frame, &wait);
@@ -147,6 +149,8 @@ bool link_read(Link *link, int64_t wait_us, amqp_frame_t *frame, Error *err)
     }
     if (!finish_write(link, status, err))
         return false;
+    if (frame->frame_type != 0)
+        link->last_channel = frame->channel;
 
     switch (frame_method(frame)) {
     case AMQP_CONNECTION_CLOSE_METHOD:
@@ -241,6 +245,17 @@ bool link_found_queue_down(const Link *link)
     return false;
 }
 
+QueueFacts link_queue_facts(const Link *link, const amqp_queue_declare_ok_t *found)
+{
+    if (found)
+        return (QueueFacts){
+            .exists = FACT_YES, .depth = found->message_count, .consumers = found->consumer_count};
+    QueueFacts facts = {.exists = FACT_NO, .depth = -1, .consumers = -1};
+    if (link->refusal.code != AMQP_NOT_FOUND)
+        facts.exists = link->refusal.code == AMQP_RESOURCE_LOCKED ? FACT_YES : FACT_UNKNOWN;
+    return facts;
+}
+
 bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err)
 {
     *out = (QueueFacts){.exists = FACT_NO, .depth = -1, .consumers = -1};
@@ -251,11 +266,6 @@ bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err)
     if (!link_call(link, CHANNEL_SPARE, AMQP_QUEUE_DECLARE_METHOD,
                    &(amqp_queue_declare_t){.queue = to_amqp(name), .passive = true}, &answer, err))
         return false;
-    const amqp_queue_declare_ok_t *found = answer;
-    if (found)
-        *out = (QueueFacts){
-            .exists = FACT_YES, .depth = found->message_count, .consumers = found->consumer_count};
-    else if (link->refusal.code != AMQP_NOT_FOUND)
-        out->exists = link->refusal.code == AMQP_RESOURCE_LOCKED ? FACT_YES : FACT_UNKNOWN;
+    *out = link_queue_facts(link, answer);
     return true;
 }

@@ -18,6 +18,7 @@ typedef struct {
     Watchdog *watchdog;
     int64_t timeout_us;
     bool broken;
+    amqp_channel_t last_channel; /* Of the last frame that was read. */
     bool channel_is_open[CHANNEL_COUNT];
     /* Why the broker has stopped reading; empty while it reads. */
     char blocked_by[SHORT_STRING_MAX + 1];
@@ -32,6 +33,7 @@ typedef struct {
 MUST_USE bool link_open(const RabbitSettings *settings, const char *name, int heartbeat_s,
                         Link **out, Error *err);
 void link_close(Link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_close)
 
 /* The next frame, valid until the next read; its type is 0 when none came within `wait_us`.
  * Heartbeats flow meanwhile. A channel's closing and a block are noted, and passed on too. */
@@ -60,5 +62,7 @@ MUST_USE bool link_close_channel(Link *link, amqp_channel_t channel, Error *err)
 bool link_is_queue_name(Bytes name);
 /* A call on the spare channel that creates nothing. */
 MUST_USE bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err);
+/* What the answer to that call says, or else the refusal. */
+QueueFacts link_queue_facts(const Link *link, const amqp_queue_declare_ok_t *found);
 /* After that call found no queue: whether there is one, whose process or node is down. */
 bool link_found_queue_down(const Link *link);

@@ -60,18 +60,26 @@ static bool refused(const Link *link, Error *err)
     return error_set(err, ERROR_CONFLICT, "RabbitMQ refused: %s", link->refusal.text);
 }
 
+bool rabbit_has_streams(const Link *link)
+{
+    return rabbit_is_at_least(link, 3, 9);
+}
+
+bool stream_was_denied(const Link *link)
+{
+    return strstr(link->refusal.text, "invalid arg '" STREAM_OFFSET "'");
+}
+
 bool stream_detect(Link *link, const char *queue, bool *is_stream, Error *err)
 {
     *is_stream = false;
-    /* A broker without streams would ignore the argument, and deliver a message. */
-    if (!rabbit_is_at_least(link, 3, 9))
+    if (!rabbit_has_streams(link))
         return true;
     if (!subscribe(link, queue, INT64_MAX, is_stream, err))
         return false;
     if (*is_stream)
         return link_close_channel(link, CHANNEL_SPARE, err);
-    /* Any other refusal says nothing of the queue's type. */
-    return strstr(link->refusal.text, "invalid arg '" STREAM_OFFSET "'") || refused(link, err);
+    return stream_was_denied(link) || refused(link, err);
 }
 
 /* A broker converts a stream's messages as it delivers them, and its versions differ in that. So

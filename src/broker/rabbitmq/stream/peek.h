@@ -16,6 +16,10 @@ amqp_table_entry_t stream_start_argument(int64_t start);
 
 /* By the version that the broker gave. False for a broker that is not RabbitMQ. */
 bool rabbit_is_at_least(const Link *link, int major, int minor);
+/* A broker without them would ignore the argument, and deliver a message. */
+bool rabbit_has_streams(const Link *link);
+/* Whether the refusal of a subscription with that argument says that the queue is no stream. */
+bool stream_was_denied(const Link *link);
 /* For a queue that exists. */
 MUST_USE bool stream_detect(Link *link, const char *queue, bool *is_stream, Error *err);
 

@@ -16,39 +16,37 @@
 
 struct Stream {
     const RabbitSettings *settings;
-    const char *queue;
-    Link *link; /* NULL after it has failed. */
+    char *queue;
     bool drops_dead_letters;
     StreamPosition position;
-    int64_t first; /* The stream's first offset and the one after its last, or -1. */
-    int64_t end;
+    StreamExtent extent; /* Its end is -1 while it is not known. */
     int64_t measure_at_us;
-    /* Where deliveries have jumped from, or -1, and to, until `measure` has found out why. */
+    /* Where deliveries have jumped from, or -1, and to, until a measure has found out why. */
     int64_t jumped_at;
     int64_t jumped_to;
-    char *gap; /* A warning of the latest one, or NULL. */
+    bool measures_jump; /* The measure under way began after that jump. */
+    char *gap;          /* A warning of the latest one, or NULL. */
 };
 
-static bool connect_if_needed(Stream *stream, Error *err)
+static bool connect_to(const RabbitSettings *settings, const char *queue, Link **link, Error *err)
 {
-    if (stream->link)
-        return true;
-    g_autofree char *name = g_strdup_printf("dlo look at %s", stream->queue);
+    g_autofree char *name = g_strdup_printf("dlo look at %s", queue);
     QueueFacts ignored;
-    if (!link_open(stream->settings, name, 0, &stream->link, err) ||
-        !link_find_queue(stream->link, bytes_of_string(stream->queue), &ignored, err))
+    if (!link_open(settings, name, 0, link, err) ||
+        !link_find_queue(*link, bytes_of_string(queue), &ignored, err))
         return false;
-    delivery_allow_large_frames(stream->link);
+    delivery_allow_large_frames(*link);
     return true;
 }
 
-static bool count_and_find_first(Stream *stream, int64_t *count, int64_t *first, Error *err)
+static bool count_and_find_first(Link *link, const char *queue, int64_t *count, int64_t *first,
+                                 Error *err)
 {
     QueueFacts facts;
     StreamPosition found;
-    if (!link_find_queue(stream->link, bytes_of_string(stream->queue), &facts, err) ||
-        !stream_peek(stream->link, stream->queue, STREAM_FIRST,
-                     facts.depth > 0 ? LONG_WAIT_US : SHORT_WAIT_US, &found, err))
+    if (!link_find_queue(link, bytes_of_string(queue), &facts, err) ||
+        !stream_peek(link, queue, STREAM_FIRST, facts.depth > 0 ? LONG_WAIT_US : SHORT_WAIT_US,
+                     &found, err))
         return false;
     *count = facts.depth;
     *first = found.offset;
@@ -64,14 +62,14 @@ static void note_gap(Stream *stream, int64_t from, int64_t first_left)
                                   from, first_left - 1, stream->queue);
 }
 
-static bool resume(Stream *stream, Error *err)
+static bool resume(Stream *stream, Link *link, Error *err)
 {
     StreamPosition *position = &stream->position;
     StreamPosition found;
-    if (!stream_peek(stream->link, stream->queue, position->offset, LONG_WAIT_US, &found, err))
+    if (!stream_peek(link, stream->queue, position->offset, LONG_WAIT_US, &found, err))
         return false;
     StreamOffsets seen = {.found = found.offset, .found_digest = found.digest};
-    if (!count_and_find_first(stream, &seen.count, &seen.first, err))
+    if (!count_and_find_first(link, stream->queue, &seen.count, &seen.first, err))
         return false;
     StreamResume verdict = stream_resume(*position, seen);
     if (verdict == RESUME_AFTER_GAP)
@@ -89,10 +87,16 @@ bool stream_open(const RabbitSettings *settings, const char *queue, StreamPositi
                  Stream **out, Error *err)
 {
     g_autoptr(Stream) stream = g_new(Stream, 1);
-    *stream = (Stream){.settings = settings, .queue = queue, .position = stored, .jumped_at = -1};
-    if (!connect_if_needed(stream, err) || (stored.offset >= 0 && !resume(stream, err)))
+    *stream = (Stream){.settings = settings,
+                       .queue = g_strdup(queue),
+                       .position = stored,
+                       .extent = {-1, -1},
+                       .jumped_at = -1};
+    g_autoptr(Link) link = NULL;
+    if (!connect_to(settings, queue, &link, err) ||
+        (stored.offset >= 0 && !resume(stream, link, err)))
         return false;
-    stream->drops_dead_letters = !rabbit_is_at_least(stream->link, 3, 12);
+    stream->drops_dead_letters = !rabbit_is_at_least(link, 3, 12);
     *out = g_steal_pointer(&stream);
     return true;
 }
@@ -101,7 +105,7 @@ void stream_close(Stream *stream)
 {
     if (!stream)
         return;
-    link_close(stream->link);
+    g_free(stream->queue);
     g_free(stream->gap);
     g_free(stream);
 }
@@ -152,41 +156,49 @@ StreamPosition stream_position(const Stream *stream)
 }
 
 /* The count lags by seconds, and STREAM_LAST by what was written in one go: take the higher. */
-static bool measure(Stream *stream, Error *err)
+bool stream_measure(const RabbitSettings *settings, const char *queue, StreamExtent *out,
+                    Error *err)
 {
+    g_autoptr(Link) link = NULL;
     int64_t count = 0;
+    int64_t first = -1;
     StreamPosition last = STREAM_BEGINNING;
-    if (!connect_if_needed(stream, err) ||
-        !count_and_find_first(stream, &count, &stream->first, err) ||
-        (stream->first >= 0 &&
-         !stream_peek(stream->link, stream->queue, STREAM_LAST, SHORT_WAIT_US, &last, err)))
+    if (!connect_to(settings, queue, &link, err) ||
+        !count_and_find_first(link, queue, &count, &first, err) ||
+        (first >= 0 && !stream_peek(link, queue, STREAM_LAST, SHORT_WAIT_US, &last, err)))
         return false;
-    stream->end = MAX(stream->first + count, last.offset + 1);
-    if (stream->jumped_at >= 0 && stream->first > stream->jumped_at)
-        note_gap(stream, stream->jumped_at, MIN(stream->first, stream->jumped_to));
-    stream->jumped_at = -1;
+    *out = (StreamExtent){first, MAX(first + count, last.offset + 1)};
     return true;
 }
 
-/* -1 when it cannot be told, which does not stop the drain. */
-static int64_t backlog(Stream *stream, bool is_at_end)
+bool stream_begin_measure(Stream *stream, bool is_at_end)
 {
-    Error ignored;
-    if ((!is_at_end || stream->jumped_at >= 0) && clock_steady_us() >= stream->measure_at_us) {
-        if (!measure(stream, &ignored)) {
-            g_clear_pointer(&stream->link, link_close);
-            stream->end = -1;
-        }
-        stream->measure_at_us = clock_steady_us() + MEASURE_INTERVAL_US;
-    }
-    if (is_at_end)
-        return 0;
-    if (stream->end < 0)
-        return -1;
-    return MAX(stream->end - MAX(stream->first, stream->position.offset + 1), 0);
+    stream->measures_jump = stream->jumped_at >= 0;
+    return (!is_at_end || stream->measures_jump) && clock_steady_us() >= stream->measure_at_us;
 }
 
-void stream_inspect(Stream *stream, bool is_at_end, Arena *arena, QueueFacts *facts)
+void stream_end_measure(Stream *stream, const StreamExtent *extent)
+{
+    stream->measure_at_us = clock_steady_us() + MEASURE_INTERVAL_US;
+    stream->extent = extent ? *extent : (StreamExtent){-1, -1};
+    if (!extent || !stream->measures_jump)
+        return;
+    if (extent->first > stream->jumped_at)
+        note_gap(stream, stream->jumped_at, MIN(extent->first, stream->jumped_to));
+    stream->jumped_at = -1;
+}
+
+/* -1 when it cannot be told, which does not stop the drain. */
+static int64_t backlog(const Stream *stream, bool is_at_end)
+{
+    if (is_at_end)
+        return 0;
+    if (stream->extent.end < 0)
+        return -1;
+    return MAX(stream->extent.end - MAX(stream->extent.first, stream->position.offset + 1), 0);
+}
+
+void stream_inspect(const Stream *stream, bool is_at_end, Arena *arena, QueueFacts *facts)
 {
     facts->depth = backlog(stream, is_at_end);
     facts->consumers = -1; /* Others take nothing away. */
@@ -203,7 +215,9 @@ void stream_inspect(Stream *stream, bool is_at_end, Arena *arena, QueueFacts *fa
 bool stream_is_at_end(Stream *stream, bool *is_at_end, Error *err)
 {
     StreamPosition next;
-    if (!stream_peek(stream->link, stream->queue, next_start(stream), SHORT_WAIT_US, &next, err))
+    g_autoptr(Link) link = NULL;
+    if (!connect_to(stream->settings, stream->queue, &link, err) ||
+        !stream_peek(link, stream->queue, next_start(stream), SHORT_WAIT_US, &next, err))
         return false;
     *is_at_end = next.offset < 0;
     return true;
