@@ -34,7 +34,7 @@ def spring_failure(letter: SampleLetter) -> dict[str, str]:
     }
 
 
-def _kafka_record(offset: int, letter: SampleLetter) -> dict[str, Any]:
+def kafka_record(offset: int, letter: SampleLetter) -> dict[str, Any]:
     headers = [
         *letter.headers.items(),
         *spring_headers(letter.queue, 0, offset, letter.error_type, letter.error_text),
@@ -48,7 +48,7 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     letters = bench.letters(bench.scaled(LETTERS))
     count = len(letters)
     publisher = BarePublisher(bench, letters, spring_failure)
-    records = list(itertools.starmap(_kafka_record, enumerate(letters)))
+    records = list(itertools.starmap(kafka_record, enumerate(letters)))
 
     def drain(config: Mapping[str, Any]) -> Sample:
         with bench.dlo(config) as dlo:

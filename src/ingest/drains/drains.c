@@ -127,8 +127,11 @@ static void follow_broker(BrokerDrains *broker, const BrokerConfig *config)
     Error err;
     if (config && !broker_driver(config, &broker->driver, &err))
         g_error("the config was not checked: %s", err.message);
-    if (config && broker->config && !brokers_connect_alike(config, broker->config))
+    if (!config || !broker->config || !brokers_connect_alike(config, broker->config)) {
         g_hash_table_foreach(broker->tasks, mark_unwanted, NULL);
+        /* It may be another broker now, where queues of those names are not dlo's to take. */
+        broker->found = (DrainList){0};
+    }
     broker->config = config;
     broker->is_finder_outdated = true;
     broker->find_us = 0;
