@@ -40,6 +40,16 @@ const BrokerDriver *broker_driver_of_message(const Message *message)
     return message->kafka ? &kafka_driver : message->jms ? &activemq_driver : &rabbitmq_driver;
 }
 
+const DrainConfig *broker_drain_of(Arena *arena, const BrokerDriver *driver,
+                                   const BrokerConfig *broker, const char *queue)
+{
+    const DrainConfig *drain = config_drain(arena, broker, queue);
+    for (size_t i = 0; i < broker->drains.count && !drain; i++)
+        if (driver->drain_reads(&broker->drains.items[i], queue))
+            drain = &broker->drains.items[i];
+    return drain;
+}
+
 bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
 {
     if (!duration_parse(option->value, out, err))
@@ -82,10 +92,7 @@ static Source *source_as_delivered(Arena *arena, const Letter *stored)
 Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                       const Letter *stored, QueueLookup lookup)
 {
-    const DrainConfig *drain = NULL;
-    for (size_t i = 0; i < broker->drains.count && !drain; i++)
-        if (driver->drain_reads(&broker->drains.items[i], stored->source->queue))
-            drain = &broker->drains.items[i];
+    const DrainConfig *drain = broker_drain_of(arena, driver, broker, stored->source->queue);
     Letter *letter = arena_copy(arena, stored, sizeof *letter);
     letter->source = source_as_delivered(arena, stored);
     letter->origin = PROTO_NEW(arena, origin);

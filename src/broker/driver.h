@@ -177,6 +177,9 @@ struct BrokerDriver {
 MUST_USE bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err);
 /* By the properties that the message has; RabbitMQ's if it has none. */
 const BrokerDriver *broker_driver_of_message(const Message *message);
+/* The drain that reads the queue, or NULL. For one of dlo's own patterns it is made in `arena`. */
+const DrainConfig *broker_drain_of(Arena *arena, const BrokerDriver *driver,
+                                   const BrokerConfig *broker, const char *queue);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
 Presence presence_in(const QueueFacts *facts);

@@ -26,6 +26,11 @@ typedef struct {
 #define NO_LIMITS ((TargetLimits){.length = NO_LIMIT, .bytes = NO_LIMIT, .ttl_us = NO_LIMIT})
 
 bool capacity_is_limited(const TargetLimits *limits);
+/* Whether it could hold such a body, if it were empty. */
+bool capacity_can_hold(const TargetLimits *limits, int64_t bytes);
 /* How many messages the target may hold, when none of the job's has more than `largest_bytes`.
  * It leaves a tenth for other senders. INT64_MAX when there is no limit. */
 int64_t capacity_depth(const TargetLimits *limits, int64_t largest_bytes);
+/* How many more to send at once when it holds `depth`. No more than that tenth, so that another
+ * job which does the same at that moment does not overfill it. */
+int64_t capacity_room(const TargetLimits *limits, int64_t largest_bytes, int64_t depth);

@@ -162,22 +162,29 @@ bool evidence_check_breaker(Evidence *evidence, Db *db, const JobRecord *record,
            (out->pause || check_deaths(evidence, db, record, arena, out, err));
 }
 
-const Drain *worst_drain_of(const Config *config, Drain *const *drains, const TargetSources *target)
+static DrainFacts facts_of_drain(const Config *config, const Drain *status,
+                                 const TargetSources *target, Arena *arena)
 {
+    const BrokerConfig *broker = config_broker(config, status->broker);
+    const DrainConfig *drain = config_drain(arena, broker, status->queue);
+    DrainFacts facts = {.status = status, .origin = drain->origin};
+    const BrokerDriver *driver = NULL;
+    Error ignored;
+    if (broker_driver(broker, &driver, &ignored))
+        for (size_t i = 0; i < target->source_count; i++)
+            facts.reads_a_source |= driver->drain_reads(drain, target->sources[i]);
+    return facts;
+}
+
+const Drain *worst_drain_of(const Config *config, Drain *const *drains, size_t count,
+                            const TargetSources *target)
+{
+    g_autoptr(Arena) arena = arena_new();
     const Drain *worst = NULL;
-    for (const BrokerConfig *broker = config->brokers.items;
-         broker < config->brokers.items + config->brokers.count; broker++) {
-        const BrokerDriver *driver = NULL;
-        Error ignored;
-        bool has_driver = broker_driver(broker, &driver, &ignored);
-        for (size_t d = 0; d < broker->drains.count; d++) {
-            const DrainConfig *drain = &broker->drains.items[d];
-            DrainFacts facts = {.status = *drains++, .origin = drain->origin};
-            for (size_t s = 0; has_driver && s < target->source_count; s++)
-                facts.reads_a_source |= driver->drain_reads(drain, target->sources[s]);
-            if (drain_may_serve(&facts, target))
-                worst = drain_worse(worst, facts.status);
-        }
+    for (size_t i = 0; i < count; i++) {
+        DrainFacts facts = facts_of_drain(config, drains[i], target, arena);
+        if (drain_may_serve(&facts, target))
+            worst = drain_worse(worst, drains[i]);
     }
     return worst;
 }
@@ -203,7 +210,7 @@ bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Are
         !drains_list(db, evidence->config, arena, &drains, &count, err))
         return false;
     for (size_t i = 0; i < job->n_targets; i++)
-        step->drain = drain_worse(step->drain,
-                                  worst_drain_of(evidence->config, drains, &evidence->sources[i]));
+        step->drain = drain_worse(
+            step->drain, worst_drain_of(evidence->config, drains, count, &evidence->sources[i]));
     return read_rise(evidence, db, record, record->step_at_us, arena, &step->rise, err);
 }

@@ -18,5 +18,5 @@ MUST_USE bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *re
 
 /* Of the config's drains that could bring the target's deaths, the one that does worst, or NULL.
  * `drains` is from drains_list. */
-const Drain *worst_drain_of(const Config *config, Drain *const *drains,
+const Drain *worst_drain_of(const Config *config, Drain *const *drains, size_t count,
                             const TargetSources *target);

@@ -2,6 +2,7 @@
 #include "replay/publishers.h"
 
 #include "base/clock.h"
+#include "store/jobs/evidence.h"
 
 /* A group may join, or a right be taken away, during a long job. */
 #define REACH_LIFE_US (30 * SECOND_US)
@@ -16,6 +17,7 @@ struct Publishers {
     const Config *config;
     Publisher **slots;
     GHashTable *reaches; /* From `reach_key` to KnownReach. */
+    GHashTable *reports; /* From "BROKER/QUEUE" to the Fact that its consumers report. */
 };
 
 static void known_reach_free(void *known)
@@ -29,6 +31,7 @@ Publishers *publishers_new(const Config *config)
     publishers->config = config;
     publishers->slots = g_new0(Publisher *, config->brokers.count);
     publishers->reaches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_reach_free);
+    publishers->reports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return publishers;
 }
 
@@ -39,8 +42,18 @@ void publishers_free(Publishers *publishers)
     for (size_t i = 0; i < publishers->config->brokers.count; i++)
         publisher_close(publishers->slots[i]);
     g_hash_table_unref(publishers->reaches);
+    g_hash_table_unref(publishers->reports);
     g_free(publishers->slots);
     g_free(publishers);
+}
+
+Origin target_address(const Target *target)
+{
+    Origin address = ORIGIN__INIT;
+    address.broker = target->broker;
+    address.queue = target->queue;
+    address.topic = target->topic;
+    return address;
 }
 
 static Publisher **slot_of(Publishers *publishers, const BrokerConfig *broker)
@@ -117,4 +130,49 @@ bool publishers_reach(Publishers *publishers, const Origin *target, const Target
     g_hash_table_replace(publishers->reaches, reach_key(target), known);
     *out = &known->reach;
     return true;
+}
+
+static const BrokerConfig *managed_broker(const Publishers *publishers, const char *name)
+{
+    const BrokerConfig *broker = config_broker(publishers->config, name);
+    return broker && broker->management ? broker : NULL;
+}
+
+bool publishers_limits(Publishers *publishers, const Origin *target, Arena *arena,
+                       TargetLimits *out, Error *err)
+{
+    const BrokerConfig *broker = managed_broker(publishers, target->broker);
+    Publisher *publisher = NULL;
+    if (broker && !publishers_get(publishers, broker, &publisher, err))
+        return false;
+    *out = broker ? publisher->driver->limits(publisher, target, arena) : NO_LIMITS;
+    return true;
+}
+
+bool publishers_learn_reports(Publishers *publishers, Db *db, const char *broker, const char *queue,
+                              Error *err)
+{
+    if (!managed_broker(publishers, broker))
+        return true;
+    g_autofree char *name = g_strjoin("/", broker, queue, NULL);
+    bool has_reports = false;
+    if (g_hash_table_contains(publishers->reports, name))
+        return true;
+    if (!target_has_reports(db, broker, queue, &has_reports, err))
+        return false;
+    g_hash_table_insert(publishers->reports, g_steal_pointer(&name),
+                        GINT_TO_POINTER(has_reports ? FACT_YES : FACT_NO));
+    return true;
+}
+
+const char *publishers_dead_end(Publishers *publishers, const Letter *letter, const Origin *target)
+{
+    const BrokerConfig *broker = managed_broker(publishers, target->broker);
+    Publisher *publisher = broker ? *slot_of(publishers, broker) : NULL;
+    if (!publisher || target_reported_letter(target, letter))
+        return NULL;
+    g_autofree char *name = g_strjoin("/", target->broker, target->queue, NULL);
+    return GPOINTER_TO_INT(g_hash_table_lookup(publishers->reports, name)) == FACT_YES
+               ? NULL
+               : publisher->driver->dead_end(publisher, letter, target);
 }

@@ -12,10 +12,13 @@ static bool is_allowed(const BrokerConfig *broker, const char *queue)
     return broker->replay_to.count == 0;
 }
 
+/* Whether a pattern takes a queue that it matches, or passes over it, the broker's `reach` tells.
+ */
 static bool is_drained(const BrokerConfig *broker, const BrokerDriver *driver, const char *queue)
 {
     for (size_t i = 0; i < broker->drains.count; i++)
-        if (driver->drain_reads(&broker->drains.items[i], queue))
+        if (!broker->drains.items[i].is_pattern &&
+            driver->drain_reads(&broker->drains.items[i], queue))
             return true;
     return false;
 }
@@ -27,7 +30,7 @@ static const BrokerConfig *broker_named(const Config *config, const char *name)
 }
 
 /* The `origin` of the drain that the letter came from, where the letter's own is open to doubt. */
-static const char *configured_origin(const Config *config, const Letter *letter)
+static const char *configured_origin(const Config *config, const Letter *letter, Arena *arena)
 {
     if (!letter->source || (*letter->origin->queue && !letter_origin_is_unweighed(letter)))
         return NULL;
@@ -36,17 +39,14 @@ static const char *configured_origin(const Config *config, const Letter *letter)
     Error ignored;
     if (!broker || !broker_driver(broker, &driver, &ignored))
         return NULL;
-    for (size_t i = 0; i < broker->drains.count; i++) {
-        const DrainConfig *drain = &broker->drains.items[i];
-        if (drain->origin && driver->drain_reads(drain, letter->source->queue))
-            return drain->origin;
-    }
-    return NULL;
+    const DrainConfig *drain = broker_drain_of(arena, driver, broker, letter->source->queue);
+    return drain ? drain->origin : NULL;
 }
 
-const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter)
+const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter,
+                               Arena *arena)
 {
-    return *override.queue ? override.queue : configured_origin(config, letter);
+    return *override.queue ? override.queue : configured_origin(config, letter, arena);
 }
 
 /* The operator chose a queue for a letter without an origin. The broker may know the way there. */
@@ -69,7 +69,7 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     const Origin *origin = letter->origin;
     Route route = {.broker =
                        broker_named(config, *override.broker ? override.broker : origin->broker)};
-    const char *chosen = route_chosen_queue(config, override, letter);
+    const char *chosen = route_chosen_queue(config, override, letter, arena);
     bool goes_back = !*override.queue && route.broker == broker_named(config, origin->broker) &&
                      (!chosen || g_str_equal(chosen, origin->queue));
     bool goes_to_exchange = goes_back && letter_was_unroutable(letter);
@@ -102,6 +102,13 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;
 }
 
+bool target_refuse_drained(const char *broker, const char *queue, Error *err)
+{
+    return error_set(err, ERROR_INVALID,
+                     "to: dlo itself drains %s on %s, so the letters would only come back", queue,
+                     broker);
+}
+
 bool target_override_check(const Config *config, TargetOverride override, const char *fallback,
                            Error *err)
 {
@@ -116,9 +123,7 @@ bool target_override_check(const Config *config, TargetOverride override, const 
     if (!broker_driver(broker, &driver, err))
         return false;
     if (is_drained(broker, driver, override.queue))
-        return error_set(err, ERROR_INVALID,
-                         "to: dlo itself drains %s on %s, so the letters would only come back",
-                         override.queue, broker->name);
+        return target_refuse_drained(broker->name, override.queue, err);
     if (!is_allowed(broker, override.queue))
         return error_set(err, ERROR_INVALID,
                          "to: the replay_to list of broker %s does not allow %s", broker->name,

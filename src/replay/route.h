@@ -16,10 +16,13 @@ typedef struct {
 } Route;
 
 /* The queue that the operator or the config chose for the letter, or NULL. */
-const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter);
+const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter,
+                               Arena *arena);
 /* OMISSION_REASON_UNSPECIFIED when the letter may be sent, and then `*out` is set. */
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out);
+/* For a `to` that dlo drains. Returns false. */
+bool target_refuse_drained(const char *broker, const char *queue, Error *err);
 /* Refuses a detour that no letter may take. Without a broker, it is checked for `fallback`. */
 MUST_USE bool target_override_check(const Config *config, TargetOverride override,
                                     const char *fallback, Error *err);

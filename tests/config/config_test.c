@@ -446,10 +446,41 @@ static void changes_that_need_a_restart_are_named(void **state)
     }
 }
 
+#define MANAGED(drains) "brokers: {r: {url: 'amqp://r', management: 'http://r', drain: " drains "}}"
+
+static void an_origin_gets_what_the_stars_of_its_pattern_matched(void **state)
+{
+    const BrokerConfig *broker =
+        LOAD(.yaml = MANAGED("[{from: '*.dlq', origin: '*'}, {from: 'x.*.*.dead', origin: '*-*'}, "
+                             "own.dlq, 'a\\*']"))
+            ->brokers.items;
+
+    assert_string_equal(config_drain(*state, broker, "a.dlq.b.dlq")->origin, "a.dlq.b");
+    assert_string_equal(config_drain(*state, broker, "x.eu.pay.in.dead")->origin, "eu-pay.in");
+    assert_null(config_drain(*state, broker, ".dlq")->origin);
+    assert_null(config_drain(*state, broker, "own.dlq")->pattern);
+    assert_non_null(config_drain(*state, broker, "a*"));
+    assert_null(config_drain(*state, broker, "ab"));
+}
+
+static void a_pattern_that_cannot_work_is_refused(void **state)
+{
+    static const char *const rows[][2] = {
+        {"brokers: {r: {url: 'amqp://r', drain: ['*.dlq']}}", "a pattern needs `management`"},
+        {"brokers: {r: {url: 'kafka://r', management: 'http://r'}}", "only RabbitMQ"},
+        {MANAGED("[{from: '*.dlq', origin: '*.*'}]"), "more * than its pattern"},
+        {MANAGED("['*.\\*']"), "a pattern cannot hold"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        assert_non_null(strstr(REFUSAL(.yaml = rows[i][0]), rows[i][1]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(nothing_needs_to_be_set),
+        ARENA_TEST(an_origin_gets_what_the_stars_of_its_pattern_matched),
+        ARENA_TEST(a_pattern_that_cannot_work_is_refused),
         ARENA_TEST(brokers_keys_and_fixers_are_read),
         ARENA_TEST(access_and_links_are_read),
         ARENA_TEST(roles_have_names),

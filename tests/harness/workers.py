@@ -15,6 +15,7 @@ BROKERS = {
     "activemq6": "activemq",
     "artemis": "activemq",
     "rabbitmq4": "rabbitmq4",
+    "managed_rabbitmq": "management",
 }
 # The fixture that each adapter in tests/contract asks for.
 ADAPTERS = {"kafka": "kafka", "activemq": "activemq5", "rabbitmq": "rabbitmq4"}

@@ -65,11 +65,13 @@ static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void 
         {{groups + 1, .reader_count = 2}, "consumer=ledger", OMITTED(FAN_OUT)},
         {{.unseen_readers = "it lists none"}, "", OMITTED(FAN_OUT)},
         {{.no_way_back = "grant it"}, "", OMITTED(NO_WAY_BACK)},
+        {{.dead_end = "drain it"}, "", OMITTED(NO_WAY_BACK)},
     };
     const Origin *target = short_letter(*state, "")->origin;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         const Letter *letter = short_letter(*state, rows[i].letter);
-        Accepted own = accepting(rows[i].reach.no_way_back ? "no-way-back" : "fan-out");
+        Accepted own =
+            accepting(rows[i].reason == OMITTED(NO_WAY_BACK) ? "no-way-back" : "fan-out");
         assert_row(i, hazard_of_target(&rows[i].reach, letter, target, ~own), rows[i].reason);
         assert_row(i, hazard_of_target(&rows[i].reach, letter, target, own), OMITTED(UNSPECIFIED));
     }
@@ -78,7 +80,7 @@ static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void 
 static void a_hazard_is_told_with_its_remedy(void **state)
 {
     const char *groups[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
-    TargetReach reach = {groups, G_N_ELEMENTS(groups), "others may", "grant it"};
+    TargetReach reach = {groups, G_N_ELEMENTS(groups), "others may", .no_way_back = "grant it"};
     const Origin *target = short_letter(*state, "")->origin;
     Inclusion ignored;
     Error err;
@@ -95,12 +97,37 @@ static void a_hazard_is_told_with_its_remedy(void **state)
         "takes replayed, discarded, doubtful, over-limit, fan-out or no-way-back, not \"all\"");
 }
 
+static void nothing_sends_a_letter_to_a_queue_that_a_pattern_drains(void **state)
+{
+    TargetReach reach = {.is_drained = true};
+    const Letter *letter = short_letter(*state, "");
+
+    assert_int_equal(hazard_of_target(&reach, letter, letter->origin, ~0U),
+                     OMITTED(TARGET_DRAINED));
+    assert_string_equal(omission_text_for(*state, OMITTED(TARGET_DRAINED), &reach, letter->origin),
+                        "dlo itself drains the target (--to QUEUE)");
+}
+
+static void a_report_speaks_only_for_its_own_queue(void **state)
+{
+    const Origin *target = short_letter(*state, "")->origin;
+    Letter *drained = short_letter(*state, "from=dead");
+
+    assert_true(target_reported_letter(target, short_letter(*state, "")));
+    assert_false(target_reported_letter(target, short_letter(*state, "queue=other")));
+    assert_false(target_reported_letter(target, drained));
+    drained->reported_message = drained->message;
+    assert_true(target_reported_letter(target, drained));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(only_its_own_word_sends_a_letter_with_a_hazard),
         ARENA_TEST(a_target_must_reach_only_those_who_failed_and_leave_a_way_back),
         ARENA_TEST(a_hazard_is_told_with_its_remedy),
+        ARENA_TEST(nothing_sends_a_letter_to_a_queue_that_a_pattern_drains),
+        ARENA_TEST(a_report_speaks_only_for_its_own_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 
 #include "broker/rabbitmq/amqp/properties.h"
 #include "broker/rabbitmq/confirms.h"
+#include "broker/rabbitmq/management/targets.h"
 #include "broker/rabbitmq/nacks.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "broker/rabbitmq/router.h"
@@ -21,6 +22,7 @@ typedef struct {
     Arena *arena;
     RabbitSettings settings;
     Router *router;
+    Targets *targets; /* NULL without `management`. */
     Link *link;
     bool has_published; /* On this link. */
     uint64_t published; /* On its main channel. */
@@ -52,6 +54,7 @@ bool rabbit_publisher_open(const BrokerConfig *broker, Publisher **out, Error *e
     self->in_flight_max = SIZE_MAX;
     self->frame = g_malloc(AMQP_DEFAULT_FRAME_SIZE);
     if (!rabbit_settings_read(self->arena, broker, &self->settings, err) ||
+        (broker->management && !targets_new(broker, &self->settings, &self->targets, err)) ||
         !connect_link(self, err))
         return false;
     *out = g_steal_pointer(&publisher);
@@ -63,6 +66,7 @@ void rabbit_publisher_close(Publisher *publisher)
     RabbitPublisher *self = (RabbitPublisher *)publisher;
     link_close(self->link);
     router_free(self->router);
+    targets_free(self->targets);
     arena_free(self->arena);
     g_free(self->doubted_queue);
     g_free(self->frame);
@@ -247,7 +251,8 @@ static bool find_route(RabbitPublisher *self, Round *round, Publication *publica
         fail(publication,
              arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
     else if (share->before.exists == FACT_NO)
-        fail(publication, arena_printf(arena, "%s %s does not exist", share->is_exchange ? "exchange" : "queue", queue));
+        fail(publication, arena_printf(arena, "%s %s does not exist",
+                                       share->is_exchange ? "exchange" : "queue", queue));
     else if (!router_find(self->router, self->link, publication, route, err))
         return false;
     else if (route->failure)
@@ -352,8 +357,8 @@ bool rabbit_publish(Publisher *publisher, Publication *publications, size_t coun
     return true;
 }
 
-bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena,
-                    QueueFacts *out, Error *err)
+bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                    Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
     /* The question itself finds a connection that died while idle. */
@@ -381,7 +386,21 @@ bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, Targ
                   Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
-    return router_reach(self->router, self->link, target, arena, out, err) ||
-           (reconnect(self, err) &&
-            router_reach(self->router, self->link, target, arena, out, err));
+    if (!router_reach(self->router, self->link, target, arena, out, err) &&
+        !(reconnect(self, err) && router_reach(self->router, self->link, target, arena, out, err)))
+        return false;
+    out->is_drained = self->targets && targets_is_drained(self->targets, target);
+    return true;
+}
+
+TargetLimits rabbit_limits(Publisher *publisher, const Origin *target, Arena *arena)
+{
+    RabbitPublisher *self = (RabbitPublisher *)publisher;
+    return targets_read_limits(self->targets, target, arena);
+}
+
+const char *rabbit_dead_end(Publisher *publisher, const Letter *letter, const Origin *target)
+{
+    RabbitPublisher *self = (RabbitPublisher *)publisher;
+    return targets_dead_end(self->targets, letter, target);
 }

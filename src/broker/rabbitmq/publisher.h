@@ -9,4 +9,6 @@ bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, Qu
                     Error *err);
 bool rabbit_reach(Publisher *publisher, const Origin *target, Arena *arena, TargetReach *out,
                   Error *err);
+TargetLimits rabbit_limits(Publisher *publisher, const Origin *target, Arena *arena);
+const char *rabbit_dead_end(Publisher *publisher, const Letter *letter, const Origin *target);
 void rabbit_publisher_close(Publisher *publisher);

@@ -3,6 +3,8 @@
 
 #include "broker/rabbitmq/dialects.h"
 #include "broker/rabbitmq/drain/inspect.h"
+#include "broker/rabbitmq/management/client.h"
+#include "broker/rabbitmq/management/survey.h"
 #include "broker/rabbitmq/prepare.h"
 #include "broker/rabbitmq/publisher.h"
 #include "broker/rabbitmq/receiver.h"
@@ -23,7 +25,9 @@ static bool check_config(const BrokerConfig *broker, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     RabbitSettings settings;
-    if (!rabbit_settings_read(arena, broker, &settings, err))
+    g_autoptr(Management) management = NULL;
+    if (!rabbit_settings_read(arena, broker, &settings, err) ||
+        (broker->management && !management_new(broker, &settings, &management, err)))
         return false;
     for (size_t i = 0; i < broker->drains.count; i++) {
         const DrainConfig *drain = &broker->drains.items[i];
@@ -35,7 +39,13 @@ static bool check_config(const BrokerConfig *broker, Error *err)
 
 static bool drain_reads(const DrainConfig *drain, const char *queue)
 {
-    return strcmp(drain->from, queue) == 0;
+    return drain->is_pattern ? bytes_match(bytes_of_string(queue), drain->from)
+                             : strcmp(drain->from, queue) == 0;
+}
+
+static bool is_pattern(const DrainConfig *drain)
+{
+    return drain->is_pattern;
 }
 
 const BrokerDriver rabbitmq_driver = {
@@ -48,6 +58,9 @@ const BrokerDriver rabbitmq_driver = {
     .kind = BROKER_RABBITMQ,
     .check_config = check_config,
     .drain_reads = drain_reads,
+    .is_pattern = is_pattern,
+    .find_drains = rabbit_find_drains,
+    .survey = rabbit_survey,
     .interpret = rabbit_interpret,
     .receiver_open = rabbit_receiver_open,
     .drains_per_receiver = RABBIT_DRAINS_PER_RECEIVER,
@@ -64,6 +77,8 @@ const BrokerDriver rabbitmq_driver = {
     .publish = rabbit_publish,
     .inspect = rabbit_inspect,
     .reach = rabbit_reach,
+    .limits = rabbit_limits,
+    .dead_end = rabbit_dead_end,
     .inspect_drain = rabbit_inspect_drain,
     .publisher_close = rabbit_publisher_close,
 };

@@ -144,7 +144,7 @@ const DrainConfig *config_drain(Arena *arena, const BrokerConfig *broker, const 
     const DrainConfig *pattern = NULL;
     for (size_t i = 0; i < broker->drains.count; i++) {
         const DrainConfig *drain = &broker->drains.items[i];
-        if (!drain->is_pattern && g_str_equal(drain->from, name))
+        if (g_str_equal(drain->from, name))
             return drain;
         if (!pattern && drain->is_pattern && bytes_match(bytes_of_string(name), drain->from))
             pattern = drain;

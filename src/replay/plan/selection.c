@@ -50,16 +50,24 @@ static bool find_reach(Selection *selection, const Route *route, const TargetRea
 static bool judge_target(Selection *selection, const Letter *letter, const Route *route,
                          OmissionReason *out, Error *err)
 {
-    const TargetReach *reach = NULL;
-    if (!find_reach(selection, route, &reach, err))
+    const Origin *target = route->target;
+    const TargetReach *known = NULL;
+    if (!find_reach(selection, route, &known, err))
         return false;
-    if (reach)
-        *out = hazard_of_target(reach, letter, route->target, accepted_by(selection));
-    selection->without_consumer += reach && !*out && letter->origin->consumer.len == 0 &&
-                                   reach_fans_out(reach, letter, route->target);
+    if (!known)
+        return true;
+    if (!publishers_learn_reports(selection->publishers, selection->reader->db, target->broker,
+                                  target->queue, err))
+        return false;
+    TargetReach reach = *known;
+    reach.dead_end = publishers_dead_end(selection->publishers, letter, target);
+    *out = hazard_of_target(&reach, letter, target, accepted_by(selection));
+    if (reach.is_drained && *selection->request->to)
+        return target_refuse_drained(target->broker, target->queue, err);
+    selection->without_consumer +=
+        !*out && letter->origin->consumer.len == 0 && reach_fans_out(&reach, letter, target);
     if (*out && !selection->omission_texts[*out])
-        selection->omission_texts[*out] =
-            omission_text_for(selection->arena, *out, reach, route->target);
+        selection->omission_texts[*out] = omission_text_for(selection->arena, *out, &reach, target);
     return true;
 }
 
@@ -120,7 +128,7 @@ static bool judge_route(Selection *selection, TargetOverride override, const Let
     if (*out == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED) {
         dispute = dispute_describe(arena, letter->source);
     } else if (!*out && letter_origin_is_unweighed(letter) &&
-               !route_chosen_queue(selection->config, override, letter)) {
+               !route_chosen_queue(selection->config, override, letter, arena)) {
         dispute = dispute_find(selection->rereader, letter, arena);
         if (!reader_connect(selection->reader, err))
             return false;

@@ -23,6 +23,7 @@ typedef struct {
     Arena *arena;
     Letter *samples[SAMPLES_MAX + 1];
     size_t sample_count;
+    TargetLimits *limits; /* For each of the plan's targets: those that its broker states. */
 } PlanReview;
 
 G_GNUC_PRINTF(3, 4)
@@ -85,7 +86,7 @@ static void warn_of_letters(PlanReview *review, uint64_t twins)
 }
 
 /* `*is_targeted` is false when no letter goes to the broker. */
-static bool find_worst_drain(const PlanReview *review, Db *db, Drain *const *drains,
+static bool find_worst_drain(const PlanReview *review, Db *db, Drain *const *drains, size_t count,
                              const BrokerConfig *broker, bool *is_targeted, const Drain **out,
                              Error *err)
 {
@@ -96,10 +97,11 @@ static bool find_worst_drain(const PlanReview *review, Db *db, Drain *const *dra
         if (!g_str_equal(sources.target->broker, broker->name))
             continue;
         *is_targeted = true;
-        if (broker->drains.count > 1 && asked++ < INSPECTED_TARGETS_MAX &&
+        if (count > 1 && asked++ < INSPECTED_TARGETS_MAX &&
             !target_sources(db, sources.target, review->arena, &sources, err))
             return false;
-        *out = drain_worse(*out, worst_drain_of(review->selection->config, drains, &sources));
+        *out =
+            drain_worse(*out, worst_drain_of(review->selection->config, drains, count, &sources));
     }
     return true;
 }
@@ -115,7 +117,7 @@ static bool warn_of_drains(PlanReview *review, Db *db, Error *err)
         const BrokerConfig *broker = &config->brokers.items[i];
         bool is_targeted = false;
         const Drain *worst = NULL;
-        if (!find_worst_drain(review, db, drains, broker, &is_targeted, &worst, err))
+        if (!find_worst_drain(review, db, drains, count, broker, &is_targeted, &worst, err))
             return false;
         if (is_targeted && !worst)
             warn(review, WARNING_KIND__WARNING_KIND_NO_DRAIN,
@@ -145,18 +147,19 @@ static bool warn_of_losses(PlanReview *review, Db *db, Error *err)
         return false;
     for (size_t i = 0; i < plan->n_targets; i++) {
         const Target *target = plan->targets[i];
-        if (limits[i] > 0)
+        const TargetLimits *stated = &review->limits[i];
+        if (limits[i] > 0 && stated->length == NO_LIMIT)
             warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s dropped messages at a depth of %" PRId64
                  ", so the job will wait for room below that: "
                  "if you have raised its limit, give --max-depth",
                  target->queue, target->broker, limits[i]);
-        else if (overflows[i].count > 0)
+        else if (overflows[i].count > 0 && !capacity_is_limited(stated))
             warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s has overflowed before, so a fast replay may push live messages out: "
                  "see --max-depth",
                  target->queue, target->broker);
-        if (expiries[i].count > 0)
+        if (expiries[i].count > 0 && stated->ttl_us == NO_LIMIT)
             warn(review, WARNING_KIND__WARNING_KIND_EXPIRED,
                  "messages have expired in %s on %s before, and a fast replay makes them wait "
                  "longer: see --max-depth and --rate",
@@ -251,6 +254,55 @@ static const Origin *address_of(const Selection *selection, const Target *target
     return selection->addresses[i];
 }
 
+static void warn_of_limits(PlanReview *review, const Target *target, const TargetLimits *limits)
+{
+    static const char *const when_full[] = {
+        [OVERFLOW_DROPS_OLDEST] = "drops its oldest (drop-head)",
+        [OVERFLOW_REFUSES] = "refuses new ones (reject-publish)",
+        [OVERFLOW_DEAD_LETTERS] = "dead-letters new ones (reject-publish-dlx)",
+    };
+    const struct {
+        int64_t most;
+        const char *unit;
+    } sizes[] = {{limits->length, "messages"}, {limits->bytes, "bytes of messages"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (sizes[i].most != NO_LIMIT)
+            warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
+                 "%s on %s holds at most %" PRId64
+                 " %s, and then %s: the job will stay below that, "
+                 "and wait for room",
+                 target->queue, target->broker, sizes[i].most, sizes[i].unit,
+                 when_full[limits->overflow]);
+    if (limits->ttl_us != NO_LIMIT)
+        warn(review, WARNING_KIND__WARNING_KIND_EXPIRED,
+             "messages expire in %s on %s after its TTL of %s, and a fast replay makes them wait "
+             "longer: see --max-depth and --rate",
+             target->queue, target->broker, duration_format(review->arena, limits->ttl_us));
+}
+
+static void read_limits(PlanReview *review, const BrokerConfig *broker)
+{
+    const Plan *plan = review->plan;
+    const char *trouble = NULL;
+    Error err;
+    for (size_t i = 0; i < plan->n_targets; i++) {
+        Origin target = target_address(plan->targets[i]);
+        if (!g_str_equal(target.broker, broker->name))
+            continue;
+        /* A broker that is out of reach is warned of when its targets are inspected. */
+        if (!publishers_limits(review->selection->publishers, &target, review->arena,
+                               &review->limits[i], &err))
+            return;
+        warn_of_limits(review, plan->targets[i], &review->limits[i]);
+        trouble = review->limits[i].trouble;
+    }
+    if (trouble)
+        warn(review, WARNING_KIND__WARNING_KIND_BROKER,
+             "%s; until it answers, dlo cannot see the targets' limits or where a second death "
+             "would go, and the job will not wait for it: see --max-depth and --canary",
+             trouble);
+}
+
 static void warn_of_broker(PlanReview *review, const BrokerConfig *broker)
 {
     const Plan *plan = review->plan;
@@ -262,6 +314,7 @@ static void warn_of_broker(PlanReview *review, const BrokerConfig *broker)
              trouble);
         return;
     }
+    read_limits(review, broker);
     size_t inspected = 0;
     for (size_t i = 0; i < plan->n_targets; i++) {
         QueueFacts facts;
@@ -296,6 +349,9 @@ static bool ask_store(PlanReview *review, Reader *reader, Error *err)
 bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins, Error *err)
 {
     PlanReview review = {.plan = plan, .selection = selection, .arena = selection->arena};
+    review.limits = ARENA_NEW(review.arena, TargetLimits, plan->n_targets);
+    for (size_t i = 0; i < plan->n_targets; i++)
+        review.limits[i] = NO_LIMITS;
     for (size_t i = 0; i < selection->config->brokers.count; i++)
         warn_of_broker(&review, &selection->config->brokers.items[i]);
     if (!ask_store(&review, selection->reader, err))

@@ -25,16 +25,18 @@ static bool sender_connect(Publishers *publishers, const Window *window, Error *
 static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Window *window,
                           Publication *publication, Error *err)
 {
-    const TargetReach *reach = NULL;
-    if (!publishers_reach(publishers, publication->target, &reach, err))
+    const TargetReach *known = NULL;
+    if (!publishers_reach(publishers, publication->target, &known, err))
         return false;
+    TargetReach reach = *known;
+    reach.dead_end = publishers_dead_end(publishers, publication->letter, publication->target);
     OmissionReason hazard =
-        hazard_of_target(reach, publication->letter, publication->target, window->accepted);
-    publication->way_back_waived = reach->no_way_back != NULL;
+        hazard_of_target(&reach, publication->letter, publication->target, window->accepted);
+    publication->way_back_waived = reach.no_way_back != NULL;
     if (hazard) {
         publication->outcome = OUTCOME_FAILED;
-        publication->reason = omission_text_for(window->arena, hazard, reach, publication->target);
-    } else if (reach_fans_out(reach, publication->letter, publication->target)) {
+        publication->reason = omission_text_for(window->arena, hazard, &reach, publication->target);
+    } else if (reach_fans_out(&reach, publication->letter, publication->target)) {
         Message *addressed = arena_copy(window->arena, publication->message, sizeof(Message));
         replay_mark_address(window->arena, addressed, driver->for_header,
                             publication->letter->origin->consumer);

@@ -6,6 +6,7 @@
 #include "job/pace.h"
 #include "replay/evidence.h"
 #include "replay/run/pipeline.h"
+#include "replay/run/room.h"
 #include "store/jobs/eviction.h"
 
 #include <inttypes.h>
@@ -24,6 +25,7 @@ typedef struct {
     StepWatch watch;
     int64_t *limits; /* For each target: the depth at which it is known to evict, or 0. */
     bool minds_depth;
+    Rooms *rooms;
     uint64_t window_limit;
     Signal *crowded;
     int64_t began_us;
@@ -54,21 +56,12 @@ static bool read_job(Worker *worker, JobCheck *check, Error *err)
                                   &check->decision, err);
 }
 
-static Origin address_of(const Target *target)
-{
-    Origin address = ORIGIN__INIT;
-    address.broker = target->broker;
-    address.queue = target->queue;
-    address.topic = target->topic;
-    return address;
-}
-
 /* Brokers are asked only while nothing is in flight: the publishers are the sender's otherwise. */
 static bool measure_depth(Worker *worker, const JobCheck *check, StepEvidence *evidence, Error *err)
 {
     const Job *job = check->record.job;
     for (size_t i = 0; i < job->n_targets; i++) {
-        Origin target = address_of(job->targets[i]);
+        Origin target = target_address(job->targets[i]);
         QueueFacts facts;
         Fact is_empty = FACT_UNKNOWN;
         if (!publishers_inspect(worker->pipeline.publishers, &target, check->arena, &facts, err) ||
@@ -103,14 +96,15 @@ static bool fit_to_depth(Worker *worker, JobCheck *check, uint64_t *room, Error 
 {
     const Job *job = check->record.job;
     for (size_t i = 0; i<job->n_targets && * room> 0; i++) {
-        Origin target = address_of(job->targets[i]);
+        Origin target = target_address(job->targets[i]);
         QueueFacts facts = {.depth = -1};
-        if ((job->pace->max_depth > 0 || worker->limits[i] > 0) &&
+        int64_t limit = rooms_know_length(worker->rooms, i) ? 0 : worker->limits[i];
+        if ((job->pace->max_depth > 0 || limit > 0) &&
             !publishers_inspect(worker->pipeline.publishers, &target, check->arena, &facts, err))
             return false;
         if (facts.depth < 0)
             continue;
-        uint64_t most = eviction_safe_depth(job->pace->max_depth, worker->limits[i], facts.depth);
+        uint64_t most = eviction_safe_depth(job->pace->max_depth, limit, facts.depth);
         *room = MIN(*room, most - MIN(most, (uint64_t)facts.depth));
         if (*room == 0)
             check->decision.detail = arena_printf(
@@ -123,10 +117,12 @@ static bool fit_to_depth(Worker *worker, JobCheck *check, uint64_t *room, Error 
 static bool send_window(Worker *worker, uint64_t room, Error *err)
 {
     g_autoptr(Window) window = NULL;
-    if (!window_load(&worker->source, MIN(room, worker->window_limit), &window, err))
+    if (!window_load(&worker->source, MIN(room, worker->window_limit), &window, err) ||
+        !rooms_fit(worker->rooms, window, err))
         return false;
+    /* It was cancelled a moment ago, or the next letter's target is full. */
     if (window->chunk.count == 0 && !worker->pipeline.window)
-        signal_wait(worker->pipeline.stop, POLL_US); /* It was cancelled a moment ago. */
+        signal_wait(worker->pipeline.stop, POLL_US);
     if (window->chunk.count == 0)
         return pipeline_wait(&worker->pipeline, err);
     size_t held = 0;
@@ -147,7 +143,8 @@ static bool advance(Worker *worker, JobCheck *check, Error *err)
     int64_t wait_us = 0;
     uint64_t allowance = pacer_allowance(&worker->pacer, pace->rate, clock_steady_us(), &wait_us);
     uint64_t room = MIN(step_room, allowance);
-    if (pipeline->window && (room == 0 || worker->minds_depth))
+    bool asks_room = rooms_must_ask(worker->rooms);
+    if (pipeline->window && (room == 0 || worker->minds_depth || asks_room))
         return pipeline_wait(pipeline, err);
     if (step_room == 0)
         return watch_step(worker, check, err);
@@ -156,7 +153,9 @@ static bool advance(Worker *worker, JobCheck *check, Error *err)
         signal_wait(pipeline->stop, MIN(wait_us, POLL_US));
         return true;
     }
-    if (worker->minds_depth && !fit_to_depth(worker, check, &room, err))
+    if ((asks_room &&
+         !rooms_limit(worker->rooms, check->arena, &room, &check->decision.detail, err)) ||
+        (worker->minds_depth && !fit_to_depth(worker, check, &room, err)))
         return false;
     return room == 0 || send_window(worker, room, err);
 }
@@ -223,8 +222,13 @@ static bool start_on_job(Worker *worker, Arena *arena, Error *err)
                         id_time_us(record.id), arena, &worker->limits, err))
         return false;
     worker->minds_depth = record.job->pace->max_depth > 0;
-    for (size_t i = 0; i < record.job->n_targets; i++)
+    for (size_t i = 0; i < record.job->n_targets; i++) {
+        const Target *target = record.job->targets[i];
         worker->minds_depth |= worker->limits[i] > 0;
+        if (!publishers_learn_reports(pipeline->publishers, db, target->broker, target->queue, err))
+            return false;
+    }
+    worker->rooms = rooms_new(arena, worker->source.config, pipeline->publishers, record.job);
     worker->source.planned = pipeline->job = record.job;
     worker->source.override = (TargetOverride){record.to_broker, record.to_queue};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);

@@ -3,6 +3,7 @@
 
 #include "broker/driver.h"
 #include "protobuf/proto.h"
+#include "server/doctor/survey.h"
 #include "store/intake/drains.h"
 
 #include <inttypes.h>
@@ -195,6 +196,31 @@ static void check_drain(BrokerCheck *check, const DrainConfig *drain)
         check_origin(check, drain, subject);
 }
 
+/* The broker's queues that a running dlo drains. A store that cannot tell was reported before. */
+static TextList read_drained(const BrokerCheck *check)
+{
+    Doctor *doctor = check->doctor;
+    TextList drained = {0};
+    Drain **drains = NULL;
+    size_t count = 0;
+    g_autoptr(Db) db = NULL;
+    Error ignored;
+    if (!doctor->store || !store_acquire(doctor->store, &db, &ignored) ||
+        !drains_list(db, doctor->config, doctor->arena, &drains, &count, &ignored))
+        return drained;
+    for (size_t i = 0; i < count; i++)
+        if (drains[i]->replicas > 0 && g_str_equal(drains[i]->broker, check->config->name))
+            ARENA_APPEND(doctor->arena, drained.items, drained.count, drains[i]->queue);
+    return drained;
+}
+
+static void check_found_drains(BrokerCheck *check, const BrokerDriver *driver)
+{
+    DrainList found = doctor_survey(check->doctor, check->config, driver, read_drained(check));
+    for (size_t i = 0; i < found.count; i++)
+        check_drain(check, &found.items[i]);
+}
+
 static void check_broker(Doctor *doctor, const BrokerConfig *broker)
 {
     Subject subject = {.doctor = doctor, .check = "broker", .name = broker->name};
@@ -216,7 +242,10 @@ static void check_broker(Doctor *doctor, const BrokerConfig *broker)
         doctor_ok(subject, "connected to %s", driver->name);
     }
     for (size_t i = 0; i < broker->drains.count; i++)
-        check_drain(&check, &broker->drains.items[i]);
+        if (!broker->drains.items[i].is_pattern)
+            check_drain(&check, &broker->drains.items[i]);
+    if (broker->management && check.publisher)
+        check_found_drains(&check, driver);
     publisher_close(check.publisher);
 }
 

@@ -101,6 +101,45 @@ bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drai
     return true;
 }
 
+static bool is_taken_by(const BrokerConfig *broker, const DrainConfig *pattern, const char *queue)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const DrainConfig *drain = config_drain(arena, broker, queue);
+    return drain && drain->pattern == pattern->from;
+}
+
+/* Adds the queues that replicas drain for a pattern; or the pattern, when there are none. */
+static bool add_found(Db *db, const BrokerConfig *broker, const DrainConfig *pattern, Arena *arena,
+                      TextList *names, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drains_found, DB_VALUES(db_text(broker->name), db_int(SILENCE_US)), &rows,
+                  err))
+        return false;
+    size_t count_before = names->count;
+    while (rows_next(rows)) {
+        const char *queue = rows_text(rows, arena);
+        if (is_taken_by(broker, pattern, queue))
+            ARENA_APPEND(arena, names->items, names->count, queue);
+    }
+    if (names->count == count_before)
+        ARENA_APPEND(arena, names->items, names->count, pattern->from);
+    return true;
+}
+
+static bool name_drains(Db *db, const BrokerConfig *broker, Arena *arena, TextList *names,
+                        Error *err)
+{
+    for (size_t i = 0; i < broker->drains.count; i++) {
+        const DrainConfig *drain = &broker->drains.items[i];
+        if (!drain->is_pattern)
+            ARENA_APPEND(arena, names->items, names->count, drain->from);
+        else if (!add_found(db, broker, drain, arena, names, err))
+            return false;
+    }
+    return true;
+}
+
 bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
                  Error *err)
 {
@@ -108,9 +147,11 @@ bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_
     size_t listed = 0;
     for (size_t b = 0; b < config->brokers.count; b++) {
         const BrokerConfig *broker = &config->brokers.items[b];
-        for (size_t d = 0; d < broker->drains.count; d++)
-            ARENA_APPEND(arena, drains, listed,
-                         drain_named(arena, broker->name, broker->drains.items[d].from));
+        TextList names = {0};
+        if (!name_drains(db, broker, arena, &names, err))
+            return false;
+        for (size_t d = 0; d < names.count; d++)
+            ARENA_APPEND(arena, drains, listed, drain_named(arena, broker->name, names.items[d]));
     }
     if (!drains_read(db, drains, listed, arena, err))
         return false;

@@ -40,7 +40,7 @@ MUST_USE bool drains_read(Db *db, Drain **drains, size_t count, Arena *arena, Er
 /* `queue` is a DrainConfig's `from`. A drain that has never run is stopped. */
 MUST_USE bool drain_get(Db *db, const char *broker, const char *queue, Arena *arena, Drain **out,
                         Error *err);
-/* Every drain of the config, in its order. */
+/* Every drain of the config, in its order. A pattern gives the queues that were found for it. */
 MUST_USE bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
                           Error *err);
 

@@ -103,3 +103,13 @@ bool target_sources(Db *db, const Target *target, Arena *arena, TargetSources *o
     }
     return true;
 }
+
+bool target_has_reports(Db *db, const char *broker, const char *queue, bool *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_job_target_reports, DB_VALUES(db_int(place_hash(broker, queue))), &rows,
+                  err))
+        return false;
+    *out = rows_next(rows) && rows_bool(rows);
+    return true;
+}

@@ -27,3 +27,6 @@ MUST_USE bool targets_failures(Db *db, const Job *job, int64_t from_us, int64_t 
 /* From the latest few drained letters of each of the target's causes. */
 MUST_USE bool target_sources(Db *db, const Target *target, Arena *arena, TargetSources *out,
                              Error *err);
+/* Whether a consumer has reported any of the latest letters that failed in that queue. */
+MUST_USE bool target_has_reports(Db *db, const char *broker, const char *queue, bool *out,
+                                 Error *err);

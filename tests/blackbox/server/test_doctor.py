@@ -2,28 +2,12 @@
 
 import json
 
-import pytest
-import yaml
-
 from harness.api import pb
 from harness.draining import await_drain, rabbit_config
 from harness.letters import report
 from harness.ports import free_port
 from harness.server import run_dlo
 from harness.waiting import wait_until
-
-
-@pytest.fixture
-def doctor(tmp_path):
-    """Runs doctor on a config, and gives its findings."""
-
-    def run(config, status=0):
-        path = tmp_path / "dlo.yaml"
-        path.write_text(yaml.safe_dump({"data_dir": str(tmp_path / "data"), **config}))
-        output = run_dlo("doctor", "--config", path, "--json", status=status).stdout
-        return [json.loads(line) for line in output.splitlines()]
-
-    return run
 
 
 def texts(findings, severity):

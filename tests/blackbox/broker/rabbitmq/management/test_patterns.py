@@ -1,0 +1,83 @@
+"""Drains by pattern, as queues and consumers come and go."""
+
+import pytest
+
+from harness.api import pb
+from harness.draining import await_letters, run_job
+from harness.letters import report
+from harness.management import one_version
+from harness.replays import plan
+from harness.waiting import wait_until
+
+pytestmark = pytest.mark.slow
+
+
+def await_drains(dlo, replicas_of):
+    def listed():
+        return {each.queue: each.replicas for each in dlo.call("ListDrains").drains}
+
+    wait_until(lambda: listed() == replicas_of, f"the drains {replicas_of}")
+
+
+def test_queues_are_taken_and_let_go(start_dlo, vhost):
+    old, gone, joined = (vhost.queue(f"{name}.dlq") for name in ["old", "gone", "joined"])
+    busy, delay = vhost.queue("busy.dlq"), vhost.queue("delay.dlq", old, message_ttl=600_000)
+    vhost.channel.basic_consume(busy, lambda *_: None)
+    vhost.send(delay)
+    config = vhost.config([{"from": "*.dlq", "origin": "*"}])
+    dlo = start_dlo(config)
+    await_drains(dlo, {old: 1, gone: 1, joined: 1})
+
+    start_dlo(config, database=dlo.database)
+    vhost.channel.queue_delete(gone)
+    vhost.channel.basic_consume(joined, lambda *_: None)
+    new = vhost.queue("new", vhost.queue("new.dlq"))
+    vhost.send(f"{new}.dlq", b"paid")
+
+    await_drains(dlo, {old: 2, f"{new}.dlq": 2})
+    (letter,) = await_letters(dlo, 1)
+    assert (letter.origin.queue, letter.source.queue) == (new, f"{new}.dlq")
+    assert (vhost.consumers(busy), vhost.consumers(joined), vhost.depth(delay)) == (1, 1, 1)
+    assert run_job(dlo).published == 1
+    assert vhost.take(new).body == b"paid"
+
+
+@one_version
+def test_known_drains_go_on_while_the_api_is_down(start_dlo, vhost, proxy_to):
+    known = vhost.queue("known.dlq")
+    proxy = proxy_to(vhost.managed.http_port)
+    dlo = start_dlo(vhost.config(["*.dlq"], vhost.management_url(proxy.port)))
+    await_drains(dlo, {known: 1})
+
+    proxy.cut()
+    new = vhost.queue("new.dlq")
+    wait_until(lambda: "the management API at" in dlo.logs(), "the outage in the log")
+    vhost.send(known)
+
+    await_letters(dlo, 1)
+    assert "s3cret" not in dlo.logs()
+    proxy.restore()
+    await_drains(dlo, {known: 1, new: 1})
+
+
+@one_version
+def test_a_pattern_without_queues_is_listed_as_stopped(start_dlo, vhost):
+    (drain,) = start_dlo(vhost.config(["*.dlq"])).call("ListDrains").drains
+
+    assert (drain.queue, drain.state) == ("*.dlq", pb.DRAIN_STATE_STOPPED)
+
+
+@one_version
+def test_only_a_queue_that_the_pattern_passes_over_can_be_a_target(start_dlo, vhost):
+    dead = vhost.queue("dead")
+    work = vhost.queue("work", dead)
+    dlo = start_dlo(vhost.config(["shop.*"]))
+    report(dlo, work)
+    report(dlo, dead)
+
+    planned = plan(dlo, "state:open")
+    refused = dlo.cli("replay", f"queue:{work}", "--to", dead, "--dry-run", status=2)
+
+    assert [target.queue for target in planned.targets] == [work]
+    assert [each.reason for each in planned.omissions] == [pb.OMISSION_REASON_TARGET_DRAINED]
+    assert f"dlo itself drains {dead}" in refused.stderr
