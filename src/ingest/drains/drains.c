@@ -22,7 +22,9 @@ typedef struct {
     int64_t find_us;
     bool cannot_find;
     Arena *found_arena;
-    DrainList found;
+    bool has_answered;
+    DrainList answer; /* The latest. */
+    DrainList found;  /* Those of it that are drained. */
 } BrokerDrains;
 
 struct Drains {
@@ -131,6 +133,7 @@ static void follow_broker(BrokerDrains *broker, const BrokerConfig *config)
         g_hash_table_foreach(broker->tasks, mark_unwanted, NULL);
         /* It may be another broker now, where queues of those names are not dlo's to take. */
         broker->found = (DrainList){0};
+        broker->has_answered = false;
     }
     broker->config = config;
     broker->is_finder_outdated = true;
@@ -161,13 +164,29 @@ static void start_finding(Drains *drains, BrokerDrains *broker)
     broker->is_finder_outdated = false;
 }
 
+/* A service declares its queue a moment before it consumes, and leaves it for a moment when it
+ * restarts. So after the first answer, a queue is taken only when two in a row have it. */
+static DrainList keep_settled(const BrokerDrains *broker, DrainList answer, Arena *arena)
+{
+    if (!broker->has_answered)
+        return answer;
+    g_autoptr(GHashTable) before = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < broker->answer.count; i++)
+        g_hash_table_add(before, (char *)broker->answer.items[i].from);
+    DrainList settled = {0};
+    for (size_t i = 0; i < answer.count; i++)
+        if (g_hash_table_contains(before, answer.items[i].from))
+            ARENA_APPEND(arena, settled.items, settled.count, answer.items[i]);
+    return settled;
+}
+
 /* True when there is a new answer. Without one, the drains that are known go on. */
 static bool finish_finding(BrokerDrains *broker)
 {
     g_autoptr(Arena) arena = arena_new();
-    DrainList found;
+    DrainList answer;
     Error err;
-    bool has_answer = finder_finish(g_steal_pointer(&broker->finder), arena, &found, &err);
+    bool has_answer = finder_finish(g_steal_pointer(&broker->finder), arena, &answer, &err);
     if (broker->is_finder_outdated)
         return false;
     broker->find_us = clock_steady_us() + FIND_INTERVAL_US;
@@ -179,9 +198,11 @@ static bool finish_finding(BrokerDrains *broker)
     broker->cannot_find = !has_answer;
     if (!has_answer)
         return false;
+    broker->found = keep_settled(broker, answer, arena);
+    broker->answer = answer;
+    broker->has_answered = true;
     arena_free(broker->found_arena);
     broker->found_arena = g_steal_pointer(&arena);
-    broker->found = found;
     return true;
 }
 

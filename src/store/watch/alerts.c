@@ -87,6 +87,19 @@ static DbValue time_if_set(int64_t time_us)
     return db_if(time_us != 0, db_time(time_us));
 }
 
+bool conditions_unsettled(Db *db, const AlertConfig *alert, const char *prefix, Arena *arena,
+                          TextList *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_conditions_unsettled, DB_VALUES(db_text(alert->name), db_text(prefix)),
+                  &rows, err))
+        return false;
+    *out = (TextList){0};
+    while (rows_next(rows))
+        ARENA_APPEND(arena, out->items, out->count, rows_text(rows, arena));
+    return true;
+}
+
 bool condition_set(Db *db, const AlertConfig *alert, const char *subject,
                    const Condition *condition, Error *err)
 {

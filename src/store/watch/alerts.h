@@ -40,6 +40,9 @@ MUST_USE bool condition_get(Db *db, const AlertConfig *alert, const char *subjec
                             Error *err);
 MUST_USE bool condition_set(Db *db, const AlertConfig *alert, const char *subject,
                             const Condition *condition, Error *err);
+/* The subjects that begin with `prefix`, without it, whose condition holds or was last said to. */
+MUST_USE bool conditions_unsettled(Db *db, const AlertConfig *alert, const char *prefix,
+                                   Arena *arena, TextList *out, Error *err);
 
 /* Call it once in each round, before rate_get. */
 MUST_USE bool rates_fold(Db *db, Error *err);

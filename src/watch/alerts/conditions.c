@@ -98,6 +98,35 @@ static bool follow_rate(ConditionCheck *check, NoticeSource source, Error *err)
            follow_count(check->db, source, letters, ids, cause_count, err);
 }
 
+static bool is_listed(Drain *const *drains, size_t count, const Drain *drain)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_str_equal(drains[i]->queue, drain->queue) &&
+            g_str_equal(drains[i]->broker, drain->broker))
+            return true;
+    return false;
+}
+
+/* A pattern's drains come and go. One that is let go will never run again, so its alert ends. */
+static bool follow_let_go(Db *db, NoticeSource source, const BrokerConfig *broker,
+                          Drain *const *drains, size_t count, Error *err)
+{
+    TextList queues;
+    if (!conditions_unsettled(db, source.alert, arena_printf(source.arena, "%s/", broker->name),
+                              source.arena, &queues, err))
+        return false;
+    for (size_t i = 0; i < queues.count; i++) {
+        const DrainConfig *config = config_drain(source.arena, broker, queues.items[i]);
+        Drain drain = DRAIN__INIT;
+        drain.broker = broker->name;
+        drain.queue = queues.items[i];
+        if (config && !is_listed(drains, count, &drain) &&
+            !follow(db, source.alert, notice_of_drain(source, &drain, true), err))
+            return false;
+    }
+    return true;
+}
+
 static bool follow_drains(ConditionCheck *check, NoticeSource source, Error *err)
 {
     Drain **drains = NULL;
@@ -111,6 +140,11 @@ static bool follow_drains(ConditionCheck *check, NoticeSource source, Error *err
             !follow(check->db, source.alert, notice_of_drain(source, drain, runs), err))
             return false;
     }
+    const Config *config = check->context->config;
+    for (size_t i = 0; i < config->brokers.count; i++)
+        if (config->brokers.items[i].management &&
+            !follow_let_go(check->db, source, &config->brokers.items[i], drains, count, err))
+            return false;
     return true;
 }
 

@@ -120,7 +120,7 @@ Notice *notice_of_drain(NoticeSource source, const Drain *drain, bool resolved)
     notice->resolved = resolved;
     notice->title = arena_printf(
         arena, "The drain of %s is %s", place_of(arena, drain->broker, drain->queue),
-        resolved ? "running again"
+        resolved ? (drain->state ? "running again" : "no longer down")
                  : proto_enum_word(arena, &drain_state__descriptor, (int)drain->state));
     if (!resolved && *drain->last_error)
         add_line(arena, notice, phrase(arena, drain->last_error));

@@ -61,10 +61,24 @@ def test_known_drains_go_on_while_the_api_is_down(start_dlo, vhost, proxy_to):
 
 
 @one_version
-def test_a_pattern_without_queues_is_listed_as_stopped(start_dlo, vhost):
-    (drain,) = start_dlo(vhost.config(["*.dlq"])).call("ListDrains").drains
+def test_a_pattern_is_a_stopped_drain_until_two_looks_find_it_a_queue(
+    start_dlo, vhost, endpoint, proxy_to
+):
+    proxy, requests = proxy_to(vhost.managed.http_port), []
+    proxy.on_request = lambda _, data: requests.append(data)
+    watch = {
+        "notifiers": {"hook": {"type": "webhook", "url": endpoint.url}},
+        "alerts": [{"name": "down", "on": "drain_down", "notify": ["hook"], "wait": "0s"}],
+    }
+    dlo = start_dlo(vhost.config(["*.dlq"], vhost.management_url(proxy.port)) | watch)
+    endpoint.wait_for(subject="rabbit/*.dlq", resolved=False)
+    wait_until(lambda: any(b"/policies/" in each for each in requests), "the first look")
 
-    assert (drain.queue, drain.state) == ("*.dlq", pb.DRAIN_STATE_STOPPED)
+    new = vhost.queue("new.dlq")
+    await_drains(dlo, {new: 1})
+
+    assert sum(b"/consumers/" in each for each in requests) >= 2
+    endpoint.wait_for(subject="rabbit/*.dlq", resolved=True)
 
 
 @one_version
