@@ -32,7 +32,7 @@ static Presence find_listed(void *existing, const char *queue)
 static BrokerConfig broker_of(Arena *arena, const TestDeadLetter *dead)
 {
     DrainConfig *drain = ARENA_NEW(arena, DrainConfig, 1);
-    *drain = (DrainConfig){dead->queue, dead->known_origin};
+    *drain = (DrainConfig){.from = dead->queue, .origin = dead->known_origin};
     BrokerConfig broker = {.name = "broker", .url = "amqp://localhost", .drains = {drain, 1}};
     Error err;
     assert_ok(config_dialects_parse(arena, "dlo.yaml", bytes_of_string(or_empty(dead->dialects)),
