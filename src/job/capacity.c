@@ -30,5 +30,5 @@ int64_t capacity_depth(const TargetLimits *limits, int64_t largest_bytes)
 int64_t capacity_room(const TargetLimits *limits, int64_t largest_bytes, int64_t depth)
 {
     int64_t most = capacity_depth(limits, largest_bytes);
-    return CLAMP(most - depth, 0, MAX(most / 9, 1));
+    return CLAMP(most - depth, 0, MAX(most / 10, 1));
 }

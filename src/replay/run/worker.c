@@ -114,6 +114,15 @@ static bool fit_to_depth(Worker *worker, JobCheck *check, uint64_t *room, Error 
     return true;
 }
 
+/* A slow management API must not use up the job's turn, or it would send one letter in each. */
+static bool fit_to_limits(Worker *worker, JobCheck *check, uint64_t *room, Error *err)
+{
+    bool fits = rooms_limit(worker->rooms, check->arena, room, &check->decision.detail, err);
+    if (worker->window_limit == 1 && *room > 0)
+        worker->began_us = clock_steady_us();
+    return fits;
+}
+
 static bool send_window(Worker *worker, uint64_t room, Error *err)
 {
     g_autoptr(Window) window = NULL;
@@ -153,8 +162,7 @@ static bool advance(Worker *worker, JobCheck *check, Error *err)
         signal_wait(pipeline->stop, MIN(wait_us, POLL_US));
         return true;
     }
-    if ((asks_room &&
-         !rooms_limit(worker->rooms, check->arena, &room, &check->decision.detail, err)) ||
+    if ((asks_room && !fit_to_limits(worker, check, &room, err)) ||
         (worker->minds_depth && !fit_to_depth(worker, check, &room, err)))
         return false;
     return room == 0 || send_window(worker, room, err);

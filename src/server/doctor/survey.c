@@ -1,6 +1,9 @@
-/* server/doctor/survey.c: what each pattern takes and passes over, and queues that can lose
- * messages. */
+/* server/doctor/survey.c: what each pattern takes and passes over, and queues and rules that can
+ * lose messages. */
 #include "server/doctor/survey.h"
+
+#include "protobuf/proto.h"
+#include "replay/publishers.h"
 
 static Subject subject_of(Doctor *doctor, const char *check, const BrokerConfig *broker,
                           const char *name)
@@ -34,6 +37,50 @@ static void report_pattern(Subject subject, const char *pattern, const Survey *s
                   taken->count - taken_before);
 }
 
+static bool needs_way_back(const RuleConfig *rule, const BrokerConfig *broker)
+{
+    const SendConfig *send = rule->send;
+    return send && send->to && (!send->broker || g_str_equal(send->broker, broker->name)) &&
+           !(hazards_accepted(rule->inclusions, rule->inclusion_count) &
+             hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_NO_WAY_BACK}, 1));
+}
+
+/* For a letter that has no routing key of its own. NULL also when that cannot be found out. */
+static const char *find_dead_end(Doctor *doctor, Publishers *publishers, const Origin *target)
+{
+    Letter *letter = PROTO_NEW(doctor->arena, letter);
+    letter->origin = PROTO_NEW(doctor->arena, origin);
+    const TargetReach *reach = NULL;
+    g_autoptr(Db) db = NULL;
+    Error ignored;
+    if (!publishers_reach(publishers, target, &reach, &ignored) ||
+        (doctor->store &&
+         !(store_acquire(doctor->store, &db, &ignored) &&
+           publishers_learn_reports(publishers, db, target->broker, target->queue, &ignored))))
+        return NULL;
+    return publishers_dead_end(publishers, letter, target);
+}
+
+/* Nobody reads a rule's plan, so its letters would fail unseen. */
+static void check_rule_targets(Doctor *doctor, const BrokerConfig *broker)
+{
+    g_autoptr(Publishers) publishers = publishers_new(doctor->config);
+    for (size_t i = 0; i < doctor->config->rules.count; i++) {
+        const RuleConfig *rule = &doctor->config->rules.items[i];
+        if (!needs_way_back(rule, broker))
+            continue;
+        Origin target = ORIGIN__INIT;
+        target.broker = broker->name;
+        target.queue = rule->send->to;
+        const char *dead_end = find_dead_end(doctor, publishers, &target);
+        if (dead_end)
+            doctor_warn((Subject){.doctor = doctor, .check = "rule", .name = rule->name},
+                        "mend that, or give the rule `include: [no-way-back]`",
+                        "its letters may fail as no-way-back. %s on %s: %s", target.queue,
+                        broker->name, dead_end);
+    }
+}
+
 DrainList doctor_survey(Doctor *doctor, const BrokerConfig *broker, const BrokerDriver *driver,
                         TextList drained)
 {
@@ -61,5 +108,6 @@ DrainList doctor_survey(Doctor *doctor, const BrokerConfig *broker, const Broker
             report_pattern(subject_of(doctor, "pattern", broker, pattern), pattern, &survey,
                            &taken);
     }
+    check_rule_targets(doctor, broker);
     return taken;
 }

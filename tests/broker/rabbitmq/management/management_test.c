@@ -209,6 +209,7 @@ static void only_a_framework_or_a_retry_loop_shows_that_a_consumer_parks(void **
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         Letter *letter = short_letter(*state, "from=dead");
+        letter->source->broker = letter->origin->broker;
         letter->source->dialect = rows[i].dialect;
         letter->n_deaths = rows[i].deaths;
         letter->deaths = deaths + G_N_ELEMENTS(deaths) - rows[i].deaths;

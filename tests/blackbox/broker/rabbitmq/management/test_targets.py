@@ -144,7 +144,7 @@ def test_consumers_that_report_or_park_their_failures_are_a_way_back(start_dlo, 
 
 
 @one_version
-def test_a_rule_sends_to_a_dead_end_only_if_its_config_says_so(start_dlo, vhost):
+def test_a_rule_sends_to_a_dead_end_only_if_its_config_says_so(start_dlo, vhost, doctor):
     bare = vhost.queue("bare")
     rules = [
         {"name": name, "match": f"queue:{name}", "replay": {"after": "0s", "to": bare, **more}}
@@ -160,6 +160,8 @@ def test_a_rule_sends_to_a_dead_end_only_if_its_config_says_so(start_dlo, vhost)
     assert "no-way-back" in failure_reasons(dlo, job)[0]
     assert vhost.take(bare).body == b"bold"
     assert vhost.depth(bare) == 0
+    findings = doctor({**dlo.config, "database": dlo.database_url})
+    assert [each["subject"] for each in findings if "no-way-back" in each["text"]] == ["careful"]
 
 
 @one_version
