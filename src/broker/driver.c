@@ -126,6 +126,15 @@ Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerCo
     return message;
 }
 
+Message *broker_prepare_return(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                               const Letter *letter, TextList *losses)
+{
+    Message *message = arena_copy(arena, letter->message, sizeof *message);
+    header_remove(arena, message, driver->delivery_headers.items, driver->delivery_headers.count);
+    driver->prepare(arena, broker, letter, message, losses);
+    return message;
+}
+
 void broker_add_loss(Arena *arena, TextList *losses, const char *sentence)
 {
     for (size_t i = 0; i < losses->count; i++)

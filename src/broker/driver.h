@@ -1,6 +1,7 @@
 /* broker/driver.h: what a kind of broker must do for dlo.
  * A Receiver or a Publisher belongs to one thread at a time. Every call has a deadline. */
 #pragma once
+#include "broker/look.h"
 #include "broker/receiver.h"
 #include "job/capacity.h"
 #include "job/hazard.h"
@@ -26,6 +27,7 @@ typedef struct {
     const Message *message;
     /* The operator accepted that `reach` found no way back. Otherwise it needs one. */
     bool way_back_waived;
+    bool is_return; /* To the letter's dead-letter queue. */
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */
     bool target_full;   /* It failed because the target takes no more for now. */
@@ -82,6 +84,10 @@ struct BrokerDriver {
     const char *schemes[3]; /* Of its URLs; ends with NULL. */
     const char *replay_header;
     const char *for_header; /* Names the consumer that failed, where others get the message too. */
+    const char *return_header;
+    /* What a return leaves out: headers that the dead-letter queue wrote as it delivered, and those
+     * that the broker would act on. `*` is any text. */
+    TextList delivery_headers;
     /* A full target may confirm a message, and drop an older one to make room. */
     bool may_evict;
     /* A target with `topic` is an exchange, which routes on the target's key. */
@@ -138,6 +144,9 @@ struct BrokerDriver {
      * when the store cannot be read. */
     bool (*inspect_drain)(const BrokerConfig *broker, const DrainConfig *drain,
                           const DrainMemory *memory, Arena *arena, QueueFacts *out, Error *err);
+
+    /* Takes no message, and creates nothing. ERROR_NOT_FOUND when there is no such queue. */
+    bool (*look)(Look *look, Error *err);
 
     /* For broker_prepare. Changes `message`, a shallow copy of the letter's that is already without
      * bookkeeping headers: drops its expiry, and maps it when it came from another kind of broker.
@@ -196,6 +205,9 @@ Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConf
  * `losses` for each kind of thing that cannot be carried. */
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses);
+/* The same for a return: as it came from the dead-letter queue. */
+Message *broker_prepare_return(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
+                               const Letter *letter, TextList *losses);
 /* Unless `losses` has that sentence already. */
 void broker_add_loss(Arena *arena, TextList *losses, const char *sentence);
 /* For a broker without JMS: adds to `losses` what becomes of the message's JMS parts, its group id

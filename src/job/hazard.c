@@ -26,6 +26,10 @@ static const struct {
            "consumers that did not fail would get them too: use --to with a target that only the "
            "failed one reads, or send them anyway"),
     HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost"),
+    HAZARD(RETURNED, "returned",
+           "returned to their dead-letter queue, from which they may be sent too"),
+    [OMITTED(NOT_DRAINED)] =
+        {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
     [OMITTED(DIED_AGAIN)] = {.text = "died again: a newer letter has the message"},
     [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
@@ -53,6 +57,14 @@ Accepted hazards_accepted(const Inclusion *include, size_t count)
     return accepted;
 }
 
+Accepted hazards_waived_by_return(void)
+{
+    static const Inclusion waived[] = {INCLUSION__INCLUSION_OVER_LIMIT,
+                                       INCLUSION__INCLUSION_FAN_OUT,
+                                       INCLUSION__INCLUSION_NO_WAY_BACK};
+    return hazards_accepted(waived, G_N_ELEMENTS(waived));
+}
+
 bool hazard_parse(const char *word, Inclusion *out, Error *err)
 {
     g_autofree char *spelt = g_strdelimit(g_ascii_strdown(word, -1), "_", '-');
@@ -64,7 +76,7 @@ bool hazard_parse(const char *word, Inclusion *out, Error *err)
             *out = omissions[i].inclusion;
             return true;
         }
-        const char *joint = i == OMITTED(NO_WAY_BACK) ? " or " : ", ";
+        const char *joint = i == OMITTED(RETURNED) ? " or " : ", ";
         g_string_append_printf(words, "%s%s", words->len > 0 ? joint : "", omissions[i].word);
     }
     return error_set(err, ERROR_INVALID, "takes %s, not \"%s\"", words->str, word);
@@ -135,6 +147,7 @@ OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accep
         {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
         {OMITTED(REPLAYED), letter->state == STATE__STATE_REPLAYED},
         {OMITTED(DISCARDED), letter->state == STATE__STATE_DISCARDED},
+        {OMITTED(RETURNED), letter->state == STATE__STATE_RETURNED},
         {OMITTED(DOUBTFUL), letter->doubt != DOUBT__DOUBT_UNSPECIFIED},
         {OMITTED(OVER_LIMIT), letter->replay_count >= replays_max},
     };

@@ -7,6 +7,8 @@
 /* A bit for each Inclusion that was named. */
 typedef unsigned Accepted;
 Accepted hazards_accepted(const Inclusion *include, size_t count);
+/* Those that are about consumers, which a return to a dead-letter queue does not reach. */
+Accepted hazards_waived_by_return(void);
 /* From a word such as "fan-out", in any case. The error lists the words. */
 MUST_USE bool hazard_parse(const char *word, Inclusion *out, Error *err);
 

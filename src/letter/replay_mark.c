@@ -6,16 +6,30 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
+#define DOUBTFUL_ENDING ";doubtful"
+
+static void add_mark(Arena *arena, Message *message, const char *name, const ReplayMark *mark,
+                     const char *ending)
 {
-    static const char *const names[] = {REPLAY_HEADER, REPLAY_HEADER_JMS, FOR_HEADER,
-                                        FOR_HEADER_JMS};
     const char *text =
-        arena_printf(arena, "letter=%s;job=%s;count=%" PRIu32, id_format(arena, mark->letter),
-                     id_format(arena, mark->job), mark->count);
-    header_remove(arena, message, names, G_N_ELEMENTS(names));
+        arena_printf(arena, "letter=%s;job=%s;count=%" PRIu32 "%s", id_format(arena, mark->letter),
+                     id_format(arena, mark->job), mark->count, ending);
     header_add(arena, message,
                header_new_text(arena, bytes_of_string(name), bytes_of_string(text)));
+}
+
+static Bytes text_of_either(const Message *message, const char *name, const char *jms_name)
+{
+    const Header *header = header_last(message, name);
+    return header_bytes(header ? header : header_last(message, jms_name));
+}
+
+void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
+{
+    static const char *const names[] = {REPLAY_HEADER,  REPLAY_HEADER_JMS, FOR_HEADER,
+                                        FOR_HEADER_JMS, RETURN_HEADER,     RETURN_HEADER_JMS};
+    header_remove(arena, message, names, G_N_ELEMENTS(names));
+    add_mark(arena, message, name, mark, "");
 }
 
 void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes consumer)
@@ -26,8 +40,7 @@ void replay_mark_address(Arena *arena, Message *message, const char *name, Bytes
 
 Bytes replay_mark_text(const Message *message)
 {
-    const Header *header = header_last(message, REPLAY_HEADER);
-    return header_bytes(header ? header : header_last(message, REPLAY_HEADER_JMS));
+    return text_of_either(message, REPLAY_HEADER, REPLAY_HEADER_JMS);
 }
 
 bool replay_mark_parse(Bytes value, ReplayMark *mark)
@@ -53,4 +66,20 @@ bool replay_mark_parse(Bytes value, ReplayMark *mark)
 bool replay_mark_read(const Message *message, ReplayMark *mark)
 {
     return replay_mark_parse(replay_mark_text(message), mark);
+}
+
+void return_mark_write(Arena *arena, Message *message, const char *name, ReturnMark mark)
+{
+    static const char *const names[] = {RETURN_HEADER, RETURN_HEADER_JMS};
+    header_remove(arena, message, names, G_N_ELEMENTS(names));
+    add_mark(arena, message, name, &mark.sent, mark.is_doubtful ? DOUBTFUL_ENDING : "");
+}
+
+bool return_mark_read(const Message *message, ReturnMark *mark)
+{
+    Bytes text = text_of_either(message, RETURN_HEADER, RETURN_HEADER_JMS);
+    if (!replay_mark_parse(text, &mark->sent))
+        return false;
+    mark->is_doubtful = bytes_has_suffix(text, DOUBTFUL_ENDING);
+    return true;
 }

@@ -9,6 +9,9 @@
 /* The consumer that failed, on a replay that others get too. */
 #define FOR_HEADER "x-dlo-for"
 #define FOR_HEADER_JMS "dloFor"
+/* On a message that dlo put back on its dead-letter queue. A replay takes it off. */
+#define RETURN_HEADER "x-dlo-return"
+#define RETURN_HEADER_JMS "dloReturn"
 
 typedef struct {
     Id letter;
@@ -26,3 +29,13 @@ Bytes replay_mark_text(const Message *message);
 bool replay_mark_parse(Bytes value, ReplayMark *mark);
 /* Both in one. */
 bool replay_mark_read(const Message *message, ReplayMark *mark);
+
+typedef struct {
+    ReplayMark sent;  /* Its count is how often the message had been replayed. */
+    bool is_doubtful; /* Sending the letter was a hazard, and so is sending this message. */
+} ReturnMark;
+
+/* Adds the header `name`, in place of an earlier return's. A replay's mark stays. */
+void return_mark_write(Arena *arena, Message *message, const char *name, ReturnMark mark);
+/* `message` may be NULL. */
+bool return_mark_read(const Message *message, ReturnMark *mark);

@@ -15,16 +15,18 @@ typedef struct {
 } LetterStatus;
 
 typedef enum {
-    /* An actor takes hold of it. Until one of the next six events, no other can. */
+    /* An actor takes hold of it. Until one of the next seven events, no other can. */
     LETTER_CLAIMED,
     LETTER_NOT_SENT, /* Its holder knows that nobody has it. */
     LETTER_PUBLISHED,
+    LETTER_RETURNED, /* To its dead-letter queue. */
     LETTER_PUBLISH_UNANSWERED,
     LETTER_COMPENSATED,
     LETTER_COMPENSATION_UNANSWERED,
     LETTER_MAYBE_EVICTED, /* Also after it was released as published. */
 
     LETTER_DIED_AGAIN,
+    LETTER_DRAINED_AGAIN, /* Which also shows that an unconfirmed return arrived. */
     LETTER_DISCARDED,
     LETTER_REOPENED,
 } LetterEvent;

@@ -61,9 +61,44 @@ static void take_route_of_death(Arena *arena, const Letter *letter, Origin *targ
     }
 }
 
+static OmissionReason check_target(Route *route, const char *queue)
+{
+    Error ignored;
+    if (!route->broker || !broker_driver(route->broker, &route->driver, &ignored))
+        return OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER;
+    if (is_drained(route->broker, route->driver, queue))
+        return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
+    return is_allowed(route->broker, queue) ? OMISSION_REASON__OMISSION_REASON_UNSPECIFIED
+                                            : OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
+}
+
+/* To the same partition, and with the key that it was delivered with. */
+static OmissionReason route_return(const Config *config, const Letter *letter, Arena *arena,
+                                   Route *out)
+{
+    const Source *source = letter->source;
+    if (!source)
+        return OMISSION_REASON__OMISSION_REASON_NOT_DRAINED;
+    if (!letter->message)
+        return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
+    Origin *target = PROTO_NEW(arena, origin);
+    target->broker = source->broker;
+    target->queue = source->queue;
+    target->exchange = source->exchange;
+    target->routing_key = source->routing_key;
+    if (source->partition_value_case)
+        target->partition_value_case = ORIGIN__PARTITION_VALUE_PARTITION;
+    target->partition = source->partition;
+    *out = (Route){
+        .broker = config_broker(config, source->broker), .target = target, .is_return = true};
+    return check_target(out, source->queue);
+}
+
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out)
 {
+    if (override.is_return)
+        return route_return(config, letter, arena, out);
     if (!letter->message || letter_is_bare_pointer(config, letter, arena))
         return OMISSION_REASON__OMISSION_REASON_NO_MESSAGE;
     const Origin *origin = letter->origin;
@@ -74,16 +109,12 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
                      (!chosen || g_str_equal(chosen, origin->queue));
     bool goes_to_exchange = goes_back && letter_was_unroutable(letter);
     const char *queue = chosen ? chosen : goes_to_exchange ? origin->exchange : origin->queue;
-    Error ignored;
     if (!*queue)
         return letter_origin_is_disputed(letter) ? OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED
                                                  : OMISSION_REASON__OMISSION_REASON_NO_ORIGIN;
-    if (!route.broker || !broker_driver(route.broker, &route.driver, &ignored))
-        return OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER;
-    if (!is_allowed(route.broker, queue))
-        return OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
-    if (is_drained(route.broker, route.driver, queue))
-        return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
+    OmissionReason refusal = check_target(&route, queue);
+    if (refusal)
+        return refusal;
 
     Origin *target = PROTO_NEW(arena, origin);
     if (goes_back)

@@ -7,12 +7,14 @@
 typedef struct {
     const char *broker;
     const char *queue;
+    bool is_return; /* To the dead-letter queue that each was drained from. */
 } TargetOverride;
 
 typedef struct {
     const BrokerConfig *broker;
     const BrokerDriver *driver;
     const Origin *target;
+    bool is_return;
 } Route;
 
 /* The queue that the operator or the config chose for the letter, or NULL. */

@@ -7,7 +7,7 @@
 
 enum {
     CHUNK_LETTERS = 1000,
-    PASS_REASONS = PASS_REASON__PASS_REASON_CHANGED + 1,
+    PASS_REASONS = PASS_REASON__PASS_REASON_RETURNED + 1,
 };
 
 static const char *const pass_texts[PASS_REASONS] = {
@@ -18,6 +18,7 @@ static const char *const pass_texts[PASS_REASONS] = {
     [PASS_REASON__PASS_REASON_DIED_AGAIN] = "died again, so a newer letter has each message",
     [PASS_REASON__PASS_REASON_LATER] = "received after the count, or by a clock that is ahead",
     [PASS_REASON__PASS_REASON_CHANGED] = "changed by someone else meanwhile",
+    [PASS_REASON__PASS_REASON_RETURNED] = "returned to their dead-letter queue",
 };
 
 /* Unspecified for a letter that is to be changed. */
@@ -35,6 +36,8 @@ static PassReason pass_reason(const TriageKind *kind, const Letter *letter, Id c
         return PASS_REASON__PASS_REASON_REPLAYED;
     case STATE__STATE_DIED_AGAIN:
         return PASS_REASON__PASS_REASON_DIED_AGAIN;
+    case STATE__STATE_RETURNED:
+        return PASS_REASON__PASS_REASON_RETURNED;
     default:
         return PASS_REASON__PASS_REASON_CHANGED;
     }

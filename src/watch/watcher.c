@@ -125,7 +125,8 @@ static bool check_send(const Config *running, const SendConfig *send, Error *err
     if ((send->fixer && !config_fixer(running, send->fixer)) ||
         (send->broker && !config_broker(running, send->broker)))
         return error_set(err, ERROR_INVALID, "a new fixer or broker needs a restart");
-    TargetOverride detour = {send->broker ? send->broker : "", send->to ? send->to : ""};
+    TargetOverride detour = {.broker = send->broker ? send->broker : "",
+                             .queue = send->to ? send->to : ""};
     return target_override_check(running, detour, "", err);
 }
 

@@ -829,3 +829,22 @@ ON_RABBITMQ = [
     *others_on_rabbitmq(),
 ]
 ON_KAFKA = [*karafka(), *others_on_kafka()]
+
+
+def as_bytes(body: Any) -> Any:
+    return body.encode() if isinstance(body, str) else body
+
+
+def queues_of(specimens: list[Specimen]) -> set[str]:
+    names = {name for each in specimens for name in (each.dead, each.origin, *each.other_queues)}
+    return names - {""}
+
+
+def park_specimens(amqp: Any) -> None:
+    """Declares the queues of ON_RABBITMQ, and puts each specimen into its dead-letter queue."""
+    for queue in queues_of(ON_RABBITMQ):
+        amqp.channel.queue_declare(queue, durable=True)
+    for each in ON_RABBITMQ:
+        exchange = amqp.exchange(each.dead, "fanout", {each.dead: ""}) if each.key else ""
+        properties = {"headers": each.headers, **each.properties}
+        amqp.send(each.key or each.dead, as_bytes(each.body), exchange, **properties)

@@ -49,6 +49,8 @@ public class ClassicBroker {
         var slow = policy("slow.>", individual());
         slow.setMemoryLimit(16 << 10);
         slow.setCursorMemoryHighWaterMark(1000);
+        var paged = policy("paged.>", individual());
+        paged.setMaxBrowsePageSize(400); // The default.
         var rest = policy(">", individual());
         rest.setExpireMessagesPeriod(0);
 
@@ -66,6 +68,7 @@ public class ClassicBroker {
                 policy("shared.>", new SharedDeadLetterStrategy()),
                 policy("Consumer.>", unaudited),
                 named,
+                paged,
                 small,
                 slow));
         return policies;

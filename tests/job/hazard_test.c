@@ -92,9 +92,8 @@ static void a_hazard_is_told_with_its_remedy(void **state)
                         "no-way-back: a retry or a second death could be lost (--include "
                         "no-way-back). pay on rabbit: grant it");
     assert_false(hazard_parse("all", &ignored, &err));
-    assert_string_equal(
-        err.message,
-        "takes replayed, discarded, doubtful, over-limit, fan-out or no-way-back, not \"all\"");
+    assert_string_equal(err.message, "takes replayed, discarded, doubtful, over-limit, fan-out, "
+                                     "no-way-back or returned, not \"all\"");
 }
 
 static void nothing_sends_a_letter_to_a_queue_that_a_pattern_drains(void **state)

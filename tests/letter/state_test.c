@@ -3,24 +3,31 @@
 
 #include "support/test.h"
 
-/* For open, replaying, replayed, died again and discarded: the state after, or "-" if it is
- * refused. A held letter was discarded before. */
+/* For open, replaying, replayed, died again, discarded and back on its queue: the state after, or
+ * "-" if it is refused. A held letter was discarded before. */
 static void each_event_leads_from_each_state_as_listed(G_GNUC_UNUSED void **state)
 {
-    static const char letters[] = "?oHRXD";
+    static const char letters[] = "?oHRXDB";
     static const struct {
         LetterEvent event;
         const char *after;
     } rows[] = {
-        {LETTER_CLAIMED, "H-H-H"},       {LETTER_NOT_SENT, "-D-X-"},
-        {LETTER_PUBLISHED, "-R-X-"},     {LETTER_PUBLISH_UNANSWERED, "-o-X-"},
-        {LETTER_COMPENSATED, "-D-X-"},   {LETTER_COMPENSATION_UNANSWERED, "-o-X-"},
-        {LETTER_MAYBE_EVICTED, "-ooX-"}, {LETTER_DIED_AGAIN, "XXX-X"},
-        {LETTER_DISCARDED, "D----"},     {LETTER_REOPENED, "----o"},
+        {LETTER_CLAIMED, "H-H-HH"},
+        {LETTER_NOT_SENT, "-D-X--"},
+        {LETTER_PUBLISHED, "-R-X--"},
+        {LETTER_RETURNED, "-B-X--"},
+        {LETTER_PUBLISH_UNANSWERED, "-o-X--"},
+        {LETTER_COMPENSATED, "-D-X--"},
+        {LETTER_COMPENSATION_UNANSWERED, "-o-X--"},
+        {LETTER_MAYBE_EVICTED, "-ooX-o"},
+        {LETTER_DIED_AGAIN, "XXX-XX"},
+        {LETTER_DRAINED_AGAIN, "B----B"},
+        {LETTER_DISCARDED, "D-----"},
+        {LETTER_REOPENED, "----o-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        char after[] = "-----";
-        for (State from = STATE__STATE_OPEN; from <= STATE__STATE_DISCARDED; from++) {
+        char after[] = "------";
+        for (State from = STATE__STATE_OPEN; from <= STATE__STATE_RETURNED; from++) {
             LetterStatus status = {
                 .state = from, .prior_state = STATE__STATE_DISCARDED, .revision = 7};
             if (!letter_allows(&status, rows[i].event))

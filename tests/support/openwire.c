@@ -7,7 +7,8 @@ Bytes test_dispatch_of(Arena *arena, const Message *message)
 {
     const Destination queue = {WIRE_QUEUE, BYTES("DLQ")};
     g_autoptr(GString) send = g_string_new(NULL);
-    command_send(&(Outbox){.bytes = send, .connection_id = "ID:test:1"}, 7, queue, message);
+    command_send(&(Outbox){.bytes = send, .connection_id = "ID:test:1"}, 7, queue, (Destination){0},
+                 message);
 
     g_autoptr(GString) dispatch = g_string_new(NULL);
     wire_put_nulls(dispatch, 6); /* The command's head, and the consumer. */

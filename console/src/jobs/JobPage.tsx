@@ -102,7 +102,7 @@ function Settings({ job }: { job: Job }) {
       <Facts
         of={[
           [
-            "To",
+            job.returnToSource ? "Returns to" : "To",
             job.targets.map((target) => (
               <div key={place(target)}>
                 {place(target)} ({number(target.count)})

@@ -13,13 +13,16 @@ const TONES: Partial<Record<Step, Tone>> = {
   [Step.COMPENSATION_IN_DOUBT]: "warn",
 };
 
+const wasReturned = ({ message }: Letter) =>
+  message?.headers.some(({ name }) => name === "x-dlo-return" || name === "dloReturn");
+
 export function Path({ letter }: { letter: Letter }) {
   return (
     <Card title="Path">
       <ol className="path">
         {letter.previousId && (
           <li className="accent">
-            <b>Sent back by a replay</b>
+            <b>{wasReturned(letter) ? "Returned to its dead-letter queue" : "Sent back by a replay"}</b>
             <div className="meta">
               <a href={href.letter(letter.previousId)}>the earlier letter</a>
             </div>

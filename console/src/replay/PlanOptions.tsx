@@ -9,6 +9,7 @@ export const NO_OPTIONS = {
   to: "",
   broker: "",
   maxDepth: "",
+  returnToSource: false,
   include: [] as Inclusion[],
   body: undefined as string | undefined,
   patch: "",
@@ -21,6 +22,7 @@ export type Options = typeof NO_OPTIONS;
 const INCLUSIONS = [
   Inclusion.REPLAYED,
   Inclusion.DISCARDED,
+  Inclusion.RETURNED,
   Inclusion.DOUBTFUL,
   Inclusion.OVER_LIMIT,
   Inclusion.FAN_OUT,
@@ -46,6 +48,7 @@ export function planFields({
   to,
   broker,
   maxDepth,
+  returnToSource,
   include,
   body,
   patch,
@@ -71,6 +74,7 @@ export function planFields({
     broker: broker.trim(),
     // Part of the plan, which warns when a broker tells no depth.
     pace: { maxDepth: BigInt(Number(maxDepth)) },
+    returnToSource,
     include,
     repair: repaired ? repair : undefined,
   };
@@ -86,7 +90,7 @@ interface Props {
 }
 
 export function PlanOptions({ options, body: stored, changed, onChange, onPlan }: Props) {
-  const field = (name: Exclude<keyof Options, "include" | "body">) => ({
+  const field = (name: Exclude<keyof Options, "include" | "body" | "returnToSource">) => ({
     value: options[name],
     onChange: (value: string) => onChange({ ...options, [name]: value }),
   });
@@ -145,6 +149,11 @@ export function PlanOptions({ options, body: stored, changed, onChange, onPlan }
               {...field("maxDepth")}
             />
           </div>
+          <Tick
+            label="Return them to their dead-letter queue, as they came"
+            checked={options.returnToSource}
+            onChange={(returnToSource) => onChange({ ...options, returnToSource })}
+          />
           <fieldset className="actions">
             <legend>Also send these, which may deliver a message twice or lose one</legend>
             {INCLUSIONS.map((each) => (

@@ -66,19 +66,20 @@ function ReplayDialog({ selection, body, onClose }: Subject & { onClose: () => v
         onChange={setOptions}
         onPlan={() => setPlanned(options)}
       />
-      <Start plan={changed ? undefined : plan} />
+      <Start plan={changed ? undefined : plan} returns={options.returnToSource} />
     </Dialog>
   );
 }
 
 /** The pace, which needs no new plan, and the confirmation. */
-function Start({ plan }: { plan?: Plan }) {
+function Start({ plan, returns }: { plan?: Plan; returns: boolean }) {
   const [rate, setRate] = useState("");
   const [chosenCanary, setCanary] = useState<string>();
   const [watch, setWatch] = useState("30");
   const [maxDeaths, setMaxDeaths] = useState("20");
   const [note, setNote] = useState("");
-  const canary = chosenCanary ?? (plan?.canaryAdvised ? ADVISED_CANARY : "");
+  const canary = returns ? "" : (chosenCanary ?? (plan?.canaryAdvised ? ADVISED_CANARY : ""));
+  const verb = returns ? "Return" : "Replay";
   const starting = useMutation({
     mutationFn: () =>
       api.replay.startReplay({
@@ -125,6 +126,7 @@ function Start({ plan }: { plan?: Plan }) {
           type="number"
           min={1}
           placeholder="none"
+          disabled={returns}
           value={canary}
           onChange={setCanary}
         />
@@ -159,7 +161,7 @@ function Start({ plan }: { plan?: Plan }) {
           </span>
         )}
         <button className="primary" disabled={!total || starting.isPending}>
-          {total ? `Replay ${counted(total, "letter")}` : "Replay"}
+          {total ? `${verb} ${counted(total, "letter")}` : verb}
         </button>
       </footer>
     </form>

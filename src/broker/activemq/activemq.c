@@ -2,6 +2,7 @@
 #include "broker/activemq/activemq.h"
 
 #include "broker/activemq/dialects.h"
+#include "broker/activemq/look.h"
 #include "broker/activemq/prepare.h"
 #include "broker/activemq/publisher.h"
 #include "broker/activemq/receiver.h"
@@ -38,11 +39,17 @@ static bool drain_reads(const DrainConfig *drain, const char *queue)
                                (const char *)target.name.data);
 }
 
+static const char *delivery_headers[] = {"AMQ_SCHEDULED_*",     "scheduledJobId",    "_AMQ_DUPL_ID",
+                                         "_AMQ_SCHED_DELIVERY", "_AMQ_ROUTING_TYPE", "__HDR_*",
+                                         "__AMQ_CID",           "JMSXDeliveryCount"};
+
 const BrokerDriver activemq_driver = {
     .name = "activemq",
     .schemes = {"activemq", "activemqs"},
     .replay_header = REPLAY_HEADER_JMS,
     .for_header = FOR_HEADER_JMS,
+    .return_header = RETURN_HEADER_JMS,
+    .delivery_headers = {delivery_headers, G_N_ELEMENTS(delivery_headers)},
     .may_evict = true,
     .kind = BROKER_ACTIVEMQ,
     .check_config = check_config,
@@ -59,6 +66,7 @@ const BrokerDriver activemq_driver = {
     .receiver_inspect = amq_receiver_inspect,
     .receiver_close = amq_receiver_close,
     .inspect_drain = amq_inspect_drain,
+    .look = amq_look,
     .prepare = amq_prepare,
     .publisher_open = amq_publisher_open,
     .publish = amq_publish,

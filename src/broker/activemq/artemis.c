@@ -91,23 +91,24 @@ static void take_reply(AmqFrame frame, void *context)
         reply->has_come = dispatch_read(reply->arena, frame.fields, &reply->dispatch);
 }
 
-static void put_request(Artemis *artemis, Arena *arena, const char *resource, Header *question)
+static void put_request(Artemis *artemis, Arena *arena, const char *resource, Header *question,
+                        const char *arguments)
 {
     Message *request = PROTO_NEW(arena, message);
     request->jms = PROTO_NEW(arena, jms_properties);
     request->jms->kind = JMS_KIND__JMS_KIND_TEXT;
     request->reply_to = destination_format(arena, artemis->replies);
-    message_set_body(request, BYTES("[]"));
+    message_set_body(request, bytes_of_string(arguments));
     header_add(arena, request,
                header_new_text(arena, BYTES("_AMQ_ResourceName"), bytes_of_string(resource)));
     header_add(arena, request, question);
     command_send(&artemis->link->outbox, 0, (Destination){WIRE_QUEUE, BYTES("activemq.management")},
-                 request);
+                 (Destination){0}, request);
 }
 
 /* `*out` is an array that holds the result or the text of a failure, or NULL if dlo may not ask. */
 static bool ask(Artemis *artemis, const char *resource, const char *kind, const char *name,
-                json_t **out, Error *err)
+                const char *arguments, json_t **out, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Reply reply = {.arena = arena};
@@ -117,7 +118,7 @@ static bool ask(Artemis *artemis, const char *resource, const char *kind, const 
         return true;
     artemis->awaits_reply = true;
     put_request(artemis, arena, resource,
-                header_new_text(arena, bytes_of_string(kind), bytes_of_string(name)));
+                header_new_text(arena, bytes_of_string(kind), bytes_of_string(name)), arguments);
     if (!call(artemis, take_reply, &reply, err))
         return false;
     if (artemis->refusal)
@@ -145,6 +146,18 @@ static json_t *parse_listing(const json_t *result)
     return json_loadb(json_string_value(text), json_string_length(text), JSON_ALLOW_NUL, NULL);
 }
 
+bool artemis_ask_queue(Artemis *artemis, const char *queue, const char *operation,
+                       const char *arguments, json_t **out, Error *err)
+{
+    const char *qualified = strstr(queue, "::");
+    g_autofree char *resource = g_strconcat("queue.", qualified ? qualified + 2 : queue, NULL);
+    json_auto_t *result = NULL;
+    if (!ask(artemis, resource, "_AMQ_OperationName", operation, arguments, &result, err))
+        return false;
+    *out = parse_listing(result);
+    return true;
+}
+
 static json_int_t journal_id(const json_t *message)
 {
     return json_integer_value(json_object_get(message, "messageID"));
@@ -153,12 +166,9 @@ static json_int_t journal_id(const json_t *message)
 static bool list_delivering(Artemis *artemis, ArtemisListing *listing, const AmqLink *consumer,
                             const char *queue, Error *err)
 {
-    const char *qualified = strstr(queue, "::");
-    g_autofree char *resource = g_strconcat("queue.", qualified ? qualified + 2 : queue, NULL);
-    json_auto_t *result = NULL;
-    if (!ask(artemis, resource, "_AMQ_OperationName", "listDeliveringMessagesAsJSON", &result, err))
+    json_auto_t *consumers = NULL;
+    if (!artemis_ask_queue(artemis, queue, "listDeliveringMessagesAsJSON", "[]", &consumers, err))
         return false;
-    json_auto_t *consumers = parse_listing(result);
     g_clear_pointer(&listing->delivering, json_decref);
     for (size_t i = 0; i < json_array_size(consumers); i++) {
         const json_t *each = json_array_get(consumers, i);
@@ -245,7 +255,7 @@ static bool ask_count(Artemis *artemis, const char *resource, const char *attrib
                       Error *err)
 {
     json_auto_t *result = NULL;
-    if (!ask(artemis, resource, "_AMQ_Attribute", attribute, &result, err))
+    if (!ask(artemis, resource, "_AMQ_Attribute", attribute, "[]", &result, err))
         return false;
     const json_t *count = json_array_get(result, 0);
     *out = json_is_integer(count) ? json_integer_value(count) : -1;
@@ -279,7 +289,7 @@ static bool ask_attribute(Artemis *artemis, const char *kind, Bytes name, const 
                           json_t **out, Error *err)
 {
     g_autofree char *resource = g_strdup_printf("%s.%.*s", kind, BYTES_FORMAT(name));
-    return ask(artemis, resource, "_AMQ_Attribute", attribute, out, err);
+    return ask(artemis, resource, "_AMQ_Attribute", attribute, "[]", out, err);
 }
 
 static bool has_item(const json_t *array, const json_t *item)

@@ -26,6 +26,10 @@ void artemis_listing_clear(ArtemisListing *listing);
 MUST_USE bool artemis_recover_origin(Artemis *artemis, ArtemisListing *listing,
                                      const AmqLink *consumer, const char *queue, Arena *arena,
                                      Dispatch *dispatch, Error *err);
+/* An operation that takes a JSON array and gives JSON. `*out` is NULL when it failed, or dlo may
+ * not ask. */
+MUST_USE bool artemis_ask_queue(Artemis *artemis, const char *queue, const char *operation,
+                                const char *arguments, struct json_t **out, Error *err);
 /* Leaves as it was whatever it may not ask. */
 MUST_USE bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *facts,
                               Error *err);

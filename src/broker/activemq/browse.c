@@ -26,7 +26,7 @@ bool browse_is_empty(AmqLink *link, Destination queue, Fact *out, Error *err)
     Browsing browsing = {.consumer = link->outbox.last_command};
     Answer answer;
     *out = FACT_UNKNOWN;
-    command_browse(&link->outbox, browsing.consumer, queue);
+    command_browse(&link->outbox, browsing.consumer, queue, 1, WIRE_ABSENT);
     if (!amq_link_call(link, note_dispatch, &browsing, &answer, err))
         return false;
     if (*answer.refusal)

@@ -1,13 +1,27 @@
 /* broker/activemq/outgoing.c: what would make the broker drop the connection fails here, alone. */
 #include "broker/activemq/outgoing.h"
 
-#include "letter/jms/primitives.h"
+#include "broker/activemq/dialects.h"
 #include "letter/jms/java_text.h"
+#include "letter/jms/primitives.h"
 
 Destination outgoing_destination(const Origin *target)
 {
     return destination_parse(bytes_of_string(target->queue),
                              target->topic ? WIRE_TOPIC : WIRE_QUEUE);
+}
+
+Destination outgoing_original(const Publication *publication)
+{
+    if (!publication->is_return)
+        return (Destination){0};
+    const Letter *letter = publication->letter;
+    Destination original =
+        destination_parse(bytes_of_string(letter->source->original_destination), WIRE_QUEUE);
+    /* dlo 0.1.0 kept it only as the origin. */
+    if (!letter->source->origin_basis && g_str_equal(letter->source->dialect, "activemq"))
+        original = outgoing_destination(letter->origin);
+    return destination_fault(original) ? (Destination){0} : original;
 }
 
 const char *outgoing_target_fault(Arena *arena, Destination destination)
@@ -40,6 +54,20 @@ static bool artemis_can_parse(Bytes id)
     return bytes_has_prefix(id, "ID:");
 }
 
+/* Its management tells this as a number of no size, and its own retry reads only a byte. */
+static void narrow_routing_type(Arena *arena, Message *message)
+{
+    static const char *const name = ARTEMIS_ROUTING_TYPE;
+    const Header *wide = header_last(message, name);
+    if (!wide || wide->value_case != HEADER__VALUE_INT64)
+        return;
+    Header *narrow = header_new(arena, wide->name);
+    narrow->value_case = HEADER__VALUE_INT8;
+    narrow->int8 = (int8_t)wide->int64;
+    header_remove(arena, message, &name, 1);
+    header_add(arena, message, narrow);
+}
+
 Message *outgoing_message(Arena *arena, const Publication *publication, bool is_for_artemis)
 {
     Message *message = arena_copy(arena, publication->message, sizeof *message);
@@ -50,6 +78,8 @@ Message *outgoing_message(Arena *arena, const Publication *publication, bool is_
         if (jms->kind == JMS_KIND__JMS_KIND_PLAIN)
             jms->kind = bytes_are_utf8(body) ? JMS_KIND__JMS_KIND_TEXT : JMS_KIND__JMS_KIND_BYTES;
     }
+    if (is_for_artemis && publication->is_return)
+        narrow_routing_type(arena, message);
     if (is_for_artemis && message->id.len > 0 && !artemis_can_parse(message->id)) {
         if (!header_first(message, "messageId"))
             header_add(arena, message, header_new_text(arena, BYTES("messageId"), message->id));

@@ -4,6 +4,8 @@
 #include "broker/driver.h"
 
 Destination outgoing_destination(const Origin *target);
+/* The original destination that a returned message came with; otherwise none. */
+Destination outgoing_original(const Publication *publication);
 /* NULL, or why nothing can be sent there. */
 const char *outgoing_target_fault(Arena *arena, Destination destination);
 

@@ -90,7 +90,8 @@ static const char *put_publication(AmqPublisher *publisher, const Publication *p
     const char *fault = outgoing_target_fault(arena, to);
     if (fault || (fault = outgoing_fault(message)))
         return fault;
-    command_send(&link->outbox, publisher->last_transaction, to, message);
+    command_send(&link->outbox, publisher->last_transaction, to, outgoing_original(publication),
+                 message);
     size_t size = link->outbox.bytes->len - link->outbox.last_command_at;
     if (size <= link->frame_bytes_max)
         return NULL;
@@ -338,4 +339,18 @@ void amq_publisher_close(Publisher *base)
     amq_link_close(publisher->link);
     artemis_free(publisher->artemis);
     arena_free(publisher->arena);
+}
+
+Presence amq_ask_presence(const BrokerConfig *broker, const char *queue)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Publisher) asking = NULL;
+    Origin *target = PROTO_NEW(arena, origin);
+    QueueFacts facts;
+    Error err;
+    target->queue = queue;
+    if (!amq_publisher_open(broker, &asking, &err) ||
+        !amq_inspect(asking, target, arena, &facts, &err))
+        return presence_unanswered(broker->name, queue, &err);
+    return presence_in(&facts);
 }

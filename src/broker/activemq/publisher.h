@@ -11,3 +11,5 @@ MUST_USE bool amq_inspect(Publisher *base, const Origin *target, Arena *arena, Q
 MUST_USE bool amq_reach(Publisher *base, const Origin *target, Arena *arena, TargetReach *out,
                         Error *err);
 void amq_publisher_close(Publisher *base);
+/* For a QueueLookup, on a connection of its own. */
+Presence amq_ask_presence(const BrokerConfig *broker, const char *queue);

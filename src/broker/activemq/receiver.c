@@ -100,16 +100,7 @@ static bool take_frame(AmqReceiver *receiver, Arena *arena, AmqFrame frame, Erro
 static Presence find_other_queue(void *context, const char *queue)
 {
     const AmqReceiver *receiver = context;
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Publisher) asking = NULL;
-    Origin *target = PROTO_NEW(arena, origin);
-    QueueFacts facts;
-    Error err;
-    target->queue = queue;
-    if (!amq_publisher_open(receiver->base.broker, &asking, &err) ||
-        !amq_inspect(asking, target, arena, &facts, &err))
-        return presence_unanswered(receiver->base.broker->name, queue, &err);
-    return presence_in(&facts);
+    return amq_ask_presence(receiver->base.broker, queue);
 }
 
 bool amq_receiver_open(const BrokerConfig *broker, G_GNUC_UNUSED const DrainMemory *memory,

@@ -1,6 +1,7 @@
 /* broker/kafka/kafka.c: the driver's table of functions. */
 #include "broker/kafka/kafka.h"
 
+#include "broker/kafka/look.h"
 #include "broker/kafka/prepare.h"
 #include "broker/kafka/publisher.h"
 #include "broker/kafka/receiver.h"
@@ -25,6 +26,7 @@ const BrokerDriver kafka_driver = {
     .schemes = {"kafka"},
     .replay_header = REPLAY_HEADER,
     .for_header = FOR_HEADER,
+    .return_header = RETURN_HEADER,
     .ordered_by_offset = true,
     .kind = BROKER_KAFKA,
     .check_config = check_config,
@@ -38,6 +40,7 @@ const BrokerDriver kafka_driver = {
     .hold = kafka_hold,
     .receiver_inspect = kafka_receiver_inspect,
     .receiver_close = kafka_receiver_close,
+    .look = kafka_look,
     .prepare = kafka_prepare,
     .publisher_open = kafka_publisher_open,
     .publish = kafka_publish,

@@ -142,15 +142,8 @@ static bool review(KafkaReceiver *self, Error *err)
 
 static Presence find_topic(void *context, const char *topic)
 {
-    KafkaReceiver *self = context;
-    g_autoptr(Metadata) metadata = NULL;
-    Error err;
-    if (kafka_topic_metadata(self->client, topic, &metadata, &err))
-        return PRESENCE_EXISTS;
-    if (err.code == ERROR_NOT_FOUND)
-        return PRESENCE_MISSING;
-    return err.code == ERROR_FORBIDDEN ? PRESENCE_UNTOLD
-                                       : presence_unanswered(self->base.broker->name, topic, &err);
+    const KafkaReceiver *self = context;
+    return kafka_topic_presence(self->client, self->base.broker->name, topic);
 }
 
 bool kafka_receiver_open(const BrokerConfig *broker, const DrainMemory *memory, Receiver **out,

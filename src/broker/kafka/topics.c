@@ -91,6 +91,17 @@ bool kafka_topic_metadata(KafkaClient *client, const char *topic, Metadata **out
     return true;
 }
 
+Presence kafka_topic_presence(KafkaClient *client, const char *broker, const char *topic)
+{
+    g_autoptr(Metadata) metadata = NULL;
+    Error err;
+    if (kafka_topic_metadata(client, topic, &metadata, &err))
+        return PRESENCE_EXISTS;
+    if (err.code == ERROR_NOT_FOUND)
+        return PRESENCE_MISSING;
+    return err.code == ERROR_FORBIDDEN ? PRESENCE_UNTOLD : presence_unanswered(broker, topic, &err);
+}
+
 bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out, Error *err)
 {
     g_autoptr(Metadata) metadata = NULL;

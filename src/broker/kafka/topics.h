@@ -1,5 +1,6 @@
 /* broker/kafka/topics.h: which topics a drain reads, and what a broker tells of a topic. */
 #pragma once
+#include "broker/dialects/presence.h"
 #include "broker/kafka/client.h"
 
 /* By the names that Spring and SmallRye give them. Their records are still to be tried again. */
@@ -21,6 +22,8 @@ MUST_USE bool kafka_topic_metadata(KafkaClient *client, const char *topic, Metad
                                    Error *err);
 MUST_USE bool kafka_topic_partitions(KafkaClient *client, const char *topic, Partitions **out,
                                      Error *err);
+/* For a QueueLookup. */
+Presence kafka_topic_presence(KafkaClient *client, const char *broker, const char *topic);
 /* Those of the partitions' topics that the broker says are compacted. */
 TextList kafka_compacted_topics(KafkaClient *client, const Partitions *partitions, Arena *arena);
 

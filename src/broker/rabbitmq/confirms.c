@@ -77,13 +77,12 @@ static void take_confirm(Confirms *confirms, uint64_t tag, bool multiple, bool t
         confirms->answered_below = MAX(confirms->answered_below, end);
 }
 
-static Bytes returned_mark(const amqp_basic_properties_t *properties)
+static Bytes returned_mark(const amqp_basic_properties_t *properties, const char *name)
 {
     int count = properties->_flags & AMQP_BASIC_HEADERS_FLAG ? properties->headers.num_entries : 0;
     for (int i = 0; i < count; i++) {
         const amqp_table_entry_t *entry = &properties->headers.entries[i];
-        if (bytes_is(from_amqp(entry->key), REPLAY_HEADER) &&
-            entry->value.kind == AMQP_FIELD_KIND_UTF8)
+        if (bytes_is(from_amqp(entry->key), name) && entry->value.kind == AMQP_FIELD_KIND_UTF8)
             return from_amqp(entry->value.value.bytes);
     }
     return BYTES("");
@@ -92,15 +91,18 @@ static Bytes returned_mark(const amqp_basic_properties_t *properties)
 /* A return has no number. Returns come in the order of publishing, each before its ack. */
 static void take_return(Confirms *confirms, const amqp_basic_properties_t *properties)
 {
-    Bytes mark = returned_mark(properties);
     confirms->saw_lost_route = true;
     while (confirms->returned_below < confirms->sent_count) {
         Sent *sent = &confirms->sent[confirms->returned_below++];
         const Publication *publication = sent->publication;
+        const char *name = publication->is_return ? RETURN_HEADER : REPLAY_HEADER;
         if (sent->answer_number == 0 &&
-            bytes_equal(header_bytes(header_first(publication->message, REPLAY_HEADER)), mark)) {
+            bytes_equal(header_bytes(header_first(publication->message, name)),
+                        returned_mark(properties, name))) {
             decide(confirms, sent, OUTCOME_FAILED,
-                   arena_printf(confirms->arena, publication->target->topic ? "exchange %s has no queue for its key" : "queue %s does not exist",
+                   arena_printf(confirms->arena,
+                                publication->target->topic ? "exchange %s has no queue for its key"
+                                                           : "queue %s does not exist",
                                 publication->target->queue));
             return;
         }

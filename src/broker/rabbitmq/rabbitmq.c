@@ -3,6 +3,7 @@
 
 #include "broker/rabbitmq/dialects.h"
 #include "broker/rabbitmq/drain/inspect.h"
+#include "broker/rabbitmq/look.h"
 #include "broker/rabbitmq/management/client.h"
 #include "broker/rabbitmq/management/survey.h"
 #include "broker/rabbitmq/prepare.h"
@@ -48,11 +49,16 @@ static bool is_pattern(const DrainConfig *drain)
     return drain->is_pattern;
 }
 
+static const char *delivery_headers[] = {"x-delivery-count", "x-acquired-count", "x-stream-offset",
+                                         "CC", "BCC"};
+
 const BrokerDriver rabbitmq_driver = {
     .name = "rabbitmq",
     .schemes = {"amqp", "amqps"},
     .replay_header = REPLAY_HEADER,
     .for_header = FOR_HEADER,
+    .return_header = RETURN_HEADER,
+    .delivery_headers = {delivery_headers, G_N_ELEMENTS(delivery_headers)},
     .may_evict = true,
     .has_exchanges = true,
     .kind = BROKER_RABBITMQ,
@@ -72,6 +78,7 @@ const BrokerDriver rabbitmq_driver = {
     .hold = rabbit_hold,
     .receiver_inspect = rabbit_receiver_inspect,
     .receiver_close = rabbit_receiver_close,
+    .look = rabbit_look,
     .prepare = rabbit_prepare,
     .publisher_open = rabbit_publisher_open,
     .publish = rabbit_publish,

@@ -45,15 +45,7 @@ typedef struct {
 static Presence find_other_queue(void *context, const char *queue)
 {
     RabbitReceiver *self = context;
-    QueueFacts facts;
-    Error err;
-    if ((!self->asking_link &&
-         !link_open(&self->settings, "dlo drain check", 0, &self->asking_link, &err)) ||
-        !link_find_queue(self->asking_link, bytes_of_string(queue), &facts, &err)) {
-        g_clear_pointer(&self->asking_link, link_close);
-        return presence_unanswered(self->name, queue, &err);
-    }
-    return link_found_queue_down(self->asking_link) ? PRESENCE_EXISTS : presence_in(&facts);
+    return link_ask_presence(&self->settings, self->name, &self->asking_link, queue);
 }
 
 bool rabbit_receiver_open(const BrokerConfig *broker, G_GNUC_UNUSED const DrainMemory *memory,

@@ -8,6 +8,7 @@ extern const Command causes_note_command;
 extern const Command causes_mute_command;
 extern const Command causes_unmute_command;
 extern const Command causes_regroup_command;
+extern const Command peek_command;
 extern const Command search_command;
 extern const Command show_command;
 extern const Command replay_command;
@@ -50,6 +51,7 @@ const Command *const cli_commands[] = {
     &causes_mute_command,
     &causes_unmute_command,
     &causes_regroup_command,
+    &peek_command,
     &search_command,
     &show_command,
     &replay_command,

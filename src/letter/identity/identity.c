@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "letter/header.h"
-#include "letter/state.h"
 #include "protobuf/proto.h"
 
 #include <zlib.h>
@@ -45,6 +44,15 @@ FailureOrder failure_order(const Letter *letter, int64_t sent_at_us)
 Lineage lineage_of(const Letter *letter)
 {
     Lineage lineage = {.is_doubtful = letter->doubt, .may_be_repeat = letter->doubt};
+    ReturnMark returned;
+    /* A replay takes this mark off, so it is the later of the two. */
+    if (return_mark_read(letter->message, &returned)) {
+        lineage.mark = returned.sent;
+        lineage.has_header = lineage.is_return = true;
+        lineage.replay_count = returned.sent.count;
+        lineage.is_doubtful |= returned.is_doubtful;
+        return lineage;
+    }
     lineage.has_header =
         replay_mark_read(letter->message, &lineage.mark) ||
         (letter->source && replay_mark_parse(letter->source->wrapped_replay_mark, &lineage.mark));
@@ -62,6 +70,10 @@ static void link_to(Lineage *lineage, const LastSend *send, Link link)
 
 void lineage_follow_header(Lineage *lineage, const Letter *letter, const LastSend *named)
 {
+    if (lineage->is_return) {
+        lineage->link = LINK_CERTAIN;
+        return;
+    }
     /* A full queue may dead-letter what it refuses, and have taken a later attempt. */
     bool may_be_refusal = letter->failure->reason == REASON__REASON_OVERFLOW &&
                           failure_order(letter, last_send_time_us(named)) == FAILED_BEFORE;
@@ -109,6 +121,24 @@ bool lineage_closes(Lineage *lineage, State previous)
     bool is_closed = previous == STATE__STATE_DIED_AGAIN;
     lineage->is_doubtful |= is_closed;
     return lineage->link == LINK_CERTAIN && !is_closed;
+}
+
+bool lineage_takes_back(Lineage *lineage, const LetterStatus *returned)
+{
+    if (letter_allows(returned, LETTER_DRAINED_AGAIN))
+        return true;
+    /* The job that returned it has yet to record that. Anyone else has dealt with it meanwhile. */
+    lineage->is_doubtful |=
+        returned->state != STATE__STATE_REPLAYING || !id_equal(returned->job, lineage->mark.job);
+    return false;
+}
+
+/* A letter is returned twice after a crash, or when an operator insists. */
+Id arrival_copy_key(const Arrival *arrival, const Lineage *lineage)
+{
+    if (!lineage->is_return || !arrival->letter->source)
+        return arrival->copy_key;
+    return digest_id(DIGEST_OF(BYTES("return"), bytes_of(&lineage->mark.letter, sizeof(Id))));
 }
 
 /* Checksums do here, since the key and the body are known to be the same. */

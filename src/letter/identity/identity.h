@@ -4,6 +4,7 @@
 #pragma once
 #include "letter/identity/arrival.h"
 #include "letter/replay_mark.h"
+#include "letter/state.h"
 
 /* What a second death is known by when it has lost its header. It is stored, so it must never
  * change. */
@@ -40,7 +41,8 @@ typedef enum {
 typedef struct {
     ReplayMark mark; /* What it is a replay of: by its header, or else by its link. */
     bool has_header;
-    Link link; /* To `mark.letter`. */
+    bool is_return; /* `mark` is that of a return to a dead-letter queue, and no replay's. */
+    Link link;      /* To `mark.letter`. */
     uint32_t replay_count;
     bool is_doubtful;
     bool
@@ -62,6 +64,11 @@ void lineage_note_copy(Lineage *lineage);
 
 /* Last, for a new letter that has a link: whether the linked one, in that state, now dies again. */
 bool lineage_closes(Lineage *lineage, State previous);
+
+/* In place of that, for a return: whether the linked letter now gives way to the new one. */
+bool lineage_takes_back(Lineage *lineage, const LetterStatus *returned);
+/* The key that other copies of the same message share, or no id. */
+Id arrival_copy_key(const Arrival *arrival, const Lineage *lineage);
 
 /* Sets a report's identity, key and fingerprint. `idempotency_key` may be empty. */
 void report_identify(Arrival *report, Bytes idempotency_key);

@@ -3,6 +3,7 @@
 
 #include "base/failpoint.h"
 #include "job/pace.h"
+#include "replay/plan/returns.h"
 #include "replay/plan/warnings.h"
 #include "store/causes/causes.h"
 
@@ -72,10 +73,10 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
     planner->plan = PROTO_NEW(arena, plan);
     planner->selection = (Selection){
         .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
-    return check_letters(request, err) && read_schedule(planner, now_us, arena, err) &&
+    return check_letters(request, err) && return_check_request(request, err) &&
+           read_schedule(planner, now_us, arena, err) &&
            pace_resolve(arena, request->pace, &planner->plan->pace, err) &&
-           target_override_check(order->config, (TargetOverride){request->broker, request->to}, "",
-                                 err) &&
+           target_override_check(order->config, selection_override(&planner->selection), "", err) &&
            once_per_parse(arena, request->once_per, &order->config->keys,
                           &planner->selection.once_per, err) &&
            repairer_new(order->config, planner->repair, &planner->selection.repairer, err);
@@ -160,7 +161,8 @@ static void summarise(Planner *planner, Arena *arena)
     plan->unknown_count = selection->unknown;
     plan->limited |= selection->is_limited;
     plan->estimate = span_new(arena, pace_estimate_us(plan->pace, plan->total));
-    plan->canary_advised = plan->pace->canary == 0 && plan->total >= CANARY_ADVISED_LETTERS;
+    plan->canary_advised = !selection->request->return_to_source && plan->pace->canary == 0 &&
+                           plan->total >= CANARY_ADVISED_LETTERS;
 }
 
 static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
@@ -201,6 +203,7 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     job->include = request->include;
     job->n_include = request->n_include;
     job->once_per = request->once_per;
+    job->return_to_source = request->return_to_source;
     job->start_time = request->at;
     JobRecord record = {.id = planner->selection.job,
                         .job = job,
@@ -224,6 +227,11 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
     if (!reader_connect(reader, err) || !selection_run(&planner->selection, err))
         return false;
     Db *db = reader->db;
+    const Selection *selection = &planner->selection;
+    if (selection->request->return_to_source &&
+        !return_check_replicas(db, selection->config, selection->targets, selection->target_count,
+                               err))
+        return false;
     return db_begin(db, err) && freeze(planner, db, arena, err) &&
            (!needs_job(planner) || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "letter/header.h"
 #include "letter/origin_basis.h"
+#include "replay/plan/returns.h"
 #include "replay/pointers.h"
 #include "store/causes/causes.h"
 
@@ -17,7 +18,15 @@ enum {
 
 static Accepted accepted_by(const Selection *selection)
 {
-    return hazards_accepted(selection->request->include, selection->request->n_include);
+    const PlanReplayRequest *request = selection->request;
+    return hazards_accepted(request->include, request->n_include) |
+           (request->return_to_source ? hazards_waived_by_return() : 0);
+}
+
+TargetOverride selection_override(const Selection *selection)
+{
+    const PlanReplayRequest *request = selection->request;
+    return (TargetOverride){request->broker, request->to, request->return_to_source};
 }
 
 static OmissionReason judge_status(const Selection *selection, const Letter *letter)
@@ -140,6 +149,22 @@ static bool judge_route(Selection *selection, TargetOverride override, const Let
     return true;
 }
 
+static bool judge_replay(Selection *selection, const Letter **letter, Arena *arena, Route *route,
+                         OmissionReason *out, Error *err)
+{
+    return follow_pointer(selection, letter, arena, err) &&
+           judge_route(selection, selection_override(selection), *letter, arena, route, out, err) &&
+           (*out || judge_target(selection, *letter, route, out, err));
+}
+
+static bool judge_return(Selection *selection, const Letter **letter, Arena *arena, Route *route,
+                         OmissionReason *out, Error *err)
+{
+    *out = route_letter(selection->config, selection_override(selection), *letter, arena, route);
+    return *out != OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
+           return_refuse_drained((*letter)->source->broker, (*letter)->source->queue, err);
+}
+
 static bool looks_like_retry_counter(Arena *arena, const Header *header)
 {
     if (header->depth > 0 || !header_names_retries(header))
@@ -164,6 +189,8 @@ static void note_repair(Selection *selection, Id letter, const RepairResult *res
         selection->samples[selection->sample_count++] = letter;
     for (size_t i = 0; i < result->losses.count; i++)
         remark(selection->arena, &selection->losses, result->losses.items[i]);
+    if (selection->request->return_to_source)
+        return;
     for (size_t i = 0; i < result->repaired->n_headers; i++) {
         const Header *header = result->repaired->headers[i];
         if (looks_like_retry_counter(arena, header))
@@ -193,13 +220,11 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
 static bool consider(Selection *selection, const Letter *letter, Candidate *candidate, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    TargetOverride override = {selection->request->broker, selection->request->to};
+    TargetOverride override = selection_override(selection);
     Route route;
     OmissionReason omission = judge_status(selection, letter);
-    if (!omission && (!follow_pointer(selection, &letter, arena, err) ||
-                      !judge_route(selection, override, letter, arena, &route, &omission, err)))
-        return false;
-    if (!omission && !judge_target(selection, letter, &route, &omission, err))
+    if (!omission && !(override.is_return ? judge_return : judge_replay)(selection, &letter, arena,
+                                                                         &route, &omission, err))
         return false;
     if (!omission)
         candidate->values = once_per_values(&selection->once_per, letter, route.target);
@@ -222,10 +247,11 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
     note_repair(selection, candidate->letter, &result, arena);
-    if (repair_is_sendable(&result))
+    if (repair_is_sendable(&result) && !route.is_return)
         stale_note(selection->arena, &selection->stale,
                    dialects_replay_notes(arena, route.broker->dialects, BROKER_ANY, letter),
                    result.repaired, selection->start_us);
+    selection->copies_in_logs += route.is_return && letter->source->offset_value_case;
     selection->candidates++;
     return true;
 }

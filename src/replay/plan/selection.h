@@ -32,6 +32,7 @@ typedef struct {
     const char **broker_troubles; /* For each of the config's that was out of reach. */
     uint64_t without_key;
     uint64_t without_consumer; /* Of those that others will get too. */
+    uint64_t copies_in_logs;   /* Returns to a topic or a stream, which a drain does not empty. */
     bool has_offsets;
     bool follows_offsets;
     bool is_limited;
@@ -52,5 +53,6 @@ typedef struct {
     size_t archived_month_count;
 } Selection;
 
+TargetOverride selection_override(const Selection *selection);
 /* Adds the request's letters to the plan in the store. */
 MUST_USE bool selection_run(Selection *selection, Error *err);

@@ -42,7 +42,11 @@ static void warn(PlanReview *review, WarningKind kind, const char *format, ...)
 static void warn_of_letters(PlanReview *review, uint64_t twins)
 {
     const Selection *selection = review->selection;
-    if (twins > 0)
+    if (selection->copies_in_logs > 0)
+        warn(review, WARNING_KIND__WARNING_KIND_BROKER,
+             "a topic or a stream keeps what dlo has read, so these letters may be there twice: "
+             "have its next reader start at the end that it has before this return");
+    if (twins > 0 && !selection->request->return_to_source)
         warn(review, WARNING_KIND__WARNING_KIND_SAME_MESSAGE,
              "%" PRIu64 " of these letters look like the same message as another, by origin offset "
              "or by message id and body: --once-per message sends each message once",
@@ -203,7 +207,7 @@ static void add_samples(PlanReview *review)
     const Selection *selection = review->selection;
     Arena *arena = review->arena;
     RepairPreview *preview = review->plan->repair;
-    TargetOverride override = {selection->request->broker, selection->request->to};
+    TargetOverride override = selection_override(selection);
     for (size_t i = 0; i < review->sample_count; i++) {
         const Letter *letter = review->samples[i];
         Route route;
@@ -235,7 +239,7 @@ static void warn_of_target(PlanReview *review, const Target *target, const Queue
     if (facts->exists == FACT_NO)
         warn(review, WARNING_KIND__WARNING_KIND_TARGET_MISSING, "%s does not exist on %s",
              target->queue, target->broker);
-    else if (facts->consumers == 0)
+    else if (facts->consumers == 0 && !review->selection->request->return_to_source)
         warn(review, WARNING_KIND__WARNING_KIND_NO_CONSUMER, "%s on %s has no consumer",
              target->queue, target->broker);
     if (facts->exists != FACT_NO && facts->depth < 0 && review->plan->pace->max_depth > 0)
@@ -339,9 +343,10 @@ static void warn_of_broker(PlanReview *review, const BrokerConfig *broker)
 
 static bool ask_store(PlanReview *review, Reader *reader, Error *err)
 {
-    bool done = reader_connect(reader, err) && name_causes(review, reader->db, err) &&
-                warn_of_drains(review, reader->db, err) &&
-                warn_of_losses(review, reader->db, err) && load_samples(review, err);
+    bool done =
+        reader_connect(reader, err) && name_causes(review, reader->db, err) &&
+        (review->selection->request->return_to_source || warn_of_drains(review, reader->db, err)) &&
+        warn_of_losses(review, reader->db, err) && load_samples(review, err);
     reader_disconnect(reader);
     return done;
 }

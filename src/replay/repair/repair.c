@@ -167,8 +167,8 @@ bool repairer_apply(Repairer *repairer, const Letter *letter, const Route *route
 {
     const Repair *repair = repairer->repair;
     *out = (RepairResult){.problem = ""};
-    out->repaired = out->prepared =
-        broker_prepare(arena, route->driver, route->broker, letter, &out->losses);
+    out->repaired = out->prepared = (route->is_return ? broker_prepare_return : broker_prepare)(
+        arena, route->driver, route->broker, letter, &out->losses);
     if (repairer->is_empty)
         return true;
 

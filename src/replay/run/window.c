@@ -46,6 +46,18 @@ static bool is_planned(const Job *job, const Origin *target)
     return false;
 }
 
+static void write_mark(Id job, const Letter *letter, const Route *route, Arena *arena,
+                       Message *message)
+{
+    ReplayMark mark = {id_of(letter->id), job, letter->replay_count + !route->is_return};
+    bool is_doubtful = letter->doubt || letter->state != STATE__STATE_OPEN;
+    if (route->is_return)
+        return_mark_write(arena, message, route->driver->return_header,
+                          (ReturnMark){mark, is_doubtful});
+    else
+        replay_mark_write(arena, message, route->driver->replay_header, &mark);
+}
+
 static bool pack(const WindowSource *source, const Letter *letter, Arena *arena, ChunkItem *item,
                  Delivery *delivery, Error *err)
 {
@@ -53,7 +65,8 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->result = SEND_SKIPPED;
         return true;
     }
-    if (!pointer_fetch(source->config, source->fetchers, arena, &letter, err))
+    if (!source->override.is_return &&
+        !pointer_fetch(source->config, source->fetchers, arena, &letter, err))
         return false;
     Route route;
     OmissionReason refusal = route_letter(source->config, source->override, letter, arena, &route);
@@ -71,8 +84,7 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->detail = result.problem;
         return true;
     }
-    ReplayMark mark = {item->letter, source->job, letter->replay_count + 1};
-    replay_mark_write(arena, result.repaired, route.driver->replay_header, &mark);
+    write_mark(source->job, letter, &route, arena, result.repaired);
     item->target = route.target;
     item->digest = sent_digest_of(result.repaired);
     item->message_id = letter_message_id(letter);
@@ -80,8 +92,10 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = result.repaired == result.prepared ? NULL : result.repaired;
     delivery->broker = route.broker;
-    delivery->publication =
-        (Publication){.letter = letter, .target = route.target, .message = result.repaired};
+    delivery->publication = (Publication){.letter = letter,
+                                          .target = route.target,
+                                          .message = result.repaired,
+                                          .is_return = route.is_return};
     return true;
 }
 

@@ -238,8 +238,11 @@ static bool start_on_job(Worker *worker, Arena *arena, Error *err)
     }
     worker->rooms = rooms_new(arena, worker->source.config, pipeline->publishers, record.job);
     worker->source.planned = pipeline->job = record.job;
-    worker->source.override = (TargetOverride){record.to_broker, record.to_queue};
+    worker->source.override =
+        (TargetOverride){record.to_broker, record.to_queue, record.job->return_to_source};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
+    if (record.job->return_to_source)
+        worker->source.accepted |= hazards_waived_by_return();
     /* Whoever sends letters again has said that their values may be sent again. */
     bool repeats =
         worker->source.accepted & hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_REPLAYED}, 1);

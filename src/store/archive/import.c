@@ -36,11 +36,9 @@ typedef struct {
 
 bool import_supersedes(const Letter *letter, uint32_t revision, State state)
 {
-    static const int finality[] = {[STATE__STATE_OPEN] = 0,
-                                   [STATE__STATE_DISCARDED] = 1,
-                                   [STATE__STATE_REPLAYED] = 2,
-                                   [STATE__STATE_DIED_AGAIN] = 3,
-                                   [STATE__STATE_REPLAYING] = 4};
+    static const int finality[] = {
+        [STATE__STATE_OPEN] = 0,     [STATE__STATE_DISCARDED] = 1,  [STATE__STATE_REPLAYED] = 2,
+        [STATE__STATE_RETURNED] = 2, [STATE__STATE_DIED_AGAIN] = 3, [STATE__STATE_REPLAYING] = 4};
     return letter->revision > revision && finality[letter->state] >= finality[state];
 }
 

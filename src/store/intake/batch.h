@@ -33,7 +33,7 @@ typedef struct Entry {
     bool waits;         /* For its other half. */
     bool was_near_miss;
     Id partner;           /* The letter that it completes, if it is a second part. */
-    LetterStatus *closes; /* The replayed letter whose second death it is, or NULL. */
+    LetterStatus *closes; /* The replayed or returned letter that it follows, or NULL. */
 } Entry;
 
 typedef struct {

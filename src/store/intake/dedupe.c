@@ -147,9 +147,11 @@ static bool judge_against_holders(IntakeBatch *batch, Round *round, Error *err)
 static bool claim_copy_keys(IntakeBatch *batch, Error *err)
 {
     DbTable keys = {.arena = batch->arena};
-    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++)
-        if (!entry->duplicate && id_is_set(entry->arrival->copy_key))
-            db_table_add(&keys, DB_VALUES(db_id(entry->arrival->copy_key), db_id(entry->id)));
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        Id key = arrival_copy_key(entry->arrival, &entry->lineage);
+        if (!entry->duplicate && id_is_set(key))
+            db_table_add(&keys, DB_VALUES(db_id(key), db_id(entry->id)));
+    }
     if (keys.row_count == 0)
         return true;
     g_autoptr(Rows) copies = NULL;

@@ -204,6 +204,17 @@ bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *are
 }
 
 /* It commits by itself: if a failover loses it, messages are read again and recognised. */
+bool drain_names(Db *db, const char *broker, Arena *arena, TextList *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_drain_names, DB_VALUES(db_text(broker)), &rows, err))
+        return false;
+    *out = (TextList){0};
+    while (rows_next(rows))
+        ARENA_APPEND(arena, out->items, out->count, rows_text(rows, arena));
+    return true;
+}
+
 bool drain_position_save(Db *db, const char *broker, const char *queue, StreamPosition position,
                          Error *err)
 {

@@ -43,6 +43,8 @@ MUST_USE bool drain_get(Db *db, const char *broker, const char *queue, Arena *ar
 /* Every drain of the config, in its order. A pattern gives the queues that were found for it. */
 MUST_USE bool drains_list(Db *db, const Config *config, Arena *arena, Drain ***out, size_t *count,
                           Error *err);
+/* The names of a broker's drains that any replica has told of, whatever its config. */
+MUST_USE bool drain_names(Db *db, const char *broker, Arena *arena, TextList *out, Error *err);
 
 MUST_USE bool drain_memory_load(Db *db, const char *broker, const char *queue, Arena *arena,
                                 DrainMemory *out, Error *err);

@@ -158,7 +158,9 @@ static void decide_new_letter(IntakeBatch *batch, Entry *entry, bool *is_closed)
     LetterStatus *previous = intake_locked(batch, entry_previous(entry));
     if (previous) {
         bool *closed = &is_closed[previous - batch->locked];
-        if (lineage_closes(&entry->lineage, *closed ? STATE__STATE_DIED_AGAIN : previous->state)) {
+        State state = *closed ? STATE__STATE_DIED_AGAIN : previous->state;
+        if (entry->lineage.is_return && !*closed ? lineage_takes_back(&entry->lineage, previous)
+                                                 : lineage_closes(&entry->lineage, state)) {
             entry->closes = previous;
             *closed = true;
         }
@@ -232,7 +234,8 @@ static void fill_receipts(const IntakeBatch *batch)
         if (entry_is_new(entry)) {
             entry->receipt->id = entry->id;
             entry->receipt->cause = entry->part.status.cause;
-            entry->receipt->died_again = entry->lineage.link == LINK_CERTAIN;
+            entry->receipt->died_again =
+                entry->lineage.link == LINK_CERTAIN && !entry->lineage.is_return;
         }
     }
     for (const Entry *entry = batch->entries; entry < end; entry++) {

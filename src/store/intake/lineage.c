@@ -1,4 +1,4 @@
-/* store/intake/lineage.c: second deaths: a replayed message that comes back as a new letter. */
+/* store/intake/lineage.c: a replayed or returned message that comes back as a new letter. */
 #include "store/intake/batch.h"
 
 #include "store/jobs/jobs.h"
@@ -122,14 +122,17 @@ bool intake_load_previous(IntakeBatch *batch, Error *err)
     return true;
 }
 
-static TimelineEntry *death_entry(Arena *arena, const Entry *entry, Id job)
+static Change closing_change(Arena *arena, const Entry *entry)
 {
-    TimelineEntry *death = PROTO_NEW(arena, timeline_entry);
-    death->time = entry->letter.receive_time;
-    death->step = STEP__STEP_DIED_AGAIN;
-    death->job_id = id_format(arena, job);
-    death->letter_id = id_format(arena, entry->id);
-    return death;
+    bool is_return = entry->lineage.is_return;
+    TimelineEntry *step = PROTO_NEW(arena, timeline_entry);
+    step->time = entry->letter.receive_time;
+    step->step = is_return ? STEP__STEP_DRAINED_AGAIN : STEP__STEP_DIED_AGAIN;
+    step->job_id = id_format(arena, entry->lineage.mark.job);
+    step->letter_id = id_format(arena, entry->id);
+    return (Change){.status = entry->closes,
+                    .event = is_return ? LETTER_DRAINED_AGAIN : LETTER_DIED_AGAIN,
+                    .entry = step};
 }
 
 bool intake_write_second_deaths(IntakeBatch *batch, Error *err)
@@ -138,16 +141,17 @@ bool intake_write_second_deaths(IntakeBatch *batch, Error *err)
     Id *jobs = ARENA_NEW(batch->arena, Id, batch->locked_count);
     Id *letters = ARENA_NEW(batch->arena, Id, batch->locked_count);
     size_t count = 0;
+    size_t deaths = 0;
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
         if (!entry->closes)
             continue;
         g_assert(count < batch->locked_count);
-        Id job = jobs[count] = entry->lineage.mark.job;
-        letters[count] = entry->closes->id;
-        changes[count++] = (Change){.status = entry->closes,
-                                    .event = LETTER_DIED_AGAIN,
-                                    .entry = death_entry(batch->arena, entry, job)};
+        changes[count++] = closing_change(batch->arena, entry);
+        if (!entry->lineage.is_return) {
+            jobs[deaths] = entry->lineage.mark.job;
+            letters[deaths++] = entry->closes->id;
+        }
     }
-    return count == 0 || (change_apply(batch->db, changes, count, batch->writer.tally, err) &&
-                          jobs_count_second_deaths(batch->db, jobs, letters, count, err));
+    return (count == 0 || change_apply(batch->db, changes, count, batch->writer.tally, err)) &&
+           (deaths == 0 || jobs_count_second_deaths(batch->db, jobs, letters, deaths, err));
 }

@@ -198,7 +198,8 @@ static TimelineEntry *entry_for(Arena *arena, const Job *job, const ChunkItem *i
         return NULL;
     TimelineEntry *entry = PROTO_NEW(arena, timeline_entry);
     entry->time = timestamp_new(arena, clock_now_us());
-    entry->step = steps[item->result];
+    bool is_returned = job->return_to_source && item->result == SEND_PUBLISHED;
+    entry->step = is_returned ? STEP__STEP_RETURNED : steps[item->result];
     entry->actor = job->actor;
     entry->note = job->note;
     entry->job_id = job->id;
@@ -218,6 +219,8 @@ static bool release_letters(Edit *edit, const Job *job, Error *err)
         LetterEvent event;
         if (!chunk_release_event(item, status, edit->lease.job, &event))
             continue;
+        if (job->return_to_source && event == LETTER_PUBLISHED)
+            event = LETTER_RETURNED;
         bool same_entry = previous && previous->result == item->result &&
                           previous->detail == item->detail && previous->repaired == item->repaired;
         changes[count] = (Change){.status = status, .event = event};

@@ -90,6 +90,7 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
     summary.include = job->include;
     summary.n_include = job->n_include;
     summary.once_per = job->once_per;
+    summary.return_to_source = job->return_to_source;
     int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
     return db_execute(db, sql_job_create,
                       DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),

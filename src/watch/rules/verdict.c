@@ -9,7 +9,7 @@ bool letter_is_too_old(const SendConfig *send, const Letter *letter, int64_t at_
     /* A report is made as the message fails, and a replay is recent. A drained copy may have lain
      * on its broker for months, but did not fail before it was produced. */
     bool is_undated = !letter->failure->time && letter->source && !letter->reported_message &&
-                      *letter->previous_id == '\0';
+                      letter->replay_count == 0;
     if (is_undated && letter->message && letter->message->time)
         failed_at_us = MIN(failed_at_us, timestamp_to_us(letter->message->time));
     else if (is_undated && !send->undated)

@@ -191,9 +191,9 @@ void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination
     subscribe(outbox, consumer, from, 1, false, BYTES("1 = 0"), false);
 }
 
-void command_browse(Outbox *outbox, uint64_t consumer, Destination from)
+void command_browse(Outbox *outbox, uint64_t consumer, Destination from, int count, Bytes selector)
 {
-    subscribe(outbox, consumer, from, 1, false, WIRE_ABSENT, true);
+    subscribe(outbox, consumer, from, count, false, selector, true);
 }
 
 void command_unsubscribe(Outbox *outbox, uint64_t consumer)
@@ -281,14 +281,15 @@ static void put_jms_fields(GString *out, const Message *message)
     put_field(out, jms, "type", message->type);
 }
 
-void command_send(Outbox *outbox, uint64_t transaction, Destination to, const Message *message)
+void command_send(Outbox *outbox, uint64_t transaction, Destination to, Destination original,
+                  const Message *message)
 {
     const JmsProperties *jms = message->jms;
     GString *out = begin(outbox, wire_type_of(jms->kind));
     put_id(outbox, WIRE_PRODUCER_ID, PRODUCER);
     destination_put(out, to);
     put_transaction_id(outbox, transaction);
-    wire_put_nulls(out, 1); /* Original destination. */
+    destination_put(out, original);
     put_message_id(outbox, message->id);
     wire_put_nulls(out, 1); /* Original transaction. */
     put_jms_fields(out, message);

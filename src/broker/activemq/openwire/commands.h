@@ -37,13 +37,16 @@ void command_subscribe(Outbox *outbox, uint64_t consumer, Destination from, int 
                        bool in_background);
 /* With a selector that no message matches. */
 void command_subscribe_to_nothing(Outbox *outbox, uint64_t consumer, Destination from);
-/* Shows the queue's first message, or else a dispatch without one, and takes nothing. */
-void command_browse(Outbox *outbox, uint64_t consumer, Destination from);
+/* Takes nothing. It shows up to `count` dispatches: the messages that `selector` matches, and then
+ * one without a message. `selector` may be WIRE_ABSENT. */
+void command_browse(Outbox *outbox, uint64_t consumer, Destination from, int count, Bytes selector);
 /* What was not acknowledged goes back without counting as a delivery. */
 void command_unsubscribe(Outbox *outbox, uint64_t consumer);
 /* `message_id` is as the broker encoded it. */
 void command_ack(Outbox *outbox, uint64_t consumer, Destination from, Bytes message_id);
 
 void command_transact(Outbox *outbox, uint64_t transaction, TransactionStep step);
-/* `transaction` may be 0, for none. The message is one that `outgoing_fault` accepts. */
-void command_send(Outbox *outbox, uint64_t transaction, Destination to, const Message *message);
+/* `transaction` may be 0, for none. The message is one that `outgoing_fault` accepts.
+ * `original` is where a dead letter failed, and {0} for any other message. */
+void command_send(Outbox *outbox, uint64_t transaction, Destination to, Destination original,
+                  const Message *message);

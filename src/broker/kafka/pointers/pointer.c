@@ -4,6 +4,7 @@
 
 #include "broker/dialects/pick.h"
 #include "broker/kafka/record.h"
+#include "letter/replay_mark.h"
 
 static bool is_copy(const Message *pointer)
 {
@@ -83,7 +84,10 @@ bool kafka_follow_pointer(KafkaFetcher *fetcher, DialectSet dialects, Arena *are
 {
     const Picker picker = {
         .arena = arena, .letter = letter, .dialect = pointer_dialect(arena, dialects, letter)};
-    if (!picker.dialect || fetch_record(fetcher, &picker, letter, err))
+    /* dlo returns such a letter with its record. */
+    bool has_record =
+        is_copy(letter->message) && return_mark_read(letter->message, &(ReturnMark){0});
+    if (!picker.dialect || has_record || fetch_record(fetcher, &picker, letter, err))
         return true;
     if (err->code != ERROR_NOT_FOUND && err->code != ERROR_FORBIDDEN && err->code != ERROR_CORRUPT)
         return false;

@@ -269,3 +269,16 @@ bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *err)
     *out = link_queue_facts(link, answer);
     return true;
 }
+
+Presence link_ask_presence(const RabbitSettings *settings, const char *broker, Link **link,
+                           const char *queue)
+{
+    QueueFacts facts;
+    Error err;
+    if ((!*link && !link_open(settings, "dlo drain check", 0, link, &err)) ||
+        !link_find_queue(*link, bytes_of_string(queue), &facts, &err)) {
+        g_clear_pointer(link, link_close);
+        return presence_unanswered(broker, queue, &err);
+    }
+    return link_found_queue_down(*link) ? PRESENCE_EXISTS : presence_in(&facts);
+}

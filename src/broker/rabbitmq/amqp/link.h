@@ -66,3 +66,6 @@ MUST_USE bool link_find_queue(Link *link, Bytes name, QueueFacts *out, Error *er
 QueueFacts link_queue_facts(const Link *link, const amqp_queue_declare_ok_t *found);
 /* After that call found no queue: whether there is one, whose process or node is down. */
 bool link_found_queue_down(const Link *link);
+/* The same for a QueueLookup. It opens `*link` if that is NULL, and closes it after an error. */
+Presence link_ask_presence(const RabbitSettings *settings, const char *broker, Link **link,
+                           const char *queue);

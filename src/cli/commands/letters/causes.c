@@ -1,4 +1,6 @@
 /* cli/commands/letters/causes.c: `dlo causes`, and triage on one cause. */
+#include "cli/commands/letters/causes.h"
+
 #include "base/clock.h"
 #include "cli/commands/letters/listing.h"
 #include "cli/terminal/progress.h"
@@ -25,12 +27,12 @@ static void add_detail(Table *table, const char *text, Style style)
     table_style(table, WHAT_COLUMN, style);
 }
 
-static void print_causes(Cli *cli, const ListCausesResponse *all)
+void causes_print(Cli *cli, Cause *const *causes, size_t count)
 {
     Arena *arena = cli->arena;
     g_autoptr(Table) table = table_new(cli->out, cause_columns);
-    for (size_t i = 0; i < all->n_causes; i++) {
-        const Cause *cause = all->causes[i];
+    for (size_t i = 0; i < count; i++) {
+        const Cause *cause = causes[i];
         TABLE_ADD(table, cause->id, text_count(arena, cause->open_count),
                   text_count(arena, cause->total_count),
                   text_age(arena, cause->last_time, clock_now_us()),
@@ -152,7 +154,7 @@ static bool run_causes(Cli *cli, Error *err)
     else if (*by != '\0')
         print_splits(cli, all);
     else
-        print_causes(cli, all);
+        causes_print(cli, all->causes, all->n_causes);
     if (!output_flush(cli->out, err))
         return false;
     tell_what_is_left_out(cli, all->summary);

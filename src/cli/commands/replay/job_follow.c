@@ -105,7 +105,10 @@ static void print_facts(Cli *cli, const Job *job)
     add_text(table, "Why", job->detail);
     add_text(table, "Query", job->query);
     for (size_t i = 0; i < MIN(job->n_targets, TARGETS_SHOWN_MAX); i++)
-        TABLE_ADD(table, i == 0 ? "To" : "",
+        TABLE_ADD(table,
+                  i > 0                   ? ""
+                  : job->return_to_source ? "Returns to"
+                                          : "To",
                   arena_printf(arena, "%s on %s", job->targets[i]->queue, job->targets[i]->broker));
     if (job->n_targets > TARGETS_SHOWN_MAX)
         TABLE_ADD(table, "",

@@ -118,11 +118,12 @@ static void print_timing(Cli *cli, const Plan *plan)
 
 static void print_for_people(Cli *cli, const Plan *plan)
 {
+    const char *verb = flag_is_set(cli, "return") ? "return" : "replay";
     if (plan->total == 0) {
-        output_line(cli->out, "No letter to replay.\n");
+        output_line(cli->out, "No letter to %s.\n", verb);
     } else {
-        output_styled(cli->out, STYLE_BOLD, "%s to replay%s\n\n",
-                      text_plural(cli->arena, plan->total, "letter"),
+        output_styled(cli->out, STYLE_BOLD, "%s to %s%s\n\n",
+                      text_plural(cli->arena, plan->total, "letter"), verb,
                       plan->limited ? ", which is the limit; more may match" : "");
         print_targets_and_causes(cli, plan);
     }

@@ -19,7 +19,8 @@ static bool confirm(Cli *cli, Plan *plan, Error *err)
     if (flag_is_set(cli, "yes"))
         return true;
     const char *question =
-        arena_printf(cli->arena, "Replay %s?", text_plural(cli->arena, plan->total, "letter"));
+        arena_printf(cli->arena, "%s %s?", flag_is_set(cli, "return") ? "Return" : "Replay",
+                     text_plural(cli->arena, plan->total, "letter"));
     if (!plan->canary_advised || !input_is_interactive())
         return input_confirm(cli, question, err);
     const char *answer = input_ask(
@@ -100,7 +101,8 @@ const Command replay_command = {
         "unrepaired. A plan with no letters makes no job, and exits 0.",
     .examples = "dlo replay cause:9f2c4e1a77b03d58 --dry-run\n"
                 "dlo replay queue:payments since:2h --canary 10 --rate 200\n"
-                "dlo replay queue:orders --patch add-currency.json --once-per key.order",
+                "dlo replay queue:orders --patch add-currency.json --once-per key.order\n"
+                "dlo replay state:open --return",
     .flags = replay_flags,
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,
     .run = run_replay,

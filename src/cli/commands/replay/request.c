@@ -23,6 +23,7 @@ const Flag replay_flags[] = {
      .repeats = true},
     {.name = "to", .value = "QUEUE", .help = "Send there, not to where each letter failed"},
     {.name = "broker", .value = "NAME", .help = "Send to this broker of the config"},
+    {.name = "return", .help = "Put each back on its dead-letter queue, as it came"},
     {.name = "after", .value = "DURATION", .help = "Start after this long"},
     {.name = "at", .value = "TIME", .help = "Start then; RFC 3339, in UTC without a zone"},
     {.name = "dry-run", .help = "Show the plan, and change nothing"},
@@ -186,6 +187,7 @@ bool replay_request_read(const Cli *cli, PlanReplayRequest **out, Error *err)
     request->broker = flag_text_or(cli, "broker", "");
     request->note = flag_text_or(cli, "note", "");
     request->dry_run = flag_is_set(cli, "dry-run");
+    request->return_to_source = flag_is_set(cli, "return");
     request->pace = PROTO_NEW(cli->arena, pace);
     request->repair = PROTO_NEW(cli->arena, repair);
     *out = request;

@@ -7,7 +7,7 @@ import pytest
 from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import await_letters, rabbit_config, run_job
-from harness.specimens import ON_KAFKA, ON_RABBITMQ, OWN_DIALECTS
+from harness.specimens import ON_KAFKA, ON_RABBITMQ, OWN_DIALECTS, as_bytes, park_specimens, queues_of
 
 VHOST = "specimens"
 UNFAIR = (
@@ -15,16 +15,6 @@ UNFAIR = (
     pb.WARNING_KIND_DEADLINE_PASSED,
     pb.WARNING_KIND_NOT_CARRIED,
 )
-
-
-def as_bytes(body):
-    return body.encode() if isinstance(body, str) else body
-
-
-def queues_of(specimens):
-    return {name for each in specimens for name in (each.dead, each.origin, *each.other_queues)} - {
-        ""
-    }
 
 
 def by_dead_letter_queue(dlo, specimens):
@@ -36,12 +26,7 @@ def on_rabbitmq(rabbitmq, start_module_dlo):
     rabbitmq.ctl("add_vhost", VHOST)
     rabbitmq.ctl("set_permissions", "-p", VHOST, "guest", ".*", ".*", ".*")
     with Amqp(rabbitmq, "to", VHOST) as amqp:
-        for queue in queues_of(ON_RABBITMQ):
-            amqp.channel.queue_declare(queue, durable=True)
-        for each in ON_RABBITMQ:
-            exchange = amqp.exchange(each.dead, "fanout", {each.dead: ""}) if each.key else ""
-            properties = {"headers": each.headers, **each.properties}
-            amqp.send(each.key or each.dead, as_bytes(each.body), exchange, **properties)
+        park_specimens(amqp)
         drains = [each.dead for each in ON_RABBITMQ]
         dlo = start_module_dlo(rabbit_config(rabbitmq.url(VHOST), drains))
         yield dlo, amqp, by_dead_letter_queue(dlo, ON_RABBITMQ)

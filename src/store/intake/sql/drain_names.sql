@@ -1,0 +1,2 @@
+-- $1 broker. Every drain that a replica has reported on lately, running or not.
+SELECT DISTINCT queue FROM drain_beat WHERE broker = $1::text;
