@@ -59,7 +59,8 @@ bool origin_groups_find(Artemis *artemis, const char *queue, Arena *arena, Origi
     static const char *const properties[] = {ARTEMIS_QUEUE, ARTEMIS_ADDRESS, ARTEMIS_ROUTING_TYPE};
     const Splitter splitter = {artemis, queue, arena};
     const Message none = MESSAGE__INIT;
-    OriginGroup halves[] = {{ARTEMIS_EXPIRY " IS NULL", 0, none}, {ARTEMIS_EXPIRY " IS NOT NULL", 0, none}};
+    OriginGroup halves[] = {{ARTEMIS_EXPIRY " IS NULL", 0, none},
+                            {ARTEMIS_EXPIRY " IS NOT NULL", 0, none}};
     header_add(arena, &halves[1].properties, header_new(arena, BYTES(ARTEMIS_EXPIRY)));
     OriginGroups groups = {halves, G_N_ELEMENTS(halves)};
     for (size_t p = 0; p < G_N_ELEMENTS(properties); p++) {
