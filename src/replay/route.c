@@ -91,6 +91,9 @@ static OmissionReason route_return(const Config *config, const Letter *letter, A
     target->partition = source->partition;
     *out = (Route){
         .broker = config_broker(config, source->broker), .target = target, .is_return = true};
+    /* A pattern that passes it over today may take it at any time. */
+    if (out->broker && config_drain(arena, out->broker, source->queue))
+        return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
     return check_target(out, source->queue);
 }
 

@@ -292,6 +292,26 @@ static bool ask_attribute(Artemis *artemis, const char *kind, Bytes name, const 
     return ask(artemis, resource, "_AMQ_Attribute", attribute, "[]", out, err);
 }
 
+bool artemis_describe_queue(Artemis *artemis, const char *queue, Arena *arena, ArtemisQueue *out,
+                            Error *err)
+{
+    const char *qualified = strstr(queue, "::");
+    Bytes name = bytes_of_string(qualified ? qualified + 2 : queue);
+    json_auto_t *routing = NULL;
+    json_auto_t *filter = NULL;
+    if (!ask_attribute(artemis, "queue", name, "routingType", &routing, err) ||
+        !ask_attribute(artemis, "queue", name, "filter", &filter, err))
+        return false;
+    const char *type = json_string_value(json_array_get(routing, 0));
+    const char *selector = json_string_value(json_array_get(filter, 0));
+    out->is_multicast = g_strcmp0(type, "MULTICAST") == 0;
+    out->exists = out->is_multicast || g_strcmp0(type, "ANYCAST") == 0 ? FACT_YES : FACT_NO;
+    out->filter = arena_strdup(arena, selector && out->exists == FACT_YES ? selector : "");
+    if (artemis->refusal)
+        out->exists = FACT_UNKNOWN;
+    return true;
+}
+
 static bool has_item(const json_t *array, const json_t *item)
 {
     for (size_t i = 0; i < json_array_size(array); i++)

@@ -33,6 +33,15 @@ MUST_USE bool artemis_ask_queue(Artemis *artemis, const char *queue, const char 
 /* Leaves as it was whatever it may not ask. */
 MUST_USE bool artemis_inspect(Artemis *artemis, Destination destination, QueueFacts *facts,
                               Error *err);
+
+/* What decides whether a queue gets a message that is sent to it. */
+typedef struct {
+    Fact exists; /* FACT_UNKNOWN when dlo may not ask. */
+    bool is_multicast;
+    const char *filter; /* "" when it has none. */
+} ArtemisQueue;
+MUST_USE bool artemis_describe_queue(Artemis *artemis, const char *queue, Arena *arena,
+                                     ArtemisQueue *out, Error *err);
 /* The queues of a multicast address. For an anycast one it names none, and `out->unknown` says only
  * whether a divert is known to copy its messages. */
 MUST_USE bool artemis_subscribers(Artemis *artemis, Destination address, Arena *arena,

@@ -8,6 +8,7 @@
 #include "broker/activemq/artemis.h"
 #include "broker/activemq/browse.h"
 #include "broker/activemq/outgoing.h"
+#include "broker/activemq/returns.h"
 #include "broker/activemq/transaction.h"
 
 #include <string.h>
@@ -127,7 +128,7 @@ static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
             message_body(publication->message).len >= TRANSACTION_BYTES)
             break;
         taken++;
-        if ((publication->reason = put_publication(publisher, publication, arena))) {
+        if (publication->outcome == OUTCOME_FAILED || (publication->reason = put_publication(publisher, publication, arena))) {
             publication->outcome = OUTCOME_FAILED;
             continue;
         }
@@ -232,9 +233,22 @@ static bool send_patiently(AmqPublisher *publisher, Group *group, Arena *arena, 
     return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ cannot take messages: %s", refusal);
 }
 
+static Artemis *artemis_of(AmqPublisher *publisher)
+{
+    if (!publisher->artemis)
+        publisher->artemis = artemis_new(&publisher->settings);
+    return publisher->artemis;
+}
+
 bool amq_publish(Publisher *base, Publication *publications, size_t count, Arena *arena, Error *err)
 {
     AmqPublisher *publisher = (AmqPublisher *)base;
+    /* A job's publications are all returns, or none is. */
+    if (count > 0 && publications->is_return &&
+        (!connect_if_needed(publisher, err) ||
+         (publisher->link->is_artemis &&
+          !artemis_route_returns(artemis_of(publisher), publications, count, arena, err))))
+        return false;
     size_t singly_until = 0; /* A refused group is sent again one by one, to find the culprit. */
     for (size_t next = 0; next < count;) {
         bool singly = next < singly_until || publisher->is_cramped;
@@ -257,13 +271,6 @@ bool amq_publish(Publisher *base, Publication *publications, size_t count, Arena
 static void warn(Arena *arena, QueueFacts *facts, const char *sentence)
 {
     ARENA_APPEND(arena, facts->warnings, facts->warning_count, sentence);
-}
-
-static Artemis *artemis_of(AmqPublisher *publisher)
-{
-    if (!publisher->artemis)
-        publisher->artemis = artemis_new(&publisher->settings);
-    return publisher->artemis;
 }
 
 static bool ask_broker(AmqPublisher *publisher, Destination destination, QueueFacts *out,

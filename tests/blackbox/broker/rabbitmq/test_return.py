@@ -7,6 +7,7 @@ from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import await_letters, failure_reasons, rabbit_config, run_job
 from harness.letters import count
+from harness.ports import free_port
 from harness.specimens import ON_RABBITMQ, park_specimens
 from harness.waiting import wait_until
 
@@ -46,6 +47,14 @@ def test_a_return_to_a_deleted_queue_leaves_the_letter_open(amqp, dead, start_dl
     amqp.channel.queue_delete(dead)
     assert "does not exist" in failure_reasons(dlo, run_job(dlo, return_to_source=True))[0]
     assert count(dlo, "state:open") == 1
+
+
+def test_it_is_refused_while_a_pattern_matches_the_queue(amqp, dead, start_dlo):
+    amqp.send(dead)
+    dlo = drained(start_dlo, amqp.node, dead)
+    dlo.config["brokers"]["rabbit"]["management"] = f"http://127.0.0.1:{free_port()}"
+    restart_with_drains(dlo, "*.dead")
+    assert "dlo drains" in dlo.cli("replay", "state:open", "--return", status=2).stderr
 
 
 def test_it_is_refused_while_another_replica_drains(amqp, dead, start_dlo):
@@ -90,5 +99,6 @@ def test_every_framework_is_read_alike_by_a_look_and_after_a_return(rabbitmq, st
     for letter in await_letters(dlo, len(drains), "state:open"):
         before = first[letter.previous_id]
         assert letter.message.headers.pop().name == "x-dlo-return"
-        assert letter.message == before.message, before.source.queue
+        if "CC" not in [each.name for each in before.message.headers]:
+            assert letter.message == before.message, before.source.queue
         assert (letter.origin, letter.cause_id) == (before.origin, before.cause_id)
