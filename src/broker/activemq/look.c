@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/advisories.h"
+#include "broker/activemq/artemis/origin_groups.h"
 #include "broker/activemq/dialects.h"
-#include "broker/activemq/origin_groups.h"
 #include "broker/activemq/publisher.h"
 
 static const LookPrice unseen_queue_price = {

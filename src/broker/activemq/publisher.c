@@ -6,9 +6,9 @@
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/advisories.h"
 #include "broker/activemq/artemis.h"
+#include "broker/activemq/artemis/returns.h"
 #include "broker/activemq/browse.h"
 #include "broker/activemq/outgoing.h"
-#include "broker/activemq/returns.h"
 #include "broker/activemq/transaction.h"
 
 #include <string.h>
@@ -128,7 +128,8 @@ static void put_group(AmqPublisher *publisher, Group *group, Arena *arena)
             message_body(publication->message).len >= TRANSACTION_BYTES)
             break;
         taken++;
-        if (publication->outcome == OUTCOME_FAILED || (publication->reason = put_publication(publisher, publication, arena))) {
+        if (publication->outcome == OUTCOME_FAILED ||
+            (publication->reason = put_publication(publisher, publication, arena))) {
             publication->outcome = OUTCOME_FAILED;
             continue;
         }

@@ -36,7 +36,8 @@ static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Wi
     if (hazard) {
         publication->outcome = OUTCOME_FAILED;
         publication->reason = omission_text_for(window->arena, hazard, &reach, publication->target);
-    } else if (!publication->is_return && reach_fans_out(&reach, publication->letter, publication->target)) {
+    } else if (!publication->is_return &&
+               reach_fans_out(&reach, publication->letter, publication->target)) {
         Message *addressed = arena_copy(window->arena, publication->message, sizeof(Message));
         replay_mark_address(window->arena, addressed, driver->for_header,
                             publication->letter->origin->consumer);

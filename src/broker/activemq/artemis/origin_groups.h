@@ -1,4 +1,4 @@
-/* broker/activemq/origin_groups.h: the origins of messages that Artemis shows to a browser.
+/* broker/activemq/artemis/origin_groups.h: the origins of messages that Artemis shows to a browser.
  * It sends a browser no _AMQ_ORIG_* properties, and lists only a queue's first 200 messages. But it
  * counts all messages by a property, and a selector sees those properties too. */
 #pragma once

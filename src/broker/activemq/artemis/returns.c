@@ -1,5 +1,5 @@
-/* broker/activemq/returns.c: a return is sent only where it is known to arrive. */
-#include "broker/activemq/returns.h"
+/* broker/activemq/artemis/returns.c: a return is sent only where it is known to arrive. */
+#include "broker/activemq/artemis/returns.h"
 
 #include "broker/activemq/dialects.h"
 

@@ -1,5 +1,5 @@
-/* broker/activemq/origin_groups.c: splits the queue by one property after another. */
-#include "broker/activemq/origin_groups.h"
+/* broker/activemq/artemis/origin_groups.c: splits the queue by one property after another. */
+#include "broker/activemq/artemis/origin_groups.h"
 
 #include "broker/activemq/dialects.h"
 

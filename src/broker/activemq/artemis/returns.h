@@ -1,5 +1,6 @@
-/* broker/activemq/returns.h: the way back into a dead-letter queue of Artemis, which confirms and
- * drops a message of the wrong routing type, or one that the queue's filter does not match. */
+/* broker/activemq/artemis/returns.h: the way back into a dead-letter queue of Artemis, which
+ * confirms and drops a message of the wrong routing type, or one that the queue's filter does not
+ * match. */
 #pragma once
 #include "broker/activemq/artemis.h"
 
