@@ -22,7 +22,9 @@ export function Path({ letter }: { letter: Letter }) {
       <ol className="path">
         {letter.previousId && (
           <li className="accent">
-            <b>{wasReturned(letter) ? "Returned to its dead-letter queue" : "Sent back by a replay"}</b>
+            <b>
+              {wasReturned(letter) ? "Returned to its dead-letter queue" : "Sent back by a replay"}
+            </b>
             <div className="meta">
               <a href={href.letter(letter.previousId)}>the earlier letter</a>
             </div>

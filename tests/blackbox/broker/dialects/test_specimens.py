@@ -7,7 +7,14 @@ import pytest
 from harness.amqp import Amqp
 from harness.api import pb
 from harness.draining import await_letters, rabbit_config, run_job
-from harness.specimens import ON_KAFKA, ON_RABBITMQ, OWN_DIALECTS, as_bytes, park_specimens, queues_of
+from harness.specimens import (
+    ON_KAFKA,
+    ON_RABBITMQ,
+    OWN_DIALECTS,
+    as_bytes,
+    park_specimens,
+    queues_of,
+)
 
 VHOST = "specimens"
 UNFAIR = (

@@ -102,3 +102,15 @@ def test_every_framework_is_read_alike_by_a_look_and_after_a_return(rabbitmq, st
         if "CC" not in [each.name for each in before.message.headers]:
             assert letter.message == before.message, before.source.queue
         assert (letter.origin, letter.cause_id) == (before.origin, before.cause_id)
+
+
+def test_a_stream_gives_only_the_returned_copy_again(amqp, start_dlo):
+    stream = amqp.queue("dead", queue_type="stream")
+    amqp.send(stream, message_id="m")
+    dlo = drained(start_dlo, amqp.node, stream)
+    restart_with_drains(dlo)
+    assert run_job(dlo, return_to_source=True).published == 1
+
+    restart_with_drains(dlo, stream)
+    states = [(each.state, each.doubt) for each in await_letters(dlo, 2)]
+    assert states == [(pb.STATE_RETURNED, 0), (pb.STATE_OPEN, 0)]
