@@ -1,4 +1,4 @@
-"""Many drains in one process: a thousand idle, forty held up by the store, and three hundred busy."""
+"""Many drains in one process: a thousand idle, forty with a stalled store, and 300 busy."""
 
 import os
 import time
@@ -105,7 +105,7 @@ def _await_count(dlo: Dlo, letters: int) -> None:
 
 def _bounds(limits: dict[tuple[str, str], float], runs: list[list[float]]) -> Iterator[Bound]:
     """`limits` is by name and unit, and each run has a figure for each of them."""
-    for ((name, unit), at_most), figures in zip(limits.items(), zip(*runs), strict=True):
+    for ((name, unit), at_most), figures in zip(limits.items(), zip(*runs, strict=True), strict=True):
         yield Bound(Series(name, unit, list(map(Sample, figures))), at_most)
 
 
@@ -139,7 +139,7 @@ def _backlogs(bench: Bench, broker: Queues) -> Iterator[Bound]:
     bodies = [os.urandom(MESSAGE_BYTES) for _ in range(bench.scaled(BACKLOG_MESSAGES))]
 
     def connections(dlo: Dlo) -> int:
-        query = "SELECT FROM pg_stat_activity WHERE datname = %s AND application_name = 'dlo'"
+        query = "SELECT pid FROM pg_stat_activity WHERE datname = %s AND application_name = 'dlo'"
         return len(bench.postgres.admin.sql(query, [dlo.database.name]))
 
     def run() -> list[float]:

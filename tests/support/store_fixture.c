@@ -32,7 +32,7 @@ int store_fixture_new(void **state)
     assert_ok(
         config_load(f->arena, NULL, (OptionList){0}, (char *[]){"HOME=/", NULL}, &f->config, &err));
     /* With the publication, any update or delete of a table without a replica identity fails. */
-    assert_ok(store_open(f->url, 4, &f->store, &err) && store_acquire(f->store, &f->db, &err) &&
+    assert_ok(store_open(f->url, 6, &f->store, &err) && store_acquire(f->store, &f->db, &err) &&
               db_script(f->db, "CREATE PUBLICATION everything FOR ALL TABLES", &err) &&
               schema_migrate(f->db, &from, &err));
     f->live = live_config_new(f->config);

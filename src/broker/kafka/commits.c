@@ -83,6 +83,15 @@ static Partitions *only_assigned(KafkaClient *client, const Partitions *offsets)
     return kept;
 }
 
+/* `answered` may be NULL. */
+static void note_forbidden(KafkaCommits *commits, const Partitions *answered)
+{
+    for (int i = 0; answered && i < answered->cnt; i++)
+        if (answered->elems[i].err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+            g_strlcpy(commits->faulty_topic, answered->elems[i].topic,
+                      sizeof commits->faulty_topic);
+}
+
 bool kafka_commit(KafkaCommits *commits, const Partitions *offsets, Error *err)
 {
     static const char doing[] = "committing offsets";
@@ -103,14 +112,14 @@ bool kafka_commit(KafkaCommits *commits, const Partitions *offsets, Error *err)
         return kafka_fail(client, code, doing, err);
     if (!kafka_await(client, answers, doing, &answer, err))
         return false;
+    const Partitions *answered = rd_kafka_event_topic_partition_list(answer);
+    note_forbidden(commits, answered);
     code = rd_kafka_event_error(answer);
     if (code)
         return is_rebalance(code) || kafka_fail(client, code, doing, err);
-    for (EACH_PARTITION(each, rd_kafka_event_topic_partition_list(answer))) {
-        if (each->err && !is_rebalance(each->err)) {
-            g_strlcpy(commits->faulty_topic, each->topic, sizeof commits->faulty_topic);
+    for (EACH_PARTITION(each, answered)) {
+        if (each->err && !is_rebalance(each->err))
             return kafka_fail(client, each->err, doing, err);
-        }
         if (!each->err && !rd_kafka_topic_partition_list_find(known, each->topic, each->partition))
             rd_kafka_topic_partition_list_add(known, each->topic, each->partition);
     }

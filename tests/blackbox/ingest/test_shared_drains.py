@@ -1,11 +1,12 @@
 """Drains share connections, and one drain's trouble or end leaves the others alone."""
 
+import os
 import signal
 import socket
-import os
 
 import pytest
 import yaml
+from confluent_kafka.admin import ResourceType
 
 from contract import Mail
 from harness.amqp import Amqp
@@ -116,6 +117,20 @@ def test_a_deleted_queue_and_a_huge_message_leave_the_neighbours_held_letters_al
     assert (amqp.depth(dead), amqp.depth(large)) == (0, 0)
 
 
+def test_a_stream_whose_position_is_not_saved_starts_again_alone(start_dlo, amqp, dead):
+    stream = amqp.queue("stream", queue_type="stream")
+    dlo = start_dlo(rabbit_config(amqp.node.url(), [stream, dead]))
+    await_drain_of(dlo, stream, state=RUNNING)
+
+    dlo.database.sql("ALTER TABLE stream_position ADD CONSTRAINT never CHECK (false)")
+    amqp.send(stream, b"streamed")
+    await_drain_of(dlo, stream, "saving the position")
+    amqp.send(dead, b"queued")
+
+    await_letters(dlo, 2)
+    assert logged(dlo, dead) == ["drain is running"]
+
+
 def test_a_drain_that_keeps_breaking_the_connection_is_moved_off_it(
     start_dlo, amqp, dead, proxy_to
 ):
@@ -169,6 +184,22 @@ def test_a_forbidden_topic_and_one_made_anew_leave_the_others_alone(kafka, start
     assert logged(dlo, steady) == ["drain is running"]
 
 
+def test_a_topic_that_may_be_seen_and_not_read_leaves_the_others_alone(
+    kafka, start_dlo, unique_name
+):
+    steady, unreadable = f"{unique_name}-steady", f"{unique_name}-unreadable"
+    kafka.create(steady, unreadable)
+    kafka.produce(steady, [{"value": b"steady"}])
+
+    with kafka.describing_allowed(ResourceType.TOPIC, unreadable, USER):
+        dlo = start_dlo({"brokers": {"events": kafka.broker_with_login(steady, unreadable)}})
+        dlo.process.wait_for_log("drain moves to another connection")
+        await_drain_of(dlo, steady, stored_count=1)
+        await_drain_of(dlo, unreadable, "authorization failed")
+
+    assert logged(dlo, steady) == ["drain is running"]
+
+
 def test_a_flooded_topic_does_not_starve_the_others(kafka, start_dlo, unique_name):
     flooded, *quiet = (f"{unique_name}-{name}" for name in "abcd")
     kafka.create(flooded, *quiet)
@@ -198,7 +229,7 @@ def test_ingest_and_stuck_reads_together_keep_to_the_limit_of_connections(start_
     queues = [amqp.queue(str(number)) for number in range(10)]
     limits = {"limits": {"database_connections": 4}}
     dlo = start_dlo(rabbit_config(amqp.node.url(), queues) | limits)
-    ours = "SELECT FROM pg_stat_activity WHERE datname = %s AND application_name = 'dlo'"
+    ours = "SELECT pid FROM pg_stat_activity WHERE datname = %s AND application_name = 'dlo'"
 
     with locked(dlo.database, "audit"):
         reads = [dlo.future("ListAuditEntries") for _ in range(2)]
@@ -206,5 +237,5 @@ def test_ingest_and_stuck_reads_together_keep_to_the_limit_of_connections(start_
         for queue in queues:
             amqp.send(queue)
         wait_until(lambda: dlo.database.sql("SELECT count(*) FROM letter") == [(10,)], "letters")
-        assert len(dlo.database.sql(ours, [dlo.database.name])) <= 4
+        assert len(dlo.database.sql(ours, [dlo.database.name])) in (3, 4)
     assert not any(read.exception() for read in reads)
