@@ -105,7 +105,9 @@ def _await_count(dlo: Dlo, letters: int) -> None:
 
 def _bounds(limits: dict[tuple[str, str], float], runs: list[list[float]]) -> Iterator[Bound]:
     """`limits` is by name and unit, and each run has a figure for each of them."""
-    for ((name, unit), at_most), figures in zip(limits.items(), zip(*runs, strict=True), strict=True):
+    for ((name, unit), at_most), figures in zip(
+        limits.items(), zip(*runs, strict=True), strict=True
+    ):
         yield Bound(Series(name, unit, list(map(Sample, figures))), at_most)
 
 
