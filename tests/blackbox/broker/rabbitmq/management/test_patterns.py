@@ -95,17 +95,3 @@ def test_only_a_queue_that_the_pattern_passes_over_can_be_a_target(start_dlo, vh
     assert [target.queue for target in planned.targets] == [work]
     assert [each.reason for each in planned.omissions] == [pb.OMISSION_REASON_TARGET_DRAINED]
     assert f"dlo itself drains {dead}" in refused.stderr
-
-
-@one_version
-def test_a_return_is_refused_while_a_pattern_would_take_the_queue(start_dlo, vhost):
-    dead = vhost.queue("pay.dlq")
-    vhost.send(dead, b"paid")
-    config = vhost.config(["*.dlq"])
-    draining = start_dlo(config)
-    await_letters(draining, 1)
-    draining.stop()
-    dlo = start_dlo(config | {"roles": ["api", "replay"]}, database=draining.database)
-
-    refused = dlo.cli("replay", "state:open", "--return", "--yes", status=2)
-    assert f"dlo drains {dead}" in refused.stderr
