@@ -211,8 +211,11 @@ static void wake_fetchers(KafkaReceiver *self)
     for (EACH_PARTITION(each, assigned)) {
         int64_t first = 0;
         int64_t end = 0;
-        if (!rd_kafka_get_watermark_offsets(handle, each->topic, each->partition, &first, &end) &&
-            each->offset >= 0 && each->offset < end)
+        if (rd_kafka_get_watermark_offsets(handle, each->topic, each->partition, &first, &end))
+            continue;
+        /* A partition has no position until its first record has been read. */
+        const KafkaDrain *drain = kafka_drain_of(&self->drained, each->topic);
+        if (each->offset >= 0 ? each->offset < end : drain && drain->backlog > 0)
             rd_kafka_topic_partition_list_add(behind, each->topic, each->partition);
     }
     if (behind->cnt > 0 && !kafka_ends(self->client, behind, RD_KAFKA_OFFSET_END, &ends, &ignored))
