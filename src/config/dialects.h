@@ -139,3 +139,6 @@ Reason dialect_parse_reason(Bytes word);
  * It reads no variable and no file, so the text may come from a caller. */
 MUST_USE bool config_dialects_parse(Arena *arena, const char *name, Bytes text, DialectList *out,
                                     Error *err);
+/* The same, for dialects that read bodies through these decoders. */
+MUST_USE bool config_dialects_parse_with(Arena *arena, const char *name, Bytes text,
+                                         const Decoders *decoders, DialectList *out, Error *err);

@@ -68,7 +68,8 @@ bool dialects_try(Reader *reader, const TestDialectsRequest *request, TestDialec
     Arena *arena = reader->arena;
     DialectList dialects = reader->config->dialects;
     if (*request->config &&
-        !config_dialects_parse(arena, "config", bytes_of_string(request->config), &dialects, err))
+        !config_dialects_parse_with(arena, "config", bytes_of_string(request->config),
+                                    &reader->config->decoders, &dialects, err))
         return false;
     for (size_t i = 0; i < dialects.count; i++)
         ARENA_APPEND(arena, out->dialects, out->n_dialects, dialects.items[i].name);

@@ -23,6 +23,7 @@ bool pointer_fetch(const Config *config, Publishers *publishers, Arena *arena,
     if (!publisher || !publisher->driver->follow_pointer)
         return true;
     Letter *whole = proto_copy(arena, bare);
+    whole->source->defect = "";
     if (!publisher->driver->follow_pointer(publisher, arena, whole, err))
         return error_wrap(err, "broker %s", broker->name);
     if (whole->message && whole->doubt == bare->doubt)

@@ -261,12 +261,18 @@ const Section dialects_section = {settings, sizeof(Dialect), .has_own_page = tru
 
 bool config_dialects_parse(Arena *arena, const char *name, Bytes text, DialectList *out, Error *err)
 {
+    return config_dialects_parse_with(arena, name, text, NULL, out, err);
+}
+
+bool config_dialects_parse_with(Arena *arena, const char *name, Bytes text,
+                                const Decoders *decoders, DialectList *out, Error *err)
+{
     static const Setting only_dialects[] = {
         {SETTING("dialects", SETTING_NAMED, Config, dialects), .section = &dialects_section},
         {0},
     };
     ConfigNode *root = NULL;
-    Config config = {0};
+    Config config = {.keys.decoders = decoders};
     if (!config_node_parse(arena, name, text, &root, err))
         return false;
     ConfigNode *dialects = config_node_child(root, "dialects");

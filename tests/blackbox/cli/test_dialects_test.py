@@ -62,6 +62,16 @@ def test_reports_are_tried_page_by_page_without_a_broker(dlo, config):
     assert len(dlo.json("dialects", "test", "--limit", "2", "--config", config)) == 2
 
 
+def test_a_tried_dialect_reads_bodies_through_the_servers_decoders(start_dlo, config):
+    dlo = start_dlo({"decoders": [{"match": "header.oops:1", "format": "msgpack"}]})
+    message = {"headers": [{"name": "oops", "text": "1"}]}
+    report(dlo, "orders", body=b"\x81\xa3why\xa4late", message=message)
+
+    (trial,) = dlo.json("dialects", "test", "--config", config)
+
+    assert trial["letter"]["failure"]["text"] == "late"
+
+
 def test_a_mistake_is_refused_with_its_file_line_and_key(shared_dlo, config):
     config.write_text(OWN.replace("origin:", "orign:"))
 
