@@ -51,6 +51,7 @@ bool triage_regroup(Reader *reader, const RegroupLettersRequest *request,
             return false;
     } while (!search->finished && reader_has_time(reader) &&
              regroup_letters_response__get_packed_size(out) < MOVES_BYTES_MAX);
+    out->unknown_count += search->unknown_count;
     out->cutoff = id_format(reader->arena, cutoff);
     out->next_page_token = page_next_token(reader->arena, &page);
     return !search->finished || reader_archived_months(reader, search->query, &out->archived_months,

@@ -15,6 +15,7 @@ import { Card, Facts, Heading, Time } from "../widgets/layout";
 import { Problem, Status } from "../widgets/states";
 import { FailureChart } from "./charts";
 import { Marks } from "./Marks";
+import { RegroupButton } from "./RegroupDialog";
 import { useTrends, type Period } from "./trends";
 
 export function CausePage({ id }: { id: string }) {
@@ -91,6 +92,7 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
               ["Query", <a href={href.letters(query)}>{query}</a>],
             ]}
           />
+          <RegroupButton query={query} />
         </Card>
       </div>
       <Problem error={letters.query.error} retry={letters.query.refetch} />

@@ -9,9 +9,10 @@ enum {
     SHOWN_BYTES_MAX = 500
 };
 
-/* The fields that a letter has. */
+/* A field that a letter has, or may have. */
 typedef struct {
     const Field *field;
+    bool is_unknown; /* The body could not be decoded. */
     Bytes value;
 } Found;
 
@@ -20,45 +21,52 @@ typedef struct {
     size_t count;
 } FoundList;
 
+/* A key counts as the field that it stands for, so renaming it changes no id. */
+static const char *definition_of(const Field *field)
+{
+    return field->key ? field->key->field.text : field->text;
+}
+
 static bool has_field(const FoundList *found, const Field *field)
 {
     for (size_t i = 0; i < found->count; i++)
-        if (found->items[i].field->kind == field->kind &&
-            g_str_equal(found->items[i].field->name, field->name))
+        if (g_str_equal(definition_of(found->items[i].field), definition_of(field)))
             return true;
     return false;
 }
 
-static FoundList read_fields(Arena *arena, const Grouping *grouping, const Letter *letter,
+/* A rule that may match counts, as splitting is the lesser mistake. */
+static FoundList read_fields(Arena *arena, const Grouping *grouping, BodyView *view,
                              const Cause *cause)
 {
     FoundList found = {0};
-    g_auto(BodyView) view = {.decoders = grouping->items->fields->decoders, .letter = letter};
     for (size_t i = 0; i < grouping->count; i++) {
         const GroupingRule *rule = &grouping->items[i];
-        if (query_decide_with_cause(rule->query, &view, cause) != TRUTH_YES)
+        if (query_decide_with_cause(rule->query, view, cause) == TRUTH_NO)
             continue;
         for (const Field *field = rule->fields; field < rule->fields + rule->by.count; field++) {
-            Bytes value;
-            if (!has_field(&found, field) &&
-                field_find_canonical(arena, field, &view, &value) == TRUTH_YES)
-                ARENA_APPEND(arena, found.items, found.count, ((Found){field, value}));
+            Bytes value = {0};
+            Truth has = field_find_canonical(arena, field, view, &value);
+            if (has != TRUTH_NO && !has_field(&found, field))
+                ARENA_APPEND(arena, found.items, found.count,
+                             ((Found){field, has == TRUTH_UNKNOWN, value}));
         }
     }
     return found;
 }
 
-/* A key counts as the field that it stands for, so renaming it changes no id. */
 static const char *id_with(Arena *arena, const char *id, const Found *found)
 {
-    uint8_t kind = (uint8_t)found->field->kind;
-    Digest digest = DIGEST_OF(bytes_of_string(id), bytes_of(&kind, 1),
-                              bytes_of_string(found->field->name), found->value);
+    Digest digest = DIGEST_OF(bytes_of_string(id), bytes_of_string(definition_of(found->field)),
+                              found->is_unknown ? BYTES("unknown") : BYTES("value"),
+                              found->is_unknown ? BYTES("") : found->value);
     return bytes_to_hex(arena, bytes_of(digest.bytes, CAUSE_ID_BYTES));
 }
 
 static const char *show(Arena *arena, const Found *found)
 {
+    if (found->is_unknown)
+        return arena_printf(arena, "[%s is undecoded]", found->field->text);
     char *value = bytes_to_text(arena, bytes_slice(found->value, 0, SHOWN_VALUE_BYTES_MAX));
     for (char *c = value; *c; c++)
         if (g_ascii_iscntrl(*c))
@@ -67,19 +75,8 @@ static const char *show(Arena *arena, const Found *found)
                         found->value.len > SHOWN_VALUE_BYTES_MAX ? "…" : "");
 }
 
-Cause *grouping_cause_of(Arena *arena, const Grouping *grouping, const Letter *letter)
+static void split(Arena *arena, Cause *cause, FoundList found)
 {
-    Cause *cause = cause_of(arena, letter);
-    if (grouping->count == 0)
-        return cause;
-    /* A letter with two parts got its cause from the report alone. */
-    Letter reported = *letter;
-    if (letter->reported_message)
-        reported.message = letter->reported_message;
-    FoundList found = read_fields(arena, grouping, &reported, cause);
-    if (found.count == 0)
-        return cause;
-
     g_autoptr(GString) pattern = g_string_new(NULL);
     for (size_t i = 0; i < found.count; i++) {
         cause->id = id_with(arena, cause->id, &found.items[i]);
@@ -88,5 +85,29 @@ Cause *grouping_cause_of(Arena *arena, const Grouping *grouping, const Letter *l
     }
     g_string_append(pattern, cause->pattern);
     cause->pattern = arena_strdup(arena, g_strchomp(pattern->str));
+}
+
+Cause *grouping_decide(Arena *arena, const Grouping *grouping, const Letter *letter, bool may_wait,
+                       bool *awaits_schema)
+{
+    Cause *cause = cause_of(arena, letter);
+    *awaits_schema = false;
+    if (grouping->count == 0)
+        return cause;
+    /* A letter with two parts got its cause from the report alone. */
+    Letter reported = *letter;
+    if (letter->reported_message)
+        reported.message = letter->reported_message;
+    g_auto(BodyView) view = {grouping->items->fields->decoders, &reported, .may_wait = may_wait};
+    FoundList found = read_fields(arena, grouping, &view, cause);
+    if (found.count > 0)
+        split(arena, cause, found);
+    *awaits_schema = view.is_decoded && view.decoded.awaits_schema;
     return cause;
+}
+
+Cause *grouping_cause_of(Arena *arena, const Grouping *grouping, const Letter *letter)
+{
+    bool awaits_schema = false;
+    return grouping_decide(arena, grouping, letter, false, &awaits_schema);
 }

@@ -19,3 +19,7 @@ typedef struct {
  * and the pattern, never the title. A letter with none of them has the cause that cause_of gives.
  */
 Cause *grouping_cause_of(Arena *arena, const Grouping *grouping, const Letter *letter);
+/* The same, where the body's schema may be fetched. With `*awaits_schema`, it is still missing, and
+ * a later call may give another cause. */
+Cause *grouping_decide(Arena *arena, const Grouping *grouping, const Letter *letter, bool may_wait,
+                       bool *awaits_schema);

@@ -31,8 +31,13 @@ static void consider(Chunk *chunk, const Letter *letter)
         out->damaged_count++;
         return;
     }
-    const Cause *cause = grouping_cause_of(chunk->arena, &chunk->regroup->config->grouping, letter);
-    if (g_str_equal(cause->id, letter->cause_id))
+    bool awaits_schema = false;
+    /* Nothing waits for a registry while it holds locks. */
+    const Cause *cause = grouping_decide(chunk->arena, &chunk->regroup->config->grouping, letter,
+                                         !db_in_transaction(chunk->db), &awaits_schema);
+    if (awaits_schema)
+        out->unknown_count++;
+    else if (g_str_equal(cause->id, letter->cause_id))
         out->unchanged_count++;
     else
         chunk->movers[chunk->count++] =

@@ -196,6 +196,18 @@ def test_a_cause_is_noted_muted_and_regresses(shared_dlo, open_console, unique_n
         expect(row.get_by_text(mark, exact=True)).to_be_visible()
 
 
+def test_a_cause_is_regrouped(dlo, start_dlo, open_console):
+    (cause,) = {report(dlo, "tasks", labels={"task": task}).cause_id for task in "aab"}
+    grouped = start_dlo({"grouping": [{"by": ["label.task"]}]}, database=dlo.database)
+    page = open_console(grouped, f"/causes/{cause}")
+    button(page, "Regroup…").click()
+    expect(page.get_by_role("row", name="[label.task=a] it failed 2")).to_be_visible()
+    review(page, "regroup")
+    button(page, "Move 3 letters").click()
+    expect(page.get_by_text("Moved 3 letters.")).to_be_visible()
+    assert [each.open_count for each in dlo.call("ListCauses").causes] == [2, 1]
+
+
 def test_rules_and_archived_months(start_dlo, open_console, tmp_path):
     rule = {"name": "junk", "match": "queue:telemetry", "discard": True}
     dlo = start_dlo({"rules": [rule], "archive": {"url": tmp_path.as_uri(), "after": "30d"}})

@@ -1,5 +1,6 @@
 """`grouping` tells causes apart by a field, and `dlo causes regroup` applies it to stored letters."""
 
+import gzip
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -62,6 +63,18 @@ def test_a_field_splits_only_the_letters_that_match_and_have_it(start_dlo, share
     plain = report_all(shared_dlo, requests)
     assert [each.cause_id for each in grouped[3:]] == [each.cause_id for each in plain[3:]]
     assert regroup(dlo)["count"] == 0
+
+
+def test_a_field_is_read_from_a_compressed_body_or_said_to_be_undecoded(start_dlo):
+    dlo = start_dlo({"grouping": [{"by": ["body./task"]}]})
+    packed = gzip.compress(b'{"task": "pay"}')
+    bodies = [packed, b'{"task": "pay"}', packed[:-9], b"{}"]
+
+    report_all(dlo, [report_request("tasks", "no", body=body) for body in bodies])
+
+    assert open_counts(dlo) == {"[body./task=pay] no": 2, "[body./task is undecoded] no": 1, "no": 1}
+    answer = regroup(dlo, "body./task:pay")
+    assert (answer["count"], answer["unchangedCount"], answer["unknown"]) == (0, 2, 1)
 
 
 def test_a_regroup_shows_asks_moves_and_is_audited(start_dlo):

@@ -26,6 +26,7 @@ static void add_page(Cli *cli, Pass *pass, GHashTable *moves, const RegroupLette
     sum->unchanged_count += page->unchanged_count;
     sum->no_room_count += page->no_room_count;
     sum->damaged_count += page->damaged_count;
+    pass->listing.unknown_count += page->unknown_count;
     listing_add_months(cli, &pass->listing, page->archived_months, page->n_archived_months);
     for (size_t i = 0; i < page->n_moves; i++) {
         CauseMove *move = page->moves[i];
@@ -104,8 +105,9 @@ static void print_moves(Cli *cli, Output *out, const RegroupLettersResponse *sum
                     text_plural(arena, sum->n_moves - SHOWN_MOVES_MAX, "smaller move"));
 }
 
-static void print_json(Cli *cli, const RegroupLettersResponse *sum, bool is_dry_run)
+static void print_json(Cli *cli, const Pass *pass, bool is_dry_run)
 {
+    const RegroupLettersResponse *sum = &pass->sum;
     g_autoptr(GString) moves = g_string_new(NULL);
     for (size_t i = 0; i < sum->n_moves; i++) {
         g_string_append(moves, i == 0 ? "" : ",");
@@ -113,9 +115,10 @@ static void print_json(Cli *cli, const RegroupLettersResponse *sum, bool is_dry_
     }
     output_line(cli->out,
                 "{\"count\":%" PRIu64 ",\"dryRun\":%s,\"unchangedCount\":%" PRIu64
-                ",\"noRoomCount\":%" PRIu64 ",\"damagedCount\":%" PRIu64 ",\"moves\":[%s]}",
+                ",\"noRoomCount\":%" PRIu64 ",\"damagedCount\":%" PRIu64 ",\"unknown\":%" PRIu64
+                ",\"moves\":[%s]}",
                 sum->count, is_dry_run ? "true" : "false", sum->unchanged_count, sum->no_room_count,
-                sum->damaged_count, moves->str);
+                sum->damaged_count, pass->listing.unknown_count, moves->str);
 }
 
 static void print_result(Cli *cli, const Pass *pass, bool is_dry_run)
@@ -123,7 +126,7 @@ static void print_result(Cli *cli, const Pass *pass, bool is_dry_run)
     const RegroupLettersResponse *sum = &pass->sum;
     Arena *arena = cli->arena;
     if (cli->json)
-        print_json(cli, sum, is_dry_run);
+        print_json(cli, pass, is_dry_run);
     else
         output_line(cli->out, "%s %s; %s already in the right cause.",
                     is_dry_run ? "Would move" : "Moved", text_plural(arena, sum->count, "letter"),
