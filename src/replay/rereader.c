@@ -47,9 +47,7 @@ static Presence ask_broker(Rereader *rereader, const BrokerConfig *broker, const
         g_hash_table_add(rereader->unreachable, (void *)broker);
         return PRESENCE_UNANSWERED;
     }
-    if (facts.exists != FACT_YES)
-        return facts.exists == FACT_NO ? PRESENCE_MISSING : PRESENCE_UNTOLD;
-    return facts.consumers > 0 ? PRESENCE_CONSUMED : PRESENCE_EXISTS;
+    return presence_in(&facts);
 }
 
 static Presence find_queue(void *context, const char *queue)

@@ -2,11 +2,8 @@
  * asks whether they, the delivery and the dead-letter queue's name agree. */
 #include "broker/dialects/evidence.h"
 
-#include "base/clock.h"
 #include "broker/dialects/dialect.h"
 #include "broker/dialects/names.h"
-
-#include <string.h>
 
 typedef struct {
     Arena *arena;
@@ -26,6 +23,18 @@ bool death_is_refusal(const Death *death)
 {
     return death->reason == REASON__REASON_REJECTED ||
            death->reason == REASON__REASON_DELIVERY_LIMIT;
+}
+
+const Death *origin_death_in(const OriginSigns *signs, const char *queue)
+{
+    const Death *found = NULL;
+    for (size_t i = 0; i < signs->death_count; i++) {
+        const Death *death = signs->deaths[i];
+        if (bytes_is(death->queue, queue) &&
+            (!found || (!death_is_refusal(found) && death_is_refusal(death))))
+            found = death;
+    }
+    return found;
 }
 
 bool name_matches_any(Bytes name, TextList patterns)
@@ -270,14 +279,8 @@ static OriginVerdict by_claim(const Weighing *weighing)
                                dialect_name(weighing->arena, weighing->stem), .claim = claim};
     if (weighing->rival_claim || (!is_guess(claim) && name_disputes(weighing, claim->queue)))
         return disputed(weighing);
-    OriginVerdict verdict = {claim->basis, claim->queue, .claim = claim};
-    const OriginSigns *signs = weighing->signs;
-    for (size_t i = signs->death_count; i-- > 0;)
-        if (bytes_is(signs->deaths[i]->queue, claim->queue) &&
-            (!verdict.death || death_is_refusal(signs->deaths[i]) ||
-             !death_is_refusal(verdict.death)))
-            verdict.death = signs->deaths[i];
-    return verdict;
+    return (OriginVerdict){claim->basis, claim->queue, .claim = claim,
+                           .death = origin_death_in(weighing->signs, claim->queue)};
 }
 
 /* The first that does not tell of another queue's failure, or NULL. */

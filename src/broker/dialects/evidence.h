@@ -46,6 +46,8 @@ typedef struct {
 
 OriginVerdict origin_weigh(Arena *arena, const OriginSigns *signs);
 
+/* The latest death in that queue, a refusal before any other; or NULL. */
+const Death *origin_death_in(const OriginSigns *signs, const char *queue);
 /* A consumer caused it. */
 bool death_is_refusal(const Death *death);
 bool name_matches_any(Bytes name, TextList patterns);

@@ -3,151 +3,20 @@
 #include "broker/dialects/interpret.h"
 
 #include "broker/dialects/envelope.h"
-#include "broker/dialects/names.h"
-#include "broker/dialects/pick.h"
-#include "letter/cause/trace/trace.h"
+#include "broker/dialects/reading.h"
 #include "letter/replay_mark.h"
 
-#include <string.h>
-
-typedef struct {
-    DialectClaim claim;
-    Picker picker;
-    Failure failure;
-    size_t position; /* Of its latest header, where their order tells. */
-} Reading;
-
-static OriginBasis basis_of(const Pick *pick)
+static void add_claims(Arena *arena, const Reading *readings, size_t count, OriginSigns *signs)
 {
-    switch (pick->place) {
-    case PLACE_DEAD_LETTER_QUEUE:
-        return ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME;
-    case PLACE_DELIVERY_EXCHANGE:
-    case PLACE_DELIVERY_KEY:
-        return ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY;
-    default:
-        return ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
-    }
-}
-
-/* The queue that a pick names, or "" when that cannot be an origin. */
-static const char *read_queue(const Picker *picker, const Pick *pick)
-{
-    Bytes dead_letter_queue = bytes_of_string(picker->letter->source->queue);
-    Bytes name;
-    if (!pick_read(picker, pick, &name) || bytes_equal(name, dead_letter_queue) ||
-        name_matches_any(name, picker->dialect->never_origin))
-        return "";
-    /* A key such as "errors" may name another copy of this dead-letter queue. */
-    if (basis_of(pick) == ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY &&
-        name_says(name, name_stem(dead_letter_queue)) & (SAYS_DEAD | SAYS_PARKED))
-        return "";
-    return dialect_name(picker->arena, name);
-}
-
-/* What a header states needs no proof. Of guesses, the first that the broker has is the best. */
-static void read_origin(const Picker *picker, QueueLookup lookup, DialectClaim *claim)
-{
-    Picks picks = picker->dialect->origin;
-    for (size_t i = 0; i < picks.count; i++) {
-        const Pick *pick = &picks.items[i];
-        const char *queue = read_queue(picker, pick);
-        if (!*queue)
-            continue;
-        bool may_be_unproven = !pick->if_exists && !*claim->queue;
-        bool is_final = may_be_unproven && (basis_of(pick) == ORIGIN_BASIS__ORIGIN_BASIS_DIALECT ||
-                                            i + 1 == picks.count);
-        Presence presence = is_final ? PRESENCE_EXISTS : queue_presence(lookup, queue);
-        if (presence == PRESENCE_UNANSWERED) {
-            claim->queue = "";
-            return;
-        }
-        if (presence >= PRESENCE_EXISTS || may_be_unproven) {
-            claim->queue = queue;
-            claim->basis = basis_of(pick);
-        }
-        if (presence >= PRESENCE_EXISTS)
-            return;
-    }
-}
-
-static void read_failure(const Picker *picker, Failure *failure)
-{
-    const Dialect *dialect = picker->dialect;
-    failure->reason = dialect_parse_reason(picks_text(picker, dialect->reason));
-    failure->type = picks_text(picker, dialect->type);
-    failure->text = picks_text(picker, dialect->text);
-    failure->stack_trace = picks_text(picker, dialect->trace);
-    failure->code = picks_text(picker, dialect->code);
-    failure->time = picks_time(picker, dialect->time);
-    if (dialect->type.count + dialect->text.count == 0 && failure->stack_trace.len > 0) {
-        Exception root = stack_trace_read(failure->stack_trace).root;
-        failure->type = root.type;
-        failure->text = root.text;
-    }
-}
-
-static Reading read_dialect(Picker picker, const Interpreter *interpreter,
-                            const BrokerSigns *broker)
-{
-    const Dialect *dialect = picker.dialect;
-    Reading reading = {.picker = picker, .claim = {.queue = ""}};
-    DialectClaim *claim = &reading.claim;
-    const Failure *failure = &reading.failure;
-    read_failure(&picker, &reading.failure);
-    claim->time = failure->time;
-    claim->tells_failure =
-        failure->reason ||
-        failure->type.len + failure->text.len + failure->stack_trace.len + failure->code.len > 0;
-    claim->is_at_home =
-        name_matches_any(bytes_of_string(picker.letter->source->queue), dialect->parks_in);
-    claim->has_route = picks_hold(&picker, dialect->exchange);
-    claim->exchange = dialect_name(picker.arena, picks_text(&picker, dialect->exchange));
-    claim->routing_key = picks_text(&picker, dialect->routing_key);
-    const char *routed =
-        claim->has_route && broker->queue_of_route
-            ? broker->queue_of_route(picker.arena, claim->exchange, claim->routing_key)
-            : "";
-    /* A route that leads to one queue saves guessing. */
-    read_origin(&picker, *routed ? (QueueLookup){0} : interpreter->lookup, claim);
-    if (*routed && claim->basis != ORIGIN_BASIS__ORIGIN_BASIS_DIALECT) {
-        claim->queue = routed;
-        claim->basis = ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
-    }
-    reading.position = broker->keeps_header_order ? picks_position(&picker, dialect->when) : 0;
-    return reading;
-}
-
-static int rank_of(const Reading *reading)
-{
-    const DialectClaim *claim = &reading->claim;
-    bool says_something = *claim->queue || claim->tells_failure;
-    return says_something ? 1 + claim->is_at_home + 2 * !reading->picker.dialect->is_built_in : 0;
-}
-
-static int compare_readings(const void *a, const void *b, G_GNUC_UNUSED void *context)
-{
-    const Reading *one = a;
-    const Reading *other = b;
-    if (rank_of(one) != rank_of(other))
-        return rank_of(other) - rank_of(one);
-    return (other->position > one->position) - (other->position < one->position);
-}
-
-/* The likeliest first. */
-static DialectClaim *sort_claims(Arena *arena, Reading *readings, size_t count)
-{
-    DialectClaim *claims = ARENA_NEW(arena, DialectClaim, count);
-    size_t latest = 0;
-    g_qsort_with_data(readings, (int)count, sizeof *readings, compare_readings, NULL);
-    for (size_t i = 0; i < count; i++)
-        if (*readings[i].claim.queue)
-            latest = MAX(latest, readings[i].position);
+    DialectClaim *claims = NULL;
+    TextList *never = &signs->never_origin;
     for (size_t i = 0; i < count; i++) {
-        claims[i] = readings[i].claim;
-        claims[i].is_newest = latest > 0 && readings[i].position == latest;
+        TextList patterns = readings[i].picker.dialect->never_origin;
+        ARENA_APPEND(arena, claims, signs->claim_count, readings[i].claim);
+        for (size_t p = 0; p < patterns.count; p++)
+            ARENA_APPEND(arena, never->items, never->count, patterns.items[p]);
     }
-    return claims;
+    signs->claims = claims;
 }
 
 /* The drain's setting settles it. Signs of another queue say nothing of the way into this one. */
@@ -156,11 +25,7 @@ static void apply_known_origin(const OriginSigns *signs, const char *queue, Orig
     if (!g_str_equal(verdict->queue, queue)) {
         const Death *refusal =
             verdict->death && death_is_refusal(verdict->death) ? verdict->death : NULL;
-        const Death *own = NULL;
-        for (size_t i = 0; i < signs->death_count; i++)
-            if (bytes_is(signs->deaths[i]->queue, queue) &&
-                (!own || (!death_is_refusal(own) && death_is_refusal(signs->deaths[i]))))
-                own = signs->deaths[i];
+        const Death *own = origin_death_in(signs, queue);
         verdict->death = own ? own : refusal;
         for (size_t i = signs->claim_count; i-- > 0;)
             if (g_str_equal(signs->claims[i].queue, queue))
@@ -319,26 +184,14 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
 {
     letter->origin->broker = letter->source->broker; /* A decoder of the body may ask. */
     DialectSet fitting = dialects_fitting(arena, interpreter->dialects, letter);
-    Interpreter asking = *interpreter;
-    if (interpreter->known_origin)
-        asking.lookup = (QueueLookup){0};
-    OriginSigns signs = {letter->source,
-                         broker->deaths,
-                         broker->death_count,
-                         broker->has_delay_queues,
-                         .claim_count = fitting.count,
-                         .lookup = asking.lookup};
-    Reading *readings = fitting.count > 0 ? ARENA_NEW(arena, Reading, fitting.count) : NULL;
-    for (size_t i = 0; i < fitting.count; i++) {
-        const Dialect *dialect = fitting.items[i];
-        readings[i] = read_dialect((Picker){.arena = arena, .letter = letter, .dialect = dialect},
-                                   &asking, broker);
-        for (size_t p = 0; p < dialect->never_origin.count; p++)
-            ARENA_APPEND(arena, signs.never_origin.items, signs.never_origin.count,
-                         dialect->never_origin.items[p]);
-    }
-    if (readings)
-        signs.claims = sort_claims(arena, readings, fitting.count);
+    QueueLookup lookup = interpreter->known_origin ? (QueueLookup){0} : interpreter->lookup;
+    const Reading *readings = readings_of(arena, fitting, letter, broker, lookup);
+    OriginSigns signs = {.source = letter->source,
+                         .deaths = broker->deaths,
+                         .death_count = broker->death_count,
+                         .has_delay_queues = broker->has_delay_queues,
+                         .lookup = lookup};
+    add_claims(arena, readings, fitting.count, &signs);
 
     OriginVerdict verdict = origin_weigh(arena, &signs);
     if (interpreter->known_origin)

@@ -198,6 +198,10 @@ static void a_framework_and_the_broker_may_each_tell_of_an_earlier_queue(void **
 static void of_several_guesses_the_queue_that_exists_wins(void **state)
 {
     static const Row rows[] = {
+        {{"shop.dlq", .headers = "{" SPRING("orders", "k") "}"}, "NONE ERROR boom"},
+        {{"orders.dlq", "{" SPRING("orders", "k") "}", .exchange = "DLX", .routing_key = "orders",
+          .existing = "orders?"},
+         "DELIVERY orders ERROR boom"},
         {{"orders.dlq", .headers = "{" SPRING("orders", "k") "}", .exchange = "DLX",
           .routing_key = "orders.billing", .existing = "orders orders.billing"},
          "DELIVERY orders.billing ERROR boom"},
@@ -208,7 +212,7 @@ static void of_several_guesses_the_queue_that_exists_wins(void **state)
           .routing_key = "custom", .existing = "orders"},
          "QUEUE_NAME orders ERROR boom"},
         {{"orders.dlq", .headers = "{" SPRING("orders", "k") "}", .exchange = "x",
-          .routing_key = "errors", .existing = "errors"},
+          .routing_key = "errors", .existing = "errors orders"},
          "QUEUE_NAME orders ERROR boom"},
         {{"orders.dlq", .headers = "{" SPRING("orders", "k") "}", .exchange = "DLX",
           .routing_key = "orders.billing", .existing = "orders.billing?"},

@@ -7,7 +7,7 @@ dialects:
     unless: &binder {from: delivery.exchange, match: "*DLX", when: {from: dead_letter_queue, match: "*.dlq"}}
     origin:
       - {from: delivery.routing_key, if_exists: true, when: {from: dead_letter_queue, match: "*.dlq"}}
-      - {from: dead_letter_queue, match: "{}.dlq"}
+      - {from: dead_letter_queue, match: "{}.dlq", if_exists: true}
     <<: &failure
       exchange: header.x-original-exchange
       routing_key: header.x-original-routingKey
