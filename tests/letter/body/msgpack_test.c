@@ -36,7 +36,9 @@ static void nesting_is_limited_in_values_and_in_keys(void **state)
         g_autofree char *body = g_strnfill(100000, *opener);
         BodyInput input = {.bytes = bytes_of_string(body)};
         assert_string_equal(format_read(*state, &msgpack_format, input, NULL),
-                            "it is nested deeper than the limit of 256 levels");
+                            *opener == '\x91'
+                                ? "it is nested deeper than the limit of 256 levels"
+                                : "it has keys inside keys, past the limit of 4 levels");
     }
 }
 

@@ -1,9 +1,14 @@
 /* letter/body/formats/reader.c: the steps that every binary format without a schema takes. */
 #include "letter/body/formats/reader.h"
 
+enum {
+    /* Each key that is inside another is escaped once more, which doubles its size. */
+    KEY_DEPTH_MAX = 4
+};
+
 bool reader_read_body(const BodyInput *input, BodyWriter *out, ReadValue *read)
 {
-    ValueReader reader = {{.rest = input->bytes}, out};
+    ValueReader reader = {{.rest = input->bytes}, .out = out};
     return read(&reader, BYTES("")) &&
            (reader.in.rest.len == 0 || reader_refuse(&reader, "more bytes after its value"));
 }
@@ -18,10 +23,13 @@ bool reader_refuse(const ValueReader *reader, const char *what)
 bool reader_put_value_as_name(ValueReader *reader, ReadValue *read)
 {
     BodyWriter *out = reader->out;
+    if (reader->key_depth == KEY_DEPTH_MAX)
+        return error_set(out->err, ERROR_INVALID,
+                         "it has keys inside keys, past the limit of %d levels", KEY_DEPTH_MAX);
     size_t start = out->json->len;
     BodyWriter aside = *out;
     aside.builds_tree = aside.needs_comma = false;
-    ValueReader key = {reader->in, &aside};
+    ValueReader key = {reader->in, &aside, reader->key_depth + 1};
     if (!read(&key, BYTES("")))
         return false;
     reader->in = key.in;

@@ -8,6 +8,7 @@
 typedef struct {
     WireReader in;
     BodyWriter *out;
+    int key_depth; /* Inside how many keys it is. */
 } ValueReader;
 
 /* Writes the next value. `name` is the bytes of its name, for its source. */
