@@ -1,5 +1,6 @@
-"""A Celery worker with one task. It rejects while the file SHOP_BUG exists; after that each payment
-is retried once, with a countdown, and then paid or, when it is bad, rejected again."""
+"""A Celery worker with one task. While the file SHOP_BUG exists, it uses up its one retry and
+rejects. After that each payment needs that retry, with a countdown, and is then paid or, when it
+is bad, rejected again."""
 
 import os
 from pathlib import Path
@@ -26,13 +27,15 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_redirect_stdouts=False,
 )
+stumbled = set()
 
 
-@app.task(bind=True, name="pay")
+@app.task(bind=True, name="pay", max_retries=1)
 def pay(task, order):
     if Path(os.environ["SHOP_BUG"]).exists():
-        raise Reject(requeue=False)
-    if task.request.retries == 0:
+        raise task.retry(countdown=0) if task.request.retries == 0 else Reject(requeue=False)
+    if order not in stumbled:
+        stumbled.add(order)
         raise task.retry(countdown=1)
     if order == "bad":
         raise Reject(requeue=False)
