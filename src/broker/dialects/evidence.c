@@ -71,6 +71,19 @@ static bool is_vouched_for(const Weighing *weighing, Bytes queue)
     return is_stem || (queue.len > 0 && bytes_equal(queue, weighing->signs->source->routing_key));
 }
 
+/* It retries for the queue that the dead-letter queue is named after. */
+static bool delays_stem(const Weighing *weighing, Bytes queue)
+{
+    return weighing->stem.len > 0 && bytes_equal(name_before_delay(queue), weighing->stem);
+}
+
+/* As orders-retry-1000 is. Without a number it may be where operators send what is to be retried.
+ */
+static bool is_retry_step(Bytes queue)
+{
+    return name_before_delay(queue).len > 0 && g_ascii_isdigit(queue.data[queue.len - 1]);
+}
+
 static bool has_key(const Death *death, Bytes key)
 {
     for (size_t i = 0; i < death->n_routing_keys; i++)
@@ -174,21 +187,15 @@ static bool is_guess(const DialectClaim *claim)
     return claim->basis != ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
 }
 
-/* It is a step of the retries of the queue that the dead-letter queue is named after. */
-static bool delays_stem(const Weighing *weighing, Bytes queue)
-{
-    return weighing->stem.len > 0 && bytes_equal(name_before_delay(queue), weighing->stem);
-}
-
-/* By the broker's record, or by a name such as orders-retry-1000. */
+/* By the broker's record, or by its name when the dead-letter queue's tells no better. */
 static bool is_delay_queue(const Weighing *weighing, Bytes queue)
 {
     const OriginSigns *signs = weighing->signs;
     for (size_t i = 0; i < signs->death_count; i++)
         if (bytes_equal(signs->deaths[i]->queue, queue))
             return only_passed_through(weighing, i);
-    return g_ascii_isdigit(queue.data[queue.len - 1]) && name_before_delay(queue).len > 0 &&
-           !delays_stem(weighing, queue) && !is_vouched_for(weighing, queue);
+    return is_retry_step(queue) && !delays_stem(weighing, queue) &&
+           !is_vouched_for(weighing, queue);
 }
 
 static bool names_origin(const Weighing *weighing, const DialectClaim *claim)
@@ -225,8 +232,8 @@ static void choose_claim(Weighing *weighing)
 static bool name_disputes(const Weighing *weighing, const char *queue)
 {
     Bytes stem = weighing->stem;
-    if (stem.len == 0 || is_vouched_for(weighing, bytes_of_string(queue)) ||
-        is_never_origin(weighing, stem) ||
+    if (stem.len == 0 || delays_stem(weighing, bytes_of_string(queue)) ||
+        is_vouched_for(weighing, bytes_of_string(queue)) || is_never_origin(weighing, stem) ||
         name_says(stem, bytes_of_string(queue)) & (SAYS_DELAY | SAYS_DEAD))
         return false;
     Presence presence = presence_of(weighing, stem);
@@ -273,7 +280,8 @@ static OriginVerdict disputed(const Weighing *weighing)
 static OriginVerdict by_claim(const Weighing *weighing)
 {
     const DialectClaim *claim = weighing->claim;
-    if (!weighing->rival_claim && delays_stem(weighing, bytes_of_string(claim->queue)) &&
+    Bytes queue = bytes_of_string(claim->queue);
+    if (!weighing->rival_claim && is_retry_step(queue) && delays_stem(weighing, queue) &&
         presence_of(weighing, weighing->stem) >= PRESENCE_EXISTS)
         return (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME,
                                dialect_name(weighing->arena, weighing->stem), .claim = claim};

@@ -294,6 +294,8 @@ static void kafka_has_only_names_and_the_order_of_headers(void **state)
          "NONE ERROR"},
         {{"dlt", "{'kafka_dlt-original-topic':'orders-retry'}", .existing = "orders"},
          "DIALECT orders-retry ERROR"},
+        {{"orders-dlt", "{'kafka_dlt-original-topic':'orders-retry'}", .existing = "orders"},
+         "DIALECT orders-retry ERROR"},
         {{"dlt", .headers = "{'kafka_dlt-original-topic':'dlt'}"}, "NONE ERROR"},
     };
     check_rows(*state, &kafka_driver, rows, G_N_ELEMENTS(rows));
