@@ -128,7 +128,8 @@ bool kafka_client_open_with(const BrokerConfig *broker, KafkaReport *on_delivery
     rd_kafka_type_t role = on_delivery ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
     g_autoptr(rd_kafka_conf_t) conf = NULL;
     g_autoptr(KafkaLogin) login = NULL;
-    if (!kafka_settings(broker, role, &conf, err) || !kafka_settings_add(conf, overrides, err) || !kafka_login_open(broker, &login, err))
+    if (!kafka_settings(broker, role, &conf, err) || !kafka_settings_add(conf, overrides, err) ||
+        !kafka_login_open(broker, &login, err))
         return false;
 
     g_autoptr(Arena) arena = arena_new();

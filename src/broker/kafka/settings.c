@@ -169,7 +169,8 @@ bool kafka_settings(const BrokerConfig *broker, rd_kafka_type_t role, rd_kafka_c
     g_autoptr(rd_kafka_conf_t) conf = rd_kafka_conf_new();
     const Option *defaults = role == RD_KAFKA_CONSUMER ? consumer_defaults : producer_defaults;
     LoginOptions login;
-    if (!kafka_settings_add(conf, defaults, err) || !kafka_login_options(arena, broker, &login, err))
+    if (!kafka_settings_add(conf, defaults, err) ||
+        !kafka_login_options(arena, broker, &login, err))
         return false;
     for (size_t i = 0; i < login.rest.count; i++)
         if (!apply_option(conf, &login.rest.items[i], err))

@@ -100,7 +100,9 @@ static void take_return(Confirms *confirms, const amqp_basic_properties_t *prope
         if (sent->answer_number == 0 &&
             bytes_equal(header_bytes(header_first(publication->message, REPLAY_HEADER)), mark)) {
             decide(confirms, sent, OUTCOME_FAILED,
-                   arena_printf(confirms->arena, publication->target->topic ? "exchange %s has no queue for its key" : "queue %s does not exist",
+                   arena_printf(confirms->arena,
+                                publication->target->topic ? "exchange %s has no queue for its key"
+                                                           : "queue %s does not exist",
                                 publication->target->queue));
             return;
         }

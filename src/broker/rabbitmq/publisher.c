@@ -247,7 +247,8 @@ static bool find_route(RabbitPublisher *self, Round *round, Publication *publica
         fail(publication,
              arena_printf(arena, "a queue's name has 1 to %d bytes", SHORT_STRING_MAX));
     else if (share->before.exists == FACT_NO)
-        fail(publication, arena_printf(arena, "%s %s does not exist", share->is_exchange ? "exchange" : "queue", queue));
+        fail(publication, arena_printf(arena, "%s %s does not exist",
+                                       share->is_exchange ? "exchange" : "queue", queue));
     else if (!router_find(self->router, self->link, publication, route, err))
         return false;
     else if (route->failure)
@@ -352,8 +353,8 @@ bool rabbit_publish(Publisher *publisher, Publication *publications, size_t coun
     return true;
 }
 
-bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena,
-                    QueueFacts *out, Error *err)
+bool rabbit_inspect(Publisher *publisher, const Origin *target, Arena *arena, QueueFacts *out,
+                    Error *err)
 {
     RabbitPublisher *self = (RabbitPublisher *)publisher;
     /* The question itself finds a connection that died while idle. */

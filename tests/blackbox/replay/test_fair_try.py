@@ -14,7 +14,11 @@ from harness.draining import await_letters, rabbit_config, run_job
 
 PAST, FUTURE = "2020-01-01T10:00:00+00:00", "2200-01-01T10:00:00+00:00"
 CELERY = {"lang": "py", "task": "bill", "id": "0a1b2c3d-0000-4000-8000-000000000001"}
-OWN = {"when": "header.job", "deadline": ["header.job./until", "body./until"], "counters": ["body./tries/0"]}
+OWN = {
+    "when": "header.job",
+    "deadline": ["header.job./until", "body./until"],
+    "counters": ["body./tries/0"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +103,9 @@ def test_a_deadline_is_named_once_it_will_have_passed(amqp, dlo, work, fail):
     (later,) = repairs(dlo, query, at={"seconds": 2**33})
 
     assert now.kind == pb.WARNING_KIND_DEADLINE_PASSED
-    assert now.text.startswith("1 of these letters has a deadline that has passed in header.expires")
+    assert now.text.startswith(
+        "1 of these letters has a deadline that has passed in header.expires"
+    )
     assert later.text.startswith("2 of these letters have")
     assert replay_as_advised(dlo, query).endswith("add --remove-header expires")
     assert not any("expires" in sent.headers for sent in amqp.take_all(work))

@@ -55,7 +55,9 @@ def test_a_streams_letter_goes_to_the_queue_that_its_key_names(amqp, start_dlo):
 @pytest.fixture
 def topics(kafka, unique_name):
     """A record that failed in `parcels` still names `orders`, where it succeeded in the end."""
-    orders, parcels, dlt = (f"{unique_name}.{name}" for name in ["orders", "parcels", "parcels-dlt"])
+    orders, parcels, dlt = (
+        f"{unique_name}.{name}" for name in ["orders", "parcels", "parcels-dlt"]
+    )
     kafka.create(orders, parcels, dlt)
     headers = [("kafka_original-topic", orders.encode()), ("kafka_exception-fqcn", b"a.Late")]
     kafka.produce(dlt, [{"value": b"parcel 7", "headers": headers}])

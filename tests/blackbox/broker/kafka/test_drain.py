@@ -5,7 +5,7 @@ import re
 import time
 
 import pytest
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import Producer
 
 from harness.api import pb
 from harness.draining import await_drain, await_letters

@@ -1,4 +1,4 @@
-"""A message that no queue took, and that an alternate exchange caught, goes back to its exchange."""
+"""What no queue took, and an alternate exchange caught, goes back to its exchange."""
 
 from dataclasses import dataclass
 
