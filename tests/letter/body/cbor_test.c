@@ -44,7 +44,7 @@ static void nesting_is_limited_and_tags_do_not_nest(void **state)
 {
     static const char *const rows[][2] = {
         {"\x81", "it is nested deeper than the limit of 256 levels"},
-        {"\xa1", "it is nested deeper than the limit of 256 levels"},
+        {"\xa1", "it has keys inside keys, past the limit of 4 levels"},
         {"\xc6", "it is cut short"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
