@@ -64,7 +64,7 @@ static void want_load(Keeper *keeper, CacheEntry *entry)
     pthread_cond_signal(&keeper->has_loads);
 }
 
-/* Another replica may have kept a new meaning for a recent letter. */
+/* Another replica may have kept a schema that this one lacks, or a new one for a recent letter. */
 static bool needs_load(const Asking *asking, bool may_wait, int64_t now_us)
 {
     const CacheEntry *entry = asking->entry;
@@ -72,7 +72,8 @@ static bool needs_load(const Asking *asking, bool may_wait, int64_t now_us)
         return true;
     if (now_us < entry->loaded_us + RELOAD_US)
         return false;
-    return entry->loaded_for_us == 0 || (may_wait && asking->letter_us > entry->loaded_for_us);
+    bool may_be_stale = entry->meanings.count == 0 || asking->letter_us > entry->loaded_for_us;
+    return entry->loaded_for_us == 0 || (may_wait && may_be_stale);
 }
 
 /* A registry that was reset may have given the id to another schema. Only asking again tells. */

@@ -42,7 +42,7 @@ struct Keeper {
 };
 
 void *loader_run(void *keeper);
-void *fetcher_run(void *fetcher);
+void *fetcher_run(void *argument); /* A Fetcher. */
 /* NULL when the config has no such registry. */
 Fetcher *fetcher_with_hash(const Keeper *keeper, int64_t hash);
 /* With the lock held. It is put off while the entry rests. */

@@ -1,4 +1,4 @@
-"""Orders in Avro behind a registry, with a business key, and what the store's index says of them."""
+"""Orders in Avro behind a registry, with a business key, and what the store has of them."""
 
 from typing import Any
 

@@ -111,7 +111,10 @@ class StubRegistry:
         self.schemas, self.subjects = {}, {}
 
     def _get(self, url: str, authorization: str | None) -> tuple[int, Any]:
-        if self.login and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}":
+        if (
+            self.login
+            and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}"
+        ):
             return 401, {"error_code": 401}
         if self.status:
             return self.status, {}
@@ -163,7 +166,9 @@ class Apicurio:
     """It keeps its schemas in memory, so a restart resets it."""
 
     def __init__(self, log_path: Path) -> None:
-        self._jar = cached("apicurio", APICURIO_POM, _build_apicurio) / "target/registry-1-runner.jar"
+        self._jar = (
+            cached("apicurio", APICURIO_POM, _build_apicurio) / "target/registry-1-runner.jar"
+        )
         self._log_path = log_path
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}/apis/ccompat/v6"

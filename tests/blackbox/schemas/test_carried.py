@@ -13,7 +13,9 @@ SCHEMA = {"format": "avro", "files": [{"text": json.dumps(ORDER)}]}
 
 
 def old_order(number, body):
-    return old_letter(number, message={"id": f"m-{number}", "body": base64.b64encode(body).decode()})
+    return old_letter(
+        number, message={"id": f"m-{number}", "body": base64.b64encode(body).decode()}
+    )
 
 
 def test_an_export_is_read_by_a_dlo_that_has_no_registry(start_dlo, registry):
@@ -62,7 +64,7 @@ def test_the_archive_waits_for_a_registry_and_then_needs_none(start_dlo, registr
     assert len(search(dlo)) == 2
 
     registry.status = None
-    wait_for_answers(dlo)
+    wait_until(lambda: not any("HTTP 503" in problem(dlo, each.id) for each in search(dlo)))
     dlo.cli("archive", "run", "--yes")
     assert search(dlo) == []
     assert [each.get("bodySchema") for each in parse(unzstd(tmp_path))] == [SCHEMA, None]
@@ -77,6 +79,15 @@ def test_the_archive_waits_for_a_registry_and_then_needs_none(start_dlo, registr
     assert counted(fresh, "key.order:o-1") == (1, 0)
 
 
-def wait_for_answers(dlo):
-    for letter in search(dlo):
-        wait_until(lambda letter=letter: "HTTP 503" not in problem(dlo, letter.id))
+def test_large_schemas_make_an_exports_pages_shorter_and_its_counts_hold(start_dlo, registry):
+    registry.add(ORDER | {"doc": "x" * 500_000})
+    dlo = start_dlo(orders_config(registry.url))
+    for _ in range(12):
+        report_order(dlo, "o-1")
+        report(dlo, "orders", body=b"\xff\x00")
+
+    pages = list(dlo.pages("ExportLetters", query="body./order:o-1"))
+
+    assert len(pages) > 1
+    assert sum(len(page.letters) for page in pages) == 12
+    assert sum(page.unknown_count for page in pages) == 12

@@ -36,7 +36,9 @@ def test_a_new_decoder_and_a_new_key_reach_the_letters_that_came_before(start_dl
     report_all(dlo, [report_request("orders", body=order_body(each)) for each in orders])
     assert marked_blocks(dlo, UNDECODED) > 0
 
-    dlo.config = {"keys": KEYS["keys"] | {"customer": "body./customer"}} | with_schema_file(tmp_path)
+    dlo.config = {"keys": KEYS["keys"] | {"customer": "body./customer"}} | with_schema_file(
+        tmp_path
+    )
     dlo.restart()
     assert len(search_ids(dlo, "key.order:o-7")) == 1
 

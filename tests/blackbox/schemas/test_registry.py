@@ -30,7 +30,9 @@ SWAPPED = ORDER | {"fields": ORDER["fields"][::-1]}
 
 
 def doctor(dlo):
-    done = run_dlo("doctor", "--config", dlo.config_path, "--database", dlo.database_url, status=None)
+    done = run_dlo(
+        "doctor", "--config", dlo.config_path, "--database", dlo.database_url, status=None
+    )
     return done.stdout + done.stderr
 
 
@@ -117,7 +119,9 @@ def test_an_id_that_the_registry_learns_later_is_fetched_then(start_dlo, registr
     assert search_ids(dlo, "key.order:o-1") == [letter]
 
 
-def test_after_a_reset_old_letters_keep_the_old_schema_and_new_ones_get_the_new(start_dlo, registry):
+def test_after_a_reset_old_letters_keep_the_old_schema_and_new_ones_get_the_new(
+    start_dlo, registry
+):
     registry.add(ORDER)
     dlo = start_dlo(orders_config(registry.url))
     replica = start_dlo(orders_config(registry.url), database=dlo.database)
