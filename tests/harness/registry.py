@@ -1,6 +1,7 @@
 """Schema registries: a real Apicurio, and a stub for what that cannot do or cannot be made to."""
 
 import base64
+import contextlib
 import io
 import json
 import re
@@ -79,8 +80,9 @@ class StubRegistry:
             def _send(self, status: int, answer: Any) -> None:
                 self.send_response(status)
                 self.send_header("Location", registry.location)
-                self.end_headers()
-                self.wfile.write(json.dumps(answer).encode())
+                with contextlib.suppress(ConnectionError):  # dlo may have given up.
+                    self.end_headers()
+                    self.wfile.write(json.dumps(answer).encode())
 
             def log_message(self, *_: Any) -> None:
                 pass
