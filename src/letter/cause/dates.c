@@ -36,7 +36,7 @@ bool text_precedes_date_or_number(Bytes after)
     if (is_calendar_word(month))
         after = scan_from(after, month.len + 1);
     scan_take_any(&after, SCAN_LIST(" ", "-"));
-    return text_starts_with_number(after);
+    return scan_starts_with_number(after);
 }
 
 /* "1st of March" and "Mar. 1" */
@@ -44,7 +44,7 @@ static bool is_month_of_prose(const Word *word)
 {
     Bytes after = word->after;
     return scan_ends_any(word->before, SCAN_LIST("st of ", "nd of ", "rd of ", "th of ")) ||
-           (word->text.len <= 4 && scan_take(&after, ". ") && text_starts_with_number(after));
+           (word->text.len <= 4 && scan_take(&after, ". ") && scan_starts_with_number(after));
 }
 
 /* Python prints `timezone(timedelta(seconds=3600), 'CET')` and `'Europe/Berlin' CET+1:00:00 STD`.

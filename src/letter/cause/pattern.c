@@ -232,7 +232,7 @@ static size_t number_prefix_size(const Normaliser *n, Bytes rest)
         continue;
     scan_take_any(&number, SCAN_LIST("-", "+", "::"));
     scan_take_any(&number, SCAN_LIST("$", "€", "£", "¥", "￥", "₹", "₩"));
-    return text_starts_with_number(number) ? rest.len - number.len : 0;
+    return scan_starts_with_number(number) ? rest.len - number.len : 0;
 }
 
 /* Chinese and Japanese have no spaces: each character is a word, so values are found among them. */

@@ -114,7 +114,8 @@ static bool find_inspected(Bytes before, Bytes rest, QuotedData *out)
             term = scan_from(term, scan_run_size(term, "_"));
     }
     out->opening = rest.len - term.len;
-    out->size = end - MIN(end, out->opening + 1);
+    out->size = end - out->opening;
+    out->size -= out->size > 0 && scan_is_one_of(scan_at(rest, end - 1), "]}>");
     return true;
 }
 
@@ -124,9 +125,12 @@ static bool find_in_laravel_statement(Bytes rest, QuotedData *out)
     if (!scan_take(&rest, "SQL: "))
         return false;
     Bytes start = scan_until(rest, 4 * QUOTATION_BYTES_MAX);
-    size_t values = MIN(scan_find(start, " values ("), scan_find(start, " = "));
-    *out = (QuotedData){strlen("SQL: ") + values + 1, rest.len - MIN(rest.len, values + 2)};
-    return values < start.len;
+    Bytes values = scan_from(rest, MIN(scan_find(start, " values ("), scan_find(start, " = ")));
+    if (!scan_take_any(&values, SCAN_LIST(" values (", " = ")) ||
+        scan_is_one_of(scan_at(values, 0), "?$:@%"))
+        return false;
+    *out = (QuotedData){strlen("SQL: ") + rest.len - values.len, values.len};
+    return true;
 }
 
 /* The size of "(7, 'Ann'), (8, 'Bo')"; 0 when it has a placeholder, as its strings are then the

@@ -195,6 +195,14 @@ static inline size_t scan_bracketed_size(Bytes text)
     return text.len;
 }
 
+/* A UUID counts as one, whether it happens to begin with a digit or with a letter. */
+static inline bool scan_starts_with_number(Bytes text)
+{
+    bool is_uuid = scan_at(text, 8) == '-' && scan_at(text, 13) == '-' &&
+                   scan_at(text, 18) == '-' && scan_is_hex(scan_until(text, 8));
+    return is_uuid || g_ascii_isdigit(scan_at(text, 0));
+}
+
 static inline Bytes scan_trim(Bytes text)
 {
     while (g_ascii_isspace(scan_at(text, 0)))

@@ -156,7 +156,7 @@ bool word_is_significant(const Word *word)
         return true;
     Label label;
     read_label(word->before, &label);
-    if (g_ascii_isalpha(text.data[0]) && labels_name(&label))
+    if (!scan_starts_with_number(text) && labels_name(&label))
         return true;
     bool goes_on =
         scan_is_one_of(scan_at(word->after, 0), ".:/") && g_ascii_isdigit(scan_at(word->after, 1));
@@ -216,13 +216,6 @@ static bool is_currency(Bytes word)
         "USD", "EUR", "GBP", "JPY", "CNY", "RMB", "HKD", "TWD", "KRW", "SGD", "INR", "AUD", "NZD",
         "CAD", "CHF", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "ZAR", "AED", "TRY", NULL};
     return word.len == 3 && g_ascii_isupper(word.data[1]) && scan_is_any(word, codes);
-}
-
-bool text_starts_with_number(Bytes text)
-{
-    bool is_uuid = scan_at(text, 8) == '-' && scan_at(text, 13) == '-' &&
-                   scan_at(text, 18) == '-' && scan_is_hex(scan_until(text, 8));
-    return is_uuid || g_ascii_isdigit(scan_at(text, 0));
 }
 
 /* Of an IPv6 or a MAC address. */

@@ -24,5 +24,3 @@ bool words_announce_data(Bytes before, bool quoted);
 /* Whether it announces the name of a field or a code; or an id. */
 bool words_announce_name(Bytes before);
 bool words_announce_id(Bytes before);
-/* A UUID counts as one, whether it happens to begin with a digit or with a letter. */
-bool text_starts_with_number(Bytes text);

@@ -1,4 +1,4 @@
-"""`grouping` tells causes apart by a field, and `dlo causes regroup` applies it to stored letters."""
+"""`grouping` tells causes apart by a field, and `dlo causes regroup` applies it to old letters."""
 
 import gzip
 import json
@@ -16,7 +16,9 @@ BY_TASK = {"grouping": [{"match": "queue:tasks", "by": ["header.task"]}]}
 
 def task(name, text="it failed", queue="tasks", **failure):
     headers = [{"name": "task", "text": name}] if name else []
-    return report_request(queue, text, body=b'{"v": 1}', message={"headers": headers}, failure=failure)
+    return report_request(
+        queue, text, body=b'{"v": 1}', message={"headers": headers}, failure=failure
+    )
 
 
 def causes(dlo):
@@ -40,8 +42,12 @@ def check_counts(dlo):
     """Counters and trends say what the letters do."""
     sql = dlo.database.sql
     held = "SELECT cause, state, count(*) FROM letter_now GROUP BY 1, 2"
-    counted = "SELECT cause, state, sum(letters) FROM counter GROUP BY 1, 2 HAVING sum(letters) <> 0"
-    failed = "SELECT cause, date_bin('1 hour', failed_at, 'epoch'), count(*) FROM letter GROUP BY 1, 2"
+    counted = (
+        "SELECT cause, state, sum(letters) FROM counter GROUP BY 1, 2 HAVING sum(letters) <> 0"
+    )
+    failed = (
+        "SELECT cause, date_bin('1 hour', failed_at, 'epoch'), count(*) FROM letter GROUP BY 1, 2"
+    )
     trends = "SELECT cause, hour, sum(letters) FROM trend GROUP BY 1, 2 HAVING sum(letters) <> 0"
     assert sorted(sql(counted)) == sorted(sql(held))
     assert sorted(sql(trends)) == sorted(sql(failed))
@@ -72,7 +78,11 @@ def test_a_field_is_read_from_a_compressed_body_or_said_to_be_undecoded(start_dl
 
     report_all(dlo, [report_request("tasks", "no", body=body) for body in bodies])
 
-    assert open_counts(dlo) == {"[body./task=pay] no": 2, "[body./task is undecoded] no": 1, "no": 1}
+    assert open_counts(dlo) == {
+        "[body./task=pay] no": 2,
+        "[body./task is undecoded] no": 1,
+        "no": 1,
+    }
     answer = regroup(dlo, "body./task:pay")
     assert (answer["count"], answer["unchangedCount"], answer["unknown"]) == (0, 2, 1)
 
@@ -183,7 +193,9 @@ def test_plans_jobs_and_ingest_go_on_beside_it(start_dlo, amqp):
     job_when(dlo, running, lambda job: job.published)
 
     with ThreadPoolExecutor() as threads:
-        reports = threads.submit(lambda: [report(dlo, "other", body=b'{"task": 1}') for _ in range(100)])
+        reports = threads.submit(
+            lambda: [report(dlo, "other", body=b'{"task": 1}') for _ in range(100)]
+        )
         back = threads.submit(lambda: [regroup(dlo) for _ in range(3)])
         assert sum(regroup(splitter)["count"] for _ in range(3)) >= 900
         reports.result()

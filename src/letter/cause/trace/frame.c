@@ -138,16 +138,6 @@ Frame frame_parse(Bytes line, Bytes previous)
     return scan_starts(line, "\t") ? parse_go(text, previous) : no_frame;
 }
 
-Frame frame_parse_any(Bytes line, Bytes previous)
-{
-    static Frame (*const parsers[])(Bytes) = {php_frame, ruby_frame, rust_frame, elixir_frame,
-                                              clojure_frame};
-    Frame frame = frame_parse(line, previous);
-    for (size_t i = 0; i < G_N_ELEMENTS(parsers) && frame.language == LANGUAGE_UNKNOWN; i++)
-        frame = parsers[i](line);
-    return frame;
-}
-
 Frame frame_first_of_application(Bytes lines, Frame (*parse)(Bytes line))
 {
     while (lines.len > 0) {

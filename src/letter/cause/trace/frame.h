@@ -31,8 +31,6 @@ typedef struct {
 /* For Java, .NET, Python, Go and Node. A Go frame takes two lines: it is found at the second, with
  * the first as `previous`. */
 Frame frame_parse(Bytes line, Bytes previous);
-/* For the other languages too, which is slower. */
-Frame frame_parse_any(Bytes line, Bytes previous);
 /* The first of the lines that `parse` takes for a frame, and that is the application's. */
 Frame frame_first_of_application(Bytes lines, Frame (*parse)(Bytes line));
 /* False for the language's runtime, for libraries and for generated proxies. */

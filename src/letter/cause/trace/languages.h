@@ -2,6 +2,9 @@
 #pragma once
 #include "letter/cause/trace/trace.h"
 
+/* As frame_parse, for the languages below too, which is slower. */
+Frame frame_parse_any(Bytes line, Bytes previous);
+
 /* Each gives LANGUAGE_UNKNOWN for a line that is none of its frames. */
 Frame php_frame(Bytes line);
 Frame ruby_frame(Bytes line);

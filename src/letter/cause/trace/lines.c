@@ -1,7 +1,7 @@
 /* letter/cause/trace/lines.c: the lines of a trace that every failure of its bug shares, and
  * those that a display folds away. */
 #include "letter/cause/scan.h"
-#include "letter/cause/trace/trace.h"
+#include "letter/cause/trace/languages.h"
 
 /* The JVM numbers the classes that it generates, and changes how it reflects once code is hot. */
 static bool is_generated(Bytes function)

@@ -19,7 +19,8 @@ static bool parse_panic(Bytes heading, Bytes *text, Bytes *place)
         scan_drop(place, ":");
     }
     Bytes file = *place;
-    return text_drop_position(&file) && text_drop_position(&file) && scan_drop(&file, ".rs");
+    bool has_column = text_drop_position(&file);
+    return has_column && text_drop_position(&file) && scan_drop(&file, ".rs");
 }
 
 /* "  4: shop::pay::charge", with an address before the name in a full backtrace. */
