@@ -83,6 +83,6 @@ def test_what_updates_and_deletes_works(start_dlo, published, amqp, work, endpoi
     assert dlo.call("ListArchivedMonths").last_run.error == ""
 
     assert count(dlo, "key.order:30,41") == 2
-    dlo.cli("erase", "key.order:30,41", "--yes")
+    dlo.cli("erase", "key.order:30,41 -is:undecoded", "--yes")
     assert count(dlo, "key.order:30,41") == 0
     assert "replica identity" not in dlo.logs()
