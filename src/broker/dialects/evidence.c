@@ -228,11 +228,18 @@ static void choose_claim(Weighing *weighing)
     }
 }
 
+/* Such as orders-ledger beside orders-dlt, where one consumer of orders takes its replays. */
+static bool is_side_queue(const Weighing *weighing, Bytes queue)
+{
+    return starts_with(queue, weighing->stem) &&
+           (weighing->signs->was_replayed || name_before_delay(queue).len > 0);
+}
+
 /* Whether the dead-letter queue is named after another queue than this one, which is there. */
 static bool name_disputes(const Weighing *weighing, const char *queue)
 {
     Bytes stem = weighing->stem;
-    if (stem.len == 0 || delays_stem(weighing, bytes_of_string(queue)) ||
+    if (stem.len == 0 || is_side_queue(weighing, bytes_of_string(queue)) ||
         is_vouched_for(weighing, bytes_of_string(queue)) || is_never_origin(weighing, stem) ||
         name_says(stem, bytes_of_string(queue)) & (SAYS_DELAY | SAYS_DEAD))
         return false;

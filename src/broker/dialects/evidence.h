@@ -29,6 +29,7 @@ typedef struct {
     bool has_delay_queues; /* On this broker, what expires may go on to a queue that is consumed. */
     const DialectClaim *claims; /* The likeliest first. */
     size_t claim_count;
+    bool was_replayed;     /* By dlo, which removed all older signs. */
     TextList never_origin; /* Patterns. */
     QueueLookup lookup;
 } OriginSigns;

@@ -190,6 +190,7 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
                          .deaths = broker->deaths,
                          .death_count = broker->death_count,
                          .has_delay_queues = broker->has_delay_queues,
+                         .was_replayed = replay_mark_text(letter->message).len > 0,
                          .lookup = lookup};
     add_claims(arena, readings, fitting.count, &signs);
 

@@ -296,6 +296,11 @@ static void kafka_has_only_names_and_the_order_of_headers(void **state)
          "DIALECT orders-retry ERROR"},
         {{"orders-dlt", "{'kafka_dlt-original-topic':'orders-retry'}", .existing = "orders"},
          "DIALECT orders-retry ERROR"},
+        {{"orders-dlt", "{'x-dlo-replay':'x','kafka_dlt-original-topic':'orders-ledger'}",
+          .existing = "orders"},
+         "DIALECT orders-ledger ERROR"},
+        {{"orders-dlt", "{'kafka_dlt-original-topic':'orders-raw'}", .existing = "orders"},
+         "DISPUTED orders-raw? orders? ERROR"},
         {{"dlt", .headers = "{'kafka_dlt-original-topic':'dlt'}"}, "NONE ERROR"},
     };
     check_rows(*state, &kafka_driver, rows, G_N_ELEMENTS(rows));
