@@ -103,7 +103,7 @@ bool word_is_prefixed_id(const Word *word)
     if (!id.has_capital && !may_lack_capital_by_chance(&id, is_known))
         return false;
     size_t odd_pairs = count_odd_pairs(id.random);
-    if (words_announce_id(word->before))
+    if (words_end_with(word->before, SCAN_LIST("id")))
         return odd_pairs > 0 || id.has_digit || bytes_is(id.prefix, "req");
     /* Words that run together have a few odd pairs too. */
     bool may_be_words = !id.has_digit && id.has_capital != id.has_small_letter;

@@ -31,8 +31,10 @@ typedef struct {
     size_t at;
     size_t no_blob_until; /* So that a long run is searched for a blob once. */
     size_t last_at_sign;  /* 0 if there is none. */
+    size_t hidden_until;  /* The end of the last quotation that is not to be shown. */
     DataFinder finder;
     uint8_t *copy; /* Room for KEY_BYTES_MAX. */
+    bool *hidden;  /* For each byte of the copy. */
     size_t size;
     bool full;
 } Normaliser;
@@ -42,6 +44,7 @@ static void put(Normaliser *n, Bytes bytes)
     n->full |= bytes.len > KEY_BYTES_MAX - n->size;
     bytes = scan_until(bytes, KEY_BYTES_MAX - n->size);
     memcpy(n->copy + n->size, bytes.data, bytes.len);
+    memset(n->hidden + n->size, n->at < n->hidden_until, bytes.len);
     n->size += bytes.len;
 }
 
@@ -193,9 +196,11 @@ static void read_token(Normaliser *n, Bytes rest)
 static void read_quotation(Normaliser *n)
 {
     size_t size = 0;
-    bool is_data = data_find_in_quotation(&n->finder, n->at, &size);
+    QuotationKind kind = data_find_in_quotation(&n->finder, n->at, &size);
     keep(n, 1);
-    if (is_data) {
+    if (kind == QUOTATION_HIDDEN) {
+        n->hidden_until = n->at + size;
+    } else if (kind == QUOTATION_DATA) {
         replace(n, size, MARK_VALUE);
         keep(n, 1);
     }
@@ -272,7 +277,7 @@ static void read_next(Normaliser *n)
     }
 }
 
-static char *show(Arena *arena, Bytes copy)
+static char *show(Arena *arena, Bytes copy, const bool *hidden)
 {
     static const char *const placeholders[] = {
         [MARK_NUMBER] = "<n>",        [MARK_ID] = "<id>",       [MARK_TIME] = "<time>",
@@ -283,7 +288,9 @@ static char *show(Arena *arena, Bytes copy)
     size_t i = 0;
     /* It stops between two characters. */
     for (; i < copy.len && (end < text + TEXT_BYTES_MAX || (copy.data[i] & 0xc0) == 0x80); i++) {
-        if (is_mark(copy.data[i]) || copy.data[i] == MARK_ZONE)
+        if (hidden[i])
+            end = g_stpcpy(end, i > 0 && hidden[i - 1] ? "" : "<hidden>");
+        else if (is_mark(copy.data[i]) || copy.data[i] == MARK_ZONE)
             end = g_stpcpy(end, placeholders[copy.data[i]]);
         else
             *end++ = (char)copy.data[i];
@@ -316,12 +323,13 @@ Pattern pattern_of(Arena *arena, Bytes text)
     if (text.len == 0)
         return (Pattern){BYTES(""), arena_strdup(arena, "")};
     uint8_t room[KEY_BYTES_MAX];
-    Normaliser n = {.copy = room, .text = scan_trim(text)};
+    bool hidden[KEY_BYTES_MAX];
+    Normaliser n = {.copy = room, .hidden = hidden, .text = scan_trim(text)};
     const uint8_t *at_sign = n.text.data ? memrchr(n.text.data, '@', n.text.len) : NULL;
     n.last_at_sign = at_sign ? (size_t)(at_sign - n.text.data) : 0;
     n.finder.text = n.text;
     while (n.at < n.text.len && !n.full)
         read_next(&n);
     Bytes copy = bytes_of(n.copy, n.size);
-    return (Pattern){key_of(arena, copy), show(arena, copy)};
+    return (Pattern){key_of(arena, copy), show(arena, copy, hidden)};
 }

@@ -75,9 +75,7 @@ static bool is_unmatched_message(Bytes before, Bytes rest)
 {
     return scan_starts(rest, "%{\"") &&
            follows_phrase(before, SCAN_LIST("hand side value:", "clause matching:")) &&
-           !scan_has_any(
-               scan_until(rest, 4 * QUOTATION_BYTES_MAX),
-               SCAN_LIST("rror", "code\"", "status\"", "reason\"", "message\"", "type\""));
+           !record_may_be_error(rest);
 }
 
 /* Pydantic's `input_value=Order(amount=1, name='Ann')`. */
@@ -119,18 +117,17 @@ static bool find_inspected(Bytes before, Bytes rest, QuotedData *out)
     return true;
 }
 
-/* Laravel writes a statement's values into it without quotes. */
-static bool find_in_laravel_statement(Bytes rest, QuotedData *out)
+/* Laravel writes a statement's values into it without quotes, so all that follows is data. */
+static void note_laravel_statement(DataFinder *finder, Bytes before, Bytes rest)
 {
-    if (!scan_take(&rest, "SQL: "))
-        return false;
+    if (finder->values_start > 0 || !scan_ends_any(before, SCAN_LIST("(", ", ")) ||
+        !scan_take(&rest, "SQL: "))
+        return;
     Bytes start = scan_until(rest, 4 * QUOTATION_BYTES_MAX);
     Bytes values = scan_from(rest, MIN(scan_find(start, " values ("), scan_find(start, " = ")));
-    if (!scan_take_any(&values, SCAN_LIST(" values (", " = ")) ||
-        scan_is_one_of(scan_at(values, 0), "?$:@%"))
-        return false;
-    *out = (QuotedData){strlen("SQL: ") + rest.len - values.len, values.len};
-    return true;
+    if (scan_take_any(&values, SCAN_LIST(" values (", " = ")) &&
+        !scan_is_one_of(scan_at(values, 0), "?$:@%"))
+        finder->values_start = finder->text.len - values.len;
 }
 
 /* The size of "(7, 'Ann'), (8, 'Bo')"; 0 when it has a placeholder, as its strings are then the
@@ -168,32 +165,19 @@ static void note_statement(DataFinder *finder, size_t at, Bytes rest)
     }
 }
 
-/* `%{`, `%Order{`, `#<Order `, `{:id`, `{"id"=>`, `{id: ` or `Order { id: `. */
-static bool opens_record(Bytes before, Bytes rest)
-{
-    if (scan_take(&rest, "%"))
-        return scan_at(rest, scan_run_size(scan_until(rest, KEY_BYTES_MAX), "._")) == '{';
-    if (scan_take(&rest, "#<"))
-        return g_ascii_isupper(scan_at(rest, 0));
-    if (!scan_take(&rest, "{"))
-        return false;
-    rest = scan_until(rest, KEY_BYTES_MAX);
-    if (scan_take(&rest, "\""))
-        return scan_starts_any(scan_from(rest, scan_find(rest, "\"")), SCAN_LIST("\"=>", "\" =>"));
-    if (scan_ends_any(before, SCAN_LIST(" ")))
-        scan_take(&rest, " ");
-    return scan_starts(rest, ":") || scan_starts(scan_from(rest, scan_run_size(rest, "_")), ": ");
-}
-
 bool data_find(DataFinder *finder, size_t at, QuotedData *out)
 {
     Bytes before = scan_until(finder->text, at);
     Bytes rest = scan_from(finder->text, at);
+    if (finder->values_start > 0 && at >= finder->values_start) {
+        *out = (QuotedData){0, rest.len};
+        return true;
+    }
     switch (rest.data[0]) {
     case '%':
     case '#':
     case '{':
-        finder->has_record |= opens_record(before, rest);
+        finder->has_record |= record_opens(before, rest);
         return find_inspected(before, rest, out);
     case '[':
         return find_inspected(before, rest, out) || find_enclosed(rest, out);
@@ -203,7 +187,8 @@ bool data_find(DataFinder *finder, size_t at, QuotedData *out)
     case '?':
         return find_in_url(rest, out);
     case 'S':
-        return scan_ends_any(before, SCAN_LIST("(", ", ")) && find_in_laravel_statement(rest, out);
+        note_laravel_statement(finder, before, rest);
+        return false;
     case 'B':
     case 'V':
     case 'v':
@@ -227,40 +212,6 @@ static size_t sql_string_size(Bytes inside)
     while (scan_at(inside, size + 1) == '\'')
         size += 2 + scan_find(scan_from(inside, size + 2), "'");
     return size;
-}
-
-/* The key in `"name" => `, `name: `, `@name=` or `:name `. Empty when there is none. */
-static Bytes key_before(Bytes before)
-{
-    before = scan_from(before, before.len - MIN(before.len, KEY_BYTES_MAX));
-    if (scan_drop_any(&before, SCAN_LIST(" => ", "=>", ": ", "="))) {
-        scan_drop(&before, "\"");
-    } else if (!scan_drop(&before, " ") || !scan_starts(scan_tail(before, " {"), ":")) {
-        return BYTES("");
-    }
-    return scan_tail(before, " \"{(:@/_-");
-}
-
-/* A record may be an error itself. So what a key says is about the failure stays, and so do
- * sentences and single words in small letters, unless the key says that they are somebody's. */
-static bool is_data_of_record(Bytes key, Bytes value)
-{
-    static const char *const telling[] = {
-        "error",       "errors", "code",      "reason", "message", "msg",      "detail",
-        "description", "status", "state",     "type",   "kind",    "class",    "field",
-        "key",         "column", "table",     "path",   "url",     "host",     "service",
-        "method",      "action", "event",     "entity", "model",   "resource", "constraint",
-        "expected",    "title",  "operation", NULL};
-    static const char *const personal[] = {"id",      "name",  "user",    "customer", "buyer",
-                                           "login",   "email", "address", "street",   "city",
-                                           "comment", "note",  "sku",     NULL};
-    if (key.len == 0 || scan_is_any(key, telling))
-        return false;
-    if (scan_is_any(key, personal))
-        return true;
-    Bytes last_word = scan_tail(value, " ");
-    bool is_constant = scan_find(value, "_") < value.len;
-    return !g_ascii_islower(scan_at(last_word, 0)) && !is_constant;
 }
 
 /* As Ruby, Elixir, Rust, Clojure and PHP tell of a string that they could not use. */
@@ -296,28 +247,32 @@ static bool is_only_name_of_field(Bytes text, Bytes before)
            reference_chain_adds_field(scan_until(text, chain), scan_from(text, chain));
 }
 
-bool data_find_in_quotation(const DataFinder *finder, size_t at, size_t *size)
+static bool is_announced_data(Bytes text, Bytes before, Bytes after)
+{
+    /* Ruby's JSON parser */
+    if (scan_starts(after, " at line ") && scan_ends_any(before, SCAN_LIST(", got ")))
+        return true;
+    return before.len > 0 && scan_is_one_of(scan_at(before, before.len - 1), " :=([") &&
+           words_announce_data(before, true) && !is_only_name_of_field(text, before);
+}
+
+QuotationKind data_find_in_quotation(const DataFinder *finder, size_t at, size_t *size)
 {
     Bytes before = scan_until(finder->text, at);
     Bytes inside = scan_from(finder->text, at + 1);
     bool is_double = finder->text.data[at] == '"';
     if (!is_double && at < finder->statement_end) {
         *size = sql_string_size(inside);
-        return true;
+        return QUOTATION_DATA;
     }
     inside = scan_until(inside, QUOTATION_BYTES_MAX);
     *size = scan_find(inside, is_double ? "\"" : "'");
     if (*size == inside.len)
-        return false;
-    if (is_double && finder->has_record &&
-        is_data_of_record(key_before(before), scan_until(inside, *size)))
-        return true;
+        return QUOTATION_SHOWN;
     Bytes after = scan_from(inside, *size + 1);
-    if (is_double && is_refused_string(before, after))
-        return true;
-    /* Ruby's JSON parser */
-    if (scan_starts(after, " at line ") && scan_ends_any(before, SCAN_LIST(", got ")))
-        return true;
-    return before.len > 0 && scan_is_one_of(scan_at(before, before.len - 1), " :=([") &&
-           words_announce_data(before, true) && !is_only_name_of_field(finder->text, before);
+    if ((is_double && is_refused_string(before, after)) ||
+        is_announced_data(finder->text, before, after))
+        return QUOTATION_DATA;
+    return is_double && finder->has_record ? record_string_kind(before, scan_until(inside, *size))
+                                           : QUOTATION_SHOWN;
 }

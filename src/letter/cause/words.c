@@ -55,6 +55,20 @@ static bool label_is(const Label *label, const char *const *phrases)
     return false;
 }
 
+static bool labels_customers_code(const Label *label)
+{
+    static const char *const codes[] = {
+        "zip code",      "postal code", "post code",          "area code",
+        "promo code",    "coupon code", "voucher code",       "discount code",
+        "product code",  "item code",   "sku code",           "order code",
+        "customer code", "user code",   "merchant code",      "store code",
+        "bank code",     "sort code",   "tracking code",      "verification code",
+        "security code", "auth code",   "authorization code", "confirmation code",
+        "bar code",      "hash code",   "商品代码",           "商户代码",
+        "商品コード",    "顧客コード",  "認証コード",         NULL};
+    return label_is(label, codes);
+}
+
 static bool labels_code(const Label *label)
 {
     static const char *const codes[] = {
@@ -64,16 +78,7 @@ static bool labels_code(const Label *label)
         "错误码",   "錯誤碼",   "返回码",    "响应码",   "应答码",       "异常码",     "结果码",
         "拒绝码",   "代码",     "代碼",      "错误编码", "状态",         "コード",     "ステータス",
         "코드",     NULL};
-    static const char *const data[] = {
-        "zip code",      "postal code", "post code",          "area code",
-        "promo code",    "coupon code", "voucher code",       "discount code",
-        "product code",  "item code",   "sku code",           "order code",
-        "customer code", "user code",   "merchant code",      "store code",
-        "bank code",     "sort code",   "tracking code",      "verification code",
-        "security code", "auth code",   "authorization code", "confirmation code",
-        "bar code",      "hash code",   "商品代码",           "商户代码",
-        "商品コード",    "顧客コード",  "認証コード",         NULL};
-    return label_is(label, codes) && !label_is(label, data);
+    return label_is(label, codes) && !labels_customers_code(label);
 }
 
 static bool labels_name(const Label *label)
@@ -147,6 +152,24 @@ static bool opens_text(const Word *word)
            digits.len <= 5 && scan_count_digits(digits) == digits.len;
 }
 
+/* Cuts off what other languages put between a label and its value, where JSON has a colon:
+ * `"code" => `, `[code] => `, `code: Some(`, and the comma of the tuple `{:error, `. */
+static Bytes up_to_label(Bytes before)
+{
+    Bytes rest = scan_from(before, before.len - MIN(before.len, LABEL_BYTES_MAX));
+    scan_drop_any(&rest, SCAN_LIST("\"", "\\\"", "'", "{"));
+    if (scan_drop_any(&rest, SCAN_LIST("] => ", "=> ", "=>", "Some(")))
+        return rest;
+    if (!scan_drop_any(&rest, SCAN_LIST(", ", ",")))
+        return before;
+    Bytes tag = scan_tail(rest, "{");
+    bool opens_tuple = tag.len < rest.len;
+    scan_take(&tag, ":");
+    return opens_tuple && g_ascii_islower(scan_at(tag, 0)) && scan_run_size(tag, "_") == tag.len
+               ? rest
+               : before;
+}
+
 bool word_is_significant(const Word *word)
 {
     Bytes text = word->text;
@@ -155,7 +178,7 @@ bool word_is_significant(const Word *word)
     if (is_known_term(text) || opens_text(word))
         return true;
     Label label;
-    read_label(word->before, &label);
+    read_label(up_to_label(word->before), &label);
     if (!scan_starts_with_number(text) && labels_name(&label))
         return true;
     bool goes_on =
@@ -292,11 +315,18 @@ bool words_announce_name(Bytes before)
     return labels_name(&label) || labels_code(&label);
 }
 
-bool words_announce_id(Bytes before)
+bool words_announce_customers_code(Bytes before)
 {
     Label label;
     read_label(before, &label);
-    return label_is(&label, SCAN_LIST("id"));
+    return labels_customers_code(&label);
+}
+
+bool words_end_with(Bytes before, const char *const *phrases)
+{
+    Label label;
+    read_label(before, &label);
+    return label_is(&label, phrases);
 }
 
 bool words_announce_data(Bytes before, bool quoted)

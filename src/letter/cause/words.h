@@ -21,6 +21,9 @@ bool word_part_is_plain(Bytes part);
 Bytes word_part_stem(Bytes part);
 /* Whether the text before a quotation, or before a bare word, announces somebody's data. */
 bool words_announce_data(Bytes before, bool quoted);
-/* Whether it announces the name of a field or a code; or an id. */
+/* Whether it announces a code that is somebody's data, as "zip code" does. */
+bool words_announce_customers_code(Bytes before);
+/* Whether its last words, in camelCase or any other, are one of the phrases. */
+bool words_end_with(Bytes before, const char *const *phrases);
+/* Whether it announces the name of a field or a code. */
 bool words_announce_name(Bytes before);
-bool words_announce_id(Bytes before);

@@ -48,10 +48,38 @@ static void placeholders_say_what_stood_there(void **state)
                         "order <id> of <email> from <address> paid <n> at <time> by <n>: HTTP 402");
 }
 
+static void a_record_shows_its_error_and_nothing_of_its_customer(void **state)
+{
+    Bytes text =
+        BYTES("%{refusalReason: \"Expired Card\", name: \"DB_URL\", name: \"Ann Lee\", "
+              "name: \"ann\", guest: \"Åsa O'Hara\", note: \"ring twice\", apiKey: \"Abc\"}");
+
+    assert_string_equal(pattern_of(*state, text).text,
+                        "%{refusalReason: \"Expired Card\", name: \"DB_URL\", name: \"<value>\", "
+                        "name: \"<hidden>\", guest: \"<hidden>\", note: \"<hidden>\", "
+                        "apiKey: \"<hidden>\"}");
+}
+
+/* The ids of stored causes rest on it. */
+static void a_hidden_string_is_compared_as_it_stands(void **state)
+{
+    Bytes text = BYTES("{:outcome=>\"Do Not Honor\"}");
+
+    assert_true(bytes_equal(pattern_of(*state, text).key, text));
+}
+
 static void bad_bytes_neither_end_the_text_nor_reach_the_pattern(void **state)
 {
     assert_string_equal(pattern_of(*state, BYTES("boom\0tail \xed\xa0\x80 \x1b!\xe8\xae")).text,
                         "boom<value>tail <value>!<value>");
+}
+
+static void a_statement_is_read_like_other_text_up_to_its_values(void **state)
+{
+    Bytes text = BYTES("(SQL: select `\x80\xff`\n where id in (7, 81) and name = Ann Lee)");
+
+    assert_string_equal(pattern_of(*state, text).text,
+                        "(SQL: select `<value>` where id in (<n>) and name = <value>");
 }
 
 static void a_long_text_is_cut_between_characters(void **state)
@@ -72,7 +100,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(messages_group_by_their_bug),
         ARENA_TEST(placeholders_say_what_stood_there),
+        ARENA_TEST(a_record_shows_its_error_and_nothing_of_its_customer),
+        ARENA_TEST(a_hidden_string_is_compared_as_it_stands),
         ARENA_TEST(bad_bytes_neither_end_the_text_nor_reach_the_pattern),
+        ARENA_TEST(a_statement_is_read_like_other_text_up_to_its_values),
         ARENA_TEST(a_long_text_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
