@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "store/causes/aliases.h"
 #include "store/causes/causes.h"
 #include "store/causes/lists.h"
 #include "store/conversion/conversion.h"
@@ -26,7 +27,8 @@ static bool do_chores(const Housekeeping *housekeeping, bool *more, Error *err)
            upkeep_prepare_months(db, now_us, err) &&
            business_keys_register(db, &housekeeping->config->keys, err) &&
            upkeep_expire(db, housekeeping->config, now_us, more, err) &&
-           kept_lists_expire(db, err) && causes_mark_idle(db, more, err);
+           kept_lists_expire(db, err) && causes_mark_idle(db, more, err) &&
+           aliases_find(db, SECOND_US, more, err);
 }
 
 /* For a second at a time, which with the pause between rounds leaves room for other work. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "broker/driver.h"
+#include "store/causes/aliases.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
 #include "store/pg/migrate.h"
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #define STORE_PATIENCE_US (15 * SECOND_US)
+/* Before the first letter arrives. Housekeeping does the rest. */
+#define ALIASES_US (5 * SECOND_US)
 
 bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out, Error *err)
 {
@@ -68,7 +71,9 @@ static bool prepare_store(Setup *setup, Error *err)
                  LOG_TEXT("fix", remedy));
     if (!facts.fsync)
         log_warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged letters");
-    return business_keys_register(db, &setup->config->keys, err);
+    bool more = false;
+    return business_keys_register(db, &setup->config->keys, err) &&
+           aliases_find(db, ALIASES_US, &more, err);
 }
 
 bool setup_open(const ServerOptions *options, Setup *setup, Error *err)

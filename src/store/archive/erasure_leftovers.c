@@ -5,6 +5,7 @@
 #include "letter/cause/cause.h"
 #include "store/archive/rebuild.h"
 #include "store/archive/runs.h"
+#include "store/causes/aliases.h"
 #include "store/causes/tally.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
@@ -117,6 +118,8 @@ static bool renew_causes(Db *db, const Grouping *grouping, RunReceipt *receipt, 
             !letters_load(db, &survivor, 1, SIZE_MAX, arena, &letter, &loaded, err))
             return false;
         const Cause *cause = letter ? grouping_cause_of(arena, grouping, letter) : NULL;
+        if (cause && cause_id_of(cause->id) != id && !aliases_resolve(db, &cause, 1, arena, err))
+            return false;
         /* It may be from before generated queues were grouped. */
         if (cause && cause_id_of(cause->id) != id)
             cause = cause_in(arena, letter->origin, letter);

@@ -4,6 +4,7 @@
 
 #include "letter/cause/cause.h"
 #include "store/audit.h"
+#include "store/causes/aliases.h"
 #include "store/letters/change.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
@@ -75,6 +76,26 @@ static bool lock_movers(Chunk *chunk, Error *err)
         return false;
     for (size_t i = 0; i < loaded; i++)
         consider(chunk, letters[i]);
+    return true;
+}
+
+static bool follow_aliases(Chunk *chunk, Error *err)
+{
+    size_t count = chunk->count;
+    const Cause **causes = ARENA_NEW(chunk->arena, const Cause *, count);
+    for (size_t i = 0; i < count; i++)
+        causes[i] = chunk->movers[i].cause;
+    if (!aliases_resolve(chunk->db, causes, count, chunk->arena, err))
+        return false;
+    chunk->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Mover mover = chunk->movers[i];
+        mover.cause = causes[i];
+        mover.to = cause_id_of(causes[i]->id);
+        if (mover.to != mover.from)
+            chunk->movers[chunk->count++] = mover;
+    }
+    chunk->regroup->out->unchanged_count += count - chunk->count;
     return true;
 }
 
@@ -289,7 +310,7 @@ bool regroup_letters(Db *db, Regroup *regroup, Letter *const *letters, size_t co
     if (chunk.count == 0)
         return true;
     bool is_done = db_begin(db, err) && (regroup->dry_run || lock_movers(&chunk, err)) &&
-                   (chunk.count == 0 || move_chunk(&chunk, err));
+                   follow_aliases(&chunk, err) && (chunk.count == 0 || move_chunk(&chunk, err));
     db_rollback(db);
     return is_done;
 }

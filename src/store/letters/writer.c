@@ -5,6 +5,7 @@
 
 #include "letter/cause/cause.h"
 #include "store/blocks/blocks.h"
+#include "store/causes/aliases.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
 #include "store/pg/statement.h"
@@ -117,6 +118,30 @@ static bool keep_ungrouped_causes(LetterWriter *writer, NewPart *const *parts, s
             g_str_equal(part->cause->id, cause_of(arena, part->letter)->id)) {
             set_cause(part, own);
             g_hash_table_add(not_open, id);
+        }
+    }
+    return true;
+}
+
+/* An alias is never an open cause. Adds the causes that aliases stand for to `not_open` too. */
+static bool follow_aliases(LetterWriter *writer, NewPart *const *parts, size_t count,
+                           GHashTable *not_open, Error *err)
+{
+    NewPart **asked = ARENA_NEW(writer->arena, NewPart *, count);
+    const Cause **causes = ARENA_NEW(writer->arena, const Cause *, count);
+    size_t asked_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (g_hash_table_contains(not_open, &parts[i]->status.cause)) {
+            causes[asked_count] = parts[i]->cause;
+            asked[asked_count++] = parts[i];
+        }
+    }
+    if (asked_count > 0 && !aliases_resolve(writer->db, causes, asked_count, writer->arena, err))
+        return false;
+    for (size_t i = 0; i < asked_count; i++) {
+        if (causes[i] != asked[i]->cause) {
+            set_cause(asked[i], causes[i]);
+            g_hash_table_add(not_open, keep(writer->arena, asked[i]->status.cause));
         }
     }
     return true;
@@ -303,6 +328,7 @@ bool writer_insert(LetterWriter *writer, NewPart *const *parts, size_t count, Er
     if (writer->are_arrivals && count > 0)
         count_keys(writer, parts, count);
     return keep_ungrouped_causes(writer, parts, count, causes_not_open, err) &&
+           follow_aliases(writer, parts, count, causes_not_open, err) &&
            find_missing_causes(writer, parts, count, causes_not_open, missing_causes, err) &&
            insert_causes(writer, parts, count, missing_causes, err) &&
            insert_dictionaries(writer, parts, count, missing_dictionaries, err) &&

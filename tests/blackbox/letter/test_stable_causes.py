@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+from google.protobuf.json_format import ParseDict
+
+from harness.api import pb
 from harness.letters import report_all, report_request
+from harness.waiting import wait_until
 
 DATA = Path(__file__).parents[2] / "letter/cause"
-# The release saw no frame in the other languages, so it told their bugs apart only by luck.
-READ_BY_THE_RELEASE = ["java-*", "python-*", "node-*", "written-for-0.1.0*"]
 
 
 def labelled_failures():
@@ -17,13 +19,15 @@ def labelled_failures():
     for bug, paragraph in enumerate(paragraphs):
         for text in paragraph.splitlines():
             yield "messages", bug, {"text": text}
-    for pattern in [*READ_BY_THE_RELEASE, "clojure-*"]:
-        (path,) = (DATA / "failures").glob(pattern)
+    for path in sorted((DATA / "failures").glob("*.jsonl")):
         for row in map(json.loads, path.read_text().rstrip("\n").split("\n")):
-            failure = row["failure"]
-            if pattern in READ_BY_THE_RELEASE or row["queue"] == "jvm":
-                trace = {"stack_trace": failure["stackTrace"]}
-                yield f"{path.stem}.{row['queue']}", row["bug"], trace
+            if not row.get("splits"):  # Such a bug is known to have several causes today.
+                failure = ParseDict(row["failure"], pb.Failure())
+                yield f"{path.stem}.{row['queue']}", row["bug"], as_fields(failure)
+
+
+def as_fields(failure):
+    return {field.name: value for field, value in failure.ListFields()}
 
 
 def causes_by_bug(dlo, failures):
@@ -34,11 +38,16 @@ def causes_by_bug(dlo, failures):
     return causes
 
 
-def test_what_the_release_grouped_rightly_keeps_its_id(release, start_dlo, shared_dlo):
+def test_what_the_release_grouped_rightly_keeps_its_id(release, start_dlo):
     failures = list(labelled_failures())
-    before = causes_by_bug(start_dlo(program=release), failures)
+    old = start_dlo(program=release)
+    before = causes_by_bug(old, failures)
+    old.stop()
+    dlo = start_dlo(database=old.database)
+    unexamined = "SELECT 1 FROM cause WHERE algorithm < 3"
+    wait_until(lambda: not dlo.database.sql(unexamined), "every cause to be examined")
 
-    now = causes_by_bug(shared_dlo, failures)
+    now = causes_by_bug(dlo, failures)
 
     right = [
         bug
@@ -47,10 +56,16 @@ def test_what_the_release_grouped_rightly_keeps_its_id(release, start_dlo, share
     ]
     assert 120 < len(right) < len(before)
     assert [bug for bug in right if now[bug] != before[bug]] == []
+    pages = dlo.pages("RegroupLetters", query="queue:*", dry_run=True)
+    left = {move.from_cause_id for page in pages for move in page.moves}
+    assert left
+    assert [bug for bug in right if before[bug] & left] == []
 
 
 def test_its_note_and_mute_outlast_the_upgrade_and_a_regroup(release, start_dlo):
-    requests = [report_request("orders", f"order {n} has no amount") for n in (7, 8)]
+    # The release saw no frame in Ruby's traces, and now the frame is a part of the id.
+    ruby = {"type": "KeyError", "stack_trace": "/app/pay.rb:3:in `fetch'\n/app/pay.rb:3:in `pay'"}
+    requests = [report_request("orders", f"order {n} has no amount", failure=ruby) for n in (7, 8)]
     old = start_dlo(program=release)
     cause_id = report_all(old, requests[:1])[0].cause_id
     old.call("UpdateCause", id=cause_id, cause_note="known", muted=True)
