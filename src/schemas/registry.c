@@ -149,23 +149,38 @@ static bool add_file(Fetch *fetch, const char *name, const Answer *answer, Error
     return true;
 }
 
+/* A wrong path gets a 404 too. Confluent's has a code of five digits for what it lacks; where
+ * there is none, the list of schema types shows whether a registry is there. */
+static bool get_by_id(const RegistryClient *client, uint32_t id, Answer **out, Error *err)
+{
+    g_autofree char *path = g_strdup_printf("schemas/ids/%" PRIu32, id);
+    if (get(client, path, out, err))
+        return true;
+    if (err->code != ERROR_NOT_FOUND ||
+        json_integer_value(json_object_get(*out, "error_code")) / 100 == 404)
+        return false;
+    Error why = {0};
+    if (!get(client, "schemas/types", out, &why) && why.code == ERROR_NOT_FOUND)
+        error_set(err, ERROR_UNAVAILABLE, "no registry answers at that path: check its URL");
+    return false;
+}
+
 bool registry_fetch(const RegistryClient *client, uint32_t id, Arena *arena, BodySchema **out,
                     Error *err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Answer) answer = NULL;
     Fetch fetch = {client, arena, PROTO_NEW(arena, body_schema), .seen = seen};
-    if (!get(client, arena_printf(arena, "schemas/ids/%" PRIu32, id), &answer, err) ||
+    if (!get_by_id(client, id, &answer, err) ||
         !choose_format(answer, &fetch.schema->format, err) || !add_file(&fetch, "", answer, err))
         return false;
     *out = fetch.schema;
     return true;
 }
 
-/* It asks for what dlo needs the right to read anyway. Only a registry has codes for its errors. */
+/* It asks for what dlo needs the right to read anyway. */
 bool registry_check(const RegistryClient *client, Error *err)
 {
     g_autoptr(Answer) answer = NULL;
-    return get(client, "schemas/ids/1", &answer, err) ||
-           (err->code == ERROR_NOT_FOUND && json_object_get(answer, "error_code"));
+    return get_by_id(client, 1, &answer, err) || err->code == ERROR_NOT_FOUND;
 }

@@ -64,7 +64,7 @@ static void leave_out_unsure(Eraser *eraser, Arena *arena, Found *found)
         g_auto(BodyView) view = query_view(query, letter);
         const char *doubt = letter_is_damaged(letter)
                                 ? "is damaged, so it could not be searched"
-                                : "seems to match, but its body is not well formed";
+                                : "seems to have the value, though not where the query looks";
         if (query_decide_either_half(query, &view) == TRUTH_YES)
             found->letters[kept++] = letter;
         else

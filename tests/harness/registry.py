@@ -120,6 +120,8 @@ class StubRegistry:
             return 401, {"error_code": 401}
         if self.status:
             return self.status, {}
+        if not url.startswith(("/schemas/", "/subjects/")):
+            return 404, {"error_code": 404}
         schema_id = 0
         if found := re.fullmatch(r"/schemas/ids/(\d+)(\?.*)?", url):
             schema_id = int(found[1])

@@ -42,13 +42,20 @@ static bool read_match(const SectionCheck *check, Decoder *decoder, Error *err)
     for (size_t i = 0; i < decoder->query->term_count; i++) {
         const Term *term = &decoder->query->terms[i];
         if (term_reads_body(term) || term->kind == TERM_IS || term->kind == TERM_CAUSE ||
-            term->kind == TERM_TYPE || term->kind == TERM_CODE || term->kind == TERM_REPLAYS)
+            term->kind == TERM_TEXT || term->kind == TERM_TYPE || term->kind == TERM_CODE ||
+            term->kind == TERM_REPLAYS)
             return error_set(
                 err, ERROR_INVALID,
-                "%.100s cannot be used here: choose by the origin, a header or a label",
+                "%.100s cannot be used here: choose by queue:NAME, a header or a label",
                 term->text);
     }
     return true;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
 }
 
 static bool choose_format(Arena *arena, Decoder *decoder, Error *err)
@@ -56,7 +63,7 @@ static bool choose_format(Arena *arena, Decoder *decoder, Error *err)
     const char *file = decoder->schema_file;
     const char *name = decoder->format_name;
     if (!name && (decoder->descriptors_file || file))
-        name = !file || g_str_has_suffix(file, ".proto") ? "protobuf" : "avro";
+        name = !file || has_extension(file, "proto") ? "protobuf" : "avro";
     if (!name || (decoder->format = body_format_named(name)))
         return true;
     TextList names = {0};
@@ -107,6 +114,9 @@ static const char *find_conflict(const Decoder *decoder, const char **key)
         {sources == 0 && format && format->compile, "format",
          "this format needs schema, descriptors or registry"},
         {sources > 0 && format && !format->compile, "format", "this format has no schemas"},
+        {has_extension(decoder->schema_file, "binpb") ||
+             has_extension(decoder->schema_file, "desc"),
+         "schema", "a descriptor set goes under `descriptors`"},
         {decoder->descriptors_file && !has_types, "descriptors", "only protobuf has them"},
         {decoder->message && (!has_types || registry->url), "message",
          "it is for protobuf with schema or descriptors"},

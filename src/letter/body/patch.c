@@ -2,6 +2,8 @@
  * Only then is it repeated on a tree, which the format writes. */
 #include "letter/body/patch.h"
 
+#include "letter/body/declared.h"
+
 enum {
     /* A tree can take a hundred times the size of its JSON. */
     SMALL_FIELDS_BYTES = 64 << 10
@@ -51,12 +53,29 @@ static bool write_format(const DecodedBody *body, const JsonPatch *patch, GStrin
            error_wrap(err, "after the patch");
 }
 
-static bool encode(Arena *arena, const DecodedBody *body, Bytes content, Bytes *out, Error *err)
+/* JSON in ASCII needed no converting, but what a patch adds to it may. */
+static const char *charset_of(Arena *arena, const BodyView *view)
 {
+    const DecodedBody *body = &view->decoded;
+    if (body->charset || body->format)
+        return body->charset;
+    const char *declared = body_declared(arena, view->letter->message).charset;
+    size_t size = 0;
+    g_autofree char *same =
+        declared ? g_convert((const char *)body->content.data, (gssize)body->content.len, "UTF-8",
+                             declared, NULL, &size, NULL)
+                 : NULL;
+    return same && bytes_equal(bytes_of(same, size), body->content) ? declared : NULL;
+}
+
+static bool encode(Arena *arena, const BodyView *view, Bytes content, Bytes *out, Error *err)
+{
+    const DecodedBody *body = &view->decoded;
+    const char *charset = charset_of(arena, view);
     g_autofree char *converted = NULL;
-    if (body->charset) {
-        converted = g_convert((const char *)content.data, (gssize)content.len, body->charset,
-                              "UTF-8", NULL, &content.len, NULL);
+    if (charset) {
+        converted = g_convert((const char *)content.data, (gssize)content.len, charset, "UTF-8",
+                              NULL, &content.len, NULL);
         content.data = (uint8_t *)converted;
         if (!converted)
             return error_set(err, ERROR_INVALID, "the body's character set cannot hold the patch");
@@ -98,7 +117,7 @@ PatchResult body_patch(Arena *arena, const JsonPatch *patch, BodyView *view)
     PatchResult result = {PATCH_CHANGED, bytes_of(content->str, content->len), ""};
     if (bytes_equal(result.body, body->content))
         return (PatchResult){PATCH_UNCHANGED, original, ""};
-    return encode(arena, body, result.body, &result.body, &err)
+    return encode(arena, view, result.body, &result.body, &err)
                ? result
                : refusal(arena, PATCH_NOT_APPLICABLE, original, err.message);
 }

@@ -21,6 +21,7 @@ typedef struct {
     BodyView *view;
     DecodedBody *body;
     size_t limit;
+    const Decoder *decoder; /* May be NULL. */
     Error trouble; /* Of a compression that could not be undone. The bytes may not have had it. */
 } Decoding;
 
@@ -105,13 +106,19 @@ static bool take_plain_json(DecodedBody *body, Bytes text)
     return begins_as_json(text) && take_json(body, text);
 }
 
+static GString *empty_fields(BodyView *view, size_t likely_size)
+{
+    view->fields = view->fields ? g_string_truncate(view->fields, 0)
+                                : g_string_sized_new(MIN(likely_size, SMALL_BYTES));
+    return view->fields;
+}
+
 static bool read_format(Decoding *decoding, const BodyFormat *format, BodyInput input, Error *err)
 {
     BodyView *view = decoding->view;
     DecodedBody *body = decoding->body;
-    view->fields = view->fields ? g_string_truncate(view->fields, 0)
-                                : g_string_sized_new(MIN(2 * input.bytes.len, SMALL_BYTES));
-    BodyWriter writer = {view->fields, decoding->limit, arena_of(view), .err = err};
+    BodyWriter writer = {empty_fields(view, 2 * input.bytes.len), decoding->limit, arena_of(view),
+                         .err = err};
     body->format = format;
     body->input = input;
     if (!format->read(&input, &writer))
@@ -135,8 +142,9 @@ static BodyInput take_framing(DecodedBody *body, BodyInput input)
 }
 
 /* The config's file stands for whichever schema a framing names. */
-static bool read_with_file(Decoding *decoding, const Decoder *decoder, BodyInput input, Error *err)
+static bool read_with_file(Decoding *decoding, BodyInput input, Error *err)
 {
+    const Decoder *decoder = decoding->decoder;
     input.schema = decoder->schema;
     return read_format(decoding, decoder->format, input, err) ||
            (err->code != ERROR_TOO_LARGE && may_be_framed(input.bytes) &&
@@ -144,8 +152,9 @@ static bool read_with_file(Decoding *decoding, const Decoder *decoder, BodyInput
 }
 
 /* Fails with ERROR_NOT_FOUND when nothing says that the first bytes are a registry's framing. */
-static bool read_with_registry(Decoding *decoding, const Decoder *decoder, Error *err)
+static bool read_with_registry(Decoding *decoding, Error *err)
 {
+    const Decoder *decoder = decoding->decoder;
     const BodyView *view = decoding->view;
     const Decoders *decoders = view->decoders;
     DecodedBody *body = decoding->body;
@@ -179,6 +188,52 @@ static void convert_charset(Decoding *decoding, const char *charset)
     decoding->body->charset = charset;
 }
 
+/* Python writes NaN and the infinities bare, and reads them back. They become strings, as in the
+ * other formats. */
+static bool take_json_with_bare_reals(BodyView *view, Bytes text)
+{
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
+    if (!begins_as_json(text) || text.len > SMALL_BYTES)
+        return false;
+    GString *json = empty_fields(view, text.len);
+    bool is_in_string = false;
+    for (size_t at = 0, size = 1; at < text.len; at += size) {
+        Bytes rest = bytes_slice(text, at, text.len);
+        size_t word = is_in_string ? G_N_ELEMENTS(words) : 0;
+        while (word < G_N_ELEMENTS(words) && !bytes_has_prefix(rest, words[word]))
+            word++;
+        bool is_word = word < G_N_ELEMENTS(words);
+        size = is_word ? strlen(words[word]) : MIN(*rest.data == '\\' ? 2U : 1U, rest.len);
+        is_in_string ^= *rest.data == '"';
+        if (is_word)
+            g_string_append_printf(json, "\"%s\"", words[word]);
+        else
+            g_string_append_len(json, (const char *)rest.data, (gssize)size);
+    }
+    return json_scan(bytes_of(json->str, json->len), &view->decoded.fields);
+}
+
+static const char *explain_binary(const Decoding *decoding)
+{
+    const Decoder *decoder = decoding->decoder;
+    Bytes content = decoding->body->content;
+    if (bytes_has_prefix(content, "BZh") || bytes_has_prefix(content, "\xfd"
+                                                                      "7zXZ"))
+        return "it is compressed with bzip2 or xz, which dlo does not read";
+    if (begins_as_json(content) || bytes_has_prefix(content, "\xff\xfe") ||
+        bytes_has_prefix(content, "\xfe\xff"))
+        return "it seems to be text that is not UTF-8, and no `charset` in its content type fits "
+               "it";
+    if (decoder && decoder->registry.url)
+        return "it is binary, and lacks the zero byte and the schema's id that a registry's "
+               "serializer writes first";
+    return may_be_framed(content)
+               ? "it is binary, and begins as if a schema registry's serializer wrote it: name the "
+                 "registry in the config, under `decoders`"
+               : "it is binary, and neither its content type nor `decoders` in the config names a "
+                 "format";
+}
+
 /* Text that is not JSON has been read, and has no fields. */
 static bool read_text(Decoding *decoding, const char *charset, Error *err)
 {
@@ -191,13 +246,10 @@ static bool read_text(Decoding *decoding, const char *charset, Error *err)
         return true;
     if (err->code == ERROR_TOO_LARGE)
         return error_wrap(err, "reading it as json");
-    return bytes_are_text(body->content) ||
-           error_set(err, ERROR_INVALID,
-                     may_be_framed(body->content)
-                         ? "it is binary, and begins as if a schema registry's serializer wrote "
-                           "it: name the registry in the config, under `decoders`"
-                         : "it is binary, and neither its content type nor `decoders` in the "
-                           "config names a format");
+    if (!bytes_are_text(body->content))
+        return error_set(err, ERROR_INVALID, "%s", explain_binary(decoding));
+    take_json_with_bare_reals(decoding->view, body->content);
+    return true;
 }
 
 static const Decoder *decoder_of(const BodyView *view)
@@ -216,8 +268,9 @@ bool body_view_has_registry(const BodyView *view)
     return decoder && decoder->registry.url;
 }
 
-static bool read_content(Decoding *decoding, const Decoder *decoder, Declared declared, Error *err)
+static bool read_content(Decoding *decoding, Declared declared, Error *err)
 {
+    const Decoder *decoder = decoding->decoder;
     DecodedBody *body = decoding->body;
     const BodyFormat *format = decoder && decoder->format ? decoder->format : declared.format;
     BodyInput input = {body->content, .message = declared.message || !decoder ? declared.message
@@ -230,7 +283,7 @@ static bool read_content(Decoding *decoding, const Decoder *decoder, Declared de
             body->input = take_framing(body, body->input);
             return true;
         }
-        if (!has_file && read_with_registry(decoding, decoder, err))
+        if (!has_file && read_with_registry(decoding, err))
             return true;
         if (!has_file && err->code != ERROR_NOT_FOUND)
             return false;
@@ -238,8 +291,7 @@ static bool read_content(Decoding *decoding, const Decoder *decoder, Declared de
     format = format ? format : body_format_of_magic(body->content);
     if (!format)
         return read_text(decoding, declared.charset, err);
-    if (has_file ? read_with_file(decoding, decoder, input, err)
-                 : read_format(decoding, format, input, err))
+    if (has_file ? read_with_file(decoding, input, err) : read_format(decoding, format, input, err))
         return true;
     Error ignored;
     bool is_only_text = format->is_text && err->code == ERROR_INVALID;
@@ -265,7 +317,7 @@ static bool decode(Decoding *decoding, Error *err)
     if (view->needs_more || !message_has_body(message))
         return true;
 
-    const Decoder *decoder = decoder_of(view);
+    const Decoder *decoder = decoding->decoder = decoder_of(view);
     Declared declared = body_declared(arena_of(view), message);
     const Compression *named =
         decoder && decoder->compression ? decoder->compression : declared.compression;
@@ -275,7 +327,9 @@ static bool decode(Decoding *decoding, Error *err)
         if (take_plain_json(body, body->content))
             return true;
     }
-    if (read_content(decoding, decoder, declared, err))
+    /* A declared compression that is not there may be stale, but only fields show that. */
+    if (read_content(decoding, declared, err) &&
+        (body->fields.len > 0 || !named || !decoding->trouble.code))
         return true;
     if (decoding->trouble.code && !body->awaits_schema && err->code != ERROR_TOO_LARGE)
         *err = decoding->trouble;
@@ -288,7 +342,7 @@ const DecodedBody *body_view_decode(BodyView *view)
     if (view->is_decoded)
         return body;
     view->is_decoded = true;
-    Error err;
+    Error err = {0};
     Decoding decoding = {view, body,
                          .limit = view->has_turn ? BODY_BYTES_DECODED_MAX : SMALL_BYTES};
     if (decode(&decoding, &err))
@@ -301,7 +355,7 @@ const DecodedBody *body_view_decode(BodyView *view)
     body->problem = arena_strdup(arena_of(view), err.message);
     body->fields = BYTES("");
     /* What is still compressed holds any short text by chance. */
-    if (decoding.trouble.code && !body->awaits_schema)
+    if (decoding.trouble.code && !body->awaits_schema && !bytes_are_text(body->content))
         body->content = BYTES("");
     return body;
 }

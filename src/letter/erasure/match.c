@@ -59,16 +59,29 @@ static bool seems_to_hold(const Term *term, Bytes text)
     return false;
 }
 
+/* Where one pointer may miss a value that its writer meant: the shape of XML's repeated elements,
+ * and of an Avro file's records, depends on how many there are. */
+static Bytes text_beyond_pointers(const DecodedBody *body)
+{
+    if (body->fields.len == 0)
+        return body->content;
+    bool has_lists = body->format &&
+                     (body->format->find ? memchr(body->fields.data, '[', body->fields.len) != NULL
+                                         : *body->fields.data == '[');
+    return has_lists ? body->fields : BYTES("");
+}
+
 bool query_seems_to_match(const Query *query, BodyView *view)
 {
     bool asks_for_field = false;
     for (size_t i = 0; i < query->term_count; i++)
         asks_for_field |= query->terms[i].values[0].field.kind == FIELD_BODY;
     const DecodedBody *body = asks_for_field ? body_view_decode(view) : NULL;
-    if (!body || body->problem || body->fields.len > 0 || body->content.len == 0)
+    Bytes text = body && !body->problem ? text_beyond_pointers(body) : BYTES("");
+    if (text.len == 0)
         return false;
     for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
-        if (!seems_to_hold(term, body->content) && term_decide(term, view) != TRUTH_YES)
+        if (!seems_to_hold(term, text) && term_decide(term, view) != TRUTH_YES)
             return false;
     return true;
 }

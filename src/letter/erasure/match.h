@@ -5,6 +5,6 @@
 /* As query_decide, but a value counts whether the drained copy or the reported one has it. A
  * negated term holds only if neither has. */
 Truth query_decide_either_half(const Query *query, BodyView *view);
-/* The body is text without fields, such as JSON that was cut short. But it has each value that the
- * query wants of it right after that field's name, and the other terms hold. */
+/* A pointer may miss what the body holds, as in JSON that was cut short. But the body has each
+ * value that the query wants of it right after that field's name, and the other terms hold. */
 bool query_seems_to_match(const Query *query, BodyView *view);

@@ -47,6 +47,8 @@ def test_an_entry_reads_the_letters_that_were_stored_before_it(start_dlo, folder
     [
         ("match: 'body./a:1', format: cbor", "match: body./a:1 cannot be used here"),
         ("match: 'is:undecoded', format: cbor", "match: is:undecoded cannot be used here"),
+        ("match: orders, format: cbor", "choose by queue:NAME"),
+        ("match: 'queue:a', schema: order.binpb", "goes under `descriptors`"),
         ("match: 'queue:a'", "say how to read the bodies"),
         ("match: 'queue:a', format: avr", 'format: unknown format; did you mean "avro"?'),
         ("match: 'queue:a', format: json", "JSON needs no entry"),

@@ -76,6 +76,14 @@ def test_keys_are_indexed_once_the_registry_is_back_even_after_a_restart(start_d
     assert "no letter waits for a schema" in doctor(dlo)
 
 
+def test_a_wrong_path_is_not_taken_for_a_lost_schema(start_dlo, registry):
+    registry.add(ORDER)
+    dlo = start_dlo(orders_config(f"{registry.url}/apis"))
+
+    assert "no registry answers at that path" in problem(dlo, report_order(dlo, "o-1"))
+    assert "no registry answers at that path" in doctor(dlo)
+
+
 def test_a_registry_that_hangs_holds_up_nothing_else(start_dlo, registry):
     with StubRegistry() as other:
         registry.add(ORDER)

@@ -38,10 +38,10 @@ static bool show_run(Cli *cli, const ArchiveRun *run, const RunArchiveResponse *
     for (size_t i = 0; i < plan->n_expired; i++)
         output_line(cli->out, "Deleted %s, which was past the retention.", plan->expired[i]->month);
     if (run->stayed > 0)
-        output_warning(
-            cli->messages,
-            "%s stayed in the store: they changed meanwhile, or the server's log says why",
-            text_plural(cli->arena, run->stayed, "letter"));
+        output_warning(cli->messages,
+                       "%s stayed in the store: they changed meanwhile, or wait for a schema from "
+                       "a registry, or the server's log says why",
+                       text_plural(cli->arena, run->stayed, "letter"));
     return true;
 }
 

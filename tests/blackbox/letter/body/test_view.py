@@ -139,6 +139,31 @@ def test_text_in_a_declared_character_set_is_read_and_patched_in_it(server, amqp
     assert sent == [body.replace("1", '"é"').encode(charset)]
 
 
+def test_a_patch_adds_to_ascii_in_the_declared_character_set(server, amqp):
+    queue = amqp.queue("q")
+    report_bodies(server, queue, [b'{"n":"e"}'], content_type="application/json;charset=latin1")
+    report_bodies(server, queue, [b'{"n":"e"}'], content_encoding="binary")
+
+    sent, _ = replay_patched(server, amqp, queue, '[{"op": "replace", "path": "/n", "value": "é"}]')
+
+    assert sent == [b'{"n":"\xe9"}', '{"n":"é"}'.encode()]
+
+
+def test_pythons_json_with_nan_has_fields(server, unique_name):
+    body = json.dumps({"status": "PAID", 'a\\"NaN': "NaN", "x": [float("nan"), -float("inf")]})
+    ids = report_bodies(server, unique_name, [body.encode()])
+
+    assert search_ids(server, f"queue:{unique_name} body./status:PAID body./x/1:-Infinity") == ids
+
+
+def test_a_declared_compression_that_is_not_there_needs_fields_to_disprove_it(server, unique_name):
+    bodies = [b'{"customer":7}', base64.b64encode(packed(customer=7))]
+    ids = report_bodies(server, unique_name, bodies, content_encoding="gzip")
+
+    assert search_ids(server, f"queue:{unique_name} body./customer:7") == ids[:1]
+    assert search_ids(server, f"queue:{unique_name} is:undecoded") == ids[1:]
+
+
 def test_a_rule_that_cannot_look_keeps_the_letter_from_later_rules(start_rules):
     dlo = start_rules(
         {"name": "small", "match": "queue:a,b -body./amount:>500", "discard": True},
@@ -179,7 +204,7 @@ def test_an_erasure_looks_into_bodies_and_fails_over_those_it_cannot(start_dlo, 
 
 def test_an_erasure_names_a_broken_body_that_seems_to_be_the_customers(start_dlo):
     dlo = start_dlo({"keys": KEYS})
-    hers = [b'{"customer": 7, "cut', gzip.compress(b"<a><customer>7</customer>")]
+    hers = [b'{"customer": 7, "cut', b"<a><o><customer>8</customer></o><o customer='7'/></a>"]
     ids = report_bodies(dlo, "orders", [*hers, b'{"customer": 71, "n": 7', b'{"customer": 7}'])
 
     [receipt] = dlo.json("erase", "key.customer:7", "--yes", status=1)
