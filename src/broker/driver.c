@@ -100,13 +100,26 @@ Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConf
     return letter;
 }
 
+/* The BrokerKinds whose dialects count when the letter is sent to this broker. */
+static unsigned kinds_for(const BrokerDriver *driver, const BrokerConfig *broker,
+                          const Letter *letter)
+{
+    return g_str_equal(letter->origin->broker, broker->name) ? driver->kind : BROKER_ANY;
+}
+
+const char *broker_envelope_fault(Arena *arena, const BrokerDriver *driver,
+                                  const BrokerConfig *broker, const Letter *letter)
+{
+    return dialects_envelope_fault(arena, broker->dialects, kinds_for(driver, broker, letter),
+                                   letter);
+}
+
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses)
 {
-    bool crosses = strcmp(letter->origin->broker, broker->name) != 0;
     bool is_signed = false;
-    Message *message = dialects_restore(arena, broker->dialects,
-                                        crosses ? BROKER_ANY : driver->kind, letter, &is_signed);
+    Message *message = dialects_restore(arena, broker->dialects, kinds_for(driver, broker, letter),
+                                        letter, &is_signed);
     if (is_signed)
         broker_add_loss(arena, losses,
                         "a signed message keeps its framework's marks of failure, so the "

@@ -160,6 +160,9 @@ Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConf
  * `losses` for each kind of thing that cannot be carried. */
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses);
+/* Why broker_prepare cannot take the message out of its envelope, or NULL. */
+const char *broker_envelope_fault(Arena *arena, const BrokerDriver *driver,
+                                  const BrokerConfig *broker, const Letter *letter);
 /* Unless `losses` has that sentence already. */
 void broker_add_loss(Arena *arena, TextList *losses, const char *sentence);
 /* For a broker without JMS: adds to `losses` what becomes of the message's JMS parts, its group id

@@ -204,7 +204,7 @@ static void bind_default(Binder *binder, const Setting *setting, char *field)
             bind_default(binder, inner, field + inner->offset);
 }
 
-static bool check_keys(Arena *arena, const Section *section, const ConfigNode *node, Error *err)
+bool config_check_keys(Arena *arena, const Section *section, const ConfigNode *node, Error *err)
 {
     const char **keys = NULL;
     size_t count = 0;
@@ -229,7 +229,7 @@ static bool bind_section(Binder *binder, const Section *section, const ConfigNod
     if (!lone && node->kind != NODE_MAP && node->kind != NODE_EMPTY)
         return config_node_fail(node, err, "expected keys and values, such as `%s: ...`",
                                 section->settings[0].key);
-    if (!check_keys(binder->arena, section, node, err))
+    if (!config_check_keys(binder->arena, section, node, err))
         return false;
     for (const Setting *setting = section->settings; setting->key; setting++) {
         const ConfigNode *child =

@@ -88,3 +88,6 @@ MUST_USE bool config_bind(Arena *arena, const ConfigNode *root, char **environme
 /* The same for the settings of `section` alone, and with each ${...} left as it is. */
 MUST_USE bool config_bind_literally(Arena *arena, const Section *section, const ConfigNode *root,
                                     Config *config, Error *err);
+/* Refuses a key of the map `node` that `section` lacks. It does not look at the values. */
+MUST_USE bool config_check_keys(Arena *arena, const Section *section, const ConfigNode *node,
+                                Error *err);

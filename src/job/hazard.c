@@ -42,6 +42,8 @@ static const struct {
                                    "was already sent there"},
     [OMITTED(UNDECODED)] = {.text = "the body was not decoded, so its --once-per value is unknown "
                                     "(is:undecoded finds them)"},
+    [OMITTED(BAD_ENVELOPE)] = {.text =
+                                   "its envelope cannot be unwrapped (dlo dialects test says why)"},
     [OMITTED(NOT_STORED)] = {.text = "not in the store"},
 };
 

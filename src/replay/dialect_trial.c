@@ -1,6 +1,7 @@
 /* replay/dialect_trial.c: reads each letter again, and compares. */
 #include "replay/dialect_trial.h"
 
+#include "replay/dialect_places.h"
 #include "replay/repair/diff.h"
 #include "replay/rereader.h"
 #include "search/page.h"
@@ -35,20 +36,33 @@ static void name_changes(Arena *arena, const Letter *stored, const Letter *read,
             ARENA_APPEND(arena, trial->changes, trial->n_changes, parts[i].name);
 }
 
+static void try_replay(Arena *arena, const Decoders *decoders, const Letter *stored,
+                       const Rereading *reading, DialectTrial *trial)
+{
+    const char *fault =
+        broker_envelope_fault(arena, reading->driver, reading->broker, reading->letter);
+    if (fault) {
+        trial->replay_problem = fault;
+        return;
+    }
+    TextList losses = {0};
+    Message *sent =
+        broker_prepare(arena, reading->driver, reading->broker, reading->letter, &losses);
+    TextList diff = message_diff(arena, decoders, stored, stored->message, sent);
+    trial->replay_diff = diff.items;
+    trial->n_replay_diff = diff.count;
+}
+
 static DialectTrial *try_letter(Rereader *rereader, const Decoders *decoders, const Letter *stored,
-                                Arena *answer)
+                                DialectPlaces *places, Arena *answer)
 {
     g_autoptr(Arena) arena = arena_new();
     Rereading reading = rereader_read(rereader, stored, arena);
     DialectTrial *trial = PROTO_NEW(arena, dialect_trial);
     trial->reported = !stored->source;
     name_changes(arena, stored, reading.letter, trial);
-
-    TextList losses = {0};
-    Message *sent = broker_prepare(arena, reading.driver, reading.broker, reading.letter, &losses);
-    TextList diff = message_diff(arena, decoders, stored, stored->message, sent);
-    trial->replay_diff = diff.items;
-    trial->n_replay_diff = diff.count;
+    dialect_places_count(places, reading.driver->kind, reading.letter);
+    try_replay(arena, decoders, stored, &reading, trial);
 
     Letter *letter = trial->letter = PROTO_NEW(arena, letter);
     letter->id = stored->id;
@@ -73,6 +87,9 @@ bool dialects_try(Reader *reader, const TestDialectsRequest *request, TestDialec
         return false;
     for (size_t i = 0; i < dialects.count; i++)
         ARENA_APPEND(arena, out->dialects, out->n_dialects, dialects.items[i].name);
+    DialectPlaces places = dialect_places_of(arena, dialects);
+    for (size_t i = 0; i < places.count; i++)
+        ARENA_APPEND(arena, out->places, out->n_places, places.items[i].counts);
 
     Page page;
     Found found;
@@ -93,8 +110,9 @@ bool dialects_try(Reader *reader, const TestDialectsRequest *request, TestDialec
         if (!reader_is_wanted(reader, err))
             return false;
         if (found.letters[i]->message)
-            ARENA_APPEND(arena, out->trials, out->n_trials,
-                         try_letter(rereader, &reader->config->decoders, found.letters[i], arena));
+            ARENA_APPEND(
+                arena, out->trials, out->n_trials,
+                try_letter(rereader, &reader->config->decoders, found.letters[i], &places, arena));
     }
     return true;
 }

@@ -84,6 +84,8 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
         return OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
     if (is_drained(route.broker, route.driver, queue))
         return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
+    if (broker_envelope_fault(arena, route.driver, route.broker, letter))
+        return OMISSION_REASON__OMISSION_REASON_BAD_ENVELOPE;
 
     Origin *target = PROTO_NEW(arena, origin);
     if (goes_back)

@@ -64,7 +64,7 @@ DialectSet dialects_fitting(Arena *arena, DialectSet set, const Letter *letter)
     for (size_t i = 0; i < set.count; i++) {
         const Dialect *dialect = set.items[i];
         const Picker picker = {.arena = arena, .letter = letter, .dialect = dialect};
-        if (picks_hold(&picker, dialect->when) && !picks_hold(&picker, dialect->unless))
+        if (picker_fits(&picker))
             ARENA_APPEND(arena, fitting.items, fitting.count, dialect);
     }
     return fitting;

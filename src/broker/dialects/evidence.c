@@ -3,78 +3,24 @@
 #include "broker/dialects/evidence.h"
 
 #include "broker/dialects/dialect.h"
+#include "broker/dialects/history.h"
 #include "broker/dialects/names.h"
 
 typedef struct {
     Arena *arena;
     const OriginSigns *signs;
     Bytes dead_letter_queue;
-    Bytes stem;
-    /* The latest death that was not in a delay queue, or NULL. */
-    const Death *death;
+    History history;
     const char *death_queue;
-    /* An earlier refusal, when `death` may be in a delay queue after all. */
-    const Death *rival_death;
     const DialectClaim *claim; /* The best that names a queue, or NULL. */
     const DialectClaim *rival_claim;
 } Weighing;
 
-bool death_is_refusal(const Death *death)
-{
-    return death->reason == REASON__REASON_REJECTED ||
-           death->reason == REASON__REASON_DELIVERY_LIMIT;
-}
-
-const Death *origin_death_in(const OriginSigns *signs, const char *queue)
-{
-    const Death *found = NULL;
-    for (size_t i = 0; i < signs->death_count; i++) {
-        const Death *death = signs->deaths[i];
-        if (bytes_is(death->queue, queue) &&
-            (!found || (!death_is_refusal(found) && death_is_refusal(death))))
-            found = death;
-    }
-    return found;
-}
-
-bool name_matches_any(Bytes name, TextList patterns)
-{
-    for (size_t i = 0; i < patterns.count; i++)
-        if (bytes_match(name, patterns.items[i]))
-            return true;
-    return false;
-}
-
-static bool starts_with(Bytes name, Bytes start)
-{
-    return start.len > 0 && bytes_equal(bytes_slice(name, 0, start.len), start);
-}
-
-static Presence presence_of(const Weighing *weighing, Bytes queue)
-{
-    const char *name = dialect_name(weighing->arena, queue);
-    return *name ? queue_presence(weighing->signs->lookup, name) : PRESENCE_MISSING;
-}
-
-static bool is_never_origin(const Weighing *weighing, Bytes queue)
-{
-    return bytes_equal(queue, weighing->dead_letter_queue) ||
-           name_matches_any(queue, weighing->signs->never_origin);
-}
-
-/* The dead-letter queue is named after it, or the message came there under its name. */
-static bool is_vouched_for(const Weighing *weighing, Bytes queue)
-{
-    Bytes rest = bytes_slice(queue, weighing->stem.len, queue.len);
-    bool is_stem = starts_with(queue, weighing->stem) &&
-                   (rest.len == 0 || bytes_is(bytes_slice(rest, 1, rest.len), "queue"));
-    return is_stem || (queue.len > 0 && bytes_equal(queue, weighing->signs->source->routing_key));
-}
-
 /* It retries for the queue that the dead-letter queue is named after. */
 static bool delays_stem(const Weighing *weighing, Bytes queue)
 {
-    return weighing->stem.len > 0 && bytes_equal(name_before_delay(queue), weighing->stem);
+    return weighing->signs->stem.len > 0 &&
+           bytes_equal(name_before_delay(queue), weighing->signs->stem);
 }
 
 /* As orders-retry-1000 is. Without a number it may be where operators send what is to be retried.
@@ -84,93 +30,43 @@ static bool is_retry_step(Bytes queue)
     return name_before_delay(queue).len > 0 && g_ascii_isdigit(queue.data[queue.len - 1]);
 }
 
-static bool has_key(const Death *death, Bytes key)
-{
-    for (size_t i = 0; i < death->n_routing_keys; i++)
-        if (bytes_equal(death->routing_keys[i], key))
-            return true;
-    return false;
-}
-
-/* The first refusal after the death at `index` in the list, and so before it in time; or NULL. */
-static const Death *refusal_before(const OriginSigns *signs, size_t index)
-{
-    for (size_t i = index + 1; i < signs->death_count; i++)
-        if (death_is_refusal(signs->deaths[i]))
-            return signs->deaths[i];
-    return NULL;
-}
-
-/* A delay queue, or another dead-letter queue, through which the message only passed. */
-static bool only_passed_through(const Weighing *weighing, size_t index)
-{
-    const OriginSigns *signs = weighing->signs;
-    const Death *death = signs->deaths[index];
-    const Death *refusal = refusal_before(signs, index);
-    if (is_never_origin(weighing, death->queue))
-        return true;
-    if (!signs->has_delay_queues || (refusal && bytes_equal(refusal->queue, death->queue)))
-        return false;
-    if (death_is_refusal(death))
-        return refusal && name_says(death->queue, refusal->queue) & SAYS_DEAD;
-    unsigned says = name_says(death->queue, refusal ? refusal->queue : weighing->dead_letter_queue);
-    bool follows_refusal = refusal && refusal == signs->deaths[index + 1];
-    if (follows_refusal && (says || (death->count > 1 && refusal->count > 1)))
-        return true;
-    return says & (SAYS_DELAY | SAYS_DEAD) &&
-           presence_of(weighing, death->queue) != PRESENCE_CONSUMED;
-}
-
-/* Whether `refusal` may have dead-lettered the message into the queue of `death`. */
-static bool may_lead_to(const Death *refusal, const Death *death)
-{
-    bool kept_key = death->n_routing_keys > 0 && has_key(refusal, death->routing_keys[0]) &&
-                    !bytes_equal(refusal->exchange, death->exchange);
-    return kept_key || starts_with(death->queue, refusal->queue) ||
-           name_says(death->exchange, refusal->queue) & (SAYS_DEAD | SAYS_DELAY);
-}
-
 static void choose_death(Weighing *weighing)
 {
-    const OriginSigns *signs = weighing->signs;
-    size_t index = 0;
-    while (index < signs->death_count && only_passed_through(weighing, index))
-        index++;
-    if (index == signs->death_count)
+    History history = history_read(weighing->arena, weighing->signs);
+    if (!history.death)
         return;
-    const Death *death = signs->deaths[index];
-    weighing->death_queue = dialect_name(weighing->arena, death->queue);
-    if (!*weighing->death_queue)
-        return;
-    weighing->death = death;
-    const Death *refusal = refusal_before(signs, index);
-    if (!refusal || death_is_refusal(death) || bytes_equal(refusal->queue, death->queue) ||
-        is_vouched_for(weighing, death->queue))
-        return;
-    if (is_vouched_for(weighing, refusal->queue) ||
-        (refusal == signs->deaths[index + 1] && may_lead_to(refusal, death)))
-        weighing->rival_death = refusal;
+    weighing->death_queue = dialect_name(weighing->arena, history.death->queue);
+    if (*weighing->death_queue)
+        weighing->history = history;
 }
 
 /* Nothing happened to the message after it, so the broker itself may have brought it here. */
 static bool death_is_latest(const Weighing *weighing)
 {
-    return weighing->death == weighing->signs->deaths[0];
+    return weighing->history.death == weighing->signs->deaths[0];
+}
+
+/* Its retries were over before the latest death. */
+static bool death_is_outrun(const Weighing *weighing)
+{
+    const History *history = &weighing->history;
+    return history->rival_count > 0 &&
+           history->rivals[history->rival_count - 1] == weighing->signs->deaths[0];
 }
 
 static bool death_is_vouched_for(const Weighing *weighing)
 {
     const Source *source = weighing->signs->source;
     bool kept_key = *source->exchange && source->routing_key.len > 0 &&
-                    has_key(weighing->death, source->routing_key);
-    return is_vouched_for(weighing, weighing->death->queue) ||
+                    death_has_key(weighing->history.death, source->routing_key);
+    return signs_vouch_for(weighing->signs, weighing->history.death->queue) ||
            (kept_key && death_is_latest(weighing));
 }
 
 /* A framework that gives up after a retry loop names the way back from the delay queue. */
 static bool route_fits_death(const Weighing *weighing, const DialectClaim *claim)
 {
-    const Death *death = weighing->death;
+    const Death *death = weighing->history.death;
     if (!claim->has_route || death->n_routing_keys == 0 ||
         bytes_equal(claim->routing_key, death->queue))
         return true;
@@ -178,8 +74,8 @@ static bool route_fits_death(const Weighing *weighing, const DialectClaim *claim
         return bytes_is(death->exchange, claim->exchange) ||
                name_says(bytes_of_string(claim->exchange), death->queue) &
                    (SAYS_DELAY | SAYS_MAYBE_DELAY);
-    return has_key(death, claim->routing_key) ||
-           has_key(weighing->signs->deaths[0], claim->routing_key);
+    return death_has_key(death, claim->routing_key) ||
+           death_has_key(weighing->signs->deaths[0], claim->routing_key);
 }
 
 static bool is_guess(const DialectClaim *claim)
@@ -193,20 +89,20 @@ static bool is_delay_queue(const Weighing *weighing, Bytes queue)
     const OriginSigns *signs = weighing->signs;
     for (size_t i = 0; i < signs->death_count; i++)
         if (bytes_equal(signs->deaths[i]->queue, queue))
-            return only_passed_through(weighing, i);
+            return history_only_passed(signs, signs->deaths[i]);
     return is_retry_step(queue) && !delays_stem(weighing, queue) &&
-           !is_vouched_for(weighing, queue);
+           !signs_vouch_for(weighing->signs, queue);
 }
 
 static bool names_origin(const Weighing *weighing, const DialectClaim *claim)
 {
     Bytes queue = bytes_of_string(claim->queue);
-    if (queue.len == 0 || is_never_origin(weighing, queue) || is_delay_queue(weighing, queue))
+    if (queue.len == 0 || signs_rule_out(weighing->signs, queue) || is_delay_queue(weighing, queue))
         return false;
     /* The broker's record is better than the guess of a queue that is not there. */
-    return !is_guess(claim) || !weighing->death ||
+    return !is_guess(claim) || !weighing->history.death ||
            g_str_equal(claim->queue, weighing->death_queue) ||
-           presence_of(weighing, queue) >= PRESENCE_EXISTS;
+           signs_presence(weighing->signs, queue) >= PRESENCE_EXISTS;
 }
 
 static void choose_claim(Weighing *weighing)
@@ -217,8 +113,9 @@ static void choose_claim(Weighing *weighing)
         const DialectClaim *best = weighing->claim;
         if (!names_origin(weighing, claim) || (best && g_str_equal(best->queue, claim->queue)))
             continue;
-        bool is_vouched = is_vouched_for(weighing, bytes_of_string(claim->queue));
-        bool best_is_vouched = best && is_vouched_for(weighing, bytes_of_string(best->queue));
+        bool is_vouched = signs_vouch_for(weighing->signs, bytes_of_string(claim->queue));
+        bool best_is_vouched =
+            best && signs_vouch_for(weighing->signs, bytes_of_string(best->queue));
         if (!best || (is_vouched && !best_is_vouched && !is_guess(claim))) {
             weighing->claim = claim;
             weighing->rival_claim = NULL;
@@ -231,20 +128,69 @@ static void choose_claim(Weighing *weighing)
 /* Such as orders-ledger beside orders-dlt, where one consumer of orders takes its replays. */
 static bool is_side_queue(const Weighing *weighing, Bytes queue)
 {
-    return starts_with(queue, weighing->stem) &&
+    return name_starts_with(queue, weighing->signs->stem) &&
            (weighing->signs->was_replayed || name_before_delay(queue).len > 0);
 }
 
 /* Whether the dead-letter queue is named after another queue than this one, which is there. */
 static bool name_disputes(const Weighing *weighing, const char *queue)
 {
-    Bytes stem = weighing->stem;
+    Bytes stem = weighing->signs->stem;
     if (stem.len == 0 || is_side_queue(weighing, bytes_of_string(queue)) ||
-        is_vouched_for(weighing, bytes_of_string(queue)) || is_never_origin(weighing, stem) ||
+        signs_vouch_for(weighing->signs, bytes_of_string(queue)) ||
+        signs_rule_out(weighing->signs, stem) ||
         name_says(stem, bytes_of_string(queue)) & (SAYS_DELAY | SAYS_DEAD))
         return false;
-    Presence presence = presence_of(weighing, stem);
+    Presence presence = signs_presence(weighing->signs, stem);
     return presence >= PRESENCE_EXISTS || presence == PRESENCE_UNANSWERED;
+}
+
+/* For a name with no word that dlo knows: the queue that its start names, if that is there. */
+static Bytes namesake(const Weighing *weighing)
+{
+    if (weighing->signs->stem.len > 0)
+        return weighing->signs->stem;
+    Bytes start = name_before_last_word(weighing->dead_letter_queue);
+    return signs_presence(weighing->signs, start) >= PRESENCE_EXISTS ? start : BYTES("");
+}
+
+/* After a delay queue an application put the message here. Only this queue's name can tell whether
+ * that was the one that the broker's record names, so it need not name a queue that exists. */
+static bool may_be_parked_by_another(const Weighing *weighing)
+{
+    const Death *death = weighing->history.death;
+    Bytes name = weighing->dead_letter_queue;
+    if (!death || death_is_latest(weighing) || signs_vouch_for(weighing->signs, death->queue))
+        return false;
+    bool has_mark = name_says(name, BYTES("")) & (SAYS_DEAD | SAYS_PARKED);
+    return name_points_away(has_mark ? name : namesake(weighing), death->queue);
+}
+
+/* An alternate exchange leaves no mark: the message has the exchange and key that it was sent to.
+ */
+static bool came_as_it_was_sent(const Weighing *weighing)
+{
+    const Source *source = weighing->signs->source;
+    Bytes exchange = bytes_of_string(source->exchange);
+    /* A key such as "payment.failed" is an event's, unless the queue has such a name too. */
+    unsigned parking_key =
+        SAYS_DEAD | (name_says(weighing->dead_letter_queue, weighing->signs->stem) & SAYS_PARKED);
+    return *source->exchange && !g_str_equal(source->exchange, source->queue) &&
+           !bytes_is(source->routing_key, source->queue) &&
+           !(name_says(exchange, weighing->signs->stem) & (SAYS_DEAD | SAYS_PARKED)) &&
+           !(name_says(exchange, weighing->dead_letter_queue) & SAYS_UNROUTABLE) &&
+           !(name_says(source->routing_key, BYTES("")) & parking_key);
+}
+
+/* Then whatever the headers tell was over before the message was sent on. */
+static bool may_be_unroutable(const Weighing *weighing)
+{
+    /* Spring sends a failure on under "error." and its old key. */
+    const Source *source = weighing->signs->source;
+    bool has_error_key =
+        weighing->signs->claim_count > 0 && name_starts_with(source->routing_key, BYTES("error."));
+    return came_as_it_was_sent(weighing) && !has_error_key &&
+           !(weighing->history.death && death_is_latest(weighing));
 }
 
 static void add_candidate(Arena *arena, OriginVerdict *verdict, Bytes queue, OriginBasis basis)
@@ -259,23 +205,46 @@ static void add_candidate(Arena *arena, OriginVerdict *verdict, Bytes queue, Ori
         ARENA_APPEND(arena, verdict->candidates, verdict->candidate_count, candidate);
 }
 
+/* A delay queue stands for the queue that it is named after. */
+static void add_death_candidates(const Weighing *weighing, OriginVerdict *verdict)
+{
+    const OriginSigns *signs = weighing->signs;
+    const History *history = &weighing->history;
+    Bytes served = (!history->death || death_is_outrun(weighing)) && signs->death_count > 0
+                       ? name_before_any_delay(signs->deaths[0]->queue)
+                       : BYTES("");
+    if (signs_presence(signs, served) < PRESENCE_EXISTS)
+        served = BYTES("");
+    if (history->death)
+        add_candidate(weighing->arena, verdict, history->death->queue,
+                      ORIGIN_BASIS__ORIGIN_BASIS_DEATH);
+    for (size_t i = 0; i < history->rival_count; i++)
+        if (served.len == 0 || history->rivals[i] != signs->deaths[0])
+            add_candidate(weighing->arena, verdict, history->rivals[i]->queue,
+                          ORIGIN_BASIS__ORIGIN_BASIS_DEATH);
+    add_candidate(weighing->arena, verdict, served, ORIGIN_BASIS__ORIGIN_BASIS_DEATH);
+}
+
 static OriginVerdict without_origin(const Weighing *weighing, OriginBasis basis)
 {
     const OriginSigns *signs = weighing->signs;
     const DialectClaim *first = signs->claim_count > 0 ? signs->claims : NULL;
-    OriginVerdict verdict = {basis, "", .death = weighing->death,
+    OriginVerdict verdict = {basis, "", .death = weighing->history.death,
                              .claim = weighing->claim ? weighing->claim : first};
     const DialectClaim *claims[] = {weighing->claim, weighing->rival_claim};
-    const Death *deaths[] = {weighing->death, weighing->rival_death};
     for (size_t i = 0; i < G_N_ELEMENTS(claims) && claims[i]; i++)
         add_candidate(weighing->arena, &verdict, bytes_of_string(claims[i]->queue),
                       claims[i]->basis);
-    for (size_t i = 0; i < G_N_ELEMENTS(deaths) && deaths[i]; i++)
-        add_candidate(weighing->arena, &verdict, deaths[i]->queue,
-                      ORIGIN_BASIS__ORIGIN_BASIS_DEATH);
+    add_death_candidates(weighing, &verdict);
     if (name_disputes(weighing, verdict.candidate_count > 0 ? verdict.candidates[0]->queue : ""))
-        add_candidate(weighing->arena, &verdict, weighing->stem,
+        add_candidate(weighing->arena, &verdict, weighing->signs->stem,
                       ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME);
+    if (may_be_parked_by_another(weighing))
+        add_candidate(weighing->arena, &verdict, namesake(weighing),
+                      ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME);
+    if (basis == ORIGIN_BASIS__ORIGIN_BASIS_DISPUTED && may_be_unroutable(weighing))
+        add_candidate(weighing->arena, &verdict, bytes_of_string(signs->source->exchange),
+                      ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY);
     return verdict;
 }
 
@@ -289,10 +258,14 @@ static OriginVerdict by_claim(const Weighing *weighing)
     const DialectClaim *claim = weighing->claim;
     Bytes queue = bytes_of_string(claim->queue);
     if (!weighing->rival_claim && is_retry_step(queue) && delays_stem(weighing, queue) &&
-        presence_of(weighing, weighing->stem) >= PRESENCE_EXISTS)
+        signs_presence(weighing->signs, weighing->signs->stem) >= PRESENCE_EXISTS)
         return (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME,
-                               dialect_name(weighing->arena, weighing->stem), .claim = claim};
-    if (weighing->rival_claim || (!is_guess(claim) && name_disputes(weighing, claim->queue)))
+                               dialect_name(weighing->arena, weighing->signs->stem),
+                               .claim = claim};
+    bool may_be_inherited = may_be_unroutable(weighing) && !claim->is_at_home &&
+                            !signs_vouch_for(weighing->signs, queue);
+    if (weighing->rival_claim ||
+        (!is_guess(claim) && (may_be_inherited || name_disputes(weighing, claim->queue))))
         return disputed(weighing);
     return (OriginVerdict){claim->basis, claim->queue, .claim = claim,
                            .death = origin_death_in(weighing->signs, claim->queue)};
@@ -316,27 +289,27 @@ static const DialectClaim *claim_fitting_death(const Weighing *weighing)
 static OriginVerdict by_death(const Weighing *weighing)
 {
     /* Several queues may share a dead-letter queue that is named after one of them. */
-    bool was_dead_lettered =
-        death_is_latest(weighing) &&
-        (*weighing->signs->source->exchange ||
-         !(name_says(weighing->dead_letter_queue, weighing->stem) & SAYS_PARKED));
-    if (weighing->rival_death ||
+    bool was_dead_lettered = death_is_latest(weighing) && !signs_show_parking(weighing->signs);
+    const DialectClaim *claim = claim_fitting_death(weighing);
+    bool parker_is_known = claim && claim->has_route && claim->tells_failure;
+    if (weighing->history.rival_count > 0 ||
+        (!parker_is_known && may_be_parked_by_another(weighing)) ||
         (!was_dead_lettered && name_disputes(weighing, weighing->death_queue)))
         return disputed(weighing);
     return (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_DEATH, weighing->death_queue,
-                           .death = weighing->death, .claim = claim_fitting_death(weighing)};
+                           .death = weighing->history.death, .claim = claim};
 }
 
 /* They name different queues, so one of them is inherited. */
 static OriginVerdict claim_against_death(const Weighing *weighing)
 {
     const DialectClaim *claim = weighing->claim;
-    const Timestamp *died = weighing->death->time;
+    const Timestamp *died = weighing->history.death->time;
     bool is_latest = death_is_latest(weighing);
     if (is_guess(claim))
         return is_latest || route_fits_death(weighing, claim) ? disputed(weighing)
                                                               : by_claim(weighing);
-    bool for_claim = is_vouched_for(weighing, bytes_of_string(claim->queue));
+    bool for_claim = signs_vouch_for(weighing->signs, bytes_of_string(claim->queue));
     bool for_death = death_is_vouched_for(weighing);
     if (!for_claim && !for_death && claim->time && died) {
         for_claim = claim->time->seconds > died->seconds;
@@ -357,22 +330,6 @@ static bool any_claim_tells_failure(const OriginSigns *signs)
     return false;
 }
 
-/* An alternate exchange leaves no mark: the message has the exchange and key that it was sent to.
- */
-static bool came_as_it_was_sent(const Weighing *weighing)
-{
-    const Source *source = weighing->signs->source;
-    Bytes exchange = bytes_of_string(source->exchange);
-    /* A key such as "payment.failed" is an event's, unless the queue has such a name too. */
-    unsigned parking_key =
-        SAYS_DEAD | (name_says(weighing->dead_letter_queue, weighing->stem) & SAYS_PARKED);
-    return *source->exchange && !g_str_equal(source->exchange, source->queue) &&
-           !bytes_is(source->routing_key, source->queue) &&
-           !(name_says(exchange, weighing->stem) & (SAYS_DEAD | SAYS_PARKED)) &&
-           !(name_says(exchange, weighing->dead_letter_queue) & SAYS_UNROUTABLE) &&
-           !(name_says(source->routing_key, BYTES("")) & parking_key);
-}
-
 static bool is_unroutable(const Weighing *weighing)
 {
     const OriginSigns *signs = weighing->signs;
@@ -380,7 +337,7 @@ static bool is_unroutable(const Weighing *weighing)
         return false;
     if (name_says(weighing->dead_letter_queue, bytes_of_string(signs->source->exchange)) &
         SAYS_UNROUTABLE)
-        return !weighing->death || !death_is_vouched_for(weighing);
+        return !weighing->history.death || !death_is_vouched_for(weighing);
     return signs->death_count == 0 && !weighing->claim && !any_claim_tells_failure(signs) &&
            !name_disputes(weighing, "");
 }
@@ -394,26 +351,25 @@ static bool death_may_be_inherited(const Weighing *weighing)
     for (size_t i = 0; i < signs->claim_count; i++)
         if (!route_fits_death(weighing, &signs->claims[i]))
             return true;
-    return !death_is_latest(weighing) && !any_claim_tells_failure(signs) &&
-           came_as_it_was_sent(weighing);
+    return may_be_unroutable(weighing);
 }
 
 OriginVerdict origin_weigh(Arena *arena, const OriginSigns *signs)
 {
     Weighing weighing = {arena, signs, .dead_letter_queue = bytes_of_string(signs->source->queue)};
-    weighing.stem = name_stem(weighing.dead_letter_queue);
     choose_death(&weighing);
     choose_claim(&weighing);
     const DialectClaim *claim = weighing.claim;
     if (is_unroutable(&weighing))
         return (OriginVerdict){ORIGIN_BASIS__ORIGIN_BASIS_DELIVERY, "", .is_unroutable = true};
-    if (!weighing.death)
+    if (!weighing.history.death)
         return claim ? by_claim(&weighing)
                      : without_origin(&weighing, ORIGIN_BASIS__ORIGIN_BASIS_NONE);
     if (!claim)
         return death_may_be_inherited(&weighing) ? disputed(&weighing) : by_death(&weighing);
     if (!g_str_equal(claim->queue, weighing.death_queue))
         return claim_against_death(&weighing);
-    return is_guess(claim) || death_is_latest(&weighing) ? by_death(&weighing)
-                                                         : by_claim(&weighing);
+    return is_guess(claim) || death_is_latest(&weighing) || death_is_outrun(&weighing)
+               ? by_death(&weighing)
+               : by_claim(&weighing);
 }

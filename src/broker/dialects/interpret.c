@@ -3,6 +3,7 @@
 #include "broker/dialects/interpret.h"
 
 #include "broker/dialects/envelope.h"
+#include "broker/dialects/names.h"
 #include "broker/dialects/reading.h"
 #include "letter/replay_mark.h"
 
@@ -187,6 +188,7 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
     QueueLookup lookup = interpreter->known_origin ? (QueueLookup){0} : interpreter->lookup;
     const Reading *readings = readings_of(arena, fitting, letter, broker, lookup);
     OriginSigns signs = {.source = letter->source,
+                         .stem = name_stem(bytes_of_string(letter->source->queue)),
                          .deaths = broker->deaths,
                          .death_count = broker->death_count,
                          .has_delay_queues = broker->has_delay_queues,

@@ -14,7 +14,7 @@ typedef struct {
 /* What the broker itself says of a letter. */
 typedef struct {
     const char *dialect;  /* For Source.dialect, when no framework says more. */
-    Death *const *deaths; /* Latest first. */
+    Death *const *deaths; /* The first is the latest. */
     size_t death_count;
     /* With one death: its whole origin, where a death cannot say it all. Or NULL. */
     const Origin *origin;

@@ -244,6 +244,23 @@ bool pick_read(const Picker *picker, const Pick *pick, Bytes *value)
     return true;
 }
 
+bool pick_has_place(const Picker *picker, const Pick *pick)
+{
+    Bytes ignored;
+    return read_place(picker, pick, &ignored);
+}
+
+const char *pick_name(const Pick *pick)
+{
+    return pick->place == PLACE_LITERAL ? pick->value : pick->from;
+}
+
+bool picker_fits(const Picker *picker)
+{
+    return picks_hold(picker, picker->dialect->when) &&
+           !picks_hold(picker, picker->dialect->unless);
+}
+
 bool picks_hold(const Picker *picker, Picks picks)
 {
     Bytes ignored;

@@ -13,6 +13,12 @@ typedef struct {
 /* False when the letter lacks it, or it does not fit. The value may be empty, and may point into
  * the letter. */
 bool pick_read(const Picker *picker, const Pick *pick, Bytes *value);
+/* Whether the letter has its place at all, whatever is in it. */
+bool pick_has_place(const Picker *picker, const Pick *pick);
+/* Its place or its fixed text, as the config spells it. */
+const char *pick_name(const Pick *pick);
+/* Whether the dialect recognises the letter. */
+bool picker_fits(const Picker *picker);
 /* Whether any of them is there. */
 bool picks_hold(const Picker *picker, Picks picks);
 /* The first value that is not empty; else an empty one. */

@@ -61,6 +61,34 @@ Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const
     return message;
 }
 
+static const char *describe_fault(const Picker *picker)
+{
+    Picks places = picker->dialect->unwrap.body;
+    const char *start =
+        arena_printf(picker->arena, "the dialect %s cannot unwrap it", picker->dialect->name);
+    for (size_t i = 0; i < places.count; i++)
+        if (pick_has_place(picker, &places.items[i]))
+            return arena_printf(picker->arena, "%s: %s is not written as `unwrap` says", start,
+                                pick_name(&places.items[i]));
+    return arena_printf(picker->arena, "%s: it has no %s", start, pick_name(places.items));
+}
+
+const char *dialects_envelope_fault(Arena *arena, DialectList own, unsigned brokers,
+                                    const Letter *letter)
+{
+    DialectSet all = dialects_for(arena, own, brokers);
+    const char *fault = NULL;
+    for (size_t i = 0; i < all.count; i++) {
+        const Picker picker = {.arena = arena, .letter = letter, .dialect = all.items[i]};
+        if (picker.dialect->unwrap.body.count == 0 || !picker_fits(&picker))
+            continue;
+        if (picks_hold(&picker, picker.dialect->unwrap.body))
+            return NULL;
+        fault = fault ? fault : describe_fault(&picker);
+    }
+    return fault;
+}
+
 static void add_present(const Picker *picker, Picks picks, FieldList *fields)
 {
     Bytes value;

@@ -14,7 +14,7 @@ typedef struct {
     bool is_pointer; /* The letter names its record, and is no copy of it. */
 } ReplayNotes;
 
-/* In both, `own` are the config's dialects and `brokers` holds the BrokerKinds whose dialects
+/* In all, `own` are the config's dialects and `brokers` holds the BrokerKinds whose dialects
  * count. The letter must have a message. */
 
 /* The message as its consumer first got it: out of its envelope, without bookkeeping headers, and
@@ -22,5 +22,8 @@ typedef struct {
  * signature kept it from making those changes. */
 Message *dialects_restore(Arena *arena, DialectList own, unsigned brokers, const Letter *letter,
                           bool *is_signed);
+/* Why the letter, which is an envelope, shows no message inside; or NULL. */
+const char *dialects_envelope_fault(Arena *arena, DialectList own, unsigned brokers,
+                                    const Letter *letter);
 ReplayNotes dialects_replay_notes(Arena *arena, DialectList own, unsigned brokers,
                                   const Letter *letter);

@@ -3,6 +3,7 @@
 #include "cli/commands/letters/listing.h"
 #include "cli/terminal/table.h"
 #include "config/node.h"
+#include "config/sections.h"
 #include "dlo/v1/dialect_service.pb-c.h"
 #include "letter/origin_basis.h"
 #include "json/encode.h"
@@ -24,8 +25,11 @@ typedef struct {
     Listing listing;
     Table *table;
     TextList unused; /* The config's own dialects that have read no letter. */
+    DialectPlace **places;
+    size_t place_count;
     uint64_t changed;
     uint64_t reported;
+    uint64_t unsendable;
     const DialectTrial *first;
 } Tally;
 
@@ -54,17 +58,22 @@ static void append_as_json(GString *json, const ConfigNode *node)
 
 /* Only `dialects` is sent, since the rest may hold passwords. It is checked here, where a mistake
  * has its file and line. */
-static bool read_dialects(Arena *arena, const char *path, const char **out, Error *err)
+static bool read_dialects(Cli *cli, const char *path, const char **out, Error *err)
 {
+    Arena *arena = cli->arena;
     ConfigNode *root = NULL;
     DialectList checked;
     char *text = NULL;
     size_t size = 0;
     if (!config_file_read(arena, path, &text, &size, err) ||
         !config_dialects_parse(arena, path, bytes_of(text, size), &checked, err) ||
-        !config_node_parse(arena, path, bytes_of(text, size), &root, err))
+        !config_node_parse(arena, path, bytes_of(text, size), &root, err) ||
+        !config_check_keys(arena, &root_section, root, err))
         return false;
     const ConfigNode *dialects = config_node_child(root, "dialects");
+    if (checked.count == 0)
+        output_warning(cli->messages, "%s has no dialects, so only the built-in ones are tried",
+                       text_line(arena, bytes_of_string(path)));
     g_autoptr(GString) json = g_string_new("{\"dialects\": ");
     append_as_json(json, dialects ? dialects : &(ConfigNode){.kind = NODE_MAP});
     *out = arena_printf(arena, "%s}", json->str);
@@ -85,7 +94,10 @@ static void add_row(Table *table, Arena *arena, const DialectTrial *trial)
         g_string_append_printf(changes, "%s%s", i > 0 ? ", " : "", trial->changes[i]);
     TABLE_ADD(table, letter->id, *source->dialect ? source->dialect : "none", origin,
               changes->len > 0 ? changes->str : "-");
-    table_add_detail(table, failure_text(arena, letter->failure));
+    const char *detail = failure_text(arena, letter->failure);
+    if (*trial->replay_problem)
+        detail = arena_printf(arena, "no replay: %s. %s", trial->replay_problem, detail);
+    table_add_detail(table, detail);
 }
 
 static void count_trial(Cli *cli, Tally *tally, const DialectTrial *trial)
@@ -96,9 +108,38 @@ static void count_trial(Cli *cli, Tally *tally, const DialectTrial *trial)
             tally->unused.items[kept++] = tally->unused.items[i];
     tally->unused.count = kept;
     tally->changed += trial->n_changes > 0;
+    tally->unsendable += *trial->replay_problem != '\0';
     tally->reported += trial->reported != 0;
     if (!tally->first)
         tally->first = proto_copy(cli->arena, trial);
+}
+
+static void count_places(Arena *arena, Tally *tally, const TestDialectsResponse *page)
+{
+    for (size_t i = 0; i < page->n_places; i++) {
+        const DialectPlace *place = page->places[i];
+        if (i == tally->place_count) {
+            ARENA_APPEND(arena, tally->places, tally->place_count, proto_copy(arena, place));
+            continue;
+        }
+        DialectPlace *sum = tally->places[i];
+        sum->fitting_count += place->fitting_count;
+        sum->found_count += place->found_count;
+        if (!*sum->suggestion)
+            sum->suggestion = arena_strdup(arena, place->suggestion);
+    }
+}
+
+static void warn_of_place(Cli *cli, const DialectPlace *place)
+{
+    if (place->found_count > 0 || (place->fitting_count == 0 && !*place->suggestion))
+        return;
+    Arena *arena = cli->arena;
+    const char *text = arena_printf(arena, "dialects.%s.%s: none of its letters has %s",
+                                    place->dialect, place->key, place->place);
+    if (*place->suggestion)
+        text = arena_printf(arena, "%s; did you mean %s?", text, place->suggestion);
+    output_warning(cli->messages, "%s", text_line(arena, bytes_of_string(text)));
 }
 
 static bool show_page(Cli *cli, Tally *tally, const TestDialectsResponse *page, Arena *arena,
@@ -114,6 +155,7 @@ static bool show_page(Cli *cli, Tally *tally, const TestDialectsResponse *page, 
         else
             add_row(tally->table, arena, page->trials[i]);
     }
+    count_places(cli->arena, tally, page);
     table_flush(tally->table);
     listing_add_months(cli, &tally->listing, page->archived_months, page->n_archived_months);
     return output_flush(cli->out, err);
@@ -136,6 +178,11 @@ static bool print_summary(Cli *cli, const Tally *tally, Error *err)
     for (size_t i = 0; i < tally->unused.count; i++)
         output_warning(cli->messages, "the dialect %s read none of them",
                        text_line(arena, bytes_of_string(tally->unused.items[i])));
+    for (size_t i = 0; i < tally->place_count; i++)
+        warn_of_place(cli, tally->places[i]);
+    if (tally->unsendable > 0)
+        output_warning(cli->messages, "a replay would leave out %s that cannot be unwrapped",
+                       text_plural(arena, tally->unsendable, "envelope"));
     return true;
 }
 
@@ -147,7 +194,7 @@ static bool run_dialects_test(Cli *cli, Error *err)
     const char *path = flag_text(cli, "config");
     request.query = cli->query;
     if (!listing_start(cli, DEFAULT_LIMIT, &tally.listing, err) ||
-        (path && !read_dialects(cli->arena, path, &request.config, err)))
+        (path && !read_dialects(cli, path, &request.config, err)))
         return false;
     for (bool more = true; more;) {
         g_autoptr(Arena) arena = arena_new();

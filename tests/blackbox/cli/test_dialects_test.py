@@ -72,6 +72,29 @@ def test_a_tried_dialect_reads_bodies_through_the_servers_decoders(start_dlo, co
     assert trial["letter"]["failure"]["text"] == "late"
 
 
+def test_a_place_that_no_letter_has_is_named(dlo, config):
+    config.write_text(OWN.replace("oops./from", "oops.from"))
+    headers = [{"name": "oops", "text": '{"from": "orders"}'}]
+    for body in (b'{"why": "late"}', b"{}"):
+        report(dlo, "unknown", body=body, message={"headers": headers})
+
+    said = dlo.cli("dialects", "test", "--config", config).stderr
+
+    assert "own.origin: none of its letters has header.oops.from; did you mean" in said
+    assert "header.oops./from?" in said
+    assert said.count("none of its letters") == 1
+
+
+def test_a_file_without_dialects_does_not_pass_in_silence(shared_dlo, config):
+    config.write_text(OWN.replace("dialects:", "dialect:"))
+    refusal = shared_dlo.cli("dialects", "test", "--config", config, status=2).stderr
+    config.write_text(OWN.splitlines()[0])
+    said = shared_dlo.cli("dialects", "test", "--config", config).stderr
+
+    assert f'{config}:2: dialect: unknown key; did you mean "dialects"?' in refusal
+    assert "has no dialects" in said
+
+
 def test_a_mistake_is_refused_with_its_file_line_and_key(shared_dlo, config):
     config.write_text(OWN.replace("origin:", "orign:"))
 

@@ -12,6 +12,8 @@
     "{'queue':'" queue "','reason':'" reason "','exchange':'" exchange "','routing-keys':['" key   \
     "'],'count':" #count ",'time':1798400000}"
 #define REJECTED(queue) DEATH(queue, "rejected", "", queue, 1)
+#define REJECTED_LATER(queue)                                                                      \
+    "{'queue':'" queue "','reason':'rejected','count':1,'time':1798400001}"
 #define EXPIRED(queue) DEATH(queue, "expired", "", queue, 1)
 #define DEATHS(list) "'x-death':[" list "]"
 #define LOOP(queue) EXPIRED(queue ".wait") "," REJECTED(queue)
@@ -129,7 +131,6 @@ static void a_dead_letter_queue_named_after_another_queue_disputes_the_headers(v
          "DISPUTED pay? ship? REJECTED"},
         {{"ship_error", .headers = "{" FAILED_IN("pay") "}", .existing = "ship"},
          "DISPUTED pay? ship? ERROR boom"},
-        {{"shop.errors", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DEATH pay REJECTED"},
         {{"pay.dlx.queue", .headers = "{" DEATHS(LOOP("pay.queue")) "}", .existing = "pay"},
          "DEATH pay.queue REJECTED"},
         /* The broker brought it, to a dead-letter queue that two queues share. */
@@ -141,6 +142,125 @@ static void a_dead_letter_queue_named_after_another_queue_disputes_the_headers(v
         /* A name alone is too little. */
         {{"ship.dlq", .existing = "ship"}, "NONE ship?"},
         {{.queue = "ship.dlq"}, "NONE"},
+    };
+    check_rows(*state, &rabbitmq_driver, rows, G_N_ELEMENTS(rows));
+}
+
+static void the_order_of_earlier_deaths_is_no_evidence(void **state)
+{
+    static const Row rows[] = {
+        {{"parking-lot",
+          .headers = "{" DEATHS(EXPIRED("deliver1.retry") "," EXPIRED("charge1.retry") "," REJECTED(
+              "charge1") "," REJECTED("deliver1")) "}"},
+         "DEATH deliver1 REJECTED"},
+        {{"parking-lot",
+          .headers =
+              "{" DEATHS(DEATH("deliver.retry", "expired", "", "deliver.retry", 3) "," REJECTED(
+                  "charge") "," EXPIRED("charge.retry") "," DEATH("deliver", "rejected", "",
+                                                                  "deliver", 3)) "}"},
+         "DEATH deliver REJECTED"},
+        {{"lot", .headers = "{" DEATHS(EXPIRED("step2.retry.1") "," REJECTED("step1") "," EXPIRED(
+                     "step1.retry.1") "," REJECTED("step2")) "}"},
+         "DEATH step2 REJECTED"},
+        {{"lot",
+          .headers = "{" DEATHS(EXPIRED("pay.eu.wait") "," LOOP("pay") "," REJECTED("pay.eu")) "}"},
+         "DEATH pay.eu REJECTED"},
+        {{"lot", .headers = "{" DEATHS(
+                     EXPIRED("q.ship.wait") "," LOOP("pay") "," REJECTED("ship.queue")) "}"},
+         "DEATH ship.queue REJECTED"},
+        /* One delay queue for both. */
+        {{"lot", .headers = "{" DEATHS(DEATH("retry", "expired", "", "retry",
+                                             2) "," REJECTED("pay") "," REJECTED("ship")) "}"},
+         "DISPUTED pay? ship? REJECTED"},
+        {{"ship.parked",
+          .headers = "{" DEATHS(DEATH("retry", "expired", "", "retry",
+                                      2) "," REJECTED("pay") "," REJECTED("ship")) "}"},
+         "DEATH ship REJECTED"},
+        {{"lot", .headers = "{" DEATHS(DEATH("retry", "expired", "", "retry", 2) "," REJECTED(
+                     "pay") "," REJECTED_LATER("ship")) "}"},
+         "DEATH ship REJECTED"},
+        {{"lot", .headers = "{" DEATHS(DEATH("retry", "expired", "", "retry", 3) "," DEATH(
+                     "pay", "rejected", "", "pay", 2) "," REJECTED_LATER("ship")) "}"},
+         "DISPUTED pay? ship? REJECTED"},
+        {{"lot", .headers = "{" DEATHS(EXPIRED("retry.30s") "," EXPIRED("retry.5s") "," DEATH(
+                     "pay", "rejected", "", "pay", 2)) "}"},
+         "DEATH pay REJECTED"},
+        /* The second service retries without rejecting. */
+        {{"lot", .headers = "{" DEATHS(EXPIRED("ship.wait") "," LOOP("pay")) "}",
+          .existing = "ship"},
+         "DISPUTED pay? ship? REJECTED"},
+        {{"lot",
+          .headers = "{" FAILED_IN("pay") "," DEATHS(EXPIRED("ship.wait") "," LOOP("pay")) "}",
+          .existing = "ship"},
+         "DISPUTED pay? ship? ERROR boom"},
+    };
+    check_rows(*state, &rabbitmq_driver, rows, G_N_ELEMENTS(rows));
+}
+
+static void a_delay_word_does_not_make_a_delay_queue(void **state)
+{
+    static const Row rows[] = {
+        {{"flight-delay-notifications.dlq",
+          .headers = "{" DEATHS(EXPIRED("flight-delay-notifications") "," REJECTED(
+              "up") "," EXPIRED("up.retry")) "}"},
+         "DEATH flight-delay-notifications EXPIRED"},
+        {{"payment-retry.dlq", .headers = "{" DEATHS(EXPIRED("payment-retry") "," REJECTED(
+                                   "up") "," EXPIRED("up.retry")) "}"},
+         "DEATH payment-retry EXPIRED"},
+        {{"wait-list.invites.dlq", .headers = "{" DEATHS(EXPIRED("wait-list.invites") "," REJECTED(
+                                       "up") "," EXPIRED("up.retry")) "}"},
+         "DEATH wait-list.invites EXPIRED"},
+        {{"dead",
+          .headers =
+              "{" DEATHS(EXPIRED("flight-delay.eu") "," REJECTED("up") "," EXPIRED("up.retry")) "}",
+          .existing = "flight-delay.eu!"},
+         "DEATH flight-delay.eu EXPIRED"},
+        {{"dead", .headers = "{" DEATHS(
+                      EXPIRED("flight-delay.eu") "," REJECTED("up") "," EXPIRED("up.retry")) "}"},
+         "DISPUTED up? flight-delay.eu? REJECTED"},
+        {{"retry.dlq", .headers = "{" DEATHS(EXPIRED("retry") "," REJECTED("pay")) "}"},
+         "DISPUTED retry? pay? EXPIRED"},
+        {{"dead", .headers = "{" DEATHS(EXPIRED("pay.failed") "," LOOP("pay")) "}"},
+         "DEATH pay.failed EXPIRED"},
+        /* Delay queues without such a word. */
+        {{"parking-lot", .headers = "{" DEATHS(EXPIRED("vz_5m")) "}", .existing = "vz"},
+         "NONE vz?"},
+        {{"parking-lot", .headers = "{" DEATHS(EXPIRED("hold.vz")) "}"}, "NONE"},
+        {{"dead", .headers = "{" DEATHS(EXPIRED("vz.ttl")) "}", .existing = "vz"}, "NONE vz?"},
+        {{"dead", .headers = "{" DEATHS(EXPIRED("reports.24h")) "}"}, "DEATH reports.24h EXPIRED"},
+        {{"parking-lot", .headers = "{" DEATHS(EXPIRED("ship")) "}"}, "DEATH ship EXPIRED"},
+        {{"parking-lot", .headers = "{" DEATHS(EXPIRED("limbo") "," REJECTED("pay")) "}"},
+         "DISPUTED limbo? pay? EXPIRED"},
+    };
+    check_rows(*state, &rabbitmq_driver, rows, G_N_ELEMENTS(rows));
+}
+
+static void a_name_that_points_away_disputes_what_was_parked_by_hand(void **state)
+{
+    static const Row rows[] = {
+        {{"ShipCDeadLetterQueue", .headers = "{" DEATHS(LOOP("pay")) "}"},
+         "DISPUTED pay? ShipC? REJECTED"},
+        {{"shipd.dlq", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? shipd? REJECTED"},
+        {{"shipj-dlq", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? shipj? REJECTED"},
+        {{"dlq.shipm", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? shipm? REJECTED"},
+        {{"shipn.failed", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? shipn? REJECTED"},
+        {{"shipi.dlq.v2", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? shipi? REJECTED"},
+        {{"shipk.rejected", .headers = "{" DEATHS(LOOP("pay")) "}"},
+         "DISPUTED pay? shipk? REJECTED"},
+        {{"ship.dlq.eu", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DISPUTED pay? REJECTED"},
+        {{"ship.morgue", .headers = "{" DEATHS(LOOP("pay")) "}", .existing = "ship"},
+         "DISPUTED pay? ship? REJECTED"},
+        {{"ship.dlq", .headers = "{" DEATHS(LOOP("ship.queue")) "}"}, "DEATH ship.queue REJECTED"},
+        {{"dlq.ship", .headers = "{" DEATHS(LOOP("q.ship")) "}"}, "DEATH q.ship REJECTED"},
+        {{"ship.failed", .headers = "{" DEATHS(LOOP("ship.work")) "}"}, "DEATH ship.work REJECTED"},
+        {{"ship.dlq.v2", .headers = "{" DEATHS(LOOP("ship")) "}"}, "DEATH ship REJECTED"},
+        {{"orders.failed", .headers = "{" DEATHS(LOOP("order.created")) "}"},
+         "DEATH order.created REJECTED"},
+        {{"shop.parking-lot", .headers = "{" DEATHS(LOOP("shop.pay")) "}"},
+         "DEATH shop.pay REJECTED"},
+        {{"all.dead-letters", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DEATH pay REJECTED"},
+        {{"manual-review", .headers = "{" DEATHS(LOOP("pay")) "}"}, "DEATH pay REJECTED"},
+        {{"ship.failed", .headers = "{" DEATHS(REJECTED("pay")) "}"}, "DEATH pay REJECTED"},
     };
     check_rows(*state, &rabbitmq_driver, rows, G_N_ELEMENTS(rows));
 }
@@ -231,7 +351,27 @@ static void an_alternate_exchange_is_known_by_the_delivery(void **state)
          "DELIVERY UNDELIVERABLE"},
         {{"dead", .headers = "{" DEATHS(LOOP("pay")) "}", .exchange = "storefront",
           .routing_key = "paid"},
-         "DISPUTED pay? REJECTED"},
+         "DISPUTED pay? storefront? REJECTED"},
+        {{"catch-all", .headers = "{" SPRING("", "aa") "}", .exchange = "shop2",
+          .routing_key = "x.y"},
+         "DISPUTED aa? shop2? ERROR boom"},
+        {{"catch-all", .headers = "{" FAILED_IN("aa") "}", .exchange = "shop2",
+          .routing_key = "x.y"},
+         "DISPUTED aa? shop2? ERROR boom"},
+        {{"dead", .headers = "{" SPRING("back", "pay") "," DEATHS(LOOP("pay")) "}",
+          .exchange = "shop2", .routing_key = "x.y"},
+         "DISPUTED pay? shop2? ERROR boom"},
+        /* A framework's own way to its dead-letter queue. */
+        {{"dead", .headers = "{" SPRING("", "aa") "}", .exchange = "shop",
+          .routing_key = "error.aa"},
+         "DIALECT aa ERROR boom"},
+        {{"dead", .headers = "{" SPRING("", "aa") "}", .exchange = "shop.errors",
+          .routing_key = "k"},
+         "DIALECT aa ERROR boom"},
+        {{"aa.dlq", .headers = "{" SPRING("", "aa") "}", .exchange = "shop", .routing_key = "k"},
+         "DIALECT aa ERROR boom"},
+        {{"audit", .headers = "{" FAILED_IN("aa") "}", .exchange = "audit"},
+         "DIALECT aa ERROR boom"},
         {{"dead", .headers = "{" DEATHS(REJECTED("pay")) "}", .exchange = "storefront",
           .routing_key = "paid"},
          "DEATH pay REJECTED"},
@@ -372,6 +512,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(the_latest_death_outside_a_delay_queue_is_the_origin),
         ARENA_TEST(a_dead_letter_queue_named_after_another_queue_disputes_the_headers),
+        ARENA_TEST(the_order_of_earlier_deaths_is_no_evidence),
+        ARENA_TEST(a_delay_word_does_not_make_a_delay_queue),
+        ARENA_TEST(a_name_that_points_away_disputes_what_was_parked_by_hand),
         ARENA_TEST(a_framework_and_the_broker_may_each_tell_of_an_earlier_queue),
         ARENA_TEST(of_several_guesses_the_queue_that_exists_wins),
         ARENA_TEST(an_alternate_exchange_is_known_by_the_delivery),

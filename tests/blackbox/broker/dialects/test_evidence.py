@@ -8,7 +8,7 @@ import pytest
 
 from harness.amqp import Amqp
 from harness.api import pb
-from harness.draining import await_letters, rabbit_config, run_job
+from harness.draining import await_letters, left_out, rabbit_config, run_job
 from harness.server import run_dlo
 
 OWN = {
@@ -21,7 +21,10 @@ OWN = {
 ENVELOPE = {
     "when": "header.wrapped",
     "origin": "body./queue",
-    "unwrap": {"body": "body./message", "headers": "body./headers"},
+    "unwrap": {
+        "body": ["body./message", {"from": "body./packed", "as": "base64"}],
+        "headers": "body./headers",
+    },
 }
 
 
@@ -67,6 +70,16 @@ def test_a_message_that_was_paid_and_then_expired_failed_where_it_expired(amqp, 
 
     assert len(letter.deaths) == 3
     assert (letter.origin.queue, letter.failure.reason) == (ship, pb.REASON_EXPIRED)
+
+
+def test_of_two_retry_loops_in_a_row_the_second_failed(amqp, dlo, unique_name):
+    wait = amqp.queue("deliver.wait", f"{amqp.prefix}.deliver", message_ttl=1)
+    deliver = amqp.queue("deliver", wait)
+    pass_on(amqp, paid_at_the_second_try(amqp, unique_name), deliver)
+    amqp.reject(deliver)
+    pass_on(amqp, amqp.take(deliver), f"{amqp.prefix}.dead")
+
+    assert letter_of(dlo, unique_name).origin.queue == deliver
 
 
 def test_a_message_that_a_later_service_parked_waits_for_a_choice(amqp, dlo, unique_name):
@@ -143,6 +156,20 @@ def test_a_replay_that_comes_back_in_an_envelope_is_a_second_death(amqp, dlo):
 
     assert taken.body == b"pay 7"
     assert await_letters(dlo, 1, f"queue:{work} replays:1")[0].previous_id == first.id
+
+
+@pytest.mark.parametrize(
+    ("inside", "why"),
+    [({}, "it has no body./message"), ({"packed": "{"}, "body./packed is not written as")],
+)
+def test_an_envelope_that_cannot_be_unwrapped_is_left_out(amqp, dlo, unique_name, inside, why):
+    body = json.dumps({"queue": amqp.queue("sealed")} | inside).encode()
+    amqp.send(f"{amqp.prefix}.dead", body, message_id=unique_name, headers={"wrapped": True})
+    query = f"id:{letter_of(dlo, unique_name).id}"
+
+    assert left_out(dlo, query) == {pb.OMISSION_REASON_BAD_ENVELOPE: 1}
+    assert why in dlo.json("dialects", "test", query)[0]["replayProblem"]
+    assert "1 envelope that cannot be unwrapped" in dlo.cli("dialects", "test", query).stderr
 
 
 def test_a_dialect_with_a_mistake_stops_the_start(tmp_path):
