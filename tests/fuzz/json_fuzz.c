@@ -165,7 +165,7 @@ static void check_diff(Arena *arena, Bytes old_body, Bytes new_body)
     Message after = MESSAGE__INIT;
     message_set_body(&before, old_body);
     message_set_body(&after, new_body);
-    TextList lines = message_diff(arena, &before, &after);
+    TextList lines = message_diff(arena, NULL, letter_new(arena), &before, &after);
     for (size_t i = 0; i < lines.count; i++)
         check_text(lines.items[i]);
 }
