@@ -188,7 +188,8 @@ static Truth read_value(Arena *arena, const Field *field, BodyView *view, Value 
 {
     const Letter *letter = view->letter;
     if (field->kind == FIELD_HEADER)
-        return truth_of(read_header(arena, field_find_header(arena, field, letter->message), value));
+        return truth_of(
+            read_header(arena, field_find_header(arena, field, letter->message), value));
     if (field->kind == FIELD_BODY)
         return read_body(arena, field->pointer, view, value);
     const char *label = letter_label(letter, field->name);

@@ -1,8 +1,8 @@
 /* broker/activemq/outgoing.c: what would make the broker drop the connection fails here, alone. */
 #include "broker/activemq/outgoing.h"
 
-#include "letter/jms/primitives.h"
 #include "letter/jms/java_text.h"
+#include "letter/jms/primitives.h"
 
 Destination outgoing_destination(const Origin *target)
 {

@@ -1,17 +1,12 @@
 /* letter/body/formats.c: the table of formats. JSON is not in it: the others are turned into it. */
-#include "letter/body/avro/avro.h"
 #include "letter/body/formats/formats.h"
+#include "letter/body/avro/avro.h"
 #include "letter/body/protobuf/protobuf.h"
 #include "letter/body/xml/xml.h"
 
 const BodyFormat *const body_formats[] = {
-    &avro_format,
-    &protobuf_format,
-    &cbor_format,
-    &jms_map_format,
-    &msgpack_format,
-    &xml_format,
-    NULL,
+    &avro_format,    &protobuf_format, &cbor_format, &jms_map_format,
+    &msgpack_format, &xml_format,      NULL,
 };
 
 const BodyFormat *body_format_named(const char *name)

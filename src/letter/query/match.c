@@ -132,7 +132,8 @@ static Truth has(Subject *subject, const Field *field)
     if (field->key || field->kind == FIELD_LABEL)
         return field_find(scratch(subject), field, subject->view, &found);
     if (field->kind == FIELD_HEADER)
-        return truth_of(field_find_header(scratch(subject), field, subject->letter->message) != NULL);
+        return truth_of(field_find_header(scratch(subject), field, subject->letter->message) !=
+                        NULL);
     return body_view_find(subject->view, field->pointer, &found);
 }
 

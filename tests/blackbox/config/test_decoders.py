@@ -29,7 +29,10 @@ def test_an_entry_reads_the_letters_that_were_stored_before_it(start_dlo, folder
     framed = b"\0\0\0\0\x01" + AVRO_7
     ids = report_bodies(before, "avro", [AVRO_7, gzip.compress(AVRO_7), framed, b'{"customer":7}'])
     ids += report_bodies(before, "packed", [zlib.compress(MSGPACK_7, wbits=-15)])
-    assert (search_ids(before, "key.customer:7"), unknown(before, "key.customer:7")) == ([ids[3]], 4)
+    assert (search_ids(before, "key.customer:7"), unknown(before, "key.customer:7")) == (
+        [ids[3]],
+        4,
+    )
     before.stop()
     decoders = [
         {"match": "queue:avro", "schema": str(folder / "order.avsc")},

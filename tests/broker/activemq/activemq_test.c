@@ -2,9 +2,9 @@
 #include "broker/activemq/activemq.h"
 #include "broker/activemq/dialects.h"
 #include "broker/activemq/openwire/body.h"
-#include "letter/jms/primitives.h"
 #include "broker/activemq/subscribers.h"
 #include "letter/jms/java_text.h"
+#include "letter/jms/primitives.h"
 #include "support/openwire.h"
 #include "support/test.h"
 
