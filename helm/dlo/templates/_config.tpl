@@ -33,7 +33,9 @@ and `setting` is the same as docs/reference/config.md spells it. Both start with
 {{- else if not (or (kindIs "string" .value) (kindIs "invalid" .value)) }}
   {{- $option := regexReplaceAll `^\.brokers\..+\.options\.` .setting "" }}
   {{- $isAllowedOption := and (ne $option .setting) (regexMatch (include "dlo.numberOrSwitchOption" .) $option) }}
-  {{- if not (or $isAllowedOption (contains (printf "\n%s\n" .setting) .allowed)) }}
+  {{- /* A dialect's values nest without end, so the list cannot name them. */}}
+  {{- $isInDialect := regexMatch `^\.dialects\..+\.(empty|oldest|if_exists|to)$` .setting }}
+  {{- if not (or $isAllowedOption $isInDialect (contains (printf "\n%s\n" .setting) .allowed)) }}
     {{- printf "\nlost config%s: this text was read as a number or a switch; put it in quotes" .path }}
   {{- else if not (kindIs "bool" .value) }}
     {{- printf "\nnumber config%s: %s" .path (toJson .value) }}

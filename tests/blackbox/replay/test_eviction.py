@@ -97,7 +97,11 @@ def test_no_evicted_letter_stays_replayed_behind_a_slow_consumer(dlo, amqp):
     report_orders(dlo, queue, 1000)
 
     with Consumer(amqp.node, queue, pause_s=0.05) as consumer:
-        job = at_rest(dlo, start(dlo, "state:open"))
+        job_id = at_rest(dlo, start(dlo, "state:open")).id
+        # The batch that was in flight at the pause is settled after it.
+        at_work = "SELECT 1 FROM job WHERE lease_ends_at > clock_timestamp()"
+        wait_until(lambda: not dlo.database.sql(at_work), "the job's worker to end")
+        job = at_rest(dlo, job_id)
     arrived = set(consumer.accepted) | {order_of(each.body) for each in amqp.take_all(queue)}
 
     assert job.pause_reason == pb.PAUSE_REASON_OVERFLOW

@@ -66,7 +66,9 @@ def test_a_drain_that_serves_other_queues_does_not_hold_a_canary_up(start_dlo, a
         amqp.send(queue, b'{"order": %d}' % number)
         amqp.reject(queue)
     await_letters(dlo, 12)
-    wait_until(lambda: dlo.call("ListDrains").drains[1].state == pb.DRAIN_STATE_DOWN)
+    # A drain may store letters before its first heartbeat.
+    states = [pb.DRAIN_STATE_RUNNING, pb.DRAIN_STATE_DOWN]
+    wait_until(lambda: [drain.state for drain in dlo.call("ListDrains").drains] == states)
 
     with Consumer(amqp.node, queue):
         shown = plan(dlo, "state:open", pace={"canary": 5, "watch": WATCH})
