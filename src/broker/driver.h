@@ -205,7 +205,10 @@ Letter *broker_reread(Arena *arena, const BrokerDriver *driver, const BrokerConf
  * `losses` for each kind of thing that cannot be carried. */
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses);
-/* The same for a return: as it came from the dead-letter queue. */
+/* Why broker_prepare cannot take the message out of its envelope, or NULL. */
+const char *broker_envelope_fault(Arena *arena, const BrokerDriver *driver,
+                                  const BrokerConfig *broker, const Letter *letter);
+/* As broker_prepare, for a return: as it came from the dead-letter queue. */
 Message *broker_prepare_return(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                                const Letter *letter, TextList *losses);
 /* Unless `losses` has that sentence already. */

@@ -118,6 +118,8 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     OmissionReason refusal = check_target(&route, queue);
     if (refusal)
         return refusal;
+    if (broker_envelope_fault(arena, route.driver, route.broker, letter))
+        return OMISSION_REASON__OMISSION_REASON_BAD_ENVELOPE;
 
     Origin *target = PROTO_NEW(arena, origin);
     if (goes_back)

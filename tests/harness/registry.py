@@ -1,6 +1,7 @@
 """Schema registries: a real Apicurio, and a stub for what that cannot do or cannot be made to."""
 
 import base64
+import contextlib
 import io
 import json
 import re
@@ -79,8 +80,9 @@ class StubRegistry:
             def _send(self, status: int, answer: Any) -> None:
                 self.send_response(status)
                 self.send_header("Location", registry.location)
-                self.end_headers()
-                self.wfile.write(json.dumps(answer).encode())
+                with contextlib.suppress(ConnectionError):  # dlo may have given up.
+                    self.end_headers()
+                    self.wfile.write(json.dumps(answer).encode())
 
             def log_message(self, *_: Any) -> None:
                 pass
@@ -111,10 +113,15 @@ class StubRegistry:
         self.schemas, self.subjects = {}, {}
 
     def _get(self, url: str, authorization: str | None) -> tuple[int, Any]:
-        if self.login and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}":
+        if (
+            self.login
+            and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}"
+        ):
             return 401, {"error_code": 401}
         if self.status:
             return self.status, {}
+        if not url.startswith(("/schemas/", "/subjects/")):
+            return 404, {"error_code": 404}
         schema_id = 0
         if found := re.fullmatch(r"/schemas/ids/(\d+)(\?.*)?", url):
             schema_id = int(found[1])
@@ -163,7 +170,9 @@ class Apicurio:
     """It keeps its schemas in memory, so a restart resets it."""
 
     def __init__(self, log_path: Path) -> None:
-        self._jar = cached("apicurio", APICURIO_POM, _build_apicurio) / "target/registry-1-runner.jar"
+        self._jar = (
+            cached("apicurio", APICURIO_POM, _build_apicurio) / "target/registry-1-runner.jar"
+        )
         self._log_path = log_path
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}/apis/ccompat/v6"

@@ -30,7 +30,9 @@ SWAPPED = ORDER | {"fields": ORDER["fields"][::-1]}
 
 
 def doctor(dlo):
-    done = run_dlo("doctor", "--config", dlo.config_path, "--database", dlo.database_url, status=None)
+    done = run_dlo(
+        "doctor", "--config", dlo.config_path, "--database", dlo.database_url, status=None
+    )
     return done.stdout + done.stderr
 
 
@@ -72,6 +74,14 @@ def test_keys_are_indexed_once_the_registry_is_back_even_after_a_restart(start_d
     assert search_ids(dlo, "key.order:o-1") == [letters[1]]
     assert counted(dlo, "key.order:o-1") == (1, 0)
     assert "no letter waits for a schema" in doctor(dlo)
+
+
+def test_a_wrong_path_is_not_taken_for_a_lost_schema(start_dlo, registry):
+    registry.add(ORDER)
+    dlo = start_dlo(orders_config(f"{registry.url}/apis"))
+
+    assert "no registry answers at that path" in problem(dlo, report_order(dlo, "o-1"))
+    assert "no registry answers at that path" in doctor(dlo)
 
 
 def test_a_registry_that_hangs_holds_up_nothing_else(start_dlo, registry):
@@ -117,7 +127,9 @@ def test_an_id_that_the_registry_learns_later_is_fetched_then(start_dlo, registr
     assert search_ids(dlo, "key.order:o-1") == [letter]
 
 
-def test_after_a_reset_old_letters_keep_the_old_schema_and_new_ones_get_the_new(start_dlo, registry):
+def test_after_a_reset_old_letters_keep_the_old_schema_and_new_ones_get_the_new(
+    start_dlo, registry
+):
     registry.add(ORDER)
     dlo = start_dlo(orders_config(registry.url))
     replica = start_dlo(orders_config(registry.url), database=dlo.database)
