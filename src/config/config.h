@@ -41,6 +41,13 @@ typedef struct {
 } FixerConfig;
 
 typedef struct {
+    const char *match;
+    const char *to;
+    const char *broker; /* NULL: the letter's own. */
+    const Query *query;
+} RedirectConfig;
+
+typedef struct {
     const char *name;
     Role role;
     const char *sha256; /* 64 hex digits in lower case. */
@@ -98,6 +105,10 @@ typedef struct {
         size_t count;
     } fixers;
     Grouping grouping;
+    struct {
+        RedirectConfig *items;
+        size_t count;
+    } redirects;
     RuleList rules;
     AlertList alerts;
     NotifierList notifiers;

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     Id letter;
     int64_t revision; /* It is claimed only if it still has this one. */
+    const AppliedRedirect *redirect; /* Or NULL. */
     const Origin *target;
     SentDigest digest;
     Bytes message_id;

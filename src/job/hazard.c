@@ -23,8 +23,8 @@ static const struct {
     HAZARD(DOUBTFUL, "doubtful", "doubtful: may be delivered twice"),
     HAZARD(OVER_LIMIT, "over-limit", "replayed too often already"),
     HAZARD(FAN_OUT, "fan-out",
-           "consumers that did not fail would get them too: use --to with a target that only the "
-           "failed one reads, or send them anyway"),
+           "consumers that did not fail would get them too: use --to, or `redirects` in the "
+           "config, with a target that only the failed one reads, or send them anyway"),
     HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost"),
     HAZARD(RETURNED, "returned",
            "returned to their dead-letter queue, from which they may be sent too"),
@@ -48,6 +48,8 @@ static const struct {
                                     "(is:undecoded finds them)"},
     [OMITTED(BAD_ENVELOPE)] = {.text =
                                    "its envelope cannot be unwrapped (dlo dialects test says why)"},
+    [OMITTED(REDIRECT_UNDECIDED)] = {.text = "the body was not decoded, so a redirect may or may "
+                                             "not match: add `decoders`, or use --to QUEUE"},
     [OMITTED(NOT_STORED)] = {.text = "not in the store"},
 };
 

@@ -23,6 +23,13 @@ static bool is_drained(const BrokerConfig *broker, const BrokerDriver *driver, c
     return false;
 }
 
+bool route_is_drained(const BrokerConfig *broker, const char *queue)
+{
+    const BrokerDriver *driver = NULL;
+    Error ignored;
+    return broker_driver(broker, &driver, &ignored) && is_drained(broker, driver, queue);
+}
+
 static const BrokerConfig *broker_named(const Config *config, const char *name)
 {
     bool is_the_only_one = !*name && config->brokers.count == 1;
@@ -108,7 +115,8 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     Route route = {.broker =
                        broker_named(config, *override.broker ? override.broker : origin->broker)};
     const char *chosen = route_chosen_queue(config, override, letter, arena);
-    bool goes_back = !*override.queue && route.broker == broker_named(config, origin->broker) &&
+    /* A redirected letter that has died again in its target keeps its partition there. */
+    bool goes_back = (!*override.queue || override.is_redirect) && route.broker == broker_named(config, origin->broker) &&
                      (!chosen || g_str_equal(chosen, origin->queue));
     bool goes_to_exchange = goes_back && letter_was_unroutable(letter);
     const char *queue = chosen ? chosen : goes_to_exchange ? origin->exchange : origin->queue;

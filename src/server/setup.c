@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "broker/driver.h"
+#include "replay/redirects.h"
 #include "store/causes/aliases.h"
 #include "store/letters/business_keys.h"
 #include "store/pg/health.h"
@@ -29,7 +30,7 @@ bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out,
             return error_wrap(err, "%s", broker->place);
     }
     *out = config;
-    return watcher_check(config, config, err);
+    return redirects_check(config, err) && watcher_check(config, config, err);
 }
 
 static bool told_to_stop_within_a_second(void)

@@ -41,6 +41,8 @@ static const Setting settings[] = {
      .help = "the HTTP endpoints that repair messages during a replay, by name"},
     {SETTING("notifiers", SETTING_NAMED, Config, notifiers), .section = &notifiers_section,
      .reloads = true, .help = "where notices go, by name"},
+    {SETTING("redirects", SETTING_LIST, Config, redirects), .section = &redirects_section,
+     .reloads = true, .help = "where to replay to in place of the origin; the first that matches wins"},
     {SETTING("rules", SETTING_LIST, Config, rules), .section = &rules_section, .reloads = true,
      .help = "what to do with letters as they arrive; the first that matches wins"},
     {SETTING("alerts", SETTING_LIST, Config, alerts), .section = &alerts_section, .reloads = true,

@@ -32,7 +32,7 @@ bool feed_next(Feed *feed, Reader *reader, FeedBatch *batch, Error *err)
         return false;
     size_t wanted = MIN(pending->count, FEED_LETTERS);
     batch->letters = ARENA_NEW(batch->arena, Letter *, wanted);
-    if (wanted > 0 && !reader_load_messages(reader, pending->items, wanted, FEED_BYTES,
+    if (wanted > 0 && !(feed->loads_traces ? reader_load : reader_load_messages)(reader, pending->items, wanted, FEED_BYTES,
                                             batch->arena, batch->letters, &batch->count, err))
         return false;
     *pending = (IdList){pending->items + batch->count, pending->count - batch->count};

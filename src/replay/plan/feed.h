@@ -6,13 +6,14 @@
 enum {
     FEED_LETTERS = 1000,
     FEED_BYTES = 8 << 20,
-    OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_NOT_DRAINED + 1,
+    OMISSION_REASONS = OMISSION_REASON__OMISSION_REASON_REDIRECT_UNDECIDED + 1,
 };
 
 typedef struct {
     Search search; /* Finished from the start when the ids are given. */
     Id ids[FEED_LETTERS];
     IdList pending; /* To load next: the given ids, or some of `ids`. */
+    bool loads_traces;
 
     /* A match that its row rules out is not loaded. */
     int64_t replays_max;
@@ -20,7 +21,7 @@ typedef struct {
     uint64_t omitted[OMISSION_REASONS];
 } Feed;
 
-/* Without their stack traces. One that is not in the store is NULL. */
+/* Without their stack traces, unless the feed loads those. One that is not in the store is NULL. */
 typedef struct {
     Arena *arena;
     Letter **letters;

@@ -24,6 +24,7 @@ typedef struct {
     Selection selection;
     Plan *plan;
     uint64_t twins;
+    uint64_t *redirected; /* By the redirects' numbers. */
 } Planner;
 
 static void planner_clear(Planner *planner)
@@ -71,6 +72,7 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
     planner->order = order;
     planner->repair = request->repair ? request->repair : PROTO_NEW(arena, repair);
     planner->plan = PROTO_NEW(arena, plan);
+    planner->redirected = ARENA_NEW(arena, uint64_t, order->config->redirects.count + 1);
     planner->selection = (Selection){
         .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
     return check_letters(request, err) && return_check_request(request, err) &&
@@ -113,6 +115,7 @@ static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
     }
     plan->causes[plan->n_causes - 1]->count += group->count;
     planner->selection.targets[group->target]->count += group->count;
+    planner->redirected[group->redirect] += group->count;
     planner->twins += group->twin ? group->count : 0;
     plan->total += group->count;
     if (plan->repair)
@@ -132,6 +135,25 @@ static int order_targets(const void *a, const void *b)
 static int order_causes(const void *a, const void *b)
 {
     return most_first((*(PlannedCause *const *)a)->count, (*(PlannedCause *const *)b)->count);
+}
+
+static void list_redirects(Planner *planner, Arena *arena)
+{
+    const Config *config = planner->order->config;
+    const char *chosen_broker = planner->order->request->broker;
+    for (uint32_t number = 1; number <= config->redirects.count; number++) {
+        const RedirectConfig *redirect = &config->redirects.items[number - 1];
+        if (planner->redirected[number] == 0)
+            continue;
+        AppliedRedirect *applied = PROTO_NEW(arena, applied_redirect);
+        applied->number = number;
+        applied->match = arena_strdup(arena, redirect->match);
+        applied->to = arena_strdup(arena, redirect->to);
+        applied->broker = arena_strdup(
+            arena, *chosen_broker || !redirect->broker ? chosen_broker : redirect->broker);
+        applied->count = planner->redirected[number];
+        ARENA_APPEND(arena, planner->plan->redirects, planner->plan->n_redirects, applied);
+    }
 }
 
 static void summarise(Planner *planner, Arena *arena)
@@ -180,6 +202,7 @@ static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
     for (size_t i = 0; i < count; i++)
         count_group(planner, &groups[i], arena);
     summarise(planner, arena);
+    list_redirects(planner, arena);
     if (planner->repair->body_value_case && planner->plan->total > 1)
         return error_set(err, ERROR_INVALID,
                          "repair.body is for one letter, and %" PRIu64 " would be sent",
@@ -198,6 +221,8 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     job->total = plan->total;
     job->targets = plan->targets;
     job->n_targets = plan->n_targets;
+    job->redirects = plan->redirects;
+    job->n_redirects = plan->n_redirects;
     job->pace = plan->pace;
     job->repair = repair_describe(arena, planner->repair);
     job->include = request->include;

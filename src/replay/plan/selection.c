@@ -7,6 +7,7 @@
 #include "letter/origin_basis.h"
 #include "replay/plan/returns.h"
 #include "replay/pointers.h"
+#include "replay/redirects.h"
 #include "store/causes/causes.h"
 
 #include <stdlib.h>
@@ -26,7 +27,26 @@ static Accepted accepted_by(const Selection *selection)
 TargetOverride selection_override(const Selection *selection)
 {
     const PlanReplayRequest *request = selection->request;
-    return (TargetOverride){request->broker, request->to, request->return_to_source};
+    return (TargetOverride){
+        .broker = request->broker, .queue = request->to, .is_return = request->return_to_source};
+}
+
+OmissionReason selection_route(const Selection *selection, const Letter *letter, Arena *arena,
+                               Route *out)
+{
+    const Config *config = selection->config;
+    TargetOverride override = selection_override(selection);
+    FirstMatch found =
+        letter->message ? redirect_find(config, override, letter) : (FirstMatch){.truth = TRUTH_NO};
+    if (found.truth == TRUTH_UNKNOWN)
+        return OMISSION_REASON__OMISSION_REASON_REDIRECT_UNDECIDED;
+    if (found.truth == TRUTH_NO)
+        return route_letter(config, override, letter, arena, out);
+    const RedirectConfig *redirect = &config->redirects.items[found.index];
+    OmissionReason omission = route_letter(
+        config, redirect_override(override, redirect->broker, redirect->to), letter, arena, out);
+    out->redirect = (uint32_t)found.index + 1;
+    return omission;
 }
 
 static OmissionReason judge_status(const Selection *selection, const Letter *letter)
@@ -133,10 +153,12 @@ static bool judge_route(Selection *selection, TargetOverride override, const Let
                         Arena *arena, Route *route, OmissionReason *out, Error *err)
 {
     const char *dispute = NULL;
-    *out = route_letter(selection->config, override, letter, arena, route);
+    *out = selection_route(selection, letter, arena, route);
     if (*out == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED) {
         dispute = dispute_describe(arena, letter->source);
     } else if (!*out && letter_origin_is_unweighed(letter) &&
+               (!route->redirect ||
+                redirect_reads_origin(&selection->config->redirects.items[route->redirect - 1])) &&
                !route_chosen_queue(selection->config, override, letter, arena)) {
         dispute = dispute_find(selection->rereader, letter, arena);
         if (!reader_connect(selection->reader, err))
@@ -221,7 +243,7 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
 {
     g_autoptr(Arena) arena = arena_new();
     TargetOverride override = selection_override(selection);
-    Route route;
+    Route route = {0};
     OmissionReason omission = judge_status(selection, letter);
     if (!omission && !(override.is_return ? judge_return : judge_replay)(selection, &letter, arena,
                                                                          &route, &omission, err))
@@ -244,6 +266,7 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     candidate->letter = id_of(letter->id);
     candidate->cause = cause_id_of(letter->cause_id);
     candidate->revision = letter->revision;
+    candidate->redirect = route.redirect;
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
     note_repair(selection, candidate->letter, &result, arena);
@@ -319,6 +342,7 @@ static bool add_letters(Selection *selection, Search search, IdList given, Error
     g_autofree Feed *feed = g_new(Feed, 1);
     *feed = (Feed){.search = search,
                    .pending = given,
+                   .loads_traces = redirects_read_traces(selection->config),
                    .replays_max = selection->config->limits.replays_per_letter,
                    .accepted = accepted_by(selection)};
     Turn turn = {.selection = selection, .feed = feed, .next.arena = arena_new()};

@@ -54,5 +54,8 @@ typedef struct {
 } Selection;
 
 TargetOverride selection_override(const Selection *selection);
+/* As route_letter, with the request's target or else a redirect's. */
+OmissionReason selection_route(const Selection *selection, const Letter *letter, Arena *arena,
+                               Route *out);
 /* Adds the request's letters to the plan in the store. */
 MUST_USE bool selection_run(Selection *selection, Error *err);

@@ -207,13 +207,12 @@ static void add_samples(PlanReview *review)
     const Selection *selection = review->selection;
     Arena *arena = review->arena;
     RepairPreview *preview = review->plan->repair;
-    TargetOverride override = selection_override(selection);
     for (size_t i = 0; i < review->sample_count; i++) {
         const Letter *letter = review->samples[i];
         Route route;
         RepairResult result;
         Error err;
-        if (!letter || route_letter(selection->config, override, letter, arena, &route))
+        if (!letter || selection_route(selection, letter, arena, &route))
             continue;
         if (!repairer_apply(selection->repairer, letter, &route, FIXER_PREVIEW, arena, &result,
                             &err)) {

@@ -5,6 +5,7 @@
 #include "letter/replay_mark.h"
 #include "letter/spans.h"
 #include "replay/pointers.h"
+#include "replay/redirects.h"
 #include "store/letters/letters.h"
 
 /* A slow fixer makes windows small, so that a pause is still heard at once. */
@@ -22,7 +23,8 @@ static bool load_letters(const WindowSource *source, size_t limit, Window *windo
     Chunk *chunk = &window->chunk;
     g_autoptr(Db) db = NULL;
     if (!store_acquire(source->store, &db, err) ||
-        !job_chunk_next(db, source->job, limit, window->arena, chunk, err))
+        !job_chunk_next(db, source->job, limit, window->arena, chunk, err) ||
+        !job_chunk_find_redirects(db, source->planned, chunk, err))
         return false;
     Id *ids = ARENA_NEW(window->arena, Id, chunk->count);
     for (size_t i = 0; i < chunk->count; i++)
@@ -69,7 +71,10 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         !pointer_fetch(source->config, source->fetchers, arena, &letter, err))
         return false;
     Route route;
-    OmissionReason refusal = route_letter(source->config, source->override, letter, arena, &route);
+    TargetOverride override = source->override;
+    if (item->redirect)
+        override = redirect_override(override, item->redirect->broker, item->redirect->to);
+    OmissionReason refusal = route_letter(source->config, override, letter, arena, &route);
     if (refusal || !is_planned(source->planned, route.target)) {
         item->result = SEND_FAILED;
         item->detail = refusal ? omission_text(refusal)

@@ -239,7 +239,7 @@ static bool start_on_job(Worker *worker, Arena *arena, Error *err)
     worker->rooms = rooms_new(arena, worker->source.config, pipeline->publishers, record.job);
     worker->source.planned = pipeline->job = record.job;
     worker->source.override =
-        (TargetOverride){record.to_broker, record.to_queue, record.job->return_to_source};
+        (TargetOverride){.broker = record.to_broker, .queue = record.to_queue, .is_return = record.job->return_to_source};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
     if (record.job->return_to_source)
         worker->source.accepted |= hazards_waived_by_return();

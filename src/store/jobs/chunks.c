@@ -109,6 +109,27 @@ bool job_chunk_next(Db *db, Id job, size_t limit, Arena *arena, Chunk *out, Erro
     return first_chunk(db, job, false, limit, arena, out, err);
 }
 
+bool job_chunk_find_redirects(Db *db, const Job *job, Chunk *chunk, Error *err)
+{
+    if (job->n_redirects == 0)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    DbArray *letters = db_array_new(arena, db_id((Id){0}));
+    for (size_t i = 0; i < chunk->count; i++)
+        db_array_add(letters, db_id(chunk->items[i].letter));
+    if (!db_query(db, sql_job_redirects, DB_VALUES(db_id(id_of(job->id)), db_array(letters)), &rows,
+                  err))
+        return false;
+    for (ChunkItem *item = chunk->items; rows_next(rows); item++) {
+        int64_t number = rows_int(rows);
+        for (size_t i = 0; i < job->n_redirects; i++)
+            if (job->redirects[i]->number == number)
+                item->redirect = job->redirects[i];
+    }
+    return true;
+}
+
 /* Two plans that were made side by side may each have a letter with the same value. */
 static bool claim_values(Edit *edit, Chunk *chunk, Error *err)
 {

@@ -9,6 +9,8 @@ enum {
 
 /* Up to `limit` of the first letters that are not held. None when there are no more. */
 MUST_USE bool job_chunk_next(Db *db, Id job, size_t limit, Arena *arena, Chunk *out, Error *err);
+/* Gives each item the redirect that the job's plan applied to it, if any. */
+MUST_USE bool job_chunk_find_redirects(Db *db, const Job *job, Chunk *chunk, Error *err);
 /* Holds the unsent items whose letters have not changed, and counts the others as done with.
  * `*claimed` is false, and nothing happened, if the job is not running any more. */
 MUST_USE bool job_chunk_claim(Db *db, Lease lease, Chunk *chunk, bool *claimed, Error *err);

@@ -18,7 +18,8 @@ bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *
                               db_int2(each->repair), db_if(each->in_lane, db_int(each->lane)),
                               db_if(each->in_lane, db_int(each->lane_offset)),
                               db_id(each->values.offset), db_id(each->values.content),
-                              db_id(each->values.value), db_bool(each->is_precedent)));
+                              db_id(each->values.value), db_bool(each->is_precedent),
+                              db_int4((int32_t)each->redirect)));
     return db_copy(db, sql_plan_add, rows, err);
 }
 
@@ -74,6 +75,7 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
         group->repeat = rows_bool(rows);
         group->past_limit = rows_bool(rows);
         group->count = (uint64_t)rows_int(rows);
+        group->redirect = (uint32_t)rows_int(rows);
     }
     return true;
 }
@@ -86,6 +88,8 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
     Job summary = JOB__INIT;
     summary.targets = job->targets;
     summary.n_targets = job->n_targets;
+    summary.redirects = job->redirects;
+    summary.n_redirects = job->n_redirects;
     summary.repair = job->repair;
     summary.include = job->include;
     summary.n_include = job->n_include;

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t revision;
     uint32_t target; /* Both are the planner's own numbers, which come back in its groups. */
     int repair;
+    uint32_t redirect; /* Its number, or 0. */
     bool in_lane; /* The letters of a lane are sent in the order of their offsets. */
     int64_t lane;
     int64_t lane_offset;
@@ -54,6 +55,7 @@ typedef struct {
     bool repeat;     /* Left out: an older candidate or a precedent has their value. */
     bool past_limit; /* Left out. */
     uint64_t count;
+    uint32_t redirect;
 } PlanGroup;
 
 /* Puts the candidates in order, writes the job's chunks and says what became of them all, by

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "replay/plan/plan.h"
+#include "replay/redirects.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 #include "store/letters/triage.h"
@@ -56,15 +57,35 @@ static void note_decision(RuleRun *run, const Letter *letter, Decision decision)
         ARENA_APPEND(run->arena, run->chosen, run->chosen_count, match);
 }
 
+/* The rule's loop guard must know where the letter will really go. */
+static LoopEvidence evidence_for(const RuleRun *run, const Letter *letter, bool *awaits_schema)
+{
+    const Config *config = run->context->latest;
+    RuleConfig rule = *run->rule;
+    SendConfig send = *rule.send;
+    TargetOverride chosen = {.broker = send.broker ? send.broker : "",
+                             .queue = send.to ? send.to : ""};
+    FirstMatch found = redirect_find(config, chosen, letter);
+    *awaits_schema = found.awaits_schema;
+    if (found.truth == TRUTH_YES) {
+        const RedirectConfig *redirect = &config->redirects.items[found.index];
+        send.to = redirect->to;
+        send.broker = send.broker ? send.broker : redirect->broker;
+    }
+    rule.send = &send;
+    return loop_evidence_of(&rule, letter);
+}
+
 static bool judge_letters(RuleRun *run, Letter **letters, size_t count, Arena *arena, Error *err)
 {
     const RuleConfig *rule = run->rule;
     size_t sendable = makes_jobs(rule) ? count : 0;
     LoopEvidence *evidence = ARENA_NEW(arena, LoopEvidence, sendable);
     int64_t *keys = ARENA_NEW(arena, int64_t, sendable * EVIDENCE_KEYS_MAX);
+    bool *redirect_awaits_schema = ARENA_NEW(arena, bool, count);
     size_t key_count = 0;
     for (size_t i = 0; i < sendable; i++) {
-        evidence[i] = loop_evidence_of(rule, letters[i]);
+        evidence[i] = evidence_for(run, letters[i], &redirect_awaits_schema[i]);
         key_count += loop_evidence_keys(&evidence[i], keys + key_count);
     }
     if (!loop_memory_load(run->db, run->memory, keys, key_count, err))
@@ -77,9 +98,10 @@ static bool judge_letters(RuleRun *run, Letter **letters, size_t count, Arena *a
          * letter's schema at hand. */
         g_auto(BodyView) view = query_view(rule->query, letter);
         Truth truth = query_decide(rule->query, &view);
-        if (view.decoded.awaits_schema)
+        bool awaits_schema = view.decoded.awaits_schema || redirect_awaits_schema[i];
+        if (awaits_schema)
             matches_try_rules(run->later, id_of(letter->id), letter, NULL, 0);
-        if (truth != TRUTH_YES || view.decoded.awaits_schema)
+        if (truth != TRUTH_YES || awaits_schema)
             continue;
         note_decision(run, letter,
                       makes_jobs(rule)

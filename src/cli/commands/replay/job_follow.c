@@ -113,6 +113,9 @@ static void print_facts(Cli *cli, const Job *job)
     if (job->n_targets > TARGETS_SHOWN_MAX)
         TABLE_ADD(table, "",
                   arena_printf(arena, "and %zu more", job->n_targets - TARGETS_SHOWN_MAX));
+    for (size_t i = 0; i < MIN(job->n_redirects, TARGETS_SHOWN_MAX); i++)
+        TABLE_ADD(table, i > 0 ? "" : "Redirects",
+                  arena_printf(arena, "%s to %s", job->redirects[i]->match, job->redirects[i]->to));
     add_text(table, "Repair", job->repair);
     add_text(table, "Pace", pace_describe(arena, job->pace));
     add_text(table, "By", job->actor);

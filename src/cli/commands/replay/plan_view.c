@@ -59,6 +59,24 @@ static void print_targets_and_causes(Cli *cli, const Plan *plan)
     end_table(cli, causes, plan->n_causes);
 }
 
+static void print_redirects(Cli *cli, const Plan *plan)
+{
+    static const Column columns[] = {{.title = "LETTERS", .is_number = true},
+                                     {.title = "REDIRECTED TO"},
+                                     {.title = "BY THE REDIRECT FOR"},
+                                     {0}};
+    g_autoptr(Table) table = table_new(cli->out, columns);
+    for (size_t i = 0; i < MIN(plan->n_redirects, ROWS_SHOWN_MAX); i++) {
+        const AppliedRedirect *redirect = plan->redirects[i];
+        TABLE_ADD(table, text_count(cli->arena, redirect->count),
+                  *redirect->broker
+                      ? arena_printf(cli->arena, "%s on %s", redirect->to, redirect->broker)
+                      : redirect->to,
+                  redirect->match);
+    }
+    end_table(cli, table, plan->n_redirects);
+}
+
 static void print_omissions(Cli *cli, const Plan *plan)
 {
     static const Column columns[] = {
@@ -127,6 +145,8 @@ static void print_for_people(Cli *cli, const Plan *plan)
                       plan->limited ? ", which is the limit; more may match" : "");
         print_targets_and_causes(cli, plan);
     }
+    if (plan->n_redirects > 0)
+        print_redirects(cli, plan);
     if (plan->n_omissions > 0)
         print_omissions(cli, plan);
     if (plan->total > 0 && plan->repair)

@@ -1,3 +1,4 @@
 -- $1 job. Drops what only an unfinished job needs.
-WITH deaths AS (DELETE FROM job_death WHERE job = $1::uuid)
+WITH deaths AS (DELETE FROM job_death WHERE job = $1::uuid),
+     redirects AS (DELETE FROM job_redirect WHERE job = $1::uuid)
 UPDATE job SET repair = NULL WHERE id = $1::uuid;

@@ -5,6 +5,8 @@ WITH expired AS (
     RETURNING id
 ), chunks AS (
     DELETE FROM job_chunk WHERE job IN (SELECT id FROM expired)
+), redirects AS (
+    DELETE FROM job_redirect WHERE job IN (SELECT id FROM expired)
 ), claims AS (
     -- A claim matters only to a job that was planned before it, and has not ended.
     DELETE FROM once_claim
