@@ -37,10 +37,12 @@ endforeach()
 set(otlp telemetry/otlp.proto)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${otlp})
 copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${otlp} ${otlp} KEEP)
-# Nor do they see how a list of causes is kept between calls.
-set(kept search/causes/kept.proto)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${kept})
-copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${kept} ${kept} DROP)
+# Nor do they see how lists of causes and totals are kept between calls.
+set(kept search/causes/kept.proto search/totals/kept.proto)
+foreach(name ${kept})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${name})
+  copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${name} ${name} DROP)
+endforeach()
 
 set(c_protos ${protos} ${well_known} ${otlp} ${kept})
 list(TRANSFORM c_protos PREPEND ${generated}/proto/ OUTPUT_VARIABLE c_proto_paths)

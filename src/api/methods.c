@@ -9,6 +9,7 @@
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
+#define TOTALS &totals_service__descriptor
 #define TRENDS &trend_service__descriptor
 #define WATCH &watch_service__descriptor
 
@@ -48,6 +49,7 @@ const Method api_methods[] = {
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},
     {DIALECTS, "TestDialects", ROLE_OPERATOR, .handle = handle_test_dialects},
     {TRENDS, "GetTrends", ROLE_VIEWER, .handle = handle_get_trends},
+    {TOTALS, "ListTotals", ROLE_OPERATOR, .handle = handle_list_totals},
     {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "letter/cause/trace/trace.h"
 #include "schemas/carried.h"
+#include "search/export_rows.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
@@ -159,8 +160,9 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     page.offset = (uint64_t)MAX(end_us, page.now_us + SECOND_US);
     page.search.before = id_floor((int64_t)page.offset);
     page.search.oldest_first = true;
-    Found found;
-    if (!fill_page(reader, &page, out, &found, err))
+    Found found = {0};
+    if (request->n_columns > 0 ? !export_rows_fill(reader, &page, request, out, err)
+                               : !fill_page(reader, &page, out, &found, err))
         return false;
     out->letters = found.letters;
     out->n_letters = found.count;

@@ -81,6 +81,11 @@ bool reader_load_messages(Reader *reader, const Id *ids, size_t count, size_t by
            letters_load_messages(reader->db, ids, count, byte_limit, arena, letters, loaded, err);
 }
 
+bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Letter **letters, Error *err)
+{
+    return reader_connect(reader, err) && letters_load_narrow(reader->db, ids, arena, letters, err);
+}
+
 bool reader_archived_months(Reader *reader, const Query *query, const char ***months, size_t *count,
                             Error *err)
 {

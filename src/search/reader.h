@@ -35,7 +35,7 @@ bool reader_fork(const Reader *reader, Reader *out);
 /* Refuses a query that names a broker which does not exist. */
 MUST_USE bool reader_check_query(Reader *reader, const Query *query, Error *err);
 
-/* As search_step, scan_step, letters_load, letters_load_messages and search_archived_months. */
+/* As search_step, scan_step, letters_load and its kin, and search_archived_months. */
 MUST_USE bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_limit,
                             Arena *arena, Found *out, Error *err);
 MUST_USE bool reader_search_archive(Reader *reader, Search *search, size_t limit, size_t byte_limit,
@@ -44,6 +44,8 @@ MUST_USE bool reader_load(Reader *reader, const Id *ids, size_t count, size_t by
                           Arena *arena, Letter **letters, size_t *loaded, Error *err);
 MUST_USE bool reader_load_messages(Reader *reader, const Id *ids, size_t count, size_t byte_limit,
                                    Arena *arena, Letter **letters, size_t *loaded, Error *err);
+MUST_USE bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Letter **letters,
+                                 Error *err);
 MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const char ***months,
                                      size_t *count, Error *err);
 /* With its timeline, from the store or else from the archive. */

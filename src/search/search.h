@@ -2,6 +2,7 @@
 #pragma once
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
+#include "dlo/v1/totals_service.pb-c.h"
 #include "dlo/v1/trend_service.pb-c.h"
 #include "search/page.h"
 
@@ -17,5 +18,7 @@ MUST_USE bool search_archive(Reader *reader, const SearchArchiveRequest *request
                              SearchArchiveResponse *out, Error *err);
 MUST_USE bool search_causes(Reader *reader, const ListCausesRequest *request,
                             ListCausesResponse *out, Error *err);
+MUST_USE bool search_totals(Reader *reader, const ListTotalsRequest *request,
+                            ListTotalsResponse *out, Error *err);
 MUST_USE bool search_trends(Reader *reader, const GetTrendsRequest *request, GetTrendsResponse *out,
                             Error *err);

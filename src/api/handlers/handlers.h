@@ -8,6 +8,7 @@
 #include "dlo/v1/dialect_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
+#include "dlo/v1/totals_service.pb-c.h"
 #include "dlo/v1/trend_service.pb-c.h"
 #include "dlo/v1/watch_service.pb-c.h"
 
@@ -17,6 +18,7 @@ void start_report_dead_letters(Call *call);
 MUST_USE bool handle_get_letter(Call *call, Error *err);
 MUST_USE bool handle_search_letters(Call *call, Error *err);
 MUST_USE bool handle_count_letters(Call *call, Error *err);
+MUST_USE bool handle_list_totals(Call *call, Error *err);
 MUST_USE bool handle_export_letters(Call *call, Error *err);
 MUST_USE bool handle_search_archive(Call *call, Error *err);
 MUST_USE bool handle_list_causes(Call *call, Error *err);

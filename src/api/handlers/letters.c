@@ -21,6 +21,11 @@ bool handle_count_letters(Call *call, Error *err)
     return search_count(&call->reader, call->request, call->response, err);
 }
 
+bool handle_list_totals(Call *call, Error *err)
+{
+    return search_totals(&call->reader, call->request, call->response, err);
+}
+
 bool handle_export_letters(Call *call, Error *err)
 {
     return search_export(&call->reader, call->request, call->response, err);

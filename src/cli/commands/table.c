@@ -11,6 +11,7 @@ extern const Command causes_regroup_command;
 extern const Command peek_command;
 extern const Command search_command;
 extern const Command show_command;
+extern const Command totals_command;
 extern const Command replay_command;
 extern const Command jobs_command;
 extern const Command jobs_show_command;
@@ -54,6 +55,7 @@ const Command *const cli_commands[] = {
     &peek_command,
     &search_command,
     &show_command,
+    &totals_command,
     &replay_command,
     &jobs_command,
     &jobs_show_command,

@@ -37,8 +37,7 @@ bool split_parse(Arena *arena, const char *by, const BusinessKeys *keys, Split *
     return field_parse_besides(arena, by, words, keys, &out->field, err) || error_wrap(err, "by");
 }
 
-/* A value that cannot be shown as it is gets a hash, or it would be counted with others. */
-static const char *value_text(Arena *arena, Bytes value)
+const char *split_value_text(Arena *arena, Bytes value)
 {
     const char *text = bytes_to_text(arena, bytes_slice(value, 0, VALUE_BYTES_MAX));
     if (bytes_is(value, text))
@@ -46,6 +45,13 @@ static const char *value_text(Arena *arena, Bytes value)
     Digest digest = DIGEST_OF(value);
     return arena_printf(arena, "%s…%s", text,
                         bytes_to_hex(arena, bytes_of(digest.bytes, VALUE_HASH_BYTES)));
+}
+
+bool split_value_is_hashed(const char *text)
+{
+    size_t size = strlen(text);
+    size_t end_size = strlen("…") + (size_t)2 * VALUE_HASH_BYTES;
+    return size > end_size && g_str_has_prefix(text + size - end_size, "…");
 }
 
 static CauseCount value_key(Arena *arena, const Split *split, int64_t cause, const Letter *letter)
@@ -63,7 +69,7 @@ static CauseCount value_key(Arena *arena, const Split *split, int64_t cause, con
                         : field_find_canonical(arena, &split->field, &view, &value);
     if (present != TRUTH_YES)
         key.kind = present == TRUTH_NO ? COUNT_OF_MISSING : COUNT_OF_UNDECODED;
-    key.value = present == TRUTH_YES ? value_text(arena, value) : "";
+    key.value = present == TRUTH_YES ? split_value_text(arena, value) : "";
     return key;
 }
 

@@ -22,6 +22,10 @@ typedef struct {
 MUST_USE bool split_parse(Arena *arena, const char *by, const BusinessKeys *keys, Split *out,
                           Error *err);
 
+/* A value that cannot be shown as it is gets a hash, or it would be counted with others. */
+const char *split_value_text(Arena *arena, Bytes value);
+bool split_value_is_hashed(const char *text);
+
 /* A cause or a value that is met past its limit is never taken in, so every count is whole. */
 typedef struct CauseGroups CauseGroups;
 

@@ -29,7 +29,7 @@ bool kept_list_save(Db *db, const KeptList *list, const int64_t *starts, size_t 
     values.count -= is_new; /* Only an update takes the last. */
     if ((is_new && !kept_lists_expire(db, err)) ||
         !db_query(db, is_new ? sql_cause_list_add : sql_cause_list_update, values, &saved, err))
-        return error_wrap(err, "keeping the list of causes for its next page");
+        return error_wrap(err, "keeping the list for its next page");
     *is_saved = rows_count(saved) > 0;
     return true;
 }

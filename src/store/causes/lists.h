@@ -1,4 +1,4 @@
-/* store/causes/lists.h: lists of causes that wait for their caller's next call. */
+/* store/causes/lists.h: lists of causes or totals that wait for their caller's next call. */
 #pragma once
 #include "base/bytes.h"
 #include "base/id.h"

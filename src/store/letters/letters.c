@@ -23,7 +23,7 @@ static bool load(Loader *loader, IdList ids, size_t byte_limit, Arena *arena, Le
         rows[i] = row ? *row : (LetterRow){0};
     }
     *loaded = letter_rows_that_fit(rows, ids.count, byte_limit);
-    if (!letter_rows_fill(loader, rows, *loaded, arena, err))
+    if (loader_pieces(loader) && !letter_rows_fill(loader, rows, *loaded, arena, err))
         return false;
     for (size_t i = 0; i < *loaded; i++)
         letters[i] = rows[i].letter;
@@ -55,6 +55,12 @@ bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limi
 {
     return load_pieces(db, PIECES_BUT_TRACE, (IdList){(Id *)ids, count}, byte_limit, arena, letters,
                        loaded, err);
+}
+
+bool letters_load_narrow(Db *db, IdList ids, Arena *arena, Letter **letters, Error *err)
+{
+    size_t loaded = 0;
+    return load_pieces(db, 0, ids, SIZE_MAX, arena, letters, &loaded, err);
 }
 
 /* An arrival is not a row of the timeline, which would double the cost of ingest: it is read off

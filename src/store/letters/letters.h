@@ -12,6 +12,8 @@ MUST_USE bool letters_load(Db *db, const Id *ids, size_t count, size_t byte_limi
 /* The same without their stack traces, which is quicker. */
 MUST_USE bool letters_load_messages(Db *db, const Id *ids, size_t count, size_t byte_limit,
                                     Arena *arena, Letter **letters, size_t *loaded, Error *err);
+/* All of them, with only the fields that a Search gives of letters that are not whole. */
+MUST_USE bool letters_load_narrow(Db *db, IdList ids, Arena *arena, Letter **letters, Error *err);
 /* Completes the timelines of letters that were loaded or found. */
 MUST_USE bool letters_load_timelines(Db *db, Letter **letters, size_t count, Arena *arena,
                                      Error *err);

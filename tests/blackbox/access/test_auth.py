@@ -34,6 +34,7 @@ ALLOWED = {
     **dict.fromkeys(["GetJob", "ListJobs", "ListDrains", "GetTrends", "GetCaller"], LOOKING),
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     "RegroupLetters": OPERATING,
+    "ListTotals": OPERATING,
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
     **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),

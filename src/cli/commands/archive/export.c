@@ -1,105 +1,66 @@
-/* cli/commands/archive/export.c: `dlo export`, as JSON Lines or as a summary for spreadsheets. */
+/* cli/commands/archive/export.c: `dlo export`, as JSON Lines or as CSV. */
 #include "archive/format/lines.h"
 #include "cli/commands/archive/client.h"
+#include "cli/commands/archive/csv.h"
 #include "cli/commands/letters/listing.h"
 #include "cli/terminal/progress.h"
 
-#include <string.h>
-
-enum {
-    CELL_BYTES_MAX = 1000
-};
-
-/* The byte-order mark makes Excel read UTF-8. */
-static const char csv_heading[] =
-    "\xef\xbb\xbf"
-    "id,state,doubtful,received,failed,broker,queue,cause,reason,type,code,text,message_id,"
-    "correlation_id,replay_count,body_bytes\r\n";
-
-/* A spreadsheet that splits at semicolons ignores the quotes, and begins a cell after each. So an
- * apostrophe goes wherever a cell could begin with a sign. Tabs and line breaks are escaped. */
-static void add_text(GString *row, Arena *arena, Bytes text)
-{
-    size_t size = MIN(text.len, CELL_BYTES_MAX);
-    while (size > 0 && size < text.len && (text.data[size] & 0xc0) == 0x80)
-        size--;
-    bool may_begin_cell = true;
-    g_string_append(row, ",\"");
-    for (const char *at = text_line(arena, bytes_slice(text, 0, size)); *at;
-         at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (may_begin_cell && g_utf8_strchr("=+-@＝＋－＠", -1, character))
-            g_string_append_c(row, '\'');
-        if (character == '"')
-            g_string_append_c(row, '"');
-        g_string_append_unichar(row, character);
-        may_begin_cell = character == ';' ||
-                         (may_begin_cell && (character == '"' || g_unichar_isspace(character)));
-    }
-    g_string_append_c(row, '"');
-}
-
-static void add_row(GString *row, Arena *arena, const Letter *letter)
-{
-    const Failure *failure = letter->failure;
-    const Message *message = letter->message;
-    g_string_append_printf(row, "%s,%s,%s,%s,%s", letter->id,
-                           proto_enum_word(arena, &state__descriptor, (int)letter->state),
-                           letter->doubt ? "true" : "false", text_time(arena, letter->receive_time),
-                           time_format(arena, letter_failed_at_us(letter)));
-    add_text(row, arena, bytes_of_string(letter->origin->broker));
-    add_text(row, arena, bytes_of_string(letter->origin->queue));
-    g_string_append_printf(row, ",%s,%s", letter->cause_id,
-                           proto_enum_word(arena, &reason__descriptor, (int)failure->reason));
-    add_text(row, arena, failure->type);
-    add_text(row, arena, failure->code);
-    add_text(row, arena, failure->text);
-    add_text(row, arena, message ? message->id : BYTES(""));
-    add_text(row, arena, message ? message->correlation_id : BYTES(""));
-    g_string_append_printf(row, ",%u,%zu\r", letter->replay_count, message_body(message).len);
-}
-
 typedef struct {
-    bool as_csv;
+    Csv csv; /* With no columns for JSON Lines. */
     Listing listing;
     Id last;
     uint64_t schemaless_count;
 } Export;
 
+static bool add_lines(Export *export, const ExportLettersResponse *page, GString *text, Error *err)
+{
+    Csv *csv = &export->csv;
+    if (csv->columns.count > 0 && page->n_letters > 0)
+        return error_set(err, ERROR_UNIMPLEMENTED,
+                         "the server is older than this dlo; upgrade it, or use its own dlo");
+    if (csv->columns.count > 0 && *export->listing.token == '\0')
+        csv_add_heading(csv, text);
+    for (size_t i = 0; i < page->n_rows; i++)
+        if (!csv_add_row(csv, page->rows[i], text, err))
+            return false;
+    for (size_t i = 0; i < page->n_letters; i++) {
+        line_append(text, page->letters[i]);
+        g_string_append_c(text, '\n');
+    }
+    return true;
+}
+
 static bool export_page(Cli *cli, Export *export, bool *more, Error *err)
 {
     Listing *listing = &export->listing;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) text =
-        g_string_new(export->as_csv && *listing->token == '\0' ? csv_heading : "");
+    g_autoptr(GString) text = g_string_new(NULL);
     ExportLettersRequest request = EXPORT_LETTERS_REQUEST__INIT;
     ExportLettersResponse *page;
     request.query = cli->query;
     request.after_id = flag_text_or(cli, "after", "");
     request.page_size = listing_page_size(listing);
     request.page_token = listing->token;
-    if (!archive_call(cli, "ExportLetters", &request, arena, &page, err))
+    request.columns = export->csv.columns.items;
+    request.n_columns = export->csv.columns.count;
+    if (!archive_call(cli, "ExportLetters", &request, arena, &page, err) ||
+        !add_lines(export, page, text, err))
         return false;
-    for (size_t i = 0; i < page->n_letters; i++) {
-        if (export->as_csv)
-            add_row(text, arena, page->letters[i]);
-        else
-            line_append(text, page->letters[i]);
-        g_string_append_c(text, '\n');
-    }
     output_clear_status(cli->messages);
     /* Escaped only on a terminal: a file gets the exact bytes. */
     if (cli->out->is_terminal)
         output_styled(cli->out, STYLE_PLAIN, "%s", text->str);
     else
         output_bytes(cli->out, bytes_of(text->str, text->len));
-    listing->shown += page->n_letters;
+    listing->shown += page->n_letters + page->n_rows;
     listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
     listing->unknown_count += page->unknown_count;
     export->schemaless_count += page->schemaless_count;
     *more = listing_continue(cli, listing, page->next_page_token);
     if (page->n_letters > 0)
         export->last = id_of(page->letters[page->n_letters - 1]->id);
+    if (page->n_rows > 0)
+        export->last = id_of(page->rows[page->n_rows - 1]->id);
     return output_flush(cli->out, err);
 }
 
@@ -117,11 +78,16 @@ static bool stop(Cli *cli, const Progress *progress, Id last, Error *err)
 
 static bool run_export(Cli *cli, Error *err)
 {
-    const char *format = flag_text_or(cli, "format", "jsonl");
+    bool has_csv_flag = flag_is_set(cli, "columns") || flag_is_set(cli, "spreadsheet");
+    const char *format = flag_text_or(cli, "format", has_csv_flag ? "csv" : "jsonl");
     bool as_csv = g_ascii_strcasecmp(format, "csv") == 0;
     if (!as_csv && g_ascii_strcasecmp(format, "jsonl") != 0)
         return error_set(err, ERROR_INVALID, "--format is jsonl or csv");
-    Export export = {as_csv, .listing.token = ""};
+    if (!as_csv && has_csv_flag)
+        return error_set(err, ERROR_INVALID, "--columns and --spreadsheet need --format csv");
+    Export export = {.listing.token = ""};
+    if (as_csv && !csv_start(cli, &export.csv, err))
+        return false;
     g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Exporting", 0);
     for (bool more = true; more;) {
         if (!export_page(cli, &export, &more, err))
@@ -130,7 +96,8 @@ static bool run_export(Cli *cli, Error *err)
     }
     g_clear_pointer(&progress, progress_end);
     listing_finish(cli, &export.listing);
-    if (export.schemaless_count > 0 && !as_csv)
+    csv_finish(&export.csv);
+    if (export.schemaless_count > 0)
         output_warning(cli->messages,
                        "%s %s, which the registry has not given; `dlo show` says why",
                        text_plural(cli->arena, export.schemaless_count, "letter"),
@@ -143,14 +110,25 @@ const Command export_command = {
     .name = "export",
     .operands = "[QUERY]",
     .summary = "Write the store's letters to stdout, oldest first",
-    .description = "Each line is a whole letter with its timeline, as in the archive.",
+    .description =
+        "Each line is a whole letter with its timeline, as in the archive.\n"
+        "A column of a CSV is header.X, label.X, key.X, body./P, or one of: id, state,\n"
+        "doubtful, received, failed (or time), broker, queue, consumer, partition,\n"
+        "offset, cause, reason, type, code, text (or error), message_id, correlation_id,\n"
+        "content_type, record_key, trace, job, previous, replay_count, body_bytes, body.",
     .examples = "dlo export queue:payments | zstd > payments.jsonl.zst\n"
-                "dlo export state:open --format csv > open.csv",
+                "dlo export state:open --format csv --columns id,key.order,body./amount > open.csv",
     .flags =
         (const Flag[]){
             {.name = "format",
              .value = "FORMAT",
-             .help = "jsonl (the default), or csv for a summary that cannot be imported"},
+             .help = "jsonl (the default), or csv for a table that cannot be imported"},
+            {.name = "columns",
+             .value = "A,B",
+             .help = "The columns of the CSV; a name with a comma is header.\"a,b\"",
+             .repeats = true},
+            {.name = "spreadsheet",
+             .help = "Put ' before numbers that a spreadsheet would change, such as long ids"},
             {.name = "after",
              .value = "ID",
              .help = "Begin after this letter, to go on with an export"},

@@ -3,6 +3,7 @@
 #include "archive/format/lines.h"
 #include "base/digest.h"
 #include "cli/commands/archive/client.h"
+#include "cli/commands/archive/csv.h"
 #include "cli/commands/archive/spool.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
@@ -164,7 +165,7 @@ static bool check_first_line(Line line, const char *name, Error *err)
         return error_set(err, ERROR_CORRUPT,
                          "%s is a JSON array, not one letter a line: pipe it through jq -c '.[]'",
                          name);
-    return !bytes_has_prefix(line.text, "id,") ||
+    return !csv_is_heading(line.text) ||
            error_set(err, ERROR_CORRUPT,
                      "%s is CSV, which has no whole letters: export them without --format", name);
 }
