@@ -52,9 +52,9 @@ static void mistakes_in_the_config_are_named(void **state)
          "option take_over_from must be the id of a store"},
         {"kafka://k1/orders", {0}, {0}, "ends with its hosts"},
         {"kafka://dlo:secret@k1", {0}, {0}, "security.protocol"},
-        {"kafka://k1", {0}, {"orders dlt", NULL}, "is not a topic's name"},
-        {"kafka://k1", {0}, {"^(orders", NULL}, "the drain ^(orders: "},
-        {"kafka://k1", {0}, {"orders-dlt", "orders*"}, "the origin orders*"},
+        {"kafka://k1", {0}, {.from = "orders dlt"}, "is not a topic's name"},
+        {"kafka://k1", {0}, {.from = "^(orders"}, "the drain ^(orders: "},
+        {"kafka://k1", {0}, {.from = "orders-dlt", .origin = "orders*"}, "the origin orders*"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const char *message = refusal(*state, cases[i].url, cases[i].option, cases[i].drain);
