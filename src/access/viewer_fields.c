@@ -16,7 +16,8 @@ const ViewerFields viewer_fields[] = {
 
     {&letter__descriptor,
      "id cause_id state receive_time origin message failure deaths previous_id "
-     "replay_count revision doubt job_id source timeline archived"},
+     "replay_count revision doubt job_id source timeline archived confirmation"},
+    {&confirmation__descriptor, "by prior_state prior_doubt"},
     {&origin__descriptor, "broker queue exchange partition offset consumer topic"},
     {&message__descriptor, "content_type time"},
     {&failure__descriptor, "reason type code time"},

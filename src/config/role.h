@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 typedef enum {
-    ROLE_REPORTER = 1, /* Reports, and nothing else. */
+    ROLE_REPORTER = 1, /* Reports failures and confirms replays, and nothing else. */
     ROLE_VIEWER,       /* Sees causes, counts, jobs and metadata, but no letter's content. */
     ROLE_OPERATOR,     /* Reports, reads everything, replays and discards. */
     ROLE_ADMIN,        /* Also erases, imports and archives. */

@@ -1,4 +1,5 @@
-/* job/canary.c: a step passes only on evidence: consumed, watched, and not back dead. */
+/* job/canary.c: a step passes only on evidence: confirmed; or consumed, watched, and not back
+ * dead. */
 #include "job/canary.h"
 
 #include "job/breaker.h"
@@ -39,12 +40,16 @@ const Drain *drain_worse(const Drain *one, const Drain *other)
     return one->backlog >= other->backlog ? one : other;
 }
 
-static void follow_depth(StepWatch *watch, const StepEvidence *evidence)
+static void follow_progress(StepWatch *watch, const StepEvidence *evidence)
 {
     if (watch->began_us == 0)
         *watch = (StepWatch){.began_us = evidence->now_us, .least_depth = INT64_MAX};
     if (!watch->was_consumed && evidence->depth < watch->least_depth) {
         watch->least_depth = evidence->depth;
+        watch->progress_us = evidence->now_us;
+    }
+    if (evidence->confirmed > watch->most_confirmed) {
+        watch->most_confirmed = evidence->confirmed;
         watch->progress_us = evidence->now_us;
     }
     watch->was_consumed |= !evidence->unread && (!evidence->deepest || evidence->depth == 0);
@@ -74,7 +79,7 @@ SafeguardDecision canary_judge(StepWatch *watch, const JobRecord *record,
                                const StepEvidence *evidence, Arena *arena)
 {
     /* The watch counts from when the last of them was consumed. */
-    follow_depth(watch, evidence);
+    follow_progress(watch, evidence);
     const Job *job = record->job;
     int64_t overdue_us = evidence->now_us - watch->progress_us - span_us(job->pace->watch);
     uint64_t sent = sent_in_step(record);
@@ -88,8 +93,18 @@ SafeguardDecision canary_judge(StepWatch *watch, const JobRecord *record,
     SafeguardDecision watching = {
         .detail = arena_printf(arena, "watching the canary's step of %" PRIu64 " letter%s", sent,
                                sent == 1 ? "" : "s")};
+    /* Every letter's fate is known, so there is nothing to wait for. */
+    if (evidence->confirmed > 0 && evidence->confirmed + died >= sent)
+        return (SafeguardDecision){0};
     if (overdue_us < 0)
         return watching;
+    if (evidence->unconfirmed > 0 &&
+        job_has_too_many_deaths(job, died + evidence->unconfirmed, sent))
+        return unverified(
+            arena, arena_printf(arena,
+                                "consumers there confirm what they process, and have not confirmed "
+                                "%" PRIu64 " of the step's %" PRIu64 " letters",
+                                evidence->unconfirmed, sent));
     if (!watch->was_consumed)
         return unverified(arena, why_not_consumed(arena, evidence));
     const Drain *drain = evidence->drain;

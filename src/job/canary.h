@@ -12,6 +12,9 @@ typedef struct {
     /* Of the drains that could bring the targets' deaths, the one that does worst. Or NULL. */
     const Drain *drain;
     uint64_t rise; /* In the targets' failures during the step: see job/rise.h. */
+    /* Of the step's letters. One that died again is in neither. */
+    uint64_t confirmed;
+    uint64_t unconfirmed; /* Only at targets whose consumers have lately confirmed replays. */
 } StepEvidence;
 
 /* Zeroed at the start of each watch. */
@@ -19,7 +22,8 @@ typedef struct {
     int64_t began_us;
     bool was_consumed; /* Every target has been seen empty. */
     int64_t least_depth;
-    int64_t progress_us; /* When the depth last fell. */
+    uint64_t most_confirmed;
+    int64_t progress_us; /* When the depth last fell, or a confirmation came. */
 } StepWatch;
 
 /* How many more letters the current step may send. */

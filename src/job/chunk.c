@@ -7,9 +7,9 @@ void chunk_shorten(Chunk *chunk, size_t count)
     chunk->count = count;
 }
 
-static bool has_died_again(const LetterStatus *status)
+static bool was_delivered(const LetterStatus *status)
 {
-    return status && status->state == STATE__STATE_DIED_AGAIN;
+    return status && (status->state == STATE__STATE_DIED_AGAIN || status->success.by);
 }
 
 bool chunk_may_claim(const ChunkItem *item, const LetterStatus *status)
@@ -42,7 +42,7 @@ static ItemResult count_for_good(Job *job, const Chunk *chunk, const ChunkItem *
                                  const LetterStatus *status)
 {
     bool may_be_sent = chunk->resend || (item->held && item->result != SEND_UNSENT);
-    if (item->result == SEND_PUBLISHED || (may_be_sent && has_died_again(status)))
+    if (item->result == SEND_PUBLISHED || (may_be_sent && was_delivered(status)))
         return count_in(&job->published, FAILURE_KIND__FAILURE_KIND_UNSPECIFIED, NULL);
     if (item->result == SEND_IN_DOUBT || item->result == SEND_MAYBE_EVICTED)
         return count_in(&job->in_doubt, FAILURE_KIND__FAILURE_KIND_IN_DOUBT, item->detail);
@@ -62,7 +62,7 @@ ItemResult chunk_count(Job *job, const Chunk *chunk, const ChunkItem *item,
     /* A letter whose worker was lost is sent once more, and never a third time. */
     bool is_undecided =
         item->result == SEND_UNSENT || (item->result == SEND_LOST && !chunk->resend);
-    bool can_retry = item->held && is_undecided && status && !has_died_again(status);
+    bool can_retry = item->held && is_undecided && status && !was_delivered(status);
     job->resent += item->held && chunk->resend && item->result != SEND_UNSENT;
     if (can_retry && job->state != JOB_STATE__JOB_STATE_CANCELLED)
         return (ItemResult){.is_pending = true};

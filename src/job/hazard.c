@@ -32,6 +32,7 @@ static const struct {
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
     [OMITTED(DIED_AGAIN)] = {.text = "died again: a newer letter has the message"},
+    [OMITTED(SUCCEEDED)] = {.text = "succeeded: they were confirmed as processed"},
     [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
     [OMITTED(NO_ORIGIN)] = {.text = "the origin is not known (--to QUEUE)"},
     [OMITTED(ORIGIN_DISPUTED)] =
@@ -149,6 +150,7 @@ OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accep
     const Finding findings[] = {
         {OMITTED(REPLAYING), letter->state == STATE__STATE_REPLAYING},
         {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
+        {OMITTED(SUCCEEDED), letter->confirmation != NULL},
         {OMITTED(REPLAYED), letter->state == STATE__STATE_REPLAYED},
         {OMITTED(DISCARDED), letter->state == STATE__STATE_DISCARDED},
         {OMITTED(RETURNED), letter->state == STATE__STATE_RETURNED},

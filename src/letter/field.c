@@ -157,6 +157,30 @@ const Header *field_find_header(Arena *arena, const Field *field, const Message 
     return whole;
 }
 
+const Header **field_find_headers(Arena *arena, const Field *field, const Message *message,
+                                  size_t *count)
+{
+    const Header **found = NULL;
+    *count = 0;
+    const Header *inner =
+        field->pointer.count > 0 ? field_find_header(arena, field, message) : NULL;
+    if (inner)
+        ARENA_APPEND(arena, found, *count, inner);
+    bool named = false;
+    bool is_array = false;
+    for (size_t i = 0; message && !inner && i < message->n_headers; i++) {
+        const Header *header = message->headers[i];
+        if (header->depth == 0) {
+            named = bytes_is(header->name, field->name);
+            is_array = header->value_case == HEADER__VALUE_CONTAINER &&
+                       header->container == CONTAINER__CONTAINER_ARRAY;
+        }
+        if (named && header->depth == (is_array ? 1 : 0))
+            ARENA_APPEND(arena, found, *count, header);
+    }
+    return found;
+}
+
 typedef struct {
     Bytes text;
     bool is_number; /* By its type. */

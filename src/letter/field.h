@@ -64,5 +64,8 @@ Truth field_find_canonical(Arena *arena, const Field *field, BodyView *view, Byt
 bool field_read(Arena *arena, const Field *field, const Letter *letter, Bytes *value);
 /* The last header that a header field names, or the value inside it; or NULL. */
 const Header *field_find_header(Arena *arena, const Field *field, const Message *message);
+/* What a query compares: every header of that name, and each item of one that is an array. */
+const Header **field_find_headers(Arena *arena, const Field *field, const Message *message,
+                                  size_t *count);
 /* NULL when no key has that name. */
 const BusinessKey *business_key_find(const BusinessKeys *keys, const char *name);

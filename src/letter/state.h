@@ -3,6 +3,13 @@
 #include "base/id.h"
 #include "letter/letter.h"
 
+/* A letter's Confirmation, by value. All zero unless it has succeeded. */
+typedef struct {
+    Confirmer by;
+    State prior_state;
+    Doubt prior_doubt;
+} Success;
+
 /* What can change in a letter. */
 typedef struct {
     Id id;
@@ -12,6 +19,7 @@ typedef struct {
     uint32_t revision;
     Id job;            /* The latest that held it. */
     State prior_state; /* What it was before it was last claimed. */
+    Success success;
 } LetterStatus;
 
 typedef enum {
@@ -29,6 +37,11 @@ typedef enum {
     LETTER_DRAINED_AGAIN, /* Which also shows that an unconfirmed return arrived. */
     LETTER_DISCARDED,
     LETTER_REOPENED,
+
+    LETTER_CONFIRMED_BY_CONSUMER, /* Which shows that it was sent, so it ends any hold. */
+    LETTER_CONFIRMED_BY_OPERATOR,
+    LETTER_CONFIRMATION_WITHDRAWN,
+    LETTER_DOUBTED, /* An earlier letter of its message was confirmed. */
 } LetterEvent;
 
 bool letter_allows(const LetterStatus *status, LetterEvent event);
@@ -37,3 +50,6 @@ void letter_apply(LetterStatus *status, LetterEvent event);
 
 /* A broker has its message, or may have, or had: a job holds it or has published it. */
 bool letter_may_be_sent(State state, Doubt doubt);
+/* Its message was confirmed as processed, under this letter or an earlier one. */
+bool letter_may_be_processed(const LetterStatus *status);
+Success letter_success(const Letter *letter);

@@ -27,6 +27,9 @@ struct Evidence {
     Moment next_period;
     Failures background;    /* Read once a failure has come. */
     TargetSources *sources; /* For each target; read when a canary first needs them. */
+    StepEvidence counted;   /* The confirmations of `counted_step`, as they were last counted. */
+    int64_t counted_step;
+    int64_t next_count_us;
 };
 
 Evidence *evidence_new(const Config *config)
@@ -200,6 +203,23 @@ static bool read_sources(Evidence *evidence, Db *db, const Job *job, Error *err)
     return true;
 }
 
+/* In a large step this question is slow, and must not keep the store from taking confirmations. */
+static bool read_confirmations(Evidence *evidence, Db *db, const JobRecord *record,
+                               StepEvidence *step, Error *err)
+{
+    int64_t began_us = clock_steady_us();
+    if (evidence->counted_step != record->step || began_us >= evidence->next_count_us) {
+        if (!job_step_confirmations(db, record, &evidence->counted, err))
+            return false;
+        int64_t now_us = clock_steady_us();
+        evidence->counted_step = record->step;
+        evidence->next_count_us = now_us + MIN(4 * (now_us - began_us), SECOND_US);
+    }
+    step->confirmed = evidence->counted.confirmed;
+    step->unconfirmed = evidence->counted.unconfirmed;
+    return true;
+}
+
 bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
                         StepEvidence *step, Error *err)
 {
@@ -212,5 +232,6 @@ bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Are
     for (size_t i = 0; i < job->n_targets; i++)
         step->drain = drain_worse(
             step->drain, worst_drain_of(evidence->config, drains, count, &evidence->sources[i]));
-    return read_rise(evidence, db, record, record->step_at_us, arena, &step->rise, err);
+    return read_confirmations(evidence, db, record, step, err) &&
+           read_rise(evidence, db, record, record->step_at_us, arena, &step->rise, err);
 }

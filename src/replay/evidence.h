@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 /* Sets `*out` if the job's letters die again, or a target overflows. */
 MUST_USE bool evidence_check_breaker(Evidence *evidence, Db *db, const JobRecord *record,
                                      Arena *arena, SafeguardDecision *out, Error *err);
-/* Sets the `drain` and the `rise` of the canary's step. */
+/* Sets the `drain`, the `rise` and the confirmations of the canary's step. */
 MUST_USE bool evidence_read_step(Evidence *evidence, Db *db, const JobRecord *record, Arena *arena,
                                  StepEvidence *step, Error *err);
 

@@ -7,7 +7,6 @@
 
 enum {
     CHUNK_LETTERS = 1000,
-    PASS_REASONS = PASS_REASON__PASS_REASON_RETURNED + 1,
 };
 
 static const char *const pass_texts[PASS_REASONS] = {
@@ -19,14 +18,18 @@ static const char *const pass_texts[PASS_REASONS] = {
     [PASS_REASON__PASS_REASON_LATER] = "received after the count, or by a clock that is ahead",
     [PASS_REASON__PASS_REASON_CHANGED] = "changed by someone else meanwhile",
     [PASS_REASON__PASS_REASON_RETURNED] = "returned to their dead-letter queue",
+    [PASS_REASON__PASS_REASON_SUCCEEDED] =
+        "succeeded (dlo reopen with is:succeeded in the query withdraws that)",
 };
 
-/* Unspecified for a letter that is to be changed. */
-static PassReason pass_reason(const TriageKind *kind, const Letter *letter, Id cutoff)
+PassReason triage_pass_reason(const TriageKind *kind, const Letter *letter, Id cutoff)
 {
-    if (letter->state == kind->from)
+    LetterStatus status = {.state = letter->state, .success = letter_success(letter)};
+    if (letter_allows(&status, kind->event))
         return id_compare(id_of(letter->id), cutoff) < 0 ? PASS_REASON__PASS_REASON_UNSPECIFIED
                                                          : PASS_REASON__PASS_REASON_LATER;
+    if (letter->confirmation)
+        return PASS_REASON__PASS_REASON_SUCCEEDED;
     switch (letter->state) {
     case STATE__STATE_OPEN:
         return PASS_REASON__PASS_REASON_OPEN;
@@ -84,7 +87,7 @@ static bool open_triage(Reader *reader, const TriageKind *kind, const TriageRequ
     return true;
 }
 
-static void answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswer answer)
+void triage_answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswer answer)
 {
     for (PassReason reason = PASS_REASON__PASS_REASON_OPEN; (int)reason < PASS_REASONS; reason++) {
         if (counts[reason] == 0)
@@ -95,6 +98,16 @@ static void answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswe
         passed->text = pass_texts[reason];
         ARENA_APPEND(arena, *answer.passed_over, *answer.reason_count, passed);
     }
+}
+
+/* A broad reopen must not bring back what was paid, so it takes these very words. */
+static bool asks_for_succeeded(const Query *query)
+{
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_IS && !term->negated && term->value_count == 1 &&
+            term->values[0].number == IS_SUCCEEDED)
+            return true;
+    return false;
 }
 
 /* One page of a request. Two threads may work on it, each with its own reader: while one finds the
@@ -125,7 +138,8 @@ static bool choose_letters(Changing *changing, Reader *reader, Arena *arena, IdL
         return false;
     out->items = ARENA_NEW(arena, Id, found.count);
     for (size_t i = 0; i < found.count; i++) {
-        PassReason reason = pass_reason(changing->triage.kind, found.letters[i], changing->cutoff);
+        PassReason reason =
+            triage_pass_reason(changing->triage.kind, found.letters[i], changing->cutoff);
         if (reason)
             changing->passed[reason]++;
         else
@@ -189,6 +203,8 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
     Id cutoff = {0};
     if (!open_triage(reader, kind, &request, &page, &cutoff, err))
         return false;
+    if (kind == &triage_reopen && asks_for_succeeded(page.search.query))
+        kind = &triage_withdraw;
     Changing changing = {.triage = {kind,
                                     triage_audit_id(reader, &page, kind->action, request.query),
                                     reader->caller.actor, request.query, request.note},
@@ -200,7 +216,7 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
         return false;
     *answer.count += changing.changed;
     *answer.unknown_count = page.search.unknown_count;
-    answer_passed_over(reader->arena, changing.passed, answer);
+    triage_answer_passed_over(reader->arena, changing.passed, answer);
     *answer.cutoff = id_format(reader->arena, cutoff);
     *answer.next_page_token = page_next_token(reader->arena, &page);
     return !page.search.finished || !answer.archived_months ||

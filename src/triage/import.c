@@ -71,6 +71,22 @@ static bool check_letter(const Letter *letter, Id *id, Error *err)
            (!letter->message || headers_check(letter->message, err) || error_wrap(err, "message"));
 }
 
+/* A file that was written by hand may call a letter both open and confirmed. */
+static void complete_confirmation(Letter *letter)
+{
+    Confirmation *confirmation = letter->confirmation;
+    if (!confirmation->by)
+        confirmation->by = CONFIRMER__CONFIRMER_OPERATOR;
+    if (!confirmation->prior_state || confirmation->prior_state == STATE__STATE_REPLAYING ||
+        letter->state == STATE__STATE_DIED_AGAIN) {
+        confirmation->prior_state = letter->state;
+        confirmation->prior_doubt = letter->doubt;
+    }
+    if (letter->state == STATE__STATE_OPEN)
+        letter->state = STATE__STATE_DISCARDED;
+    letter->doubt = DOUBT__DOUBT_UNSPECIFIED;
+}
+
 static void complete_letter(Arena *arena, const Config *config, Letter *letter)
 {
     letter_restore_exact_texts(letter);
@@ -86,6 +102,8 @@ static void complete_letter(Arena *arena, const Config *config, Letter *letter)
                                         : DOUBT__DOUBT_UNCONFIRMED_COMPENSATION;
     if (letter->state == STATE__STATE_REPLAYING || letter->state == STATE__STATE_UNSPECIFIED)
         letter->state = STATE__STATE_OPEN;
+    if (letter->confirmation)
+        complete_confirmation(letter);
 }
 
 /* Leaves out what handling changes, so that a letter is known in any state. */
@@ -197,8 +215,8 @@ static bool ask_archive(const Archive *archive, ImportItem *items, size_t count,
         for (size_t i = start; i < end; i++) {
             items[i].generation = generation;
             if ((i > 0 && id_equal(ids[i], ids[i - 1])) ||
-                (archived[i] &&
-                 !import_supersedes(items[i].letter, archived[i]->revision, archived[i]->state)))
+                (archived[i] && !import_supersedes(items[i].letter, archived[i]->revision,
+                                                   archived[i]->state, archived[i]->confirmation)))
                 items[i].outcome = IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
         }
     }

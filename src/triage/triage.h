@@ -1,7 +1,8 @@
-/* triage/triage.h: an operator's changes to letters, a page at a time: discard, reopen, regroup,
- * import, restore and erase. */
+/* triage/triage.h: an operator's changes to letters, a page at a time: discard, confirm, reopen,
+ * regroup, import, restore and erase. */
 #pragma once
 #include "dlo/v1/archive_service.pb-c.h"
+#include "dlo/v1/replay_service.pb-c.h"
 #include "search/page.h"
 #include "store/archive/import.h"
 #include "store/letters/triage.h"
@@ -33,6 +34,10 @@ MUST_USE bool triage_open_page(Reader *reader, const TriageRequest *request, Pag
                                Error *err);
 MUST_USE bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,
                                   TriageAnswer answer, Error *err);
+MUST_USE bool triage_confirm_letters(Reader *reader, const ConfirmLettersRequest *request,
+                                     ConfirmLettersResponse *out, Error *err);
+MUST_USE bool triage_confirm_replays(Reader *reader, const ConfirmReplaysRequest *request,
+                                     ConfirmReplaysResponse *out, Error *err);
 MUST_USE bool triage_regroup(Reader *reader, const RegroupLettersRequest *request,
                              RegroupLettersResponse *out, Error *err);
 MUST_USE bool triage_import(Reader *reader, const ImportLettersRequest *request,
@@ -42,6 +47,14 @@ MUST_USE bool triage_restore(Reader *reader, const RestoreLettersRequest *reques
 /* The archive's files still hold the letters until `out->run` is done. */
 MUST_USE bool triage_erase(Reader *reader, const EraseLettersRequest *request,
                            EraseLettersResponse *out, Error *err);
+
+enum {
+    PASS_REASONS = PASS_REASON__PASS_REASON_SUCCEEDED + 1
+};
+/* Unspecified for a letter that is to be changed. */
+PassReason triage_pass_reason(const TriageKind *kind, const Letter *letter, Id cutoff);
+/* `counts` has one for each reason. */
+void triage_answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswer answer);
 
 ImportOptions triage_import_options(const Reader *reader, Id audit_id, const char *action,
                                     const char *note);

@@ -13,6 +13,8 @@ typedef struct {
     Drain drain;
     uint64_t rise;
     const Target *unread;
+    uint64_t confirmed;
+    uint64_t unconfirmed;
 } Step10;
 
 static Step10 step_of_ten(Arena *arena)
@@ -33,7 +35,9 @@ static const char *verdict(Step10 *step, int64_t second, int64_t depth)
                              .depth = MAX(depth, 0),
                              .drain = &step->drain,
                              .rise = step->rise,
-                             .unread = step->unread};
+                             .unread = step->unread,
+                             .confirmed = step->confirmed,
+                             .unconfirmed = step->unconfirmed};
     SafeguardDecision decision = canary_judge(&step->watch, &step->record, &evidence, step->arena);
     if (decision.pause)
         return proto_enum_word(step->arena, &pause_reason__descriptor, (int)decision.pause);
@@ -133,6 +137,38 @@ static void a_drain_that_is_down_does_worse_than_one_that_is_behind(G_GNUC_UNUSE
     assert_ptr_equal(drain_worse(&down, &behind), &down);
 }
 
+static void confirmations_decide_where_consumers_give_them(void **state)
+{
+    static const struct {
+        uint64_t confirmed, unconfirmed, died;
+        int64_t depth;
+        const char *at_once, *after_the_watch;
+    } rows[] = {
+        {10, 0, 0, 500, "passes", "passes"}, {8, 0, 2, 500, "passes", "passes"},
+        {7, 0, 3, 0, "deaths", "deaths"},    {0, 10, 0, 0, "waits", "unverified"},
+        {7, 2, 1, 0, "waits", "unverified"}, {9, 1, 0, 0, "waits", "passes"},
+        {9, 1, 0, 1, "waits", "unverified"}, {5, 0, 0, 0, "waits", "passes"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Step10 step = step_of_ten(*state);
+        step.confirmed = rows[i].confirmed;
+        step.unconfirmed = rows[i].unconfirmed;
+        step.record.job->died_again = rows[i].died;
+        assert_string_equal(verdict(&step, 0, rows[i].depth), rows[i].at_once);
+        assert_string_equal(verdict(&step, 30, rows[i].depth), rows[i].after_the_watch);
+    }
+}
+
+static void the_watch_goes_on_while_confirmations_come(void **state)
+{
+    Step10 step = step_of_ten(*state);
+    step.unconfirmed = 10;
+    assert_string_equal(verdict(&step, 0, 0), "waits");
+    step.confirmed = step.unconfirmed = 5;
+    assert_string_equal(verdict(&step, 40, 0), "waits");
+    assert_string_equal(verdict(&step, 70, 0), "unverified");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +180,8 @@ int main(void)
         ARENA_TEST(a_target_that_tells_no_depth_must_be_seen_empty),
         ARENA_TEST(a_drain_counts_unless_the_targets_deaths_are_known_to_go_elsewhere),
         ARENA_TEST(a_drain_that_is_down_does_worse_than_one_that_is_behind),
+        ARENA_TEST(confirmations_decide_where_consumers_give_them),
+        ARENA_TEST(the_watch_goes_on_while_confirmations_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,10 @@ static void each_event_leads_from_each_state_as_listed(G_GNUC_UNUSED void **stat
         {LETTER_DRAINED_AGAIN, "B----B"},
         {LETTER_DISCARDED, "D-----"},
         {LETTER_REOPENED, "----o-"},
+        {LETTER_CONFIRMED_BY_CONSUMER, "RRRXRB"},
+        {LETTER_CONFIRMED_BY_OPERATOR, "D-R-DB"},
+        {LETTER_CONFIRMATION_WITHDRAWN, "------"},
+        {LETTER_DOUBTED, "o-R-DB"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         char after[] = "------";
@@ -64,11 +68,50 @@ static void only_an_outcome_changes_a_doubt(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_confirmed_letter_is_never_claimed_or_opened(G_GNUC_UNUSED void **state)
+{
+    for (LetterEvent event = 0; event <= LETTER_DOUBTED; event++) {
+        LetterStatus status = {.state = STATE__STATE_REPLAYING, .prior_state = STATE__STATE_OPEN};
+        letter_apply(&status, LETTER_CONFIRMED_BY_CONSUMER);
+        if (event == LETTER_CONFIRMATION_WITHDRAWN || !letter_allows(&status, event))
+            continue;
+        letter_apply(&status, event);
+        assert_row(event, status.state,
+                   event == LETTER_DIED_AGAIN ? STATE__STATE_DIED_AGAIN : STATE__STATE_REPLAYED);
+        assert_true(letter_may_be_processed(&status) && !status.doubt);
+        assert_false(letter_allows(&status, LETTER_CLAIMED));
+    }
+}
+
+static void withdrawing_a_confirmation_brings_back_what_is_known(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        LetterEvent meanwhile;
+        State state;
+        Doubt doubt;
+    } rows[] = {
+        {LETTER_PUBLISH_UNANSWERED, STATE__STATE_OPEN, DOUBT__DOUBT_UNCONFIRMED_PUBLISH},
+        {LETTER_PUBLISHED, STATE__STATE_REPLAYED, DOUBT__DOUBT_UNSPECIFIED},
+        {LETTER_DIED_AGAIN, STATE__STATE_DIED_AGAIN, DOUBT__DOUBT_UNSPECIFIED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        LetterStatus status = {.state = STATE__STATE_REPLAYING, .prior_state = STATE__STATE_OPEN};
+        letter_apply(&status, LETTER_CONFIRMED_BY_CONSUMER);
+        letter_apply(&status, rows[i].meanwhile);
+        letter_apply(&status, LETTER_CONFIRMATION_WITHDRAWN);
+        assert_row(i, status.state, rows[i].state);
+        assert_row(i, status.doubt, rows[i].doubt);
+        assert_false(letter_may_be_processed(&status));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(each_event_leads_from_each_state_as_listed),
         ARENA_TEST(only_an_outcome_changes_a_doubt),
+        ARENA_TEST(a_confirmed_letter_is_never_claimed_or_opened),
+        ARENA_TEST(withdrawing_a_confirmation_brings_back_what_is_known),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,6 +29,7 @@ const DOUBTS = {
   [Doubt.UNCONFIRMED_COMPENSATION]:
     "A compensation's webhook may have acted on it. Ask that service before you send it.",
   [Doubt.POSSIBLE_EVICTION]: `It was published to a full queue, which may or may not have dropped it, ${TWICE}`,
+  [Doubt.EARLIER_SUCCESS]: `An earlier letter of this message was confirmed as processed, ${TWICE}`,
   [Doubt.POSSIBLY_OTHER_RECORD]:
     "Its message is newer than the dead letter that pointed to it, so it may be another message.",
 };

@@ -6,6 +6,8 @@ import { Card, Time, type Tone } from "../widgets/layout";
 
 const TONES: Partial<Record<Step, Tone>> = {
   [Step.REPLAYED]: "good",
+  [Step.CONFIRMED]: "good",
+  [Step.DOUBTED]: "warn",
   [Step.COMPENSATED]: "good",
   [Step.REPLAY_FAILED]: "bad",
   [Step.DIED_AGAIN]: "bad",

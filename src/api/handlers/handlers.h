@@ -29,6 +29,8 @@ MUST_USE bool handle_erase_letters(Call *call, Error *err);
 MUST_USE bool handle_regroup_letters(Call *call, Error *err);
 MUST_USE bool handle_discard_letters(Call *call, Error *err);
 MUST_USE bool handle_reopen_letters(Call *call, Error *err);
+MUST_USE bool handle_confirm_letters(Call *call, Error *err);
+MUST_USE bool handle_confirm_replays(Call *call, Error *err);
 MUST_USE bool handle_update_cause(Call *call, Error *err);
 MUST_USE bool handle_list_audit_entries(Call *call, Error *err);
 

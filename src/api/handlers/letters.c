@@ -91,6 +91,16 @@ bool handle_reopen_letters(Call *call, Error *err)
         err);
 }
 
+bool handle_confirm_letters(Call *call, Error *err)
+{
+    return triage_confirm_letters(&call->reader, call->request, call->response, err);
+}
+
+bool handle_confirm_replays(Call *call, Error *err)
+{
+    return triage_confirm_replays(&call->reader, call->request, call->response, err);
+}
+
 bool handle_update_cause(Call *call, Error *err)
 {
     const UpdateCauseRequest *request = call->request;

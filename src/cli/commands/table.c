@@ -20,6 +20,7 @@ extern const Command jobs_pause_command;
 extern const Command jobs_resume_command;
 extern const Command jobs_cancel_command;
 extern const Command jobs_rate_command;
+extern const Command confirm_command;
 extern const Command discard_command;
 extern const Command reopen_command;
 extern const Command rules_command;
@@ -64,6 +65,7 @@ const Command *const cli_commands[] = {
     &jobs_resume_command,
     &jobs_cancel_command,
     &jobs_rate_command,
+    &confirm_command,
     &discard_command,
     &reopen_command,
     &rules_command,

@@ -102,27 +102,14 @@ static bool header_matches(Subject *subject, const Header *header, const TermVal
     return text_matches(text, value);
 }
 
-/* Any header of that name will do, and any item of one that is an array. */
-static bool has_header_value(Subject *subject, const char *name, const TermValue *value)
+static bool has_header_value(Subject *subject, const TermValue *value)
 {
-    const Message *message = subject->letter->message;
-    const Header *inner = value->field.pointer.count > 0
-                              ? field_find_header(scratch(subject), &value->field, message)
-                              : NULL;
-    if (inner)
-        return header_matches(subject, inner, value);
-    bool named = false;
-    bool is_array = false;
-    for (size_t i = 0; message && i < message->n_headers; i++) {
-        const Header *header = message->headers[i];
-        if (header->depth == 0) {
-            named = bytes_is(header->name, name);
-            is_array = header->value_case == HEADER__VALUE_CONTAINER &&
-                       header->container == CONTAINER__CONTAINER_ARRAY;
-        }
-        if (named && header->depth == (is_array ? 1 : 0) && header_matches(subject, header, value))
+    size_t count = 0;
+    const Header **headers =
+        field_find_headers(scratch(subject), &value->field, subject->letter->message, &count);
+    for (size_t i = 0; i < count; i++)
+        if (header_matches(subject, headers[i], value))
             return true;
-    }
     return false;
 }
 
@@ -199,6 +186,8 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_REPLAYS:
         return letter->replay_count >= value->number && letter->replay_count <= value->most_replays;
     case TERM_IS:
+        if (value->number == IS_SUCCEEDED)
+            return letter->confirmation != NULL;
         return value->number == IS_DOUBTFUL ? letter->doubt != DOUBT__DOUBT_UNSPECIFIED
                                             : body_view_decode(subject->view)->problem != NULL;
     case TERM_SINCE:
@@ -217,7 +206,7 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
     case TERM_LABEL:
         return text_matches(target, value);
     case TERM_HEADER:
-        return has_header_value(subject, term->name, value);
+        return has_header_value(subject, value);
     case TERM_BODY_POINTER:
         return json_matches(target, value);
     case TERM_TEXT:

@@ -85,12 +85,12 @@ static bool parse_state(const Parser *parser, TermValue *value, Error *err)
 static bool parse_is(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
 {
     static const char *const qualities[] = {
-        [IS_DOUBTFUL] = "doubtful", [IS_UNDECODED] = "undecoded"};
+        [IS_DOUBTFUL] = "doubtful", [IS_UNDECODED] = "undecoded", [IS_SUCCEEDED] = "succeeded"};
     for (value->number = 0; value->number < (int64_t)G_N_ELEMENTS(qualities); value->number++)
         if (g_ascii_strcasecmp(text_of(value), qualities[value->number]) == 0)
             return true;
     return error_set(err, ERROR_INVALID,
-                     "write is:doubtful or is:undecoded, or for a state, state:open");
+                     "write is:doubtful, is:succeeded or is:undecoded, or for a state, state:open");
 }
 
 static bool read_count(const char *text, int64_t *count)

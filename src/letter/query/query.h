@@ -44,6 +44,7 @@ typedef enum {
 typedef enum {
     IS_DOUBTFUL,
     IS_UNDECODED,
+    IS_SUCCEEDED,
 } Quality;
 
 typedef enum {

@@ -9,6 +9,7 @@
 #include "store/letters/change.h"
 #include "store/letters/months.h"
 #include "store/letters/pair_keys.h"
+#include "store/letters/row.h"
 #include "store/letters/writer.h"
 #include "store/pg/statement.h"
 
@@ -34,12 +35,13 @@ typedef struct {
     GByteArray *timeline;
 } Batch;
 
-bool import_supersedes(const Letter *letter, uint32_t revision, State state)
+bool import_supersedes(const Letter *letter, uint32_t revision, State state, bool has_succeeded)
 {
     static const int finality[] = {
         [STATE__STATE_OPEN] = 0,     [STATE__STATE_DISCARDED] = 1,  [STATE__STATE_REPLAYED] = 2,
         [STATE__STATE_RETURNED] = 2, [STATE__STATE_DIED_AGAIN] = 3, [STATE__STATE_REPLAYING] = 4};
-    return letter->revision > revision && finality[letter->state] >= finality[state];
+    return letter->revision > revision && finality[letter->state] >= finality[state] &&
+           (letter->confirmation || !has_succeeded);
 }
 
 /* A restored letter keeps its cause even if today's algorithm would give it another. */
@@ -71,6 +73,7 @@ static NewPart part_of(Batch *batch, const ImportItem *item)
     NewPart part = new_part(item->id, letter, prepared);
     part.status.state = letter->state;
     part.status.doubt = letter->doubt;
+    part.status.success = letter_success(letter);
     part.status.revision = letter->revision;
     part.status.job = id_of(letter->job_id);
     part.replay_count = letter->replay_count;
@@ -124,13 +127,14 @@ static void add_timeline(Batch *batch, const ImportItem *item)
 static ImportOutcome update(Batch *batch, const ImportItem *item, const LetterStatus *stored)
 {
     const Letter *letter = item->letter;
-    if (!import_supersedes(letter, stored->revision, stored->state))
+    if (!import_supersedes(letter, stored->revision, stored->state, stored->success.by))
         return IMPORT_OUTCOME__IMPORT_OUTCOME_KNOWN;
     bool stays_doubtful = letter->state == STATE__STATE_OPEN && stored->doubt;
     db_table_add(&batch->updates, DB_VALUES(db_id(stored->id), db_int(letter->state),
                                             db_int(stays_doubtful ? stored->doubt : letter->doubt),
                                             db_int(letter->revision), db_id(id_of(letter->job_id)),
-                                            db_bool(letter->n_timeline > 0)));
+                                            db_bool(letter->n_timeline > 0),
+                                            db_int(success_column(letter_success(letter)))));
     tally_add(batch->writer.tally, stored->id, stored->cause, stored->state, -1);
     tally_add(batch->writer.tally, stored->id, stored->cause, letter->state, 1);
     add_timeline(batch, item);

@@ -27,7 +27,7 @@ typedef struct {
 
 /* Whether `letter` may take the place of a copy at that revision and state. Only a later revision
  * may, and never one that would let a handled letter be sent again. */
-bool import_supersedes(const Letter *letter, uint32_t revision, State state);
+bool import_supersedes(const Letter *letter, uint32_t revision, State state, bool has_succeeded);
 
 /* Commits all or none, and sets each outcome. `items` is sorted by id, and no two that are
  * without an outcome share one. ERROR_CONFLICT means that a month's manifest or one of the letters

@@ -165,11 +165,14 @@ static void decide_new_letter(IntakeBatch *batch, Entry *entry, bool *is_closed)
             *closed = true;
         }
     }
+    bool follows_success = previous && letter_may_be_processed(previous);
+    entry->lineage.is_doubtful |= follows_success;
     entry->part.previous = entry_previous(entry);
     entry->part.replay_count = entry->lineage.replay_count;
     if (entry->lineage.is_doubtful)
-        entry->part.status.doubt =
-            entry->letter.doubt ? entry->letter.doubt : DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+        entry->part.status.doubt = follows_success       ? DOUBT__DOUBT_EARLIER_SUCCESS
+                                   : entry->letter.doubt ? entry->letter.doubt
+                                                         : DOUBT__DOUBT_POSSIBLE_REDELIVERY;
 }
 
 /* With the stored letters locked, each arrival is a duplicate, a second part or a new letter. */

@@ -76,7 +76,8 @@ bool job_record_eviction(Db *db, Lease lease, const Origin *target, Evicted evic
     db_array_add(jobs, db_id(lease.job));
     size_t count = 0;
     for (LetterStatus *status = statuses; status < statuses + locked; status++) {
-        if (status->state != STATE__STATE_REPLAYED && status->state != STATE__STATE_RETURNED)
+        if (status->success.by ||
+            (status->state != STATE__STATE_REPLAYED && status->state != STATE__STATE_RETURNED))
             continue;
         changes[count++] =
             (Change){.status = status, .event = LETTER_MAYBE_EVICTED, .entry = entry};

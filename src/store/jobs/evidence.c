@@ -25,6 +25,24 @@ bool job_death_spread(Db *db, Id job, uint64_t first_ordinal, uint64_t limit, ui
     return true;
 }
 
+bool job_step_confirmations(Db *db, const JobRecord *record, StepEvidence *step, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    const Job *job = record->job;
+    uint64_t sent = job_mark(job).sent - record->step_start.sent;
+    if (!db_query(db, sql_job_step_confirmations,
+                  DB_VALUES(db_id(record->id), db_int((int64_t)sent),
+                            db_ints(arena, target_hashes(arena, job->targets, job->n_targets),
+                                    job->n_targets)),
+                  &rows, err))
+        return false;
+    rows_next(rows);
+    step->confirmed = (uint64_t)rows_int(rows);
+    step->unconfirmed = (uint64_t)rows_int(rows);
+    return true;
+}
+
 bool targets_losses(Db *db, Target *const *targets, size_t count, Reason reason, int64_t since_us,
                     Arena *arena, Losses **out, Error *err)
 {

@@ -9,6 +9,10 @@
 MUST_USE bool job_death_spread(Db *db, Id job, uint64_t first_ordinal, uint64_t limit,
                                uint64_t *spread, Error *err);
 
+/* Sets `confirmed` and `unconfirmed`, for a step that is all sent. */
+MUST_USE bool job_step_confirmations(Db *db, const JobRecord *record, StepEvidence *step,
+                                     Error *err);
+
 /* The letters that a target lost for one reason. */
 typedef struct {
     uint64_t count;

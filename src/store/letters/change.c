@@ -5,6 +5,7 @@
 #include "store/blocks/blocks.h"
 #include "store/letters/hashes.h"
 #include "store/letters/months.h"
+#include "store/letters/row.h"
 #include "store/pg/statement.h"
 
 #include <stdlib.h>
@@ -41,6 +42,7 @@ bool change_lock(Db *db, const Id *ids, size_t count, Arena *arena, LetterStatus
         status->revision = (uint32_t)rows_int(rows);
         status->job = rows_id(rows);
         status->prior_state = (State)rows_int(rows);
+        status->success = success_of_column(rows_int(rows));
     }
     apply_holds(holds, *out, *out_count);
     return true;
@@ -96,7 +98,8 @@ bool change_apply(Db *db, const Change *changes, size_t count, Tally *tally, Err
         else
             db_table_add(&letters,
                          DB_VALUES(db_id(status->id), db_int(status->state), db_int(status->doubt),
-                                   db_int(status->revision), db_id(status->job)));
+                                   db_int(status->revision), db_id(status->job),
+                                   db_int(success_column(status->success))));
         if (change->message_id.len > 0)
             db_table_add(&sent,
                          DB_VALUES(db_int(lookup_hash(TERM_MESSAGE_ID, NULL, change->message_id)),

@@ -21,6 +21,16 @@ static PartsPlace read_place(Rows *rows)
     return place;
 }
 
+Success success_of_column(int64_t column)
+{
+    return (Success){(Confirmer)(column >> 8), (State)(column >> 4 & 15), (Doubt)(column & 15)};
+}
+
+int success_column(Success success)
+{
+    return (int)(success.by << 8 | success.prior_state << 4 | success.prior_doubt);
+}
+
 LetterRow letter_row_read(Rows *rows, Arena *arena)
 {
     Letter *letter = letter_new(arena);
@@ -40,6 +50,13 @@ LetterRow letter_row_read(Rows *rows, Arena *arena)
     letter->failure->time = timestamp_new(arena, rows_time(rows));
     letter->origin->broker = rows_text(rows, arena);
     letter->origin->queue = rows_text(rows, arena);
+    Success success = success_of_column(rows_int(rows));
+    if (success.by) {
+        letter->confirmation = PROTO_NEW(arena, confirmation);
+        letter->confirmation->by = success.by;
+        letter->confirmation->prior_state = success.prior_state;
+        letter->confirmation->prior_doubt = success.prior_doubt;
+    }
     return row;
 }
 

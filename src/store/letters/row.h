@@ -1,5 +1,6 @@
 /* store/letters/row.h: a letter's narrow row, and filling it with its parts. */
 #pragma once
+#include "letter/state.h"
 #include "store/blocks/loader.h"
 
 typedef struct {
@@ -21,8 +22,12 @@ typedef struct {
 /* Reads those columns of the view letter_view. */
 #define LETTER_ROW_COLUMNS                                                                         \
     "id, size, report_block, copy_block, has_old_parts, cause, state, revision, doubt, job, "      \
-    "previous, replay_count, reason, failed_at, broker, queue"
+    "previous, replay_count, reason, failed_at, broker, queue, confirmation"
 LetterRow letter_row_read(Rows *rows, Arena *arena);
+
+/* The column `confirmation`, where NULL reads as 0. */
+Success success_of_column(int64_t column);
+int success_column(Success success);
 
 /* How many of the first `count` rows fit `byte_limit` once filled; at least one. */
 size_t letter_rows_that_fit(const LetterRow *rows, size_t count, size_t byte_limit);

@@ -57,6 +57,8 @@ static Letter *copy_narrow(Arena *arena, const Letter *letter)
     narrow->state = letter->state;
     narrow->revision = letter->revision;
     narrow->doubt = letter->doubt;
+    if (letter->confirmation)
+        narrow->confirmation = arena_copy(arena, letter->confirmation, sizeof(Confirmation));
     narrow->replay_count = letter->replay_count;
     narrow->origin->broker = arena_strdup(arena, letter->origin->broker);
     narrow->origin->queue = arena_strdup(arena, letter->origin->queue);

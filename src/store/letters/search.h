@@ -8,8 +8,8 @@ typedef struct {
     const Query *query;
     bool oldest_first;
     /* The caller needs whole letters. Otherwise they may have no more than id, cause_id, state,
-     * receive_time, revision, doubt, job_id, previous_id, replay_count, origin.broker,
-     * origin.queue, failure.reason and failure.time, which is much faster. */
+     * receive_time, revision, doubt, confirmation, job_id, previous_id, replay_count,
+     * origin.broker, origin.queue, failure.reason and failure.time, which is much faster. */
     bool whole;
     /* Nothing may be missed. The reported copy of a letter counts too, so no index of values is
      * used; a damaged letter is taken for a match, and so is one that seems to be; and files that

@@ -1,4 +1,4 @@
-/* store/letters/triage.c: one chunk of a discard or a reopen. */
+/* store/letters/triage.c: one chunk of a discard, a confirmation or a reopen. */
 #include "store/letters/triage.h"
 
 #include "base/clock.h"
@@ -12,6 +12,11 @@ const TriageKind triage_discard = {"discard", STATE__STATE_OPEN, LETTER_DISCARDE
                                    STEP__STEP_DISCARDED};
 const TriageKind triage_reopen = {"reopen", STATE__STATE_DISCARDED, LETTER_REOPENED,
                                   STEP__STEP_REOPENED};
+const TriageKind triage_confirm = {"confirm", STATE__STATE_UNSPECIFIED,
+                                   LETTER_CONFIRMED_BY_OPERATOR, STEP__STEP_CONFIRMED};
+const TriageKind triage_withdraw = {"reopen", STATE__STATE_UNSPECIFIED,
+                                    LETTER_CONFIRMATION_WITHDRAWN,
+                                    STEP__STEP_CONFIRMATION_WITHDRAWN};
 
 static bool write_audit(Db *db, const Triage *triage, size_t count, Error *err)
 {

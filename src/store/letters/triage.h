@@ -1,4 +1,4 @@
-/* store/letters/triage.h: discarding letters, and opening them again. */
+/* store/letters/triage.h: discarding and confirming letters, and undoing either. */
 #pragma once
 #include "base/id.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
@@ -7,13 +7,15 @@
 
 typedef struct {
     const char *action;
-    State from; /* Where to look for letters that allow the event. */
+    State from; /* Where to look for letters that allow the event; or unspecified. */
     LetterEvent event;
     Step step;
 } TriageKind;
 
 extern const TriageKind triage_discard;
 extern const TriageKind triage_reopen;
+extern const TriageKind triage_confirm;
+extern const TriageKind triage_withdraw; /* A confirmation. */
 
 typedef struct {
     const TriageKind *kind;

@@ -8,6 +8,7 @@
 #include "store/causes/aliases.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
+#include "store/letters/row.h"
 #include "store/pg/statement.h"
 
 static void set_cause(NewPart *part, const Cause *cause)
@@ -269,7 +270,8 @@ static void add_letter(LetterWriter *writer, GByteArray *rows, const NewPart *pa
                           db_int2((int)part->letter->failure->reason), db_int2((int)status->doubt),
                           db_id(status->job), db_id(part->previous), block_of(PART_REPORT, part),
                           block_of(PART_DRAINED, part), arrival_of(writer, PART_REPORT, part),
-                          arrival_of(writer, PART_DRAINED, part)));
+                          arrival_of(writer, PART_DRAINED, part),
+                          db_if(status->success.by, db_int2(success_column(status->success)))));
     tally_add(writer->tally, status->id, status->cause, status->state, 1);
     if (!writer->skips_trends)
         tally_add_failure(writer->tally, status->cause, failed_at_us, 1);

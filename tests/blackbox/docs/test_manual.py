@@ -81,11 +81,13 @@ def test_the_api_examples_work(dlo, grpcurl):
 
 
 def test_the_report_in_the_guide_is_stored_once(dlo):
-    (script,) = shell_blocks(page("guides/report.md"))
+    script, confirming = shell_blocks(page("guides/report.md"))
     script = script.replace(":7411", f":{dlo.http_port}")
     printed = [run(["bash", "-ec", script], {"no_proxy": "*"}) for _ in range(2)]
     (first, second) = (json.loads(each.splitlines()[-1])["id"] for each in printed)
     assert search_ids(dlo, "body./orderId:7 type:ValueError") == [first] == [second]
+    confirming = confirming.replace(":7411", f":{dlo.http_port}")
+    assert "MARK_OUTCOME_UNKNOWN_LETTER" in run(["bash", "-ec", confirming], {"no_proxy": "*"})
 
 
 def test_each_command_for_finding_what_broke_runs(start_dlo):

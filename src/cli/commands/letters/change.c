@@ -1,6 +1,7 @@
 /* cli/commands/letters/change.c: `dlo discard` and `dlo reopen`: count, show, ask, and change what
  * was counted. */
-#include "cli/commands/letters/listing.h"
+#include "cli/commands/letters/change.h"
+
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
 #include "protobuf/json.h"
@@ -16,15 +17,6 @@ typedef struct {
     const char *from_state;
 } Change;
 
-/* What all pages of one pass answered. */
-typedef struct {
-    uint64_t count;
-    const char *cutoff;
-    PassedOver **passed_over;
-    size_t reason_count;
-    Listing listing;
-} ChangeSum;
-
 /* Both methods' messages number their fields alike, so one is the other on the wire. */
 static bool recast(Arena *arena, const void *message, const ProtobufCMessageDescriptor *type,
                    void *out, Error *err)
@@ -32,7 +24,7 @@ static bool recast(Arena *arena, const void *message, const ProtobufCMessageDesc
     return proto_unpack(arena, type, proto_pack(arena, message), out, err);
 }
 
-static void add_page(Cli *cli, ChangeSum *sum, const ReopenLettersResponse *page)
+void change_sum_add(Cli *cli, ChangeSum *sum, const ReopenLettersResponse *page)
 {
     sum->count += page->count;
     sum->cutoff = page->cutoff;
@@ -73,14 +65,14 @@ static bool run_pages(Cli *cli, const Change *change, uint64_t expected, ChangeS
                                  request.dry_run
                                      ? "they were only counted, so run this again to start over"
                                      : "run this again for the rest");
-        add_page(cli, sum, page);
+        change_sum_add(cli, sum, page);
         progress_add(progress, page->count);
         request.page_token = page->next_page_token;
     } while (*request.page_token != '\0');
     return true;
 }
 
-static void print_json(Cli *cli, const ChangeSum *sum, bool is_dry_run)
+void change_print_json(Cli *cli, const ChangeSum *sum, bool is_dry_run, const char *more)
 {
     g_autoptr(GString) json = g_string_new(NULL);
     for (size_t i = 0; i < sum->reason_count; i++) {
@@ -91,11 +83,11 @@ static void print_json(Cli *cli, const ChangeSum *sum, bool is_dry_run)
         g_string_append_c(json, ']');
     if (sum->listing.unknown_count > 0)
         g_string_append_printf(json, ",\"unknown\":%" PRIu64, sum->listing.unknown_count);
-    output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s%s}", sum->count,
-                is_dry_run ? "true" : "false", json->str);
+    output_line(cli->out, "{\"count\":%" PRIu64 ",\"dryRun\":%s%s%s}", sum->count,
+                is_dry_run ? "true" : "false", json->str, more);
 }
 
-static void print_passed_over(Cli *cli, const ChangeSum *sum)
+void change_print_passed_over(Cli *cli, const ChangeSum *sum)
 {
     for (size_t i = 0; i < sum->reason_count; i++)
         output_line(cli->messages, "Passed over %s: %s.",
@@ -110,7 +102,7 @@ static bool confirm(Cli *cli, const Change *change, const ChangeSum *sum, const 
     output_line(cli->messages, "%s %s: %s", letters, sum->count == 1 ? "matches" : "match",
                 cli->query);
     if (!flag_is_set(cli, "yes"))
-        print_passed_over(cli, sum);
+        change_print_passed_over(cli, sum);
     return input_confirm(cli, arena_printf(cli->arena, "%s %s?", change->verb, letters), err);
 }
 
@@ -131,13 +123,13 @@ static bool run_change(Cli *cli, const Change *change, Error *err)
             output_warning(cli->messages, "some letters changed state after they were counted");
     }
     if (cli->json)
-        print_json(cli, &sum, is_dry_run);
+        change_print_json(cli, &sum, is_dry_run, "");
     else if (is_dry_run)
         output_line(cli->out, "Would %c%s %s.", g_ascii_tolower(*change->verb), change->verb + 1,
                     letters);
     else
         output_line(cli->out, "%s %s.", change->done, text_plural(cli->arena, sum.count, "letter"));
-    print_passed_over(cli, &sum);
+    change_print_passed_over(cli, &sum);
     if (expected == 0 && sum.reason_count == 0)
         query_hint_at_ids(cli);
     return true;
@@ -153,9 +145,11 @@ static bool run_discard(Cli *cli, Error *err)
 
 static bool run_reopen(Cli *cli, Error *err)
 {
+    bool withdraws =
+        g_regex_match_simple("(^|\\s)is:\"?succeeded\"?(\\s|$)", cli->query, G_REGEX_CASELESS, 0);
     const Change change = {"ReopenLetters", &reopen_letters_request__descriptor,
                            "Reopen",        "Reopening",
-                           "Reopened",      "discarded"};
+                           "Reopened",      withdraws ? "succeeded" : "discarded"};
     return run_change(cli, &change, err);
 }
 
@@ -181,7 +175,9 @@ const Command reopen_command = {
     .operands = "QUERY",
     .summary = "Open discarded letters again",
     .description = "It counts the letters and asks. It says how many others match, and why it\n"
-                   "passes them over.",
+                   "passes them over.\n\n"
+                   "With is:succeeded in the query it withdraws confirmations instead: each\n"
+                   "letter goes back to the state that it was confirmed in.",
     .examples = "dlo reopen cause:5f1c09e2a7b3d648 --yes",
     .flags = change_flags,
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,

@@ -137,6 +137,8 @@ static const char *doubt_text(Doubt doubt)
         return "it was published to a full queue, which may have dropped it or delivered it";
     case DOUBT__DOUBT_POSSIBLY_OTHER_RECORD:
         return "its message is newer than the dead letter that pointed to it, and may be another";
+    case DOUBT__DOUBT_EARLIER_SUCCESS:
+        return "an earlier letter of this message was confirmed as processed";
     default:
         return "of a kind that only a newer dlo knows";
     }

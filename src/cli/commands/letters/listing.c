@@ -117,7 +117,9 @@ const char *state_text(Arena *arena, const Letter *letter)
 {
     return arena_printf(arena, "%s%s",
                         proto_enum_word(arena, &state__descriptor, (int)letter->state),
-                        letter->doubt ? ", doubtful" : "");
+                        letter->confirmation ? ", succeeded"
+                        : letter->doubt      ? ", doubtful"
+                                             : "");
 }
 
 Style state_style(State state)

@@ -1,3 +1,3 @@
 COPY letter (id, cause, origin, failed_at, revision, replay_count, size, state, reason, doubt, job,
-             previous, report_block, copy_block, report_arrival, copy_arrival)
+             previous, report_block, copy_block, report_arrival, copy_arrival, confirmation)
 FROM STDIN (FORMAT binary);

@@ -1,0 +1,136 @@
+"""`dlo confirm`: an operator says which letters were processed, by a query or a list."""
+
+import json
+import secrets
+
+import grpc
+import pytest
+
+from harness.api import pb
+from harness.cold import archived, export, folder_config, load, old_letter
+from harness.letters import count, get, report, search_ids
+from harness.replays import at_rest, job_when, report_orders, start
+
+KEYS = {"order": "body./order"}
+
+
+@pytest.fixture(scope="module")
+def server(start_module_dlo):
+    return start_module_dlo({"keys": KEYS})
+
+
+def by_list(server, queue, content, *flags, field="key.order", **options):
+    words = ["confirm", f"queue:{queue}", "--field", field, "--values", "-", *flags]
+    return server.cli(*words, stdin=content, **options)
+
+
+@pytest.mark.quick
+def test_a_list_confirms_open_letters_and_names_what_it_missed(server, unique_name):
+    ids = report_orders(server, unique_name, 4)
+    undecoded = report(server, unique_name, body=b"\x00\xff\xfe").id
+    paid = "Order number\n0\n\n77\n2\n2\n"
+    mine = f"queue:{unique_name}"
+
+    assert "pass --yes" in by_list(server, unique_name, paid, status=2).stderr
+    assert "Would confirm 2 letters" in by_list(server, unique_name, paid, "--dry-run").stdout
+    assert count(server, f"{mine} is:succeeded") == 0
+    done = by_list(server, unique_name, paid, "--yes", "--note", "the bank's list")
+
+    assert "Confirmed 2 letters" in done.stdout
+    assert "Line 1 was taken for a header.\n1 line matched no letter:\n  line 4: 77\n" in done.stderr
+    assert f"not decoded: {undecoded}" in done.stderr
+    assert sorted(search_ids(server, f"{mine} is:succeeded")) == [ids[0], ids[2]]
+    assert count(server, f"{mine} state:open") == 3
+    entry = get(server, ids[0]).timeline[-1]
+    assert (entry.step, entry.note) == (pb.STEP_CONFIRMED, "the bank's list")
+    audit = server.call("ListAuditEntries", action="confirm").entries[0]
+    assert (audit.count, audit.query) == (2, f"{mine}, by a list of key.order")
+    again = json.loads(by_list(server, unique_name, paid, "--yes", "--json").stdout)
+    assert (again["count"], again["unknown"]) == (0, 1)
+    assert again["unmatched"] == [{"line": 4, "value": "77"}]
+    assert [(each["reason"], each["count"]) for each in again["passedOver"]] == [
+        ("PASS_REASON_SUCCEEDED", 2)
+    ]
+
+
+def test_only_a_reopen_that_says_is_succeeded_undoes_it(server, unique_name):
+    ids = report_orders(server, unique_name, 3)
+    mine = f"queue:{unique_name}"
+    server.cli("discard", f"id:{ids[0]}", "--yes")
+    server.cli("confirm", mine, "--yes")
+
+    broad = server.cli("reopen", mine, "--yes")
+    assert "Passed over 3 matching letters: succeeded" in broad.stderr
+    assert count(server, f"{mine} state:open") == 0
+    server.cli("reopen", mine, "is:succeeded", "--yes")
+
+    assert count(server, f"{mine} is:succeeded") == 0
+    assert search_ids(server, f"{mine} state:discarded") == [ids[0]]
+    assert count(server, f"{mine} state:open -is:doubtful") == 2
+    assert get(server, ids[1]).timeline[-1].step == pb.STEP_CONFIRMATION_WITHDRAWN
+
+
+def test_a_spreadsheets_file_counts_as_a_clean_one_or_is_refused(server, unique_name):
+    report_orders(server, unique_name, 3)
+    for content in ('\ufeff"order";\r\n"1";\r\n\r\n 2 ;\r\n'.encode(), "1\r2".encode("utf-16")):
+        answer = by_list(server, unique_name, content, "--dry-run", "--json").stdout
+        assert json.loads(answer) == {"count": 2, "dryRun": True}
+    for content, cause in [
+        ("1\n2,19.90\n", "line 2: it has several columns"),
+        ("1\n1.23E+17\n", "line 2: a spreadsheet has rounded"),
+        ("\r\n", "it has no values"),
+    ]:
+        assert cause in by_list(server, unique_name, content, "--yes", status=2).stderr
+    assert "rounded" in by_list(server, unique_name, "730100200300400000\n", "--yes").stderr
+    alone = server.cli("confirm", "state:open", "--field", "key.order", "--yes", status=2)
+    assert "go together" in alone.stderr
+    with pytest.raises(grpc.RpcError, match="both field and values"):
+        server.call("ConfirmLetters", query="state:open", field="key.order")
+    assert count(server, f"queue:{unique_name} is:succeeded") == 0
+
+
+def test_a_list_that_is_too_long_for_one_request(server, unique_name):
+    orders = ["0-first", "z-last"]
+    for order in orders:
+        report(server, unique_name, body=json.dumps({"order": order}).encode())
+    filler = [f"m{secrets.token_hex(2000)}" for _ in range(4400)]
+
+    done = by_list(server, unique_name, "\n".join(orders + filler + orders), "--yes", "--json")
+
+    answer = json.loads(done.stdout)
+    assert (answer["count"], len(answer["unmatched"])) == (2, len(filler))
+    assert server.call("ListAuditEntries", action="confirm").entries[0].count == 2
+
+
+def test_a_job_under_way_leaves_out_what_was_confirmed(start_dlo, rabbitmq, amqp):
+    server = start_dlo({"brokers": {"rabbit": rabbitmq.url()}, "keys": KEYS})
+    queue = amqp.queue("q")
+    report_orders(server, queue, 5)
+    job = start(server, "state:open", pace={"canary": 1, "watch": {"seconds": 1}})
+    job_when(server, job, lambda job: job.pause_reason)
+
+    by_list(server, queue, "3\n4\n", "--yes")
+    server.call("ResumeJob", id=job)
+
+    assert at_rest(server, job).skipped == 2
+    assert amqp.depth(queue) == 3
+
+
+def test_it_outlives_the_archive_and_an_export(start_dlo, tmp_path):
+    server, other = start_dlo(folder_config(tmp_path)), start_dlo()
+    load(server, [old_letter(number, "OPEN") for number in range(3)])
+    unconfirmed = export(server)
+    load(other, unconfirmed)
+    by_list(server, "orders", "0\n1\n", "--yes", field="body./orderId")
+
+    load(other, export(server))
+    load(other, unconfirmed)
+    assert (count(other, "is:succeeded"), count(other, "state:open")) == (2, 1)
+
+    server.cli("archive", "run", "--yes")
+    assert count(server, "is:succeeded") == 0
+    assert len(archived(server, "is:succeeded")) == 2
+    server.cli("archive", "restore", "is:succeeded", "--yes")
+    assert count(server, "is:succeeded") == 2
+    server.cli("reopen", "is:succeeded", "--yes")
+    assert count(server, "state:open") == 3
