@@ -1,6 +1,7 @@
 """More distinct letters than Python could make in time: editions of one set, each with new ids."""
 
 import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from bench.letters import SampleLetter
@@ -12,10 +13,12 @@ _BLANK = "fedcba98"  # Where an id holds the number of its edition.
 
 
 class Flood:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(
+        self, bench: Bench, change: Callable[[list[SampleLetter]], Iterable[SampleLetter]] = list
+    ) -> None:
         self._bench = bench
         self.letters = bench.scaled(EDITION_LETTERS)
-        blanks = [_with_blank_ids(letter) for letter in bench.letters(self.letters)]
+        blanks = [_with_blank_ids(letter) for letter in change(bench.letters(self.letters))]
         self._batches = [batch.SerializeToString() for batch in batches_of(blanks)]
         self._numbers = itertools.count(0xA0000000)
 

@@ -15,6 +15,7 @@ static const TermKind open_terms[] = {
     TERM_BROKER,
     TERM_QUEUE,
     TERM_CONSUMER,
+    TERM_PARTITION,
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,

@@ -6,6 +6,7 @@
 #define ACCESS &access_service__descriptor
 #define ARCHIVE &archive_service__descriptor
 #define DIALECTS &dialect_service__descriptor
+#define EXPLAIN &explain_service__descriptor
 #define LETTERS &dead_letter_service__descriptor
 #define REPLAY &replay_service__descriptor
 #define STATUS &status_service__descriptor
@@ -50,6 +51,7 @@ const Method api_methods[] = {
     {WATCH, "ListRules", ROLE_VIEWER, .handle = handle_list_rules},
     {WATCH, "TestRules", ROLE_OPERATOR, .handle = handle_test_rules},
     {DIALECTS, "TestDialects", ROLE_OPERATOR, .handle = handle_test_dialects},
+    {EXPLAIN, "ExplainLetters", ROLE_OPERATOR, .handle = handle_explain_letters},
     {TRENDS, "GetTrends", ROLE_VIEWER, .handle = handle_get_trends},
     {TOTALS, "ListTotals", ROLE_OPERATOR, .handle = handle_list_totals},
     {ACCESS, "GetCaller", ROLE_VIEWER, .handle = handle_get_caller},

@@ -5,6 +5,32 @@
 
 #define ESCAPE_LETTERS "\"\\/bfnrt"
 
+JsonType json_type_of(JsonValue value)
+{
+    switch (value.data[0]) {
+    case '"':
+        return JSON_TYPE_STRING;
+    case '{':
+        return JSON_TYPE_OBJECT;
+    case '[':
+        return JSON_TYPE_ARRAY;
+    case 't':
+    case 'f':
+        return JSON_TYPE_BOOLEAN;
+    case 'n':
+        return JSON_TYPE_NULL;
+    default:
+        return JSON_TYPE_NUMBER;
+    }
+}
+
+const char *json_type_name(JsonType type)
+{
+    static const char *const names[] = {"any",    "string", "number", "boolean",
+                                        "object", "array",  "null"};
+    return names[type];
+}
+
 bool json_has_members(JsonValue value)
 {
     return value.data[0] == '{' || value.data[0] == '[';

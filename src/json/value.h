@@ -8,6 +8,20 @@ typedef struct {
     JsonValue value;
 } JsonMember;
 
+typedef enum {
+    JSON_TYPE_ANY,
+    JSON_TYPE_STRING,
+    JSON_TYPE_NUMBER,
+    JSON_TYPE_BOOLEAN,
+    JSON_TYPE_OBJECT,
+    JSON_TYPE_ARRAY,
+    JSON_TYPE_NULL,
+} JsonType;
+
+JsonType json_type_of(JsonValue value);
+/* Such as "string". */
+const char *json_type_name(JsonType type);
+
 bool json_has_members(JsonValue value);
 /* Moves `member`, which starts as {0}, to the next one. False after the last, leaving it alone. */
 bool json_next_member(JsonValue container, JsonMember *member);

@@ -93,6 +93,11 @@ bool reader_archived_months(Reader *reader, const Query *query, const char ***mo
            search_archived_months(reader->db, query, reader->arena, months, count, err);
 }
 
+bool reader_sample(Reader *reader, Sample *sample, Arena *arena, Found *out, Error *err)
+{
+    return reader_connect(reader, err) && sample_step(reader->db, sample, arena, out, err);
+}
+
 bool reader_get(Reader *reader, Id id, Letter **letter, Cause **cause, Error *err)
 {
     if (!reader_connect(reader, err))

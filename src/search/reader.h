@@ -3,7 +3,7 @@
 #pragma once
 #include "access/auth.h"
 #include "archive/archiver.h"
-#include "store/letters/search.h"
+#include "store/letters/sample.h"
 
 /* For one thread, and one call. */
 typedef struct {
@@ -48,5 +48,7 @@ MUST_USE bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Lette
                                  Error *err);
 MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const char ***months,
                                      size_t *count, Error *err);
+/* As sample_step. */
+MUST_USE bool reader_sample(Reader *reader, Sample *sample, Arena *arena, Found *out, Error *err);
 /* With its timeline, from the store or else from the archive. */
 MUST_USE bool reader_get(Reader *reader, Id id, Letter **letter, Cause **cause, Error *err);

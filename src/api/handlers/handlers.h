@@ -6,6 +6,7 @@
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "dlo/v1/dialect_service.pb-c.h"
+#include "dlo/v1/explain_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "dlo/v1/status_service.pb-c.h"
 #include "dlo/v1/totals_service.pb-c.h"
@@ -22,6 +23,7 @@ MUST_USE bool handle_list_totals(Call *call, Error *err);
 MUST_USE bool handle_export_letters(Call *call, Error *err);
 MUST_USE bool handle_search_archive(Call *call, Error *err);
 MUST_USE bool handle_list_causes(Call *call, Error *err);
+MUST_USE bool handle_explain_letters(Call *call, Error *err);
 MUST_USE bool handle_get_trends(Call *call, Error *err);
 MUST_USE bool handle_import_letters(Call *call, Error *err);
 MUST_USE bool handle_restore_letters(Call *call, Error *err);

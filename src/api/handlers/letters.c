@@ -1,6 +1,7 @@
 /* api/handlers/letters.c: the methods that read letters and causes, and those that change them. */
 #include "api/handlers/handlers.h"
 
+#include "search/explain/explain.h"
 #include "search/search.h"
 #include "store/audit.h"
 #include "store/causes/causes.h"
@@ -39,6 +40,11 @@ bool handle_search_archive(Call *call, Error *err)
 bool handle_list_causes(Call *call, Error *err)
 {
     return search_causes(&call->reader, call->request, call->response, err);
+}
+
+bool handle_explain_letters(Call *call, Error *err)
+{
+    return search_explain(&call->reader, call->request, call->response, err);
 }
 
 bool handle_get_trends(Call *call, Error *err)

@@ -8,6 +8,7 @@ extern const Command causes_note_command;
 extern const Command causes_mute_command;
 extern const Command causes_unmute_command;
 extern const Command causes_regroup_command;
+extern const Command explain_command;
 extern const Command peek_command;
 extern const Command search_command;
 extern const Command show_command;
@@ -53,6 +54,7 @@ const Command *const cli_commands[] = {
     &causes_mute_command,
     &causes_unmute_command,
     &causes_regroup_command,
+    &explain_command,
     &peek_command,
     &search_command,
     &show_command,

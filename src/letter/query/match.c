@@ -113,15 +113,19 @@ static bool has_header_value(Subject *subject, const TermValue *value)
     return false;
 }
 
-static Truth has(Subject *subject, const Field *field)
+static Truth has(Subject *subject, const TermValue *value)
 {
+    const Field *field = &value->field;
     Bytes found;
     if (field->key || field->kind == FIELD_LABEL)
         return field_find(scratch(subject), field, subject->view, &found);
     if (field->kind == FIELD_HEADER)
         return truth_of(field_find_header(scratch(subject), field, subject->letter->message) !=
                         NULL);
-    return body_view_find(subject->view, field->pointer, &found);
+    Truth present = body_view_find(subject->view, field->pointer, &found);
+    return present == TRUTH_YES && value->json_type
+               ? truth_of(json_type_of(found) == value->json_type)
+               : present;
 }
 
 /* Bytes that are there to see match, whether or not dlo knows what they mean. */
@@ -173,6 +177,11 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
         return name_matches(bytes_of_string(letter->origin->queue), value);
     case TERM_CONSUMER:
         return name_matches(letter->origin->consumer, value);
+    case TERM_PARTITION:
+        return letter->origin->partition_value_case == ORIGIN__PARTITION_VALUE_PARTITION &&
+               text_matches(
+                   bytes_of_string(arena_printf(scratch(subject), "%d", letter->origin->partition)),
+                   value);
     case TERM_TYPE:
         return name_matches(letter->failure->type, value) ||
                (value->text.len > 0 && name_matches(bytes_of_string(cause(subject)->type), value));
@@ -230,7 +239,7 @@ static Truth any_value_matches(Subject *subject, const Term *term)
     Truth any = TRUTH_NO;
     for (size_t i = 0; any != TRUTH_YES && i < term->value_count; i++) {
         const TermValue *value = &term->values[i];
-        any = truth_or(any, term->kind == TERM_HAS ? has(subject, &value->field)
+        any = truth_or(any, term->kind == TERM_HAS ? has(subject, value)
                             : term->kind == TERM_BODY
                                 ? body_holds(subject->view, value->text)
                                 : truth_of(value_matches(subject, term, target, value)));

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define WIDE_COLON "："
+#define HAS_TYPE "has-"
 
 enum {
     CAUSE_ID_DIGITS = 16,
@@ -124,9 +125,37 @@ static bool parse_moment(const Parser *parser, TermValue *value, Error *err)
     return moment_parse(text_of(value), parser->now_us, &value->number, err);
 }
 
+static bool parse_partition(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
+{
+    int64_t number = 0;
+    if (value->form == VALUE_NUMBERS)
+        return true;
+    if (value->form != VALUE_PLAIN || !read_count(text_of(value), &number))
+        return error_set(err, ERROR_INVALID, "write a partition's number: 2, >2 or 1..3");
+    value->form = VALUE_NUMBERS;
+    value->least = (Bound){.given = true, .inclusive = true};
+    number_parse(value->text, &value->least.number);
+    value->most = value->least;
+    return true;
+}
+
 static bool parse_has(const Parser *parser, TermValue *value, Error *err)
 {
-    return field_parse_unquoted(parser->arena, text_of(value), parser->keys, &value->field, err);
+    if (!field_parse_unquoted(parser->arena, text_of(value), parser->keys, &value->field, err))
+        return false;
+    return !value->json_type || (value->field.kind == FIELD_BODY && !value->field.key) ||
+           error_set(err, ERROR_INVALID, "only body./json/pointer has such a type");
+}
+
+/* The type in a name such as has-string, or JSON_TYPE_ANY. */
+static JsonType json_type_named(const char *name)
+{
+    if (!name || g_ascii_strncasecmp(name, HAS_TYPE, strlen(HAS_TYPE)) != 0)
+        return JSON_TYPE_ANY;
+    for (JsonType type = JSON_TYPE_STRING; type <= JSON_TYPE_NULL; type++)
+        if (g_ascii_strcasecmp(name + strlen(HAS_TYPE), json_type_name(type)) == 0)
+            return type;
+    return JSON_TYPE_ANY;
 }
 
 typedef struct {
@@ -150,6 +179,7 @@ static const TermType types[] = {
     [TERM_BROKER] = {"broker", NULL, OF_NAME, false},
     [TERM_QUEUE] = {"queue", NULL, OF_NAME, false},
     [TERM_CONSUMER] = {"consumer", NULL, OF_NAME, true},
+    [TERM_PARTITION] = {"partition", parse_partition, OPERATORS_NUMBERS, false},
     [TERM_REASON] = {"reason", parse_reason, OPERATORS_OWN, false},
     [TERM_STATE] = {"state", parse_state, OPERATORS_OWN, false},
     [TERM_REPLAYS] = {"replays", parse_replays, OPERATORS_OWN, false},
@@ -179,7 +209,7 @@ static TermKind kind_named(const char *name)
     for (TermKind kind = 0; kind < TERM_TEXT; kind++)
         if (types[kind].name && g_ascii_strcasecmp(name, types[kind].name) == 0)
             return kind;
-    return TERM_TEXT;
+    return json_type_named(name) ? TERM_HAS : TERM_TEXT;
 }
 
 static TermKind kind_of_field(const Field *field)
@@ -195,6 +225,8 @@ static bool refuse_unknown(Arena *arena, const char *name, Error *err)
     for (TermKind kind = 0; kind < TERM_TEXT; kind++)
         if (types[kind].name)
             g_ptr_array_add(names, (char *)types[kind].name);
+    for (JsonType type = JSON_TYPE_STRING; type <= JSON_TYPE_NULL; type++)
+        g_ptr_array_add(names, arena_printf(arena, HAS_TYPE "%s", json_type_name(type)));
     for (const char *const *prefix = field_prefixes; *prefix; prefix++)
         g_ptr_array_add(names, (char *)*prefix);
     /* What follows the first dot is the user's. */
@@ -302,7 +334,9 @@ static bool parse_term(const Parser *parser, const char **cursor, Term *term, Er
     term->values = ARENA_NEW(parser->arena, TermValue, syntax.value_count);
     for (size_t i = 0; i < syntax.value_count; i++) {
         TermValue *value = &term->values[i];
-        *value = (TermValue){.text = syntax.values[i].text, .field = field};
+        *value = (TermValue){.text = syntax.values[i].text,
+                             .json_type = json_type_named(syntax.name),
+                             .field = field};
         if (!read_value(parser, &syntax, i, term->kind, value, err))
             return false;
         if (!type->any_bytes && !g_utf8_validate_len(text_of(value), value->text.len, NULL))

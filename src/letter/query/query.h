@@ -17,6 +17,7 @@ typedef enum {
     TERM_BROKER,
     TERM_QUEUE,
     TERM_CONSUMER,
+    TERM_PARTITION,
     TERM_REASON,
     TERM_STATE,
     TERM_REPLAYS,
@@ -69,6 +70,7 @@ typedef struct {
     Id id;                /* TERM_ID and TERM_JOB. */
     int64_t number;       /* A Reason, State or Quality, a time, or the least `replays`. */
     int64_t most_replays; /* The greatest `replays`. */
+    JsonType json_type;   /* What has-string: and the like ask for. */
     Field field;          /* What has:, key., label., header. and body. look at. */
 } TermValue;
 

@@ -7,11 +7,17 @@
 
 #include <stdlib.h>
 
+/* Fetching a block takes about as long as unpacking this much. */
+enum {
+    FETCH_WORK_BYTES = 16 << 10
+};
+
 struct Loader {
     Db *db;
     Pieces pieces;
     Codec *codecs[SHARES];
     Dictionaries *dictionaries;
+    size_t work_bytes;
 };
 
 Loader *loader_new(Db *db, Pieces pieces)
@@ -41,6 +47,11 @@ Db *loader_db(const Loader *loader)
 Pieces loader_pieces(const Loader *loader)
 {
     return loader->pieces;
+}
+
+size_t loader_work_bytes(const Loader *loader)
+{
+    return loader->work_bytes;
 }
 
 typedef struct {
@@ -149,6 +160,8 @@ static bool fetch_and_unpack(Fetch *fetch, Arena *arena, Error *err)
         Block *block = bsearch(&id, fetch->blocks, fetch->count, sizeof(Block), id_order);
         directory_read(rows, scratch, &block->directory);
         block->content = rows_bytes(rows);
+        fetch->loader->work_bytes +=
+            FETCH_WORK_BYTES + block->directory.count * block->wanted->size;
     }
     if (!load_dictionaries(fetch, scratch, err))
         return false;
@@ -188,6 +201,7 @@ bool loader_read_old_parts(Loader *loader, const Id *letters, size_t letter_coun
                   &rows, err))
         return false;
     *count = rows_count(rows);
+    loader->work_bytes += *count * size;
     *out = ARENA_NEW(arena, OldPart, *count);
     int64_t *dictionaries = ARENA_NEW(arena, int64_t, *count);
     for (OldPart *old = *out; rows_next(rows); old++) {

@@ -9,6 +9,8 @@ void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 Db *loader_db(const Loader *loader);
 Pieces loader_pieces(const Loader *loader);
+/* A measure of its work so far: about the bytes of the blocks that it has unpacked. */
+size_t loader_work_bytes(const Loader *loader);
 
 typedef struct {
     PartPlace place;

@@ -5,10 +5,16 @@
 
 #define ROWS_IN_RANGE "SELECT " LETTER_ROW_COLUMNS " FROM letter_view WHERE id > $1 AND id < $2"
 
+#define IS_HELD "id IN (SELECT letter FROM hold)"
+
+enum {
+    DRAW_LOOKUPS_MAX = 5000
+};
+
 typedef struct {
     Arena *arena;
     GString *sql;
-    DbValue values[12];
+    DbValue values[20];
     size_t count;
 } Select;
 
@@ -137,5 +143,116 @@ bool candidates_fetch(Db *db, const Narrowing *narrowing, const IdRange *range, 
     /* Some of those that were looked up may have left the store. */
     if (looked_up.count == range->limit)
         out->last = looked_up.items[looked_up.count - 1];
+    return true;
+}
+
+static void add_comparison(Select *select, const char *comparison, DbValue value)
+{
+    select->values[select->count++] = value;
+    g_string_append_printf(select->sql, " AND %s $%zu", comparison, select->count);
+}
+
+static bool bounds_time(const Term *term)
+{
+    return !term->negated && term->value_count == 1 &&
+           (term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
+            term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL);
+}
+
+/* What never changes while a letter is claimed. */
+static void add_settled_columns(Select *select, const Query *query, const Narrowing *narrowing)
+{
+    int64_t since_us = INT64_MIN;
+    int64_t until_us = INT64_MAX;
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++) {
+        if (bounds_time(term) && term->kind == TERM_SINCE)
+            since_us = MAX(since_us, term->values[0].number);
+        if (bounds_time(term) && term->kind == TERM_UNTIL)
+            until_us = MIN(until_us, term->values[0].number);
+    }
+    add_comparison(select, "id >=", db_bound(narrowing->low));
+    add_comparison(select, "id <", db_bound(narrowing->high));
+    if (since_us > INT64_MIN)
+        add_comparison(select, "failed_at >=", db_time(since_us));
+    if (until_us < INT64_MAX)
+        add_comparison(select, "failed_at <", db_time(until_us));
+    add_choices(select, "cause", &narrowing->causes);
+    add_choices(select, "origin", &narrowing->origins);
+}
+
+/* Those columns and the state say all that the query does. */
+static bool columns_decide(const Query *query, const Narrowing *narrowing)
+{
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind != TERM_BROKER && term->kind != TERM_QUEUE && term->kind != TERM_STATE &&
+            !(term->kind == TERM_CAUSE && narrowing->causes.narrows) && !bounds_time(term))
+            return false;
+    return true;
+}
+
+static bool add_lookup(Db *db, Select *select, const Narrowing *narrowing, Error *err)
+{
+    Id since = narrowing->lookup_since;
+    IdRange range = {id_compare(since, narrowing->low) > 0 ? since : narrowing->low,
+                     narrowing->high, .limit = DRAW_LOOKUPS_MAX};
+    IdList ids = {0};
+    bool are_common = false;
+    if (!narrowing->lookup || id_compare(range.after, range.before) >= 0)
+        return true;
+    if (!look_up(db, narrowing, &range, select->arena, &ids, &are_common, err))
+        return false;
+    if (are_common || ids.count == range.limit)
+        return true;
+    select->values[select->count++] = db_ids(select->arena, ids.items, ids.count);
+    select->values[select->count++] = db_bound(since);
+    g_string_append_printf(select->sql, " AND (id = ANY($%zu) OR id <= $%zu)", select->count - 1,
+                           select->count);
+    return true;
+}
+
+static void select_to_draw(Select *select, const Draw *draw)
+{
+    const Narrowing *narrowing = &draw->narrowing;
+    add_settled_columns(select, draw->query, narrowing);
+    add_ids(select, "id", narrowing->ids);
+    g_string_append(select->sql, " AND (true");
+    add_ids(select, "job", narrowing->jobs);
+    add_choices(select, "state", &narrowing->states);
+    g_string_append(select->sql, may_want_held_letters(narrowing) ? " OR " IS_HELD ")" : ")");
+    /* Otherwise a few other letters among very many of those would never be drawn. */
+    if (!draw->without || !columns_decide(draw->without, &draw->without_narrowing))
+        return;
+    const Choices *states = &draw->without_narrowing.states;
+    g_string_append(select->sql, " AND NOT (true");
+    add_settled_columns(select, draw->without, &draw->without_narrowing);
+    add_choices(select, "state", states);
+    g_string_append(select->sql, states->narrows ? " AND NOT " IS_HELD ")" : ")");
+}
+
+bool candidates_draw(Db *db, const Draw *draw, Arena *arena, IdList *out, double *total, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(Rows) rows = NULL;
+    Select select = {scratch, text, {db_int((int64_t)draw->limit)}, 1};
+    g_string_printf(text, "SELECT id, uuid_hash(%s) FROM letter WHERE true",
+                    draw->by_block ? "coalesce(copy_block, report_block, id)" : "id");
+    select_to_draw(&select, draw);
+    if (!add_lookup(db, &select, &draw->narrowing, err))
+        return false;
+    g_string_append(text, " ORDER BY 2, 1 LIMIT $1");
+    if (!db_execute(db, sql_draw_settings, DB_VALUES(db_bool(true)), err) ||
+        !db_query(db, text->str, (DbValues){select.values, select.count}, &rows, err) ||
+        !db_execute(db, sql_draw_settings, DB_VALUES(db_bool(false)), err))
+        return false;
+    int64_t hash = 0;
+    *out = (IdList){ARENA_NEW(arena, Id, rows_count(rows)), 0};
+    while (rows_next(rows)) {
+        out->items[out->count++] = rows_id(rows);
+        hash = rows_int(rows);
+    }
+    /* Hashes are spread evenly, so the last one tells what part of the rows was drawn. */
+    double part = out->count < draw->limit ? 1 : (double)(hash - INT32_MIN + 1) / UINT32_MAX;
+    *total = (double)out->count / part;
     return true;
 }

@@ -20,3 +20,18 @@ MUST_USE bool candidates_ask(Db *db, const Narrowing *narrowing, const IdRange *
                              const char **sql, Error *err);
 MUST_USE bool candidates_take(Db *db, const char *sql, const IdRange *range, Arena *arena,
                               Candidates *out, Error *err);
+
+/* Rows to draw at random. The order is by a hash, so the same rows always come in the same one. */
+typedef struct {
+    const Query *query;
+    Narrowing narrowing;
+    /* A query whose letters are not wanted, or NULL. They are left out if rows can tell them. */
+    const Query *without;
+    Narrowing without_narrowing;
+    bool by_block; /* The letters of a block stay together. */
+    size_t limit;
+} Draw;
+
+/* `*total` estimates how many rows there were to draw from. It is exact below the limit. */
+MUST_USE bool candidates_draw(Db *db, const Draw *draw, Arena *arena, IdList *out, double *total,
+                              Error *err);

@@ -37,6 +37,14 @@ bool term_is_narrow(const Term *term)
     }
 }
 
+bool narrow_terms_match(const Query *query, const Letter *letter)
+{
+    for (size_t i = 0; i < query->term_count; i++)
+        if (term_is_narrow(&query->terms[i]) && !term_matches(query, &query->terms[i], letter))
+            return false;
+    return true;
+}
+
 static Pieces field_pieces(const Field *field)
 {
     return PIECES_OF(field->kind == FIELD_BODY     ? PIECE_BODY
@@ -57,6 +65,7 @@ static Pieces value_pieces(const Term *term, const TermValue *value)
     case TERM_IS:
         return PIECES_OF(PIECE_BODY);
     case TERM_CONSUMER:
+    case TERM_PARTITION:
     case TERM_MESSAGE_ID:
     case TERM_CORRELATION_ID:
     case TERM_TRACE:

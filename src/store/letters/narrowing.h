@@ -38,5 +38,6 @@ void narrowing_range(const Query *query, Id *low, Id *high);
 
 /* Whether a letter's narrow row is enough to decide the term. */
 bool term_is_narrow(const Term *term);
+bool narrow_terms_match(const Query *query, const Letter *letter);
 /* What the query's other terms read. */
 Pieces query_pieces(const Query *query);

@@ -37,14 +37,6 @@ typedef struct {
     Found found;
 } Stepper;
 
-static bool narrow_terms_match(const Query *query, const Letter *letter)
-{
-    for (size_t i = 0; i < query->term_count; i++)
-        if (term_is_narrow(&query->terms[i]) && !term_matches(query, &query->terms[i], letter))
-            return false;
-    return true;
-}
-
 /* Keeps only the narrow fields, in the caller's arena. */
 static Letter *copy_narrow(Arena *arena, const Letter *letter)
 {

@@ -35,6 +35,7 @@ ALLOWED = {
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     "RegroupLetters": OPERATING,
     "ListTotals": OPERATING,
+    "ExplainLetters": OPERATING,
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
     **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),

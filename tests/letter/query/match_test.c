@@ -157,7 +157,7 @@ static void a_binary_body_is_unknown_but_for_its_bytes(void **state)
     FINDS(letter, "is:undecoded", "is:doubtful,undecoded", "mentions:sku", "mentions:gateway",
           "has:body./id,label.version");
     EXPECT(letter, TRUTH_UNKNOWN, "body:sku-42", "has:body./id", "body./id:7", "key.order:7",
-           "mentions:ann", "has:label.other,key.order");
+           "mentions:ann", "has:label.other,key.order", "has-number:body./id");
     assert_int_equal(decide(sample_query(*state, "body./id:7 code:E42"), letter), TRUTH_UNKNOWN);
     assert_int_equal(decide(sample_query(*state, "body./id:7 code:E43"), letter), TRUTH_NO);
     MISSES(sample_with_body(*state, BYTES("{\"id\":7")), "is:undecoded", "body./id:7");
@@ -181,6 +181,16 @@ static void json_values_match_as_they_are_typed(void **state)
           "has:body./x,body./n");
     MISSES(letter, "has:key.order", "key.order:null", "body./n:7.0", "body./x:null",
            "has:body./l/2");
+    FINDS(letter, "has-null:body./id", "has-string:body./n", "HAS-Array:body./l",
+          "has-object:body./l/0", "has-boolean:body./l/0/ok", "has-string:body.\"/a b:c\"",
+          "has-string:body./id,body./n");
+    MISSES(letter, "has-number:body./n", "has-string:body./id", "has-object:body./l",
+           "has-null:body./x");
+    MISSES(letter, "partition:0", "partition:>=0");
+    letter->origin->partition_value_case = ORIGIN__PARTITION_VALUE_PARTITION;
+    letter->origin->partition = 12;
+    FINDS(letter, "partition:12", "partition:012", "partition:3,12", "partition:10..12");
+    MISSES(letter, "partition:1", "partition:>12");
 }
 
 static void any_of_repeated_headers_matches_and_the_last_is_the_key(void **state)
