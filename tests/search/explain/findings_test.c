@@ -1,6 +1,7 @@
 /* Seeded letters with and without something to find. Every finding's term is run on the letters,
  * and must select exactly its shares. */
 #include "letter/header.h"
+#include "search/explain/contrast.h"
 #include "search/explain/findings.h"
 #include "support/samples.h"
 #include "support/test.h"
@@ -247,7 +248,7 @@ static void any_header_can_be_pasted_into_a_query(void **state)
         "'",   "-a", "“a”", "a/b",  "./a", "AND", "订单", "\n", "1e3", "a\u00a0b", "null"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         const char *row[] = {texts[i], texts[i]};
-        ExplainLettersResponse *answer = explain(*state, (Scene){plant_header, row, {30, 30}});
+        ExplainLettersResponse *answer = explain(*state, (Scene){plant_header, row, .counts = {30, 30}});
         assert_row(i, (int64_t)answer->n_findings, 1);
         assert_string_equal(answer->findings[0]->value, texts[i]);
     }
