@@ -8,6 +8,8 @@
 
 enum {
     ERRANDS_MAX = 2,
+    /* A slow broker that is asked for all subscriptions at once answers none of them in time. */
+    STARTING_MAX = 8,
     /* For drains that start while the channels of others are still closing. */
     EXTRA_CHANNEL_PAIRS = 8,
     /* How much to read for each consumer while holding. The broker hangs up on a connection that
@@ -87,6 +89,22 @@ void rabbit_receiver_close(Receiver *receiver)
     g_free(self);
 }
 
+static bool start_waiting(RabbitReceiver *self, Error *err)
+{
+    size_t starting = 0;
+    for (guint i = 0; i < self->consumers->len; i++)
+        starting += consumer_is_starting(self->consumers->pdata[i]);
+    for (guint i = 0; i < self->consumers->len && starting < STARTING_MAX; i++) {
+        Consumer *consumer = self->consumers->pdata[i];
+        if (consumer->phase != CONSUMER_WAITING || !consumer->channels)
+            continue;
+        if (!consumer_start(consumer, self->consumers->len, err))
+            return false;
+        starting++;
+    }
+    return true;
+}
+
 bool rabbit_subscribe(Receiver *receiver, Subscription *subscription, Error *err)
 {
     RabbitReceiver *self = (RabbitReceiver *)receiver;
@@ -95,7 +113,7 @@ bool rabbit_subscribe(Receiver *receiver, Subscription *subscription, Error *err
     g_ptr_array_add(self->consumers, consumer);
     consumer->channels = channels_take(self->channels, consumer);
     if (consumer->channels)
-        return consumer_tend(consumer, self->consumers->len, false, err);
+        return start_waiting(self, err);
     subscription_fail_with(subscription, "every channel to RabbitMQ is in use or still closing");
     return true;
 }
@@ -168,7 +186,7 @@ static bool tend(RabbitReceiver *self, Error *err)
     for (size_t i = 0; i < ERRANDS_MAX; i++)
         if (!tend_errand(self, &self->errands[i], err))
             return false;
-    return true;
+    return start_waiting(self, err);
 }
 
 static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *err)
@@ -177,7 +195,8 @@ static bool take_frame(RabbitReceiver *self, const amqp_frame_t *frame, Error *e
     if (!consumer)
         return true;
     guint before = consumer->whole.length;
-    if (!consumer_take_frame(consumer, frame, err))
+    bool was_starting = consumer_is_starting(consumer);
+    if (!consumer_take_frame(consumer, frame, err) || (was_starting && !start_waiting(self, err)))
         return false;
     if (consumer->whole.length == before)
         return true;

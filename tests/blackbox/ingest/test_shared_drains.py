@@ -75,6 +75,23 @@ def test_a_drain_that_is_stopped_stores_all_that_was_sent_ahead(start_dlo, amqp,
     assert (count(dlo), count(dlo, "is:doubtful"), count(dlo, "queue:orders")) == (1500, 0, 500)
 
 
+def test_a_slow_broker_is_asked_for_a_few_subscriptions_at_a_time(start_dlo, amqp, proxy_to):
+    queues = [amqp.queue(f"{n:02}") for n in range(40)]
+    proxy, requests = proxy_to(amqp.node.port), bytearray()
+    proxy.on_request = lambda _, data: requests.extend(data)
+    proxy.swallow_from(queues[0].encode())
+    dlo = start_dlo(rabbit_config(amqp.node.url(port=proxy.port), queues))
+
+    def asked():
+        return sum(queue.encode() in requests for queue in queues)
+
+    wait_until(lambda: asked() >= 8, "the first questions")
+    assert len(dlo.call("ListDrains").drains) == 40
+    assert asked() < 40
+    proxy.restore()
+    await_drain_of(dlo, queues[-1], state=RUNNING)
+
+
 def test_many_drains_share_one_connection_and_take_turns(start_dlo, amqp, proxy_to):
     queues, proxy, links = [amqp.queue(str(n)) for n in range(20)], proxy_to(amqp.node.port), set()
     proxy.on_request = lambda link, data: b"dlo drains" in data and links.add(id(link))

@@ -32,7 +32,7 @@ Consumer *consumer_new(Subscription *subscription, const char *broker,
 {
     Consumer *consumer = g_new(Consumer, 1);
     *consumer = (Consumer){.subscription = subscription, .broker = broker, .settings = settings};
-    enter(consumer, CONSUMER_FINDING);
+    enter(consumer, CONSUMER_WAITING);
     return consumer;
 }
 
@@ -223,9 +223,9 @@ static bool wants_to_ask(const Consumer *consumer)
 
 static bool is_overdue(const Consumer *consumer)
 {
-    bool awaits_answer = consumer->phase != CONSUMER_RESUMING &&
-                         consumer->phase != CONSUMER_READING &&
-                         consumer->phase != CONSUMER_CANCELLED;
+    bool awaits_answer =
+        consumer->phase != CONSUMER_WAITING && consumer->phase != CONSUMER_RESUMING &&
+        consumer->phase != CONSUMER_READING && consumer->phase != CONSUMER_CANCELLED;
     int64_t patience_us =
         consumer->settings->timeout_us + (consumer->phase == CONSUMER_EXPLAINING ? DELETION_US : 0);
     return awaits_answer && clock_steady_us() > consumer->phase_us + patience_us;
@@ -247,6 +247,21 @@ bool consumer_tend(Consumer *consumer, size_t consumer_count, bool is_caught_up,
     amqp_queue_declare_t declare = {.queue = amqp_cstring_bytes(queue_of(consumer)),
                                     .passive = true};
     return channel_send(&consumer->channels->spare, AMQP_QUEUE_DECLARE_METHOD, &declare, err);
+}
+
+bool consumer_start(Consumer *consumer, size_t consumer_count, Error *err)
+{
+    enter(consumer, CONSUMER_FINDING);
+    return consumer_tend(consumer, consumer_count, false, err);
+}
+
+bool consumer_is_starting(const Consumer *consumer)
+{
+    ConsumerPhase phase = consumer->phase;
+    return consumer->subscription->state == SUBSCRIPTION_STARTING &&
+           (phase == CONSUMER_FINDING || phase == CONSUMER_DETECTING ||
+            phase == CONSUMER_SUBSCRIBING) &&
+           clock_steady_us() < consumer->phase_us + consumer->settings->timeout_us / 4;
 }
 
 static bool is_dry(const Consumer *consumer)

@@ -5,6 +5,7 @@
 #include "broker/rabbitmq/drain/errand.h"
 
 typedef enum {
+    CONSUMER_WAITING,   /* For its turn to start. */
     CONSUMER_FINDING,   /* Does the queue exist? */
     CONSUMER_DETECTING, /* Is it a stream? */
     CONSUMER_RESUMING,  /* It is, and an errand must find where to go on. */
@@ -34,10 +35,13 @@ typedef struct {
     int64_t next_ask_us;
 } Consumer;
 
-/* It is given its channels, and then begins. */
 Consumer *consumer_new(Subscription *subscription, const char *broker,
                        const RabbitSettings *settings);
 void consumer_free(Consumer *consumer);
+/* Of one that is waiting, and has been given its channels. */
+MUST_USE bool consumer_start(Consumer *consumer, size_t consumer_count, Error *err);
+/* RabbitMQ is working on its subscription, and has not taken unusually long over it. */
+bool consumer_is_starting(const Consumer *consumer);
 
 /* Asks about the queue when that is due; the answer comes among the deliveries. `is_caught_up`
  * says that no answer is waiting to be read, so that one can be called overdue. */
