@@ -25,6 +25,14 @@ groups:
         annotations:
           summary: "PostgreSQL takes no letters from {{ $labels.instance }}. dlo status says why."
 
+      # With that config, the replica would not start again.
+      - alert: DloReloadRefused
+        expr: dlo_config_reload_refused == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has refused a new config. dlo status says why."
+
       - alert: DloCommitsFailing
         expr: sum by (job) (rate(dlo_commit_failures_total[2m])) > 0
         for: 5m

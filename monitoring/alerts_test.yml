@@ -205,3 +205,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: dlo, method: GetLetter}
             exp_annotations: {summary: "GetLetter fails inside dlo. Its log says why."}
+
+  - interval: 1m
+    input_series:
+      - series: 'dlo_config_reload_refused{job="dlo", instance="a"}'
+        values: 0 1 0 1x15
+    alert_rule_test:
+      - {alertname: DloReloadRefused, eval_time: 12m}
+      - alertname: DloReloadRefused
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: dlo, instance: a}
+            exp_annotations: {summary: "a has refused a new config. dlo status says why."}

@@ -2,14 +2,6 @@
 #pragma once
 #include "config/config.h"
 
-typedef struct Auth Auth; /* Shared by all threads. */
-
-Auth *auth_new(const Config *config);
-void auth_free(Auth *auth);
-/* Copies the tokens of `config` in place of the old ones. Refuses to be left with none, which
- * would let everybody in. */
-MUST_USE bool auth_replace_tokens(Auth *auth, const Config *config, Error *err);
-
 /* Each is empty when it was not sent. */
 typedef struct {
     Bytes authorization;
@@ -22,7 +14,7 @@ typedef struct {
     bool has_token;
 } Caller;
 
-MUST_USE bool auth_identify(Auth *auth, Credentials credentials, Arena *arena, Caller *out,
-                            Error *err);
+MUST_USE bool auth_identify(const Config *config, Credentials credentials, Arena *arena,
+                            Caller *out, Error *err);
 /* For a method that needs at least the role `least`. */
 bool role_may_call(Role role, Role least);

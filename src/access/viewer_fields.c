@@ -61,7 +61,7 @@ const ViewerFields viewer_fields[] = {
     {&archived_month__descriptor, "month letter_count file_count size update_time"},
     {&archive_run__descriptor, "id state actor total moved stayed create_time end_time"},
 
-    {&get_status_response__descriptor, "ready problem restart_keys"},
+    {&get_status_response__descriptor, "ready problem restart_keys config_time"},
     {&list_drains_response__descriptor, "drains"},
     {&drain__descriptor,
      "broker queue state state_time last_error backlog replicas other_consumers "

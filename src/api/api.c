@@ -7,7 +7,6 @@
 
 struct Api {
     PortContext context;
-    Auth *auth;
     RpcServer *grpc;
     HttpServer *http;
 };
@@ -34,7 +33,7 @@ static bool choose_address(const Config *config, const char *port, const char *t
 
 bool api_start(const Services *services, Api **out, Error *err)
 {
-    const Config *config = services->config;
+    const Config *config = services->started;
     Address grpc;
     Address http;
     Tls *tls = NULL;
@@ -44,8 +43,7 @@ bool api_start(const Services *services, Api **out, Error *err)
         return false;
 
     g_autoptr(Api) api = g_new0(Api, 1);
-    api->auth = auth_new(config);
-    api->context = (PortContext){services, dispatcher_new(services, api->auth), tls};
+    api->context = (PortContext){services, dispatcher_new(services), tls};
     /* gRPC comes last, so that once its health check answers, both ports do. */
     if (!http_server_start(&api->context, &http, &api->http, err))
         return error_wrap(err, "http");
@@ -54,14 +52,6 @@ bool api_start(const Services *services, Api **out, Error *err)
     log_info("listening", LOG_TEXT("grpc", grpc.text), LOG_TEXT("http", http.text),
              LOG_TEXT("tls", tls ? "on" : "off"), LOG_NUMBER("tokens", config->tokens.count));
     *out = g_steal_pointer(&api);
-    return true;
-}
-
-bool api_reload(Api *api, const Config *config, Error *err)
-{
-    if (!auth_replace_tokens(api->auth, config, err))
-        return false;
-    log_info("tokens reloaded", LOG_NUMBER("tokens", config->tokens.count));
     return true;
 }
 
@@ -75,6 +65,5 @@ void api_stop(Api *api)
     rpc_server_stop(api->grpc);
     dispatcher_free(api->context.dispatcher);
     tls_close(api->context.tls);
-    auth_free(api->auth);
     g_free(api);
 }

@@ -6,9 +6,6 @@ typedef struct Api Api;
 
 /* Listens on the configured addresses, and logs them. `services` must outlive the Api. */
 MUST_USE bool api_start(const Services *services, Api **out, Error *err);
-/* Takes the tokens of a newly loaded config, which need not outlive the call. Certificates follow
- * their files without it. */
-MUST_USE bool api_reload(Api *api, const Config *config, Error *err);
 /* Stops taking calls and waits for those in flight, which are cancelled after a few seconds.
  * Call it before ingest_stop. */
 void api_stop(Api *api);

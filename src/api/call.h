@@ -11,7 +11,7 @@ typedef struct {
     void *request;       /* Unpacked, and checked by proto_check unless the method has `start`. */
     size_t request_size; /* On the wire. */
     void *response;      /* Empty at first. */
-    /* Its `caller` is set once the call is admitted, and the rest while `handle` runs. A connection
+    /* Its `caller` and `config` are always set, and the rest while `handle` runs. A connection
      * that it takes is given back when `handle` returns. */
     Reader reader;
 } Call;

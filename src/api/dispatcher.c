@@ -16,7 +16,6 @@ enum {
 
 struct Dispatcher {
     const Services *services;
-    Auth *auth;
     GHashTable *methods; /* By path. */
     pthread_t workers[WORKERS_MAX];
     size_t worker_count;
@@ -45,7 +44,7 @@ static void *work(void *dispatcher)
     for (Exchange *exchange = NULL; (exchange = take_exchange(dispatcher));) {
         Call *call = &exchange->call;
         call->reader = (Reader){.caller = call->reader.caller,
-                                .config = call->services->config,
+                                .config = call->reader.config,
                                 .store = call->services->store,
                                 .archiver = call->services->archiver,
                                 .arena = call->arena,
@@ -61,12 +60,11 @@ static void *work(void *dispatcher)
     return NULL;
 }
 
-Dispatcher *dispatcher_new(const Services *services, Auth *auth)
+Dispatcher *dispatcher_new(const Services *services)
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
     *dispatcher = (Dispatcher){
         .services = services,
-        .auth = auth,
         .methods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -78,7 +76,7 @@ Dispatcher *dispatcher_new(const Services *services, Auth *auth)
         g_hash_table_insert(dispatcher->methods, path, (void *)method);
     }
     /* The other connections are left to ingest, jobs and housekeeping. */
-    int64_t workers = services->config->limits.database_connections * 3 / 4;
+    int64_t workers = services->started->limits.database_connections * 3 / 4;
     dispatcher->worker_count = (size_t)CLAMP(workers, WORKERS_MIN, WORKERS_MAX);
     for (size_t i = 0; i < dispatcher->worker_count; i++)
         dispatcher->workers[i] = thread_start("api-worker", work, dispatcher);
@@ -107,7 +105,8 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
     Caller *caller = &call->reader.caller;
     call->services = dispatcher->services;
     exchange->began_us = clock_steady_us();
-    if (!auth_identify(dispatcher->auth, credentials, call->arena, caller, err))
+    g_autoptr(HeldConfig) held = live_config_hold(call->services->live);
+    if (!auth_identify(held->config, credentials, call->arena, caller, err))
         return false;
     const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));
     exchange->method = g_hash_table_lookup(dispatcher->methods, name);
@@ -118,7 +117,7 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
                          "%s needs the %s role, and the token \"%s\" has the %s role",
                          exchange->method->name, role_name(exchange->method->role), caller->actor,
                          role_name(caller->role));
-    return (call->services->config->roles & SERVE_API) != 0 ||
+    return (call->services->started->roles & SERVE_API) != 0 ||
            error_set(err, ERROR_UNAVAILABLE, "this replica was started without the api role");
 }
 
@@ -126,10 +125,12 @@ void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange)
 {
     const Method *method = exchange->method;
     Call *call = &exchange->call;
+    exchange->held = live_config_hold(call->services->live);
+    call->reader.config = exchange->held->config;
     call->response = proto_new(call->arena, method_descriptor(method)->output);
     Error err;
     if (call->reader.caller.role == ROLE_VIEWER &&
-        !viewer_check_request(call->request, &call->services->config->keys, &err)) {
+        !viewer_check_request(call->request, &call->reader.config->keys, &err)) {
         call_finish(call, &err);
     } else if (method->start) {
         method->start(call);

@@ -5,7 +5,7 @@
 
 typedef struct Dispatcher Dispatcher; /* Shared by all threads. */
 
-Dispatcher *dispatcher_new(const Services *services, Auth *auth);
+Dispatcher *dispatcher_new(const Services *services);
 /* Every exchange must have been answered. */
 void dispatcher_free(Dispatcher *dispatcher);
 
@@ -13,5 +13,5 @@ void dispatcher_free(Dispatcher *dispatcher);
  * caller may use it: all before a byte of the request is read. `call.arena` must be set. */
 MUST_USE bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
                                Credentials credentials, Error *err);
-/* Once `call.request` is set. Leads to `answer`, and does not block. */
+/* Once `call.request` is set. Leads to `answer`, and does not block. It sets `held`. */
 void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange);

@@ -1,6 +1,7 @@
 /* api/exchange.h: a Call as the transports and the dispatcher see it. */
 #pragma once
 #include "api/methods.h"
+#include "config/live.h"
 
 #include <stdatomic.h>
 
@@ -8,6 +9,8 @@ typedef struct Exchange Exchange;
 struct Exchange {
     Call call; /* First, so that a handler's Call leads back here. */
     const Method *method;
+    /* The call's config. The transport releases it once it is done with `call.response`. */
+    HeldConfig *held;
     int64_t began_us;
     int64_t deadline_us; /* On the steady clock; INT64_MAX for none. */
     atomic_bool cancelled;

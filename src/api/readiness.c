@@ -17,7 +17,6 @@
 #define ROUND_WITHOUT_ANSWER_US (250 * MILLISECOND_US)
 
 struct Readiness {
-    const Config *config;
     LiveConfig *live;
     Store *store;
     Ingest *ingest;
@@ -53,7 +52,7 @@ static bool examine_store(Readiness *readiness, Error *err)
         return false;
     if (!ingest_take_failure(readiness->ingest) && !readiness->needs_trial)
         return intake_check_rights(db, err);
-    readiness->needs_trial = !trial_write(readiness->config, readiness->live, db, err);
+    readiness->needs_trial = !trial_write(readiness->live, db, err);
     return !readiness->needs_trial;
 }
 
@@ -85,11 +84,10 @@ static void *watch_store(void *argument)
     return NULL;
 }
 
-Readiness *readiness_start(const Config *config, LiveConfig *live, Store *store, Ingest *ingest)
+Readiness *readiness_start(LiveConfig *live, Store *store, Ingest *ingest)
 {
     Readiness *readiness = g_new(Readiness, 1);
-    *readiness = (Readiness){.config = config,
-                             .live = live,
+    *readiness = (Readiness){.live = live,
                              .store = store,
                              .ingest = ingest,
                              .ended = SIGNAL_INIT,

@@ -4,8 +4,8 @@
 
 typedef struct Readiness Readiness; /* Shared by all threads. */
 
-/* All four must outlive it. */
-Readiness *readiness_start(const Config *config, LiveConfig *live, Store *store, Ingest *ingest);
+/* All three must outlive it. */
+Readiness *readiness_start(LiveConfig *live, Store *store, Ingest *ingest);
 /* Not ready from now on: dlo is stopping. */
 void readiness_end(Readiness *readiness);
 void readiness_free(Readiness *readiness);

@@ -8,7 +8,8 @@
 #include "watch/metrics_page.h"
 
 struct Services {
-    const Config *config;
+    /* Only for settings that need a restart. A handler reads `call->reader.config`. */
+    const Config *started;
     Store *store;
     Ingest *ingest;
     Readiness *readiness;

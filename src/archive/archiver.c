@@ -16,7 +16,7 @@
 #define FIRST_CHECK_US MINUTE_US
 
 struct Archiver {
-    const Config *config;
+    LiveConfig *live;
     Store *store;
     Backend *backend;
     bool has_thread;
@@ -31,9 +31,9 @@ typedef struct {
     Signal done;
 } Renewer;
 
-Archive archiver_archive(const Archiver *archiver, Db *db)
+Archive archiver_archive(const Archiver *archiver, const Config *config, Db *db)
 {
-    return (Archive){archiver->config, archiver->backend, db};
+    return (Archive){config, archiver->backend, db};
 }
 
 /* A lease that lapses costs only work: every write checks that it is still held. */
@@ -58,11 +58,11 @@ static bool may_go_on(void *context, Error *err)
 }
 
 /* A run whose end cannot be recorded is done again. */
-static void execute(Archiver *archiver, Db *db, const RunOrder *order)
+static void execute(Archiver *archiver, const Config *config, Db *db, const RunOrder *order)
 {
     g_autoptr(Arena) arena = arena_new();
     const char *id = id_format(arena, order->id);
-    Archive archive = archiver_archive(archiver, db);
+    Archive archive = archiver_archive(archiver, config, db);
     RunReceipt receipt = {.arena = arena};
     Error failure;
     Error err;
@@ -85,11 +85,11 @@ static void execute(Archiver *archiver, Db *db, const RunOrder *order)
     db_rollback(db);
 }
 
-static bool queue_automatic_run(const Archiver *archiver, Db *db, Error *err)
+static bool queue_automatic_run(Archive archive, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    Archive archive = archiver_archive(archiver, db);
-    const ArchiveConfig *config = &archiver->config->archive;
+    Db *db = archive.db;
+    const ArchiveConfig *config = &archive.config->archive;
     RunOrder order = {.id = id_new(clock_now_us()), .actor = "dlo", .note = "", .automatic = true};
     uint64_t total = 0;
     bool wanted = config->url && config->automatic;
@@ -104,15 +104,19 @@ static bool queue_automatic_run(const Archiver *archiver, Db *db, Error *err)
 
 static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *err)
 {
+    g_autoptr(HeldConfig) held = live_config_hold(archiver->live);
+    int64_t every_us = held->config->archive.every_us;
+    /* A reload may have shortened it. */
+    *check_at_us = MIN(*check_at_us, clock_steady_us() + every_us);
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db = NULL;
     RunOrder order;
     if (!store_acquire(archiver->store, &db, err))
         return false;
     if (clock_steady_us() >= *check_at_us) {
-        if (!queue_automatic_run(archiver, db, err))
+        if (!queue_automatic_run(archiver_archive(archiver, held->config, db), err))
             return false;
-        *check_at_us = clock_steady_us() + archiver->config->archive.every_us;
+        *check_at_us = clock_steady_us() + every_us;
     }
     if (!run_start(db, LEASE_US, arena, &order, err))
         return false;
@@ -121,7 +125,7 @@ static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *
         return true;
     Renewer renewer = {archiver, order.lease, SIGNAL_INIT};
     pthread_t thread = thread_start("archive lease", keep_lease, &renewer);
-    execute(archiver, db, &order);
+    execute(archiver, held->config, db, &order);
     signal_raise(&renewer.done);
     pthread_join(thread, NULL);
     return true;
@@ -130,8 +134,7 @@ static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *
 static void *run(void *argument)
 {
     Archiver *archiver = argument;
-    int64_t check_at_us =
-        clock_steady_us() + MIN(archiver->config->archive.every_us, FIRST_CHECK_US);
+    int64_t check_at_us = clock_steady_us() + FIRST_CHECK_US;
     for (;;) {
         Error err;
         bool worked = false;
@@ -144,13 +147,15 @@ static void *run(void *argument)
     }
 }
 
-Archiver *archiver_start(const Config *config, Store *store)
+Archiver *archiver_start(const Config *started, LiveConfig *live, Store *store)
 {
     Archiver *archiver = g_new(Archiver, 1);
-    *archiver = (Archiver){.config = config, .store = store, .wake = SIGNAL_INIT};
-    if (config->archive.url)
-        archiver->backend = backend_open(&config->archive);
-    archiver->has_thread = config->roles & SERVE_HOUSEKEEPING;
+    *archiver = (Archiver){.live = live, .store = store, .wake = SIGNAL_INIT};
+    if (started->archive.url) {
+        archiver->backend = backend_open(&started->archive);
+        archiver->backend->live = live;
+    }
+    archiver->has_thread = started->roles & SERVE_HOUSEKEEPING;
     if (archiver->has_thread)
         archiver->thread = thread_start("archiver", run, archiver);
     return archiver;

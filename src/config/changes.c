@@ -127,17 +127,82 @@ static void compare_section(Changes *changes, const Section *section, const char
                             const char *a, const char *b)
 {
     for (const Setting *setting = section->settings; setting->key; setting++)
-        if (!setting->reloads)
-            compare_setting(changes, setting,
-                            arena_printf(changes->arena, "%s%s", prefix, setting->key),
-                            a + setting->offset, b + setting->offset);
+        compare_setting(changes, setting,
+                        arena_printf(changes->arena, "%s%s", prefix, setting->key),
+                        a + setting->offset, b + setting->offset);
 }
 
-TextList config_changes_needing_restart(Arena *arena, const Config *running, const Config *loaded)
+TextList config_changes(Arena *arena, const Config *before, const Config *after)
 {
     Changes changes = {.arena = arena};
-    compare_section(&changes, &root_section, "", (const char *)running, (const char *)loaded);
-    add_key(&changes, NULL);
-    changes.keys.count--;
+    compare_section(&changes, &root_section, "", (const char *)before, (const char *)after);
+    /* The same settings may name a schema file with new content. */
+    if (!g_str_equal(before->decoders.fingerprint, after->decoders.fingerprint) &&
+        lists_equal(arena, &decoders_section, (const ItemList *)&before->decoders,
+                    (const ItemList *)&after->decoders))
+        add_key(&changes, "decoders");
+    return changes.keys;
+}
+
+bool config_brokers_equal(const BrokerConfig *a, const BrokerConfig *b)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Changes changes = {.arena = arena};
+    const ItemList *dialects[] = {(const ItemList *)&a->dialects, (const ItemList *)&b->dialects};
+    compare_section(&changes, &brokers_section, "", (const char *)a, (const char *)b);
+    /* Both the names and the order of dialects count. */
+    compare_named(&changes, &dialects_section, "", dialects[0], dialects[1]);
+    return changes.keys.count == 0 &&
+           lists_equal(arena, &dialects_section, dialects[0], dialects[1]);
+}
+
+static size_t field_size(const Setting *setting)
+{
+    switch (setting->kind) {
+    case SETTING_TEXT:
+    case SETTING_PATH:
+    case SETTING_ADDRESS:
+    case SETTING_HTTP_URL:
+        return sizeof(const char *);
+    case SETTING_BOOL:
+        return sizeof(bool);
+    case SETTING_COUNT:
+    case SETTING_SIZE:
+    case SETTING_DURATION:
+    case SETTING_REAL:
+        return sizeof(int64_t);
+    case SETTING_CHOICE:
+    case SETTING_CHOICES:
+        return sizeof(unsigned);
+    case SETTING_SECTION:
+        return setting->section->size;
+    default:
+        return sizeof(ItemList);
+    }
+}
+
+static void keep_section(Changes *changes, const Section *section, const char *prefix,
+                         const char *started, char *loaded)
+{
+    size_t count_before = changes->keys.count;
+    for (const Setting *setting = section->settings; setting->key; setting++) {
+        const char *key = arena_printf(changes->arena, "%s%s", prefix, setting->key);
+        if (setting->needs_restart) {
+            compare_setting(changes, setting, key, started + setting->offset,
+                            loaded + setting->offset);
+            memcpy(loaded + setting->offset, started + setting->offset, field_size(setting));
+        } else if (setting->kind == SETTING_SECTION) {
+            keep_section(changes, setting->section, arena_printf(changes->arena, "%s.", key),
+                         started + setting->offset, loaded + setting->offset);
+        }
+    }
+    if (section->stays_whole && changes->keys.count > count_before)
+        memcpy(loaded, started, section->size);
+}
+
+TextList config_keep_until_restart(Arena *arena, const Config *started, Config *loaded)
+{
+    Changes changes = {.arena = arena};
+    keep_section(&changes, &root_section, "", (const char *)started, (char *)loaded);
     return changes.keys;
 }

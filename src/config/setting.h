@@ -43,7 +43,7 @@ typedef struct {
     const char *least;    /* The limits of a number, spelt the same way. */
     const char *most;
     bool required;
-    bool reloads;               /* SIGHUP applies it. */
+    bool needs_restart;         /* SIGHUP applies every other setting. */
     bool unique;                /* A text that no two items of a list may share. */
     const char *const *choices; /* Ends with NULL. */
     const Section *section;
@@ -65,6 +65,7 @@ struct Section {
     bool shorthand;    /* A lone text stands for the first setting. */
     bool lone_map;     /* One item stands for a list of one. */
     bool has_own_page; /* The manual explains it apart from the other settings. */
+    bool stays_whole;  /* While one of its settings waits for a restart, all of them do. */
     /* Optional. Refuses what the rows cannot, and fills in derived fields. Sections are checked in
      * the order of their rows, and before the section that holds them. */
     bool (*check)(const SectionCheck *check, void *item, Error *err);

@@ -14,7 +14,6 @@ enum {
 };
 
 struct Ingest {
-    const Config *config;
     LiveConfig *live;
     Store *store;
     Telemetry telemetry;
@@ -127,7 +126,7 @@ static bool store_batch(Ingest *ingest, Intake *intake, GQueue *batch, Error *er
 static void *run_writer(void *argument)
 {
     Ingest *ingest = argument;
-    Intake *intake = intake_new(ingest->config, ingest->live);
+    Intake *intake = intake_new(ingest->live);
     GQueue batch = G_QUEUE_INIT;
     while (queue_take_batch(&ingest->queue, intake, &batch)) {
         drop_unwanted(&batch);
@@ -140,10 +139,9 @@ static void *run_writer(void *argument)
     return NULL;
 }
 
-Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telemetry telemetry)
+Ingest *ingest_start(LiveConfig *live, Store *store, Telemetry telemetry)
 {
     Ingest *ingest = g_new0(Ingest, 1);
-    ingest->config = config;
     ingest->live = live;
     ingest->store = store;
     ingest->telemetry = telemetry;

@@ -23,7 +23,7 @@ typedef struct Submission {
     void *context;
 } Submission;
 
-Ingest *ingest_start(const Config *config, LiveConfig *live, Store *store, Telemetry telemetry);
+Ingest *ingest_start(LiveConfig *live, Store *store, Telemetry telemetry);
 /* Never blocks: callers bound what they have in flight. */
 void ingest_submit(Ingest *ingest, Submission *submission);
 /* Whether a batch has failed since this was last asked. */

@@ -39,11 +39,12 @@ static ReportDeadLetterRequest *trial_report(Arena *arena)
     return request;
 }
 
-bool trial_write(const Config *config, LiveConfig *live, Db *db, Error *err)
+bool trial_write(LiveConfig *live, Db *db, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
+    g_autoptr(HeldConfig) held = live_config_hold(live);
     Arrival arrival;
     return intake_check_rights(db, err) && store_check_room(db, err) &&
-           report_to_arrival(config, trial_report(arena), arena, &arrival, err) &&
-           intake_rehearse(config, live, db, &arrival, err);
+           report_to_arrival(held->config, trial_report(arena), arena, &arrival, err) &&
+           intake_rehearse(live, db, &arrival, err);
 }

@@ -5,4 +5,4 @@
 
 /* Checks the role's rights and the disk, and takes an ordinary report through the transaction that
  * stores letters, which is then undone. */
-MUST_USE bool trial_write(const Config *config, LiveConfig *live, Db *db, Error *err);
+MUST_USE bool trial_write(LiveConfig *live, Db *db, Error *err);

@@ -40,6 +40,11 @@ Evidence *evidence_new(const Config *config)
     return evidence;
 }
 
+void evidence_follow(Evidence *evidence, const Config *config)
+{
+    evidence->config = config;
+}
+
 void evidence_free(Evidence *evidence)
 {
     if (evidence)

@@ -6,6 +6,8 @@
 /* What one worker remembers between looks. */
 typedef struct Evidence Evidence;
 Evidence *evidence_new(const Config *config);
+/* It keeps what it has seen. */
+void evidence_follow(Evidence *evidence, const Config *config);
 void evidence_free(Evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 

@@ -2,6 +2,7 @@
 #include "replay/publishers.h"
 
 #include "base/clock.h"
+#include "config/changes.h"
 #include "store/jobs/evidence.h"
 
 /* A group may join, or a right be taken away, during a long job. */
@@ -13,9 +14,14 @@ typedef struct {
     TargetReach reach;
 } KnownReach;
 
+typedef struct {
+    Publisher *publisher;
+    HeldConfig *opened_with; /* NULL unless that is an earlier config, which it points into. */
+} Slot;
+
 struct Publishers {
     const Config *config;
-    Publisher **slots;
+    Slot *slots;
     GHashTable *reaches; /* From `reach_key` to KnownReach. */
     GHashTable *reports; /* From "BROKER/QUEUE" to the Fact that its consumers report. */
 };
@@ -29,10 +35,37 @@ Publishers *publishers_new(const Config *config)
 {
     Publishers *publishers = g_new0(Publishers, 1);
     publishers->config = config;
-    publishers->slots = g_new0(Publisher *, config->brokers.count);
+    publishers->slots = g_new0(Slot, config->brokers.count);
     publishers->reaches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_reach_free);
     publishers->reports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return publishers;
+}
+
+static void slot_close(Slot *slot)
+{
+    publisher_close(slot->publisher);
+    held_config_release(slot->opened_with);
+    *slot = (Slot){0};
+}
+
+void publishers_follow(Publishers *publishers, HeldConfig *before, const Config *config)
+{
+    g_assert(before->config == publishers->config);
+    g_autofree Slot *slots = publishers->slots;
+    publishers->config = config;
+    publishers->slots = g_new0(Slot, config->brokers.count);
+    for (size_t i = 0; i < before->config->brokers.count; i++) {
+        const BrokerConfig *old = &before->config->brokers.items[i];
+        const BrokerConfig *broker = config_broker(config, old->name);
+        if (!slots[i].publisher || !broker || !config_brokers_equal(old, broker)) {
+            slot_close(&slots[i]);
+            continue;
+        }
+        if (!slots[i].opened_with)
+            slots[i].opened_with = held_config_acquire(before);
+        publishers->slots[broker - config->brokers.items] = slots[i];
+    }
+    g_hash_table_remove_all(publishers->reaches);
 }
 
 void publishers_free(Publishers *publishers)
@@ -40,7 +73,7 @@ void publishers_free(Publishers *publishers)
     if (!publishers)
         return;
     for (size_t i = 0; i < publishers->config->brokers.count; i++)
-        publisher_close(publishers->slots[i]);
+        slot_close(&publishers->slots[i]);
     g_hash_table_unref(publishers->reaches);
     g_hash_table_unref(publishers->reports);
     g_free(publishers->slots);
@@ -56,14 +89,14 @@ Origin target_address(const Target *target)
     return address;
 }
 
-static Publisher **slot_of(Publishers *publishers, const BrokerConfig *broker)
+static Slot *slot_of(Publishers *publishers, const BrokerConfig *broker)
 {
     return &publishers->slots[broker - publishers->config->brokers.items];
 }
 
 bool publishers_get(Publishers *publishers, const BrokerConfig *broker, Publisher **out, Error *err)
 {
-    Publisher **slot = slot_of(publishers, broker);
+    Publisher **slot = &slot_of(publishers, broker)->publisher;
     const BrokerDriver *driver = NULL;
     if (!*slot &&
         (!broker_driver(broker, &driver, err) || !driver->publisher_open(broker, slot, err)))
@@ -84,13 +117,14 @@ bool publishers_inspect(Publishers *publishers, const Origin *target, Arena *are
     *out = (QueueFacts){.depth = -1, .consumers = -1};
     if (publisher->driver->inspect(publisher, target, arena, out, err))
         return true;
-    publisher_close(g_steal_pointer(slot_of(publishers, broker)));
+    slot_close(slot_of(publishers, broker));
     return error_wrap(err, "broker %s", broker->name);
 }
 
 bool publishers_is_empty(Publishers *publishers, const Origin *target, Fact *out, Error *err)
 {
-    Publisher *publisher = *slot_of(publishers, config_broker(publishers->config, target->broker));
+    Publisher *publisher =
+        slot_of(publishers, config_broker(publishers->config, target->broker))->publisher;
     *out = FACT_UNKNOWN;
     return !publisher->driver->is_empty ||
            publisher->driver->is_empty(publisher, target, out, err) ||
@@ -168,7 +202,7 @@ bool publishers_learn_reports(Publishers *publishers, Db *db, const char *broker
 const char *publishers_dead_end(Publishers *publishers, const Letter *letter, const Origin *target)
 {
     const BrokerConfig *broker = managed_broker(publishers, target->broker);
-    Publisher *publisher = broker ? *slot_of(publishers, broker) : NULL;
+    Publisher *publisher = broker ? slot_of(publishers, broker)->publisher : NULL;
     if (!publisher || target_reported_letter(target, letter))
         return NULL;
     g_autofree char *name = g_strjoin("/", target->broker, target->queue, NULL);

@@ -1,11 +1,15 @@
 /* replay/publishers.h: a connection to each broker, opened when it is first needed. */
 #pragma once
 #include "broker/driver.h"
+#include "config/live.h"
 #include "store/store.h"
 
 typedef struct Publishers Publishers;
 
 Publishers *publishers_new(const Config *config);
+/* Moves on from the config of `before` to `config`, and closes the connections of the brokers that
+ * have changed. Nothing may be in flight. */
+void publishers_follow(Publishers *publishers, HeldConfig *before, const Config *config);
 void publishers_free(Publishers *publishers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publishers, publishers_free)
 

@@ -23,6 +23,13 @@ enum {
 #define CHECK_BURST_US (3 * CHECK_US)
 #define ARRIVALS_PAUSE_US (200 * MILLISECOND_US)
 
+/* The finder's context, in the arena of one config. */
+typedef struct {
+    Keeper *keeper;
+    const Decoders *decoders;
+    Fetcher **fetchers; /* For each decoder, or NULL. */
+} Binding;
+
 /* One call of the finder. */
 typedef struct {
     Keeper *keeper;
@@ -109,7 +116,7 @@ static bool is_worth_waiting(const Asking *asking)
 {
     const CacheEntry *entry = asking->entry;
     return entry->meanings.count == 0 && asking->fetcher->failures == 0 &&
-           !atomic_load(&asking->keeper->stopping) &&
+           asking->fetcher->registry && !atomic_load(&asking->keeper->stopping) &&
            (entry->is_fetching ||
             (entry->fetch_due_us != 0 && entry->fetch_due_us <= clock_steady_us()));
 }
@@ -159,11 +166,11 @@ static bool explain_lack(const Asking *asking, Error *err)
     return false;
 }
 
-static Fetcher *fetcher_of(const Keeper *keeper, const Registry *registry)
+static Fetcher *fetcher_of(const Binding *binding, const Registry *registry)
 {
-    for (size_t i = 0; i < keeper->decoders->count; i++)
-        if (registry == &keeper->decoders->items[i].registry)
-            return keeper->fetcher_of[i];
+    for (size_t i = 0; i < binding->decoders->count; i++)
+        if (registry == &binding->decoders->items[i].registry)
+            return binding->fetchers[i];
     g_assert(!registry);
     return NULL;
 }
@@ -187,11 +194,12 @@ static bool find_kept(Asking *asking, const SchemaRequest *request, Schema **out
 
 static bool find(void *context, const SchemaRequest *request, Schema **out, Error *err)
 {
+    const Binding *binding = context;
     const Letter *letter = request->letter;
     if (letter->body_schema)
-        return find_carried(context, letter->body_schema, out, err) ||
+        return find_carried(binding->keeper, letter->body_schema, out, err) ||
                error_wrap(err, "the schema that came with it");
-    Asking asking = {context, fetcher_of(context, request->registry),
+    Asking asking = {binding->keeper, fetcher_of(binding, request->registry),
                      .letter_us = letter->receive_time ? timestamp_to_us(letter->receive_time)
                                                        : clock_now_us()};
     return find_kept(&asking, request, out, err) ||
@@ -200,30 +208,44 @@ static bool find(void *context, const SchemaRequest *request, Schema **out, Erro
                       asking.fetcher ? asking.fetcher->address : "");
 }
 
-static Fetcher *add_fetcher(Keeper *keeper, const Registry *registry)
+static Fetcher *use_registry(Keeper *keeper, const Registry *registry)
 {
-    const char *address = registry_address(keeper->arena, registry);
+    const char *address = registry_address(keeper->logins, registry);
     int64_t hash = digest_int64(DIGEST_OF(bytes_of_string(address)));
     Fetcher *fetcher = fetcher_with_hash(keeper, hash);
-    if (fetcher)
-        return fetcher;
-    fetcher = &keeper->fetchers[keeper->fetcher_count++];
-    *fetcher = (Fetcher){keeper,
-                         registry,
-                         address,
-                         hash,
-                         .has_work = PTHREAD_COND_INITIALIZER,
-                         .waits_paid_us = INT64_MIN};
-    for (Fetcher *other = keeper->fetchers; other < fetcher; other++) {
-        ARENA_APPEND(keeper->arena, other->others.items, other->others.count, hash);
-        ARENA_APPEND(keeper->arena, fetcher->others.items, fetcher->others.count, other->hash);
+    if (!fetcher) {
+        fetcher = ARENA_NEW(keeper->arena, Fetcher, 1);
+        *fetcher = (Fetcher){keeper, arena_strdup(keeper->arena, address), hash,
+                             .has_work = PTHREAD_COND_INITIALIZER, .waits_paid_us = INT64_MIN};
+        g_ptr_array_add(keeper->fetchers, fetcher);
+        fetcher->thread = thread_start("registry", fetcher_run, fetcher);
     }
+    if (!fetcher->registry)
+        fetcher->registry = registry_copy(keeper->logins, registry);
+    pthread_cond_signal(&fetcher->has_work);
     return fetcher;
+}
+
+void keeper_follow(Keeper *keeper, Arena *arena, Decoders *decoders)
+{
+    Binding *binding = ARENA_NEW(arena, Binding, 1);
+    *binding = (Binding){keeper, decoders, ARENA_NEW(arena, Fetcher *, decoders->count)};
+    decoders->find_schema = find;
+    decoders->context = binding;
+    LOCK(&keeper->mutex);
+    for (guint i = 0; i < keeper->fetchers->len; i++)
+        ((Fetcher *)keeper->fetchers->pdata[i])->registry = NULL;
+    arena_free(keeper->logins);
+    keeper->logins = arena_new();
+    for (size_t i = 0; i < decoders->count; i++)
+        if (decoders->items[i].registry.url)
+            binding->fetchers[i] = use_registry(keeper, &decoders->items[i].registry);
 }
 
 /* So that the first letters after a restart are read as they arrive. */
 static void preload(Keeper *keeper, const ListedSchema *listed, size_t count)
 {
+    LOCK(&keeper->mutex);
     for (size_t i = 0; i < count; i++) {
         SchemaKey key = listed[i].key;
         g_hash_table_add(keeper->origins, g_memdup2(&key.origin, sizeof key.origin));
@@ -232,7 +254,8 @@ static void preload(Keeper *keeper, const ListedSchema *listed, size_t count)
     }
 }
 
-bool keeper_open(Decoders *decoders, Store *store, Keeper **out, Error *err)
+bool keeper_start(Arena *arena, Decoders *decoders, Store *store, Metrics *metrics, Keeper **out,
+                  Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(Db) db = NULL;
@@ -241,33 +264,21 @@ bool keeper_open(Decoders *decoders, Store *store, Keeper **out, Error *err)
     if (!store_acquire(store, &db, err) ||
         !kept_schemas_list(db, PRELOADED_MAX, scratch, &listed, &listed_count, err))
         return false;
-    Arena *arena = arena_new();
-    Keeper *keeper = ARENA_NEW(arena, Keeper, 1);
-    *keeper = (Keeper){.arena = arena,
-                       .decoders = decoders,
+    Arena *own = arena_new();
+    Keeper *keeper = *out = ARENA_NEW(own, Keeper, 1);
+    *keeper = (Keeper){.arena = own,
+                       .metrics = metrics,
                        .store = store,
-                       .fetchers = ARENA_NEW(arena, Fetcher, decoders->count),
-                       .fetcher_of = ARENA_NEW(arena, Fetcher *, decoders->count),
+                       .fetchers = g_ptr_array_new(),
                        .mutex = PTHREAD_MUTEX_INITIALIZER,
                        .has_loads = PTHREAD_COND_INITIALIZER,
                        .has_news = PTHREAD_COND_INITIALIZER,
                        .cache = cache_new(),
                        .origins = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
-    for (size_t i = 0; i < decoders->count; i++)
-        if (decoders->items[i].registry.url)
-            keeper->fetcher_of[i] = add_fetcher(keeper, &decoders->items[i].registry);
+    keeper_follow(keeper, arena, decoders);
     preload(keeper, listed, listed_count);
-    decoders->find_schema = find;
-    decoders->context = *out = keeper;
-    return true;
-}
-
-void keeper_start(Keeper *keeper, Metrics *metrics)
-{
-    keeper->metrics = metrics;
     keeper->loader = thread_start("schemas", loader_run, keeper);
-    for (size_t i = 0; i < keeper->fetcher_count; i++)
-        keeper->fetchers[i].thread = thread_start("registry", fetcher_run, &keeper->fetchers[i]);
+    return true;
 }
 
 void keeper_interrupt(Keeper *keeper)
@@ -276,16 +287,18 @@ void keeper_interrupt(Keeper *keeper)
     atomic_store(&keeper->stopping, true);
     pthread_cond_broadcast(&keeper->has_news);
     pthread_cond_signal(&keeper->has_loads);
-    for (size_t i = 0; i < keeper->fetcher_count; i++)
-        pthread_cond_signal(&keeper->fetchers[i].has_work);
+    for (guint i = 0; i < keeper->fetchers->len; i++)
+        pthread_cond_signal(&((Fetcher *)keeper->fetchers->pdata[i])->has_work);
 }
 
 void keeper_stop(Keeper *keeper)
 {
     keeper_interrupt(keeper);
     pthread_join(keeper->loader, NULL);
-    for (size_t i = 0; i < keeper->fetcher_count; i++)
-        pthread_join(keeper->fetchers[i].thread, NULL);
+    for (guint i = 0; i < keeper->fetchers->len; i++)
+        pthread_join(((Fetcher *)keeper->fetchers->pdata[i])->thread, NULL);
+    g_ptr_array_unref(keeper->fetchers);
+    arena_free(keeper->logins);
     cache_clear(&keeper->cache);
     g_hash_table_unref(keeper->origins);
     arena_free(keeper->arena);

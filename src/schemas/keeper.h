@@ -7,9 +7,12 @@
 
 typedef struct Keeper Keeper;
 
-/* Becomes the finder of `decoders`, which must outlive it. */
-MUST_USE bool keeper_open(Decoders *decoders, Store *store, Keeper **out, Error *err);
-void keeper_start(Keeper *keeper, Metrics *metrics);
+/* Does `keeper_follow` for the first config. */
+MUST_USE bool keeper_start(Arena *arena, Decoders *decoders, Store *store, Metrics *metrics,
+                           Keeper **out, Error *err);
+/* Becomes the finder of `decoders`, which are in `arena`, and fetches from their registries and
+ * with their logins from now on. It keeps what it knows, and still answers for earlier decoders. */
+void keeper_follow(Keeper *keeper, Arena *arena, Decoders *decoders);
 /* From now on it answers from memory alone, so that a stop is never held up. */
 void keeper_interrupt(Keeper *keeper);
 /* Frees it, once no thread reads a letter any more. */

@@ -28,13 +28,42 @@ typedef struct {
     int64_t since_us; /* For a schema that turns out to be new. */
     Meanings meanings;
     bool has_loaded;
+    /* Copies, since a reload may change these meanwhile. */
+    Arena *arena;
+    Numbers others;           /* The hashes of the config's other registries. */
+    const Registry *registry; /* For a fetch. */
 } Task;
+
+static const char *copy_if_set(Arena *arena, const char *text)
+{
+    return text ? arena_strdup(arena, text) : NULL;
+}
+
+Registry *registry_copy(Arena *arena, const Registry *registry)
+{
+    Registry copy = {
+        copy_if_set(arena, registry->url),       copy_if_set(arena, registry->user),
+        copy_if_set(arena, registry->password),  copy_if_set(arena, registry->ca_file),
+        copy_if_set(arena, registry->cert_file), copy_if_set(arena, registry->key_file)};
+    return arena_copy(arena, &copy, sizeof copy);
+}
 
 static Task task_begin(Keeper *keeper, CacheEntry *entry)
 {
     entry->users++;
-    return (Task){keeper, entry, entry->key, clock_now_us(),
-                  .meanings = meanings_copy(entry->meanings)};
+    Task task = {keeper,
+                 entry,
+                 entry->key,
+                 clock_now_us(),
+                 .meanings = meanings_copy(entry->meanings),
+                 .arena = arena_new()};
+    const Fetcher *own = fetcher_with_hash(keeper, task.key.registry);
+    for (guint i = 0; own && i < keeper->fetchers->len; i++) {
+        const Fetcher *other = keeper->fetchers->pdata[i];
+        if (other != own && other->registry)
+            ARENA_APPEND(task.arena, task.others.items, task.others.count, other->hash);
+    }
+    return task;
 }
 
 /* Of two loads that overlap, the one that found more is the later. */
@@ -52,15 +81,16 @@ static void task_end(Task *task)
         cache_set_meanings(&keeper->cache, entry, task->meanings);
     else
         meanings_clear(&task->meanings);
+    arena_free(task->arena);
     entry->users--;
     pthread_cond_broadcast(&keeper->has_news);
 }
 
 Fetcher *fetcher_with_hash(const Keeper *keeper, int64_t hash)
 {
-    for (size_t i = 0; i < keeper->fetcher_count; i++)
-        if (keeper->fetchers[i].hash == hash)
-            return &keeper->fetchers[i];
+    for (guint i = 0; i < keeper->fetchers->len; i++)
+        if (((Fetcher *)keeper->fetchers->pdata[i])->hash == hash)
+            return keeper->fetchers->pdata[i];
     return NULL;
 }
 
@@ -75,10 +105,8 @@ void fetcher_ask(Fetcher *fetcher, CacheEntry *entry, int64_t due_us)
 static bool load(Task *task, Db *db, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    const Fetcher *fetcher = fetcher_with_hash(task->keeper, task->key.registry);
     KeptSchemas kept;
-    if (!kept_schemas_load(db, task->key, fetcher ? fetcher->others : (Numbers){0}, arena, &kept,
-                           err))
+    if (!kept_schemas_load(db, task->key, task->others, arena, &kept, err))
         return false;
     g_auto(Meanings) known = task->meanings;
     task->meanings = meanings_compile(kept, known);
@@ -196,12 +224,15 @@ static bool take_fetch(Fetcher *fetcher, int64_t not_before_us, Task *task)
     while (!atomic_load(&keeper->stopping)) {
         int64_t now_us = clock_steady_us();
         int64_t next_us = now_us < not_before_us ? not_before_us : now_us + HOUR_US;
-        CacheEntry *entry = now_us < not_before_us ? NULL : due_entry(fetcher, now_us, &next_us);
+        CacheEntry *entry = now_us < not_before_us || !fetcher->registry
+                                ? NULL
+                                : due_entry(fetcher, now_us, &next_us);
         if (!entry) {
             condition_wait_until(&fetcher->has_work, &keeper->mutex, next_us);
             continue;
         }
         *task = task_begin(keeper, entry);
+        task->registry = registry_copy(task->arena, fetcher->registry);
         task->since_us = entry->first_unchecked_us ? entry->first_unchecked_us : task->began_us;
         entry->first_unchecked_us = entry->fetch_due_us = 0;
         entry->is_fetching = true;
@@ -251,9 +282,9 @@ void *fetcher_run(void *argument)
 {
     Fetcher *fetcher = argument;
     g_autoptr(HttpClient) http = http_client_new();
-    RegistryClient client = {fetcher->registry, http, FETCH_TIMEOUT_US, &fetcher->keeper->stopping};
     int64_t not_before_us = 0;
     for (Task task; take_fetch(fetcher, not_before_us, &task);) {
+        RegistryClient client = {task.registry, http, FETCH_TIMEOUT_US, &fetcher->keeper->stopping};
         Error err;
         bool fetched = fetch(&task, fetcher, &client, &err);
         not_before_us = end_fetch(&task, fetcher, fetched ? NULL : &err);

@@ -7,15 +7,15 @@
 
 #include <stdatomic.h>
 
-/* One registry. Of several entries with its address, the first gives the login. */
+/* One registry. Of several entries with its address, the first gives the login. It lasts until dlo
+ * stops, even when a reload drops the registry. */
 typedef struct {
     Keeper *keeper;
-    const Registry *registry;
     const char *address;
     int64_t hash;
-    Numbers others; /* The hashes of the other registries. */
     pthread_t thread;
 
+    const Registry *registry; /* In the keeper's `logins`. NULL while the config lacks it. */
     pthread_cond_t has_work;
     unsigned failures; /* In a row. While there are any, nobody waits for it. */
     Error problem;
@@ -24,12 +24,8 @@ typedef struct {
 
 struct Keeper {
     Arena *arena;
-    const Decoders *decoders;
     Store *store;
     Metrics *metrics;
-    Fetcher *fetchers;
-    size_t fetcher_count;
-    Fetcher **fetcher_of; /* For each decoder, or NULL. */
     pthread_t loader;
     atomic_bool stopping;
     atomic_uint_fast64_t gains;
@@ -37,13 +33,16 @@ struct Keeper {
     pthread_mutex_t mutex; /* For what follows, and the second half of each fetcher. */
     pthread_cond_t has_loads;
     pthread_cond_t has_news;
+    GPtrArray *fetchers;
+    Arena *logins;
     SchemaCache cache;
     GHashTable *origins; /* Those that have kept schemas. */
 };
 
 void *loader_run(void *keeper);
 void *fetcher_run(void *argument); /* A Fetcher. */
-/* NULL when the config has no such registry. */
+/* With the lock held. NULL when no config has had such a registry. */
 Fetcher *fetcher_with_hash(const Keeper *keeper, int64_t hash);
+Registry *registry_copy(Arena *arena, const Registry *registry);
 /* With the lock held. It is put off while the entry rests. */
 void fetcher_ask(Fetcher *fetcher, CacheEntry *entry, int64_t due_us);

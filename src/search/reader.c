@@ -21,7 +21,7 @@ bool reader_connect(Reader *reader, Error *err)
     if (!store_acquire(reader->store, &reader->db, err))
         return false;
     db_set_watch(reader->db, reader->is_wanted, reader->context);
-    reader->archive = archiver_archive(reader->archiver, reader->db);
+    reader->archive = archiver_archive(reader->archiver, reader->config, reader->db);
     reader->connected_us = clock_steady_us();
     return true;
 }

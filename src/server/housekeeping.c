@@ -13,7 +13,7 @@
 #include "store/upkeep.h"
 
 struct Housekeeping {
-    const Config *config;
+    LiveConfig *live;
     Store *store;
     Signal stop;
     pthread_t thread;
@@ -21,25 +21,26 @@ struct Housekeeping {
 
 static bool do_chores(const Housekeeping *housekeeping, bool *more, Error *err)
 {
+    g_autoptr(HeldConfig) held = live_config_hold(housekeeping->live);
     g_autoptr(Db) db = NULL;
     int64_t now_us = 0;
     return store_acquire(housekeeping->store, &db, err) && store_cautious_now(db, &now_us, err) &&
            upkeep_prepare_months(db, now_us, err) &&
-           business_keys_register(db, &housekeeping->config->keys, err) &&
-           upkeep_expire(db, housekeeping->config, now_us, more, err) &&
-           kept_lists_expire(db, err) && causes_mark_idle(db, more, err) &&
-           aliases_find(db, SECOND_US, more, err);
+           business_keys_register_late(db, &held->config->keys, err) &&
+           upkeep_expire(db, held->config, now_us, more, err) && kept_lists_expire(db, err) &&
+           causes_mark_idle(db, more, err) && aliases_find(db, SECOND_US, more, err);
 }
 
 /* For a second at a time, which with the pause between rounds leaves room for other work. */
 static bool convert_old_letters(Housekeeping *housekeeping, bool *more, Error *err)
 {
+    g_autoptr(HeldConfig) held = live_config_hold(housekeeping->live);
     g_autoptr(Db) db = NULL;
     int64_t until_us = clock_steady_us() + SECOND_US;
     if (!store_acquire(housekeeping->store, &db, err))
         return false;
     do {
-        if (!conversion_step(db, housekeeping->config, more, err))
+        if (!conversion_step(db, held->config, more, err))
             return false;
     } while (*more && clock_steady_us() < until_us && !signal_is_raised(&housekeeping->stop));
     return true;
@@ -76,10 +77,10 @@ static void *run(void *argument)
     return NULL;
 }
 
-Housekeeping *housekeeping_start(const Config *config, Store *store)
+Housekeeping *housekeeping_start(LiveConfig *live, Store *store)
 {
     Housekeeping *housekeeping = g_new(Housekeeping, 1);
-    *housekeeping = (Housekeeping){.config = config, .store = store, .stop = SIGNAL_INIT};
+    *housekeeping = (Housekeeping){.live = live, .store = store, .stop = SIGNAL_INIT};
     housekeeping->thread = thread_start("housekeeping", run, housekeeping);
     return housekeeping;
 }

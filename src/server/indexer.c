@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "store/letters/business_keys.h"
 #include "store/letters/reindex.h"
 
 #define IDLE_REST_US (2 * SECOND_US)
@@ -26,7 +27,8 @@ typedef struct {
 } Round;
 
 struct Indexer {
-    const BusinessKeys *keys;
+    LiveConfig *live;
+    uint64_t registered; /* The generation of the config whose keys it last registered. */
     Store *store;
     Keeper *keeper;
     Round round;
@@ -49,7 +51,8 @@ static bool list_more_blocks(Round *round, Db *db, Error *err)
     return true;
 }
 
-static bool index_awaiting(Indexer *indexer, Db *db, bool *more, Error *err)
+static bool index_awaiting(Indexer *indexer, const BusinessKeys *keys, Db *db, bool *more,
+                           Error *err)
 {
     Round *round = &indexer->round;
     int64_t now_us = clock_steady_us();
@@ -59,7 +62,7 @@ static bool index_awaiting(Indexer *indexer, Db *db, bool *more, Error *err)
         return true;
     if (!round->arena)
         *round = (Round){.listed_to = id_ceiling(), .began_us = now_us, .gains = gains};
-    bool done = round->blocks.count > 0 ? reindex_blocks(db, indexer->keys, &round->blocks, err)
+    bool done = round->blocks.count > 0 ? reindex_blocks(db, keys, &round->blocks, err)
                                         : list_more_blocks(round, db, err);
     *more = round->arena != NULL;
     return done;
@@ -67,15 +70,21 @@ static bool index_awaiting(Indexer *indexer, Db *db, bool *more, Error *err)
 
 static bool work_a_while(Indexer *indexer, bool *more, Error *err)
 {
+    g_autoptr(HeldConfig) held = live_config_hold(indexer->live);
+    const BusinessKeys *keys = &held->config->keys;
+    if (keys->count == 0 && held->config->decoders.count == 0)
+        return true;
     g_autoptr(Db) db = NULL;
     int64_t until_us = clock_steady_us() + WORK_US;
     bool has_awaiting = true;
     bool has_earlier = true;
-    if (!store_acquire(indexer->store, &db, err))
+    if (!store_acquire(indexer->store, &db, err) ||
+        (indexer->registered != held->generation && !business_keys_register_late(db, keys, err)))
         return false;
+    indexer->registered = held->generation;
     do {
-        if ((has_awaiting && !index_awaiting(indexer, db, &has_awaiting, err)) ||
-            (has_earlier && !reindex_earlier_letters(db, indexer->keys, &has_earlier, err)))
+        if ((has_awaiting && !index_awaiting(indexer, keys, db, &has_awaiting, err)) ||
+            (has_earlier && !reindex_earlier_letters(db, keys, &has_earlier, err)))
             return false;
         *more = has_awaiting || has_earlier;
     } while (*more && clock_steady_us() < until_us && !signal_is_raised(&indexer->stop));
@@ -97,13 +106,10 @@ static void *run(void *argument)
     return NULL;
 }
 
-Indexer *indexer_start(const Config *config, Store *store, Keeper *keeper)
+Indexer *indexer_start(LiveConfig *live, Store *store, Keeper *keeper)
 {
-    if (config->keys.count == 0 && config->decoders.count == 0)
-        return NULL;
     Indexer *indexer = g_new(Indexer, 1);
-    *indexer =
-        (Indexer){.keys = &config->keys, .store = store, .keeper = keeper, .stop = SIGNAL_INIT};
+    *indexer = (Indexer){.live = live, .store = store, .keeper = keeper, .stop = SIGNAL_INIT};
     indexer->thread = thread_start("indexer", run, indexer);
     return indexer;
 }

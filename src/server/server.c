@@ -5,12 +5,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "config/changes.h"
 #include "ingest/drains/drains.h"
 #include "replay/run/replayer.h"
 #include "server/folding.h"
 #include "server/housekeeping.h"
 #include "server/indexer.h"
+#include "server/reload.h"
 #include "server/setup.h"
 #include "store/pg/migrate.h"
 #include "watch/watcher.h"
@@ -39,29 +39,27 @@ typedef struct {
 static bool start_parts(Server *server, Error *err)
 {
     Services *services = &server->services;
-    const Config *config = services->config;
-    Metrics *metrics = metrics_new();
-    services->telemetry = (Telemetry){metrics, tracer_start(environ, metrics)};
-    keeper_start(server->keeper, metrics);
+    const Config *config = services->started;
+    Metrics *metrics = services->telemetry.metrics;
+    services->telemetry.tracer = tracer_start(environ, metrics);
     services->live = live_config_new(config);
-    services->metrics_page = metrics_page_new(config, services->live, services->store, metrics);
-    services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
-    services->readiness =
-        readiness_start(config, services->live, services->store, services->ingest);
-    services->archiver = archiver_start(config, services->store);
+    services->metrics_page = metrics_page_new(services->live, services->store, metrics);
+    services->ingest = ingest_start(services->live, services->store, services->telemetry);
+    services->readiness = readiness_start(services->live, services->store, services->ingest);
+    services->archiver = archiver_start(config, services->live, services->store);
     if (!api_start(services, &server->api, err))
         return false;
     if (config->roles & SERVE_DRAIN)
         server->drains = drains_start(services->live, services->store, services->ingest);
     server->folding = folding_start(services->store);
     if (config->roles & SERVE_REPLAY)
-        server->replayer = replayer_start(config, services->store, services->telemetry);
+        server->replayer = replayer_start(services->live, services->store, services->telemetry);
     if (config->roles & SERVE_HOUSEKEEPING)
-        server->housekeeping = housekeeping_start(config, services->store);
+        server->housekeeping = housekeeping_start(services->live, services->store);
     if (config->roles & SERVE_HOUSEKEEPING)
-        server->indexer = indexer_start(config, services->store, server->keeper);
+        server->indexer = indexer_start(services->live, services->store, server->keeper);
     if (config->roles & SERVE_HOUSEKEEPING)
-        server->watcher = watcher_start(config, services->live, services->store, metrics);
+        server->watcher = watcher_start(services->live, services->store, metrics);
     return true;
 }
 
@@ -93,7 +91,6 @@ static void stop_parts(Server *server)
     tracer_stop(server->services.telemetry.tracer);
     metrics_page_free(server->services.metrics_page);
     live_config_free(server->services.live);
-    metrics_free(server->services.telemetry.metrics);
     signal_raise(&server->stopped);
     pthread_join(timer, NULL);
 }
@@ -109,30 +106,6 @@ static sigset_t block_signals(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
     return signals;
-}
-
-static void reload(Server *server, const ServerOptions *options)
-{
-    g_autoptr(Arena) arena = arena_new();
-    Config *config = NULL;
-    Error err;
-    if (!setup_load_config(options, arena, &config, &err) ||
-        !watcher_check(server->services.config, config, &err) ||
-        !api_reload(server->api, config, &err)) {
-        log_error("the config was not reloaded", LOG_TEXT("error", err.message));
-        return;
-    }
-    TextList waiting = config_changes_needing_restart(arena, server->services.config, config);
-    /* Rules must read bodies as the rest of the server does. */
-    config->decoders = server->services.config->decoders;
-    live_config_replace(server->services.live, g_steal_pointer(&arena), config);
-    if (waiting.count > 0) {
-        g_autofree char *keys = g_strjoinv(", ", (char **)waiting.items);
-        log_warn("these settings have changed, and keep their old values until a restart",
-                 LOG_TEXT("keys", keys));
-    }
-    log_info("rules and alerts reloaded", LOG_NUMBER("rules", config->rules.count),
-             LOG_NUMBER("alerts", config->alerts.count));
 }
 
 /* Meanwhile gives back the memory that a flood has left free, which malloc would keep for good. */
@@ -157,16 +130,19 @@ bool server_run(const ServerOptions *options, Error *err)
         log_info("migrated the schema", LOG_NUMBER("from", setup.schema_found),
                  LOG_NUMBER("to", schema_version_wanted()));
 
-    Server server = {.services = {.config = setup.config, .store = setup.store},
-                     .stopped = SIGNAL_INIT};
-    if (!keeper_open(&setup.config->decoders, setup.store, &server.keeper, err))
+    g_autoptr(Metrics) metrics = metrics_new();
+    Server server = {
+        .services = {.started = setup.config, .store = setup.store, .telemetry.metrics = metrics},
+        .stopped = SIGNAL_INIT};
+    if (!keeper_start(setup.arena, &setup.config->decoders, setup.store, metrics, &server.keeper,
+                      err))
         return false;
     bool started = start_parts(&server, err);
     if (started) {
         log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));
         int received = 0;
         while ((received = await_signal(&signals)) == SIGHUP)
-            reload(&server, options);
+            reload_config(options, &server.services, server.keeper);
         log_info("stopping", LOG_TEXT("signal", g_strsignal(received)));
     }
     stop_parts(&server);

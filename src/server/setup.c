@@ -30,7 +30,7 @@ bool setup_load_config(const ServerOptions *options, Arena *arena, Config **out,
             return error_wrap(err, "%s", broker->place);
     }
     *out = config;
-    return redirects_check(config, err) && watcher_check(config, config, err);
+    return redirects_check(config, err) && watcher_check(config, err);
 }
 
 static bool told_to_stop_within_a_second(void)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "store/login.h"
 #include "store/pg/connection.h"
 #include "store/pg/statement.h"
 
@@ -14,10 +15,11 @@ enum {
 #define PROMPT_TIMEOUT_US (3 * SECOND_US)
 
 struct Store {
-    char *url;
     atomic_bool interrupted;
     pthread_mutex_t mutex;
     pthread_cond_t released;
+    char *url;
+    unsigned login; /* Rises whenever `url` changes. */
     size_t free_places;
     size_t free_common_places; /* How many more store_acquire may have. */
     size_t reserved_waiting;
@@ -38,12 +40,17 @@ bool store_open(const char *url, size_t connection_limit, Store **out, Error *er
     return true;
 }
 
+static void close_idle(Store *store)
+{
+    while (!g_queue_is_empty(&store->idle))
+        PQfinish(g_queue_pop_head(&store->idle));
+}
+
 void store_close(Store *store)
 {
     if (!store)
         return;
-    while (!g_queue_is_empty(&store->idle))
-        PQfinish(g_queue_pop_head(&store->idle));
+    close_idle(store);
     g_free(store->url);
     g_free(store);
 }
@@ -53,9 +60,33 @@ void store_interrupt(Store *store)
     atomic_store(&store->interrupted, true);
 }
 
-static PGconn *take_idle(Store *store)
+static char *copy_url(Store *store)
 {
     LOCK(&store->mutex);
+    return g_strdup(store->url);
+}
+
+bool store_same_place(Store *store, Store *other)
+{
+    g_autofree char *url = copy_url(store);
+    g_autofree char *other_url = copy_url(other);
+    return connection_same_place(url, other_url);
+}
+
+/* The old connections are given up, since their user may soon be dropped, in mid-commit. */
+void store_change_login(Store *store, const char *url)
+{
+    LOCK(&store->mutex);
+    g_free(store->url);
+    store->url = g_strdup(url);
+    store->login++;
+    close_idle(store);
+}
+
+static PGconn *take_idle(Store *store, unsigned *login)
+{
+    LOCK(&store->mutex);
+    *login = store->login;
     PGconn *pg = NULL;
     while ((pg = g_queue_pop_head(&store->idle)) && !connection_is_idle(pg))
         PQfinish(pg);
@@ -65,14 +96,15 @@ static PGconn *take_idle(Store *store)
 static bool connect_db(Store *store, bool reserved, Db **out, Error *err)
 {
     g_autoptr(Db) db = g_new(Db, 1);
-    *db = (Db){.pg = take_idle(store),
-               .store = store,
+    *db = (Db){.store = store,
                .reserved = reserved,
                .interrupted = &store->interrupted,
                .timeout_us = STATEMENT_TIMEOUT_US};
+    db->pg = take_idle(store, &db->login);
     if (atomic_load(&store->interrupted))
         return error_set(err, ERROR_UNAVAILABLE, "dlo is stopping");
-    if (!db->pg && !connection_open(store->url, &db->pg, err))
+    g_autofree char *url = db->pg ? NULL : copy_url(store);
+    if (!db->pg && !connection_open(url, &db->pg, err))
         return false;
     *out = g_steal_pointer(&db);
     return true;
@@ -145,8 +177,10 @@ void db_release(Db *db)
     connection_forget_queries(db);
     Store *store = db->store;
     LOCK(&store->mutex);
-    if (db->pg)
+    if (db->pg && db->login == store->login)
         g_queue_push_head(&store->idle, db->pg);
+    else
+        PQfinish(db->pg);
     store->free_places++;
     store->free_common_places += !db->reserved;
     pthread_cond_broadcast(&store->released);
@@ -266,5 +300,6 @@ bool store_ping(Store *store, Error *err)
 
 bool store_server_is_up(const Store *store)
 {
-    return connection_server_is_up(store->url);
+    g_autofree char *url = copy_url((Store *)store);
+    return connection_server_is_up(url);
 }

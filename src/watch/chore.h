@@ -7,8 +7,7 @@
 
 /* What one turn at a chore is given. */
 typedef struct {
-    const Config *config; /* As the server was started. */
-    const Config *latest; /* As last reloaded: for rules, alerts and notifiers. */
+    const Config *config;
     Store *store;
     Metrics *metrics;
     HttpClient *http;

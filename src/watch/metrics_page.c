@@ -17,6 +17,9 @@ static const Metric build_info = {"dlo_build_info", METRIC_GAUGE, "Always 1.",
                                   .labels = {"version"}};
 static const Metric ready = {"dlo_ready", METRIC_GAUGE,
                              .help = "1 when the store takes this replica's letters."};
+static const Metric reload_refused = {"dlo_config_reload_refused", METRIC_GAUGE,
+                                      .help =
+                                          "1 when the last reload of the config changed nothing."};
 static const Metric store_up = {"dlo_store_up", METRIC_GAUGE,
                                 .help = "Whether this replica could read the store's gauges."};
 static const Metric drain_state = {"dlo_drain_state", METRIC_GAUGE,
@@ -35,7 +38,6 @@ static const Metric archive_age = {"dlo_archive_age_seconds", METRIC_GAUGE,
                                    .help = "How long ago a run last archived all that was due."};
 
 struct MetricsPage {
-    const Config *config;
     LiveConfig *live;
     Store *store;
     Metrics *metrics;
@@ -45,12 +47,11 @@ struct MetricsPage {
     int64_t stale_at_us;
 };
 
-MetricsPage *metrics_page_new(const Config *config, LiveConfig *live, Store *store,
-                              Metrics *metrics)
+MetricsPage *metrics_page_new(LiveConfig *live, Store *store, Metrics *metrics)
 {
     MetricsPage *metrics_page = g_new(MetricsPage, 1);
-    *metrics_page = (MetricsPage){config,  live,           store,
-                                  metrics, clock_now_us(), .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *metrics_page =
+        (MetricsPage){live, store, metrics, clock_now_us(), .mutex = PTHREAD_MUTEX_INITIALIZER};
     metrics_add(metrics, &build_info, LABELS(DLO_VERSION), 1);
     return metrics_page;
 }
@@ -102,9 +103,10 @@ static bool read_rules(Db *db, const RuleList *list, Arena *arena, Metrics *gaug
     return true;
 }
 
-static bool read_archive(Db *db, const MetricsPage *metrics_page, Metrics *gauges, Error *err)
+static bool read_archive(Db *db, const MetricsPage *metrics_page, const ArchiveConfig *archive,
+                         Metrics *gauges, Error *err)
 {
-    if (!metrics_page->config->archive.url || !metrics_page->config->archive.automatic)
+    if (!archive->url || !archive->automatic)
         return true;
     int64_t succeeded_at_us = 0;
     if (!archive_last_success(db, &succeeded_at_us, err))
@@ -124,8 +126,8 @@ static bool read_gauges(MetricsPage *metrics_page, Metrics *gauges, Error *err)
     if (!store_acquire_reserved(metrics_page->store, STORE_TIMEOUT_US, &db, err))
         return false;
     return gauges_read(db, NAMES_OF(arena, held->config->notifiers), gauges, err) &&
-           read_drains(db, metrics_page->config, arena, gauges, err) &&
-           read_archive(db, metrics_page, gauges, err) &&
+           read_drains(db, held->config, arena, gauges, err) &&
+           read_archive(db, metrics_page, &held->config->archive, gauges, err) &&
            read_rules(db, &held->config->rules, arena, gauges, err);
 }
 
@@ -149,6 +151,9 @@ Bytes metrics_page_render(MetricsPage *metrics_page, bool is_ready, Arena *arena
     g_autoptr(GString) page = g_string_new(NULL);
     g_autoptr(Metrics) own = metrics_new();
     metrics_add(own, &ready, NO_LABELS, is_ready);
+    Error ignored;
+    metrics_add(own, &reload_refused, NO_LABELS,
+                !live_config_check_reload(metrics_page->live, &ignored));
     metrics_write(own, page);
     write_gauges(metrics_page, page);
     metrics_write(metrics_page->metrics, page);

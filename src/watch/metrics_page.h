@@ -7,8 +7,7 @@
 
 typedef struct MetricsPage MetricsPage;
 
-MetricsPage *metrics_page_new(const Config *config, LiveConfig *live, Store *store,
-                              Metrics *metrics);
+MetricsPage *metrics_page_new(LiveConfig *live, Store *store, Metrics *metrics);
 void metrics_page_free(MetricsPage *metrics_page);
 /* Never fails: without the store it leaves the gauges out, and says so. Safe from any thread. */
 Bytes metrics_page_render(MetricsPage *metrics_page, bool is_ready, Arena *arena);

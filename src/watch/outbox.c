@@ -68,7 +68,7 @@ static Recipients choose_recipients(Arena *arena, const NotifierConfig *notifier
 /* False when it must be tried again as it is. Otherwise only `rest` have yet to get it. */
 static bool send_notice(ChoreContext *context, const OutboxNotice *taken, TextList *rest)
 {
-    const NotifierConfig *notifier = notifier_named(&context->latest->notifiers, taken->notifier);
+    const NotifierConfig *notifier = notifier_named(&context->config->notifiers, taken->notifier);
     Recipients recipients = choose_recipients(context->arena, notifier, taken, rest);
     bool is_for_one = *taken->recipient != '\0';
     if (recipients.to.count == 0 && (is_for_one || rest->count > 0)) {
@@ -93,7 +93,7 @@ static bool send_notice(ChoreContext *context, const OutboxNotice *taken, TextLi
 
 bool deliver_notice(ChoreContext *context, Error *err)
 {
-    const NotifierList *notifiers = &context->latest->notifiers;
+    const NotifierList *notifiers = &context->config->notifiers;
     if (notifiers->count == 0)
         return true;
     g_autoptr(Db) db = NULL;
@@ -130,7 +130,7 @@ static bool claim_or_end(ChoreContext *context, Db *db, LetterStatus *status, Po
     QueuedCompensation *taken = &post->claimed;
     Letter *letter = NULL;
     size_t loaded = 0;
-    post->rule = rule_named(&context->latest->rules, taken->rule);
+    post->rule = rule_named(&context->config->rules, taken->rule);
     if (status && compensation_may_claim(&taken->status, status) &&
         !letters_load(db, &taken->letter, 1, SIZE_MAX, context->arena, &letter, &loaded, err))
         return false;
@@ -138,12 +138,12 @@ static bool claim_or_end(ChoreContext *context, Db *db, LetterStatus *status, Po
     if (!letter || query_decide(post->rule->query, &view) != TRUTH_YES)
         return compensation_end(db, taken->letter, err);
     post->letter = letter;
-    return compensation_claim(db, taken, status, lease_us(&context->latest->notifiers), err);
+    return compensation_claim(db, taken, status, lease_us(&context->config->notifiers), err);
 }
 
 static bool take_post(ChoreContext *context, Post *post, Error *err)
 {
-    const RuleList *rules = &context->latest->rules;
+    const RuleList *rules = &context->config->rules;
     TextList names = {0};
     for (size_t i = 0; i < rules->count; i++)
         if (rules->items[i].compensate.webhook)
@@ -175,7 +175,7 @@ bool post_compensation(ChoreContext *context, Error *err)
     compensation.letter = post.letter;
     letter_make_presentable(context->arena, post.letter);
     const NotifierConfig *webhook =
-        notifier_named(&context->latest->notifiers, post.rule->compensate.webhook);
+        notifier_named(&context->config->notifiers, post.rule->compensate.webhook);
     Error trouble;
     bool sent = WITH_FAILPOINTS(
         "compensation.post",

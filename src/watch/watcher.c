@@ -22,8 +22,8 @@ static bool sweep(ChoreContext *context, Error *err)
     g_autoptr(Db) db = NULL;
     int64_t given_up = 0;
     if (!store_acquire(context->store, &db, err) ||
-        !watch_sweep(db, NAMES_OF(context->arena, context->latest->rules),
-                     NAMES_OF(context->arena, context->latest->alerts), &given_up, &context->more,
+        !watch_sweep(db, NAMES_OF(context->arena, context->config->rules),
+                     NAMES_OF(context->arena, context->config->alerts), &given_up, &context->more,
                      err))
         return false;
     if (given_up > 0)
@@ -55,7 +55,6 @@ typedef struct {
 } ChoreThread;
 
 struct Watcher {
-    const Config *config;
     LiveConfig *live;
     Store *store;
     Metrics *metrics;
@@ -68,8 +67,7 @@ static bool run_chore(const ChoreThread *runner, HttpClient *http, bool *more, E
     const Watcher *watcher = runner->watcher;
     g_autoptr(HeldConfig) held = live_config_hold(watcher->live);
     g_autoptr(Arena) arena = arena_new();
-    ChoreContext context = {watcher->config,  held->config, watcher->store,
-                            watcher->metrics, http,         .arena = arena};
+    ChoreContext context = {held->config, watcher->store, watcher->metrics, http, .arena = arena};
     bool done = runner->schedule->chore(&context, err);
     *more = done && context.more;
     return done;
@@ -93,11 +91,10 @@ static void *work(void *argument)
     return NULL;
 }
 
-Watcher *watcher_start(const Config *config, LiveConfig *live, Store *store, Metrics *metrics)
+Watcher *watcher_start(LiveConfig *live, Store *store, Metrics *metrics)
 {
     Watcher *watcher = g_new(Watcher, 1);
-    *watcher = (Watcher){config,  live,        store,
-                         metrics, SIGNAL_INIT, g_ptr_array_new_with_free_func(g_free)};
+    *watcher = (Watcher){live, store, metrics, SIGNAL_INIT, g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < G_N_ELEMENTS(schedules); i++) {
         for (unsigned n = 0; n < schedules[i].threads; n++) {
             ChoreThread *runner = g_new(ChoreThread, 1);
@@ -120,21 +117,18 @@ void watcher_stop(Watcher *watcher)
     g_free(watcher);
 }
 
-static bool check_send(const Config *running, const SendConfig *send, Error *err)
+static bool check_send(const Config *config, const SendConfig *send, Error *err)
 {
-    if ((send->fixer && !config_fixer(running, send->fixer)) ||
-        (send->broker && !config_broker(running, send->broker)))
-        return error_set(err, ERROR_INVALID, "a new fixer or broker needs a restart");
     TargetOverride detour = {.broker = send->broker ? send->broker : "",
                              .queue = send->to ? send->to : ""};
-    return target_override_check(running, detour, "", err);
+    return target_override_check(config, detour, "", err);
 }
 
-bool watcher_check(const Config *running, const Config *next, Error *err)
+bool watcher_check(const Config *config, Error *err)
 {
-    for (size_t i = 0; i < next->rules.count; i++) {
-        const RuleConfig *rule = &next->rules.items[i];
-        if (rule->send && !check_send(running, rule->send, err))
+    for (size_t i = 0; i < config->rules.count; i++) {
+        const RuleConfig *rule = &config->rules.items[i];
+        if (rule->send && !check_send(config, rule->send, err))
             return error_wrap(err, "%s", rule->place);
     }
     return true;

@@ -6,9 +6,9 @@
 
 typedef struct Watcher Watcher;
 
-Watcher *watcher_start(const Config *config, LiveConfig *live, Store *store, Metrics *metrics);
+Watcher *watcher_start(LiveConfig *live, Store *store, Metrics *metrics);
 /* Waits for what is being sent. Accepts NULL. */
 void watcher_stop(Watcher *watcher);
 
-/* Refuses rules of `next` that a server which was started with `running` could not carry out. */
-MUST_USE bool watcher_check(const Config *running, const Config *next, Error *err);
+/* Refuses rules whose target the config forbids. */
+MUST_USE bool watcher_check(const Config *config, Error *err);

@@ -414,6 +414,14 @@ static void the_manual_has_every_setting_as_the_table_has_it(void **state)
         0);
 }
 
+static const char *spaced(Arena *arena, TextList keys)
+{
+    const char *text = "";
+    for (size_t i = 0; i < keys.count; i++)
+        text = arena_printf(arena, "%s%s%s", text, i > 0 ? " " : "", keys.items[i]);
+    return text;
+}
+
 static void changes_that_need_a_restart_are_named(void **state)
 {
     static const char *const cases[][3] = {
@@ -422,9 +430,41 @@ static void changes_that_need_a_restart_are_named(void **state)
         {"", "rules: [{name: a, match: 'queue:a', discard: true}]", ""},
         {"", "{grpc: '127.0.0.1:1', roles: api, allow_anonymous: true}",
          "grpc roles allow_anonymous"},
-        {"http_hosts: [a, b]", "http_hosts: [a, c]", "http_hosts"},
-        {"", "limits: {request_bytes: 1MiB}", "limits.request_bytes"},
-        {"archive: {url: 'file:///a'}", "", "archive.url"},
+        {"http_hosts: [a, b]", "http_hosts: [a, c]", ""},
+        {"", "limits: {request_bytes: 1MiB, request_letters: 5}", "limits.request_bytes"},
+        {"", "tls: {cert_file: a, key_file: b}", "tls.cert_file tls.key_file"},
+        {"archive: {url: 'file:///a', after: 1d}", "", "archive.url"},
+        {"archive: {url: 'file:///a'}", "archive: {url: 'file:///a', after: 1d}", ""},
+        {"", "{keys: {a: body./a}, brokers: {r: 'amqp://h'}}", ""},
+    };
+    Arena *arena = *state;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Config *started = load(arena, (Start){.yaml = cases[i][0]});
+        Config *loaded = (Config *)load(arena, (Start){.yaml = cases[i][1]});
+        assert_string_equal(spaced(arena, config_keep_until_restart(arena, started, loaded)),
+                            cases[i][2]);
+        assert_int_equal(config_keep_until_restart(arena, started, loaded).count, 0);
+    }
+}
+
+static void what_waits_for_a_restart_keeps_its_value_and_the_rest_changes(void **state)
+{
+    const Config *started = LOAD(.yaml = "archive: {url: 's3://a', after: 1d}");
+    Config *loaded = (Config *)LOAD(.yaml = "{archive: {url: 's3://b', after: 2d}, roles: api, "
+                                            "limits: {request_bytes: 1MiB, request_letters: 5}}");
+
+    config_keep_until_restart(*state, started, loaded);
+
+    assert_string_equal(spaced(*state, config_changes(*state, started, loaded)),
+                        "limits.request_letters");
+    assert_string_equal(loaded->archive.bucket, "a");
+}
+
+static void changes_are_named(void **state)
+{
+    static const char *const cases[][3] = {
+        {"plan_lifetime: 60m", "", ""},
+        {"", "rules: [{name: a, match: 'queue:a', discard: true}]", "rules"},
         {"keys: {a: body./a, b: body./b}", "keys: {b: body./b, a: body./a}", ""},
         {"keys: {a: body./a, b: body./b}", "keys: {b: body./x, c: body./c}",
          "keys.a keys.b.from keys.c"},
@@ -435,14 +475,18 @@ static void changes_that_need_a_restart_are_named(void **state)
          "brokers.r.options brokers.r.drain"},
         {"brokers: {r: {url: 'amqp://h', drain: [x]}}",
          "brokers: {r: {url: 'amqp://h', drain: [{from: x, origin: y}]}}", "brokers.r.drain"},
+        {"{brokers: {r: 'amqp://h'}, dialects: {own: {when: header.a, origin: header.a}}}",
+         "{brokers: {r: 'amqp://h'}, dialects: {own: {when: header.a, origin: header.b}}}",
+         "dialects.own.origin"},
     };
     Arena *arena = *state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const Config *running = load(arena, (Start){.yaml = cases[i][0]});
-        const Config *loaded = load(arena, (Start){.yaml = cases[i][1]});
-        TextList keys = config_changes_needing_restart(arena, running, loaded);
-        g_autofree char *named = g_strjoinv(" ", (char **)keys.items);
-        assert_string_equal(named, cases[i][2]);
+        const Config *before = load(arena, (Start){.yaml = cases[i][0]});
+        const Config *after = load(arena, (Start){.yaml = cases[i][1]});
+        assert_string_equal(spaced(arena, config_changes(arena, before, after)), cases[i][2]);
+        if (before->brokers.count > 0)
+            assert_int_equal(config_brokers_equal(before->brokers.items, after->brokers.items),
+                             !*cases[i][2]);
     }
 }
 
@@ -497,6 +541,8 @@ int main(void)
         ARENA_TEST(broken_yaml_gets_a_hint),
         ARENA_TEST(no_error_quotes_a_secret),
         ARENA_TEST(changes_that_need_a_restart_are_named),
+        ARENA_TEST(what_waits_for_a_restart_keeps_its_value_and_the_rest_changes),
+        ARENA_TEST(changes_are_named),
         ARENA_TEST(an_endless_file_is_refused),
         ARENA_TEST(the_examples_in_the_manual_load),
         ARENA_TEST(the_manual_has_every_setting_as_the_table_has_it),

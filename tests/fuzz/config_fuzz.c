@@ -73,7 +73,7 @@ static bool load(Arena *arena, const char *path, Config **config, Error *err)
         if (!broker_driver(broker, &driver, err) || !driver->check_config(broker, err))
             return false;
     }
-    return watcher_check(*config, *config, err);
+    return watcher_check(*config, err);
 }
 
 /* What the rest of dlo takes for granted. */

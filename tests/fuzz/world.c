@@ -46,7 +46,6 @@ struct World {
     char *folder;
     int broker_socket;
     Services services;
-    Auth *auth;
     Dispatcher *dispatcher;
     const char *cause_id;
     const char *job_id;
@@ -99,6 +98,7 @@ void *world_call(World *world, Arena *arena, const char *token, const Method *me
     while (sem_wait(&made.answered) != 0)
         continue; /* libFuzzer's timer. */
     sem_destroy(&made.answered);
+    held_config_release(made.exchange.held);
     if (made.failed)
         return NULL;
 
@@ -170,15 +170,14 @@ World *world_new(void)
     world->cause_id = world->job_id = "";
 
     Services *services = &world->services;
-    const Config *config = services->config = make_config(world);
+    const Config *config = services->started = make_config(world);
     Error err;
     CHECK_OK(store_open(world->store->url, 8, &services->store, &err));
     services->telemetry.metrics = metrics_new();
     services->live = live_config_new(config);
-    services->ingest = ingest_start(config, services->live, services->store, services->telemetry);
-    services->archiver = archiver_start(config, services->store);
-    world->auth = auth_new(config);
-    world->dispatcher = dispatcher_new(services, world->auth);
+    services->ingest = ingest_start(services->live, services->store, services->telemetry);
+    services->archiver = archiver_start(config, services->live, services->store);
+    world->dispatcher = dispatcher_new(services);
     fill(world);
     return world;
 }
@@ -205,7 +204,6 @@ void world_free(World *world)
     Services *services = &world->services;
     archiver_stop(services->archiver);
     dispatcher_free(world->dispatcher);
-    auth_free(world->auth);
     archiver_free(services->archiver);
     ingest_stop(services->ingest);
     live_config_free(services->live);

@@ -21,6 +21,8 @@ from harness.postgres import Database, Postgres
 from harness.process import Process, environment
 from harness.waiting import PATIENCE_S
 
+_RELOAD_OUTCOMES = ("the config was reloaded", "the config was not reloaded")
+
 
 def run_dlo(
     *arguments: object,
@@ -100,16 +102,32 @@ class Dlo(Client):
         if self.database:
             command += ["--database", self.database_url]
         if self.config:
-            text = self.config
-            if not isinstance(text, str):
-                text = yaml.safe_dump(text, allow_unicode=True, sort_keys=False)
-            self.config_path.write_text(text)
+            self._write_config(self.config)
             command += ["--config", self.config_path]
         self.process = Process(command, self._log_path, self._env, **self._popen)
         self._should_run = True
         if wait:
             self.wait_until_serving()
         return self
+
+    def _write_config(self, config: Mapping[str, Any] | str) -> None:
+        if not isinstance(config, str):
+            config = yaml.safe_dump(config, allow_unicode=True, sort_keys=False)
+        self.config_path.write_text(config)
+
+    def reload(self, config: Mapping[str, Any] | str | None = None) -> dict[str, Any]:
+        """Writes the config, if given, and sends SIGHUP. Gives the outcome's line in the log,
+        which has either `changed` or `error`."""
+
+        def outcomes() -> list[dict[str, Any]]:
+            return [each for each in self.log_records() if each["message"] in _RELOAD_OUTCOMES]
+
+        before = len(outcomes())
+        if config is not None:
+            self._write_config(config)
+        self.process.popen.send_signal(signal.SIGHUP)
+        self.process.wait_until(lambda: len(outcomes()) > before, "the reload")
+        return outcomes()[-1]
 
     def wait_until_serving(self) -> None:
         self.process.wait_until(self.is_serving, "dlo to serve")

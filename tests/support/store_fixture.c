@@ -36,7 +36,7 @@ int store_fixture_new(void **state)
               db_script(f->db, "CREATE PUBLICATION everything FOR ALL TABLES", &err) &&
               schema_migrate(f->db, &from, &err));
     f->live = live_config_new(f->config);
-    f->intake = intake_new(f->config, f->live);
+    f->intake = intake_new(f->live);
     return 0;
 }
 

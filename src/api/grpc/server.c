@@ -252,7 +252,7 @@ bool rpc_server_start(const PortContext *context, Address *address, RpcServer **
     grpc_init();
     RpcServer *server = g_new0(RpcServer, 1);
     server->context = context;
-    server->core = create_core(&context->services->config->limits);
+    server->core = create_core(&context->services->started->limits);
     server->certificates.tls = context->tls;
     server->queue = grpc_completion_queue_create_for_next(NULL);
     grpc_server_register_completion_queue(server->core, server->queue, NULL);

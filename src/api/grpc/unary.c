@@ -31,7 +31,7 @@ typedef struct {
 
 UnaryService *unary_service_new(const PortContext *context)
 {
-    const Config *config = context->services->config;
+    const Config *config = context->services->started;
     UnaryService *service = g_new(UnaryService, 1);
     *service = (UnaryService){
         .dispatcher = context->dispatcher,
@@ -101,6 +101,7 @@ static void release(Rpc *rpc)
     Unary *unary = rpc->state;
     admission_leave(unary->admission, &unary->ticket);
     arena_free(unary->exchange.call.arena);
+    held_config_release(unary->exchange.held);
     g_free(unary);
 }
 

@@ -1,7 +1,6 @@
 /* api/handlers/replay.c: plans and jobs. Workers hear of every change through the store. */
 #include "api/handlers/handlers.h"
 
-#include "api/services.h"
 #include "base/failpoint.h"
 #include "job/pace.h"
 #include "replay/dialect_trial.h"
@@ -13,7 +12,7 @@ bool handle_plan_replay(Call *call, Error *err)
 {
     const PlanReplayRequest *request = call->request;
     PlanReplayResponse *response = call->response;
-    PlanOrder order = {call->services->config, request, call->reader.caller.actor};
+    PlanOrder order = {call->reader.config, request, call->reader.caller.actor};
     return triage_check_note("note", request->note, err) &&
            replay_plan(&order, &call->reader, &response->plan, err);
 }

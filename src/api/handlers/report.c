@@ -36,11 +36,11 @@ static bool add_report(Reporting *reporting, ReportDeadLetterRequest *request, c
                        Error *err)
 {
     Submission *submission = &reporting->submission;
-    if (!report_to_arrival(reporting->call->services->config, request, reporting->call->arena,
+    if (!report_to_arrival(reporting->call->reader.config, request, reporting->call->arena,
                            &submission->arrivals[submission->count], err))
         return false;
     *warning =
-        report_warning(reporting->call->services->config, request->letter, reporting->call->arena);
+        report_warning(reporting->call->reader.config, request->letter, reporting->call->arena);
     submission->count++;
     return true;
 }
@@ -115,7 +115,7 @@ void start_report_dead_letters(Call *call)
 {
     const ReportDeadLettersRequest *request = call->request;
     ReportDeadLettersResponse *response = call->response;
-    int64_t limit = call->services->config->limits.request_letters;
+    int64_t limit = call->reader.config->limits.request_letters;
     Error err;
     if (request->n_requests > (size_t)limit) {
         error_set(&err, ERROR_TOO_LARGE,

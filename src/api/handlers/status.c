@@ -1,9 +1,8 @@
 /* api/handlers/status.c: the caller, this replica, the drains and the rules. */
 #include "api/handlers/handlers.h"
 
-#include "api/methods.h"
+#include "api/exchange.h"
 #include "api/services.h"
-#include "config/changes.h"
 #include "store/intake/drains.h"
 #include "store/watch/rules.h"
 #include "watch/rules/list.h"
@@ -40,10 +39,12 @@ bool handle_get_status(Call *call, Error *err G_GNUC_UNUSED)
     response->ready = readiness_check(services->readiness, &problem);
     if (!response->ready)
         response->problem = arena_strdup(call->arena, problem.message);
-    g_autoptr(HeldConfig) held = live_config_hold(services->live);
-    TextList keys = config_changes_needing_restart(call->arena, services->config, held->config);
-    response->restart_keys = keys.items;
-    response->n_restart_keys = keys.count;
+    if (!live_config_check_reload(services->live, &problem))
+        response->reload_error = bytes_to_text(call->arena, bytes_of_string(problem.message));
+    const HeldConfig *held = ((Exchange *)call)->held;
+    response->config_time = timestamp_new(call->arena, held->loaded_at_us);
+    response->restart_keys = held->restart_keys.items;
+    response->n_restart_keys = held->restart_keys.count;
     return true;
 }
 
@@ -52,15 +53,14 @@ bool handle_list_drains(Call *call, Error *err)
 {
     ListDrainsResponse *response = call->response;
     return reader_connect(&call->reader, err) &&
-           drains_list(call->reader.db, call->services->config, call->arena, &response->drains,
+           drains_list(call->reader.db, call->reader.config, call->arena, &response->drains,
                        &response->n_drains, err);
 }
 
 static Rule **current_rules(Call *call, size_t *count)
 {
-    g_autoptr(HeldConfig) held = live_config_hold(call->services->live);
-    *count = held->config->rules.count;
-    return rules_describe(call->arena, &held->config->rules);
+    *count = call->reader.config->rules.count;
+    return rules_describe(call->arena, &call->reader.config->rules);
 }
 
 bool handle_list_rules(Call *call, Error *err)

@@ -50,7 +50,7 @@ struct ConnectCall {
 
 ConnectService *connect_service_new(const PortContext *context)
 {
-    const Config *config = context->services->config;
+    const Config *config = context->services->started;
     ConnectService *service = g_new0(ConnectService, 1);
     service->dispatcher = context->dispatcher;
     service->request_limit = (size_t)config->limits.request_bytes;
@@ -253,6 +253,7 @@ HttpReply connect_run(ConnectCall *call, int socket)
     else if (decode_request(call) && (is_report || take_place(call, socket)))
         run_handler(call, socket);
     --*running;
+    g_autoptr(HeldConfig) held G_GNUC_UNUSED = g_steal_pointer(&call->exchange.held);
     if (call->err.code != 0)
         return refuse(call);
     exchange_count(&call->exchange, NULL);

@@ -58,7 +58,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, HttpReply r
 
 static bool check_site(const HttpServer *server, struct MHD_Connection *connection, Error *err)
 {
-    const Config *config = server->context->services->config;
+    g_autoptr(HeldConfig) held = live_config_hold(server->context->services->live);
+    const Config *config = held->config;
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
     return site_check_host(config, server->is_loopback, host, err) &&

@@ -3,7 +3,7 @@
  * in memory. */
 #pragma once
 #include "base/bytes.h"
-#include "config/config.h"
+#include "config/live.h"
 
 #include <stdatomic.h>
 
@@ -25,6 +25,7 @@ typedef struct {
 struct Backend {
     const BackendDriver *driver;
     const ArchiveConfig *config;
+    LiveConfig *live;     /* Set it to have each request use the latest keys. */
     atomic_bool stopping; /* Set it to make waits fail. */
 };
 

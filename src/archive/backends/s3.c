@@ -99,7 +99,8 @@ static bool judge(Arena *arena, const HttpAnswer *answer, Error *err)
 
 static bool attempt(S3 *s3, const S3Request *request, Arena *arena, Bytes *out, Error *err)
 {
-    const ArchiveConfig *config = s3->backend.config;
+    g_autoptr(HeldConfig) held = s3->backend.live ? live_config_hold(s3->backend.live) : NULL;
+    const ArchiveConfig *config = held ? &held->config->archive : s3->backend.config;
     AwsCredentials credentials = {config->access_key_id, config->secret_access_key,
                                   config->session_token, INT64_MAX};
     if (!credentials.key_id && !aws_credentials(s3->keyring, arena, &credentials, err))

@@ -9,6 +9,12 @@ static void print_status(Cli *cli, const GetStatusResponse *status)
     else
         output_line(cli->out, "Not ready: %s",
                     text_line(cli->arena, bytes_of_string(status->problem)));
+    if (status->config_time)
+        output_line(cli->out, "The config in use was read at %s.",
+                    text_time(cli->arena, status->config_time));
+    if (*status->reload_error)
+        output_line(cli->out, "The last reload changed nothing: %s",
+                    text_line(cli->arena, bytes_of_string(status->reload_error)));
     for (size_t i = 0; i < status->n_restart_keys; i++)
         output_line(cli->out, "%s has changed, and keeps its old value until a restart.",
                     text_line(cli->arena, bytes_of_string(status->restart_keys[i])));
@@ -32,8 +38,9 @@ const Command status_command = {
     .name = "status",
     .summary = "Say whether the server can store letters, and why not",
     .description =
-        "It also names the changed settings that wait for a restart. It speaks of the one\n"
-        "replica that answers, and exits with 1 if that is not ready.",
+        "It also says why a reload was refused, and names the changed settings that wait\n"
+        "for a restart. It speaks of the one replica that answers, and exits with 1 if\n"
+        "that is not ready.",
     .examples = "dlo status",
     .flags = (const Flag[]){{0}},
     .run = run_status,

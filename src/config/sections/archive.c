@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const Setting settings[] = {
-    {SETTING("url", SETTING_TEXT, ArchiveConfig, url), .required = true,
+    {SETTING("url", SETTING_TEXT, ArchiveConfig, url), .needs_restart = true, .required = true,
      .help = "`s3://BUCKET/PREFIX` or `file:///FOLDER`"},
     {SETTING("after", SETTING_DURATION, ArchiveConfig, after_us), .fallback = "30d",
      .help = "the age at which a handled letter of a finished month is archived"},
@@ -18,9 +18,10 @@ static const Setting settings[] = {
      .help = "how often to look for letters that are due"},
     {SETTING("file_letters", SETTING_COUNT, ArchiveConfig, file_letters), .fallback = "20000",
      .least = "1", .most = "100000", .help = "the most letters in one file"},
-    {SETTING("endpoint", SETTING_HTTP_URL, ArchiveConfig, endpoint),
+    {SETTING("endpoint", SETTING_HTTP_URL, ArchiveConfig, endpoint), .needs_restart = true,
      .help = "the S3 server, when it is not Amazon's"},
-    {SETTING("region", SETTING_TEXT, ArchiveConfig, region), .help = "the bucket's region"},
+    {SETTING("region", SETTING_TEXT, ArchiveConfig, region), .needs_restart = true,
+     .help = "the bucket's region"},
     {SETTING("storage_class", SETTING_TEXT, ArchiveConfig, storage_class),
      .help = "the S3 storage class of the files of letters, such as `STANDARD_IA`"},
     {SETTING("access_key_id", SETTING_TEXT, ArchiveConfig, access_key_id),
@@ -77,4 +78,5 @@ static bool check_archive(const SectionCheck *check, void *item, Error *err)
     return check_url(check, archive, err);
 }
 
-const Section archive_section = {settings, sizeof(ArchiveConfig), .check = check_archive};
+const Section archive_section = {settings, sizeof(ArchiveConfig), .stays_whole = true,
+                                 .check = check_archive};

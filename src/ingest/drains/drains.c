@@ -3,8 +3,10 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "config/changes.h"
 #include "ingest/drains/finder.h"
 #include "ingest/drains/placement.h"
+#include "net/url.h"
 
 #define REVIEW_INTERVAL_US (100 * MILLISECOND_US)
 #define FIND_INTERVAL_US (10 * SECOND_US)
@@ -124,18 +126,51 @@ static void mark_unwanted(G_GNUC_UNUSED void *queue, void *task, G_GNUC_UNUSED v
     ((DrainTask *)task)->is_unwanted = true;
 }
 
+/* Whether they differ at most in their logins, and so have the same queues. */
+static bool are_one_broker(const BrokerConfig *a, const BrokerConfig *b)
+{
+    g_autoptr(Arena) arena = arena_new();
+    BrokerUrl one;
+    BrokerUrl other;
+    Error ignored;
+    bool is_same = broker_url_parse(arena, a->url, 0, &one, &ignored) &&
+                   broker_url_parse(arena, b->url, 0, &other, &ignored) &&
+                   g_strcmp0(one.path, other.path) == 0 &&
+                   one.endpoint_count == other.endpoint_count;
+    for (size_t i = 0; is_same && i < one.endpoint_count; i++)
+        is_same = g_str_equal(one.endpoints[i].text, other.endpoints[i].text);
+    return is_same;
+}
+
+/* A pattern may have a new `origin`, which must not wait for the management API. */
+static void renew_found_origins(BrokerDrains *broker)
+{
+    g_autoptr(Arena) arena = arena_new();
+    for (size_t i = 0; i < broker->found.count; i++) {
+        DrainConfig *found = &broker->found.items[i];
+        const DrainConfig *drain = config_drain(arena, broker->config, found->from);
+        if (drain && g_strcmp0(drain->origin, found->origin) != 0)
+            found->origin = drain->origin ? arena_strdup(broker->found_arena, drain->origin) : NULL;
+    }
+}
+
 static void follow_broker(BrokerDrains *broker, const BrokerConfig *config)
 {
     Error err;
     if (config && !broker_driver(config, &broker->driver, &err))
         g_error("the config was not checked: %s", err.message);
-    if (!config || !broker->config || !brokers_connect_alike(config, broker->config)) {
+    const BrokerConfig *before = broker->config;
+    broker->config = config;
+    if (config && before && config_brokers_equal(config, before))
+        return;
+    if (!config || !before || !brokers_connect_alike(config, before))
         g_hash_table_foreach(broker->tasks, mark_unwanted, NULL);
-        /* It may be another broker now, where queues of those names are not dlo's to take. */
+    if (!config || !before || !are_one_broker(config, before)) {
+        /* On another broker, queues of those names are not dlo's to take. */
         broker->found = (DrainList){0};
         broker->has_answered = false;
     }
-    broker->config = config;
+    renew_found_origins(broker);
     broker->is_finder_outdated = true;
     broker->find_us = 0;
 }

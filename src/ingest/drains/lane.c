@@ -76,17 +76,21 @@ static void take_added(Lane *lane)
 static void follow_config(Lane *lane, HeldConfig *held)
 {
     Receiver *receiver = lane->loop.receiver;
-    const BrokerConfig *broker = config_broker(held->config, lane->broker->name);
-    receiver->broker =
-        broker && brokers_connect_alike(broker, lane->broker) ? broker : lane->broker;
     g_clear_pointer(&lane->loop.preparer, preparer_free);
     arena_free(lane->config_arena);
     held_config_release(lane->config);
     lane->config = held;
     lane->config_arena = arena_new();
+    receiver->broker = config_broker(held->config, lane->broker->name);
+    if (!receiver->broker || !brokers_connect_alike(receiver->broker, lane->broker)) {
+        /* Its drains are ending, and read what they still get with the new dialects. */
+        BrokerConfig *own = arena_copy(lane->config_arena, lane->broker, sizeof *own);
+        own->dialects = held->config->dialects;
+        receiver->broker = own;
+    }
     receiver->interpreter = broker_interpreter(lane->config_arena, lane->driver, receiver->broker,
                                                NULL, receiver->interpreter.lookup);
-    lane->loop.preparer = preparer_new(&held->config->grouping, &held->config->keys);
+    lane->loop.preparer = preparer_new(held);
 }
 
 /* With the position of each of `tasks`. */
@@ -322,10 +326,10 @@ static bool must_reconnect(const Lane *lane)
 
 static bool move_letters(Lane *lane, Error *err)
 {
-    g_autoptr(HeldConfig) held = live_config_hold(lane->services.live);
-    if (held != lane->config && drain_loop_is_empty(&lane->loop))
-        follow_config(lane, g_steal_pointer(&held));
-    bool is_current = !held || held == lane->config;
+    LiveConfig *live = lane->services.live;
+    if (!live_config_is(live, lane->config) && drain_loop_is_empty(&lane->loop))
+        follow_config(lane, live_config_hold(live));
+    bool is_current = live_config_is(live, lane->config);
     return drain_loop_step(&lane->loop, is_current && !must_reconnect(lane), err);
 }
 

@@ -29,7 +29,7 @@ bool return_refuse_drained(const char *broker, const char *queue, Error *err)
 {
     return error_set(err, ERROR_INVALID,
                      "dlo drains %.150s on %.50s, so the letters would only come back: take that "
-                     "drain out of the config of every replica, and reload or restart them",
+                     "drain out of the config of every replica, and reload them",
                      queue, broker);
 }
 

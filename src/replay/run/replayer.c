@@ -21,7 +21,7 @@ typedef struct {
 } Run;
 
 struct Replayer {
-    const Config *config;
+    LiveConfig *live;
     Store *store;
     Telemetry telemetry;
     Signal stop;
@@ -38,7 +38,7 @@ static void *run_job(void *argument)
 {
     Run *run = argument;
     Replayer *replayer = run->replayer;
-    worker_run(replayer->config, replayer->store, replayer->telemetry, run->lease, &replayer->stop,
+    worker_run(replayer->live, replayer->store, replayer->telemetry, run->lease, &replayer->stop,
                &replayer->crowded);
     signal_raise(&run->done);
     return NULL;
@@ -121,10 +121,10 @@ static void *schedule(void *argument)
     return NULL;
 }
 
-Replayer *replayer_start(const Config *config, Store *store, Telemetry telemetry)
+Replayer *replayer_start(LiveConfig *live, Store *store, Telemetry telemetry)
 {
     Replayer *replayer = g_new(Replayer, 1);
-    *replayer = (Replayer){.config = config,
+    *replayer = (Replayer){.live = live,
                            .store = store,
                            .telemetry = telemetry,
                            .stop = SIGNAL_INIT,

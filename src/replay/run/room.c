@@ -25,16 +25,21 @@ struct Rooms {
     Room *awaited; /* The target of the next letter, when the latest window ended before it. */
 };
 
-Rooms *rooms_new(Arena *arena, const Config *config, Publishers *publishers, const Job *job)
+Rooms *rooms_new(Arena *arena, Publishers *publishers, const Job *job)
 {
     Rooms *rooms = ARENA_NEW(arena, Rooms, 1);
     *rooms = (Rooms){publishers, ARENA_NEW(arena, Room, job->n_targets), .count = job->n_targets};
-    for (size_t i = 0; i < job->n_targets; i++) {
-        const BrokerConfig *broker = config_broker(config, job->targets[i]->broker);
+    for (size_t i = 0; i < job->n_targets; i++)
         rooms->items[i] = (Room){.address = target_address(job->targets[i]), .limits = NO_LIMITS};
+    return rooms;
+}
+
+void rooms_follow(Rooms *rooms, const Config *config)
+{
+    for (size_t i = 0; i < rooms->count; i++) {
+        const BrokerConfig *broker = config_broker(config, rooms->items[i].address.broker);
         rooms->has_management |= broker && broker->management;
     }
-    return rooms;
 }
 
 static bool limits_are_old(const Rooms *rooms)

@@ -7,7 +7,9 @@
 typedef struct Rooms Rooms;
 
 /* It lives in `arena`, as the job must. */
-Rooms *rooms_new(Arena *arena, const Config *config, Publishers *publishers, const Job *job);
+Rooms *rooms_new(Arena *arena, Publishers *publishers, const Job *job);
+/* Before its first use, and after a reload. The limits that it knows hold until it reads others. */
+void rooms_follow(Rooms *rooms, const Config *config);
 /* Whether the next window depends on what a broker says. */
 bool rooms_must_ask(const Rooms *rooms);
 /* Whether the broker states a length limit for the job's target of that number. */

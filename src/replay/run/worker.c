@@ -18,6 +18,11 @@
 #define WINDOW_GROWTH 8
 
 typedef struct {
+    LiveConfig *live;
+    HeldConfig *held;
+    Arena *arena;        /* For what lasts as long as the worker. */
+    Arena *config_arena; /* For what is made from the config. */
+    Repair *repair;
     WindowSource source;
     Pipeline pipeline;
     Pacer pacer;
@@ -214,41 +219,86 @@ static bool run_once(Worker *worker, Error *err)
            (!check.decision.detail || apply_decision(worker, &check, err));
 }
 
-static bool start_on_job(Worker *worker, Arena *arena, Error *err)
+/* Without a broker the job waits rather than fail its letters: the config may be mended, or this
+ * replica may be the last to reload it. */
+static bool learn_targets(Worker *worker, Db *db, Error *err)
 {
+    const Job *job = worker->source.planned;
+    for (size_t i = 0; i < job->n_targets; i++) {
+        const Target *target = job->targets[i];
+        if (!config_broker(worker->source.config, target->broker))
+            return error_set(err, ERROR_NOT_FOUND, "the config has no broker named %s",
+                             target->broker);
+        if (!publishers_learn_reports(worker->pipeline.publishers, db, target->broker,
+                                      target->queue, err))
+            return false;
+    }
+    return true;
+}
+
+/* Makes all that depends on the config, at the start and after each reload. */
+static bool bind_config(Worker *worker, Db *db, Error *err)
+{
+    WindowSource *source = &worker->source;
+    g_clear_pointer(&source->repairer, repairer_free);
+    arena_free(worker->config_arena);
+    Arena *arena = worker->config_arena = arena_new();
+    rooms_follow(worker->rooms, source->config);
+    /* Whoever sends letters again has said that their values may be sent again. */
+    bool repeats =
+        source->accepted & hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_REPLAYED}, 1);
+    return learn_targets(worker, db, err) &&
+           once_per_parse(arena, repeats ? "" : source->planned->once_per, &source->config->keys,
+                          &source->once_per, err) &&
+           repairer_new(source->config, worker->repair, &source->repairer, err);
+}
+
+/* The window in flight is recorded first, so that no letter becomes doubtful. The pace and what the
+ * safeguards have seen carry over. */
+static bool follow_reload(Worker *worker, Error *err)
+{
+    if (live_config_is(worker->live, worker->held))
+        return true;
+    if (!pipeline_wait(&worker->pipeline, err))
+        return false;
+    g_autoptr(HeldConfig) before = worker->held;
+    worker->held = live_config_hold(worker->live);
+    const Config *config = worker->source.config = worker->held->config;
+    publishers_follow(worker->pipeline.publishers, before, config);
+    publishers_follow(worker->source.fetchers, before, config);
+    evidence_follow(worker->evidence, config);
+    worker->window_limit = 1;
+    g_autoptr(Db) db = NULL;
+    return store_acquire(worker->source.store, &db, err) && bind_config(worker, db, err);
+}
+
+static bool start_on_job(Worker *worker, Error *err)
+{
+    Arena *arena = worker->arena;
     Pipeline *pipeline = &worker->pipeline;
     g_autoptr(Db) db = NULL;
     JobRecord record;
-    Repair *repair = NULL;
     pipeline->has_unrecorded_letters = true;
     if (!store_acquire(pipeline->store, &db, err) || !job_chunks_recover(db, pipeline->lease, err))
         return false;
     pipeline->has_unrecorded_letters = false;
     if (!job_get_leased(db, pipeline->lease, arena, &record, err) ||
-        !job_get_repair(db, record.id, arena, &repair, err) ||
+        !job_get_repair(db, record.id, arena, &worker->repair, err) ||
         !targets_limits(db, record.job->targets, record.job->n_targets, record.job->pace,
                         id_time_us(record.id), arena, &worker->limits, err))
         return false;
     worker->minds_depth = record.job->pace->max_depth > 0;
-    for (size_t i = 0; i < record.job->n_targets; i++) {
-        const Target *target = record.job->targets[i];
+    for (size_t i = 0; i < record.job->n_targets; i++)
         worker->minds_depth |= worker->limits[i] > 0;
-        if (!publishers_learn_reports(pipeline->publishers, db, target->broker, target->queue, err))
-            return false;
-    }
-    worker->rooms = rooms_new(arena, worker->source.config, pipeline->publishers, record.job);
+    worker->rooms = rooms_new(arena, pipeline->publishers, record.job);
     worker->source.planned = pipeline->job = record.job;
-    worker->source.override =
-        (TargetOverride){.broker = record.to_broker, .queue = record.to_queue, .is_return = record.job->return_to_source};
+    worker->source.override = (TargetOverride){.broker = record.to_broker,
+                                               .queue = record.to_queue,
+                                               .is_return = record.job->return_to_source};
     worker->source.accepted = hazards_accepted(record.job->include, record.job->n_include);
     if (record.job->return_to_source)
         worker->source.accepted |= hazards_waived_by_return();
-    /* Whoever sends letters again has said that their values may be sent again. */
-    bool repeats =
-        worker->source.accepted & hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_REPLAYED}, 1);
-    return once_per_parse(arena, repeats ? "" : record.job->once_per, &worker->source.config->keys,
-                          &worker->source.once_per, err) &&
-           repairer_new(worker->source.config, repair, &worker->source.repairer, err);
+    return bind_config(worker, db, err);
 }
 
 /* `trouble` is NULL when there was none. A lease that cannot be given up runs out by itself. */
@@ -269,20 +319,26 @@ static void release_job(const Worker *worker, const Error *trouble, Arena *arena
                  LOG_TEXT("error", err.message));
 }
 
-void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease lease, Signal *stop,
+void worker_run(LiveConfig *live, Store *store, Telemetry telemetry, Lease lease, Signal *stop,
                 Signal *crowded)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Publishers) publishers = publishers_new(config);
-    g_autoptr(Publishers) fetchers = publishers_new(config);
+    HeldConfig *held = live_config_hold(live);
+    const Config *config = held->config;
     g_autoptr(TargetDepths) depths = target_depths_new();
     g_autoptr(Evidence) evidence = evidence_new(config);
     Worker worker = {
-        .source = {.config = config, .store = store, .fetchers = fetchers, .job = lease.job},
+        .live = live,
+        .held = held,
+        .arena = arena,
+        .source = {.config = config,
+                   .store = store,
+                   .fetchers = publishers_new(config),
+                   .job = lease.job},
         .pipeline = {.store = store,
                      .telemetry = telemetry,
                      .lease = lease,
-                     .publishers = publishers,
+                     .publishers = publishers_new(config),
                      .depths = depths,
                      .stop = stop},
         .evidence = evidence,
@@ -291,10 +347,14 @@ void worker_run(const Config *config, Store *store, Telemetry telemetry, Lease l
         .began_us = clock_steady_us(),
     };
     Error err;
-    bool is_well = start_on_job(&worker, arena, &err);
+    bool is_well = start_on_job(&worker, &err);
     while (is_well && !worker.is_finished && !signal_is_raised(stop))
-        is_well = run_once(&worker, &err);
+        is_well = follow_reload(&worker, &err) && run_once(&worker, &err);
     is_well &= pipeline_wait(&worker.pipeline, &err);
     release_job(&worker, is_well ? NULL : &err, arena);
     repairer_free(worker.source.repairer);
+    publishers_free(worker.source.fetchers);
+    publishers_free(worker.pipeline.publishers);
+    arena_free(worker.config_arena);
+    held_config_release(worker.held);
 }

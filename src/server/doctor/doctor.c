@@ -41,7 +41,7 @@ static void check_matches(Doctor *doctor)
 static void check_rules(Doctor *doctor)
 {
     Error err;
-    if (!watcher_check(doctor->config, doctor->config, &err))
+    if (!watcher_check(doctor->config, &err))
         doctor_fail((Subject){.doctor = doctor, .check = "rules"}, "give the rule another target",
                     "%s", err.message);
 }
@@ -73,8 +73,9 @@ static void check_notifiers(Doctor *doctor)
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store,   doctor_check_keys, doctor_check_registries, doctor_check_archive,
-    doctor_check_brokers, check_rules,       check_matches,           doctor_check_redirects, check_notifiers,
+    doctor_check_store,   doctor_check_keys,      doctor_check_registries,
+    doctor_check_archive, doctor_check_brokers,   check_rules,
+    check_matches,        doctor_check_redirects, check_notifiers,
 };
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)

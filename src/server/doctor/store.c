@@ -114,7 +114,7 @@ static void judge_writes(Subject subject, Db *db)
     LiveConfig *live = live_config_new(config);
     Error err;
     db_set_timeout(db, INGEST_WRITE_TIMEOUT_US);
-    if (trial_write(config, live, db, &err))
+    if (trial_write(live, db, &err))
         doctor_ok(subject, "it takes writes: a trial letter was stored and rolled back");
     else
         doctor_fail(subject,

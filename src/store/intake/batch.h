@@ -38,7 +38,6 @@ typedef struct Entry {
 
 typedef struct {
     const Config *config;
-    const Config *latest; /* For rules and alerts. */
     Db *db;
     Arena *arena;
     Entry *entries;

@@ -16,8 +16,8 @@
 #define REPORT_GRACE_US SECOND_US
 
 struct Intake {
-    const Config *config;
     LiveConfig *live;
+    HeldConfig *held; /* NULL at first. */
     Preparer *preparer;
     Codec *codec;
     Id last_id;
@@ -25,12 +25,10 @@ struct Intake {
     bool is_rehearsal;
 };
 
-Intake *intake_new(const Config *config, LiveConfig *live)
+Intake *intake_new(LiveConfig *live)
 {
     Intake *intake = g_new0(Intake, 1);
-    intake->config = config;
     intake->live = live;
-    intake->preparer = preparer_new(&config->grouping, &config->keys);
     intake->codec = codec_new();
     return intake;
 }
@@ -39,13 +37,26 @@ void intake_free(Intake *intake)
 {
     if (intake) {
         preparer_free(intake->preparer);
+        held_config_release(intake->held);
         codec_free(intake->codec);
     }
     g_free(intake);
 }
 
+static const Config *follow_config(Intake *intake)
+{
+    if (!live_config_is(intake->live, intake->held)) {
+        preparer_free(intake->preparer);
+        held_config_release(intake->held);
+        intake->held = live_config_hold(intake->live);
+        intake->preparer = preparer_new(intake->held);
+    }
+    return intake->held->config;
+}
+
 void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival)
 {
+    follow_config(intake);
     if (!arrival->prepared)
         arrival->prepared = preparer_run(intake->preparer, arena, arrival->letter);
 }
@@ -54,7 +65,7 @@ static void add_entry(Intake *intake, IntakeBatch *batch, const Arrival *arrival
 {
     /* Before its id: a schema that replaces another counts from when a letter first asked. */
     const Prepared *prepared = arrival->prepared;
-    if (!prepared)
+    if (!prepared || prepared->generation != intake->held->generation)
         prepared = preparer_run(intake->preparer, batch->arena, arrival->letter);
     Entry *entry = &batch->entries[batch->count++];
     intake->last_id = id_new_after(intake->last_id, clock_now_us());
@@ -197,7 +208,7 @@ static void decide(IntakeBatch *batch)
 /* Shows the letters to the rules and the rate alerts. */
 static bool write_matches(IntakeBatch *batch, Error *err)
 {
-    Matches *matches = matches_new(batch->arena, batch->latest);
+    Matches *matches = matches_new(batch->arena, batch->config);
     for (size_t i = 0; i < batch->count; i++) {
         const Entry *entry = &batch->entries[i];
         if (id_is_set(entry->partner))
@@ -277,15 +288,13 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
                   size_t count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(HeldConfig) held = live_config_hold(intake->live);
-    IntakeBatch batch = {.config = intake->config,
-                         .latest = held->config,
+    const Config *config = follow_config(intake);
+    IntakeBatch batch = {.config = config,
                          .db = db,
                          .arena = arena,
                          .entries = ARENA_NEW(arena, Entry, count),
-                         .writer = {db, arena, tally_new(arena), intake->codec,
-                                    &intake->config->keys, intake->config->limits.causes_per_origin,
-                                    .are_arrivals = true},
+                         .writer = {db, arena, tally_new(arena), intake->codec, &config->keys,
+                                    config->limits.causes_per_origin, .are_arrivals = true},
                          .parts = ARENA_NEW(arena, NewPart *, count),
                          .unpaired_changes = {.arena = arena}};
     if (id_time_us(intake->last_id) > clock_now_us() + CLOCK_STEP_BRIDGED_US)
@@ -308,9 +317,9 @@ bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals, Receipt *con
     return false;
 }
 
-bool intake_rehearse(const Config *config, LiveConfig *live, Db *db, Arrival *arrival, Error *err)
+bool intake_rehearse(LiveConfig *live, Db *db, Arrival *arrival, Error *err)
 {
-    Intake *intake = intake_new(config, live);
+    Intake *intake = intake_new(live);
     Receipt *receipt = &(Receipt){0};
     intake->is_rehearsal = true;
     bool passed = intake_store(intake, db, &arrival, &receipt, 1, err);

@@ -18,8 +18,8 @@ typedef struct {
 
 /* One writer's caches and buffers. */
 typedef struct Intake Intake;
-/* The letters that it stores are matched against the rules and alerts of `live`. */
-Intake *intake_new(const Config *config, LiveConfig *live);
+/* Each batch is stored by the config that is live when it begins. */
+Intake *intake_new(LiveConfig *live);
 void intake_free(Intake *intake);
 /* Does ahead of time the part of `intake_store` that needs no database. */
 void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival);
@@ -29,5 +29,4 @@ void intake_prepare(Intake *intake, Arena *arena, Arrival *arrival);
 MUST_USE bool intake_store(Intake *intake, Db *db, Arrival *const *arrivals,
                            Receipt *const *receipts, size_t count, Error *err);
 /* Does all that storing the arrival takes, but undoes it and commits nothing in its place. */
-MUST_USE bool intake_rehearse(const Config *config, LiveConfig *live, Db *db, Arrival *arrival,
-                              Error *err);
+MUST_USE bool intake_rehearse(LiveConfig *live, Db *db, Arrival *arrival, Error *err);

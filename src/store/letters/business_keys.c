@@ -32,7 +32,7 @@ static KeyColumns columns_of(Arena *arena, const BusinessKeys *keys)
     return columns;
 }
 
-bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err)
+static bool register_keys(Db *db, const BusinessKeys *keys, bool is_late, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Id since = id_floor(clock_now_us() + REGISTRATION_MARGIN_US);
@@ -40,11 +40,21 @@ bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err)
         const BusinessKey *key = &keys->items[i];
         if (!db_execute(db, sql_business_key_register,
                         DB_VALUES(db_text(key->name), db_text(business_key_selector(arena, key)),
-                                  db_id(since)),
+                                  db_id(since), db_bool(is_late)),
                         err))
             return false;
     }
     return true;
+}
+
+bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err)
+{
+    return register_keys(db, keys, false, err);
+}
+
+bool business_keys_register_late(Db *db, const BusinessKeys *keys, Error *err)
+{
+    return register_keys(db, keys, true, err);
 }
 
 bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Error *err)

@@ -16,6 +16,9 @@ const char *business_key_selector(Arena *arena, const BusinessKey *key);
 
 /* Notes that letters get these keys from now on. Safe to repeat. */
 MUST_USE bool business_keys_register(Db *db, const BusinessKeys *keys, Error *err);
+/* The same in a running server, where a store that looks empty may be about to get letters that
+ * an earlier config indexed. */
+MUST_USE bool business_keys_register_late(Db *db, const BusinessKeys *keys, Error *err);
 MUST_USE bool business_key_coverage(Db *db, const BusinessKey *key, KeyCoverage *out, Error *err);
 
 /* For a transaction that indexes letters by `keys`. Any other key that is registered is then no

@@ -21,18 +21,16 @@ typedef struct {
 } Frames;
 
 struct Preparer {
-    const Grouping *grouping;
-    const BusinessKeys *keys;
+    const HeldConfig *held;
     int64_t seen_dictionaries[FRAMES_REMEMBERED];
     GHashTable *frames_by_cause;
     Arena *arena; /* Holds what that table does. */
 };
 
-Preparer *preparer_new(const Grouping *grouping, const BusinessKeys *keys)
+Preparer *preparer_new(const HeldConfig *held)
 {
     Preparer *preparer = g_new0(Preparer, 1);
-    preparer->grouping = grouping;
-    preparer->keys = keys;
+    preparer->held = held;
     preparer->frames_by_cause = g_hash_table_new(g_str_hash, g_str_equal);
     preparer->arena = arena_new();
     return preparer;
@@ -93,11 +91,13 @@ static void choose_dictionary(Preparer *preparer, Arena *arena, Bytes trace, Pre
 
 const Prepared *preparer_run(Preparer *preparer, Arena *arena, const Letter *letter)
 {
+    const Config *config = preparer->held->config;
     Prepared *prepared = ARENA_NEW(arena, Prepared, 1);
+    prepared->generation = preparer->held->generation;
     Letter part = *letter;
     part.trace_id = prepared->trace_id = trace_id_of(arena, letter->message);
-    prepared->cause = grouping_cause_of(arena, preparer->grouping, &part);
-    prepared->keys = key_hashes(arena, &part, preparer->keys, false);
+    prepared->cause = grouping_cause_of(arena, &config->grouping, &part);
+    prepared->keys = key_hashes(arena, &part, &config->keys, false);
     if (!reuse_dictionary(preparer, letter->failure->stack_trace, prepared))
         choose_dictionary(preparer, arena, letter->failure->stack_trace, prepared);
     prepared->split = part_split(arena, &part, prepared->dictionary);

@@ -1,7 +1,7 @@
 /* store/letters/preparer.h: the part of storing an arrival that needs no database: its cause, its
  * keys and its pieces. A writer does it unless the sender already has. */
 #pragma once
-#include "letter/cause/grouping.h"
+#include "config/live.h"
 #include "letter/identity/arrival.h"
 #include "store/blocks/part.h"
 #include "store/letters/hashes.h"
@@ -13,12 +13,14 @@ typedef struct Prepared {
     int64_t dictionary_id; /* 0 if it is. */
     KeyHashes keys;
     SplitPart split;
-    size_t size; /* With what was cut out. */
+    size_t size;         /* With what was cut out. */
+    uint64_t generation; /* Of the config, which decides the cause and the keys. */
 } Prepared;
 
 /* One thread's caches. */
 typedef struct Preparer Preparer;
-Preparer *preparer_new(const Grouping *grouping, const BusinessKeys *keys);
+/* `held` must outlive it. */
+Preparer *preparer_new(const HeldConfig *held);
 void preparer_free(Preparer *preparer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preparer, preparer_free)
 

@@ -22,6 +22,33 @@ bool connection_check_url(const char *url, Error *err)
                                 "characters percent-encoded");
 }
 
+static const char *option_of(const PQconninfoOption *options, const char *keyword)
+{
+    while (options->keyword && !g_str_equal(options->keyword, keyword))
+        options++;
+    return options->val;
+}
+
+/* A URL that names no database means its user's. */
+static const char *database_of(const PQconninfoOption *options)
+{
+    const char *name = option_of(options, "dbname");
+    return name ? name : option_of(options, "user");
+}
+
+bool connection_same_place(const char *url, const char *other)
+{
+    static const char *const places[] = {"host", "hostaddr", "port", "service", "options"};
+    PQconninfoOption *a = PQconninfoParse(url, NULL);
+    PQconninfoOption *b = PQconninfoParse(other, NULL);
+    bool is_same = g_strcmp0(database_of(a), database_of(b)) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        is_same &= g_strcmp0(option_of(a, places[i]), option_of(b, places[i])) == 0;
+    PQconninfoFree(a);
+    PQconninfoFree(b);
+    return is_same;
+}
+
 static bool unreachable(const PGconn *pg, Error *err)
 {
     const char *text = PQerrorMessage(pg);

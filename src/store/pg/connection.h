@@ -18,6 +18,7 @@ typedef struct {
 struct Db {
     PGconn *pg; /* NULL once it is lost. */
     Store *store;
+    unsigned login; /* Which of the store's URLs it was opened with. */
     bool reserved;
     const atomic_bool *interrupted;
     int64_t timeout_us;
@@ -29,6 +30,8 @@ struct Db {
 
 MUST_USE bool connection_check_url(const char *url, Error *err);
 MUST_USE bool connection_open(const char *url, PGconn **out, Error *err);
+/* Whether two valid URLs name the same server and database, whatever their logins. */
+bool connection_same_place(const char *url, const char *other);
 bool connection_server_is_up(const char *url);
 /* Whether an unused connection can still be trusted. */
 bool connection_is_idle(PGconn *pg);

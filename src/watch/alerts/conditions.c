@@ -57,7 +57,7 @@ static void add_to_backlog(Backlog *backlog, const Cause *cause)
 static void add_to_backlogs(const Cause *cause, void *context)
 {
     ConditionCheck *check = context;
-    const AlertList *alerts = &check->context->latest->alerts;
+    const AlertList *alerts = &check->context->config->alerts;
     for (size_t i = 0; i < alerts->count; i++)
         if (alerts->items[i].on == ALERT_BACKLOG && alert_covers_cause(&alerts->items[i], cause))
             add_to_backlog(&check->backlogs[i], cause);
@@ -76,7 +76,7 @@ static bool follow_count(Db *db, NoticeSource source, uint64_t letters, const in
 
 static bool follow_backlog(ConditionCheck *check, NoticeSource source, Error *err)
 {
-    const AlertList *alerts = &check->context->latest->alerts;
+    const AlertList *alerts = &check->context->config->alerts;
     if (!check->backlogs) {
         check->backlogs = ARENA_NEW(source.arena, Backlog, alerts->count);
         if (!causes_visit_open(check->db, add_to_backlogs, check, err))
@@ -155,7 +155,7 @@ bool alert_on_conditions(ChoreContext *context, Error *err)
         [ALERT_RATE] = follow_rate,
         [ALERT_DRAIN_DOWN] = follow_drains,
     };
-    const AlertList *alerts = &context->latest->alerts;
+    const AlertList *alerts = &context->config->alerts;
     if (alerts->count == 0)
         return true;
     g_autoptr(Db) db = NULL;
@@ -169,7 +169,7 @@ bool alert_on_conditions(ChoreContext *context, Error *err)
         return false;
     ConditionCheck check = {.context = context, .db = db};
     for (size_t i = 0; i < alerts->count; i++) {
-        NoticeSource source = {context->arena, &alerts->items[i], context->latest->public_url};
+        NoticeSource source = {context->arena, &alerts->items[i], context->config->public_url};
         if (followers[source.alert->on] && !followers[source.alert->on](&check, source, err))
             return error_wrap(err, "alert %s", source.alert->name);
     }

@@ -130,7 +130,7 @@ static TextList subjects_of(Arena *arena, const Event *events, size_t count, Ale
 
 bool alert_on_events(ChoreContext *context, Error *err)
 {
-    const AlertList *alerts = &context->latest->alerts;
+    const AlertList *alerts = &context->config->alerts;
     if (alerts->count == 0)
         return true;
     g_autoptr(Db) db = NULL;
@@ -148,7 +148,7 @@ bool alert_on_events(ChoreContext *context, Error *err)
         const AlertConfig *alert = &alerts->items[i];
         if (alert_is_on_event(alert) &&
             (!subjects_add(db, alert, subjects_of(context->arena, events, count, alert->on), err) ||
-             !queue_due_notices(db, alert, context->latest->public_url, err)))
+             !queue_due_notices(db, alert, context->config->public_url, err)))
             return error_wrap(err, "alert %s", alert->name);
     }
     return WITH_FAILPOINTS("alert.commit", db_commit(db, err), err);

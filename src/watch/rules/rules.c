@@ -60,7 +60,7 @@ static void note_decision(RuleRun *run, const Letter *letter, Decision decision)
 /* The rule's loop guard must know where the letter will really go. */
 static LoopEvidence evidence_for(const RuleRun *run, const Letter *letter, bool *awaits_schema)
 {
-    const Config *config = run->context->latest;
+    const Config *config = run->context->config;
     RuleConfig rule = *run->rule;
     SendConfig send = *rule.send;
     TargetOverride chosen = {.broker = send.broker ? send.broker : "",
@@ -232,9 +232,9 @@ static bool run_rule(ChoreContext *context, Db *db, const char *name, Error *err
     RuleRun run = {context,
                    db,
                    arena,
-                   .rule = rule_named(&context->latest->rules, name),
+                   .rule = rule_named(&context->config->rules, name),
                    .memory = memory,
-                   .later = matches_new(arena, context->latest)};
+                   .later = matches_new(arena, context->config)};
     size_t limit = makes_jobs(run.rule) ? JOB_LETTERS : CHANGE_LETTERS;
     bool claimed = false;
     Match *matches = NULL;
@@ -254,9 +254,9 @@ static bool run_rule(ChoreContext *context, Db *db, const char *name, Error *err
 
 bool run_due_rules(ChoreContext *context, Error *err)
 {
-    if (context->latest->rules.count == 0)
+    if (context->config->rules.count == 0)
         return true;
-    TextList names = NAMES_OF(context->arena, context->latest->rules);
+    TextList names = NAMES_OF(context->arena, context->config->rules);
     ARENA_APPEND(context->arena, names.items, names.count, RULE_UNDECIDED);
     bool *due = ARENA_NEW(context->arena, bool, names.count);
     g_autoptr(Db) db = NULL;

@@ -240,7 +240,7 @@ def test_sighup_replaces_the_tokens_and_never_opens_the_server(start_dlo):
         callers = [bearer("admin"), bearer("viewer"), {}]
         return [connect(dlo, "GetCaller", headers=headers).status for headers in callers]
 
-    assert reload(yaml.safe_dump({"tokens": [entry("viewer")]}), "tokens reloaded") == [
+    assert reload(yaml.safe_dump({"tokens": [entry("viewer")]}), "config was reloaded") == [
         401,
         200,
         401,

@@ -51,6 +51,19 @@ def assert_all_archived_once(dlo, minio, bucket):
     assert len(minio.objects(bucket)) == 2 * files + 2  # With the manifest and store-id.
 
 
+def test_a_reload_brings_new_keys_but_no_other_bucket(start, minio, bucket):
+    dlo = start(STATIC | {"secret_access_key": "outdated"})
+    assert "SignatureDoesNotMatch" in dlo.cli("archive", "run", status=1).stderr
+    archive = dlo.config["archive"] | STATIC
+
+    assert dlo.reload(dlo.config | {"archive": archive})["changed"] == "archive.secret_access_key"
+    dlo.reload(dlo.config | {"archive": archive | {"url": "s3://other", "access_key_id": "other"}})
+
+    assert dlo.call("GetStatus").restart_keys == ["archive.url"]
+    dlo.cli("archive", "run")
+    assert_all_archived_once(dlo, minio, bucket)
+
+
 def test_letters_go_to_s3_and_come_back(start, start_dlo, minio, bucket, s3_front):
     variables = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
     dlo = start({}, variables, storage_class="REDUCED_REDUNDANCY")

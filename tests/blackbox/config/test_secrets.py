@@ -30,7 +30,7 @@ def test_passwords_come_from_files_and_stay_out_of_errors(start_dlo, database, t
     assert f":{database.password}@" not in dlo.logs()
 
 
-def test_a_rotated_password_is_named_and_read_at_the_next_start(
+def test_a_rotated_password_is_named_and_read_at_a_reload(
     start_dlo, database, proxy_to, tmp_path
 ):
     proxy, file = proxy_to(database.port), tmp_path / "database"
@@ -42,12 +42,13 @@ def test_a_rotated_password_is_named_and_read_at_the_next_start(
     proxy.reset()
     wait_until(lambda: not dlo.is_serving(), "health to turn bad")
     refusal = dlo.refusal("ReportDeadLetter", report_request("q"))
-    file.write_text(replace(database, password=PASSWORD).url)
+    file.write_text(replace(database, password=PASSWORD).url_through(proxy.port))
 
     assert refusal.code() == StatusCode.UNAVAILABLE
     assert "password authentication failed" in refusal.details()
     assert database.password not in refusal.details() + dlo.logs()
-    assert count(dlo.restart()) == 1
+    dlo.reload()
+    assert count(dlo) == 1
 
 
 @pytest.mark.parametrize(

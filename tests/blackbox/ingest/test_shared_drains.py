@@ -35,11 +35,6 @@ def logged(dlo, queue):
     return [record["message"] for record in dlo.log_records() if record.get("queue") == queue]
 
 
-def reload(dlo, config):
-    dlo.config_path.write_text(yaml.safe_dump(config))
-    os.kill(dlo.process.pid, signal.SIGHUP)
-
-
 def test_a_drain_leaves_and_returns_while_its_neighbour_stays(start_dlo, broker):
     def config(*drains):
         return {"brokers": {"main": {"drain": list(drains), **broker.config()}}}
@@ -48,11 +43,11 @@ def test_a_drain_leaves_and_returns_while_its_neighbour_stays(start_dlo, broker)
     dlo = start_dlo(config(broker.origin, broker.dead_letters))
     await_letters(dlo, 1)
 
-    reload(dlo, config(broker.origin))
+    dlo.reload(config(broker.origin))
     wait_until(lambda: "drain stopped" in logged(dlo, broker.dead_letters), "it to stop")
     broker.park([Mail(b"meanwhile")])
     assert count(dlo) == 1
-    reload(dlo, config(broker.origin, {"from": broker.dead_letters, "origin": "orders"}))
+    dlo.reload(config(broker.origin, {"from": broker.dead_letters, "origin": "orders"}))
 
     letters = await_letters(dlo, 2)
     assert (letters[1].message.body, letters[1].origin.queue) == (b"meanwhile", "orders")
@@ -68,7 +63,7 @@ def test_a_drain_that_is_stopped_stores_all_that_was_sent_ahead(start_dlo, amqp,
     with locked(dlo.database, "dedupe"):
         amqp.send_many(dead, [(b"pay 7", {})] * 1500)
         await_blocked_write(dlo.database)
-        reload(dlo, rabbit_config(amqp.node.url(), [{"from": dead, "origin": "orders"}, other]))
+        dlo.reload(rabbit_config(amqp.node.url(), [{"from": dead, "origin": "orders"}, other]))
         wait_until(lambda: amqp.consumers(dead) == 0, "the cancel")
 
     wait_until(lambda: count(dlo) >= 1500, "all letters")

@@ -1,7 +1,6 @@
 """Fetching schemas from a registry that is well, slow, down, reset or gone."""
 
 import json
-import signal
 import ssl
 
 import pytest
@@ -246,9 +245,7 @@ def test_rules_that_were_reloaded_read_bodies_by_the_registry(start_dlo, registr
     config = orders_config(registry.url)
     dlo = start_dlo(config)
     rule = {"name": "junk", "match": "body./order:junk", "discard": True}
-    dlo.config_path.write_text(json.dumps(config | {"rules": [rule]}))
-    dlo.process.popen.send_signal(signal.SIGHUP)
-    dlo.process.wait_for_log("rules and alerts reloaded")
+    dlo.reload(config | {"rules": [rule]})
 
     junk = report_order(dlo, "junk")
     report_order(dlo, "o-1")

@@ -16,16 +16,6 @@ from harness.waiting import wait_until
 AT_ONCE = {"after": "0s"}
 
 
-def reload(dlo, config):
-    def outcomes():
-        return sum(map(dlo.logs().count, ["alerts reloaded", "not reloaded"]))
-
-    before = outcomes()
-    dlo.config_path.write_text(yaml.safe_dump(config))
-    dlo.process.popen.send_signal(signal.SIGHUP)
-    wait_until(lambda: outcomes() > before, "the reload")
-
-
 @pytest.mark.quick
 def test_a_message_is_retried_with_backoff_and_then_left_open_and_told_of(
     start_rules, amqp, endpoint
@@ -219,12 +209,9 @@ def test_sighup_changes_the_rules_and_a_bad_file_keeps_them(start_dlo):
     dlo = start_dlo({"rules": [{"name": "old", "match": "queue:a", "discard": True}]})
     earlier = report(dlo, "b")
     new = {"name": "new", "match": "queue:b", "discard": True}
-    reload(dlo, {"rules": [new]})
-    reload(dlo, {"rules": [new | {"match": "qeue:b"}]})
+    dlo.reload({"rules": [new]})
+    dlo.reload({"rules": [new | {"match": "qeue:b"}]})
     dlo.process.wait_for_log("rules[0].match")
-    fixed = {"name": "fixed", "match": "x", "replay": {"fixer": "late"}}
-    reload(dlo, {"rules": [fixed], "fixers": {"late": dlo.http_url}})
-    dlo.process.wait_for_log("needs a restart")
 
     report(dlo, "a")
     report(dlo, "b")

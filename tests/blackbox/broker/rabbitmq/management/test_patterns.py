@@ -3,7 +3,7 @@
 import pytest
 
 from harness.api import pb
-from harness.draining import await_letters, run_job
+from harness.draining import await_letters, rabbit_config, run_job
 from harness.letters import report
 from harness.management import one_version
 from harness.replays import plan
@@ -58,6 +58,27 @@ def test_known_drains_go_on_while_the_api_is_down(start_dlo, vhost, proxy_to):
     assert "s3cret" not in dlo.logs()
     proxy.restore()
     await_drains(dlo, {known: 1, new: 1})
+
+
+@one_version
+def test_found_drains_outlast_a_new_password_that_the_api_gets_later(start_dlo, vhost):
+    def config(management, origin):
+        url = vhost.node.url(vhost.name, vhost.user, "rotated")
+        return rabbit_config(url, [{"from": "*.dlq", "origin": origin}], management=management)
+
+    known = vhost.queue("known.dlq")
+    dlo = start_dlo(vhost.config(["*.dlq"]))
+    await_drains(dlo, {known: 1})
+    vhost.managed.api("PUT", "users", vhost.user, password="rotated", tags="monitoring")
+
+    dlo.reload(config(vhost.management_url(), "*.live"))
+    dlo.process.wait_for_log("cannot look for queues")
+    wait_until(lambda: dlo.logs().count("drain is running") == 2, "the drain to connect again")
+    vhost.send(known)
+    assert await_letters(dlo, 1)[0].origin.queue == known.replace(".dlq", ".live")
+
+    dlo.reload(config(vhost.management_url(password="rotated"), "*.live"))
+    dlo.process.wait_for_log("looking for queues to drain again")
 
 
 @one_version
