@@ -61,7 +61,8 @@ static const char *join_keys(Arena *arena, TextList keys)
     return arena_strdup(arena, text->str);
 }
 
-void reload_config(const ServerOptions *options, const Services *services, Keeper *keeper)
+void reload_config(const ServerOptions *options, const Services *services, Keeper *keeper,
+                   Drains *drains)
 {
     g_autoptr(HeldConfig) held = live_config_hold(services->live);
     const Config *running = held->config;
@@ -77,6 +78,9 @@ void reload_config(const ServerOptions *options, const Services *services, Keepe
         store_change_login(services->store, next.config->database);
     keeper_follow(keeper, next.arena, &next.config->decoders);
     live_config_replace(services->live, next.arena, next.config, next.restart_keys);
+    /* So that the log's line holds for a message that dies just after it. */
+    if (drains)
+        drains_await_reload(drains);
 
     g_autoptr(Arena) arena = arena_new();
     if (next.restart_keys.count > 0)

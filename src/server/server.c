@@ -142,7 +142,7 @@ bool server_run(const ServerOptions *options, Error *err)
         log_info("dlo is ready", LOG_TEXT("version", DLO_VERSION));
         int received = 0;
         while ((received = await_signal(&signals)) == SIGHUP)
-            reload_config(options, &server.services, server.keeper);
+            reload_config(options, &server.services, server.keeper, server.drains);
         log_info("stopping", LOG_TEXT("signal", g_strsignal(received)));
     }
     stop_parts(&server);

@@ -9,6 +9,7 @@
 #include "net/url.h"
 
 #define REVIEW_INTERVAL_US (100 * MILLISECOND_US)
+#define FOLLOW_PATIENCE_US (2 * SECOND_US)
 #define FIND_INTERVAL_US (10 * SECOND_US)
 
 /* The drains of one broker. It lasts until dlo stops, even when a reload drops the broker. */
@@ -38,6 +39,8 @@ struct Drains {
     GHashTable *brokers; /* Of BrokerDrains, by name. */
     pthread_t thread;
     Signal stop;
+    _Atomic uint64_t followed; /* The generation of the latest config that all drains go by. */
+    Signal has_followed;
 };
 
 static void end_task(void *task)
@@ -283,6 +286,11 @@ static void review(Drains *drains)
         if (follow_patterns(drains, broker) || was_reloaded || has_lost_tasks)
             reconcile(drains, broker);
     }
+    uint64_t generation = drains->held->generation;
+    if (drains->followed != generation && placement_has_followed(drains->placement, generation)) {
+        drains->followed = generation;
+        signal_raise(&drains->has_followed);
+    }
 }
 
 static void *supervise(void *argument)
@@ -302,8 +310,19 @@ Drains *drains_start(LiveConfig *live, Store *store, Ingest *ingest)
     drains->placement = placement_new(drains->services);
     drains->brokers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, broker_drains_free);
     drains->stop = SIGNAL_INIT;
+    drains->has_followed = SIGNAL_INIT;
     drains->thread = thread_start("drains", supervise, drains);
     return drains;
+}
+
+void drains_await_reload(Drains *drains)
+{
+    g_autoptr(HeldConfig) held = live_config_hold(drains->services.live);
+    int64_t deadline_us = clock_steady_us() + FOLLOW_PATIENCE_US;
+    do
+        signal_clear(&drains->has_followed);
+    while (drains->followed < held->generation &&
+           signal_wait(&drains->has_followed, MAX(deadline_us - clock_steady_us(), 0)));
 }
 
 void drains_stop(Drains *drains)

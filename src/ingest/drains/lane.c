@@ -24,6 +24,7 @@ struct Lane {
     HeldConfig *first_config;
     const BrokerConfig *broker; /* In `first_config`. */
     atomic_size_t capacity;
+    _Atomic uint64_t generation; /* Of `config`, or 0 between connections. */
     pthread_t thread;
     Signal stop;
     atomic_bool has_stopped;
@@ -80,6 +81,7 @@ static void follow_config(Lane *lane, HeldConfig *held)
     arena_free(lane->config_arena);
     held_config_release(lane->config);
     lane->config = held;
+    lane->generation = held->generation;
     lane->config_arena = arena_new();
     receiver->broker = config_broker(held->config, lane->broker->name);
     if (!receiver->broker || !brokers_connect_alike(receiver->broker, lane->broker)) {
@@ -300,6 +302,7 @@ static void disconnect(Lane *lane, const Error *failure)
     const Subscription *culprit = lane->loop.receiver->culprit;
     bool must_evict = failure && count_suspicions(lane, culprit);
     g_clear_pointer(&lane->loop.receiver, receiver_close);
+    lane->generation = 0;
     budget_leave(&lane->loop.share);
     for (guint i = 0; i < lane->tasks->len; i++) {
         DrainTask *task = task_at(lane, i);
@@ -387,6 +390,12 @@ const BrokerConfig *lane_broker(const Lane *lane)
 size_t lane_capacity(const Lane *lane)
 {
     return lane->capacity;
+}
+
+bool lane_is_behind(const Lane *lane, uint64_t generation)
+{
+    uint64_t own = lane->generation;
+    return own != 0 && own < generation;
 }
 
 void lane_add(Lane *lane, const GPtrArray *tasks)

@@ -25,6 +25,8 @@ bool brokers_connect_alike(const BrokerConfig *a, const BrokerConfig *b);
 /* As it was when the lane started. */
 const BrokerConfig *lane_broker(const Lane *lane);
 size_t lane_capacity(const Lane *lane);
+/* Whether it still reads letters with a config from before that generation. */
+bool lane_is_behind(const Lane *lane, uint64_t generation);
 
 /* The lane gives each back by changing its `place`: an unwanted one once all that it has received
  * is stored and acknowledged. */

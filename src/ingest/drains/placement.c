@@ -111,3 +111,16 @@ void placement_review(Placement *placement, GPtrArray *ended)
             g_ptr_array_remove_index(placement->lanes, i);
     }
 }
+
+bool placement_has_followed(const Placement *placement, uint64_t generation)
+{
+    for (guint i = 0; i < placement->lanes->len; i++) {
+        const PlacedLane *placed = placement->lanes->pdata[i];
+        if (lane_is_behind(placed->lane, generation))
+            return false;
+        for (guint n = 0; n < placed->tasks->len; n++)
+            if (((DrainTask *)placed->tasks->pdata[n])->is_unwanted)
+                return false;
+    }
+    return true;
+}

@@ -14,3 +14,5 @@ void placement_add(Placement *placement, HeldConfig *held, const BrokerConfig *b
 /* Gives evicted tasks a new lane, and stops the lanes that have become empty. Adds to `ended` the
  * tasks that have ended, which it then forgets. */
 void placement_review(Placement *placement, GPtrArray *ended);
+/* Whether every lane reads with that config or a later one, and has no unwanted task left. */
+bool placement_has_followed(const Placement *placement, uint64_t generation);
