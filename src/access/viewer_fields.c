@@ -49,7 +49,8 @@ const ViewerFields viewer_fields[] = {
 
     {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
                        "died_again unrepaired actor targets pace pause_reason detail create_time "
-                       "start_time end_time expire_time include return_to_source"},
+                       "start_time end_time expire_time include return_to_source copy "
+                       "held_back held_back_by_plan"},
     {&target__descriptor, "broker queue topic count"},
     {&pace__descriptor, "rate canary watch max_deaths max_depth"},
     {&get_job_request__descriptor, "id"},

@@ -28,6 +28,7 @@ typedef struct {
     /* The operator accepted that `reach` found no way back. Otherwise it needs one. */
     bool way_back_waived;
     bool is_return; /* To the letter's dead-letter queue. */
+    bool is_copy;
     Outcome outcome;
     const char *reason; /* Why it failed or is in doubt. */
     bool target_full;   /* It failed because the target takes no more for now. */
@@ -44,6 +45,7 @@ typedef struct {
     Fact exists;
     int64_t depth;     /* Messages that no consumer has taken yet. */
     int64_t consumers; /* For a drained queue, dlo's own among them. */
+    int partitions;    /* Of a topic that has them; else 0. */
     /* Sentences for the operator that only this kind of broker has reason for. */
     const char **warnings;
     size_t warning_count;
@@ -82,7 +84,9 @@ typedef struct {
 struct BrokerDriver {
     const char *name;
     const char *schemes[3]; /* Of its URLs; ends with NULL. */
+    uint16_t ports[2];      /* The default for each of them. */
     const char *replay_header;
+    const char *copy_header;
     const char *for_header; /* Names the consumer that failed, where others get the message too. */
     const char *return_header;
     /* What a return leaves out: headers that the dead-letter queue wrote as it delivered, and those

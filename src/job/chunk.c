@@ -14,18 +14,24 @@ static bool was_delivered(const LetterStatus *status)
 
 bool chunk_may_claim(const ChunkItem *item, const LetterStatus *status)
 {
-    return item->result == SEND_UNSENT && status && status->revision == item->revision &&
-           letter_allows(status, LETTER_CLAIMED);
+    return item->result == SEND_UNSENT && status &&
+           (item->takes_any_revision ||
+            (status->revision == item->revision && letter_allows(status, LETTER_CLAIMED)));
 }
 
 bool chunk_release_event(const ChunkItem *item, const LetterStatus *status, Id job,
                          LetterEvent *out)
 {
     static const LetterEvent events[] = {
-        [SEND_UNSENT] = LETTER_NOT_SENT,         [SEND_PUBLISHED] = LETTER_PUBLISHED,
-        [SEND_FAILED] = LETTER_NOT_SENT,         [SEND_IN_DOUBT] = LETTER_PUBLISH_UNANSWERED,
-        [SEND_SKIPPED] = LETTER_NOT_SENT,        [SEND_UNREPAIRED] = LETTER_NOT_SENT,
-        [SEND_LOST] = LETTER_PUBLISH_UNANSWERED, [SEND_MAYBE_EVICTED] = LETTER_MAYBE_EVICTED,
+        [SEND_UNSENT] = LETTER_NOT_SENT,
+        [SEND_PUBLISHED] = LETTER_PUBLISHED,
+        [SEND_FAILED] = LETTER_NOT_SENT,
+        [SEND_IN_DOUBT] = LETTER_PUBLISH_UNANSWERED,
+        [SEND_SKIPPED] = LETTER_NOT_SENT,
+        [SEND_UNREPAIRED] = LETTER_NOT_SENT,
+        [SEND_HELD_BACK] = LETTER_NOT_SENT,
+        [SEND_LOST] = LETTER_PUBLISH_UNANSWERED,
+        [SEND_MAYBE_EVICTED] = LETTER_MAYBE_EVICTED,
     };
     *out = events[item->result];
     return item->held && status && id_equal(status->job, job) && letter_allows(status, *out);
@@ -51,6 +57,8 @@ static ItemResult count_for_good(Job *job, const Chunk *chunk, const ChunkItem *
     if (item->result == SEND_FAILED)
         return count_in(&job->failed, FAILURE_KIND__FAILURE_KIND_FAILED, item->detail);
     job->skipped++;
+    if (item->result == SEND_HELD_BACK)
+        return count_in(&job->held_back, FAILURE_KIND__FAILURE_KIND_HELD_BACK, item->detail);
     if (item->result == SEND_UNREPAIRED)
         return count_in(&job->unrepaired, FAILURE_KIND__FAILURE_KIND_UNREPAIRED, item->detail);
     return (ItemResult){0};
@@ -59,6 +67,9 @@ static ItemResult count_for_good(Job *job, const Chunk *chunk, const ChunkItem *
 ItemResult chunk_count(Job *job, const Chunk *chunk, const ChunkItem *item,
                        const LetterStatus *status)
 {
+    /* What became of the original says nothing of its copy. */
+    static const LetterStatus unchanged = {.state = STATE__STATE_OPEN};
+    status = chunk->is_copy && status ? &unchanged : status;
     /* A letter whose worker was lost is sent once more, and never a third time. */
     bool is_undecided =
         item->result == SEND_UNSENT || (item->result == SEND_LOST && !chunk->resend);

@@ -14,14 +14,16 @@ typedef enum {
     SEND_IN_DOUBT,
     SEND_SKIPPED,
     SEND_UNREPAIRED,
+    SEND_HELD_BACK,     /* An earlier letter of its account was not sent. */
     SEND_LOST,          /* Its worker was lost, and with it the outcome. */
     SEND_MAYBE_EVICTED, /* It was confirmed, by a target that is dropping messages. */
 } SendResult;
 
 typedef struct {
     Id letter;
-    int64_t revision; /* It is claimed only if it still has this one. */
     const AppliedRedirect *redirect; /* Or NULL. */
+    int64_t revision;                /* It is claimed only if it still has this one. */
+    bool takes_any_revision; /* Unless it is a copy that goes elsewhere than the real message. */
     const Origin *target;
     SentDigest digest;
     Bytes message_id;
@@ -36,6 +38,7 @@ typedef struct {
     int64_t place;
     bool resend;  /* The broker may have had these letters once already. */
     bool is_last; /* No letter of the job comes after these. */
+    bool is_copy; /* The job holds none of the letters, and changes none. */
     ChunkItem *items;
     size_t count;
 } Chunk;

@@ -50,6 +50,11 @@ static const char *describe_replay(Arena *arena, const Job *job)
         where = "nothing to send";
     if (job->n_targets == 1)
         where = arena_printf(arena, "to %s/%s", job->targets[0]->broker, job->targets[0]->queue);
+    if (*job->order_by)
+        where = arena_printf(arena, "%s, in the order of %s%s%s", where, job->order_by,
+                             *job->per ? " per " : "", job->per);
+    if (job->copy)
+        where = arena_printf(arena, "a copy, %s", where);
     return *job->repair ? arena_printf(arena, "%s, with %s", where, job->repair) : where;
 }
 

@@ -1,6 +1,8 @@
 /* job/hazard.c: why a letter is left out, and the word that sends it anyway. */
 #include "job/hazard.h"
 
+#include "letter/replay_mark.h"
+
 #include <string.h>
 
 #define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
@@ -28,6 +30,11 @@ static const struct {
     HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost"),
     HAZARD(RETURNED, "returned",
            "returned to their dead-letter queue, from which they may be sent too"),
+    HAZARD(COPY_TO_ORIGIN, "copy-to-origin",
+           "the target is where the real message goes, so it could be processed now and again "
+           "when the letter is replayed: choose another target, or leave --copy out"),
+    HAZARD(DEAD_COPY, "dead-copy",
+           "copies that died, or look like it: other letters are the real messages"),
     [OMITTED(NOT_DRAINED)] =
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
@@ -51,6 +58,13 @@ static const struct {
                                    "its envelope cannot be unwrapped (dlo dialects test says why)"},
     [OMITTED(REDIRECT_UNDECIDED)] = {.text = "the body was not decoded, so a redirect may or may "
                                              "not match: add `decoders`, or use --to QUEUE"},
+    [OMITTED(NO_ORDER)] = {.text = "no known place: the --order-by value is missing, undecoded, "
+                                   "empty or too long. Replay or discard them first"},
+    [OMITTED(NO_ACCOUNT)] = {.text = "no known account: the --per value is missing, undecoded or "
+                                     "empty"},
+    [OMITTED(HELD_BACK)] = {.text = "held back: a letter of their account that comes before them, "
+                                    "or may, is left out. Send it, discard it, or take it out of "
+                                    "the query"},
     [OMITTED(NOT_STORED)] = {.text = "not in the store"},
 };
 
@@ -64,8 +78,15 @@ Accepted hazards_accepted(const Inclusion *include, size_t count)
 
 Accepted hazards_waived_by_return(void)
 {
-    static const Inclusion waived[] = {INCLUSION__INCLUSION_OVER_LIMIT,
-                                       INCLUSION__INCLUSION_FAN_OUT,
+    static const Inclusion waived[] = {
+        INCLUSION__INCLUSION_OVER_LIMIT, INCLUSION__INCLUSION_FAN_OUT,
+        INCLUSION__INCLUSION_NO_WAY_BACK, INCLUSION__INCLUSION_DEAD_COPY};
+    return hazards_accepted(waived, G_N_ELEMENTS(waived));
+}
+
+Accepted hazards_waived_by_copy(void)
+{
+    static const Inclusion waived[] = {INCLUSION__INCLUSION_FAN_OUT,
                                        INCLUSION__INCLUSION_NO_WAY_BACK};
     return hazards_accepted(waived, G_N_ELEMENTS(waived));
 }
@@ -81,7 +102,7 @@ bool hazard_parse(const char *word, Inclusion *out, Error *err)
             *out = omissions[i].inclusion;
             return true;
         }
-        const char *joint = i == OMITTED(RETURNED) ? " or " : ", ";
+        const char *joint = i == OMITTED(DEAD_COPY) ? " or " : ", ";
         g_string_append_printf(words, "%s%s", words->len > 0 ? joint : "", omissions[i].word);
     }
     return error_set(err, ERROR_INVALID, "takes %s, not \"%s\"", words->str, word);
@@ -143,6 +164,12 @@ static OmissionReason first_not_accepted(const Finding *findings, size_t count, 
     return OMITTED(UNSPECIFIED);
 }
 
+/* A publish changes a letter's doubt, and leaves its headers. */
+static bool is_dead_copy(const Letter *letter)
+{
+    return letter->doubt == DOUBT__DOUBT_COPY || id_is_set(copy_mark_job(letter));
+}
+
 OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted)
 {
     if (!letter)
@@ -154,10 +181,29 @@ OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accep
         {OMITTED(REPLAYED), letter->state == STATE__STATE_REPLAYED},
         {OMITTED(DISCARDED), letter->state == STATE__STATE_DISCARDED},
         {OMITTED(RETURNED), letter->state == STATE__STATE_RETURNED},
-        {OMITTED(DOUBTFUL), letter->doubt != DOUBT__DOUBT_UNSPECIFIED},
+        {OMITTED(DEAD_COPY), is_dead_copy(letter)},
+        {OMITTED(DOUBTFUL), letter->doubt && letter->doubt != DOUBT__DOUBT_COPY},
         {OMITTED(OVER_LIMIT), letter->replay_count >= replays_max},
     };
     return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
+}
+
+OmissionReason hazard_of_original(const Letter *letter, Accepted accepted)
+{
+    if (!letter)
+        return OMITTED(NOT_STORED);
+    const Finding findings[] = {
+        {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
+        {OMITTED(DEAD_COPY), is_dead_copy(letter)},
+    };
+    return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);
+}
+
+OmissionReason hazard_of_copy_to_origin(const Letter *letter, int64_t replays_max,
+                                        Accepted accepted)
+{
+    OmissionReason own = first_not_accepted(&(Finding){OMITTED(COPY_TO_ORIGIN), true}, 1, accepted);
+    return own ? own : hazard_of_letter(letter, replays_max, accepted);
 }
 
 OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,

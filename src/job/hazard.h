@@ -9,6 +9,8 @@ typedef unsigned Accepted;
 Accepted hazards_accepted(const Inclusion *include, size_t count);
 /* Those that are about consumers, which a return to a dead-letter queue does not reach. */
 Accepted hazards_waived_by_return(void);
+/* Those of a target, which are nothing to a copy that goes elsewhere than the real message. */
+Accepted hazards_waived_by_copy(void);
 /* From a word such as "fan-out", in any case. The error lists the words. */
 MUST_USE bool hazard_parse(const char *word, Inclusion *out, Error *err);
 
@@ -39,6 +41,11 @@ bool target_reported_letter(const Origin *target, const Letter *letter);
 OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted);
 OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,
                                 const Origin *target, Accepted accepted);
+/* In place of the first, for a letter that is to be copied. It may be NULL. */
+OmissionReason hazard_of_original(const Letter *letter, Accepted accepted);
+/* After that, if the copy would go where the real message goes. */
+OmissionReason hazard_of_copy_to_origin(const Letter *letter, int64_t replays_max,
+                                        Accepted accepted);
 
 /* For a person: why letters are left out, and what to do about it. */
 const char *omission_text(OmissionReason reason);

@@ -26,12 +26,11 @@ static Id digest_for(const Origin *target, Bytes group, Bytes name, Bytes value)
 /* One producer writes 1.0, another "1.0" and a third 1, all for one payment. So text that JSON
  * would take for a number counts as that number. "007" is not such a text, and a label is never a
  * number. */
-static Truth read_value(Arena *arena, const Field *field, const Letter *letter, Bytes *value)
+Truth once_per_read(Arena *arena, const Field *field, BodyView *view, Bytes *value)
 {
     ExactNumber number;
     JsonValue json;
-    g_auto(BodyView) view = {field->decoders, letter, .may_wait = true};
-    Truth present = field_find_canonical(arena, field, &view, value);
+    Truth present = field_find_canonical(arena, field, view, value);
     if (present != TRUTH_YES)
         return present;
     if (field->kind != FIELD_LABEL && number_parse(*value, &number) && !number.extreme &&
@@ -63,7 +62,8 @@ LetterValues once_per_values(const OncePer *once_per, const Letter *letter, cons
     if (once_per->kind == ONCE_PER_FIELD) {
         g_autoptr(Arena) arena = arena_new();
         Bytes value;
-        Truth present = read_value(arena, &once_per->field, letter, &value);
+        g_auto(BodyView) view = {once_per->field.decoders, letter, .may_wait = true};
+        Truth present = once_per_read(arena, &once_per->field, &view, &value);
         values.is_unknown = present == TRUTH_UNKNOWN;
         if (present == TRUTH_YES)
             values.value =

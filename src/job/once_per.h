@@ -19,6 +19,9 @@ typedef struct {
 MUST_USE bool once_per_parse(Arena *arena, const char *text, const BusinessKeys *keys, OncePer *out,
                              Error *err);
 
+/* The field's value, spelt alike for all letters that share it. No for an empty one. */
+Truth once_per_read(Arena *arena, const Field *field, BodyView *view, Bytes *value);
+
 /* Digests that take in the target. Each is no id where the letter has no such thing. */
 typedef struct {
     Id offset;       /* Its place in its origin. */

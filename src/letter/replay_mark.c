@@ -24,11 +24,16 @@ static Bytes text_of_either(const Message *message, const char *name, const char
     return header_bytes(header ? header : header_last(message, jms_name));
 }
 
-void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
+static void remove_marks(Arena *arena, Message *message)
 {
     static const char *const names[] = {REPLAY_HEADER,  REPLAY_HEADER_JMS, FOR_HEADER,
                                         FOR_HEADER_JMS, RETURN_HEADER,     RETURN_HEADER_JMS};
     header_remove(arena, message, names, G_N_ELEMENTS(names));
+}
+
+void replay_mark_write(Arena *arena, Message *message, const char *name, const ReplayMark *mark)
+{
+    remove_marks(arena, message);
     add_mark(arena, message, name, mark, "");
 }
 
@@ -82,4 +87,36 @@ bool return_mark_read(const Message *message, ReturnMark *mark)
         return false;
     mark->is_doubtful = bytes_has_suffix(text, DOUBTFUL_ENDING);
     return true;
+}
+
+void copy_mark_write(Arena *arena, Message *message, const char *name, Id original, Id job)
+{
+    static const char *const names[] = {COPY_HEADER, COPY_HEADER_JMS};
+    remove_marks(arena, message);
+    header_remove(arena, message, names, G_N_ELEMENTS(names));
+    const char *text = arena_printf(arena, "original=%s;job=%s", id_format(arena, original),
+                                    id_format(arena, job));
+    header_add(arena, message,
+               header_new_text(arena, bytes_of_string(name), bytes_of_string(text)));
+}
+
+Bytes copy_mark_text(const Message *message)
+{
+    return text_of_either(message, COPY_HEADER, COPY_HEADER_JMS);
+}
+
+Id copy_mark_job(const Letter *letter)
+{
+    Bytes value = copy_mark_text(letter->message);
+    if (value.len == 0 && letter->source)
+        value = letter->source->wrapped_replay_mark;
+    if (value.len == 0)
+        return (Id){0};
+    g_autofree char *text = g_strndup((const char *)value.data, MIN(value.len, 128));
+    char spelt[37];
+    Id job;
+    Error ignored;
+    bool is_mark = sscanf(text, "original=%*36[^;];job=%36[^;]", spelt) == 1 &&
+                   id_parse(spelt, &job, &ignored);
+    return is_mark ? job : (Id){0};
 }

@@ -12,6 +12,9 @@
 /* On a message that dlo put back on its dead-letter queue. A replay takes it off. */
 #define RETURN_HEADER "x-dlo-return"
 #define RETURN_HEADER_JMS "dloReturn"
+/* On a copy, in place of a replay's mark. It stays on when a dead copy is replayed. */
+#define COPY_HEADER "x-dlo-copy"
+#define COPY_HEADER_JMS "dloCopy"
 
 typedef struct {
     Id letter;
@@ -39,3 +42,11 @@ typedef struct {
 void return_mark_write(Arena *arena, Message *message, const char *name, ReturnMark mark);
 /* `message` may be NULL. */
 bool return_mark_read(const Message *message, ReturnMark *mark);
+
+/* Adds the header `name`, in place of all that an earlier replay or copy added. Its text is not
+ * that of a replay's mark, so that nobody confirms or deduplicates the original by it. */
+void copy_mark_write(Arena *arena, Message *message, const char *name, Id original, Id job);
+/* Empty when the message is NULL or has no such mark. */
+Bytes copy_mark_text(const Message *message);
+/* The job that made the copy, by the letter's headers or those in its envelope; or no id. */
+Id copy_mark_job(const Letter *letter);

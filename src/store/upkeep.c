@@ -25,7 +25,8 @@ bool upkeep_expire(Db *db, const Config *config, int64_t now_us, bool *more, Err
             &keys, err) ||
         !db_query(db, sql_upkeep_expire,
                   DB_VALUES(db_bound(id_floor(now_us - unpaired_life_us(config))),
-                            db_int(EXPIRY_CHUNK), db_time(now_us - pair_key_life_us(config))),
+                            db_int(EXPIRY_CHUNK), db_time(now_us - pair_key_life_us(config)),
+                            db_time(now_us - config->dedupe_window_us)),
                   &others, err))
         return false;
     *more =

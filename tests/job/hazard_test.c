@@ -27,6 +27,7 @@ static void only_its_own_word_sends_a_letter_with_a_hazard(void **state)
         {STATE__STATE_DISCARDED, 0, 0, OMITTED(DISCARDED), "Discarded"},
         {STATE__STATE_OPEN, DOUBT__DOUBT_POSSIBLE_EVICTION, 0, OMITTED(DOUBTFUL), "doubtful"},
         {STATE__STATE_OPEN, 0, 3, OMITTED(OVER_LIMIT), "over_limit"},
+        {STATE__STATE_OPEN, DOUBT__DOUBT_COPY, 0, OMITTED(DEAD_COPY), "dead-copy"},
         {STATE__STATE_REPLAYING, 0, 0, OMITTED(REPLAYING), NULL},
         {STATE__STATE_DIED_AGAIN, 0, 0, OMITTED(DIED_AGAIN), NULL},
         {STATE__STATE_OPEN, 0, 2, OMITTED(UNSPECIFIED), NULL},
@@ -42,6 +43,33 @@ static void only_its_own_word_sends_a_letter_with_a_hazard(void **state)
                    own ? OMITTED(UNSPECIFIED) : rows[i].reason);
     }
     assert_int_equal(hazard_of_letter(NULL, 3, ~0U), OMITTED(NOT_STORED));
+}
+
+static void a_copy_minds_the_letters_state_only_on_its_way_to_the_origin(void **state)
+{
+    static const struct {
+        State state;
+        Doubt doubt;
+        OmissionReason elsewhere;
+        OmissionReason to_origin; /* Once copy-to-origin is named. */
+    } rows[] = {
+        {STATE__STATE_OPEN, 0, 0, 0},
+        {STATE__STATE_REPLAYED, 0, 0, OMITTED(REPLAYED)},
+        {STATE__STATE_REPLAYING, 0, 0, OMITTED(REPLAYING)},
+        {STATE__STATE_OPEN, DOUBT__DOUBT_UNCONFIRMED_PUBLISH, 0, OMITTED(DOUBTFUL)},
+        {STATE__STATE_OPEN, DOUBT__DOUBT_COPY, OMITTED(DEAD_COPY), OMITTED(DEAD_COPY)},
+        {STATE__STATE_DIED_AGAIN, 0, OMITTED(DIED_AGAIN), OMITTED(DIED_AGAIN)},
+    };
+    Accepted named = accepting("copy-to-origin");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Letter *letter = short_letter(*state, "");
+        letter->state = rows[i].state;
+        letter->doubt = rows[i].doubt;
+        assert_row(i, hazard_of_original(letter, 0), rows[i].elsewhere);
+        assert_row(i, hazard_of_copy_to_origin(letter, 3, ~named), OMITTED(COPY_TO_ORIGIN));
+        assert_row(i, hazard_of_copy_to_origin(letter, 3, named), rows[i].to_origin);
+    }
+    assert_int_equal(hazard_of_original(NULL, ~0U), OMITTED(NOT_STORED));
 }
 
 static void a_target_must_reach_only_those_who_failed_and_leave_a_way_back(void **state)
@@ -92,8 +120,9 @@ static void a_hazard_is_told_with_its_remedy(void **state)
                         "no-way-back: a retry or a second death could be lost (--include "
                         "no-way-back). pay on rabbit: grant it");
     assert_false(hazard_parse("all", &ignored, &err));
-    assert_string_equal(err.message, "takes replayed, discarded, doubtful, over-limit, fan-out, "
-                                     "no-way-back or returned, not \"all\"");
+    assert_string_equal(err.message,
+                        "takes replayed, discarded, doubtful, over-limit, fan-out, "
+                        "no-way-back, returned, copy-to-origin or dead-copy, not \"all\"");
 }
 
 static void nothing_sends_a_letter_to_a_queue_that_a_pattern_drains(void **state)
@@ -123,6 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(only_its_own_word_sends_a_letter_with_a_hazard),
+        ARENA_TEST(a_copy_minds_the_letters_state_only_on_its_way_to_the_origin),
         ARENA_TEST(a_target_must_reach_only_those_who_failed_and_leave_a_way_back),
         ARENA_TEST(a_hazard_is_told_with_its_remedy),
         ARENA_TEST(nothing_sends_a_letter_to_a_queue_that_a_pattern_drains),

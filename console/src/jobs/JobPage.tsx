@@ -102,7 +102,7 @@ function Settings({ job }: { job: Job }) {
       <Facts
         of={[
           [
-            job.returnToSource ? "Returns to" : "To",
+            job.returnToSource ? "Returns to" : job.copy ? "Copies to" : "To",
             job.targets.map((target) => (
               <div key={place(target)}>
                 {place(target)} ({number(target.count)})

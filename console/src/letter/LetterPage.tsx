@@ -32,6 +32,7 @@ const DOUBTS = {
   [Doubt.EARLIER_SUCCESS]: `An earlier letter of this message was confirmed as processed, ${TWICE}`,
   [Doubt.POSSIBLY_OTHER_RECORD]:
     "Its message is newer than the dead letter that pointed to it, so it may be another message.",
+  [Doubt.COPY]: "It is a copy that died, or looks like one. Another letter is the real message.",
 };
 
 export function LetterPage({ id }: { id: string }) {

@@ -126,8 +126,11 @@ static uint64_t read_attempts(const Picker *picker)
 /* So that a replay that fails again in an envelope is known for what it is. */
 static void note_wrapped_mark(const Picker *picker, Source *source)
 {
-    if (picker->dialect->unwrap.headers.count > 0)
-        source->wrapped_replay_mark = replay_mark_text(envelope_open(picker));
+    if (picker->dialect->unwrap.headers.count == 0)
+        return;
+    const Message *inside = envelope_open(picker);
+    Bytes copy_mark = copy_mark_text(inside);
+    source->wrapped_replay_mark = copy_mark.len > 0 ? copy_mark : replay_mark_text(inside);
 }
 
 static void write_verdict(Arena *arena, const BrokerSigns *broker, const OriginVerdict *verdict,
@@ -192,7 +195,8 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
                          .deaths = broker->deaths,
                          .death_count = broker->death_count,
                          .has_delay_queues = broker->has_delay_queues,
-                         .was_replayed = replay_mark_text(letter->message).len > 0,
+                         .was_replayed = replay_mark_text(letter->message).len > 0 ||
+                                         copy_mark_text(letter->message).len > 0,
                          .lookup = lookup};
     add_claims(arena, readings, fitting.count, &signs);
 

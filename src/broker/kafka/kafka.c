@@ -24,7 +24,9 @@ static bool check_config(const BrokerConfig *broker, Error *err)
 const BrokerDriver kafka_driver = {
     .name = "kafka",
     .schemes = {"kafka"},
+    .ports = {9092},
     .replay_header = REPLAY_HEADER,
+    .copy_header = COPY_HEADER,
     .for_header = FOR_HEADER,
     .return_header = RETURN_HEADER,
     .ordered_by_offset = true,

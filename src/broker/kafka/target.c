@@ -61,6 +61,7 @@ bool kafka_target_facts(KafkaClient *client, const char *topic, const Partitions
         *out = facts;
         return true;
     }
+    facts.partitions = partitions->cnt;
     if (kafka_compacted_topics(client, partitions, arena).count > 0)
         warn(
             arena, &facts,

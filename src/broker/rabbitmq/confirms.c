@@ -95,7 +95,9 @@ static void take_return(Confirms *confirms, const amqp_basic_properties_t *prope
     while (confirms->returned_below < confirms->sent_count) {
         Sent *sent = &confirms->sent[confirms->returned_below++];
         const Publication *publication = sent->publication;
-        const char *name = publication->is_return ? RETURN_HEADER : REPLAY_HEADER;
+        const char *name = publication->is_return ? RETURN_HEADER
+                           : publication->is_copy ? COPY_HEADER
+                                                  : REPLAY_HEADER;
         if (sent->answer_number == 0 &&
             bytes_equal(header_bytes(header_first(publication->message, name)),
                         returned_mark(properties, name))) {

@@ -43,7 +43,9 @@ FailureOrder failure_order(const Letter *letter, int64_t sent_at_us)
 
 Lineage lineage_of(const Letter *letter)
 {
-    Lineage lineage = {.is_doubtful = letter->doubt, .may_be_repeat = letter->doubt};
+    Lineage lineage = {.is_doubtful = letter->doubt,
+                       .may_be_repeat = letter->doubt,
+                       .copy_job = copy_mark_job(letter)};
     ReturnMark returned;
     /* A replay takes this mark off, so it is the later of the two. */
     if (return_mark_read(letter->message, &returned)) {
@@ -59,8 +61,52 @@ Lineage lineage_of(const Letter *letter)
     return lineage;
 }
 
+static bool details_fit(SentDigest sent, SentDigest own)
+{
+    return (!sent.key || !own.key || sent.key == own.key) &&
+           (!sent.correlation_id || !own.correlation_id ||
+            sent.correlation_id == own.correlation_id);
+}
+
+int64_t sent_copy_key(SentDigest digest, Bytes message_id)
+{
+    return digest_int64(DIGEST_OF(bytes_of(&digest.body, sizeof digest.body), message_id));
+}
+
+bool lineage_needs_copies(const Lineage *lineage, const Letter *letter)
+{
+    return !lineage->has_header && !id_is_set(lineage->copy_job) && letter->message;
+}
+
+void lineage_follow_copy(Lineage *lineage, const Letter *letter, const SentCopy *copy)
+{
+    const Origin *origin = letter->origin;
+    bool went_here =
+        (!*origin->broker || g_str_equal(origin->broker, copy->broker)) &&
+        (*origin->queue ? g_str_equal(origin->queue, copy->queue) : letter->message->id.len > 0);
+    if (id_is_set(lineage->copy_job) || !went_here ||
+        !details_fit(copy->digest, sent_digest_of(letter->message)) ||
+        failure_order(letter, copy->sent_at_us) == FAILED_BEFORE)
+        return;
+    lineage->copy_job = copy->job;
+    lineage->copied_at_us = copy->sent_at_us;
+}
+
+Doubt lineage_doubt(const Lineage *lineage, const Letter *letter, bool follows_success)
+{
+    if (id_is_set(lineage->copy_job))
+        return DOUBT__DOUBT_COPY;
+    return !lineage->is_doubtful ? DOUBT__DOUBT_UNSPECIFIED
+           : follows_success     ? DOUBT__DOUBT_EARLIER_SUCCESS
+           : letter->doubt       ? letter->doubt
+                                 : DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+}
+
 static void link_to(Lineage *lineage, const LastSend *send, Link link)
 {
+    /* A copy has its original's id, key and bytes, so those do not show a second death. */
+    if (id_is_set(lineage->copy_job) && !lineage->has_header)
+        return;
     lineage->link = link;
     lineage->replay_count = link ? send->replay_count + 1 : 0;
     if (!lineage->has_header)
@@ -97,9 +143,7 @@ static bool was_sent_here_as(const LastSend *send, const Letter *letter)
         return false;
     SentDigest sent = send->digest;
     SentDigest own = sent_digest_of(letter->message);
-    return sent.body == own.body && (!sent.key || !own.key || sent.key == own.key) &&
-           (!sent.correlation_id || !own.correlation_id ||
-            sent.correlation_id == own.correlation_id);
+    return sent.body == own.body && details_fit(sent, own);
 }
 
 bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *same_id)
@@ -187,7 +231,8 @@ void report_identify(Arrival *report, Bytes idempotency_key)
     Bytes queue = bytes_of_string(letter->origin->queue);
     const Timestamp *time = letter->failure->time;
     if (idempotency_key.len > 0) {
-        ReplayMark mark = lineage_of(letter).mark;
+        Lineage lineage = lineage_of(letter);
+        ReplayMark mark = lineage.has_header ? lineage.mark : (ReplayMark){.job = lineage.copy_job};
         report->identity = IDENTITY_REPORTED;
         report->key = digest_id(DIGEST_OF(BYTES("report"), broker, queue, idempotency_key,
                                           bytes_of(&mark.letter, sizeof(Id)),
@@ -253,6 +298,10 @@ static KeyVerdict judge_report(const Arrival *arrival, const KeyHolder *holder, 
     const Fingerprint *own = &arrival->fingerprint;
     if (own->message != holder->fingerprint.message)
         return try_next(key, bytes_of(&own->message, sizeof own->message));
+    /* The key is that of the original, or of an earlier copy. */
+    if (lineage->copied_at_us > 0 &&
+        id_time_us(holder->send.letter) < id_time_us(lineage->copy_job))
+        return try_next(key, bytes_of(&lineage->copy_job, sizeof(Id)));
     int64_t sent_at_us = lineage->has_header ? 0 : last_send_time_us(&holder->send);
     FailureOrder order = failure_order(arrival->letter, sent_at_us);
     if (sent_at_us != 0 && !is_late_retry(own, &holder->fingerprint, order)) {

@@ -44,6 +44,8 @@ typedef struct {
     bool is_return; /* `mark` is that of a return to a dead-letter queue, and no replay's. */
     Link link;      /* To `mark.letter`. */
     uint32_t replay_count;
+    Id copy_job;          /* The job of which it is, or looks like, a dead copy; or no id. */
+    int64_t copied_at_us; /* Set where it only looks like one. */
     bool is_doubtful;
     bool
         may_be_repeat; /* Of a part of its own kind, so it must not take an equal message's half. */
@@ -51,6 +53,22 @@ typedef struct {
 
 /* Where it begins. */
 Lineage lineage_of(const Letter *letter);
+
+/* A copy that a job has sent, with the arrival's body and its message id, if it gives one. */
+typedef struct {
+    Id job;
+    int64_t sent_at_us;
+    const char *broker;
+    const char *queue;
+    SentDigest digest; /* Without its body. */
+} SentCopy;
+/* What such copies are stored and found by. It must never change. */
+int64_t sent_copy_key(SentDigest digest, Bytes message_id);
+/* Whether `lineage_follow_copy` wants those copies. */
+bool lineage_needs_copies(const Lineage *lineage, const Letter *letter);
+/* For each of them, the latest first, and before all that follows. */
+void lineage_follow_copy(Lineage *lineage, const Letter *letter, const SentCopy *copy);
+
 /* For the letter that its replay header names. */
 void lineage_follow_header(Lineage *lineage, const Letter *letter, const LastSend *named);
 /* Whether `lineage_follow_id` wants the letters that have its message id. */
@@ -61,6 +79,9 @@ bool lineage_follow_id(Lineage *lineage, const Letter *letter, const LastSend *s
 /* For an arrival whose `copy_key` another one has: a broker that dead-letters at least once may put
  * one message into a stream twice. */
 void lineage_note_copy(Lineage *lineage);
+
+/* What a new letter is stored with. */
+Doubt lineage_doubt(const Lineage *lineage, const Letter *letter, bool follows_success);
 
 /* Last, for a new letter that has a link: whether the linked one, in that state, now dies again. */
 bool lineage_closes(Lineage *lineage, State previous);

@@ -77,6 +77,19 @@ static bool is_report(const Part *part)
     return !part->letter->source;
 }
 
+static bool is_dead_copy(const Part *part)
+{
+    return id_is_set(part->lineage.copy_job) || part->letter->doubt == DOUBT__DOUBT_COPY;
+}
+
+/* A copy is another message than its original, and than another job's copy. */
+static bool differ_as_copies(const Part *first, const Part *second)
+{
+    Id before = first->lineage.copy_job;
+    return is_dead_copy(first) != is_dead_copy(second) ||
+           (id_is_set(before) && !id_equal(before, second->lineage.copy_job));
+}
+
 /* One message dies once for each time that it is delivered. */
 static Agreement tell_of_same_death(const Part *first, const Part *second)
 {
@@ -105,7 +118,7 @@ static Agreement tell_of_same_death(const Part *first, const Part *second)
 
 static Agreement fit_of(const Part *first, const Part *second, int64_t window_us)
 {
-    if (!first->waits || is_report(first) == is_report(second))
+    if (!first->waits || is_report(first) == is_report(second) || differ_as_copies(first, second))
         return AGREEMENT_NONE;
     Agreement death = tell_of_same_death(first, second);
     Agreement message = death ? letters_agree(first->letter, second->letter) : AGREEMENT_NONE;
@@ -192,7 +205,7 @@ static bool is_same_part_again(const Part *first, const Part *second)
         return false;
     bool may_be_second_death = first->sent_at_us != 0 && !second->lineage.has_header &&
                                failure_order(b, first->sent_at_us) != FAILED_BEFORE;
-    return !may_be_second_death &&
+    return !may_be_second_death && !differ_as_copies(first, second) &&
            id_equal(first->lineage.mark.letter, second->lineage.mark.letter) &&
            letters_agree(a, b) == AGREEMENT_FULL;
 }

@@ -1,6 +1,8 @@
 /* replay/plan/feed.c: searches, and loads what was found. */
 #include "replay/plan/feed.h"
 
+#include "job/order.h"
+
 bool feed_has_more(const Feed *feed)
 {
     return feed->pending.count > 0 || !feed->search.finished;
@@ -15,8 +17,9 @@ static bool find_more(Feed *feed, Reader *reader, Error *err)
     feed->pending = (IdList){feed->ids, 0};
     for (size_t i = 0; i < found.count; i++) {
         OmissionReason omission =
-            hazard_of_letter(found.letters[i], feed->replays_max, feed->accepted);
-        if (omission)
+            feed->is_copy ? hazard_of_original(found.letters[i], feed->accepted)
+                          : hazard_of_letter(found.letters[i], feed->replays_max, feed->accepted);
+        if (omission && !(feed->is_ordered && order_waits_for(omission)))
             feed->omitted[omission]++;
         else
             feed->ids[feed->pending.count++] = id_of(found.letters[i]->id);
@@ -32,8 +35,9 @@ bool feed_next(Feed *feed, Reader *reader, FeedBatch *batch, Error *err)
         return false;
     size_t wanted = MIN(pending->count, FEED_LETTERS);
     batch->letters = ARENA_NEW(batch->arena, Letter *, wanted);
-    if (wanted > 0 && !(feed->loads_traces ? reader_load : reader_load_messages)(reader, pending->items, wanted, FEED_BYTES,
-                                            batch->arena, batch->letters, &batch->count, err))
+    if (wanted > 0 && !(feed->loads_traces ? reader_load : reader_load_messages)(
+                          reader, pending->items, wanted, FEED_BYTES, batch->arena, batch->letters,
+                          &batch->count, err))
         return false;
     *pending = (IdList){pending->items + batch->count, pending->count - batch->count};
     return true;

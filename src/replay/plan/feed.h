@@ -18,6 +18,8 @@ typedef struct {
     /* A match that its row rules out is not loaded. */
     int64_t replays_max;
     Accepted accepted;
+    bool is_copy;
+    bool is_ordered; /* Then it is loaded all the same if others may have to wait for it. */
     uint64_t omitted[OMISSION_REASONS];
 } Feed;
 

@@ -3,9 +3,11 @@
 
 #include "base/failpoint.h"
 #include "job/pace.h"
+#include "replay/copies.h"
 #include "replay/plan/returns.h"
 #include "replay/plan/warnings.h"
 #include "store/causes/causes.h"
+#include "store/jobs/chunks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -65,6 +67,18 @@ static bool check_letters(const PlanReplayRequest *request, Error *err)
     return true;
 }
 
+/* Copies are sent to see whether they die, so that is no reason to pause unless asked for. */
+static bool read_pace(Planner *planner, Arena *arena, Error *err)
+{
+    const PlanReplayRequest *request = planner->order->request;
+    const Pace *asked = request->pace;
+    if (!pace_resolve(arena, asked, &planner->plan->pace, err))
+        return false;
+    if (request->copy && !(asked && (asked->max_deaths_value_case || asked->canary > 0)))
+        planner->plan->pace->max_deaths = 100;
+    return true;
+}
+
 static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena, Error *err)
 {
     const PlanReplayRequest *request = order->request;
@@ -76,11 +90,13 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
     planner->selection = (Selection){
         .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
     return check_letters(request, err) && return_check_request(request, err) &&
-           read_schedule(planner, now_us, arena, err) &&
-           pace_resolve(arena, request->pace, &planner->plan->pace, err) &&
+           read_schedule(planner, now_us, arena, err) && copy_check_request(request, err) &&
+           read_pace(planner, arena, err) &&
            target_override_check(order->config, selection_override(&planner->selection), "", err) &&
            once_per_parse(arena, request->once_per, &order->config->keys,
                           &planner->selection.once_per, err) &&
+           order_parse(arena, request->order_by, request->per, &order->config->keys,
+                       &planner->selection.ordering.order, err) &&
            repairer_new(order->config, planner->repair, &planner->selection.repairer, err);
 }
 
@@ -182,21 +198,26 @@ static void summarise(Planner *planner, Arena *arena)
     }
     plan->unknown_count = selection->unknown;
     plan->limited |= selection->is_limited;
-    plan->estimate = span_new(arena, pace_estimate_us(plan->pace, plan->total));
-    plan->canary_advised = !selection->request->return_to_source && plan->pace->canary == 0 &&
-                           plan->total >= CANARY_ADVISED_LETTERS;
+    plan->estimate = span_new(arena, MAX(pace_estimate_us(plan->pace, plan->total),
+                                         ordering_estimate_us(&selection->ordering, plan->total)));
+    plan->canary_advised = !selection->request->return_to_source && !selection->request->copy &&
+                           plan->pace->canary == 0 && plan->total >= CANARY_ADVISED_LETTERS;
 }
 
 static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
 {
     const PlanReplayRequest *request = planner->order->request;
-    const Selection *selection = &planner->selection;
-    PlanRules rules = {request->limit, selection->once_per.kind, request->dry_run,
-                       selection->has_offsets, selection->follows_offsets};
+    Selection *selection = &planner->selection;
+    PlanRules rules = {request->limit,         selection->once_per.kind,   request->dry_run,
+                       selection->has_offsets, selection->follows_offsets, JOB_CHUNK_LETTERS};
     PlanGroup *groups = NULL;
     size_t count = 0;
-    if (!plan_freeze(db, selection->job, rules, arena, &groups, &count, err))
+    if (!ordering_sort(&selection->ordering, db, selection->job, arena, planner->plan, &rules,
+                       err) ||
+        !plan_freeze(db, selection->job, rules, arena, &groups, &count, err))
         return false;
+    selection->omitted[OMISSION_REASON__OMISSION_REASON_HELD_BACK] =
+        selection->ordering.outcome.left_out;
     if (*repair_describe(arena, planner->repair))
         planner->plan->repair = PROTO_NEW(arena, repair_preview);
     for (size_t i = 0; i < count; i++)
@@ -207,7 +228,8 @@ static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
         return error_set(err, ERROR_INVALID,
                          "repair.body is for one letter, and %" PRIu64 " would be sent",
                          planner->plan->total);
-    return true;
+    return planner->plan->total > 0 || !selection->ordering.order.is_set ||
+           plan_order_forget(db, selection->job, err);
 }
 
 static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
@@ -229,6 +251,10 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     job->n_include = request->n_include;
     job->once_per = request->once_per;
     job->return_to_source = request->return_to_source;
+    job->copy = request->copy;
+    job->order_by = request->order_by;
+    job->per = request->per;
+    job->held_back_by_plan = planner->selection.ordering.outcome.left_out;
     job->start_time = request->at;
     JobRecord record = {.id = planner->selection.job,
                         .job = job,
@@ -284,7 +310,8 @@ bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
     bool stored = store_plan(&planner, arena, err);
     reader_disconnect(reader);
     if (!stored) {
-        if (planner.selection.candidates > 0 && err->code != ERROR_UNAVAILABLE)
+        if ((planner.selection.candidates > 0 || planner.selection.ordering.order.is_set) &&
+            err->code != ERROR_UNAVAILABLE)
             clear_candidates(reader->store, planner.selection.job);
         return false;
     }

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "letter/header.h"
 #include "letter/origin_basis.h"
+#include "replay/copies.h"
 #include "replay/plan/returns.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
@@ -51,6 +52,8 @@ OmissionReason selection_route(const Selection *selection, const Letter *letter,
 
 static OmissionReason judge_status(const Selection *selection, const Letter *letter)
 {
+    if (selection->request->copy)
+        return hazard_of_original(letter, accepted_by(selection));
     return hazard_of_letter(letter, selection->config->limits.replays_per_letter,
                             accepted_by(selection));
 }
@@ -81,6 +84,14 @@ static bool judge_target(Selection *selection, const Letter *letter, const Route
 {
     const Origin *target = route->target;
     const TargetReach *known = NULL;
+    Accepted accepted = accepted_by(selection);
+    if (selection->request->copy && !copy_goes_to_origin(selection->config, letter, route))
+        accepted |= hazards_waived_by_copy();
+    else if (selection->request->copy)
+        *out = hazard_of_copy_to_origin(letter, selection->config->limits.replays_per_letter,
+                                        accepted);
+    if (*out)
+        return true;
     if (!find_reach(selection, route, &known, err))
         return false;
     if (!known)
@@ -90,7 +101,7 @@ static bool judge_target(Selection *selection, const Letter *letter, const Route
         return false;
     TargetReach reach = *known;
     reach.dead_end = publishers_dead_end(selection->publishers, letter, target);
-    *out = hazard_of_target(&reach, letter, target, accepted_by(selection));
+    *out = hazard_of_target(&reach, letter, target, accepted);
     if (reach.is_drained && *selection->request->to)
         return target_refuse_drained(target->broker, target->queue, err);
     selection->without_consumer +=
@@ -238,8 +249,9 @@ static void identify(Selection *selection, const Letter *letter, const Route *ro
         selection->without_key += !id_is_set(candidate->values.value);
 }
 
-/* Leaves `candidate->letter` unset for a letter that is left out. */
-static bool consider(Selection *selection, const Letter *letter, Candidate *candidate, Error *err)
+/* Leaves `candidate->letter` unset for a letter that is left out, and holds no other back. */
+static bool consider(Selection *selection, const Letter *letter, Arena *batch_arena,
+                     Candidate *candidate, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     TargetOverride override = selection_override(selection);
@@ -252,6 +264,7 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
         candidate->values = once_per_values(&selection->once_per, letter, route.target);
     if (!omission && candidate->values.is_unknown)
         omission = OMISSION_REASON__OMISSION_REASON_UNDECODED;
+    omission = ordering_place(&selection->ordering, letter, omission, batch_arena, candidate);
     if (omission) {
         selection->omitted[omission]++;
         bool is_barred = omission == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
@@ -269,6 +282,8 @@ static bool consider(Selection *selection, const Letter *letter, Candidate *cand
     candidate->redirect = route.redirect;
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
+    if (candidate->is_ordered)
+        ordering_set_lane(&route, result.repaired, candidate);
     note_repair(selection, candidate->letter, &result, arena);
     if (repair_is_sendable(&result) && !route.is_return)
         stale_note(selection->arena, &selection->stale,
@@ -285,7 +300,7 @@ static bool has_enough(Selection *selection)
     uint64_t limit = selection->request->limit;
     selection->is_limited = limit > 0 && selection->candidates >= limit &&
                             selection->once_per.kind == ONCE_PER_NOTHING &&
-                            !selection->follows_offsets;
+                            !selection->follows_offsets && !selection->ordering.order.is_set;
     return selection->is_limited;
 }
 
@@ -294,7 +309,7 @@ static bool add_batch(Selection *selection, const FeedBatch *batch, Error *err)
     Candidate *candidates = ARENA_NEW(batch->arena, Candidate, batch->count);
     size_t taken = 0;
     for (size_t i = 0; i < batch->count && !has_enough(selection); i++) {
-        if (!consider(selection, batch->letters[i], &candidates[taken], err))
+        if (!consider(selection, batch->letters[i], batch->arena, &candidates[taken], err))
             return false;
         taken += id_is_set(candidates[taken].letter);
     }
@@ -344,7 +359,9 @@ static bool add_letters(Selection *selection, Search search, IdList given, Error
                    .pending = given,
                    .loads_traces = redirects_read_traces(selection->config),
                    .replays_max = selection->config->limits.replays_per_letter,
-                   .accepted = accepted_by(selection)};
+                   .accepted = accepted_by(selection),
+                   .is_copy = selection->request->copy,
+                   .is_ordered = selection->ordering.order.is_set};
     Turn turn = {.selection = selection, .feed = feed, .next.arena = arena_new()};
     bool is_done = true;
     while (is_done && (turn.next.count > 0 || (feed_has_more(feed) && !has_enough(selection)))) {
@@ -448,6 +465,7 @@ bool selection_run(Selection *selection, Error *err)
         ARENA_NEW(selection->arena, const char *, selection->config->brokers.count);
     return (selection->request->n_letter_ids > 0 ? add_listed(selection, err)
                                                  : add_matches(selection, err)) &&
+           ordering_check(&selection->ordering, err) &&
            (selection->once_per.kind == ONCE_PER_NOTHING || selection->candidates == 0 ||
             (check_once_per(selection, err) && add_all_precedents(selection, err)));
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "replay/plan/disputes.h"
 #include "replay/plan/feed.h"
+#include "replay/plan/ordering.h"
 #include "replay/plan/stale.h"
 #include "replay/publishers.h"
 #include "replay/repair/repair.h"
@@ -19,6 +20,7 @@ typedef struct {
     Id job;
     Repairer *repairer;
     OncePer once_per;
+    Ordering ordering;
     Reader *reader;
     /* With these, brokers are asked for their targets' hazards, and the reader disconnects
      * meanwhile. Without them, only the job asks, before it sends. */

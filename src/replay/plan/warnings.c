@@ -245,6 +245,8 @@ static void warn_of_target(PlanReview *review, const Target *target, const Queue
         warn(review, WARNING_KIND__WARNING_KIND_DEPTH_UNKNOWN,
              "%s does not tell the depth of %s, so --max-depth has no effect on it", target->broker,
              target->queue);
+    ordering_warn_of_target(&review->selection->ordering, target, facts, review->arena,
+                            review->plan);
     for (size_t i = 0; i < facts->warning_count; i++)
         warn(review, WARNING_KIND__WARNING_KIND_BROKER, "%s", facts->warnings[i]);
 }
@@ -342,9 +344,10 @@ static void warn_of_broker(PlanReview *review, const BrokerConfig *broker)
 
 static bool ask_store(PlanReview *review, Reader *reader, Error *err)
 {
+    const PlanReplayRequest *request = review->selection->request;
     bool done =
         reader_connect(reader, err) && name_causes(review, reader->db, err) &&
-        (review->selection->request->return_to_source || warn_of_drains(review, reader->db, err)) &&
+        (request->return_to_source || request->copy || warn_of_drains(review, reader->db, err)) &&
         warn_of_losses(review, reader->db, err) && load_samples(review, err);
     reader_disconnect(reader);
     return done;
@@ -361,6 +364,7 @@ bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins, E
     if (!ask_store(&review, selection->reader, err))
         return false;
     warn_of_letters(&review, twins);
+    ordering_warn(&selection->ordering, review.arena, plan);
     add_samples(&review);
     return true;
 }

@@ -35,7 +35,8 @@ static bool check_header_name(const char *field, const char *name, Error *err)
     if (!*name || strlen(name) > HEADER_NAME_BYTES_MAX)
         return error_set(err, ERROR_INVALID, "repair.%s: a header's name has 1 to %d bytes", field,
                          HEADER_NAME_BYTES_MAX);
-    if (g_str_equal(name, REPLAY_HEADER) || g_str_equal(name, REPLAY_HEADER_JMS))
+    if (g_str_equal(name, REPLAY_HEADER) || g_str_equal(name, REPLAY_HEADER_JMS) ||
+        g_str_equal(name, COPY_HEADER) || g_str_equal(name, COPY_HEADER_JMS))
         return error_set(err, ERROR_INVALID, "repair.%s: %s is dlo's own header", field, name);
     return true;
 }

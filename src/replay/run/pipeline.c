@@ -23,15 +23,16 @@ static bool sender_connect(Publishers *publishers, const Window *window, Error *
 
 /* The plan may be old, or a rule's, which asks no broker. A publication with a hazard fails. */
 static bool check_hazards(Publishers *publishers, const BrokerDriver *driver, Window *window,
-                          Publication *publication, Error *err)
+                          Delivery *delivery, Error *err)
 {
+    Publication *publication = &delivery->publication;
     const TargetReach *known = NULL;
     if (!publishers_reach(publishers, publication->target, &known, err))
         return false;
     TargetReach reach = *known;
     reach.dead_end = publishers_dead_end(publishers, publication->letter, publication->target);
-    OmissionReason hazard =
-        hazard_of_target(&reach, publication->letter, publication->target, window->accepted);
+    OmissionReason hazard = hazard_of_target(&reach, publication->letter, publication->target,
+                                             window->accepted | delivery->waived);
     publication->way_back_waived = reach.no_way_back != NULL;
     if (hazard) {
         publication->outcome = OUTCOME_FAILED;
@@ -60,7 +61,7 @@ static bool publish_to(const BrokerConfig *broker, Publishers *publishers, Targe
         if (delivery->broker != broker || !window->chunk.items[i].held)
             continue;
         delivery->broker = NULL;
-        if (!check_hazards(publishers, publisher->driver, window, &delivery->publication, err))
+        if (!check_hazards(publishers, publisher->driver, window, delivery, err))
             return false;
         if (delivery->publication.outcome == OUTCOME_UNSENT)
             publications[count++] = &delivery->publication;

@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "letter/replay_mark.h"
 #include "letter/spans.h"
+#include "replay/copies.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
+#include "store/jobs/order.h"
 #include "store/letters/letters.h"
 
 /* A slow fixer makes windows small, so that a pause is still heard at once. */
@@ -26,6 +28,9 @@ static bool load_letters(const WindowSource *source, size_t limit, Window *windo
         !job_chunk_next(db, source->job, limit, window->arena, chunk, err) ||
         !job_chunk_find_redirects(db, source->planned, chunk, err))
         return false;
+    if (*source->planned->order_by && !job_chunk_order(db, source->job, window->arena, chunk, err))
+        return false;
+    chunk->is_copy = source->planned->copy;
     Id *ids = ARENA_NEW(window->arena, Id, chunk->count);
     for (size_t i = 0; i < chunk->count; i++)
         ids[i] = chunk->items[i].letter;
@@ -48,12 +53,28 @@ static bool is_planned(const Job *job, const Origin *target)
     return false;
 }
 
-static void write_mark(Id job, const Letter *letter, const Route *route, Arena *arena,
-                       Message *message)
+/* The letter may have changed since the plan, which matters only to a copy for its own origin. */
+static OmissionReason judge_copy(const WindowSource *source, const Letter *letter,
+                                 const Route *route, ChunkItem *item, Delivery *delivery)
 {
+    item->revision = letter->revision;
+    if (copy_goes_to_origin(source->config, letter, route))
+        return hazard_of_copy_to_origin(letter, source->config->limits.replays_per_letter,
+                                        source->accepted);
+    item->takes_any_revision = true;
+    delivery->waived = hazards_waived_by_copy();
+    return OMISSION_REASON__OMISSION_REASON_UNSPECIFIED;
+}
+
+static void write_mark(const WindowSource *source, const Letter *letter, const Route *route,
+                       Arena *arena, Message *message)
+{
+    Id job = source->job;
     ReplayMark mark = {id_of(letter->id), job, letter->replay_count + !route->is_return};
     bool is_doubtful = letter->doubt || letter->state != STATE__STATE_OPEN;
-    if (route->is_return)
+    if (source->planned->copy)
+        copy_mark_write(arena, message, route->driver->copy_header, mark.letter, job);
+    else if (route->is_return)
         return_mark_write(arena, message, route->driver->return_header,
                           (ReturnMark){mark, is_doubtful});
     else
@@ -63,7 +84,10 @@ static void write_mark(Id job, const Letter *letter, const Route *route, Arena *
 static bool pack(const WindowSource *source, const Letter *letter, Arena *arena, ChunkItem *item,
                  Delivery *delivery, Error *err)
 {
-    if (!letter || letter->revision != item->revision) {
+    bool is_copy = source->planned->copy;
+    if (item->result == SEND_HELD_BACK)
+        return true;
+    if (!letter || (letter->revision != item->revision && !is_copy)) {
         item->result = SEND_SKIPPED;
         return true;
     }
@@ -75,6 +99,8 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
     if (item->redirect)
         override = redirect_override(override, item->redirect->broker, item->redirect->to);
     OmissionReason refusal = route_letter(source->config, override, letter, arena, &route);
+    if (!refusal && is_copy)
+        refusal = judge_copy(source, letter, &route, item, delivery);
     if (refusal || !is_planned(source->planned, route.target)) {
         item->result = SEND_FAILED;
         item->detail = refusal ? omission_text(refusal)
@@ -89,18 +115,19 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         item->detail = result.problem;
         return true;
     }
-    write_mark(source->job, letter, &route, arena, result.repaired);
+    write_mark(source, letter, &route, arena, result.repaired);
     item->target = route.target;
     item->digest = sent_digest_of(result.repaired);
     item->message_id = letter_message_id(letter);
-    if (source->once_per.kind != ONCE_PER_NOTHING)
+    if (source->once_per.kind != ONCE_PER_NOTHING && !is_copy)
         item->once_per = once_per_values(&source->once_per, letter, route.target).value;
     item->repaired = result.repaired == result.prepared ? NULL : result.repaired;
     delivery->broker = route.broker;
     delivery->publication = (Publication){.letter = letter,
                                           .target = route.target,
                                           .message = result.repaired,
-                                          .is_return = route.is_return};
+                                          .is_return = route.is_return,
+                                          .is_copy = is_copy};
     return true;
 }
 
@@ -161,6 +188,12 @@ static void doubt_evicted(Window *window, Eviction *eviction)
             item->detail = JOB_MAYBE_EVICTED;
         }
     }
+    /* The store counts back over replayed letters alone, and earlier copies are among those kept.
+     */
+    if (window->chunk.is_copy && evicted->lost > 0) {
+        evicted->lost += evicted->kept;
+        evicted->kept = 0;
+    }
 }
 
 void window_read_outcomes(Window *window)
@@ -196,9 +229,10 @@ static const Metric letters_total = {"dlo_replay_letters_total", METRIC_COUNTER,
 void replay_note_window(Telemetry telemetry, Id job, const Window *window)
 {
     static const char *const outcomes[SEND_MAYBE_EVICTED + 1] = {
-        [SEND_PUBLISHED] = "published",   [SEND_FAILED] = "failed",
-        [SEND_IN_DOUBT] = "in_doubt",     [SEND_SKIPPED] = "skipped",
-        [SEND_UNREPAIRED] = "unrepaired", [SEND_MAYBE_EVICTED] = "in_doubt",
+        [SEND_PUBLISHED] = "published",    [SEND_FAILED] = "failed",
+        [SEND_IN_DOUBT] = "in_doubt",      [SEND_SKIPPED] = "skipped",
+        [SEND_UNREPAIRED] = "unrepaired",  [SEND_HELD_BACK] = "skipped",
+        [SEND_MAYBE_EVICTED] = "in_doubt",
     };
     double counts[G_N_ELEMENTS(outcomes)] = {0};
     int64_t now_us = clock_now_us();

@@ -15,6 +15,7 @@ enum {
 typedef struct {
     const BrokerConfig *broker; /* NULL when the item is not to be sent. */
     Publication publication;
+    Accepted waived; /* Besides the window's `accepted`. */
 } Delivery;
 
 /* A target that was found to drop messages. */

@@ -158,7 +158,9 @@ static bool advance(Worker *worker, JobCheck *check, Error *err)
     uint64_t allowance = pacer_allowance(&worker->pacer, pace->rate, clock_steady_us(), &wait_us);
     uint64_t room = MIN(step_room, allowance);
     bool asks_room = rooms_must_ask(worker->rooms);
-    if (pipeline->window && (room == 0 || worker->minds_depth || asks_room))
+    /* What became of the window in flight decides which accounts go on. */
+    bool is_ordered = *check->record.job->order_by;
+    if (pipeline->window && (room == 0 || is_ordered || worker->minds_depth || asks_room))
         return pipeline_wait(pipeline, err);
     if (step_room == 0)
         return watch_step(worker, check, err);

@@ -43,6 +43,7 @@ typedef struct {
     Entry *entries;
     size_t count;
     bool is_converting; /* Some letters of 0.1.0 are not yet in `sent` and `pair_key`. */
+    bool has_copies;    /* A job has sent copies of late. */
     LetterWriter writer;
     NewPart **parts; /* Of every entry at first, and in the end only those to store. */
     size_t part_count;
@@ -84,6 +85,7 @@ MUST_USE bool intake_ask_previous(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_lock_pair_keys(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_claim_keys(IntakeBatch *batch, Error *err);
 /* Load: the stored letters that each arrival may follow, repeat or complete. */
+MUST_USE bool intake_load_copies(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_load_previous(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_load_duplicates(IntakeBatch *batch, Error *err);
 MUST_USE bool intake_load_partners(IntakeBatch *batch, Error *err);

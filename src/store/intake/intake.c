@@ -136,6 +136,7 @@ static bool ask(IntakeBatch *batch, Error *err)
         !db_deferred_rows(batch->db, sql_intake_begin, &begun, err))
         return false;
     batch->is_converting = rows_next(begun) && rows_bool(begun);
+    batch->has_copies = rows_bool(begun);
     return true;
 }
 
@@ -158,7 +159,7 @@ static bool lock_stored_letters(IntakeBatch *batch, Error *err)
  * letter/identity/ at once, since the answer tells the next step what to look for. */
 static bool load(IntakeBatch *batch, Error *err)
 {
-    return ask(batch, err) && intake_load_previous(batch, err) &&
+    return ask(batch, err) && intake_load_copies(batch, err) && intake_load_previous(batch, err) &&
            intake_load_duplicates(batch, err) && intake_load_partners(batch, err) &&
            lock_stored_letters(batch, err);
 }
@@ -180,10 +181,7 @@ static void decide_new_letter(IntakeBatch *batch, Entry *entry, bool *is_closed)
     entry->lineage.is_doubtful |= follows_success;
     entry->part.previous = entry_previous(entry);
     entry->part.replay_count = entry->lineage.replay_count;
-    if (entry->lineage.is_doubtful)
-        entry->part.status.doubt = follows_success       ? DOUBT__DOUBT_EARLIER_SUCCESS
-                                   : entry->letter.doubt ? entry->letter.doubt
-                                                         : DOUBT__DOUBT_POSSIBLE_REDELIVERY;
+    entry->part.status.doubt = lineage_doubt(&entry->lineage, &entry->letter, follows_success);
 }
 
 /* With the stored letters locked, each arrival is a duplicate, a second part or a new letter. */

@@ -49,6 +49,34 @@ bool intake_ask_previous(IntakeBatch *batch, Error *err)
                           err);
 }
 
+bool intake_load_copies(IntakeBatch *batch, Error *err)
+{
+    DbTable unmarked = {.arena = batch->arena};
+    for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        const Message *message = entry->letter.message;
+        if (batch->has_copies && lineage_needs_copies(&entry->lineage, &entry->letter))
+            db_table_add(&unmarked,
+                         DB_VALUES(db_id(entry->id),
+                                   db_int(sent_copy_key(sent_digest_of(message), message->id))));
+    }
+    if (unmarked.row_count == 0)
+        return true;
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(batch->db, sql_copies_find, db_table_values(&unmarked, DB_NO_VALUES), &rows, err))
+        return false;
+    while (rows_next(rows)) {
+        Entry *entry = intake_entry(batch, rows_id(rows));
+        SentCopy copy = {.job = rows_id(rows)};
+        copy.sent_at_us = rows_time(rows);
+        copy.broker = rows_text(rows, batch->arena);
+        copy.queue = rows_text(rows, batch->arena);
+        copy.digest.correlation_id = (int32_t)rows_int(rows);
+        copy.digest.key = (int32_t)rows_int(rows);
+        lineage_follow_copy(&entry->lineage, &entry->letter, &copy);
+    }
+    return true;
+}
+
 /* Pairs of an arrival and a letter that it may follow. */
 typedef struct {
     DbTable pairs;

@@ -22,6 +22,7 @@ typedef struct {
     const Id *held;
     size_t held_count;
     DbTable failures;
+    DbTable unsent; /* The letters that stop their accounts. */
 } Edit;
 
 static bool edit_begin(Edit *edit, Error *err)
@@ -31,7 +32,7 @@ static bool edit_begin(Edit *edit, Error *err)
     for (size_t i = 0; i < chunk->count; i++)
         ids[i] = chunk->items[i].letter;
     edit->tally = tally_new(edit->arena);
-    edit->failures.arena = edit->arena;
+    edit->failures.arena = edit->unsent.arena = edit->arena;
     return db_begin(edit->db, err) && change_lock(edit->db, ids, chunk->count, edit->arena,
                                                   &edit->statuses, &edit->status_count, err);
 }
@@ -52,6 +53,7 @@ static bool edit_lock_job(Edit *edit, Error *err)
 static bool edit_commit(Edit *edit, Error *err)
 {
     return db_execute_table(edit->db, sql_job_failures_add, &edit->failures, err) &&
+           db_execute_table(edit->db, sql_job_accounts_stop, &edit->unsent, err) &&
            job_save(edit->db, &edit->record, edit->arena, err) &&
            tally_flush(edit->db, edit->tally, err) && db_commit(edit->db, err);
 }
@@ -71,7 +73,11 @@ static LetterStatus *status_of(const Edit *edit, const ChunkItem *item)
 /* True when it is still pending. */
 static bool count_item(Edit *edit, const ChunkItem *item)
 {
-    ItemResult result = chunk_count(edit->record.job, edit->chunk, item, status_of(edit, item));
+    Job *job = edit->record.job;
+    uint64_t published = job->published;
+    ItemResult result = chunk_count(job, edit->chunk, item, status_of(edit, item));
+    if (*job->order_by && !result.is_pending && job->published == published)
+        db_table_add(&edit->unsent, DB_VALUES(db_id(edit->lease.job), db_id(item->letter)));
     if (result.failure)
         db_table_add(&edit->failures, DB_VALUES(db_id(edit->lease.job), db_id(item->letter),
                                                 db_int(result.failure), db_text(result.reason)));
@@ -150,10 +156,30 @@ static bool claim_values(Edit *edit, Chunk *chunk, Error *err)
     return true;
 }
 
+/* With its message id and without, since a reporter may leave that out. */
+static bool note_copies(const Edit *edit, Error *err)
+{
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    int64_t now_us = clock_now_us();
+    const Chunk *chunk = edit->chunk;
+    for (const ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++) {
+        const Bytes ids[] = {BYTES(""), item->message_id};
+        for (size_t i = 0; item->held && i <= (item->message_id.len > 0); i++)
+            db_copy_add(rows,
+                        DB_VALUES(db_int(sent_copy_key(item->digest, ids[i])), db_time(now_us),
+                                  db_id(edit->lease.job), db_text(item->target->broker),
+                                  db_text(item->target->queue),
+                                  db_int4(item->digest.correlation_id), db_int4(item->digest.key)));
+    }
+    return db_copy(edit->db, sql_copies_add, rows, err);
+}
+
 static bool claim_letters(Edit *edit, Chunk *chunk, Error *err)
 {
     for (ChunkItem *item = chunk->items; item < chunk->items + chunk->count; item++)
         item->held = chunk_may_claim(item, status_of(edit, item));
+    if (chunk->is_copy)
+        return note_copies(edit, err);
     if (!claim_values(edit, chunk, err))
         return false;
     Change *changes = ARENA_NEW(edit->arena, Change, chunk->count);
@@ -300,8 +326,10 @@ bool job_chunks_recover(Db *db, Lease lease, Error *err)
                                          .result = SEND_LOST,
                                          .held = true,
                                          .detail = JOB_LOST_WORKER};
-        if (!job_get_leased(db, lease, arena, &record, err) ||
-            !job_chunk_settle(db, lease, record.job, &chunk, err))
+        if (!job_get_leased(db, lease, arena, &record, err))
+            return false;
+        chunk.is_copy = record.job->copy;
+        if (!job_chunk_settle(db, lease, record.job, &chunk, err))
             return false;
     }
 }

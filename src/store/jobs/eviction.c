@@ -44,16 +44,19 @@ static bool count_on_jobs(Db *db, const Change *changes, size_t count, Arena *ar
 {
     for (const Change *change = changes; change < changes + count;) {
         DbTable failures = {.arena = arena};
+        DbTable unsent = {.arena = arena};
         JobRecord record;
         if (!job_get(db, change->status->job, arena, &record, err))
             return false;
         for (; change < changes + count && id_equal(change->status->job, record.id); change++) {
             chunk_count_eviction(record.job);
+            db_table_add(&unsent, DB_VALUES(db_id(record.id), db_id(change->status->id)));
             db_table_add(&failures, DB_VALUES(db_id(record.id), db_id(change->status->id),
                                               db_int(FAILURE_KIND__FAILURE_KIND_IN_DOUBT),
                                               db_text(change->entry->detail)));
         }
         if (!db_execute_table(db, sql_job_failures_add, &failures, err) ||
+            !db_execute_table(db, sql_job_accounts_stop, &unsent, err) ||
             !job_save(db, &record, arena, err))
             return false;
     }

@@ -77,7 +77,8 @@ bool targets_failures(Db *db, const Job *job, int64_t from_us, int64_t to_us, bo
                   DB_VALUES(db_ints(arena, target_hashes(arena, job->targets, job->n_targets),
                                     job->n_targets),
                             db_bound(id_floor(from_us)), db_bound(id_floor(to_us)),
-                            db_if(only_fresh, db_time(failed_since_us)), db_int(FAILURES_MAX)),
+                            db_if(only_fresh, db_time(failed_since_us)), db_int(FAILURES_MAX),
+                            db_bool(job->copy)),
                   &rows, err))
         return false;
     size_t count = rows_count(rows);

@@ -29,6 +29,7 @@ static void read_counts(Rows *rows, Job *job)
     job->resent = read_count(rows);
     job->died_again = read_count(rows);
     job->unrepaired = read_count(rows);
+    job->held_back = read_count(rows);
     job->pending = job_pending(job);
 }
 
@@ -161,7 +162,7 @@ bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err)
                                 db_count(record->armed.died), db_time_if_set(record->armed_at_us),
                                 db_timestamp(job->start_time), db_timestamp(job->end_time),
                                 db_timestamp(job->expire_time), db_time_if_set(record->due_at_us),
-                                db_time_if_set(record->step_at_us)),
+                                db_time_if_set(record->step_at_us), db_count(job->held_back)),
                       err);
 }
 

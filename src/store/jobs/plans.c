@@ -2,11 +2,8 @@
 #include "store/jobs/plans.h"
 
 #include "protobuf/proto.h"
-#include "store/jobs/chunks.h"
 #include "store/letters/hashes.h"
 #include "store/pg/statement.h"
-
-#define SORT_TIMEOUT_US (10 * MINUTE_US)
 
 bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err)
 {
@@ -19,7 +16,10 @@ bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *
                               db_if(each->in_lane, db_int(each->lane_offset)),
                               db_id(each->values.offset), db_id(each->values.content),
                               db_id(each->values.value), db_bool(each->is_precedent),
-                              db_int4((int32_t)each->redirect)));
+                              db_int4((int32_t)each->redirect),
+                              db_if(each->is_ordered, db_int(each->place.account)),
+                              db_if(each->is_ordered, db_bytes(each->place.key)),
+                              db_bool(each->is_left_out)));
     return db_copy(db, sql_plan_add, rows, err);
 }
 
@@ -59,7 +59,7 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
          !db_execute(db, sql_plan_drop_own_precedents, DB_VALUES(db_id(job)), err)) ||
         !db_query(db, sql_plan_freeze,
                   DB_VALUES(db_id(job), db_bool(rules.once_per == ONCE_PER_MESSAGE), db_int(limit),
-                            db_bool(rules.dry_run), db_int(JOB_CHUNK_LETTERS),
+                            db_bool(rules.dry_run), db_int(rules.chunk_letters),
                             db_bool(rules.has_offsets), db_bool(rules.once_per != ONCE_PER_NOTHING),
                             db_bool(rules.has_lanes)),
                   &rows, err) ||
@@ -95,6 +95,10 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
     summary.n_include = job->n_include;
     summary.once_per = job->once_per;
     summary.return_to_source = job->return_to_source;
+    summary.copy = job->copy;
+    summary.order_by = job->order_by;
+    summary.per = job->per;
+    summary.held_back_by_plan = job->held_back_by_plan;
     int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
     return db_execute(db, sql_job_create,
                       DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),

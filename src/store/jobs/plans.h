@@ -1,7 +1,10 @@
 /* store/jobs/plans.h: turning the letters that a plan found into a job. */
 #pragma once
 #include "job/once_per.h"
+#include "job/order.h"
 #include "store/jobs/jobs.h"
+
+#define SORT_TIMEOUT_US (10 * MINUTE_US)
 
 /* A letter that may be sent. */
 typedef struct {
@@ -11,13 +14,17 @@ typedef struct {
     uint32_t target; /* Both are the planner's own numbers, which come back in its groups. */
     int repair;
     uint32_t redirect; /* Its number, or 0. */
-    bool in_lane; /* The letters of a lane are sent in the order of their offsets. */
+    bool in_lane;      /* The letters of a lane are sent in the order of their offsets. */
     int64_t lane;
     int64_t lane_offset;
     LetterValues values;
     /* It is not to be sent. It has been, and so its values count as taken, unless it is also added
      * as a letter to send. */
     bool is_precedent;
+    /* With --order-by. Its lane then only shows where the target keeps no order. */
+    bool is_ordered;
+    OrderPlace place;
+    bool is_left_out; /* It is not to be sent, and holds back the later letters of its account. */
 } Candidate;
 
 MUST_USE bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err);
@@ -45,6 +52,7 @@ typedef struct {
     bool dry_run;         /* Only count. */
     bool has_offsets;     /* Whether any candidate has such a value. */
     bool has_lanes;
+    int64_t chunk_letters;
 } PlanRules;
 
 typedef struct {

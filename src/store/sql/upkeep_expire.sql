@@ -1,4 +1,5 @@
--- $1 the oldest letter that waits to be paired, $2 chunk size, $3 the oldest pair key that stays
+-- $1 the oldest letter that waits to be paired, $2 chunk size, $3 the oldest pair key that stays,
+-- $4 the oldest copy that stays
 WITH parts AS (
     DELETE FROM unpaired
      WHERE ctid = ANY(ARRAY(SELECT ctid FROM unpaired WHERE letter < $1::uuid
@@ -16,6 +17,11 @@ WITH parts AS (
      WHERE key = ANY(ARRAY(SELECT key FROM pair_key WHERE used_at < $3::timestamptz
                             LIMIT $2 FOR UPDATE SKIP LOCKED))
     RETURNING 1
+), copies AS (
+    DELETE FROM copy_sent
+     WHERE ctid = ANY(ARRAY(SELECT ctid FROM copy_sent WHERE sent_at < $4::timestamptz
+                             LIMIT $2 FOR UPDATE SKIP LOCKED))
+    RETURNING 1
 ), events AS (
     DELETE FROM event
      WHERE id = ANY(ARRAY(SELECT id FROM event WHERE at < now() - interval '7 days'
@@ -23,4 +29,5 @@ WITH parts AS (
     RETURNING 1
 )
 SELECT greatest((SELECT count(*) FROM parts), (SELECT count(*) FROM parts_by_id),
-                (SELECT count(*) FROM pair_keys), (SELECT count(*) FROM events));
+                (SELECT count(*) FROM pair_keys), (SELECT count(*) FROM copies),
+                (SELECT count(*) FROM events));

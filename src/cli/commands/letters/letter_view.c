@@ -139,6 +139,8 @@ static const char *doubt_text(Doubt doubt)
         return "its message is newer than the dead letter that pointed to it, and may be another";
     case DOUBT__DOUBT_EARLIER_SUCCESS:
         return "an earlier letter of this message was confirmed as processed";
+    case DOUBT__DOUBT_COPY:
+        return "it is a copy that died, or looks like one: another letter is the real message";
     default:
         return "of a kind that only a newer dlo knows";
     }

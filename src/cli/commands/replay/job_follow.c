@@ -21,11 +21,16 @@ const char *job_state_word(Arena *arena, const Job *job)
     return proto_enum_word(arena, &job_state__descriptor, (int)job->state);
 }
 
+uint64_t job_troubles(const Job *job)
+{
+    return job->failed + job->in_doubt + job->unrepaired + job->held_back;
+}
+
 Style job_state_style(const Job *job)
 {
     if (job->state == JOB_STATE__JOB_STATE_PAUSED)
         return STYLE_YELLOW;
-    if (job->failed + job->in_doubt + job->unrepaired > 0 || job->pause_reason)
+    if (job_troubles(job) > 0 || job->pause_reason)
         return STYLE_RED;
     return job->state == JOB_STATE__JOB_STATE_DONE ? STYLE_GREEN : STYLE_PLAIN;
 }
@@ -88,6 +93,8 @@ static void add_counts(Table *table, Arena *arena, const Job *job)
               job->unrepaired ? arena_printf(arena, ", of which %s could not be repaired",
                                              text_count(arena, job->unrepaired))
                               : "");
+    add_count(table, arena, "Held back", job->held_back, " of the skipped, to keep the order");
+    add_count(table, arena, "Left out", job->held_back_by_plan, " more, which the plan held back");
     add_count(table, arena, "Cancelled", job->cancelled, "");
     add_count(table, arena, "In doubt", job->in_doubt, ", which the broker may or may not have");
     add_count(table, arena, "Resent", job->resent, ", which may have been delivered twice");
@@ -103,11 +110,13 @@ static void print_facts(Cli *cli, const Job *job)
     TABLE_ADD(table, "State", job_state_word(arena, job));
     table_style(table, 1, job_state_style(job));
     add_text(table, "Why", job->detail);
+    add_text(table, "Kind", job->copy ? "a copy: the letters stay as they are" : "");
     add_text(table, "Query", job->query);
     for (size_t i = 0; i < MIN(job->n_targets, TARGETS_SHOWN_MAX); i++)
         TABLE_ADD(table,
                   i > 0                   ? ""
                   : job->return_to_source ? "Returns to"
+                  : job->copy             ? "Copies to"
                                           : "To",
                   arena_printf(arena, "%s on %s", job->targets[i]->queue, job->targets[i]->broker));
     if (job->n_targets > TARGETS_SHOWN_MAX)
@@ -116,6 +125,7 @@ static void print_facts(Cli *cli, const Job *job)
     for (size_t i = 0; i < MIN(job->n_redirects, TARGETS_SHOWN_MAX); i++)
         TABLE_ADD(table, i > 0 ? "" : "Redirects",
                   arena_printf(arena, "%s to %s", job->redirects[i]->match, job->redirects[i]->to));
+    add_text(table, "Order", order_describe(arena, job->order_by, job->per));
     add_text(table, "Repair", job->repair);
     add_text(table, "Pace", pace_describe(arena, job->pace));
     add_text(table, "By", job->actor);
@@ -136,7 +146,7 @@ bool job_print(Cli *cli, const Job *job, Error *err)
     if (g_str_equal(cli->command->name, "replay"))
         output_newline(cli->out);
     print_facts(cli, job);
-    uint64_t failures = job->failed + job->in_doubt + job->unrepaired;
+    uint64_t failures = job_troubles(job) + job->held_back_by_plan;
     uint64_t shown = g_str_equal(cli->command->name, "jobs show") ? UINT64_MAX : FAILURES_IN_BRIEF;
     if (failures == 0)
         return true;
@@ -225,7 +235,7 @@ static bool conclude(Cli *cli, const Job *job, Error *err)
                     job->id, job->id);
         cli->exit_status = EXIT_INTERRUPTED;
     } else if (job->state != JOB_STATE__JOB_STATE_DONE || job->pause_reason ||
-               job->failed + job->in_doubt + job->unrepaired > 0) {
+               job_troubles(job) > 0) {
         cli->exit_status = EXIT_UNFINISHED;
     }
     if (job->state == JOB_STATE__JOB_STATE_PAUSED)

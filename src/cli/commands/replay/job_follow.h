@@ -14,3 +14,5 @@ MUST_USE bool job_failures_print(Cli *cli, const char *id, uint64_t limit, Error
 /* A running job that has not begun yet is "scheduled". */
 const char *job_state_word(Arena *arena, const Job *job);
 Style job_state_style(const Job *job);
+/* Its letters that failed, are in doubt, could not be repaired or were held back. */
+uint64_t job_troubles(const Job *job);

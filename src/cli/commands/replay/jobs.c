@@ -27,11 +27,11 @@ static bool read_states(const Cli *cli, ListJobsRequest *request, Error *err)
 
 static void add_row(Table *table, const Job *job, Arena *arena)
 {
-    TABLE_ADD(table, job->id, job_state_word(arena, job), text_count(arena, job->total),
-              text_count(arena, job->published),
-              text_count(arena, job->failed + job->in_doubt + job->unrepaired),
-              text_count(arena, job->died_again), text_age(arena, job->create_time, clock_now_us()),
-              job->actor, job->query);
+    TABLE_ADD(table, job->id,
+              arena_printf(arena, "%s%s", job_state_word(arena, job), job->copy ? " (copy)" : ""),
+              text_count(arena, job->total), text_count(arena, job->published),
+              text_count(arena, job_troubles(job)), text_count(arena, job->died_again),
+              text_age(arena, job->create_time, clock_now_us()), job->actor, job->query);
     table_style(table, 1, job_state_style(job));
 }
 

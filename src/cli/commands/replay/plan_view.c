@@ -31,6 +31,11 @@ const char *pace_describe(Arena *arena, const Pace *pace)
     return arena_strdup(arena, text->str);
 }
 
+const char *order_describe(Arena *arena, const char *by, const char *per)
+{
+    return *by ? arena_printf(arena, "by %s%s%s", by, *per ? ", within each " : "", per) : "";
+}
+
 static void end_table(Cli *cli, Table *table, size_t rows)
 {
     table_flush(table);
@@ -88,6 +93,19 @@ static void print_omissions(Cli *cli, const Plan *plan)
     end_table(cli, table, plan->n_omissions);
 }
 
+static void print_held_back(Cli *cli, const Plan *plan)
+{
+    static const Column columns[] = {{.title = "HELD BACK"}, {.title = "BEHIND"}, {0}};
+    g_autoptr(Table) table = table_new(cli->out, columns);
+    for (size_t i = 0; i < MIN(plan->n_held_back, ROWS_SHOWN_MAX); i++)
+        TABLE_ADD(table, plan->held_back[i]->letter_id, plan->held_back[i]->behind_id);
+    table_flush(table);
+    if (plan->held_back_count > ROWS_SHOWN_MAX)
+        output_line(cli->out, "and %s more; --json lists up to 1,000, and the job lists all",
+                    text_count(cli->arena, plan->held_back_count - ROWS_SHOWN_MAX));
+    output_newline(cli->out);
+}
+
 static void print_sample(Cli *cli, const RepairSample *sample)
 {
     output_styled(cli->out, STYLE_DIM, "%s\n", sample->letter_id);
@@ -127,6 +145,10 @@ static void print_repair(Cli *cli, const RepairPreview *preview)
 static void print_timing(Cli *cli, const Plan *plan)
 {
     Arena *arena = cli->arena;
+    if (flag_is_set(cli, "order-by"))
+        output_line(cli->out, "Order: %s",
+                    one_line(arena, order_describe(arena, flag_text(cli, "order-by"),
+                                                   flag_text_or(cli, "per", ""))));
     output_line(cli->out, "Pace: %s", pace_describe(arena, plan->pace));
     if (plan->start_time)
         output_line(cli->out, "Starts: %s", text_time(arena, plan->start_time));
@@ -136,7 +158,9 @@ static void print_timing(Cli *cli, const Plan *plan)
 
 static void print_for_people(Cli *cli, const Plan *plan)
 {
-    const char *verb = flag_is_set(cli, "return") ? "return" : "replay";
+    const char *verb = flag_is_set(cli, "return") ? "return"
+                       : flag_is_set(cli, "copy") ? "copy"
+                                                  : "replay";
     if (plan->total == 0) {
         output_line(cli->out, "No letter to %s.\n", verb);
     } else {
@@ -149,6 +173,8 @@ static void print_for_people(Cli *cli, const Plan *plan)
         print_redirects(cli, plan);
     if (plan->n_omissions > 0)
         print_omissions(cli, plan);
+    if (plan->n_held_back > 0)
+        print_held_back(cli, plan);
     if (plan->total > 0 && plan->repair)
         print_repair(cli, plan->repair);
     if (plan->total > 0)

@@ -6,3 +6,5 @@
 void plan_print(Cli *cli, const Plan *plan);
 /* Such as "200 a second, pausing above 20% second deaths". */
 const char *pace_describe(Arena *arena, const Pace *pace);
+/* "" when there is no order. */
+const char *order_describe(Arena *arena, const char *by, const char *per);

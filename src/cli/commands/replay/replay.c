@@ -18,9 +18,11 @@ static bool confirm(Cli *cli, Plan *plan, Error *err)
 {
     if (flag_is_set(cli, "yes"))
         return true;
-    const char *question =
-        arena_printf(cli->arena, "%s %s?", flag_is_set(cli, "return") ? "Return" : "Replay",
-                     text_plural(cli->arena, plan->total, "letter"));
+    const char *question = arena_printf(cli->arena, "%s %s?",
+                                        flag_is_set(cli, "return") ? "Return"
+                                        : flag_is_set(cli, "copy") ? "Copy"
+                                                                   : "Replay",
+                                        text_plural(cli->arena, plan->total, "letter"));
     if (!plan->canary_advised || !input_is_interactive())
         return input_confirm(cli, question, err);
     const char *answer = input_ask(
@@ -97,11 +99,13 @@ const Command replay_command = {
     .description =
         "Shows a plan of the open letters that match, asks, and then sends exactly those,\n"
         "oldest first. It follows the job and prints it last. Ctrl-C leaves it running.\n"
-        "Exits 3 when the job paused, was cancelled, or left letters failed, in doubt or\n"
-        "unrepaired. A plan with no letters makes no job, and exits 0.",
+        "Exits 3 when the job paused, was cancelled, or left letters failed, in doubt,\n"
+        "unrepaired or held back. A plan with no letters makes no job, and exits 0.",
     .examples = "dlo replay cause:9f2c4e1a77b03d58 --dry-run\n"
                 "dlo replay queue:payments since:2h --canary 10 --rate 200\n"
                 "dlo replay queue:orders --patch add-currency.json --once-per key.order\n"
+                "dlo replay queue:ledger --order-by body./sequence --per key.account\n"
+                "dlo replay queue:orders --copy --broker staging --to orders --limit 20\n"
                 "dlo replay state:open --return",
     .flags = replay_flags,
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,

@@ -17,12 +17,17 @@ const Flag replay_flags[] = {
     {.name = "once-per",
      .value = "KEY",
      .help = "One letter for each key.X, header.X, label.X, body./P, message-id or message"},
+    {.name = "order-by",
+     .value = "FIELD",
+     .help = "Send in this field's order; a letter that is not sent holds back the rest"},
+    {.name = "per", .value = "FIELD", .help = "Keep that order within each value of this field"},
     {.name = "include",
      .value = "LIST",
      .help = "Send despite these hazards, which the plan names",
      .repeats = true},
     {.name = "to", .value = "QUEUE", .help = "Send there, not to where each letter failed"},
     {.name = "broker", .value = "NAME", .help = "Send to this broker of the config"},
+    {.name = "copy", .help = "Send copies to --to, and leave the letters as they are"},
     {.name = "return", .help = "Put each back on its dead-letter queue, as it came"},
     {.name = "after", .value = "DURATION", .help = "Start after this long"},
     {.name = "at", .value = "TIME", .help = "Start then; RFC 3339, in UTC without a zone"},
@@ -183,11 +188,14 @@ bool replay_request_read(const Cli *cli, PlanReplayRequest **out, Error *err)
     PlanReplayRequest *request = PROTO_NEW(cli->arena, plan_replay_request);
     request->query = cli->query;
     request->once_per = flag_text_or(cli, "once-per", "");
+    request->order_by = flag_text_or(cli, "order-by", "");
+    request->per = flag_text_or(cli, "per", "");
     request->to = flag_text_or(cli, "to", "");
     request->broker = flag_text_or(cli, "broker", "");
     request->note = flag_text_or(cli, "note", "");
     request->dry_run = flag_is_set(cli, "dry-run");
     request->return_to_source = flag_is_set(cli, "return");
+    request->copy = flag_is_set(cli, "copy");
     request->pace = PROTO_NEW(cli->arena, pace);
     request->repair = PROTO_NEW(cli->arena, repair);
     *out = request;

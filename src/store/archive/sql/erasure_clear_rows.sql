@@ -12,6 +12,11 @@ WITH compensations AS (
 ), claims AS (
     DELETE FROM once_claim c WHERE (SELECT taken FROM erasure e WHERE e.letter = c.letter)
     RETURNING 1
+), sort_keys AS (
+    -- Of a plan that is being made, or that a crash left behind.
+    DELETE FROM plan_letter p
+     WHERE sort_key IS NOT NULL AND (SELECT taken FROM erasure e WHERE e.letter = p.letter)
+    RETURNING 1
 ), parts AS (
     DELETE FROM unpaired u WHERE (SELECT taken FROM erasure e WHERE e.letter = u.letter)
     RETURNING 1
@@ -28,6 +33,7 @@ WITH compensations AS (
 SELECT 'queued compensations', count(*) FROM compensations
  UNION ALL SELECT 'reasons of failed replays', count(*) FROM failures
  UNION ALL SELECT '--once-per claims', count(*) FROM claims
+ UNION ALL SELECT '--order-by values of unfinished plans', count(*) FROM sort_keys
  UNION ALL SELECT 'pairing keys', (SELECT count(*) FROM parts) + (SELECT count(*) FROM parts_by_id)
  UNION ALL SELECT 'lists of causes that were being read', count(*) FROM lists
  UNION ALL SELECT 'unfinished imports of large letters', count(DISTINCT upload) FROM pieces;

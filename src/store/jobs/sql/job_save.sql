@@ -7,5 +7,5 @@ UPDATE job
        step = $15::int8, step_sent = $16::int8, step_died = $17::int8,
        armed_sent = $18::int8, armed_died = $19::int8, armed_at = $20::timestamptz,
        start_at = $21::timestamptz, ended_at = $22::timestamptz, expires_at = $23::timestamptz,
-       due_at = $24::timestamptz, step_at = $25::timestamptz
+       due_at = $24::timestamptz, step_at = $25::timestamptz, held_back = $26::int8
  WHERE id = $1::uuid;

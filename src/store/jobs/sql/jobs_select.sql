@@ -1,7 +1,7 @@
 -- $1 lowest id, $2 highest id, $3 an id to leave out, $4 states, $5 actor, $6 limit
 SELECT summary, pace, id, state, pause_reason, detail, actor, note, query,
        total, published, failed, skipped, cancelled, in_doubt, resent, died_again, unrepaired,
-       start_at, ended_at, expires_at, to_broker, to_queue,
+       held_back, start_at, ended_at, expires_at, to_broker, to_queue,
        step, step_sent, step_died, coalesce(step_at, armed_at), armed_sent, armed_died, armed_at,
        delay_us, due_at, fence, clock_timestamp()
   FROM job
