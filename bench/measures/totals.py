@@ -71,7 +71,9 @@ def measure(bench: Bench) -> Iterator[Comparison]:
         counted, every, folded, by_trace = bench.interleave(
             "µs a letter",
             {
-                "a count by that field": partial(timed, partial(count, query=f"{AMOUNT}:>0"), total),
+                "a count by that field": partial(
+                    timed, partial(count, query=f"{AMOUNT}:>0"), total
+                ),
                 f"totals of {total:,} letters": partial(
                     timed,
                     partial(_totals, every_letter=True),

@@ -5,4 +5,4 @@
 
 /* Sets the rows of the answer, and moves the page on. */
 MUST_USE bool export_rows_fill(Reader *reader, Page *page, const ExportLettersRequest *request,
-                             ExportLettersResponse *out, Error *err);
+                               ExportLettersResponse *out, Error *err);

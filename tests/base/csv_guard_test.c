@@ -20,7 +20,7 @@ static void an_apostrophe_goes_wherever_a_cell_could_begin_with_a_sign(void **st
 
 static void random_texts_are_safe_and_come_back(void **state)
 {
-    static const char *const pieces[] = {"=",  "-", "@",  "＋", "'",  "\"", ";",
+    static const char *const pieces[] = {"=",  "-", "@",  "＋", "'", "\"", ";",
                                          "\n", " ", "\r", "\t", "é", "1"};
     g_autoptr(GRegex) formula =
         g_regex_new("\\A[\\t\\r]|(\\A|[;\\r\\n])[\\s\"]*[-=@＋]", 0, 0, NULL);

@@ -43,8 +43,12 @@ static void a_sum_is_exact_and_keeps_the_widest_scale(void **state)
 static void what_cannot_be_added_says_why(G_GNUC_UNUSED void **state)
 {
     static const char *const others[] = {"", "-", ".", "12 EUR", "1,000", " 1", "NaN", "1e", "0x1"};
-    static const char *const absurd[] = {"1e100", "-1e100", "1e-101", "1.5e-100",
-                                         "1e99999999999999999999", "1e-99999999999999999999"};
+    static const char *const absurd[] = {"1e100",
+                                         "-1e100",
+                                         "1e-101",
+                                         "1.5e-100",
+                                         "1e99999999999999999999",
+                                         "1e-99999999999999999999"};
     ExactSum sum;
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         assert_int_equal(sum_parse(bytes_of_string(others[i]), &sum), SUM_NOT_A_NUMBER);
@@ -82,8 +86,8 @@ static void random_amounts_add_up_and_compare_as_whole_cents_do(void **state)
     for (int i = 0; i < 20000; i++) {
         int64_t cents = (int64_t)g_rand_int_range(random, -99999, 100000) *
                         g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 1, 31));
-        ExactSum amount = sum_of(i % 2 ? in_cents(*state, cents)
-                                       : arena_printf(*state, "%" PRId64 "e-2", cents));
+        ExactSum amount =
+            sum_of(i % 2 ? in_cents(*state, cents) : arena_printf(*state, "%" PRId64 "e-2", cents));
         assert_int_equal(sum_compare(&sum, &amount), (total > cents) - (total < cents));
         sum_add(&sum, &amount);
         total += cents;

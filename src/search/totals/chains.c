@@ -30,7 +30,8 @@ static bool is_marked(const Chains *chains, Id id)
 {
     const IdList *earlier = &chains->earlier;
     return g_tree_lookup(chains->marks, &id) ||
-           (earlier->count > 0 && bsearch(&id, earlier->items, earlier->count, sizeof id, id_order));
+           (earlier->count > 0 &&
+            bsearch(&id, earlier->items, earlier->count, sizeof id, id_order));
 }
 
 static void mark(Chains *chains, Id id)

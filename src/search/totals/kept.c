@@ -32,8 +32,8 @@ static bool unpack_groups(TotalsList *list, Bytes content)
 {
     bool is_counted = list->progress->is_counted;
     g_autoptr(Arena) scratch = arena_new();
-    const ListTotalsResponse *kept = proto_unpack_own(
-        is_counted ? list->arena : scratch, &list_totals_response__descriptor, content);
+    const ListTotalsResponse *kept = proto_unpack_own(is_counted ? list->arena : scratch,
+                                                      &list_totals_response__descriptor, content);
     for (size_t i = 0; kept && i < kept->n_groups; i++) {
         Total total;
         if (!total_from_group(kept->groups[i], &total))

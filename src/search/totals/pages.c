@@ -1,5 +1,5 @@
-/* search/totals/pages.c: the pages of ListTotals. As with causes, the list is counted once, and kept
- * in the store if it takes more than one call. */
+/* search/totals/pages.c: the pages of ListTotals. As with causes, the list is counted once, and
+ * kept in the store if it takes more than one call. */
 #include "search/causes/groups.h"
 #include "search/search.h"
 #include "search/totals/list.h"

@@ -61,9 +61,10 @@ static void chains_and_sums_are_carried_from_call_to_call_although_calls_are_ret
     StoreFixture *f = *state;
     store_letters(f);
     assert_int_equal(
-        fixture_number(f, "WITH linked AS (UPDATE letter SET previous = earlier FROM (SELECT id, "
-                          "lag(id, 1500) OVER (ORDER BY id) earlier FROM letter) l WHERE "
-                          "l.id = letter.id RETURNING previous) SELECT count(previous) FROM linked"),
+        fixture_number(f,
+                       "WITH linked AS (UPDATE letter SET previous = earlier FROM (SELECT id, "
+                       "lag(id, 1500) OVER (ORDER BY id) earlier FROM letter) l WHERE "
+                       "l.id = letter.id RETURNING previous) SELECT count(previous) FROM linked"),
         3000);
     ListTotalsRequest request = LIST_TOTALS_REQUEST__INIT;
     request.by = "body./account";
@@ -92,8 +93,8 @@ static void a_token_serves_only_its_own_request(void **state)
     assert_string_equal(page.groups[0]->query, "queue:b");
 }
 
-static void values_past_the_limit_join_the_others_and_the_listed_stay_whole(
-    G_GNUC_UNUSED void **state)
+static void
+values_past_the_limit_join_the_others_and_the_listed_stay_whole(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Totals) totals = totals_new(2);
     for (const char *at = "abcbdcb"; *at; at++)

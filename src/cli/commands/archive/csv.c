@@ -68,7 +68,8 @@ static void add_quoted(GString *text, Bytes cell)
  * one always is. */
 static void add_text(GString *text, Arena *arena, Bytes value)
 {
-    bool is_plain = value.len > 0 && g_ascii_isalnum(*value.data) && !bytes_has_prefix(value, "hex:");
+    bool is_plain =
+        value.len > 0 && g_ascii_isalnum(*value.data) && !bytes_has_prefix(value, "hex:");
     for (size_t i = 0; is_plain && i < value.len; i++)
         is_plain = g_ascii_isalnum(value.data[i]) || strchr("._-:/", value.data[i]);
     if (is_plain)
@@ -84,8 +85,8 @@ static bool is_fragile(Bytes value, const ExactNumber *number)
     size_t digits = number->digits.len - bytes_contain(number->digits, BYTES("."));
     return (size.len > 1 && size.data[0] == '0' && g_ascii_isdigit(size.data[1])) ||
            digits > SPREADSHEET_DIGITS ||
-           (digits > 0 && (number->exponent > SPREADSHEET_DIGITS ||
-                           number->exponent < SPREADSHEET_EXPONENT_MIN));
+           (digits > 0 &&
+            (number->exponent > SPREADSHEET_DIGITS || number->exponent < SPREADSHEET_EXPONENT_MIN));
 }
 
 static bool has_controls(Bytes utf8)
@@ -119,8 +120,8 @@ static void add_value(Csv *csv, size_t column, const ExportCell *cell, Arena *ar
         g_string_append_printf(text, "hex:%s%s", bytes_to_hex(arena, value), end);
     } else if (cell->cut || *value.data == '+' || (!is_exact && *value.data == '-') ||
                !number_parse(value, &number)) {
-        const char *shown = is_exact ? arena_copy(arena, value.data, value.len)
-                                     : text_line(arena, value);
+        const char *shown =
+            is_exact ? arena_copy(arena, value.data, value.len) : text_line(arena, value);
         add_text(text, arena, bytes_of_string(arena_printf(arena, "%s%s", shown, end)));
     } else if (is_fragile(value, &number)) {
         counts->fragile++;

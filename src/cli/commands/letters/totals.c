@@ -91,8 +91,9 @@ static bool fetch_groups(TotalsRun *run, Error *err)
 static const char *search_command_for(Arena *arena, const char *query)
 {
     g_autofree char *quoted = g_shell_quote(query);
-    return *query ? arena_printf(arena, ": dlo search %s", text_line(arena, bytes_of_string(quoted)))
-                  : "";
+    return *query
+               ? arena_printf(arena, ": dlo search %s", text_line(arena, bytes_of_string(quoted)))
+               : "";
 }
 
 static void tell_of_amounts(const TotalsRun *run)
@@ -194,9 +195,8 @@ const Command totals_command = {
     .name = "totals",
     .operands = "[QUERY]",
     .summary = "Count letters and add up their amounts, exactly",
-    .description =
-        "A message that died several times counts once, as the latest of its letters\n"
-        "that match. Letters with no number in the field are counted, and named apart.",
+    .description = "A message that died several times counts once, as the latest of its letters\n"
+                   "that match. Letters with no number in the field are counted, and named apart.",
     .examples = "dlo totals queue:payments state:open --by body./currency --sum body./amount\n"
                 "dlo totals since:7d --by day",
     .flags =
@@ -205,9 +205,7 @@ const Command totals_command = {
              .value = "FIELD",
              .help = "Group by a field, or by broker, queue, consumer, cause, state, reason, hour "
                      "or day"},
-            {.name = "sum",
-             .value = "FIELD",
-             .help = "Add up header.X, label.X, key.X or body./P"},
+            {.name = "sum", .value = "FIELD", .help = "Add up header.X, label.X, key.X or body./P"},
             {.name = "every-letter", .help = "Count each death of a message"},
             {.name = "limit",
              .value = "N",
