@@ -11,6 +11,7 @@ typedef enum {
     COLUMN_ID,
     COLUMN_STATE,
     COLUMN_DOUBTFUL,
+    COLUMN_SUCCEEDED,
     COLUMN_RECEIVED,
     COLUMN_FAILED,
     COLUMN_TIME,
@@ -43,6 +44,7 @@ static const char *const names[] = {
     [COLUMN_ID] = "id",
     [COLUMN_STATE] = "state",
     [COLUMN_DOUBTFUL] = "doubtful",
+    [COLUMN_SUCCEEDED] = "succeeded",
     [COLUMN_RECEIVED] = "received",
     [COLUMN_FAILED] = "failed",
     [COLUMN_TIME] = "time",
@@ -107,6 +109,8 @@ static const char *own_text(Arena *arena, ColumnKind kind, const Letter *letter)
         return proto_enum_word(arena, &state__descriptor, (int)letter->state);
     case COLUMN_DOUBTFUL:
         return letter->doubt ? "true" : "false";
+    case COLUMN_SUCCEEDED:
+        return letter->confirmation ? "true" : "false";
     case COLUMN_RECEIVED:
         return time_format(arena, timestamp_to_us(letter->receive_time));
     case COLUMN_FAILED:

@@ -153,3 +153,17 @@ def test_an_import_says_that_a_csv_is_no_export(shared_dlo):
         saved = export(shared_dlo, "none", columns).stdout
         for copy in (saved, saved.replace(",", ";")):
             assert "is CSV" in shared_dlo.cli("import", "-", stdin=copy, status=1).stderr
+
+
+def test_an_exported_column_is_a_list_to_confirm(shared_dlo, unique_name, tmp_path):
+    report_values(shared_dlo, unique_name, [LONG_ID, '"007"', '"=a;-b"', "-5", '"a,\\"b"'])
+    saved = tmp_path / "paid.csv"
+    saved.write_bytes(export(shared_dlo, unique_name, "body./v", "--spreadsheet").stdout.encode())
+    report_values(shared_dlo, unique_name, ['"unpaid"'])
+
+    shared_dlo.cli(
+        "confirm", f"queue:{unique_name}", "--field", "body./v", "--values", saved, "--yes"
+    )
+
+    succeeded = export(shared_dlo, unique_name, "succeeded").stdout.split()[1:]
+    assert succeeded == ["true"] * 5 + ["false"]

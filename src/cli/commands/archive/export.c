@@ -115,7 +115,8 @@ const Command export_command = {
         "A column of a CSV is header.X, label.X, key.X, body./P, or one of: id, state,\n"
         "doubtful, received, failed (or time), broker, queue, consumer, partition,\n"
         "offset, cause, reason, type, code, text (or error), message_id, correlation_id,\n"
-        "content_type, record_key, trace, job, previous, replay_count, body_bytes, body.",
+        "content_type, record_key, trace, job, previous, replay_count, body_bytes, body,\n"
+        "succeeded.",
     .examples = "dlo export queue:payments | zstd > payments.jsonl.zst\n"
                 "dlo export state:open --format csv --columns id,key.order,body./amount > open.csv",
     .flags =
