@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "protobuf/proto.h"
 #include "store/archive/erasure_leftovers.h"
+#include "store/archive/retention.h"
 
 #define POLL_US (2 * SECOND_US)
 #define LEASE_US (10 * SECOND_US)
@@ -23,6 +24,7 @@ struct Archiver {
     pthread_t thread;
     Signal wake;
     atomic_bool stopping;
+    int64_t reclaim_at_us;
 };
 
 typedef struct {
@@ -102,6 +104,32 @@ static bool queue_automatic_run(Archive archive, Error *err)
                        run_add(db, &order, total, err));
 }
 
+/* Under the same lease as a run, so that a month is rebuilt by one replica at a time. */
+static bool reclaim_after_retention(Archiver *archiver, Db *db, Error *err)
+{
+    int64_t began_us = clock_steady_us();
+    Renewer renewer = {.archiver = archiver, .done = SIGNAL_INIT};
+    if (began_us < archiver->reclaim_at_us)
+        return true;
+    if (!retention_lease_take(db, LEASE_US, &renewer.lease, err))
+        return false;
+    if (!id_is_set(renewer.lease))
+        return true;
+    pthread_t thread = thread_start("archive lease", keep_lease, &renewer);
+    db_set_timeout(db, HOUR_US);
+    db_set_watch(db, may_go_on, archiver);
+    Error failure;
+    if (!retention_reclaim(db, renewer.lease, &failure) && !archiver->stopping)
+        log_warn("the disk space of deleted letters is not free yet",
+                 LOG_TEXT("error", failure.message));
+    db_rollback(db);
+    signal_raise(&renewer.done);
+    pthread_join(thread, NULL);
+    /* Copying months must not become the store's main work. */
+    archiver->reclaim_at_us = clock_steady_us() + 5 * (clock_steady_us() - began_us);
+    return true;
+}
+
 static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *err)
 {
     g_autoptr(HeldConfig) held = live_config_hold(archiver->live);
@@ -122,7 +150,7 @@ static bool work(Archiver *archiver, int64_t *check_at_us, bool *worked, Error *
         return false;
     *worked = id_is_set(order.id);
     if (!*worked)
-        return true;
+        return reclaim_after_retention(archiver, db, err);
     Renewer renewer = {archiver, order.lease, SIGNAL_INIT};
     pthread_t thread = thread_start("archive lease", keep_lease, &renewer);
     execute(archiver, held->config, db, &order);

@@ -48,6 +48,12 @@ typedef struct {
 } RedirectConfig;
 
 typedef struct {
+    const char *match;
+    int64_t after_us;
+    const Query *query;
+} RetentionConfig;
+
+typedef struct {
     const char *name;
     Role role;
     const char *sha256; /* 64 hex digits in lower case. */
@@ -109,6 +115,10 @@ typedef struct {
         RedirectConfig *items;
         size_t count;
     } redirects;
+    struct {
+        RetentionConfig *items;
+        size_t count;
+    } retention;
     RuleList rules;
     AlertList alerts;
     NotifierList notifiers;

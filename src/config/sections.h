@@ -14,6 +14,7 @@ extern const Section keys_section;
 extern const Section limits_section;
 extern const Section notifiers_section;
 extern const Section redirects_section;
+extern const Section retention_section;
 extern const Section rules_section;
 extern const Section tls_section;
 extern const Section tokens_section;

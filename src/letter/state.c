@@ -104,6 +104,11 @@ void letter_apply(LetterStatus *status, LetterEvent event)
         status->doubt = (Doubt)transitions[event].doubt;
 }
 
+bool state_is_handled(State state)
+{
+    return (1U << state) & (FROM(REPLAYED) | FROM(DIED_AGAIN) | FROM(DISCARDED) | FROM(RETURNED));
+}
+
 bool letter_may_be_sent(State state, Doubt doubt)
 {
     return (1U << state) & (FROM(REPLAYING) | FROM(REPLAYED) | FROM(DIED_AGAIN)) ||

@@ -48,6 +48,9 @@ bool letter_allows(const LetterStatus *status, LetterEvent event);
 /* The event must be allowed. Raises the revision. */
 void letter_apply(LetterStatus *status, LetterEvent event);
 
+/* Nobody has anything left to do for it. */
+bool state_is_handled(State state);
+
 /* A broker has its message, or may have, or had: a job holds it or has published it. */
 bool letter_may_be_sent(State state, Doubt doubt);
 /* Its message was confirmed as processed, under this letter or an earlier one. */

@@ -116,7 +116,8 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
                        broker_named(config, *override.broker ? override.broker : origin->broker)};
     const char *chosen = route_chosen_queue(config, override, letter, arena);
     /* A redirected letter that has died again in its target keeps its partition there. */
-    bool goes_back = (!*override.queue || override.is_redirect) && route.broker == broker_named(config, origin->broker) &&
+    bool goes_back = (!*override.queue || override.is_redirect) &&
+                     route.broker == broker_named(config, origin->broker) &&
                      (!chosen || g_str_equal(chosen, origin->queue));
     bool goes_to_exchange = goes_back && letter_was_unroutable(letter);
     const char *queue = chosen ? chosen : goes_to_exchange ? origin->exchange : origin->queue;

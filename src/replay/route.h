@@ -7,7 +7,7 @@
 typedef struct {
     const char *broker;
     const char *queue;
-    bool is_return; /* To the dead-letter queue that each was drained from. */
+    bool is_return;   /* To the dead-letter queue that each was drained from. */
     bool is_redirect; /* `queue` is from the config's redirects. */
 } TargetOverride;
 

@@ -11,6 +11,7 @@
 #include "server/housekeeping.h"
 #include "server/indexer.h"
 #include "server/reload.h"
+#include "server/retainer.h"
 #include "server/setup.h"
 #include "store/pg/migrate.h"
 #include "watch/watcher.h"
@@ -32,6 +33,7 @@ typedef struct {
     Replayer *replayer;
     Folding *folding;
     Housekeeping *housekeeping;
+    Retainer *retainer;
     Watcher *watcher;
     Signal stopped;
 } Server;
@@ -59,6 +61,8 @@ static bool start_parts(Server *server, Error *err)
     if (config->roles & SERVE_HOUSEKEEPING)
         server->indexer = indexer_start(services->live, services->store, server->keeper);
     if (config->roles & SERVE_HOUSEKEEPING)
+        server->retainer = retainer_start(services->live, services->store, metrics);
+    if (config->roles & SERVE_HOUSEKEEPING)
         server->watcher = watcher_start(services->live, services->store, metrics);
     return true;
 }
@@ -85,6 +89,7 @@ static void stop_parts(Server *server)
     housekeeping_stop(server->housekeeping);
     keeper_interrupt(server->keeper);
     indexer_stop(server->indexer);
+    retainer_stop(server->retainer);
     watcher_stop(server->watcher);
     ingest_stop(server->services.ingest);
     keeper_stop(server->keeper);

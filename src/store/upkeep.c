@@ -2,6 +2,7 @@
 #include "store/upkeep.h"
 
 #include "base/clock.h"
+#include "store/archive/retention.h"
 #include "store/letters/months.h"
 #include "store/letters/pair_keys.h"
 #include "store/pg/statement.h"
@@ -31,5 +32,5 @@ bool upkeep_expire(Db *db, const Config *config, int64_t now_us, bool *more, Err
         return false;
     *more =
         rows_count(keys) == EXPIRY_CHUNK || (rows_next(others) && rows_int(others) == EXPIRY_CHUNK);
-    return true;
+    return retention_expire_sends(db, now_us - config->dedupe_window_us, more, err);
 }

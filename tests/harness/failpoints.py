@@ -31,6 +31,7 @@ FAILPOINTS = {
         *_around("archive.swap", "archive.end"),
     ],
     "restore": _around("restore.commit"),
+    "retention": _around("retention.commit"),
     "conversion": _around("conversion.commit"),
     "fold": _around("fold.commit"),
     "rule": _around("rule.commit"),

@@ -25,3 +25,19 @@ FirstMatch query_first_match(const Query *const *queries, size_t count, BodyView
     }
     return first;
 }
+
+static bool has_term(const Query *query, const Term *wanted)
+{
+    for (size_t i = 0; i < query->term_count; i++)
+        if (g_str_equal(query->terms[i].text, wanted->text))
+            return true;
+    return false;
+}
+
+bool query_shadows(const Query *earlier, const Query *later)
+{
+    for (const Term *term = earlier->terms; term < earlier->terms + earlier->term_count; term++)
+        if (!g_str_equal(term->text, "queue:*") && !has_term(later, term))
+            return false;
+    return true;
+}

@@ -445,7 +445,8 @@ static bool add_all_precedents(Selection *selection, Error *err)
             !add_precedents(selection, sent, count, err))
             return false;
     }
-    return true;
+    return deleted_letters_sent_to(selection->reader->db, selection->targets,
+                                   selection->target_count, &selection->deleted_precedents, err);
 }
 
 /* A field that no letter has is most likely misspelt, and would let every duplicate through. */

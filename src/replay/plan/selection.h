@@ -51,6 +51,7 @@ typedef struct {
     Id refused_sample;
     uint64_t unknown;            /* Letters that the query may or may not match. */
     uint64_t unknown_precedents; /* Sent before, with a --once-per value that is not known. */
+    uint64_t deleted_precedents; /* Sent before, and deleted by retention. */
     const char **archived_months;
     size_t archived_month_count;
 } Selection;

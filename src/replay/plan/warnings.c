@@ -67,6 +67,11 @@ static void warn_of_letters(PlanReview *review, uint64_t twins)
              "%" PRIu64 " of the letters that were sent there before are undecoded, so --once-per "
              "cannot tell whether they had the same values",
              selection->unknown_precedents);
+    if (selection->deleted_precedents > 0)
+        warn(review, WARNING_KIND__WARNING_KIND_KEY_MISSING,
+             "retention has deleted %" PRIu64 " of the letters that were sent there before, so "
+             "--once-per cannot tell whether they had the same values",
+             selection->deleted_precedents);
     if (selection->without_key > 0)
         warn(review, WARNING_KIND__WARNING_KIND_KEY_MISSING,
              "%s is missing from %" PRIu64

@@ -31,6 +31,11 @@ static void check_matches(Doctor *doctor)
     for (size_t i = 0; i < alerts->count; i++)
         check_match((Subject){.doctor = doctor, .check = "alert", .name = alerts->items[i].name},
                     alerts->items[i].query);
+    for (size_t i = 0; i < doctor->config->retention.count; i++) {
+        const RetentionConfig *entry = &doctor->config->retention.items[i];
+        check_match((Subject){.doctor = doctor, .check = "retention", .name = entry->match},
+                    entry->query);
+    }
     for (size_t i = 0; i < doctor->config->redirects.count; i++) {
         const RedirectConfig *redirect = &doctor->config->redirects.items[i];
         check_match((Subject){.doctor = doctor, .check = "redirect", .name = redirect->match},
@@ -73,9 +78,9 @@ static void check_notifiers(Doctor *doctor)
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store,   doctor_check_keys,      doctor_check_registries,
-    doctor_check_archive, doctor_check_brokers,   check_rules,
-    check_matches,        doctor_check_redirects, check_notifiers,
+    doctor_check_store,     doctor_check_keys, doctor_check_registries, doctor_check_archive,
+    doctor_check_brokers,   check_rules,       check_matches,           doctor_check_redirects,
+    doctor_check_retention, check_notifiers,
 };
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)

@@ -3,24 +3,11 @@
 #include "replay/publishers.h"
 #include "server/doctor/check.h"
 
-static bool has_term(const Query *query, const Term *wanted)
-{
-    for (size_t i = 0; i < query->term_count; i++)
-        if (g_str_equal(query->terms[i].text, wanted->text))
-            return true;
-    return false;
-}
-
-/* An earlier redirect with none but this one's terms takes all of its letters. Or NULL. */
 static const RedirectConfig *find_shadow(const Config *config, const RedirectConfig *redirect)
 {
-    for (const RedirectConfig *earlier = config->redirects.items; earlier < redirect; earlier++) {
-        bool is_wider = true;
-        for (size_t i = 0; i < earlier->query->term_count; i++)
-            is_wider &= has_term(redirect->query, &earlier->query->terms[i]);
-        if (is_wider)
+    for (const RedirectConfig *earlier = config->redirects.items; earlier < redirect; earlier++)
+        if (query_shadows(earlier->query, redirect->query))
             return earlier;
-    }
     return NULL;
 }
 

@@ -44,6 +44,22 @@ static bool swap(Db *db, void *rebuild, Error *err)
     return call(db, rebuild, sql_rebuild_catch_up, err) && call(db, rebuild, sql_rebuild_swap, err);
 }
 
+bool month_rebuild(Db *db, Id lease, int month, Error *err)
+{
+    Rebuild rebuild = {lease, month};
+    if (retry_after_timeouts(db, abandon, &rebuild, err) &&
+        retry_after_timeouts(db, begin, &rebuild, err) &&
+        call(db, &rebuild, sql_rebuild_copy, err) &&
+        WITH_FAILPOINTS("archive.swap", retry_after_timeouts(db, swap, &rebuild, err), err))
+        return true;
+
+    /* If this fails too, the month stays unsettled, and the next try does it. */
+    Error ignored;
+    db_rollback(db);
+    abandon(db, &rebuild, &ignored);
+    return false;
+}
+
 bool month_reclaim(Db *db, Id lease, int month, Error *err)
 {
     Rebuild rebuild = {lease, month};
@@ -53,16 +69,8 @@ bool month_reclaim(Db *db, Id lease, int month, Error *err)
         return false;
     if (!rows_next(worthwhile) || !rows_bool(worthwhile))
         return month_clear_lookups(db, month, err);
-    if (retry_after_timeouts(db, begin, &rebuild, err) &&
-        call(db, &rebuild, sql_rebuild_copy, err) &&
-        WITH_FAILPOINTS("archive.swap", retry_after_timeouts(db, swap, &rebuild, err), err))
-        return true;
-
-    /* If this fails too, the month stays unsettled, and the next run does it. */
-    Error ignored;
-    db_rollback(db);
-    abandon(db, &rebuild, &ignored);
-    return error_wrap(err, "its letters are archived, but their disk space is not free yet");
+    return month_rebuild(db, lease, month, err) ||
+           error_wrap(err, "its letters are archived, but their disk space is not free yet");
 }
 
 bool month_clear_lookups(Db *db, int month, Error *err)

@@ -44,6 +44,19 @@ bool letters_sent_to(Db *db, Target *const *targets, size_t count, SentCursor *c
     return true;
 }
 
+bool deleted_letters_sent_to(Db *db, Target *const *targets, size_t count, uint64_t *out,
+                             Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_plan_deleted_sends,
+                  DB_VALUES(db_ints(arena, target_hashes(arena, targets, count), count)), &rows,
+                  err))
+        return false;
+    *out = rows_next(rows) ? (uint64_t)rows_int(rows) : 0;
+    return true;
+}
+
 bool plan_clear(Db *db, Id job, Error *err)
 {
     return db_execute(db, sql_plan_clear, DB_VALUES(db_id(job)), err);

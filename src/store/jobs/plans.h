@@ -43,6 +43,10 @@ MUST_USE bool letters_sent_to(Db *db, Target *const *targets, size_t count, Sent
                               size_t limit, Arena *arena, SentLetter **out, size_t *found,
                               Error *err);
 
+/* How many more were sent there, and deleted by retention within `dedupe_window`. */
+MUST_USE bool deleted_letters_sent_to(Db *db, Target *const *targets, size_t count, uint64_t *out,
+                                      Error *err);
+
 /* Forgets the candidates. */
 MUST_USE bool plan_clear(Db *db, Id job, Error *err);
 

@@ -1,0 +1,34 @@
+/* config/sections/retention.c: how long handled letters are kept. */
+#include "base/clock.h"
+#include "config/sections.h"
+
+static const Setting settings[] = {
+    {SETTING("match", SETTING_TEXT, RetentionConfig, match), .required = true,
+     .help = "a query for the letters that it applies to"},
+    {SETTING("after", SETTING_DURATION, RetentionConfig, after_us), .required = true,
+     .most = "36500d", .help = "how long after it was handled a letter is deleted"},
+    {0},
+};
+
+static bool parse_match(const SectionCheck *check, RetentionConfig *entry, Error *err)
+{
+    Query *query = NULL;
+    if (!query_parse(check->arena, entry->match, &check->config->keys, clock_now_us(), &query, err))
+        return false;
+    if (query->term_count == 0)
+        return error_set(err, ERROR_INVALID, "name the letters; \"queue:*\" is all of them");
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
+            term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL)
+            return error_set(err, ERROR_INVALID, "%.100s cannot be used here: `after` says when",
+                             term->text);
+    entry->query = query;
+    return true;
+}
+
+static bool check_entry(const SectionCheck *check, void *item, Error *err)
+{
+    return parse_match(check, item, err) || section_blame(check, "match", err);
+}
+
+const Section retention_section = {settings, sizeof(RetentionConfig), .check = check_entry};
