@@ -30,9 +30,7 @@ def test_passwords_come_from_files_and_stay_out_of_errors(start_dlo, database, t
     assert f":{database.password}@" not in dlo.logs()
 
 
-def test_a_rotated_password_is_named_and_read_at_a_reload(
-    start_dlo, database, proxy_to, tmp_path
-):
+def test_a_rotated_password_is_named_and_read_at_a_reload(start_dlo, database, proxy_to, tmp_path):
     proxy, file = proxy_to(database.port), tmp_path / "database"
     file.write_text(database.url_through(proxy.port))
     dlo = start_dlo(database=None, env={"DLO_DATABASE_FILE": file})

@@ -1,11 +1,8 @@
 """Drains share connections, and one drain's trouble or end leaves the others alone."""
 
-import os
-import signal
 import socket
 
 import pytest
-import yaml
 from confluent_kafka.admin import ResourceType
 
 from contract import Mail

@@ -1,6 +1,5 @@
 """SIGHUP applies the config while letters move, and a bad file changes nothing."""
 
-import base64
 import json
 import signal
 import threading
@@ -21,7 +20,6 @@ from harness.orders import (
     await_schemas,
     await_whole_index,
     counted,
-    order_body,
     orders_config,
     problem,
     report_order,

@@ -1,7 +1,6 @@
 """Rules heal known failures, once each, and never for ever."""
 
 import json
-import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
