@@ -14,16 +14,17 @@ enum {
 
 static double strength_of(const Lead *lead)
 {
-    return lead->strength * (lead->topic->kind == TOPIC_TIME ? TIME_WEIGHT : 1);
+    return lead->strength * (lead->follows_time ? TIME_WEIGHT : 1);
 }
 
 /* Of two leads that say the same, the more exact one is kept even if it is a little weaker. */
 static double preference_of(const Lead *lead)
 {
-    static const double weights[] = {
-        [FINDING_KIND__FINDING_KIND_VALUE] = 1,    [FINDING_KIND__FINDING_KIND_MISSING] = 1,
-        [FINDING_KIND__FINDING_KIND_TYPE] = 0.95,  [FINDING_KIND__FINDING_KIND_RANGE] = 0.9,
-        [FINDING_KIND__FINDING_KIND_PRESENT] = 0.85};
+    static const double weights[] = {[FINDING_KIND__FINDING_KIND_VALUE] = 1,
+                                     [FINDING_KIND__FINDING_KIND_MISSING] = 1,
+                                     [FINDING_KIND__FINDING_KIND_TYPE] = 0.95,
+                                     [FINDING_KIND__FINDING_KIND_RANGE] = 0.9,
+                                     [FINDING_KIND__FINDING_KIND_PRESENT] = 0.85};
     return strength_of(lead) * weights[lead->kind];
 }
 
@@ -119,7 +120,8 @@ static bool is_valid_term(const char *term, const BusinessKeys *keys)
 
 static const char *query_with(Arena *arena, const Query *query, const char *term)
 {
-    const char *text = query->term_count > 0 ? arena_printf(arena, "%s %s", query->text, term) : term;
+    const char *text =
+        query->term_count > 0 ? arena_printf(arena, "%s %s", query->text, term) : term;
     return strlen(text) <= QUERY_BYTES_MAX ? text : "";
 }
 

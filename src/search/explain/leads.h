@@ -10,6 +10,7 @@ typedef struct {
     FindingKind kind;
     Bytes value;       /* As a finding has it. */
     bool is_by_number; /* The value is a number, which the letters spell in several ways. */
+    bool follows_time; /* It is a range of time, or of numbers that grow with it. */
     LetterSet letters;
     Contrast contrast;
     double strength;

@@ -136,10 +136,12 @@ void leads_of_numbers(Inquiry *inquiry, const Topic *topic, const LetterSet *kno
                                                                         &readings[i].number) != 0};
     Span span;
     if (!find_span(arena, inquiry->facts, points, count, &span) ||
-        number_compare(&readings[span.start].number, &readings[span.end - 1].number) == 0 ||
-        serial_by_numbers(inquiry->facts, topic, readings, count))
+        number_compare(&readings[span.start].number, &readings[span.end - 1].number) == 0)
         return;
-    Lead lead = {topic, FINDING_KIND__FINDING_KIND_RANGE,
+    bool follows_time = serial_grows_with_time(inquiry->facts, readings, count);
+    if (!serial_is_quantity(topic) && (follows_time || serial_by_numbers(topic, readings, count)))
+        return;
+    Lead lead = {topic, FINDING_KIND__FINDING_KIND_RANGE, .follows_time = follows_time,
                  .value = bytes_of_string(describe_numbers(arena, readings, count, span))};
     for (size_t i = span.start; i < span.end; i++)
         letter_set_add(&lead.letters, readings[i].letter);
@@ -167,7 +169,8 @@ void leads_of_time(Inquiry *inquiry)
     Moment *moments = ARENA_NEW(arena, Moment, count);
     Point *points = ARENA_NEW(arena, Point, count);
     for (size_t i = 0; i < count; i++)
-        moments[i] = (Moment){MAX(facts->times[i].failed_us, 0) / MINUTE_US * MINUTE_US, (uint16_t)i};
+        moments[i] =
+            (Moment){MAX(facts->times[i].failed_us, 0) / MINUTE_US * MINUTE_US, (uint16_t)i};
     qsort(moments, count, sizeof *moments, compare_moments);
     for (size_t i = 0; i < count; i++)
         points[i] =
@@ -179,10 +182,11 @@ void leads_of_time(Inquiry *inquiry)
     int64_t until_us = moments[span.end - 1].minute_us + MINUTE_US;
     const char *since = time_format(arena, since_us);
     const char *until = time_format(arena, until_us);
-    Lead lead = {&topic, FINDING_KIND__FINDING_KIND_RANGE,
-                 .value = bytes_of_string(span.start == 0     ? arena_printf(arena, "<%s", until)
-                                          : span.end == count ? arena_printf(arena, ">=%s", since)
-                                              : arena_printf(arena, "%s..%s", since, until))};
+    const char *range = span.start == 0     ? arena_printf(arena, "<%s", until)
+                        : span.end == count ? arena_printf(arena, ">=%s", since)
+                                            : arena_printf(arena, "%s..%s", since, until);
+    Lead lead = {&topic, FINDING_KIND__FINDING_KIND_RANGE, bytes_of_string(range),
+                 .follows_time = true};
     LetterSet all = {0};
     LetterSet telling = {0};
     for (size_t i = 0; i < count; i++) {

@@ -50,12 +50,11 @@ Restating restating_new(Arena *arena, DialectList own)
 
 static void note_dialect(Restating *restating, const Dialect *dialect)
 {
-    const Picks all[] = {dialect->origin,  dialect->exchange, dialect->routing_key,
-                         dialect->offset,  dialect->consumer, dialect->partition,
-                         dialect->reason,  dialect->type,     dialect->text,
-                         dialect->trace,   dialect->code,     dialect->time,
-                         dialect->retries, dialect->attempts, dialect->next_attempt,
-                         dialect->counters};
+    const Picks all[] = {
+        dialect->origin,   dialect->exchange,  dialect->routing_key,  dialect->offset,
+        dialect->consumer, dialect->partition, dialect->reason,       dialect->type,
+        dialect->text,     dialect->trace,     dialect->code,         dialect->time,
+        dialect->retries,  dialect->attempts,  dialect->next_attempt, dialect->counters};
     for (const Picks *picks = all; picks < all + G_N_ELEMENTS(all); picks++)
         for (size_t i = 0; i < picks->count; i++)
             if (picks->items[i].place == PLACE_FIELD)

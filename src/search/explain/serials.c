@@ -52,13 +52,26 @@ bool serial_is_timestamp(const Topic *topic, Bytes value, int64_t failed_us)
         return bytes_contain(value, BYTES(":"));
     return name_has_word(topic->place, time_words, true) ||
            (ABS(time_us - failed_us) < RECENT_US && !name_has_word(topic->place, id_words, true) &&
-            !name_has_word(topic->place, quantity_words, false));
+            !serial_is_quantity(topic));
 }
 
 bool serial_by_name(const Topic *topic)
 {
     return name_has_word(topic->place, id_words, true) ||
            name_has_word(topic->place, time_words, true);
+}
+
+bool serial_is_quantity(const Topic *topic)
+{
+    return name_has_word(topic->place, quantity_words, false);
+}
+
+static size_t count_distinct(const Reading *readings, size_t count)
+{
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++)
+        distinct += number_compare(&readings[i - 1].number, &readings[i].number) != 0;
+    return distinct;
 }
 
 static bool is_integer(const Reading *reading)
@@ -72,8 +85,7 @@ static double rough_value(const Reading *reading)
     return g_ascii_strtod(text, NULL);
 }
 
-/* On each side, a number that is well above another came later. */
-static bool grow_with_time(const Facts *facts, const Reading *readings, size_t count)
+bool serial_grows_with_time(const Facts *facts, const Reading *readings, size_t count)
 {
     g_autofree int64_t *times = g_new(int64_t, count);
     size_t pairs = 0;
@@ -86,24 +98,18 @@ static bool grow_with_time(const Facts *facts, const Reading *readings, size_t c
         for (size_t lag = size / 4 + 1, i = lag; i < size; i++, pairs++)
             in_order += times[i] > times[i - lag];
     }
-    return (double)in_order >= NEARLY_ALL * (double)pairs;
+    return (double)in_order >= NEARLY_ALL * (double)pairs &&
+           count_distinct(readings, count) >= DISTINCT_MIN;
 }
 
-bool serial_by_numbers(const Facts *facts, const Topic *topic, const Reading *readings,
-                       size_t count)
+bool serial_by_numbers(const Topic *topic, const Reading *readings, size_t count)
 {
-    if (name_has_word(topic->place, quantity_words, false))
-        return false;
     if (topic->kind == TOPIC_KEY || readings[count / 2].number.exponent >= LONG_DIGITS)
         return true;
-    size_t distinct = 1;
+    if ((double)count_distinct(readings, count) < NEARLY_ALL * (double)count)
+        return false;
     size_t neighbours = 0;
-    for (const Reading *reading = readings + 1; reading < readings + count; reading++) {
-        if (number_compare(&reading[-1].number, &reading->number) == 0)
-            continue;
-        distinct++;
+    for (const Reading *reading = readings + 1; reading < readings + count; reading++)
         neighbours += is_integer(reading) && rough_value(reading) - rough_value(reading - 1) <= 2;
-    }
-    bool count_up = (double)distinct >= NEARLY_ALL * (double)count && 2 * neighbours >= count;
-    return distinct >= DISTINCT_MIN && (count_up || grow_with_time(facts, readings, count));
+    return 2 * neighbours >= count;
 }

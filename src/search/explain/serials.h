@@ -15,6 +15,9 @@ typedef struct {
 bool serial_is_timestamp(const Topic *topic, Bytes value, int64_t failed_us);
 /* Its name says that its numbers are ids or times. */
 bool serial_by_name(const Topic *topic);
-/* They behave like those, and the name is not that of a quantity. `readings` are sorted. */
-bool serial_by_numbers(const Facts *facts, const Topic *topic, const Reading *readings,
-                       size_t count);
+/* Its name says that they are amounts, sizes or the like. */
+bool serial_is_quantity(const Topic *topic);
+/* These two take sorted readings. They are long or consecutive, as ids are. */
+bool serial_by_numbers(const Topic *topic, const Reading *readings, size_t count);
+/* On each side, a number that is well above another came later. */
+bool serial_grows_with_time(const Facts *facts, const Reading *readings, size_t count);

@@ -102,8 +102,8 @@ static ExplainLettersResponse *explain(Arena *arena, Scene scene)
     for (Side side = 0; side < SIDES; side++) {
         letters[side] = ARENA_NEW(scratch, Letter *, (size_t)scene.counts[side]);
         for (int i = 0; i < scene.counts[side]; i++) {
-            Draft draft = {scratch, chance, side == SIDE_SELECTION,
-                           i + (int)side * scene.counts[0], .argument = scene.argument};
+            Draft draft = {scratch, chance, side == SIDE_SELECTION, i + (int)side * scene.counts[0],
+                           .argument = scene.argument};
             letters[side][i] = make_letter(draft, &scene);
             g_auto(BodyView) view = query_view(query, letters[side][i]);
             assert_true(facts_add_letter(facts, side, query->keys, &view));
@@ -157,6 +157,18 @@ static void a_missing_field_and_a_build_come_in_order(void **state)
     for (guint32 seed = 1; seed <= 10; seed++)
         FINDS("-has:body./vat | header.build:77a", plant_bad_build, .counts = {20, 50},
               .seed = seed);
+}
+
+static void plant_running_total(Draft *draft)
+{
+    plant_bad_build(draft);
+    MEMBER(draft, "\"total\":%d", draft->number);
+}
+
+static void an_amount_that_grows_with_time_comes_later(void **state)
+{
+    FINDS("-has:body./vat | header.build:77a | body./total:<200", plant_running_total,
+          .counts = {200, 100});
 }
 
 static void noise_gives_no_findings(void **state)
@@ -244,11 +256,12 @@ static void plant_header(Draft *draft)
 static void any_header_can_be_pasted_into_a_query(void **state)
 {
     static const char *const texts[] = {
-        "a b", "\"", "\\", "\\x41", "*",   ">5",  "1..2", "~a", "a,b", "a:b",      "a=b", "(a",
-        "'",   "-a", "“a”", "a/b",  "./a", "AND", "订单", "\n", "1e3", "a\u00a0b", "null"};
+        "a b", "\"", "\\",  "\\x41", "*",   ">5",  "1..2", "~a", "a,b", "a:b",      "a=b", "(a",
+        "'",   "-a", "“a”", "a/b",   "./a", "AND", "订单", "\n", "1e3", "a\u00a0b", "null"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         const char *row[] = {texts[i], texts[i]};
-        ExplainLettersResponse *answer = explain(*state, (Scene){plant_header, row, .counts = {30, 30}});
+        ExplainLettersResponse *answer =
+            explain(*state, (Scene){plant_header, row, .counts = {30, 30}});
         assert_row(i, (int64_t)answer->n_findings, 1);
         assert_string_equal(answer->findings[0]->value, texts[i]);
     }
@@ -335,6 +348,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_missing_field_and_a_build_come_in_order),
+        ARENA_TEST(an_amount_that_grows_with_time_comes_later),
         ARENA_TEST(noise_gives_no_findings),
         ARENA_TEST(without_a_baseline_it_lists_what_is_uniform),
         ARENA_TEST(too_few_letters_are_told_apart_from_nothing_to_find),

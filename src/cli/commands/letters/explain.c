@@ -75,8 +75,8 @@ static const char *letters_text(Arena *arena, const ExplainedLetters *side, cons
 
 static void tell_no_baseline(Cli *cli, const ExplainLettersResponse *answer)
 {
-    const char *where = *flag_text_or(cli, "baseline", "") ? "that match --baseline"
-                                                           : "from the same origins";
+    const char *where =
+        *flag_text_or(cli, "baseline", "") ? "that match --baseline" : "from the same origins";
     output_line(cli->messages, "No baseline: dlo found %s other letters %s%s.",
                 answer->baseline->read_count > 0 ? "too few" : "no", where,
                 answer->baseline->sampled ? " in its sample" : "");
@@ -106,7 +106,8 @@ static void tell_outcome(Cli *cli, const ExplainLettersResponse *answer)
                     letters_text(cli->arena, answer->baseline, "other letter"));
     }
     if (answer->outcome == EXPLAIN_OUTCOME__EXPLAIN_OUTCOME_TOO_FEW_LETTERS)
-        output_line(messages, "Nothing found: it takes three letters to tell a pattern from chance.");
+        output_line(messages,
+                    "Nothing found: it takes three letters to tell a pattern from chance.");
     else if (answer->n_findings == 0)
         output_line(messages, "Nothing found: nothing sets these letters apart from the others.");
 }
@@ -125,8 +126,8 @@ static void tell_what_is_left_out(Cli *cli, const ExplainLettersResponse *answer
     if (answer->has_more_fields)
         output_warning(cli->messages, "the letters have too many fields, so not all were compared");
     /* A letter that may or may not match the query is unknown to both sides. */
-    Listing listing = {.unknown_count = MAX(answer->selection->unknown_count,
-                                            answer->baseline->unknown_count)};
+    Listing listing = {.unknown_count =
+                           MAX(answer->selection->unknown_count, answer->baseline->unknown_count)};
     listing_add_months(cli, &listing, answer->archived_months, answer->n_archived_months);
     listing_finish(cli, &listing);
 }
@@ -161,9 +162,10 @@ const Command explain_command = {
     .name = "explain",
     .operands = "[QUERY]",
     .summary = "Show what letters share that others do not",
-    .description = "Compares headers, labels, keys, body fields, consumer, partition and time with\n"
-                   "those of the same origins' other letters. The strongest finding comes first.\n"
-                   "Of many letters it reads a random sample, and says so.",
+    .description =
+        "Compares headers, labels, keys, body fields, consumer, partition and time with\n"
+        "those of the same origins' other letters. The strongest finding comes first.\n"
+        "Of many letters it reads a random sample, and says so.",
     .examples = "dlo explain cause:5f1c09e2a7b3d648\n"
                 "dlo explain queue:payments since:1h --baseline 'queue:payments until:1d'",
     .flags =
