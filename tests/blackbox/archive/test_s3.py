@@ -52,9 +52,11 @@ def assert_all_archived_once(dlo, minio, bucket):
 
 
 def test_a_reload_brings_new_keys_but_no_other_bucket(start, minio, bucket):
-    dlo = start(STATIC | {"secret_access_key": "outdated"})
-    assert "SignatureDoesNotMatch" in dlo.cli("archive", "run", status=1).stderr
-    archive = dlo.config["archive"] | STATIC
+    dlo = start()
+    archive = dlo.config["archive"]
+    dlo.reload(dlo.config | {"archive": archive | {"secret_access_key": "outdated"}})
+    with pytest.raises(AssertionError, match="SignatureDoesNotMatch"):
+        load(dlo, [old_letter(0)])
 
     assert dlo.reload(dlo.config | {"archive": archive})["changed"] == "archive.secret_access_key"
     dlo.reload(dlo.config | {"archive": archive | {"url": "s3://other", "access_key_id": "other"}})
