@@ -1,4 +1,4 @@
-/* consumer.c: a RabbitMQ consumer that reports the payments that it fails on to dlo. */
+/* consumer.c: a RabbitMQ consumer that tells dlo of failed payments, and of replays it makes. */
 #include "report.h"
 
 #include <amqp_tcp_socket.h>
@@ -42,7 +42,9 @@ int main(void)
         g_autoptr(GError) error = NULL;
         reply = amqp_consume_message(amqp, &delivery, NULL, 0);
         require(reply.reply_type == AMQP_RESPONSE_NORMAL, "receive");
-        if (!pay(delivery.message.body, &error))
+        if (pay(delivery.message.body, &error))
+            confirm(&delivery);
+        else
             require(report(queue, &delivery, error), "report to dlo");
         require(amqp_basic_ack(amqp, 1, delivery.delivery_tag, false) == 0, "acknowledge");
         amqp_destroy_envelope(&delivery);

@@ -2,12 +2,14 @@
 #include "report.h"
 
 #include "dlo/v1/dead_letter_service.pb-c.h"
+#include "dlo/v1/replay_service.pb-c.h"
 
 #include <curl/curl.h>
 
 enum {
     ATTEMPTS = 5,
-    DEADLINE_S = 10
+    DEADLINE_S = 10,
+    CONFIRM_DEADLINE_S = 2
 };
 
 /* `pool` frees all that one report allocated. */
@@ -93,12 +95,11 @@ static char *idempotency_key(const Dlo__V1__Message *message)
     return g_strdup_printf("%s/%s/%s", message->id, replay, hash);
 }
 
-static bool post(const Dlo__V1__ReportDeadLetterRequest *request)
+static bool post(const char *method, const ProtobufCMessage *request, int attempts, long deadline_s)
 {
-    g_autofree uint8_t *body = g_malloc(protobuf_c_message_get_packed_size(&request->base));
-    size_t size = protobuf_c_message_pack(&request->base, body);
-    g_autofree char *url =
-        g_strconcat(g_getenv("DLO_URL"), "/dlo.v1.DeadLetterService/ReportDeadLetter", NULL);
+    g_autofree uint8_t *body = g_malloc(protobuf_c_message_get_packed_size(request));
+    size_t size = protobuf_c_message_pack(request, body);
+    g_autofree char *url = g_strconcat(g_getenv("DLO_URL"), "/dlo.v1.", method, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/proto");
     CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -107,7 +108,7 @@ static bool post(const Dlo__V1__ReportDeadLetterRequest *request)
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, g_getenv("DLO_TOKEN"));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)size);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)DEADLINE_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, deadline_s);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, stderr);
     long status;
     for (int attempt = 1;; attempt++) {
@@ -115,7 +116,7 @@ static bool post(const Dlo__V1__ReportDeadLetterRequest *request)
         if (curl_easy_perform(curl) == CURLE_OK)
             curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
         bool passing = status == 0 || status == 429 || status == 503 || status == 504;
-        if (!passing || attempt == ATTEMPTS)
+        if (!passing || attempt == attempts)
             break;
         g_usleep(250000UL << attempt);
     }
@@ -165,5 +166,24 @@ bool report(char *queue, const amqp_envelope_t *delivery, const GError *error)
     Dlo__V1__ReportDeadLetterRequest request = DLO__V1__REPORT_DEAD_LETTER_REQUEST__INIT;
     request.idempotency_key = keep(pool, idempotency_key(&message));
     request.letter = &letter;
-    return post(&request);
+    return post("DeadLetterService/ReportDeadLetter", &request.base, ATTEMPTS, DEADLINE_S);
+}
+
+void confirm(const amqp_envelope_t *delivery)
+{
+    const amqp_basic_properties_t *sent = &delivery->message.properties;
+    g_autoptr(GPtrArray) pool = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; (sent->_flags & AMQP_BASIC_HEADERS_FLAG) && i < sent->headers.num_entries;
+         i++) {
+        amqp_table_entry_t header = sent->headers.entries[i];
+        if (header.value.kind != AMQP_FIELD_KIND_UTF8 ||
+            !g_str_equal(text_of(pool, header.key), "x-dlo-replay"))
+            continue;
+        char *mark = text_of(pool, header.value.value.bytes);
+        Dlo__V1__ConfirmReplaysRequest request = DLO__V1__CONFIRM_REPLAYS_REQUEST__INIT;
+        request.marks = &mark;
+        request.n_marks = 1;
+        if (!post("ReplayService/ConfirmReplays", &request.base, 1, CONFIRM_DEADLINE_S))
+            g_printerr("not confirmed: %s\n", mark);
+    }
 }

@@ -1,4 +1,4 @@
-// A RabbitMQ consumer that reports the payments that it fails on to dlo.
+// A RabbitMQ consumer that tells dlo of the payments that it fails on, and of replays it makes.
 package main
 
 import (
@@ -30,7 +30,8 @@ func must[T any](value T, err error) T {
 
 func main() {
 	plaintext := grpc.WithTransportCredentials(insecure.NewCredentials())
-	client := dlo.NewDeadLetterServiceClient(must(grpc.NewClient(os.Getenv("DLO_SERVER"), plaintext)))
+	server := must(grpc.NewClient(os.Getenv("DLO_SERVER"), plaintext))
+	client, replays := dlo.NewDeadLetterServiceClient(server), dlo.NewReplayServiceClient(server)
 	channel := must(must(amqp.Dial(os.Getenv("AMQP_URL"))).Channel())
 	queue := os.Getenv("QUEUE")
 	if err := channel.Qos(100, 0, false); err != nil {
@@ -41,6 +42,8 @@ func main() {
 			if err := report(client, queue, delivery, failure); err != nil {
 				log.Fatal(err) // Not acknowledged, so the broker keeps the message.
 			}
+		} else {
+			confirm(replays, delivery)
 		}
 		if err := delivery.Ack(false); err != nil {
 			log.Fatal(err)

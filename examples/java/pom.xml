@@ -56,6 +56,7 @@
           <protoSourceRoot>${proto}</protoSourceRoot>
           <includes>
             <include>dlo/v1/dead_letter_service.proto</include>
+            <include>dlo/v1/replay_service.proto</include>
             <include>dlo/v1/letter.proto</include>
             <include>dlo/v1/jms.proto</include>
             <include>dlo/v1/kafka.proto</include>

@@ -1,4 +1,4 @@
-"""A RabbitMQ consumer that reports the payments that it fails on to dlo."""
+"""A RabbitMQ consumer that tells dlo of the payments that it fails on, and of replays it makes."""
 
 import os
 
@@ -6,6 +6,8 @@ import grpc
 import pika
 
 from dlo.v1.dead_letter_service_pb2_grpc import DeadLetterServiceStub
+from dlo.v1.replay_service_pb2_grpc import ReplayServiceStub
+from examples.python.confirm import confirm
 from examples.python.report import report
 
 
@@ -14,7 +16,8 @@ def pay(body: bytes) -> None:
 
 
 def main() -> None:
-    dlo = DeadLetterServiceStub(grpc.insecure_channel(os.environ["DLO_SERVER"]))
+    server = grpc.insecure_channel(os.environ["DLO_SERVER"])
+    dlo, replays = DeadLetterServiceStub(server), ReplayServiceStub(server)
     channel = pika.BlockingConnection(pika.URLParameters(os.environ["AMQP_URL"])).channel()
     channel.basic_qos(prefetch_count=100)
     queue = os.environ["QUEUE"]
@@ -24,6 +27,8 @@ def main() -> None:
         except Exception as error:
             # Should this fail too, the consumer exits and the broker keeps the message.
             report(dlo, queue, delivery, properties, body, error)
+        else:
+            confirm(replays, properties)
         channel.basic_ack(delivery.delivery_tag)
 
 

@@ -9,10 +9,24 @@
 
 /* Each looks only at fields that a viewer sees. */
 static const TermKind open_terms[] = {
-    TERM_ID,       TERM_CAUSE,     TERM_JOB,    TERM_BROKER,         TERM_QUEUE,
-    TERM_CONSUMER, TERM_PARTITION, TERM_REASON, TERM_STATE,          TERM_REPLAYS,
-    TERM_IS,       TERM_SINCE,     TERM_UNTIL,  TERM_RECEIVED_SINCE, TERM_RECEIVED_UNTIL,
-    TERM_TYPE,     TERM_CODE,
+    TERM_ID,
+    TERM_CAUSE,
+    TERM_JOB,
+    TERM_PLAN,
+    TERM_BROKER,
+    TERM_QUEUE,
+    TERM_CONSUMER,
+    TERM_PARTITION,
+    TERM_REASON,
+    TERM_STATE,
+    TERM_REPLAYS,
+    TERM_IS,
+    TERM_SINCE,
+    TERM_UNTIL,
+    TERM_RECEIVED_SINCE,
+    TERM_RECEIVED_UNTIL,
+    TERM_TYPE,
+    TERM_CODE,
 };
 
 static const char *open_fields(const ProtobufCMessageDescriptor *type)

@@ -50,11 +50,15 @@ const ViewerFields viewer_fields[] = {
     {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
                        "died_again unrepaired actor targets pace pause_reason detail create_time "
                        "start_time end_time expire_time include return_to_source copy "
-                       "held_back held_back_by_plan"},
+                       "held_back held_back_by_plan balance"},
     {&target__descriptor, "broker queue topic count"},
     {&pace__descriptor, "rate canary watch max_deaths max_depth"},
     {&get_job_request__descriptor, "id"},
     {&get_job_response__descriptor, "job"},
+    {&get_job_balance_request__descriptor, "id page_token"},
+    {&get_job_balance_response__descriptor, "job next_page_token"},
+    {&balance__descriptor, "lines all"},
+    {&balance_line__descriptor, "kind count query"},
     {&list_jobs_request__descriptor, "states actor page_size page_token"},
     {&list_jobs_response__descriptor, "jobs next_page_token"},
 

@@ -30,6 +30,7 @@ const Method api_methods[] = {
     {REPLAY, "PlanReplay", ROLE_OPERATOR, .handle = handle_plan_replay},
     {REPLAY, "StartReplay", ROLE_OPERATOR, .handle = handle_start_replay},
     {REPLAY, "GetJob", ROLE_VIEWER, .handle = handle_get_job},
+    {REPLAY, "GetJobBalance", ROLE_VIEWER, .handle = handle_get_job_balance},
     {REPLAY, "ListJobs", ROLE_VIEWER, .handle = handle_list_jobs},
     {REPLAY, "ListJobFailures", ROLE_OPERATOR, .handle = handle_list_job_failures},
     {REPLAY, "PauseJob", ROLE_OPERATOR, .handle = handle_pause_job},

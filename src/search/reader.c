@@ -63,7 +63,7 @@ bool reader_search(Reader *reader, Search *search, size_t limit, size_t byte_lim
 bool reader_search_archive(Reader *reader, Search *search, size_t limit, size_t byte_limit,
                            Arena *arena, Found *out, Error *err)
 {
-    return reader_connect(reader, err) &&
+    return query_refuse_plan(search->query, "in the archive", err) && reader_connect(reader, err) &&
            scan_step(&reader->archive, search, limit, byte_limit, arena, out, err);
 }
 
@@ -84,6 +84,13 @@ bool reader_load_messages(Reader *reader, const Id *ids, size_t count, size_t by
 bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Letter **letters, Error *err)
 {
     return reader_connect(reader, err) && letters_load_narrow(reader->db, ids, arena, letters, err);
+}
+
+bool reader_follow_plan(Reader *reader, Id job, Id *cursor, Arena *arena, ChainEnds *out,
+                        Error *err)
+{
+    return reader_connect(reader, err) &&
+           chains_follow_plan(reader->db, job, cursor, arena, out, err);
 }
 
 bool reader_archived_months(Reader *reader, const Query *query, const char ***months, size_t *count,

@@ -3,6 +3,7 @@
 #pragma once
 #include "access/auth.h"
 #include "archive/archiver.h"
+#include "store/letters/chains.h"
 #include "store/letters/sample.h"
 
 /* For one thread, and one call. */
@@ -50,5 +51,8 @@ MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const c
                                      size_t *count, Error *err);
 /* As sample_step. */
 MUST_USE bool reader_sample(Reader *reader, Sample *sample, Arena *arena, Found *out, Error *err);
+/* As chains_follow_plan. */
+MUST_USE bool reader_follow_plan(Reader *reader, Id job, Id *cursor, Arena *arena, ChainEnds *out,
+                                 Error *err);
 /* With its timeline, from the store or else from the archive. */
 MUST_USE bool reader_get(Reader *reader, Id id, Letter **letter, Cause **cause, Error *err);

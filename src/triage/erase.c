@@ -142,6 +142,8 @@ static bool open_erase(Eraser *eraser, Error *err)
         return false;
     if (search->query->term_count == 0)
         return error_set(err, ERROR_INVALID, "query is required: say which letters to erase");
+    if (!query_refuse_plan(search->query, "to erase", err))
+        return false;
     search->oldest_first = search->for_erasure = true;
     search->whole = true; /* A dry run too has to tell which letters are unsure. */
 

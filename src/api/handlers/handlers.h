@@ -43,6 +43,7 @@ MUST_USE bool handle_resume_job(Call *call, Error *err);
 MUST_USE bool handle_cancel_job(Call *call, Error *err);
 MUST_USE bool handle_set_job_rate(Call *call, Error *err);
 MUST_USE bool handle_get_job(Call *call, Error *err);
+MUST_USE bool handle_get_job_balance(Call *call, Error *err);
 MUST_USE bool handle_list_jobs(Call *call, Error *err);
 MUST_USE bool handle_list_job_failures(Call *call, Error *err);
 MUST_USE bool handle_test_dialects(Call *call, Error *err);

@@ -5,6 +5,7 @@
 #include "job/pace.h"
 #include "replay/dialect_trial.h"
 #include "replay/plan/plan.h"
+#include "search/balance.h"
 #include "store/jobs/jobs.h"
 #include "triage/triage.h"
 
@@ -102,6 +103,16 @@ bool handle_get_job(Call *call, Error *err)
         return false;
     response->job = record.job;
     return true;
+}
+
+bool handle_get_job_balance(Call *call, Error *err)
+{
+    const GetJobBalanceRequest *request = call->request;
+    Id id;
+    JobRecord record;
+    return read_job_id(request->id, &id, err) && reader_connect(&call->reader, err) &&
+           job_get(call->reader.db, id, call->arena, &record, err) &&
+           balance_of_job(&call->reader, record.job, request, call->response, err);
 }
 
 bool handle_list_jobs(Call *call, Error *err)

@@ -220,6 +220,7 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
         return json_matches(target, value);
     case TERM_TEXT:
         return failure_says(subject, value->text);
+    case TERM_PLAN:
     case TERM_HAS:
     case TERM_BODY:
     case TERM_MENTIONS:
@@ -230,6 +231,8 @@ static bool value_matches(Subject *subject, const Term *term, Bytes target, cons
 
 static Truth any_value_matches(Subject *subject, const Term *term)
 {
+    if (term->kind == TERM_PLAN)
+        return TRUTH_UNKNOWN;
     if (term->kind == TERM_MENTIONS)
         return letter_mentions(subject->view, term);
     Bytes target = {0};

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
+#include "dlo/v1/replay_service.pb-c.h"
 #include "letter/query/fold.h"
 #include "letter/query/operators.h"
 
@@ -81,6 +82,22 @@ static bool parse_reason(const Parser *parser, TermValue *value, Error *err)
 static bool parse_state(const Parser *parser, TermValue *value, Error *err)
 {
     return parse_enum(parser, &state__descriptor, 1, "state", value, err);
+}
+
+/* JOB, or JOB/LINE. */
+static bool parse_plan(const Parser *parser, TermValue *value, Error *err)
+{
+    const char *text = text_of(value);
+    size_t size = strcspn(text, "/");
+    if (!id_parse(arena_copy(parser->arena, text, size), &value->id, err))
+        return false;
+    if (text[size] == '\0')
+        return true;
+    TermValue line = {.text = bytes_of_string(text + size + 1)};
+    if (!parse_enum(parser, &balance_kind__descriptor, 1, "line of a balance", &line, err))
+        return false;
+    value->number = line.number;
+    return true;
 }
 
 static bool parse_is(const Parser *parser G_GNUC_UNUSED, TermValue *value, Error *err)
@@ -176,6 +193,7 @@ static const TermType types[] = {
     [TERM_ID] = {"id", parse_id, OPERATORS_OWN, false},
     [TERM_CAUSE] = {"cause", parse_cause, OPERATORS_OWN, false},
     [TERM_JOB] = {"job", parse_id, OPERATORS_OWN, false},
+    [TERM_PLAN] = {"plan", parse_plan, OPERATORS_OWN, false},
     [TERM_BROKER] = {"broker", NULL, OF_NAME, false},
     [TERM_QUEUE] = {"queue", NULL, OF_NAME, false},
     [TERM_CONSUMER] = {"consumer", NULL, OF_NAME, true},
@@ -395,4 +413,14 @@ bool term_reads_body(const Term *term)
         if (term->kind == TERM_IS ? value->number == IS_UNDECODED : value->field.kind == FIELD_BODY)
             return true;
     return term->kind == TERM_BODY || term->kind == TERM_MENTIONS;
+}
+
+bool query_refuse_plan(const Query *query, const char *where, Error *err)
+{
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_PLAN)
+            return error_set(err, ERROR_INVALID,
+                             "%.100s cannot be used %s: it finds only letters in the store",
+                             term->text, where);
+    return true;
 }

@@ -14,6 +14,7 @@ typedef enum {
     TERM_ID,
     TERM_CAUSE,
     TERM_JOB,
+    TERM_PLAN, /* Only a search of the store can decide it. To the matcher it is unknown. */
     TERM_BROKER,
     TERM_QUEUE,
     TERM_CONSUMER,
@@ -67,8 +68,8 @@ typedef struct {
     Bytes text;
     Bound least;
     Bound most;
-    Id id;                /* TERM_ID and TERM_JOB. */
-    int64_t number;       /* A Reason, State or Quality, a time, or the least `replays`. */
+    Id id;                /* TERM_ID, TERM_JOB and TERM_PLAN. */
+    int64_t number;       /* An enum's value, a time, or the least `replays`. */
     int64_t most_replays; /* The greatest `replays`. */
     JsonType json_type;   /* What has-string: and the like ask for. */
     Field field;          /* What has:, key., label., header. and body. look at. */
@@ -98,6 +99,9 @@ MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *ke
 bool term_is_plain(const Term *term);
 /* `mentions:` is one of them. */
 bool term_reads_body(const Term *term);
+
+/* Refuses a query that has `plan:`. `where` is such as "in the archive". */
+MUST_USE bool query_refuse_plan(const Query *query, const char *where, Error *err);
 
 /* A view of the letter for this query's terms, which may wait for a schema. */
 BodyView query_view(const Query *query, const Letter *letter);

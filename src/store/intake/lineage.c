@@ -170,16 +170,19 @@ bool intake_write_second_deaths(IntakeBatch *batch, Error *err)
     Id *letters = ARENA_NEW(batch->arena, Id, batch->locked_count);
     size_t count = 0;
     size_t deaths = 0;
+    DbTable successions = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
         if (!entry->closes)
             continue;
         g_assert(count < batch->locked_count);
         changes[count++] = closing_change(batch->arena, entry);
+        db_table_add(&successions, DB_VALUES(db_id(entry->closes->id), db_id(entry->id)));
         if (!entry->lineage.is_return) {
             jobs[deaths] = entry->lineage.mark.job;
             letters[deaths++] = entry->closes->id;
         }
     }
-    return (count == 0 || change_apply(batch->db, changes, count, batch->writer.tally, err)) &&
+    return db_defer_table(batch->db, sql_successions_add, &successions, err) &&
+           (count == 0 || change_apply(batch->db, changes, count, batch->writer.tally, err)) &&
            (deaths == 0 || jobs_count_second_deaths(batch->db, jobs, letters, deaths, err));
 }

@@ -75,8 +75,10 @@ static bool count_item(Edit *edit, const ChunkItem *item)
 {
     Job *job = edit->record.job;
     uint64_t published = job->published;
-    ItemResult result = chunk_count(job, edit->chunk, item, status_of(edit, item));
-    if (*job->order_by && !result.is_pending && job->published == published)
+    const LetterStatus *status = status_of(edit, item);
+    ItemResult result = chunk_count(job, edit->chunk, item, status);
+    bool is_processed = status && status->success.by && !job->copy;
+    if (*job->order_by && !result.is_pending && job->published == published && !is_processed)
         db_table_add(&edit->unsent, DB_VALUES(db_id(edit->lease.job), db_id(item->letter)));
     if (result.failure)
         db_table_add(&edit->failures, DB_VALUES(db_id(edit->lease.job), db_id(item->letter),

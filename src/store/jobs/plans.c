@@ -121,5 +121,6 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
                                 db_bytes(proto_pack(arena, job->pace)), db_int((int64_t)job->total),
                                 db_int(record->delay_us), db_if(start_us != 0, db_time(start_us)),
                                 db_real((double)lifetime_us / (double)SECOND_US)),
-                      err);
+                      err) &&
+           (job->copy || db_execute(db, sql_job_plan_record, DB_VALUES(db_id(record->id)), err));
 }

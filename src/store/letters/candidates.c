@@ -1,6 +1,7 @@
 /* store/letters/candidates.c: the only SQL built at run time, from fixed fragments. */
 #include "store/letters/candidates.h"
 
+#include "store/letters/chains_search.h"
 #include "store/letters/hashes.h"
 
 #define ROWS_IN_RANGE "SELECT " LETTER_ROW_COLUMNS " FROM letter_view WHERE id > $1 AND id < $2"
@@ -76,6 +77,8 @@ static bool look_up(Db *db, const Narrowing *narrowing, const IdRange *range, Ar
                     IdList *out, bool *are_common, Error *err)
 {
     const Term *term = narrowing->lookup;
+    if (term->kind == TERM_PLAN)
+        return chains_find_candidates(db, term->values[0].id, range, arena, out, err);
     Numbers hashes = {ARENA_NEW(arena, int64_t, term->value_count + 2), term->value_count};
     for (size_t i = 0; i < hashes.count; i++)
         hashes.items[i] = lookup_hash(term->kind, term->name, term->values[i].text);

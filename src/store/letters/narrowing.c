@@ -210,6 +210,9 @@ static bool choose_lookup(Db *db, const Query *query, Narrowing *narrowing, Erro
         if (can_look_up(term))
             narrowing->lookup = term;
     }
+    const Term *plan = find_term(query, TERM_PLAN, false);
+    if (!narrowing->lookup && plan && plan->value_count == 1)
+        narrowing->lookup = plan;
     if (!narrowing->lookup || narrowing->lookup->kind != TERM_KEY)
         return true;
     const BusinessKey *key = business_key_find(query->keys, narrowing->lookup->name);

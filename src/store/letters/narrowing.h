@@ -22,7 +22,7 @@ typedef struct {
     Choices states;
     const Term *ids;
     const Term *jobs;
-    const Term *lookup; /* A term whose values are among the blocks' hashes... */
+    const Term *lookup; /* plan:, or a term whose values are among the blocks' hashes... */
     Id lookup_since;    /* ...for the letters from this id on. */
     /* It is a key in bodies, so letters whose bodies were not read may match as well. Those that
      * await a schema are always looked at, and the others unless they are skipped. */

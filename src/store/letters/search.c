@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "letter/erasure/match.h"
 #include "store/letters/candidates.h"
+#include "store/letters/chains_search.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
 
@@ -23,7 +24,8 @@ enum {
 
 typedef struct {
     Db *db;
-    Search *search;
+    Search *search; /* Its query lacks the `plan:` terms, which are in `asked`. */
+    const Query *asked;
     Narrowing narrowing;
     Loader *for_matching; /* NULL when the rows decide. */
     Loader *for_whole;    /* NULL unless the caller needs more than that has loaded. */
@@ -194,6 +196,11 @@ static bool sift(Stepper *stepper, LetterRow *rows, size_t count, int64_t deadli
     for (size_t i = 0; i < count; i++)
         if (narrow_terms_match(stepper->search->query, rows[i].letter))
             rows[kept++] = rows[i];
+    const Query *asked = stepper->asked;
+    for (const Term *term = asked->terms; term < asked->terms + asked->term_count; term++)
+        if (term->kind == TERM_PLAN && kept > 0 &&
+            !chains_keep_matching(stepper->db, term, rows, &kept, err))
+            return false;
     size_t byte_limit = stepper->for_matching ? SCAN_BYTES : SIZE_MAX;
     for (size_t start = 0, end = 0; start < kept && !stepper->full; start = end) {
         end = start + letter_rows_that_fit(rows + start, kept - start, byte_limit);
@@ -284,12 +291,24 @@ static bool run_step(Stepper *stepper, ReadAhead *ahead, Error *err)
     return true;
 }
 
+static const Query *without_plan_terms(Arena *arena, const Query *query)
+{
+    Query *rest = arena_copy(arena, query, sizeof *query);
+    rest->terms = ARENA_NEW(arena, Term, query->term_count);
+    rest->term_count = 0;
+    for (size_t i = 0; i < query->term_count; i++)
+        if (query->terms[i].kind != TERM_PLAN)
+            rest->terms[rest->term_count++] = query->terms[i];
+    return rest;
+}
+
 bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena *arena, Found *out,
                  Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
     Search moved = *search;
-    Pieces pieces = query_pieces(search->query);
+    moved.query = without_plan_terms(scratch, search->query);
+    Pieces pieces = query_pieces(moved.query);
     if (pieces && search->for_erasure)
         pieces = PIECES_ALL;
     g_autoptr(Loader) for_matching = pieces ? loader_new(db, pieces) : NULL;
@@ -301,6 +320,7 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
                                          : NULL;
     Stepper stepper = {.db = db,
                        .search = &moved,
+                       .asked = search->query,
                        .for_matching = for_matching,
                        .for_whole = for_whole,
                        .for_decoding = for_decoding,
@@ -318,6 +338,7 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
     if (own_transaction)
         db_rollback(db);
     if (done) {
+        moved.query = search->query;
         *search = moved;
         *out = stepper.found;
         out->has_more_unknown = stepper.narrowing.skips_undecoded;

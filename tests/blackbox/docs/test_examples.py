@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 from harness.kafka import QUICK_JVM
-from harness.letters import count, search
+from harness.letters import count, report, search
 from harness.paths import ROOT
 from harness.process import Process, run
 from harness.tools import require_tool
@@ -130,3 +130,16 @@ def test_a_message_that_dlo_refuses_stays_with_the_broker(start, amqp, queue, dl
         consumer.wait_for_log("does not know the token")
     wait_until(lambda: amqp.depth(queue) == 1, "the broker to take the message back")
     assert count(dlo, f"queue:{queue}") == 0
+
+
+def test_a_replay_is_confirmed_and_a_refusal_does_not_fail_it(start, amqp, queue, dlo):
+    refused, confirmed = (report(dlo, queue, body=b"%d" % cents).id for cents in (7, 8))
+    with start(token="wrong") as consumer:
+        dlo.cli("replay", f"id:{refused}", "--yes")
+        consumer.wait_for_log(f"not confirmed: letter={refused}")
+        amqp.send(queue, b"1")
+        consumer.wait_for_log("paid 1")
+    with start() as consumer:
+        dlo.cli("replay", f"id:{confirmed}", "--yes")
+        wait_until(lambda: count(dlo, f"id:{confirmed} is:succeeded"), "the confirmation")
+    assert count(dlo, f"queue:{queue} is:succeeded") == 1

@@ -95,7 +95,9 @@ def test_each_command_for_finding_what_broke_runs(start_dlo):
     letter = report(dlo, "orders")
     guide = page("guides/find-what-broke.md")
     guide = guide.replace("CAUSE", letter.cause_id).replace("LETTER", letter.id)
-    commands = re.findall(r"(?:^|`)dlo ((?:causes|explain|search|show) [^`\n]*)", guide, re.MULTILINE)
+    commands = re.findall(
+        r"(?:^|`)dlo ((?:causes|explain|search|show) [^`\n]*)", guide, re.MULTILINE
+    )
     assert len(commands) == 15
     for command in commands:
         dlo.cli(*shlex.split(command, comments=True))

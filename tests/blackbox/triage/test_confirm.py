@@ -9,7 +9,7 @@ import pytest
 from harness.api import pb
 from harness.cold import archived, export, folder_config, load, old_letter
 from harness.letters import count, get, report, search_ids
-from harness.replays import at_rest, job_when, report_orders, start
+from harness.replays import at_rest, job_when, plan, report_orders, start
 
 KEYS = {"order": "body./order"}
 
@@ -37,7 +37,9 @@ def test_a_list_confirms_open_letters_and_names_what_it_missed(server, unique_na
     done = by_list(server, unique_name, paid, "--yes", "--note", "the bank's list")
 
     assert "Confirmed 2 letters" in done.stdout
-    assert "Line 1 was taken for a header.\n1 line matched no letter:\n  line 4: 77\n" in done.stderr
+    assert (
+        "Line 1 was taken for a header.\n1 line matched no letter:\n  line 4: 77\n" in done.stderr
+    )
     assert f"not decoded: {undecoded}" in done.stderr
     assert sorted(search_ids(server, f"{mine} is:succeeded")) == [ids[0], ids[2]]
     assert count(server, f"{mine} state:open") == 3
@@ -114,6 +116,19 @@ def test_a_job_under_way_leaves_out_what_was_confirmed(start_dlo, rabbitmq, amqp
 
     assert at_rest(server, job).skipped == 2
     assert amqp.depth(queue) == 3
+
+
+def test_a_confirmed_letter_holds_back_none_of_its_account(start_dlo, rabbitmq, amqp):
+    server = start_dlo({"brokers": {"rabbit": rabbitmq.url()}, "keys": KEYS})
+    queue = amqp.queue("q")
+    report_orders(server, queue, 3)
+    job = plan(server, "state:open", order_by="key.order").job_id
+
+    by_list(server, queue, "1\n", "--yes")
+    server.call("StartReplay", job_id=job)
+
+    done = at_rest(server, job)
+    assert (done.published, done.skipped, done.held_back) == (2, 1, 0)
 
 
 def test_it_outlives_the_archive_and_an_export(start_dlo, tmp_path):

@@ -2,6 +2,7 @@
 #include "cli/commands/replay/job_follow.h"
 
 #include "cli/client/client.h"
+#include "cli/commands/replay/balance_view.h"
 #include "cli/commands/replay/plan_view.h"
 #include "cli/terminal/interrupt.h"
 #include "cli/terminal/table.h"
@@ -146,6 +147,10 @@ bool job_print(Cli *cli, const Job *job, Error *err)
     if (g_str_equal(cli->command->name, "replay"))
         output_newline(cli->out);
     print_facts(cli, job);
+    if (job->balance) {
+        output_newline(cli->out);
+        balance_print(cli, job->balance);
+    }
     uint64_t failures = job_troubles(job) + job->held_back_by_plan;
     uint64_t shown = g_str_equal(cli->command->name, "jobs show") ? UINT64_MAX : FAILURES_IN_BRIEF;
     if (failures == 0)

@@ -1,5 +1,6 @@
 /* cli/commands/replay/jobs.c: `dlo jobs` and its subcommands. */
 #include "cli/client/client.h"
+#include "cli/commands/replay/balance_view.h"
 #include "cli/commands/replay/job_follow.h"
 #include "cli/commands/replay/request.h"
 #include "cli/terminal/table.h"
@@ -90,7 +91,8 @@ static bool run_show(Cli *cli, Error *err)
     Job *job = NULL;
     if (flag_is_set(cli, "failures"))
         return job_failures_print(cli, job_id(cli), UINT64_MAX, err);
-    return job_fetch(cli, job_id(cli), cli->arena, &job, err) && job_print(cli, job, err);
+    return balance_fetch(cli, job_id(cli), flag_text_or(cli, "sum", ""), &job, err) &&
+           job_print(cli, job, err);
 }
 
 static bool run_wait(Cli *cli, Error *err)
@@ -167,10 +169,15 @@ const Command jobs_command = {
 const Command jobs_show_command = {
     .name = "jobs show",
     .operands = "ID",
-    .summary = "Show a job, and each letter that it failed with the reason",
+    .summary = "Show a job, its balance, and each letter that it failed with the reason",
+    .description = "The balance follows each letter of the plan through later deaths and replays.\n"
+                   "Its lines add up to the plan, and each has the query that finds its letters.",
+    .examples = "dlo jobs show 019a4913-2f80-7b11-8c52-0d7e4a9b6f13 --sum body./amount",
     .flags =
         (const Flag[]){
-            {.name = "failures", .help = "Only those letters; with --json, one a line"},
+            {.name = "sum", .value = "FIELD", .help = "Add up this field for each line"},
+            {.name = "failures",
+             .help = "Only the letters that it failed; with --json, one a line"},
             {0},
         },
     .run = run_show,

@@ -11,6 +11,8 @@ WITH expired AS (
     DELETE FROM job_account WHERE job IN (SELECT id FROM expired)
 ), failures AS (
     DELETE FROM job_failure WHERE job IN (SELECT id FROM expired)
+), plans AS (
+    DELETE FROM job_plan WHERE job IN (SELECT id FROM expired)
 ), claims AS (
     -- A claim matters only to a job that was planned before it, and has not ended.
     DELETE FROM once_claim

@@ -1,0 +1,187 @@
+"""A job's balance accounts for every letter of its plan."""
+
+import json
+import re
+
+import grpc
+import pytest
+
+from harness.api import pb
+from harness.cold import folder_config, load, old_letter
+from harness.confirming import confirm, die_again, replay_marks, take_marks
+from harness.endpoint import Endpoint
+from harness.letters import count, report, search_ids
+from harness.replays import job_of, plan, report_orders, start
+from harness.waiting import wait_until
+
+
+@pytest.fixture
+def config(rabbitmq):
+    return {"brokers": {"rabbit": rabbitmq.url()}}
+
+
+@pytest.fixture
+def server(start_dlo, config):
+    return start_dlo(config)
+
+
+@pytest.fixture
+def queue(amqp):
+    return amqp.queue("q")
+
+
+def kind_of(line):
+    return line["kind"].removeprefix("BALANCE_KIND_").lower()
+
+
+def lines_of(server, job, *flags):
+    """The lines that are not empty. All must add up, and their queries must find their letters."""
+    (shown,) = server.json("jobs", "show", job, *flags)
+    lines, everything = shown["balance"]["lines"], shown["balance"]["all"]
+    assert sum(line["count"] for line in lines) == everything["count"] == shown["total"]
+    found = []
+    for line in lines:
+        if line["query"]:
+            ids = search_ids(server, line["query"], page_size=1000)
+            assert len(ids) == count(server, line["query"]) == line["count"], line
+            found += ids
+    assert sorted(found) == sorted(set(search_ids(server, everything["query"], page_size=1000)))
+    return {kind_of(line): line for line in lines if line["count"]}
+
+
+def counts_of(server, job):
+    return {kind: line["count"] for kind, line in lines_of(server, job).items()}
+
+
+def payment(order):
+    amount = "none" if order == 7 else f"{10**order}.10"
+    return json.dumps({"order": order, "amount": amount}).encode()
+
+
+@pytest.mark.quick
+def test_each_message_is_followed_to_where_it_is_now(server, amqp, queue):
+    ids = [report(server, queue, body=payment(order)).id for order in range(8)]
+    job = plan(server, "state:open").job_id
+    assert counts_of(server, job) == {"not_sent": 8}
+    server.cli("discard", f"id:{ids[6]}", "--yes")
+    server.cli("reopen", f"id:{ids[6]}", "--yes")  # It has changed, so the job skips it.
+    server.call("StartReplay", job_id=job)
+    server.cli("jobs", "wait", job)
+    marks = take_marks(amqp, queue)
+    stranger = report(server, queue, body=payment(9)).id
+
+    confirm(server, [marks[0]])
+    again = {order: die_again(server, queue, marks[order], payment(order)) for order in range(1, 5)}
+    server.cli("discard", f"id:{again[4]}", "--yes")
+    later, marks = replay_marks(server, amqp, queue, f"id:{again[1]},{again[2]},{stranger}")
+    confirm(server, [marks[1], marks[9]])
+    third = die_again(server, queue, marks[2], payment(2))
+
+    lines = lines_of(server, job, "--sum", "body./amount")
+    assert {kind: (at["count"], at["sum"], at["unsummedCount"]) for kind, at in lines.items()} == {
+        "succeeded": (2, "11.20", 0),
+        "died_again": (2, "1100.20", 0),
+        "discarded": (1, "10000.10", 0),
+        "unconfirmed": (2, "100000.10", 1),
+        "not_sent": (1, "1000000.10", 0),
+    }
+    assert sorted(search_ids(server, f"plan:{job}/died-again")) == [again[3], third]
+    assert counts_of(server, later) == {"succeeded": 2, "died_again": 1}
+    assert search_ids(server, f"is:succeeded -plan:{job}") == [stranger]
+    assert count(server, f"plan:{job}/not-sent,{later}/succeeded") == 3
+    assert search_ids(server, f"plan:{job} body./order:2") == [third]
+    shown = server.cli("jobs", "show", job, "--sum", "body./amount").stdout
+    assert re.search(rf"Died again, still open +2 +1100.20 +plan:{job}/died-again\n", shown)
+    assert re.search(rf"Total +8 +1111111.70 +1 +plan:{job}\n", shown)
+    assert not job_of(server, job).HasField("balance")
+
+    # The chain holds without the letters in its middle.
+    server.cli("erase", f"id:{ids[2]},{again[2]},{ids[0]}", "--yes")
+    counts = counts_of(server, job)
+    assert (counts["died_again"], counts["succeeded"], counts["gone"]) == (2, 1, 1)
+
+
+def test_a_large_plan_adds_up_while_it_runs_and_its_queries_page(server, amqp, queue):
+    ids = report_orders(server, queue, 2300)
+    job = start(server, "state:open")
+
+    def is_all_sent():
+        balance = list(server.pages("GetJobBalance", id=job))[-1].job.balance
+        assert sum(line.count for line in balance.lines) == len(ids)
+        return balance.lines[pb.BALANCE_KIND_UNCONFIRMED - 1].count == len(ids)
+
+    wait_until(is_all_sent, "the job")
+    marks = take_marks(amqp, queue)
+    confirm(server, (marks[order] for order in range(0, 2300, 2)))
+    for order in (1, 999, 1001, 2299):
+        die_again(server, queue, marks[order])
+
+    assert counts_of(server, job) == {"succeeded": 1150, "died_again": 4, "unconfirmed": 1146}
+    assert plan(server, f"plan:{job}", include=["INCLUSION_REPLAYED"], dry_run=True).total == 1150
+
+
+def test_a_page_token_carries_the_lines_so_far(server, queue):
+    ids = report_orders(server, queue, 1001)
+    job = plan(server, "state:open").job_id
+    so_far = ["0_0_0"] * len(pb.BalanceKind.values())
+    so_far[pb.BALANCE_KIND_NOT_SENT] = "1000_999_0.5"
+
+    def page(token):
+        return server.call("GetJobBalance", id=job, sum="body./order", page_token=token)
+
+    everything = page("_".join([min(ids), *so_far])).job.balance.all
+    assert (everything.count, everything.sum, everything.unsummed_count) == (1001, "1000.5", 1)
+    with pytest.raises(grpc.RpcError, match="page_token"):
+        page("_".join([min(ids), *so_far[1:]]))
+
+
+def test_a_compensated_letter_has_a_line_of_its_own(start_dlo, config, amqp, queue):
+    with Endpoint() as refunds:
+        rule = {"name": "refund", "match": "replays:1", "compensate": {"webhook": "refunds"}}
+        notifiers = {"refunds": {"type": "webhook", "url": refunds.url}}
+        server = start_dlo(config | {"rules": [rule], "notifiers": notifiers})
+        report_orders(server, queue, 2)
+        job, marks = replay_marks(server, amqp, queue)
+
+        die_again(server, queue, marks[0])
+        wait_until(lambda: count(server, "state:discarded"), "the refund")
+
+    assert counts_of(server, job) == {"compensated": 1, "unconfirmed": 1}
+
+
+def test_archived_letters_are_counted_apart_until_restored(
+    start_dlo, config, amqp, queue, tmp_path
+):
+    server = start_dlo(config | folder_config(tmp_path))
+    origin = {"broker": "rabbit", "queue": queue}
+    load(server, [old_letter(number, "OPEN") | {"origin": origin} for number in range(2)])
+    (shown,) = server.json("replay", "state:open", "--yes")[-1:]
+    job = shown["id"]
+    die_again(server, queue, amqp.take(queue).headers["x-dlo-replay"])
+
+    server.cli("archive", "run", "--yes")
+
+    assert counts_of(server, job) == {"died_again": 1, "gone": 1}
+    refused = server.cli("archive", "search", f"plan:{job}", status=2)
+    assert "only letters in the store" in refused.stderr
+    server.cli("erase", f"plan:{job}", "--yes", status=2)
+    server.cli("archive", "restore", f"job:{job}", "--yes")
+    assert counts_of(server, job) == {"died_again": 1, "unconfirmed": 1}
+
+
+def test_copies_have_no_balance_and_confirm_nothing(server, amqp, queue):
+    (letter,) = report_orders(server, queue, 1)
+    staging = amqp.queue("staging")
+    job = server.json("replay", "state:open", "--copy", "--to", staging, "--yes")[-1]["id"]
+
+    marks = [amqp.take(staging).headers["x-dlo-copy"], f"letter={letter};job={job};count=1"]
+    assert confirm(server, marks) == ["malformed", "not_sent"]
+    assert not server.json("jobs", "show", job)[0].get("balance")
+
+
+def test_a_job_from_before_plans_were_kept_says_so(server, queue):
+    report_orders(server, queue, 2)
+    job = plan(server, "state:open").job_id
+    server.database.sql("DELETE FROM job_plan")
+
+    assert counts_of(server, job) == {"unrecorded": 2}
