@@ -27,6 +27,7 @@ def test_no_change_is_made_while_the_audit_log_takes_no_entry(start_dlo, tmp_pat
 
     for method, request in [
         ("DiscardLetters", {"query": "state:open"}),
+        ("ConfirmLetters", {"query": "state:open"}),
         ("ReopenLetters", {"query": "state:discarded"}),
         ("UpdateCause", {"id": cause, "muted": True}),
         ("UpdateCause", {"id": cause, "cause_note": "known"}),

@@ -73,7 +73,7 @@ static void a_mistake_is_pointed_at(void **state)
         {"state:dead",
          "unknown state; use open, replaying, replayed, died_again, discarded or returned"},
         {"reason:reject", "unknown reason; did you mean \"rejected\"?"},
-        {"is:open", "write is:doubtful or is:undecoded, or for a state, state:open"},
+        {"is:open", "write is:doubtful, is:succeeded or is:undecoded, or for a state, state:open"},
         {"replays:>-1", "write a count: 2, >2, >=2, <2, <=2 or 1..3"},
         {"replays:3..1", "write a count: 2, >2, >=2, <2, <=2 or 1..3"},
         {"-cause:9f2c", "a cause's id is 16 hex digits: see dlo causes"},
