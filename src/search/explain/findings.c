@@ -91,9 +91,12 @@ static bool is_said_already(const Facts *facts, const GPtrArray *kept, const Lea
 static void gather_leads(Inquiry *inquiry, const Restating *restating)
 {
     const GPtrArray *topics = inquiry->facts->topics;
-    for (guint i = 0; i < topics->len; i++)
-        if (!restating_has_topic(restating, topics->pdata[i]))
-            leads_of_topic(inquiry, topics->pdata[i]);
+    for (guint i = 0; i < topics->len; i++) {
+        if (restating_has_topic(restating, topics->pdata[i]))
+            continue;
+        leads_of_topic(inquiry, topics->pdata[i]);
+        leads_of_numbers(inquiry, topics->pdata[i]);
+    }
     if (inquiry->has_baseline && !restating_has(restating, "time"))
         leads_of_time(inquiry);
 }

@@ -62,8 +62,7 @@ static LetterSet letters_with(const Topic *topic, JsonType type)
     return letters;
 }
 
-/* The letters of which it is known whether they have the topic. */
-static LetterSet letters_known(const Facts *facts, const Topic *topic)
+LetterSet leads_known_letters(const Facts *facts, const Topic *topic)
 {
     LetterSet known = facts->sides[SIDE_SELECTION];
     LetterSet unseen = {0};
@@ -179,11 +178,9 @@ static void offer_presence(Inquiry *inquiry, const Topic *topic, const LetterSet
 
 void leads_of_topic(Inquiry *inquiry, const Topic *topic)
 {
-    LetterSet known = letters_known(inquiry->facts, topic);
+    LetterSet known = leads_known_letters(inquiry->facts, topic);
     LetterSet scope = letters_in_scope(topic, &known);
     offer_values(inquiry, topic, &known, &scope);
-    if (!inquiry->has_baseline || topic->kind > TOPIC_LABEL)
-        return;
-    offer_presence(inquiry, topic, &known, &scope);
-    leads_of_numbers(inquiry, topic, &known);
+    if (inquiry->has_baseline && topic_is_field(topic))
+        offer_presence(inquiry, topic, &known, &scope);
 }

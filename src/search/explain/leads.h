@@ -26,8 +26,16 @@ typedef struct {
 
 /* Each adds its leads. */
 void leads_of_topic(Inquiry *inquiry, const Topic *topic);
-void leads_of_numbers(Inquiry *inquiry, const Topic *topic, const LetterSet *known);
+void leads_of_numbers(Inquiry *inquiry, const Topic *topic);
 void leads_of_time(Inquiry *inquiry);
+
+static inline bool topic_is_field(const Topic *topic)
+{
+    return topic->kind <= TOPIC_LABEL;
+}
+
+/* The letters of which it is known whether they have the topic. */
+LetterSet leads_known_letters(const Facts *facts, const Topic *topic);
 
 /* Adds a copy of the lead, if it stands out both among the `known` letters, of which its shares
  * are, and among those of `scope`, which are the ones that it could be true of. `tries` is how

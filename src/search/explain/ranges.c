@@ -112,10 +112,11 @@ static const char *describe_numbers(Arena *arena, const Reading *readings, size_
                         bound.text.data);
 }
 
-void leads_of_numbers(Inquiry *inquiry, const Topic *topic, const LetterSet *known)
+void leads_of_numbers(Inquiry *inquiry, const Topic *topic)
 {
-    if (serial_by_name(topic))
+    if (!inquiry->has_baseline || !topic_is_field(topic) || serial_by_name(topic))
         return;
+    LetterSet known = leads_known_letters(inquiry->facts, topic);
     g_autoptr(Arena) arena = arena_new();
     Reading *readings = ARENA_NEW(arena, Reading, topic->facts->len);
     size_t count = 0;
@@ -124,7 +125,7 @@ void leads_of_numbers(Inquiry *inquiry, const Topic *topic, const LetterSet *kno
         const Fact *fact = &g_array_index(topic->facts, Fact, i);
         Reading reading = {.text = fact_text(fact), .letter = fact->letter};
         if (fact->text && number_parse(reading.text, &reading.number) && !reading.number.extreme &&
-            letter_set_has(known, fact->letter)) {
+            letter_set_has(&known, fact->letter)) {
             readings[count++] = reading;
             letter_set_add(&numbered, fact->letter);
         }
@@ -145,7 +146,7 @@ void leads_of_numbers(Inquiry *inquiry, const Topic *topic, const LetterSet *kno
                  .value = bytes_of_string(describe_numbers(arena, readings, count, span))};
     for (size_t i = span.start; i < span.end; i++)
         letter_set_add(&lead.letters, readings[i].letter);
-    leads_offer(inquiry, &lead, known, &numbered, span.tries);
+    leads_offer(inquiry, &lead, &known, &numbered, span.tries);
 }
 
 typedef struct {
