@@ -17,8 +17,6 @@ from harness.server import Dlo
 
 EDITIONS = 50
 SECONDS = 2
-# With fewer letters, as at a small scale, a planted finding may not be told from chance.
-TELLING_LETTERS = 50
 BUILD = "header.build:77a"
 
 
@@ -42,7 +40,7 @@ def _planted(letters: list[SampleLetter]) -> Iterator[SampleLetter]:
         )
 
 
-def _explain(dlo: Dlo, query: str, expected: set[str]) -> Sample:
+def _explain(bench: Bench, dlo: Dlo, query: str, expected: set[str]) -> Sample:
     before, start = processor_seconds(dlo), time.monotonic()
     answer = dlo.call("ExplainLetters", query=query)
     seconds = time.monotonic() - start
@@ -50,8 +48,9 @@ def _explain(dlo: Dlo, query: str, expected: set[str]) -> Sample:
     reads = answer.selection.read_count, answer.baseline.read_count
     print(f"{query}: read {reads}, in {used:.2f} s of processor time", file=sys.stderr)
     terms = {finding.term for finding in answer.findings}
-    if terms != expected and min(reads) >= TELLING_LETTERS:
-        raise RuntimeError(f"{query} gave {terms}, not {expected}")
+    # At a small scale the editions repeat a few letters, which then do share much else.
+    if 0 in reads or (bench.scale >= 1 and terms != expected):
+        raise RuntimeError(f"{query} read {reads} and gave {terms}, not {expected}")
     return Sample(seconds, dlo.process.peak_rss_bytes())
 
 
@@ -78,7 +77,7 @@ def measure(bench: Bench) -> Iterator[Result]:
             "a rare field of the body": ("body./rare:true", {"-has:body./vat", BUILD}),
         }
         contenders = {
-            f"explaining {name}, {total:,} letters": partial(_explain, dlo, *query)
+            f"explaining {name}, {total:,} letters": partial(_explain, bench, dlo, *query)
             for name, query in queries.items()
         }
         *explains, counting = bench.interleave(
