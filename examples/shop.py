@@ -3,7 +3,8 @@
 import json
 import sys
 from dataclasses import dataclass
-from enum import Enum, auto
+from decimal import Decimal
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,9 @@ from harness.process import Process
 from harness.rabbitmq import RabbitMQ
 
 
-class Flaw(Enum):
-    NONE = auto()
-    LARGE_AMOUNT = auto()
+class Flaw(Flag):
+    NONE = 0
+    NO_VAT = auto()  # Build 77a of the shop leaves it out.
     NO_ADDRESS = auto()
     EXPIRED_CARD = auto()
 
@@ -25,21 +26,35 @@ class Order:
     id: int
     flaw: Flaw
 
+    @property
+    def amount(self) -> Decimal:
+        return Decimal(self.id * 7919 % 90_000 + 100).scaleb(-2)
+
+    @property
+    def currency(self) -> str:
+        return "USD" if self.id % 7 == 0 else "EUR"
+
+    @property
+    def build(self) -> str:
+        return "77a" if Flaw.NO_VAT in self.flaw else "76c"
+
     def body(self) -> bytes:
-        cents = self.id * 7919 % 90_000 + (100_000 if self.flaw is Flaw.LARGE_AMOUNT else 100)
         order: dict[str, Any] = {
             "orderId": self.id,
-            "amount": f"{cents / 100:,.2f}",
-            "card": "expired" if self.flaw is Flaw.EXPIRED_CARD else "valid",
+            "amount": str(self.amount),
+            "currency": self.currency,
+            "card": "expired" if Flaw.EXPIRED_CARD in self.flaw else "valid",
         }
-        if self.flaw is not Flaw.NO_ADDRESS:
-            order["address"] = {"country": ("DE", "JP", "BR")[self.id % 3]}
+        if Flaw.NO_VAT not in self.flaw:
+            order["vat"] = 19
+        if Flaw.NO_ADDRESS not in self.flaw:
+            order["address"] = {"country": "DE"}
         return json.dumps(order).encode()
 
 
 def make_orders(first_id: int, counts: dict[Flaw, int]) -> list[Order]:
     """So many of each kind, evenly mixed."""
-    places = [(i / count, flaw) for flaw, count in counts.items() for i in range(count)]
+    places = [((i + 0.5) / count, flaw) for flaw, count in counts.items() for i in range(count)]
     places.sort(key=lambda place: place[0])
     return [Order(first_id + i, flaw) for i, (_, flaw) in enumerate(places)]
 
@@ -48,7 +63,7 @@ class OrderQueue:
     def __init__(
         self, rabbitmq: RabbitMQ, name: str, folder: Path, dead_letters: str | None = None
     ) -> None:
-        self.name = name
+        self.name, self.dead_letters = name, dead_letters
         self._rabbitmq = rabbitmq
         self._ledger = folder / f"{name}.ledger"
         self._ledger.touch()
@@ -65,7 +80,7 @@ class OrderQueue:
                 message_id=f"order-{order.id}",
                 content_type="application/json",
                 delivery_mode=2,
-                headers={"tenant": "acme"},
+                headers={"tenant": "acme", "build": order.build},
             )
             self._channel.basic_publish("", self.name, order.body(), properties)
 

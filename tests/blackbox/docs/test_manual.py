@@ -103,20 +103,24 @@ def test_each_command_for_finding_what_broke_runs(start_dlo):
         dlo.cli(*shlex.split(command, comments=True))
 
 
-def test_the_runbook_gets_the_letters_back(start_dlo, rabbitmq, unique_name):
+def test_the_runbook_closes_the_books(start_dlo, rabbitmq, unique_name, tmp_path):
     with Amqp(rabbitmq, unique_name) as amqp:
-        queue = amqp.queue("orders")
-        dlo = start_dlo(rabbit_config(rabbitmq.url()))
-        letter, *_ = [report(dlo, queue) for _ in range(3)]
+        queue, staging = amqp.queue("orders"), amqp.queue("staging")
+        dlo = start_dlo({**rabbit_config(rabbitmq.url()), "keys": {"order": "body./order"}})
+        bodies = [b'{"order": %d, "amount": 0.1, "currency": "EUR"}' % n for n in range(3)]
+        letter, *_ = [report(dlo, queue, body=body) for body in bodies]
+        (tmp_path / "paid.csv").write_text("0\n1\n2\n")
         words = {"CAUSE": letter.cause_id, "LETTER": letter.id, "dlo.yaml": dlo.config_path}
+        words |= {"payments-staging": staging, "paid.csv": tmp_path / "paid.csv"}
 
         for line in "".join(shell_blocks(page("guides/runbook.md"))).splitlines():
             for placeholder, word in words.items():
                 line = line.replace(placeholder, str(word))
             _, *arguments = shlex.split(line, comments=True)
-            confirmed = ["--yes"] if arguments[0] == "replay" else []
+            confirmed = ["--yes"] if arguments[0] in ("replay", "confirm") else []
             dlo.cli(*arguments, *confirmed, env={"DLO_DATABASE": dlo.database_url})
             if jobs := dlo.call("ListJobs").jobs:
                 words["JOB"] = jobs[0].id
 
-        assert amqp.depth(queue) == count(dlo, "state:replayed") == 3
+        assert amqp.depth(queue) == amqp.depth(staging) == 3
+        assert count(dlo, f"plan:{words['JOB']}/succeeded") == 3
