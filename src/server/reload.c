@@ -8,6 +8,8 @@
 #include "store/intake/rights.h"
 #include "store/login.h"
 
+#include <sys/stat.h>
+
 /* A config that was read, and is not live yet. */
 typedef struct {
     Arena *arena;
@@ -41,11 +43,22 @@ static bool check_database(Candidate *next, const Config *running, Store *store,
     return true;
 }
 
+/* It is valid, and would stop every drain. But it is also what a failed `envsubst >` leaves. */
+static bool is_file_empty(const ServerOptions *options)
+{
+    const char *path = options->config_path ? options->config_path : g_getenv("DLO_CONFIG");
+    struct stat file;
+    return path && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0;
+}
+
 static bool read_candidate(const ServerOptions *options, const Services *services,
                            const Config *running, Candidate *next, Error *err)
 {
     if (!setup_load_config(options, next->arena, &next->config, err))
         return false;
+    if (is_file_empty(options) && running->brokers.count > 0)
+        return error_set(err, ERROR_INVALID,
+                         "the file is empty; to remove every setting, write {}");
     if (next->config->tokens.count == 0 && running->tokens.count > 0)
         return error_set(err, ERROR_INVALID,
                          "removing the last token would let everybody in, so it takes a restart");

@@ -81,6 +81,7 @@ def test_a_bad_file_changes_nothing_and_says_why(start_dlo, amqp, dead, tmp_path
     to_a_drain = {"name": "loop", "match": "queue:a", "replay": {"to": other}}
     faults = {
         "dlo.yaml:": yaml.safe_dump(fine) + "rules: [",
+        "the file is empty": "",
         "drian": fine | {"drian": []},
         "cut.avsc": fine | {"decoders": [{"match": "queue:a", "schema": f"{tmp_path}/cut.avsc"}]},
         "absent": fine | {"fixers": {"mend": f"http://${{file:{tmp_path}/absent}}"}},
