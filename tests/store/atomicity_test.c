@@ -99,7 +99,8 @@ static bool plan(Life *life, Db *db, Error *err)
     PlanGroup *groups = NULL;
     size_t count = 0;
     return db_begin(db, err) && plan_add(db, life->job, candidates, LETTERS, err) &&
-           plan_freeze(db, life->job, (PlanRules){0}, arena, &groups, &count, err) &&
+           plan_freeze(db, life->job, (PlanRules){.chunk_letters = JOB_CHUNK_LETTERS}, arena,
+                       &groups, &count, err) &&
            job_create(db, &record, PROTO_NEW(arena, repair), HOUR_US, err) && db_commit(db, err);
 }
 
