@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "protobuf/proto.h"
 #include "store/audit.h"
+#include "store/jobs/plans.h"
 #include "store/jobs/row.h"
 #include "store/pg/statement.h"
 
@@ -147,8 +148,11 @@ static DbValue db_time_if_set(int64_t time_us)
 bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err)
 {
     const Job *job = record->job;
-    if (job_update_progress(record, arena) &&
-        !db_execute(db, sql_job_end, DB_VALUES(db_id(record->id)), err))
+    bool has_ended = job_update_progress(record, arena);
+    /* An ordered job has a row to delete for each of its letters. */
+    if (has_ended && *job->order_by)
+        db_set_timeout(db, SORT_TIMEOUT_US);
+    if (has_ended && !db_execute(db, sql_job_end, DB_VALUES(db_id(record->id)), err))
         return false;
     return db_execute(db, sql_job_save,
                       DB_VALUES(db_id(record->id), db_int(job->state), db_int(job->pause_reason),
