@@ -4,7 +4,7 @@
 #include "access/auth.h"
 #include "archive/archiver.h"
 #include "store/letters/chains.h"
-#include "store/letters/sample.h"
+#include "store/sampling/sample.h"
 
 /* For one thread, and one call. */
 typedef struct {

@@ -1,6 +1,6 @@
-/* store/letters/sample.h: a query's letters in random order, for a bounded amount of work. Wherever
- * the caller stops, each letter had the same chance to be among those that it got. The limits are
- * not times, so the same store gives the same sample. */
+/* store/sampling/sample.h: a query's letters in random order, for a bounded amount of work.
+ * Wherever the caller stops, each letter had the same chance to be among those that it got. The
+ * limits are not times, so the same store gives the same sample. */
 #pragma once
 #include "store/letters/search.h"
 

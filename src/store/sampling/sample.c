@@ -1,5 +1,5 @@
-/* store/letters/sample.c: PostgreSQL draws rows at random, and the matcher decides on each. */
-#include "store/letters/sample.h"
+/* store/sampling/sample.c: PostgreSQL draws rows at random, and the matcher decides on each. */
+#include "store/sampling/sample.h"
 
 #include "store/letters/candidates.h"
 
