@@ -23,7 +23,7 @@ static bool parse_match(const SectionCheck *check, RetentionConfig *entry, Error
             return error_set(err, ERROR_INVALID, "%.100s cannot be used here: `after` says when",
                              term->text);
     entry->query = query;
-    return true;
+    return query_refuse_plan(query, "here", err);
 }
 
 static bool check_entry(const SectionCheck *check, void *item, Error *err)

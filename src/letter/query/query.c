@@ -419,8 +419,9 @@ bool query_refuse_plan(const Query *query, const char *where, Error *err)
 {
     for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
         if (term->kind == TERM_PLAN)
-            return error_set(err, ERROR_INVALID,
-                             "%.100s cannot be used %s: it finds only letters in the store",
-                             term->text, where);
+            return error_set(
+                err, ERROR_INVALID,
+                "%.100s cannot be used %s: only a search of the store can follow a job", term->text,
+                where);
     return true;
 }

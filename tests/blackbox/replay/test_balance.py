@@ -163,7 +163,7 @@ def test_archived_letters_are_counted_apart_until_restored(
 
     assert counts_of(server, job) == {"died_again": 1, "gone": 1}
     refused = server.cli("archive", "search", f"plan:{job}", status=2)
-    assert "only letters in the store" in refused.stderr
+    assert "only a search of the store" in refused.stderr
     server.cli("erase", f"plan:{job}", "--yes", status=2)
     server.cli("archive", "restore", f"job:{job}", "--yes")
     assert counts_of(server, job) == {"died_again": 1, "unconfirmed": 1}
