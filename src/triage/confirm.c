@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "letter/query/value_list.h"
-#include "store/letters/confirm.h"
+#include "store/jobs/confirm.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* store/letters/confirm.h: recording the replays that consumers have processed. */
+/* store/jobs/confirm.h: recording the replays that consumers have processed. */
 #pragma once
 #include "letter/confirmation.h"
 #include "store/store.h"

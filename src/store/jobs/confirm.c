@@ -1,5 +1,5 @@
-/* store/letters/confirm.c: one transaction for a batch of marks. */
-#include "store/letters/confirm.h"
+/* store/jobs/confirm.c: one transaction for a batch of marks. */
+#include "store/jobs/confirm.h"
 
 #include "base/clock.h"
 #include "store/audit.h"
