@@ -96,7 +96,8 @@ static bool run_export(Cli *cli, Error *err)
     }
     g_clear_pointer(&progress, progress_end);
     listing_finish(cli, &export.listing);
-    csv_finish(&export.csv);
+    if (as_csv)
+        csv_finish(&export.csv);
     if (export.schemaless_count > 0)
         output_warning(cli->messages,
                        "%s %s, which the registry has not given; `dlo show` says why",
