@@ -50,8 +50,14 @@ ValueList *value_list_new(Arena *arena, const char *const *values, size_t count)
     for (uint32_t i = 0; i < count; i++) {
         Entry entry = {bytes_of_string(values[i]), i, false};
         list->texts.entries[list->texts.count++] = entry;
-        if (spell_number(arena, entry.text, &entry.text))
-            list->numbers.entries[list->numbers.count++] = entry;
+        g_autoptr(Arena) scratch = arena_new();
+        Bytes number;
+        if (!spell_number(scratch, entry.text, &number))
+            continue;
+        /* Nearly all are spelt that way already, and need no copy. */
+        if (!bytes_equal(number, entry.text))
+            entry.text = bytes_copy(arena, number);
+        list->numbers.entries[list->numbers.count++] = entry;
     }
     qsort(list->texts.entries, list->texts.count, sizeof(Entry), entry_order);
     qsort(list->numbers.entries, list->numbers.count, sizeof(Entry), entry_order);
