@@ -38,7 +38,7 @@ static const struct {
     [OMITTED(NOT_DRAINED)] =
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
-    [OMITTED(DIED_AGAIN)] = {.text = "died again: a newer letter has the message"},
+    [OMITTED(DIED_AGAIN)] = {.text = "died again, or was drained again: a newer letter has the message"},
     [OMITTED(SUCCEEDED)] = {.text = "succeeded: they were confirmed as processed"},
     [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
     [OMITTED(NO_ORIGIN)] = {.text = "the origin is not known (--to QUEUE)"},
@@ -170,13 +170,21 @@ static bool is_dead_copy(const Letter *letter)
     return letter->doubt == DOUBT__DOUBT_COPY || id_is_set(copy_mark_job(letter));
 }
 
+static bool has_successor(const Letter *letter)
+{
+    for (size_t i = 0; letter->state == STATE__STATE_RETURNED && i < letter->n_timeline; i++)
+        if (letter->timeline[i]->step == STEP__STEP_DRAINED_AGAIN)
+            return true;
+    return letter->state == STATE__STATE_DIED_AGAIN;
+}
+
 OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted)
 {
     if (!letter)
         return OMITTED(NOT_STORED);
     const Finding findings[] = {
         {OMITTED(REPLAYING), letter->state == STATE__STATE_REPLAYING},
-        {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
+        {OMITTED(DIED_AGAIN), has_successor(letter)},
         {OMITTED(SUCCEEDED), letter->confirmation != NULL},
         {OMITTED(REPLAYED), letter->state == STATE__STATE_REPLAYED},
         {OMITTED(DISCARDED), letter->state == STATE__STATE_DISCARDED},
@@ -193,7 +201,7 @@ OmissionReason hazard_of_original(const Letter *letter, Accepted accepted)
     if (!letter)
         return OMITTED(NOT_STORED);
     const Finding findings[] = {
-        {OMITTED(DIED_AGAIN), letter->state == STATE__STATE_DIED_AGAIN},
+        {OMITTED(DIED_AGAIN), has_successor(letter)},
         {OMITTED(DEAD_COPY), is_dead_copy(letter)},
     };
     return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);

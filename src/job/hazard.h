@@ -37,7 +37,7 @@ bool reach_fans_out(const TargetReach *reach, const Letter *letter, const Origin
 bool target_reported_letter(const Origin *target, const Letter *letter);
 
 /* Each gives OMISSION_REASON_UNSPECIFIED when nothing stands in the way. `letter` may be NULL for
- * the first, when it is not in the store. */
+ * the first, when it is not in the store. A returned letter needs its timeline. */
 OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accepted accepted);
 OmissionReason hazard_of_target(const TargetReach *reach, const Letter *letter,
                                 const Origin *target, Accepted accepted);

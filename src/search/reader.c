@@ -86,6 +86,12 @@ bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Letter **lette
     return reader_connect(reader, err) && letters_load_narrow(reader->db, ids, arena, letters, err);
 }
 
+bool reader_load_timelines(Reader *reader, Letter **letters, size_t count, Arena *arena, Error *err)
+{
+    return reader_connect(reader, err) &&
+           letters_load_timelines(reader->db, letters, count, arena, err);
+}
+
 bool reader_follow_plan(Reader *reader, Id job, Id *cursor, Arena *arena, ChainEnds *out,
                         Error *err)
 {

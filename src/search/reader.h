@@ -47,6 +47,8 @@ MUST_USE bool reader_load_messages(Reader *reader, const Id *ids, size_t count, 
                                    Arena *arena, Letter **letters, size_t *loaded, Error *err);
 MUST_USE bool reader_load_narrow(Reader *reader, IdList ids, Arena *arena, Letter **letters,
                                  Error *err);
+MUST_USE bool reader_load_timelines(Reader *reader, Letter **letters, size_t count, Arena *arena,
+                                    Error *err);
 MUST_USE bool reader_archived_months(Reader *reader, const Query *query, const char ***months,
                                      size_t *count, Error *err);
 /* As sample_step. */

@@ -8,11 +8,25 @@ bool feed_has_more(const Feed *feed)
     return feed->pending.count > 0 || !feed->search.finished;
 }
 
+/* Only its timeline says whether a returned letter was drained again, and so has a newer letter. */
+static bool load_timelines_of_returned(Reader *reader, Letter **letters, size_t count, Arena *arena,
+                                       Error *err)
+{
+    Letter **returned = NULL;
+    size_t returned_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (letters[i] && letters[i]->state == STATE__STATE_RETURNED)
+            ARENA_APPEND(arena, returned, returned_count, letters[i]);
+    return returned_count == 0 ||
+           reader_load_timelines(reader, returned, returned_count, arena, err);
+}
+
 static bool find_more(Feed *feed, Reader *reader, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     Found found;
-    if (!reader_search(reader, &feed->search, FEED_LETTERS, FEED_BYTES, arena, &found, err))
+    if (!reader_search(reader, &feed->search, FEED_LETTERS, FEED_BYTES, arena, &found, err) ||
+        !load_timelines_of_returned(reader, found.letters, found.count, arena, err))
         return false;
     feed->pending = (IdList){feed->ids, 0};
     for (size_t i = 0; i < found.count; i++) {
@@ -40,5 +54,5 @@ bool feed_next(Feed *feed, Reader *reader, FeedBatch *batch, Error *err)
                           &batch->count, err))
         return false;
     *pending = (IdList){pending->items + batch->count, pending->count - batch->count};
-    return true;
+    return load_timelines_of_returned(reader, batch->letters, batch->count, batch->arena, err);
 }

@@ -69,7 +69,11 @@ def test_returned_letters_are_drained_again_and_sent_once(broker, start_dlo):
     assert steps[-1].letter_id == second[0].id
     assert dlo.call("ListJobs").jobs[0].died_again == 0
 
-    assert run_job(dlo, f"queue:{broker.origin}").published == 3
+    everything, insisting = f"queue:{broker.origin}", [pb.INCLUSION_RETURNED]
+    superseded = {pb.OMISSION_REASON_DIED_AGAIN: 3}
+    assert left_out(dlo, everything) == superseded
+    assert left_out(dlo, "", letter_ids=[each.id for each in first], include=insisting) == superseded
+    assert run_job(dlo, everything, include=insisting).published == 3
     sent = broker.take()
     assert [each.body for each in sent] == [b"10", b"10", b"20"]
     assert not [name for each in sent for name in each.headers if "return" in name.lower()]
