@@ -28,6 +28,12 @@ static bool parse_match(const SectionCheck *check, RetentionConfig *entry, Error
 
 static bool check_entry(const SectionCheck *check, void *item, Error *err)
 {
+    /* Other tools write months so, and a letter that is deleted too early is gone. */
+    const ConfigNode *after = config_node_child(check->node, "after");
+    if (after && after->text && g_regex_match_simple("^[0-9. ]+M *$", after->text, 0, 0))
+        return section_refuse(check, "after", err,
+                              "M could mean minutes or months: write 30m for minutes, or 30d for "
+                              "a month");
     return parse_match(check, item, err) || section_blame(check, "match", err);
 }
 

@@ -118,6 +118,9 @@ void lineage_follow_header(Lineage *lineage, const Letter *letter, const LastSen
 {
     if (lineage->is_return) {
         lineage->link = LINK_CERTAIN;
+        /* This is still known once retention has deleted the letter. */
+        lineage->is_doubtful |=
+            named->state == STATE__STATE_REPLAYED || named->state == STATE__STATE_DIED_AGAIN;
         return;
     }
     /* A full queue may dead-letter what it refuses, and have taken a later attempt. */

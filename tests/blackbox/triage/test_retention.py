@@ -6,6 +6,7 @@ import threading
 import pytest
 import yaml
 
+from harness.adoption import restart_with_drains
 from harness.api import pb
 from harness.cold import archived, folder_config, load, old_letter
 from harness.draining import await_job, rabbit_config, run_job, start_job
@@ -142,6 +143,27 @@ def test_a_second_death_of_a_deleted_letter_is_not_taken_for_a_repeat(amqp, star
     assert run_job(dlo).published == 1
 
 
+def test_a_returned_message_is_doubtful_if_its_deleted_letter_was_replayed(
+    amqp, dead, work, start_dlo
+):
+    url = amqp.node.url()
+    dlo = start_dlo(rabbit_config(url, [dead]))
+    for body in (b'{"order": 1}', b'{"order": 2}'):
+        amqp.send(work, body)
+        amqp.reject(work)
+    await_count(dlo, "", 2)
+    restart_with_drains(dlo)
+    assert run_job(dlo, return_to_source=True).published == 2
+    assert run_job(dlo, "body./order:1", include=[pb.INCLUSION_RETURNED]).published == 1
+    dlo.reload(rabbit_config(url) | keeping(("queue:*", "0s")))
+    await_count(dlo, "", 0)
+
+    dlo.reload(rabbit_config(url, [dead]))
+
+    await_count(dlo, "state:open", 2)
+    assert search_ids(dlo, "is:doubtful") == search_ids(dlo, "body./order:1")
+
+
 def disk_bytes(dlo):
     ((size,),) = dlo.database.sql(
         "SELECT sum(pg_total_relation_size(oid)) FROM pg_class"
@@ -232,6 +254,7 @@ def test_a_restored_letter_is_left_to_the_archive(start_dlo, tmp_path):
         ({"match": " ", "after": "1d"}, "name the letters"),
         ({"match": "until:2d", "after": "1d"}, "until:2d cannot be used here"),
         ({"match": "queue:a", "after": 7}, "retention[0].after"),
+        ({"match": "queue:a", "after": "6M"}, "retention[0].after: M could mean minutes or months"),
     ],
 )
 def test_a_bad_entry_stops_the_start(tmp_path, database, entry, complaint):
