@@ -287,7 +287,9 @@ static void review(Drains *drains)
             reconcile(drains, broker);
     }
     uint64_t generation = drains->held->generation;
-    if (drains->followed != generation && placement_has_followed(drains->placement, generation)) {
+    /* A return is refused for as long as the store says that its queue is drained. */
+    if (drains->followed != generation && placement_has_followed(drains->placement, generation) &&
+        health_board_flush_leaves(drains->board)) {
         drains->followed = generation;
         signal_raise(&drains->has_followed);
     }

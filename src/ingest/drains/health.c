@@ -14,6 +14,7 @@ struct DrainHealth {
     DrainHeartbeat beat;
     bool has_news;
     bool has_left;
+    bool is_leave_unwritten;
 
     /* The publishing thread's own. */
     int64_t due_us;
@@ -27,6 +28,7 @@ struct HealthBoard {
     Id replica;
     pthread_t thread;
     Signal stop;
+    Signal wake;
     pthread_mutex_t mutex; /* Taken before a drain's. */
     GHashTable *drains;    /* Of DrainHealth, by broker and queue. Only the thread removes one. */
 };
@@ -57,7 +59,7 @@ DrainHealth *health_board_join(HealthBoard *board, const char *broker, const cha
         g_hash_table_insert(board->drains, g_steal_pointer(&key), health);
     }
     LOCK(&health->mutex);
-    health->has_left = false;
+    health->has_left = health->is_leave_unwritten = false;
     return health;
 }
 
@@ -65,7 +67,24 @@ void drain_health_leave(DrainHealth *health)
 {
     drain_health_set(health, DRAIN_STATE__DRAIN_STATE_STOPPED, NULL);
     LOCK(&health->mutex);
-    health->has_left = true;
+    health->has_left = health->is_leave_unwritten = true;
+}
+
+static gboolean has_unwritten_leave(G_GNUC_UNUSED void *key, void *value,
+                                    G_GNUC_UNUSED void *context)
+{
+    DrainHealth *health = value;
+    LOCK(&health->mutex);
+    return health->is_leave_unwritten;
+}
+
+bool health_board_flush_leaves(HealthBoard *board)
+{
+    LOCK(&board->mutex);
+    if (!g_hash_table_find(board->drains, has_unwritten_leave, NULL))
+        return true;
+    signal_raise(&board->wake);
+    return false;
 }
 
 void drain_health_set(DrainHealth *health, DrainState state, const Error *error)
@@ -160,9 +179,10 @@ static void take_beats(HealthBoard *board, Round *round)
     g_hash_table_foreach_remove(board->drains, take_beat, round);
 }
 
-static void forget_counts(DrainHealth *health, const DrainCounts *published)
+static void note_written(DrainHealth *health, const DrainCounts *published)
 {
     LOCK(&health->mutex);
+    health->is_leave_unwritten &= health->has_news;
     DrainCounts *counts = &health->beat.counts;
     counts->stored -= published->stored;
     counts->duplicates -= published->duplicates;
@@ -207,7 +227,7 @@ static bool publish(HealthBoard *board, Round round, Error *err)
     Drain **drains = ARENA_NEW(arena, Drain *, count);
     for (size_t i = 0; i < count; i++) {
         DrainHealth *health = round.healths->pdata[i];
-        forget_counts(health, &beats[i].counts);
+        note_written(health, &beats[i].counts);
         health->due_us = clock_steady_us() + DRAIN_BEAT_US;
         drains[i] = drain_named(arena, beats[i].broker, beats[i].queue);
     }
@@ -223,7 +243,9 @@ static void *keep_publishing(void *argument)
 {
     HealthBoard *board = argument;
     for (bool last = false; !last;) {
-        last = signal_wait(&board->stop, PUBLISH_INTERVAL_US);
+        signal_wait(&board->wake, PUBLISH_INTERVAL_US);
+        signal_clear(&board->wake);
+        last = signal_is_raised(&board->stop);
         g_autoptr(GArray) beats = g_array_new(false, false, sizeof(DrainHeartbeat));
         g_autoptr(GPtrArray) healths = g_ptr_array_new();
         Round round = {beats, healths};
@@ -241,6 +263,7 @@ HealthBoard *health_board_start(Store *store)
     *board = (HealthBoard){.store = store,
                            .replica = id_new(clock_now_us()),
                            .stop = SIGNAL_INIT,
+                           .wake = SIGNAL_INIT,
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .drains =
                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, health_free)};
@@ -251,6 +274,7 @@ HealthBoard *health_board_start(Store *store)
 void health_board_stop(HealthBoard *board)
 {
     signal_raise(&board->stop);
+    signal_raise(&board->wake);
     pthread_join(board->thread, NULL);
     g_hash_table_unref(board->drains);
     g_free(board);

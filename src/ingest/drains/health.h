@@ -17,6 +17,8 @@ void health_board_stop(HealthBoard *board);
 DrainHealth *health_board_join(HealthBoard *board, const char *broker, const char *queue);
 /* The drain has stopped. The board frees `health` once the store knows. */
 void drain_health_leave(DrainHealth *health);
+/* True when the store knows of every drain that has left. If not, it is told without delay. */
+bool health_board_flush_leaves(HealthBoard *board);
 
 /* Logs a change. `error` may be NULL. */
 void drain_health_set(DrainHealth *health, DrainState state, const Error *error);

@@ -68,6 +68,16 @@ def test_it_is_refused_while_another_replica_drains(amqp, dead, start_dlo):
     assert amqp.depth(dead) == 1
 
 
+def test_it_is_allowed_as_soon_as_a_reload_has_dropped_the_drain(amqp, dead, start_dlo):
+    amqp.send(dead)
+    dlo = drained(start_dlo, amqp.node, dead)
+    wait_until(lambda: dlo.call("ListDrains").drains[0].replicas, "its first report")
+
+    dlo.reload(rabbit_config(amqp.node.url()))
+
+    assert run_job(dlo, return_to_source=True).published == amqp.depth(dead) == 1
+
+
 def test_a_drain_settles_a_return_that_got_no_answer(amqp, dead, start_dlo):
     amqp.send(dead)
     dlo = drained(start_dlo, amqp.node, dead, env={"DLO_FAILPOINTS": "replay.confirm=once"})
