@@ -513,6 +513,7 @@ static void a_pattern_that_cannot_work_is_refused(void **state)
         {"brokers: {r: {url: 'amqp://r', drain: ['*.dlq']}}", "a pattern needs `management`"},
         {"brokers: {r: {url: 'kafka://r', management: 'http://r'}}", "only RabbitMQ"},
         {MANAGED("[{from: '*.dlq', origin: '*.*'}]"), "more * than its pattern"},
+        {MANAGED("[{from: pay.dlq, origin: '*'}]"), "`from` is no pattern"},
         {MANAGED("['*.\\*']"), "a pattern cannot hold"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)

@@ -60,7 +60,10 @@ static bool read_pattern(const SectionCheck *check, const BrokerConfig *broker, 
     drain->from = arena_strdup(check->arena, name->str);
     drain->is_pattern = stars > escaped;
     if (!drain->is_pattern)
-        return true;
+        return !broker->management || count_stars(drain->origin) <= stars ||
+               section_refuse(check, "drain", err,
+                              "an origin has a *, but its `from` is no pattern: name the queue, "
+                              "or leave `origin` out");
     if (escaped > 0)
         return section_refuse(check, "drain", err, "a pattern cannot hold \\*");
     if (!broker->management)
