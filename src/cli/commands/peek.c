@@ -71,10 +71,15 @@ static bool choose_broker(const Cli *cli, const Config *config, BrokerConfig *br
     const char *operand = cli->operands.items[0];
     const BrokerConfig *named = config_broker(config, operand);
     *broker = named ? *named : (BrokerConfig){.name = "URL", .dialects = config->dialects};
-    if ((!named && !config_expand(cli->arena, &(ConfigNode){.text = operand, .place = "URL"},
-                                  environ, &broker->url, err)) ||
-        !broker_driver(broker, driver, err))
+    if (!named && !config_expand(cli->arena, &(ConfigNode){.text = operand, .place = "URL"},
+                                 environ, &broker->url, err))
         return false;
+    if (!broker_driver(broker, driver, err))
+        return named ? false
+                     : error_set(err, ERROR_INVALID,
+                                 "the first argument must be a broker's URL, such as "
+                                 "amqp://USER:PASSWORD@HOST/VHOST, kafka://HOST:9092 or "
+                                 "activemq://HOST:61616, or its name in --config");
     broker->name = flag_text_or(cli, "broker", named ? named->name : (*driver)->name);
     return add_options(cli, broker, err);
 }

@@ -82,3 +82,10 @@ def test_ctrl_c_leaves_every_message(rabbitmq, unique_name, tmp_path):
         wait_until(lambda: amqp.depth(queue) == len(bodies), "the messages to be back")
         assert [amqp.take(queue).body for _ in range(50)] == bodies[:50]
         amqp.channel.queue_delete(queue)
+
+
+def test_swapped_arguments_are_explained(amqp, dead):
+    done = run_dlo("peek", dead, amqp.node.url(), status=2)
+
+    assert "the first argument must be a broker's URL" in done.stderr
+    assert "guest" not in done.stderr
