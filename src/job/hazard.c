@@ -38,7 +38,8 @@ static const struct {
     [OMITTED(NOT_DRAINED)] =
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
-    [OMITTED(DIED_AGAIN)] = {.text = "died again, or was drained again: a newer letter has the message"},
+    [OMITTED(
+        DIED_AGAIN)] = {.text = "died again, or was drained again: a newer letter has the message"},
     [OMITTED(SUCCEEDED)] = {.text = "succeeded: they were confirmed as processed"},
     [OMITTED(NO_MESSAGE)] = {.text = "no message to send"},
     [OMITTED(NO_ORIGIN)] = {.text = "the origin is not known (--to QUEUE)"},

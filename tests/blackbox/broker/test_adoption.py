@@ -72,7 +72,9 @@ def test_returned_letters_are_drained_again_and_sent_once(broker, start_dlo):
     everything, insisting = f"queue:{broker.origin}", [pb.INCLUSION_RETURNED]
     superseded = {pb.OMISSION_REASON_DIED_AGAIN: 3}
     assert left_out(dlo, everything) == superseded
-    assert left_out(dlo, "", letter_ids=[each.id for each in first], include=insisting) == superseded
+    assert (
+        left_out(dlo, "", letter_ids=[each.id for each in first], include=insisting) == superseded
+    )
     assert run_job(dlo, everything, include=insisting).published == 3
     sent = broker.take()
     assert [each.body for each in sent] == [b"10", b"10", b"20"]
