@@ -79,6 +79,9 @@ static int64_t known_own(const Consumers *consumers, Stance stance)
 
 bool choice_needs_count(const Consumers *consumers, Stance stance)
 {
+    /* A drain that has just connected again is counted and not listed. That must not fail a job. */
+    if (stance == STANCE_ASKING && consumers->lists_all)
+        return false;
     return stance != STANCE_TAKING && consumers->lists_own && consumers->foreign == 0 &&
            consumers->now > known_own(consumers, stance);
 }

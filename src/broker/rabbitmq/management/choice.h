@@ -27,6 +27,7 @@ typedef struct {
     int64_t own;     /* Those that the API lists with the tag of a drain, on any replica. */
     int64_t foreign; /* And with another tag. */
     bool lists_own;  /* The account is shown dlo's consumers. */
+    bool lists_all;  /* And those of every other account. */
     bool is_stream;
 } Consumers;
 

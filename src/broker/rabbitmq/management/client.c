@@ -223,7 +223,7 @@ bool management_get_queue(Management *management, const char *queue, const char 
     return get(management, path, arena, out, err);
 }
 
-bool management_sees_drains(Management *management, bool *out, Error *err)
+bool management_sees_consumers(Management *management, bool *own, bool *all, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     JsonValue account;
@@ -231,7 +231,7 @@ bool management_sees_drains(Management *management, bool *out, Error *err)
         return false;
     /* Before RabbitMQ 3.9 the tags were one string. */
     JsonValue tags = answer_member(account, "tags");
-    *out = answer_is_text(answer_member(account, "name"), management->drains_user) ||
-           bytes_contain(tags, BYTES("monitoring")) || bytes_contain(tags, BYTES("administrator"));
+    *all = bytes_contain(tags, BYTES("monitoring")) || bytes_contain(tags, BYTES("administrator"));
+    *own = *all || answer_is_text(answer_member(account, "name"), management->drains_user);
     return true;
 }

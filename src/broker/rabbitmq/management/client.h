@@ -23,6 +23,6 @@ MUST_USE bool management_list(Management *management, const char *kind, const ch
 /* One queue, with statistics that are some seconds old. ERROR_NOT_FOUND when there is none. */
 MUST_USE bool management_get_queue(Management *management, const char *queue, const char *columns,
                                    Arena *arena, JsonValue *out, Error *err);
-/* Whether its list of consumers has dlo's own: without the tag monitoring, an account sees only
- * those that logged in with it. */
-MUST_USE bool management_sees_drains(Management *management, bool *out, Error *err);
+/* Whether its list of consumers has dlo's own, and all others: without the tag monitoring, an
+ * account sees only those that logged in with it. */
+MUST_USE bool management_sees_consumers(Management *management, bool *own, bool *all, Error *err);

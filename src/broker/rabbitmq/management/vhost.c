@@ -69,7 +69,8 @@ static bool list_consumers(Vhost *vhost, Error *err)
     /* A broker that collects no statistics refuses to list them. */
     if (management_list(vhost->management, "consumers", "consumer_tag,queue.name", arena, &listed,
                         err)
-            ? !management_sees_drains(vhost->management, &vhost->lists_own, err)
+            ? !management_sees_consumers(vhost->management, &vhost->lists_own, &vhost->lists_all,
+                                         err)
             : err->code != ERROR_INVALID)
         return false;
     vhost->consumers = ARENA_NEW(vhost->arena, Consumers, vhost->topology.queue_count);
@@ -96,6 +97,7 @@ static bool judge_consumers(Vhost *vhost, const Queue *queue, int64_t now, Stanc
     Consumers consumers = vhost->consumers[queue - vhost->topology.queues];
     consumers.now = now;
     consumers.lists_own = vhost->lists_own;
+    consumers.lists_all = vhost->lists_all;
     consumers.is_stream = queue->kind == KIND_STREAM;
     if (choice_needs_count(&consumers, stance) && !read_count(vhost, queue, &consumers, err))
         return false;

@@ -13,6 +13,7 @@ typedef struct {
     DeathRoutes routes;
     Consumers *consumers; /* For each queue of the topology, once any was judged. */
     bool lists_own;
+    bool lists_all;
 } Vhost;
 
 /* `management` must outlive it. */

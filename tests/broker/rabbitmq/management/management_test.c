@@ -179,6 +179,8 @@ static void late_statistics_neither_take_a_queue_nor_let_it_go(void **state G_GN
         {{.now = 2, .counted = 2, .own = 1, .lists_own = true}, {1, 1, 1}},
         {{.now = 1, .counted = 1, .lists_own = true}, {1, 0, 1}},
         {{.now = 2, .own = 1, .foreign = 1, .lists_own = true}, {1, 1, 1}},
+        {{.now = 1, .counted = 1, .lists_own = true, .lists_all = true}, {1, 0, 0}},
+        {{.now = 1, .foreign = 1, .lists_own = true, .lists_all = true}, {1, 1, 1}},
         {{.now = 2, .counted = 2}, {2, 0, 0}},
         {{.foreign = 1, .is_stream = true}, {1, 1, 1}},
     };

@@ -82,6 +82,27 @@ def test_found_drains_outlast_a_new_password_that_the_api_gets_later(start_dlo, 
 
 
 @one_version
+def test_a_drain_that_has_just_connected_again_is_a_way_back(start_dlo, vhost):
+    dead = vhost.queue("work.dlq")
+    work = vhost.queue("work", dead)
+    vhost.send(work)
+    vhost.reject(work)
+    config = vhost.config(["*.dlq"])
+    dlo = start_dlo(config)
+    await_letters(dlo, 1)
+    wait_until(
+        lambda: vhost.managed.api("GET", "queues", vhost.name, dead).get("consumers"),
+        "the statistics to count the drain",
+    )
+
+    config["brokers"]["rabbit"]["url"] += "?heartbeat=20"
+    dlo.reload(config)
+    wait_until(lambda: dlo.logs().count("drain is running") == 2, "the drain to connect again")
+
+    assert run_job(dlo).published == 1
+
+
+@one_version
 def test_a_pattern_is_a_stopped_drain_until_two_looks_find_it_a_queue(
     start_dlo, vhost, endpoint, proxy_to
 ):
