@@ -52,7 +52,7 @@ static const struct {
                                          "the broker's replay_to list does not allow the target"},
     [OMITTED(TARGET_DRAINED)] = {.text = "dlo itself drains the target (--to QUEUE)"},
     [OMITTED(ONCE_PER)] = {.text = "an older letter has the same --once-per value, or one that "
-                                   "was already sent there"},
+                                   "was already sent there or has succeeded"},
     [OMITTED(UNDECODED)] = {.text = "the body was not decoded, so its --once-per value is unknown "
                                     "(is:undecoded finds them)"},
     [OMITTED(BAD_ENVELOPE)] = {.text =

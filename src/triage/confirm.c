@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "letter/query/value_list.h"
 #include "store/jobs/confirm.h"
+#include "triage/newer.h"
 
 #include <string.h>
 
@@ -85,20 +86,16 @@ static bool keep_listed(Confirming *confirming, Arena *arena, Found *found, Erro
                                   CHUNK_BYTES, scratch, whole, &loaded, err))
             return false;
         for (size_t i = 0; i < loaded; i++)
-            if (whole[i] && is_listed(confirming, whole[i]))
+            /* A dead copy has the payment's values, and is not the payment. */
+            if (whole[i] && whole[i]->doubt != DOUBT__DOUBT_COPY && is_listed(confirming, whole[i]))
                 found->letters[kept++] = found->letters[start + i];
     }
     found->count = kept;
     return true;
 }
 
-static bool confirm_chunk(Confirming *confirming, Search *search, Error *err)
+static bool confirm_found(Confirming *confirming, Arena *arena, Found found, Error *err)
 {
-    g_autoptr(Arena) arena = arena_new();
-    Found found;
-    if (!reader_search(confirming->reader, search, CHUNK_LETTERS, SIZE_MAX, arena, &found, err) ||
-        (confirming->values && !keep_listed(confirming, arena, &found, err)))
-        return false;
     IdList chosen = {ARENA_NEW(arena, Id, found.count), 0};
     for (size_t i = 0; i < found.count; i++) {
         const Letter *letter = found.letters[i];
@@ -117,6 +114,42 @@ static bool confirm_chunk(Confirming *confirming, Search *search, Error *err)
         return false;
     confirming->out->count += changed;
     confirming->passed[PASS_REASON__PASS_REASON_CHANGED] += chosen.count - changed;
+    return true;
+}
+
+/* The letters of `earlier` that died again, and for which one of `newer` now stands. */
+static size_t count_replaced(Found earlier, Found newer)
+{
+    g_autoptr(GHashTable) previous = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < newer.count; i++)
+        g_hash_table_add(previous, (void *)newer.letters[i]->previous_id);
+    size_t count = 0;
+    for (size_t i = 0; i < earlier.count; i++)
+        count += earlier.letters[i]->state == STATE__STATE_DIED_AGAIN &&
+                 !earlier.letters[i]->confirmation &&
+                 g_hash_table_contains(previous, earlier.letters[i]->id);
+    return count;
+}
+
+/* A list names payments, so it follows each to the letter that could send it again. A query alone
+ * does not: that a job's letters were processed says nothing of those that failed. */
+static bool confirm_chunk(Confirming *confirming, Search *search, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Found found;
+    if (!reader_search(confirming->reader, search, CHUNK_LETTERS, SIZE_MAX, arena, &found, err))
+        return false;
+    if (!confirming->values)
+        return confirm_found(confirming, arena, found, err);
+    if (!keep_listed(confirming, arena, &found, err))
+        return false;
+    for (Found newer; found.count > 0; found = newer) {
+        if (!newer_letters_outside(confirming->reader, search->query, found, arena, &newer, err) ||
+            !keep_listed(confirming, arena, &newer, err) ||
+            !confirm_found(confirming, arena, found, err))
+            return false;
+        confirming->passed[PASS_REASON__PASS_REASON_DIED_AGAIN] -= count_replaced(found, newer);
+    }
     return true;
 }
 

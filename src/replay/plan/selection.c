@@ -6,6 +6,7 @@
 #include "letter/header.h"
 #include "letter/origin_basis.h"
 #include "replay/copies.h"
+#include "replay/plan/precedents.h"
 #include "replay/plan/returns.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
@@ -282,6 +283,7 @@ static bool consider(Selection *selection, const Letter *letter, Arena *batch_ar
     candidate->redirect = route.redirect;
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
+    precedents_note_origin(selection, letter);
     if (candidate->is_ordered)
         ordering_set_lane(&route, result.repaired, candidate);
     note_repair(selection, candidate->letter, &result, arena);
@@ -405,50 +407,6 @@ static bool add_listed(Selection *selection, Error *err)
     return add_letters(selection, (Search){.finished = true}, (IdList){ids, distinct}, err);
 }
 
-static bool add_precedents(Selection *selection, const SentLetter *sent, size_t count, Error *err)
-{
-    for (size_t loaded = 0; count > 0; sent += loaded, count -= loaded) {
-        g_autoptr(Arena) arena = arena_new();
-        Id *ids = ARENA_NEW(arena, Id, count);
-        Letter **letters = ARENA_NEW(arena, Letter *, count);
-        Candidate *precedents = ARENA_NEW(arena, Candidate, count);
-        size_t taken = 0;
-        for (size_t i = 0; i < count; i++)
-            ids[i] = sent[i].letter;
-        if (!reader_load_messages(selection->reader, ids, count, FEED_BYTES, arena, letters,
-                                  &loaded, err))
-            return false;
-        for (size_t i = 0; i < loaded; i++)
-            if (letters[i] && letters[i]->message)
-                precedents[taken++] =
-                    (Candidate){.letter = ids[i],
-                                .values = once_per_values(&selection->once_per, letters[i],
-                                                          selection->addresses[sent[i].target]),
-                                .is_precedent = true};
-        for (size_t i = 0; i < taken; i++)
-            selection->unknown_precedents += precedents[i].values.is_unknown;
-        if (!plan_add(selection->reader->db, selection->job, precedents, taken, err))
-            return false;
-    }
-    return true;
-}
-
-/* Whatever query or flags sent them, the values that the targets have had are taken. */
-static bool add_all_precedents(Selection *selection, Error *err)
-{
-    SentCursor cursor = {0};
-    for (size_t count = FEED_LETTERS; count == FEED_LETTERS;) {
-        g_autoptr(Arena) arena = arena_new();
-        SentLetter *sent = NULL;
-        if (!letters_sent_to(selection->reader->db, selection->targets, selection->target_count,
-                             &cursor, FEED_LETTERS, arena, &sent, &count, err) ||
-            !add_precedents(selection, sent, count, err))
-            return false;
-    }
-    return deleted_letters_sent_to(selection->reader->db, selection->targets,
-                                   selection->target_count, &selection->deleted_precedents, err);
-}
-
 /* A field that no letter has is most likely misspelt, and would let every duplicate through. */
 static bool check_once_per(const Selection *selection, Error *err)
 {
@@ -468,5 +426,5 @@ bool selection_run(Selection *selection, Error *err)
                                                  : add_matches(selection, err)) &&
            ordering_check(&selection->ordering, err) &&
            (selection->once_per.kind == ONCE_PER_NOTHING || selection->candidates == 0 ||
-            (check_once_per(selection, err) && add_all_precedents(selection, err)));
+            (check_once_per(selection, err) && precedents_add(selection, err)));
 }

@@ -41,6 +41,8 @@ typedef struct {
     Target **targets; /* By the numbers that candidates have for them. */
     size_t target_count;
     Origin **addresses; /* For each target, in full, as its first letter has it. */
+    int64_t *origins;   /* Digests of the candidates' origins, with --to and --once-per. */
+    size_t origin_count;
     TextList losses;
     TextList retry_headers;
     StaleGroups stale;

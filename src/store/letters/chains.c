@@ -4,6 +4,7 @@
 #include "store/letters/chains.h"
 
 #include "store/letters/chains_search.h"
+#include "store/letters/successors.h"
 #include "store/pg/statement.h"
 
 #include <stdlib.h>
@@ -45,6 +46,15 @@ static bool walk_on(const Chains *chains, const char *sql, Walk *walk, Error *er
         walk->places[walk->count] = walk->places[i];
         walk->count += id_is_set(walk->ids[walk->count]);
     }
+    return true;
+}
+
+bool letters_successors(Db *db, IdList ids, Arena *arena, IdList *out, Error *err)
+{
+    Walk walk = walk_from(arena, ids.items, ids.count);
+    if (!walk_on(&(Chains){.db = db}, sql_chain_successors, &walk, err))
+        return false;
+    *out = (IdList){walk.ids, walk.count};
     return true;
 }
 

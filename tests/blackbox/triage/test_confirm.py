@@ -8,6 +8,7 @@ import pytest
 
 from harness.api import pb
 from harness.cold import archived, export, folder_config, load, old_letter
+from harness.confirming import die_again, replay_marks
 from harness.letters import count, get, report, search_ids
 from harness.replays import at_rest, job_when, plan, report_orders, start
 
@@ -129,6 +130,61 @@ def test_a_confirmed_letter_holds_back_none_of_its_account(start_dlo, rabbitmq, 
 
     done = at_rest(server, job)
     assert (done.published, done.skipped, done.held_back) == (2, 1, 0)
+
+
+def test_a_list_follows_a_payment_to_a_death_that_the_query_misses(start_dlo, rabbitmq, amqp):
+    server = start_dlo({"brokers": {"rabbit": rabbitmq.url()}, "keys": KEYS})
+    queue = amqp.queue("q")
+    report_orders(server, queue, 3)
+    for _ in range(2):
+        _, marks = replay_marks(server, amqp, queue)
+        latest = [die_again(server, queue, marks[n], b'{"order": %d}' % n) for n in range(3)]
+
+    def confirmed(query, *flags):
+        return server.json("confirm", query, *flags, stdin="0\n2\n")[0]
+
+    listed = ["--field", "key.order", "--values", "-"]
+    for query in ("replays:0", "replays:0,1", "replays:0,2", f"queue:{queue}"):
+        assert confirmed(query, *listed, "--dry-run")["count"] == 2, query
+    assert confirmed("replays:0", "--yes")["count"] == 0
+    assert confirmed("replays:0", *listed, "--yes") == {"count": 2, "dryRun": False}
+
+    assert sorted(search_ids(server, "is:succeeded")) == [latest[0], latest[2]]
+    assert list(replay_marks(server, amqp, queue)[1]) == [1]
+
+
+def test_a_dead_copy_matches_no_line(start_dlo, rabbitmq, amqp):
+    server = start_dlo({"brokers": {"rabbit": rabbitmq.url()}, "keys": KEYS})
+    queue, staging = amqp.queue("q"), amqp.queue("staging")
+    originals = report_orders(server, queue, 1)
+    at_rest(server, start(server, "state:open", copy=True, to=staging))
+    copy = amqp.take(staging)
+    headers = [{"name": "x-dlo-copy", "text": copy.headers["x-dlo-copy"]}]
+    report(server, staging, body=copy.body, message={"headers": headers})
+
+    assert "1 line matched no letter" in by_list(server, staging, "0\n", "--yes").stderr
+    by_list(server, "*", "0\n", "--yes")
+
+    assert search_ids(server, "is:succeeded") == originals
+
+
+@pytest.mark.parametrize("way", ["origin", "redirect", "to"])
+def test_once_per_does_not_send_the_twin_of_a_confirmed_letter(start_dlo, rabbitmq, amqp, way):
+    queue, other, retry = amqp.queue("q"), amqp.queue("other"), amqp.queue("retry")
+    config = {"brokers": {"rabbit": rabbitmq.url()}, "keys": KEYS}
+    if way == "redirect":
+        config["redirects"] = [{"match": f"queue:{queue}", "to": retry}]
+    server = start_dlo(config)
+    report_orders(server, queue, 2)
+    paid = report(server, queue, body=b'{"order": 0, "again": true}').id
+    elsewhere = report(server, other, body=b'{"order": 1}').id
+    server.cli("confirm", f"id:{paid},{elsewhere}", "--yes")
+
+    target = queue if way == "origin" else retry
+    to = retry if way == "to" else ""
+    _, sent = replay_marks(server, amqp, target, once_per="key.order", to=to)
+
+    assert list(sent) == [1]
 
 
 def test_it_outlives_the_archive_and_an_export(start_dlo, tmp_path):
