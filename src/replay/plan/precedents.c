@@ -1,5 +1,5 @@
-/* replay/plan/precedents.c: a value is used up by a letter that was sent to the target, or that would
- * have gone there and was confirmed instead, as when it was paid by hand. */
+/* replay/plan/precedents.c: a value is used up by a letter that was sent to the target, or that
+ * would have gone there and was confirmed instead, as when it was paid by hand. */
 #include "replay/plan/precedents.h"
 
 #include "base/digest.h"

@@ -26,31 +26,6 @@ static Accepted accepted_by(const Selection *selection)
            (request->return_to_source ? hazards_waived_by_return() : 0);
 }
 
-TargetOverride selection_override(const Selection *selection)
-{
-    const PlanReplayRequest *request = selection->request;
-    return (TargetOverride){
-        .broker = request->broker, .queue = request->to, .is_return = request->return_to_source};
-}
-
-OmissionReason selection_route(const Selection *selection, const Letter *letter, Arena *arena,
-                               Route *out)
-{
-    const Config *config = selection->config;
-    TargetOverride override = selection_override(selection);
-    FirstMatch found =
-        letter->message ? redirect_find(config, override, letter) : (FirstMatch){.truth = TRUTH_NO};
-    if (found.truth == TRUTH_UNKNOWN)
-        return OMISSION_REASON__OMISSION_REASON_REDIRECT_UNDECIDED;
-    if (found.truth == TRUTH_NO)
-        return route_letter(config, override, letter, arena, out);
-    const RedirectConfig *redirect = &config->redirects.items[found.index];
-    OmissionReason omission = route_letter(
-        config, redirect_override(override, redirect->broker, redirect->to), letter, arena, out);
-    out->redirect = (uint32_t)found.index + 1;
-    return omission;
-}
-
 static OmissionReason judge_status(const Selection *selection, const Letter *letter)
 {
     if (selection->request->copy)
