@@ -207,7 +207,7 @@ static bool find_ends(const Chains *chains, const LetterRow *rows, size_t count,
     return find_compensated(chains, ends, count, err);
 }
 
-bool chains_keep_matching(Db *db, const Term *term, LetterRow *rows, size_t *count, Error *err)
+static bool keep_for_term(Db *db, const Term *term, LetterRow *rows, size_t *count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     bool *matches = ARENA_NEW(arena, bool, *count);
@@ -226,4 +226,23 @@ bool chains_keep_matching(Db *db, const Term *term, LetterRow *rows, size_t *cou
             rows[kept++] = rows[i];
     *count = kept;
     return true;
+}
+
+bool chains_keep_matching(Db *db, const Query *query, LetterRow *rows, size_t *count, Error *err)
+{
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_PLAN && *count > 0 && !keep_for_term(db, term, rows, count, err))
+            return false;
+    return true;
+}
+
+const Query *chains_without_plan_terms(Arena *arena, const Query *query)
+{
+    Query *rest = arena_copy(arena, query, sizeof *query);
+    rest->terms = ARENA_NEW(arena, Term, query->term_count);
+    rest->term_count = 0;
+    for (size_t i = 0; i < query->term_count; i++)
+        if (query->terms[i].kind != TERM_PLAN)
+            rest->terms[rest->term_count++] = query->terms[i];
+    return rest;
 }

@@ -196,11 +196,8 @@ static bool sift(Stepper *stepper, LetterRow *rows, size_t count, int64_t deadli
     for (size_t i = 0; i < count; i++)
         if (narrow_terms_match(stepper->search->query, rows[i].letter))
             rows[kept++] = rows[i];
-    const Query *asked = stepper->asked;
-    for (const Term *term = asked->terms; term < asked->terms + asked->term_count; term++)
-        if (term->kind == TERM_PLAN && kept > 0 &&
-            !chains_keep_matching(stepper->db, term, rows, &kept, err))
-            return false;
+    if (!chains_keep_matching(stepper->db, stepper->asked, rows, &kept, err))
+        return false;
     size_t byte_limit = stepper->for_matching ? SCAN_BYTES : SIZE_MAX;
     for (size_t start = 0, end = 0; start < kept && !stepper->full; start = end) {
         end = start + letter_rows_that_fit(rows + start, kept - start, byte_limit);
@@ -291,23 +288,12 @@ static bool run_step(Stepper *stepper, ReadAhead *ahead, Error *err)
     return true;
 }
 
-static const Query *without_plan_terms(Arena *arena, const Query *query)
-{
-    Query *rest = arena_copy(arena, query, sizeof *query);
-    rest->terms = ARENA_NEW(arena, Term, query->term_count);
-    rest->term_count = 0;
-    for (size_t i = 0; i < query->term_count; i++)
-        if (query->terms[i].kind != TERM_PLAN)
-            rest->terms[rest->term_count++] = query->terms[i];
-    return rest;
-}
-
 bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena *arena, Found *out,
                  Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
     Search moved = *search;
-    moved.query = without_plan_terms(scratch, search->query);
+    moved.query = chains_without_plan_terms(scratch, search->query);
     Pieces pieces = query_pieces(moved.query);
     if (pieces && search->for_erasure)
         pieces = PIECES_ALL;

@@ -2,6 +2,7 @@
 #include "store/sampling/sample.h"
 
 #include "store/letters/candidates.h"
+#include "store/letters/chains_search.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,10 @@ enum {
 typedef struct {
     LetterRow *rows;
     size_t count;
+    /* What is left to decide after the `plan:` terms: of the query, and for each row of `without`.
+     * That is NULL where the letter is none of those. */
+    const Query *query;
+    const Query **withouts;
 } Batch;
 
 static bool choose_origins(Db *db, const Sample *sample, Arena *arena, Choices *out, Error *err)
@@ -63,11 +68,25 @@ static bool draw_rows(Db *db, Sample *sample, Error *err)
     return true;
 }
 
-static bool rows_rule_out(const Sample *sample, const Letter *letter)
+static bool rows_rule_out(const Query *query, const Query *without, const Letter *letter)
 {
-    return !narrow_terms_match(sample->query, letter) ||
-           (sample->without && !query_pieces(sample->without) &&
-            narrow_terms_match(sample->without, letter));
+    return !narrow_terms_match(query, letter) ||
+           (without && !query_pieces(without) && narrow_terms_match(without, letter));
+}
+
+/* A copy of the rows, which are sorted, with those for which the query's `plan:` terms hold. */
+static bool rows_in_plans(Db *db, const Query *query, const LetterRow *rows, size_t count,
+                          Arena *arena, Batch *out, Error *err)
+{
+    *out = (Batch){.rows = arena_copy(arena, rows, count * sizeof *rows),
+                   .count = query ? count : 0,
+                   .query = query ? chains_without_plan_terms(arena, query) : NULL};
+    return !query || chains_keep_matching(db, query, out->rows, &out->count, err);
+}
+
+static const LetterRow *find_row(Batch sorted, Id id)
+{
+    return bsearch(&id, sorted.rows, sorted.count, sizeof(LetterRow), id_order);
 }
 
 /* The next rows in the order of the draw, as many as fit a step. */
@@ -76,7 +95,8 @@ static bool load_rows(Db *db, const Sample *sample, Arena *arena, Batch *out, Er
     const Id *ids = sample->drawn.items + sample->next;
     size_t count = MIN(sample->step_rows, sample->drawn.count - sample->next);
     g_autoptr(Rows) found = NULL;
-    *out = (Batch){ARENA_NEW(arena, LetterRow, count), 0};
+    *out = (Batch){.rows = ARENA_NEW(arena, LetterRow, count),
+                   .withouts = ARENA_NEW(arena, const Query *, count)};
     if (count == 0)
         return true;
     if (!db_query(db, sql_letters_get, db_id_set(arena, ids, count), &found, err))
@@ -84,9 +104,16 @@ static bool load_rows(Db *db, const Sample *sample, Arena *arena, Batch *out, Er
     LetterRow *stored = ARENA_NEW(arena, LetterRow, rows_count(found));
     for (LetterRow *row = stored; rows_next(found); row++)
         *row = letter_row_read(found, arena);
+    Batch wanted;
+    Batch unwanted;
+    if (!rows_in_plans(db, sample->query, stored, rows_count(found), arena, &wanted, err) ||
+        !rows_in_plans(db, sample->without, wanted.rows, wanted.count, arena, &unwanted, err))
+        return false;
+    out->query = wanted.query;
     for (size_t i = 0; i < count; i++) {
-        const LetterRow *row = bsearch(&ids[i], stored, rows_count(found), sizeof *row, id_order);
-        if (row && !rows_rule_out(sample, row->letter))
+        const LetterRow *row = find_row(wanted, ids[i]);
+        out->withouts[i] = find_row(unwanted, ids[i]) ? unwanted.query : NULL;
+        if (row && !rows_rule_out(sample->query, out->withouts[i], row->letter))
             out->rows[i] = *row;
     }
     out->count = letter_rows_that_fit(out->rows, count, STEP_BYTES);
@@ -99,13 +126,13 @@ static Pieces pieces_to_decide(const Sample *sample)
 }
 
 /* Unknown as well when the pieces were not enough to tell. */
-static Truth decide(Sample *sample, const Letter *letter, Pieces pieces)
+static Truth decide(Sample *sample, const Batch *batch, size_t place, Pieces pieces)
 {
-    g_auto(BodyView) view = query_view(sample->query, letter);
+    g_auto(BodyView) view = query_view(batch->query, batch->rows[place].letter);
     view.has_only_body = (pieces & PIECES_BUT_TRACE) != PIECES_BUT_TRACE;
-    Truth truth = query_decide(sample->query, &view);
-    if (truth != TRUTH_NO && sample->without)
-        truth = truth_and(truth, truth_not(query_decide(sample->without, &view)));
+    Truth truth = query_decide(batch->query, &view);
+    if (truth != TRUTH_NO && batch->withouts[place])
+        truth = truth_and(truth, truth_not(query_decide(batch->withouts[place], &view)));
     /* A small letter may hold a large compressed body. */
     sample->work_bytes += view.content ? view.decoded.content.len : 0;
     return view.needs_more ? TRUTH_UNKNOWN : truth;
@@ -120,7 +147,7 @@ static bool sift(Db *db, Sample *sample, Pieces pieces, Batch *batch, Arena *are
     sample->work_bytes += loader_work_bytes(loader);
     for (size_t i = 0; pieces_to_decide(sample) && i < batch->count; i++) {
         LetterRow *row = &batch->rows[i];
-        Truth truth = row->letter ? decide(sample, row->letter, pieces) : TRUTH_NO;
+        Truth truth = row->letter ? decide(sample, batch, i, pieces) : TRUTH_NO;
         row->is_unknown = truth == TRUTH_UNKNOWN;
         if (truth == TRUTH_NO)
             row->letter = NULL;

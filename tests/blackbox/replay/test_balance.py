@@ -10,7 +10,7 @@ from harness.api import pb
 from harness.cold import folder_config, load, old_letter
 from harness.confirming import confirm, die_again, replay_marks, take_marks
 from harness.endpoint import Endpoint
-from harness.letters import count, report, search_ids
+from harness.letters import count, report, report_all, report_request, search_ids
 from harness.replays import job_of, plan, report_orders, start
 from harness.waiting import wait_until
 
@@ -185,3 +185,20 @@ def test_a_job_from_before_plans_were_kept_says_so(server, queue):
     server.database.sql("DELETE FROM job_plan")
 
     assert counts_of(server, job) == {"unrecorded": 2}
+
+
+def test_explain_takes_the_lines_of_a_balance(server, queue, amqp):
+    bodies = [
+        b'{"order": %d, "card": "%s"}' % (n, b"amex" if n < 20 else b"visa") for n in range(50)
+    ]
+    report_all(server, (report_request(queue, body=body) for body in bodies))
+    job, marks = replay_marks(server, amqp, queue)
+    confirm(server, [marks[n] for n in range(20, 50)])
+
+    for baseline in ([], ["--baseline", f"plan:{job}/succeeded"], ["--baseline", f"plan:{job}"]):
+        done = server.cli("explain", f"plan:{job}/unconfirmed", *baseline, "--json")
+        first = json.loads(done.stdout.split("\n")[0])
+
+        assert done.stderr == "Compared 20 letters with 30 other letters.\n"
+        assert (first["value"], first["share"], first["baselineShare"]) == ("amex", 1, 0)
+        assert count(server, first["query"]) == 20

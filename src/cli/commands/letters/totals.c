@@ -144,7 +144,8 @@ static void tell_of_duplicates(const TotalsRun *run)
                        *summary->doubtful_sum
                            ? arena_printf(arena, " with a sum of %s", summary->doubtful_sum)
                            : "",
-                       summary->all->doubtful_count == 1 ? "a duplicate or a dead copy" : "duplicates or dead copies",
+                       summary->all->doubtful_count == 1 ? "a duplicate or a dead copy"
+                                                         : "duplicates or dead copies",
                        summary->all->doubtful_count == 1 ? "it" : "them");
 }
 
