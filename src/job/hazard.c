@@ -231,6 +231,15 @@ const char *omission_text(OmissionReason reason)
     return omissions[reason].text;
 }
 
+const char *omission_text_in_job(OmissionReason reason, bool is_return)
+{
+    if (is_return && reason == OMITTED(UNKNOWN_BROKER))
+        return "the broker is not in the config: put it back under its old name, with no drain";
+    if (is_return && reason == OMITTED(TARGET_DRAINED))
+        return "dlo itself drains the target: take that drain out of the config";
+    return omission_text(reason);
+}
+
 static void name_readers(GString *text, const TargetReach *reach)
 {
     for (size_t i = 0; i < MIN(reach->reader_count, READERS_NAMED_MAX); i++)

@@ -49,6 +49,8 @@ OmissionReason hazard_of_copy_to_origin(const Letter *letter, int64_t replays_ma
 
 /* For a person: why letters are left out, and what to do about it. */
 const char *omission_text(OmissionReason reason);
+/* A return takes neither --to nor --broker, so it has other remedies. */
+const char *omission_text_in_job(OmissionReason reason, bool is_return);
 /* The same for a hazard of a target, with what the broker said of it. */
 const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
                               const Origin *target);

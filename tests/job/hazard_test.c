@@ -136,6 +136,15 @@ static void nothing_sends_a_letter_to_a_queue_that_a_pattern_drains(void **state
                         "dlo itself drains the target (--to QUEUE)");
 }
 
+static void a_return_is_not_offered_flags_that_it_refuses(void **state G_GNUC_UNUSED)
+{
+    static const OmissionReason reasons[] = {OMITTED(UNKNOWN_BROKER), OMITTED(TARGET_DRAINED)};
+    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++) {
+        assert_non_null(g_strrstr(omission_text_in_job(reasons[i], false), "(--"));
+        assert_null(g_strrstr(omission_text_in_job(reasons[i], true), "(--"));
+    }
+}
+
 static void a_report_speaks_only_for_its_own_queue(void **state)
 {
     const Origin *target = short_letter(*state, "")->origin;
@@ -156,6 +165,7 @@ int main(void)
         ARENA_TEST(a_target_must_reach_only_those_who_failed_and_leave_a_way_back),
         ARENA_TEST(a_hazard_is_told_with_its_remedy),
         ARENA_TEST(nothing_sends_a_letter_to_a_queue_that_a_pattern_drains),
+        ARENA_TEST(a_return_is_not_offered_flags_that_it_refuses),
         ARENA_TEST(a_report_speaks_only_for_its_own_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

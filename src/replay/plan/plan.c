@@ -193,7 +193,9 @@ static void summarise(Planner *planner, Arena *arena)
         const char *particular = selection->omission_texts[reason];
         if (reason == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED)
             particular = disputes_text(arena, selection->disputes);
-        omission->text = particular ? particular : omission_text(reason);
+        omission->text = particular
+                             ? particular
+                             : omission_text_in_job(reason, selection->request->return_to_source);
         ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
     }
     plan->unknown_count = selection->unknown;

@@ -103,7 +103,7 @@ static bool pack(const WindowSource *source, const Letter *letter, Arena *arena,
         refusal = judge_copy(source, letter, &route, item, delivery);
     if (refusal || !is_planned(source->planned, route.target)) {
         item->result = SEND_FAILED;
-        item->detail = refusal ? omission_text(refusal)
+        item->detail = refusal ? omission_text_in_job(refusal, override.is_return)
                                : "the config now gives it another target than the plan showed";
         return true;
     }
