@@ -8,7 +8,8 @@
 #include "store/pg/statement.h"
 
 enum {
-    RESERVED_PLACES = 2 /* As many as ingest has writers. */
+    RESERVED_PLACES = 2, /* As many as ingest has writers. */
+    KEPT_BUFFER_BYTES_MAX = 2 << 20
 };
 
 #define ACQUIRE_TIMEOUT_US (5 * SECOND_US)
@@ -175,9 +176,11 @@ void db_release(Db *db)
         return;
     db_rollback(db);
     connection_forget_queries(db);
+    /* Only closing a connection frees its buffers. A writer would fill them again at once. */
+    bool is_worth_keeping = db->reserved || db->largest_message <= KEPT_BUFFER_BYTES_MAX;
     Store *store = db->store;
     LOCK(&store->mutex);
-    if (db->pg && db->login == store->login)
+    if (db->pg && db->login == store->login && is_worth_keeping)
         g_queue_push_head(&store->idle, db->pg);
     else
         PQfinish(db->pg);

@@ -1,5 +1,6 @@
 /* search/totals/kept.c: packing a list of totals for the store, and reading it back. */
 #include "base/digest.h"
+#include "letter/body/protobuf/wire.h"
 #include "search/totals/list.h"
 #include "store/causes/lists.h"
 
@@ -28,23 +29,31 @@ static void pack_chunk(const TotalsList *list, size_t first, GByteArray *content
     g_byte_array_append(content, packed.data, (guint)packed.len);
 }
 
-static bool unpack_groups(TotalsList *list, Bytes content)
+static bool unpack_group(TotalsList *list, Bytes packed)
 {
     bool is_counted = list->progress->is_counted;
     g_autoptr(Arena) scratch = arena_new();
-    const ListTotalsResponse *kept = proto_unpack_own(is_counted ? list->arena : scratch,
-                                                      &list_totals_response__descriptor, content);
-    for (size_t i = 0; kept && i < kept->n_groups; i++) {
-        Total total;
-        if (!total_from_group(kept->groups[i], &total))
+    const TotalGroup *group =
+        proto_unpack_own(is_counted ? list->arena : scratch, &total_group__descriptor, packed);
+    Total total;
+    if (!group || !total_from_group(group, &total))
+        return false;
+    if (is_counted)
+        ARENA_APPEND(list->arena, list->groups, list->group_count,
+                     arena_copy(list->arena, &total, sizeof total));
+    else
+        totals_add(list->totals, &total);
+    return true;
+}
+
+/* One at a time, since a group takes three times the room when it is unpacked. */
+static bool unpack_groups(TotalsList *list, Bytes content)
+{
+    WireRecord record;
+    while (content.len > 0)
+        if (!protobuf_take_record(&content, &record) || !unpack_group(list, record.content))
             return false;
-        if (is_counted)
-            ARENA_APPEND(list->arena, list->groups, list->group_count,
-                         arena_copy(list->arena, &total, sizeof total));
-        else
-            totals_add(list->totals, &total);
-    }
-    return kept != NULL;
+    return true;
 }
 
 static bool unpack(TotalsList *list, const KeptList *kept)

@@ -24,6 +24,8 @@ struct Db {
     int64_t timeout_us;
     DbWatch *watch;
     void *watch_context;
+    /* The bytes of the largest statement or row. libpq's buffers grow to that, and never shrink. */
+    size_t largest_message;
     int deferred; /* Statements whose results have not been read. */
     DeferredQuery queries[DEFERRED_QUERIES_MAX];
 };

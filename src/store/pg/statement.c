@@ -36,6 +36,7 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
     const char *contents[PARAMETERS_MAX] = {0};
     int sizes[PARAMETERS_MAX] = {0};
     int formats[PARAMETERS_MAX] = {0};
+    size_t size = 0;
     g_assert(values.count <= PARAMETERS_MAX);
     for (size_t i = 0; i < values.count; i++) {
         Bytes bytes = db_value_bytes(&values.items[i]);
@@ -43,7 +44,9 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
         contents[i] = values.items[i].is_null ? NULL : (const char *)bytes.data;
         sizes[i] = (int)bytes.len;
         formats[i] = BINARY_FORMAT;
+        size += bytes.len;
     }
+    db->largest_message = MAX(db->largest_message, size);
     int count = (int)values.count;
     const char *name = NULL;
     if (FAILPOINT("store.statement", ERROR_INTERNAL, err) || !connection_is_open(db, err) ||
@@ -60,8 +63,10 @@ static bool send_statement(Db *db, const char *sql, DbValues values, bool defer,
     return connection_check_sent(db, sent, err);
 }
 
-static Rows *rows_new(PGresult *result)
+static Rows *rows_new(Db *db, PGresult *result)
 {
+    size_t row_size = PQresultMemorySize(result) / (size_t)MAX(PQntuples(result), 1);
+    db->largest_message = MAX(db->largest_message, row_size);
     Rows *rows = g_new(Rows, 1);
     *rows = (Rows){.result = result, .row = -1};
     return rows;
@@ -104,7 +109,7 @@ bool db_deferred_rows(Db *db, const char *sql, Rows **out, Error *err)
     if (!query->result && !connection_catch_up(db, err))
         return false;
     g_assert(query->result);
-    *out = rows_new(query->result);
+    *out = rows_new(db, query->result);
     *query = (DeferredQuery){0};
     return true;
 }
@@ -119,7 +124,7 @@ bool db_query(Db *db, const char *sql, DbValues values, Rows **out, Error *err)
     PGresult *result = NULL;
     if (!send_statement(db, sql, values, false, err) || !connection_await(db, &result, err))
         return false;
-    *out = rows_new(result);
+    *out = rows_new(db, result);
     return true;
 }
 

@@ -214,6 +214,30 @@ static void a_statement_that_hangs_is_given_up(void **state)
     assert_ok(store_ping(f->store, &err));
 }
 
+/* Whether the connection that ran it is the next one to be handed out. */
+static bool is_kept_after(Store *store, const char *sql, DbValues values)
+{
+    Error err;
+    int backends[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
+        g_autoptr(Db) db = NULL;
+        assert_ok(store_acquire(store, &db, &err));
+        assert_ok(db_execute(db, sql, values, &err));
+        backends[i] = PQbackendPID(db->pg);
+    }
+    return backends[0] == backends[1];
+}
+
+static void a_connection_with_large_buffers_is_not_kept(void **state)
+{
+    StoreFixture *f = *state;
+    Bytes large = bytes_of(ARENA_NEW(f->arena, char, 3 << 20), 3 << 20);
+    assert_true(is_kept_after(f->store, "SELECT repeat('x', 1000) FROM generate_series(1, 4000)",
+                              DB_NO_VALUES));
+    assert_false(is_kept_after(f->store, "SELECT repeat('x', 3 << 20)", DB_NO_VALUES));
+    assert_false(is_kept_after(f->store, "SELECT length($1)", DB_VALUES(db_bytes(large))));
+}
+
 static void a_bad_url_is_not_quoted(void **state G_GNUC_UNUSED)
 {
     Store *store = NULL;
@@ -240,6 +264,7 @@ int main(void)
         STORE_TEST(commits_are_durable_whatever_the_session_says),
         STORE_TEST(confirming_what_was_read_keeps_no_change),
         STORE_TEST(a_statement_that_hangs_is_given_up),
+        STORE_TEST(a_connection_with_large_buffers_is_not_kept),
         cmocka_unit_test(a_bad_url_is_not_quoted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
