@@ -1,6 +1,7 @@
 /* search/totals/count.c: reading every matching letter, and adding it to its group. */
 #include "base/clock.h"
 #include "search/causes/groups.h"
+#include "search/totals/later_success.h"
 #include "search/totals/list.h"
 
 enum {
@@ -49,7 +50,10 @@ static void add_letter(TotalsList *list, const Letter *letter, bool is_folded)
 static bool add_letters(TotalsList *list, Letter *const *letters, size_t count, Error *err)
 {
     g_autofree bool *is_folded = g_new0(bool, count);
-    if (!list->request->every_letter && !chains_fold(&list->chains, letters, count, is_folded, err))
+    if (!list->request->every_letter &&
+        (!chains_fold(&list->chains, letters, count, is_folded, err) ||
+         !later_success_fold(list->reader, list->page.search.query, letters, count, is_folded,
+                             err)))
         return false;
     for (size_t i = 0; i < count; i++)
         add_letter(list, letters[i], is_folded[i]);

@@ -58,6 +58,26 @@ bool letters_successors(Db *db, IdList ids, Arena *arena, IdList *out, Error *er
     return true;
 }
 
+bool letters_latest(Db *db, IdList ids, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Id *starts = arena_copy(arena, ids.items, ids.count * sizeof(Id));
+    for (Walk walk = walk_from(arena, ids.items, ids.count); walk.count > 0;) {
+        if (!walk_on(&(Chains){.db = db}, sql_chain_successors, &walk, err))
+            return false;
+        size_t kept = 0;
+        for (size_t i = 0; i < walk.count; i++) {
+            /* Imported letters may be linked in a circle. */
+            if (id_compare(walk.ids[i], starts[walk.places[i]]) == 0)
+                continue;
+            ids.items[walk.places[i]] = walk.ids[kept] = walk.ids[i];
+            walk.places[kept++] = walk.places[i];
+        }
+        walk.count = kept;
+    }
+    return true;
+}
+
 /* Drops those that are at a letter of the plan, and notes that in `reached`, which may be NULL. */
 static bool stop_at_planned(const Chains *chains, Walk *walk, bool *reached, Error *err)
 {
