@@ -3,6 +3,7 @@
 #include "search/balance.h"
 
 #include "letter/amount.h"
+#include "search/repaired.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,6 +26,7 @@ typedef struct {
     Reader *reader;
     Id job;
     const Field *field; /* NULL when nothing is added up. */
+    RepairingJobs repairing;
     Id cursor;
     bool is_finished;
     Line lines[BALANCE_KINDS];
@@ -58,14 +60,15 @@ static bool read_token(const char *token, uint64_t total, Balancing *balancing)
     return true;
 }
 
-static void add_amount(Line *line, const Field *field, const Letter *letter, Arena *scratch)
+static bool add_amount(Line *line, const Field *field, const Letter *letter, Arena *scratch)
 {
     g_auto(BodyView) view = {field->decoders, letter, .may_wait = true};
     ExactSum amount;
     if (amount_find(scratch, field, &view, &amount) != AMOUNT_NUMBER)
-        return;
+        return false;
     sum_add(&line->sum, &amount);
     line->summed++;
+    return true;
 }
 
 static bool add_amounts(Balancing *balancing, const ChainEnds *ends, Arena *arena, Error *err)
@@ -85,9 +88,17 @@ static bool add_amounts(Balancing *balancing, const ChainEnds *ends, Arena *aren
         if (!reader_load_messages(balancing->reader, ids + start, count - start, CHUNK_BYTES,
                                   scratch, letters, &loaded, err))
             return false;
-        for (size_t i = 0; i < loaded; i++)
+        Letter **sent = ARENA_NEW(scratch, Letter *, loaded);
+        if (!repaired_letters_load(balancing->reader, &balancing->repairing, letters, loaded,
+                                   scratch, sent, err))
+            return false;
+        for (size_t i = 0; i < loaded; i++) {
+            /* What was sent may lack the field's header, or the envelope around its body. */
+            if (sent[i] && add_amount(lines[start + i], balancing->field, sent[i], scratch))
+                continue;
             if (letters[i])
                 add_amount(lines[start + i], balancing->field, letters[i], scratch);
+        }
     }
     return true;
 }
