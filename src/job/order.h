@@ -4,7 +4,8 @@
 #include "letter/field.h"
 
 /* Takes a letter's id, in C and in SQL. */
-#define ORDER_HELD_BACK "it waits for letter %s of its account, which was not sent or is in doubt"
+#define ORDER_HELD_BACK                                                                            \
+    "it waits for letter %s of its account, which this job did not send or left in doubt"
 
 enum {
     ORDER_VALUE_BYTES_MAX = 1024

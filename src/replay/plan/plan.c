@@ -26,6 +26,7 @@ typedef struct {
     Selection selection;
     Plan *plan;
     uint64_t twins;
+    PlanOverlaps overlaps;
     uint64_t *redirected; /* By the redirects' numbers. */
 } Planner;
 
@@ -285,7 +286,10 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
         !return_check_replicas(db, selection->config, selection->targets, selection->target_count,
                                err))
         return false;
-    return db_begin(db, err) && freeze(planner, db, arena, err) &&
+    return db_begin(db, err) &&
+           (selection->request->copy ||
+            plan_overlaps(db, selection->job, arena, &planner->overlaps, err)) &&
+           freeze(planner, db, arena, err) &&
            (!needs_job(planner) || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }
@@ -318,7 +322,8 @@ bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
         return false;
     }
     *out = planner.plan;
-    return plan_add_warnings(planner.plan, &planner.selection, planner.twins, err);
+    return plan_add_warnings(planner.plan, &planner.selection, planner.twins, planner.overlaps,
+                             err);
 }
 
 bool replay_submit(const PlanOrder *order, Db *db, Arena *arena, Plan **out, Error *err)

@@ -358,7 +358,20 @@ static bool ask_store(PlanReview *review, Reader *reader, Error *err)
     return done;
 }
 
-bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins, Error *err)
+static void warn_of_overlap(PlanReview *review, const PlanOverlap *overlap)
+{
+    const Job *job = overlap->job;
+    bool is_paused = job->state == JOB_STATE__JOB_STATE_PAUSED;
+    warn(review, WARNING_KIND__WARNING_KIND_OTHER_JOB,
+         "job %s %s, and has yet to send %" PRIu64
+         " of the matching letters. Each goes only once, but this replay would not keep that job's "
+         "order, canary, repair or schedule: %s that job, or cancel it first",
+         job->id, is_paused ? "is paused" : "has not ended", overlap->count,
+         is_paused ? "resume" : "wait for");
+}
+
+bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins,
+                       PlanOverlaps overlaps, Error *err)
 {
     PlanReview review = {.plan = plan, .selection = selection, .arena = selection->arena};
     review.limits = ARENA_NEW(review.arena, TargetLimits, plan->n_targets);
@@ -369,6 +382,8 @@ bool plan_add_warnings(Plan *plan, const Selection *selection, uint64_t twins, E
     if (!ask_store(&review, selection->reader, err))
         return false;
     warn_of_letters(&review, twins);
+    for (size_t i = 0; plan->total > 0 && i < overlaps.count; i++)
+        warn_of_overlap(&review, &overlaps.items[i]);
     ordering_warn(&selection->ordering, review.arena, plan);
     add_samples(&review);
     return true;

@@ -62,6 +62,24 @@ bool plan_clear(Db *db, Id job, Error *err)
     return db_execute(db, sql_plan_clear, DB_VALUES(db_id(job)), err);
 }
 
+bool plan_overlaps(Db *db, Id job, Arena *arena, PlanOverlaps *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    db_set_timeout(db, SORT_TIMEOUT_US);
+    if (!db_query(db, sql_plan_overlaps, DB_VALUES(db_id(job)), &rows, err))
+        return false;
+    *out = (PlanOverlaps){ARENA_NEW(arena, PlanOverlap, rows_count(rows)), 0};
+    while (rows_next(rows)) {
+        JobRecord other;
+        if (!job_get(db, rows_id(rows), arena, &other, err))
+            return false;
+        uint64_t count = (uint64_t)rows_int(rows);
+        if (!other.job->copy)
+            out->items[out->count++] = (PlanOverlap){other.job, count};
+    }
+    return true;
+}
+
 bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **groups, size_t *count,
                  Error *err)
 {

@@ -47,6 +47,18 @@ MUST_USE bool letters_sent_to(Db *db, Target *const *targets, size_t count, Sent
 MUST_USE bool deleted_letters_sent_to(Db *db, Target *const *targets, size_t count, uint64_t *out,
                                       Error *err);
 
+/* A running or paused job that has yet to send some of a plan's candidates. */
+typedef struct {
+    const Job *job;
+    uint64_t count;
+} PlanOverlap;
+typedef struct {
+    PlanOverlap *items;
+    size_t count;
+} PlanOverlaps;
+/* The ten largest, without jobs that send copies. */
+MUST_USE bool plan_overlaps(Db *db, Id job, Arena *arena, PlanOverlaps *out, Error *err);
+
 /* Forgets the candidates. */
 MUST_USE bool plan_clear(Db *db, Id job, Error *err);
 

@@ -1,0 +1,19 @@
+-- $1 a job whose candidates are still there. The running and paused jobs that have yet to send some.
+-- No join: the statistics of plan_letter know nothing of a plan that was just made.
+WITH waiting AS (
+    SELECT job, letter, revision
+      FROM job_chunk, unnest(letters, revisions) AS item (letter, revision)
+     WHERE job IN (SELECT id FROM job WHERE state IN (2, 3))
+), compared AS (
+    SELECT job, bool_or(job = $1::uuid) OVER (PARTITION BY letter, revision) AS is_candidate
+      FROM (SELECT job, letter, revision FROM waiting
+             UNION ALL
+            SELECT job, letter, revision FROM plan_letter
+             WHERE job = $1::uuid AND NOT is_precedent AND EXISTS (SELECT FROM waiting)) AS letters
+)
+SELECT job, count(*)
+  FROM compared
+ WHERE is_candidate AND job <> $1::uuid
+ GROUP BY job
+ ORDER BY count(*) DESC, job
+ LIMIT 10;
