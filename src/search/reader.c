@@ -4,6 +4,7 @@
 #include "archive/scan.h"
 #include "base/clock.h"
 #include "search/brokers.h"
+#include "search/plan_terms.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 
@@ -49,6 +50,9 @@ bool reader_fork(const Reader *reader, Reader *out)
 
 bool reader_check_query(Reader *reader, const Query *query, Error *err)
 {
+    if (plan_terms_need_check(query) &&
+        !(reader_connect(reader, err) && plan_terms_check(reader->db, query, err)))
+        return false;
     return !brokers_need_check(reader->config, query) ||
            (reader_connect(reader, err) && brokers_check(reader->db, reader->config, query, err));
 }

@@ -33,7 +33,7 @@ bool reader_has_time(const Reader *reader);
  * connection is spare. Disconnect it when that thread is done. */
 bool reader_fork(const Reader *reader, Reader *out);
 
-/* Refuses a query that names a broker which does not exist. */
+/* Refuses a query that names a broker or a plan which does not exist. */
 MUST_USE bool reader_check_query(Reader *reader, const Query *query, Error *err);
 
 /* As search_step, scan_step, letters_load and its kin, and search_archived_months. */

@@ -1,0 +1,10 @@
+/* search/plan_terms.h: a mistaken job in `plan:` would match nothing, and so look like closed
+ * books.
+ */
+#pragma once
+#include "letter/query/query.h"
+#include "store/store.h"
+
+bool plan_terms_need_check(const Query *query);
+/* Refuses a `plan:` of a job that does not exist, or has no balance. */
+MUST_USE bool plan_terms_check(Db *db, const Query *query, Error *err);
