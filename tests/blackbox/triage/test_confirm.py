@@ -205,3 +205,11 @@ def test_it_outlives_the_archive_and_an_export(start_dlo, tmp_path):
     assert count(server, "is:succeeded") == 2
     server.cli("reopen", "is:succeeded", "--yes")
     assert count(server, "state:open") == 3
+
+
+def test_a_file_name_in_the_query_is_shown_as_what_matched_nothing(dlo):
+    report(dlo, "orders")
+
+    done = dlo.cli("confirm", "queue:orders", "paid.csv", "--yes")
+
+    assert "No letter matches: queue:orders paid.csv" in done.stderr

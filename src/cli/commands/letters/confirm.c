@@ -270,6 +270,11 @@ static bool run_confirm(Cli *cli, Error *err)
         output_line(cli->out, "%s %s.", is_dry_run ? "Would confirm" : "Confirmed",
                     text_plural(cli->arena, pass.sum.count, "letter"));
     print_left_out(cli, &list, &pass);
+    if (expected == 0 && pass.sum.reason_count == 0) {
+        if (*list.field == '\0')
+            output_line(cli->messages, "No letter matches: %s", cli->query);
+        query_hint_at_ids(cli);
+    }
     if (!is_dry_run && left_letters_in_flight(&pass.sum)) {
         output_warning(cli->messages, "not all were confirmed: run this again for the rest");
         cli->exit_status = EXIT_UNFINISHED;

@@ -138,19 +138,8 @@ static void print_facts(Cli *cli, const Job *job)
     table_flush(table);
 }
 
-bool job_print(Cli *cli, const Job *job, Error *err)
+static bool print_troubles(Cli *cli, const Job *job, Error *err)
 {
-    if (cli->json) {
-        output_json(cli->out, job);
-        return true;
-    }
-    if (g_str_equal(cli->command->name, "replay"))
-        output_newline(cli->out);
-    print_facts(cli, job);
-    if (job->balance) {
-        output_newline(cli->out);
-        balance_print(cli, job->balance);
-    }
     uint64_t failures = job_troubles(job) + job->held_back_by_plan;
     uint64_t shown = g_str_equal(cli->command->name, "jobs show") ? UINT64_MAX : FAILURES_IN_BRIEF;
     if (failures == 0)
@@ -161,6 +150,25 @@ bool job_print(Cli *cli, const Job *job, Error *err)
     if (failures > shown)
         output_line(cli->out, "and %s more: dlo jobs show %s",
                     text_count(cli->arena, failures - shown), job->id);
+    return true;
+}
+
+bool job_print(Cli *cli, const Job *job, Error *err)
+{
+    if (cli->json) {
+        output_json(cli->out, job);
+        return true;
+    }
+    if (g_str_equal(cli->command->name, "replay"))
+        output_newline(cli->out);
+    print_facts(cli, job);
+    if (!print_troubles(cli, job, err))
+        return false;
+    /* Last, or a long list would push it off the screen. */
+    if (job->balance) {
+        output_newline(cli->out);
+        balance_print(cli, job->balance);
+    }
     return true;
 }
 
