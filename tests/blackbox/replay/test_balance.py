@@ -202,3 +202,83 @@ def test_explain_takes_the_lines_of_a_balance(server, queue, amqp):
         assert done.stderr == "Compared 20 letters with 30 other letters.\n"
         assert (first["value"], first["share"], first["baselineShare"]) == ("amex", 1, 0)
         assert count(server, first["query"]) == 20
+
+
+def test_totals_of_what_has_not_succeeded_leave_out_payments_made_later(server, amqp, queue):
+    for order in range(4):
+        report(server, queue, body=payment(order))
+    _, marks = replay_marks(server, amqp, queue, pace={"max_deaths": 100})
+    confirm(server, [marks[0]])
+    for _ in range(2):
+        for order in (1, 2):
+            die_again(server, queue, marks[order], payment(order))
+        _, marks = replay_marks(server, amqp, queue, pace={"max_deaths": 100})
+    confirm(server, [marks[1]])
+
+    def total(*arguments):
+        (group,) = server.json("totals", *arguments, "--sum", "body./amount")
+        return group["count"], group["sum"]
+
+    assert total("is:succeeded") == (2, "11.20")
+    assert total("-is:succeeded") == total("replays:0 -is:doubtful,succeeded") == (2, "1100.20")
+    assert total("-is:succeeded", "--every-letter") == (6, "1320.60")
+    assert total("replays:0") == (4, "1111.40")
+
+
+def test_a_repaired_letter_counts_with_the_amount_that_was_sent(server, amqp, queue):
+    ids = [report(server, queue, body=payment(order)).id for order in (1, 2, 3, 7)]
+    patch = '[{"op": "replace", "path": "/amount", "value": 5}]'
+    job, marks = replay_marks(server, amqp, queue, repair={"patch": patch})
+    confirm(server, [marks[1], marks[7]])
+    replay_marks(server, amqp, queue, f"id:{ids[2]}", include=["INCLUSION_REPLAYED"])
+
+    lines = lines_of(server, job, "--sum", "body./amount")
+
+    assert {kind: (at["sum"], at["unsummedCount"]) for kind, at in lines.items()} == {
+        "succeeded": ("10", 0),
+        "unconfirmed": ("1005.10", 0),
+    }
+
+
+def test_a_plan_of_no_job_or_of_copies_is_refused(server, amqp, queue):
+    (letter,) = report_orders(server, queue, 1)
+    copies = plan(server, "state:open", copy=True, to=amqp.queue("staging")).job_id
+
+    for job, error in ((letter, "names no job"), (copies, "sends copies")):
+        for command in ("search", "totals", "explain", "causes"):
+            assert error in server.cli(command, f"plan:{job}/not-sent", status=2).stderr
+        for command in ("replay", "confirm", "discard"):
+            assert error in server.cli(command, f"queue:* -plan:{job}", "--yes", status=2).stderr
+
+
+def test_the_balance_comes_after_the_list_of_failures(server, amqp):
+    report_orders(server, f"{amqp.prefix}.missing", 3)
+    job = json.loads(
+        server.cli("replay", "state:open", "--yes", "--json", status=3).stdout.splitlines()[-1]
+    )
+
+    shown = server.cli("jobs", "show", job["id"]).stdout
+
+    assert shown.index("OUTCOME") < shown.index("BALANCE")
+    assert shown.splitlines()[-1].startswith("Total")
+
+
+def test_a_plan_warns_of_a_job_that_has_yet_to_send_its_letters(server, amqp, queue):
+    ids = report_orders(server, queue, 4)
+    staging = amqp.queue("staging")
+    later = {"after": {"seconds": 3600}}
+
+    def warnings(query, **fields):
+        found = plan(server, query, **fields).warnings
+        return [each.text for each in found if each.kind == pb.WARNING_KIND_OTHER_JOB]
+
+    start(server, "state:open", copy=True, to=staging, **later)
+    assert warnings("state:open") == []
+    job = start(server, f"-id:{ids[0]}", **later)
+    server.cli("jobs", "pause", job)
+
+    (text,) = warnings(f"-id:{ids[1]}", dry_run=True)
+    assert text.startswith(f"job {job} is paused, and has yet to send 2 of the matching letters")
+    assert warnings(f"id:{ids[0]}") == warnings("state:open", copy=True, to=staging) == []
+    server.cli("jobs", "cancel", job)
+    assert warnings("state:open") == []
