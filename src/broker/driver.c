@@ -69,7 +69,7 @@ Interpreter broker_interpreter(Arena *arena, const BrokerDriver *driver, const B
                                const DrainConfig *drain, QueueLookup lookup)
 {
     return (Interpreter){broker->name, dialects_for(arena, broker->dialects, driver->kind),
-                         drain ? drain->origin : NULL, lookup};
+                         drain ? drain->origin : NULL, lookup, drain && drain->origin_is_guess};
 }
 
 /* What the broker said, without what dlo made of it. */

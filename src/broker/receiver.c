@@ -40,6 +40,7 @@ Interpreter subscription_interpreter(const Subscription *subscription, const Rec
 {
     Interpreter interpreter = receiver->interpreter;
     interpreter.known_origin = subscription->drain.origin;
+    interpreter.origin_is_guess = subscription->drain.origin_is_guess;
     return interpreter;
 }
 

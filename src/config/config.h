@@ -14,6 +14,8 @@
 typedef struct {
     const char *from;   /* A queue, a topic, or a pattern where the broker has them. */
     const char *origin; /* Overrides what the headers say; NULL when not set. */
+    /* `origin` was made from the queue's name by a pattern, so nobody chose it for this queue. */
+    bool origin_is_guess;
     /* `from` has a `*`, and dlo itself looks for the queues that it stands for. */
     bool is_pattern;
     const char *pattern; /* For a queue that was found: the pattern that it matches. Else NULL. */

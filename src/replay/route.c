@@ -47,7 +47,12 @@ static const char *configured_origin(const Config *config, const Letter *letter,
     if (!broker || !broker_driver(broker, &driver, &ignored))
         return NULL;
     const DrainConfig *drain = broker_drain_of(arena, driver, broker, letter->source->queue);
-    return drain ? drain->origin : NULL;
+    if (!drain || !drain->origin_is_guess || !letter->message)
+        return drain ? drain->origin : NULL;
+    /* A pattern's origin does not hold for every letter of its queue. */
+    const char *queue =
+        broker_reread(arena, driver, broker, letter, (QueueLookup){0})->origin->queue;
+    return drain->origin && *queue ? drain->origin : NULL;
 }
 
 const char *route_chosen_queue(const Config *config, TargetOverride override, const Letter *letter,

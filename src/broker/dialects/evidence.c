@@ -373,3 +373,19 @@ OriginVerdict origin_weigh(Arena *arena, const OriginSigns *signs)
                ? by_death(&weighing)
                : by_claim(&weighing);
 }
+
+bool origin_dispute_guess(Arena *arena, const OriginSigns *signs, const char *guess,
+                          OriginVerdict *verdict)
+{
+    bool was_dead_lettered = verdict->basis == ORIGIN_BASIS__ORIGIN_BASIS_DEATH &&
+                             verdict->death == signs->deaths[0] && !signs_show_parking(signs);
+    /* An origin such as "*.v2" is meant for the letters of the queue that the name tells. */
+    if (!was_dead_lettered || g_str_equal(verdict->queue, guess) ||
+        bytes_is(signs->stem, verdict->queue))
+        return false;
+    add_candidate(arena, verdict, bytes_of_string(verdict->queue), verdict->basis);
+    add_candidate(arena, verdict, bytes_of_string(guess), ORIGIN_BASIS__ORIGIN_BASIS_QUEUE_NAME);
+    verdict->basis = ORIGIN_BASIS__ORIGIN_BASIS_DISPUTED;
+    verdict->queue = "";
+    return true;
+}

@@ -16,3 +16,8 @@ typedef struct {
 } OriginVerdict;
 
 OriginVerdict origin_weigh(Arena *arena, const OriginSigns *signs);
+/* Several queues may share a dead-letter queue that is named after one of them. If the broker
+ * itself brought the message from another than the `guess`, marks the verdict disputed and says so.
+ */
+bool origin_dispute_guess(Arena *arena, const OriginSigns *signs, const char *guess,
+                          OriginVerdict *verdict);

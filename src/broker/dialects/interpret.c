@@ -201,8 +201,10 @@ uint64_t dialects_interpret(Arena *arena, const Interpreter *interpreter, const 
     add_claims(arena, readings, fitting.count, &signs);
 
     OriginVerdict verdict = origin_weigh(arena, &signs);
-    if (interpreter->known_origin)
-        apply_known_origin(&signs, interpreter->known_origin, &verdict);
+    const char *known = interpreter->known_origin;
+    if (known &&
+        !(interpreter->origin_is_guess && origin_dispute_guess(arena, &signs, known, &verdict)))
+        apply_known_origin(&signs, known, &verdict);
     const Reading *reading =
         readings && verdict.claim ? &readings[verdict.claim - signs.claims] : NULL;
     write_verdict(arena, broker, &verdict, reading, letter);

@@ -9,6 +9,7 @@ typedef struct {
     DialectSet dialects;
     const char *known_origin; /* The drain's `origin`, or NULL. */
     QueueLookup lookup;
+    bool origin_is_guess; /* As in DrainConfig. */
 } Interpreter;
 
 /* What the broker itself says of a letter. */

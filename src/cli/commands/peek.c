@@ -92,8 +92,10 @@ static DrainConfig choose_drain(const Cli *cli, const BrokerConfig *broker,
     for (size_t i = 0; !own && i < broker->drains.count; i++)
         if (driver->drain_reads(&broker->drains.items[i], drain.from))
             own = &broker->drains.items[i];
-    if (own && !drain.origin)
+    if (own && !drain.origin) {
         drain.origin = own->origin;
+        drain.origin_is_guess = own->origin_is_guess;
+    }
     return drain;
 }
 

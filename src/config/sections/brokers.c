@@ -157,6 +157,7 @@ const DrainConfig *config_drain(Arena *arena, const BrokerConfig *broker, const 
     DrainConfig *found = ARENA_NEW(arena, DrainConfig, 1);
     *found = (DrainConfig){.from = arena_strdup(arena, name),
                            .origin = fill_origin(arena, pattern, name),
+                           .origin_is_guess = pattern->origin && strchr(pattern->origin, '*'),
                            .pattern = pattern->from};
     return found;
 }

@@ -107,7 +107,8 @@ static void reconcile(Drains *drains, BrokerDrains *broker)
     for (const GList *link = running; link; link = link->next) {
         DrainTask *task = link->data;
         const DrainConfig *drain = g_hash_table_lookup(wanted, task->subscription.drain.from);
-        if (!drain || g_strcmp0(drain->origin, task->subscription.drain.origin) != 0)
+        if (!drain || g_strcmp0(drain->origin, task->subscription.drain.origin) != 0 ||
+            drain->origin_is_guess != task->subscription.drain.origin_is_guess)
             task->is_unwanted = true;
     }
 
@@ -154,6 +155,8 @@ static void renew_found_origins(BrokerDrains *broker)
         const DrainConfig *drain = config_drain(arena, broker->config, found->from);
         if (drain && g_strcmp0(drain->origin, found->origin) != 0)
             found->origin = drain->origin ? arena_strdup(broker->found_arena, drain->origin) : NULL;
+        if (drain)
+            found->origin_is_guess = drain->origin_is_guess;
     }
 }
 

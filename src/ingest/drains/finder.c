@@ -52,7 +52,8 @@ bool finder_finish(Finder *finder, Arena *arena, DrainList *out, Error *err)
     for (size_t i = 0; has_answer && i < finder->answer.count; i++) {
         const DrainConfig *drain = &finder->answer.items[i];
         DrainConfig each = {.from = arena_strdup(arena, drain->from),
-                            .origin = drain->origin ? arena_strdup(arena, drain->origin) : NULL};
+                            .origin = drain->origin ? arena_strdup(arena, drain->origin) : NULL,
+                            .origin_is_guess = drain->origin_is_guess};
         ARENA_APPEND(arena, copy.items, copy.count, each);
     }
     if (has_answer)

@@ -11,8 +11,9 @@
 DrainTask *drain_task_new(const DrainConfig *drain, DrainHealth *health)
 {
     DrainTask *task = g_new0(DrainTask, 1);
-    task->subscription.drain =
-        (DrainConfig){.from = g_strdup(drain->from), .origin = g_strdup(drain->origin)};
+    task->subscription.drain = (DrainConfig){.from = g_strdup(drain->from),
+                                             .origin = g_strdup(drain->origin),
+                                             .origin_is_guess = drain->origin_is_guess};
     task->health = health;
     return task;
 }

@@ -43,6 +43,23 @@ def test_queues_are_taken_and_let_go(start_dlo, vhost):
 
 
 @one_version
+def test_a_pattern_sends_no_letter_to_the_namesake_of_a_shared_queue(start_dlo, vhost):
+    dead = vhost.queue("orders.dlq")
+    orders, europe = vhost.queue("orders", dead), vhost.queue("orders.eu", dead)
+    for queue in (orders, europe):
+        vhost.send(queue, queue.encode())
+        vhost.reject(queue)
+
+    dlo = start_dlo(vhost.config([{"from": "*.dlq", "origin": "*"}]))
+
+    letters = {each.origin.queue: each for each in await_letters(dlo, 2)}
+    assert set(letters) == {orders, ""}
+    assert [each.queue for each in letters[""].source.origin_candidates] == [europe, orders]
+    assert run_job(dlo).published == 1
+    assert [each.body for each in vhost.take_all(orders)] == [orders.encode()]
+
+
+@one_version
 def test_known_drains_go_on_while_the_api_is_down(start_dlo, vhost, proxy_to):
     known = vhost.queue("known.dlq")
     proxy = proxy_to(vhost.managed.http_port)
