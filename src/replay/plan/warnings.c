@@ -285,9 +285,11 @@ static void warn_of_limits(PlanReview *review, const Target *target, const Targe
                  when_full[limits->overflow]);
     if (limits->ttl_us != NO_LIMIT)
         warn(review, WARNING_KIND__WARNING_KIND_EXPIRED,
-             "messages expire in %s on %s after its TTL of %s, and a fast replay makes them wait "
-             "longer: see --max-depth and --rate",
-             target->queue, target->broker, duration_format(review->arena, limits->ttl_us));
+             "messages expire in %s on %s after its TTL of %s, and %s", target->queue,
+             target->broker, duration_format(review->arena, limits->ttl_us),
+             review->selection->request->return_to_source
+                 ? "so will these unless something reads them: export them first, or remove the TTL"
+                 : "a fast replay makes them wait longer: see --max-depth and --rate");
 }
 
 static void read_limits(PlanReview *review, const BrokerConfig *broker)

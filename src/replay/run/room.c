@@ -1,6 +1,8 @@
 /* replay/run/room.c: each target's limits, read again now and then, against its depth. */
 #include "replay/run/room.h"
 
+#include "replay/run/turns.h"
+
 #include <inttypes.h>
 
 /* A policy may change during a long job. */
@@ -123,6 +125,17 @@ static Room *room_of(const Rooms *rooms, const Delivery *delivery)
     return NULL;
 }
 
+static bool take_turn(Window *window, const Room *room)
+{
+    /* A broker's name has no slash. */
+    const char *target =
+        arena_printf(window->arena, "%s/%s", room->address.broker, room->address.queue);
+    if (!turn_begin(target))
+        return false;
+    ARENA_APPEND(window->arena, window->turns, window->turn_count, target);
+    return true;
+}
+
 bool rooms_fit(Rooms *rooms, Window *window, Error *err)
 {
     rooms->awaited = NULL;
@@ -143,6 +156,11 @@ bool rooms_fit(Rooms *rooms, Window *window, Error *err)
                 "it is over its target's max-length or max-length-bytes "
                 "even when that is empty";
             continue;
+        }
+        if (room->depth < 0 && !take_turn(window, room)) {
+            chunk_shorten(&window->chunk, i);
+            rooms->awaited = room;
+            break;
         }
         if (room->depth < 0 && !measure(rooms, room, err))
             return false;

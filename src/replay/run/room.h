@@ -19,6 +19,6 @@ bool rooms_know_length(const Rooms *rooms, size_t target);
  * `*detail` says what the job waits for. */
 MUST_USE bool rooms_limit(Rooms *rooms, Arena *arena, uint64_t *letters, const char **detail,
                           Error *err);
-/* Ends the window before the first letter that its target has no room for. A letter for which it
- * will never have room fails. */
+/* Ends the window before the first letter that its target has no room for, or that another job is
+ * filling. A letter for which it will never have room fails. */
 MUST_USE bool rooms_fit(Rooms *rooms, Window *window, Error *err);

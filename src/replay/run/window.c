@@ -7,6 +7,7 @@
 #include "replay/copies.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
+#include "replay/run/turns.h"
 #include "store/jobs/order.h"
 #include "store/letters/letters.h"
 
@@ -15,8 +16,11 @@
 
 void window_free(Window *window)
 {
-    if (window)
-        arena_free(window->arena);
+    if (!window)
+        return;
+    for (size_t i = 0; i < window->turn_count; i++)
+        turn_end(window->turns[i]);
+    arena_free(window->arena);
 }
 
 static bool load_letters(const WindowSource *source, size_t limit, Window *window,

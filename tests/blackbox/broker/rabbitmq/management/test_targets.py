@@ -1,5 +1,7 @@
 """What plans and jobs make of a target's limits and dead-letter route."""
 
+import time
+
 import pytest
 
 from harness.api import pb
@@ -81,6 +83,43 @@ def test_a_job_stays_below_the_limit_with_no_flag(start_dlo, vhost, arguments, m
     assert 1 < max(depths) <= most
     job = await_job(dlo, job_id)
     assert (job.state, job.published, job.pause_reason) == (pb.JOB_STATE_DONE, 50, 0)
+
+
+@one_version
+def test_jobs_with_one_target_share_its_room(start_dlo, vhost):
+    dropped = vhost.queue("dropped")
+    queue = vhost.queue("work", dropped, max_length=4)
+    dlo = start_dlo(vhost.config())
+    origins = [f"old{number}" for number in range(4)]
+    for origin in origins:
+        report_orders(dlo, origin, 12)
+    together = {"seconds": int(time.time()) + 3}
+    fields = {"to": queue, "at": together, "include": [pb.INCLUSION_NO_WAY_BACK]}
+    jobs = [start_job(dlo, f"queue:{origin}", **fields) for origin in origins]
+    depths = []
+
+    def empty_it_when_all_wait():
+        states = [dlo.call("GetJob", id=each).job for each in jobs]
+        if all(job.state == pb.JOB_STATE_DONE or "its limit" in job.detail for job in states):
+            depths.append(vhost.channel.queue_purge(queue).method.message_count)
+        return sum(depths) + vhost.depth(dropped) == 48
+
+    wait_until(empty_it_when_all_wait, "every letter")
+    assert (max(depths), vhost.depth(dropped)) == (3, 0)
+
+
+@one_version
+def test_a_return_to_a_queue_with_a_ttl_says_that_the_letters_will_expire(start_dlo, vhost):
+    dead = vhost.queue("dead", message_ttl=600_000)
+    vhost.send(dead)
+    dlo = start_dlo(vhost.config([dead]))
+    await_letters(dlo, 1)
+    dlo.reload(vhost.config())
+
+    planned = plan(dlo, "state:open", dry_run=True, return_to_source=True)
+
+    (warning,) = (each.text for each in planned.warnings if "TTL of 10m" in each.text)
+    assert "export" in warning and "--rate" not in warning
 
 
 @one_version
