@@ -44,7 +44,7 @@ bool reader_fork(const Reader *reader, Reader *out)
     *out = *reader;
     out->arena = NULL;
     out->archive.db = NULL;
-    out->db = store_acquire_spare(reader->db);
+    out->db = db_acquire_second(reader->db);
     return out->db != NULL;
 }
 

@@ -151,14 +151,19 @@ static bool take_spare_place(Store *store)
     return is_spare;
 }
 
-Db *store_acquire_spare(const Db *db)
+Db *store_acquire_spare(Store *store)
 {
     Db *spare = NULL;
     Error ignored;
-    if (!take_spare_place(db->store) || !connect_db(db->store, false, &spare, &ignored))
-        return NULL;
-    db_set_watch(spare, db->watch, db->watch_context);
-    return spare;
+    return take_spare_place(store) && connect_db(store, false, &spare, &ignored) ? spare : NULL;
+}
+
+Db *db_acquire_second(const Db *db)
+{
+    Db *second = store_acquire_spare(db->store);
+    if (second)
+        db_set_watch(second, db->watch, db->watch_context);
+    return second;
 }
 
 bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err)

@@ -19,9 +19,10 @@ void store_interrupt(Store *store);
 /* Fails with ERROR_UNAVAILABLE, within seconds, when PostgreSQL is down or no connection is free.
  * Hold one connection at a time, and never while waiting for a broker. */
 MUST_USE bool store_acquire(Store *store, Db **out, Error *err);
-/* A second connection that is watched as `db` is, for work that two do sooner. It never waits: NULL
- * unless one is free, and one more besides. */
-Db *store_acquire_spare(const Db *db);
+/* It never waits: NULL unless one is free, and one more besides. */
+Db *store_acquire_spare(Store *store);
+/* The same, watched as `db` is, for work that two connections do sooner. */
+Db *db_acquire_second(const Db *db);
 /* The same as store_acquire, but ahead of its callers, and from places within the limit that they
  * cannot have: for ingest and for leases, which searches must never hold up. */
 MUST_USE bool store_acquire_reserved(Store *store, int64_t timeout_us, Db **out, Error *err);

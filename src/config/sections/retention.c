@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "config/sections.h"
 
+#include <string.h>
+
 static const Setting settings[] = {
     {SETTING("match", SETTING_TEXT, RetentionConfig, match), .required = true,
      .help = "a query for the letters that it applies to"},
@@ -21,6 +23,13 @@ static bool parse_match(const SectionCheck *check, RetentionConfig *entry, Error
         if (term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
             term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL)
             return error_set(err, ERROR_INVALID, "%.100s cannot be used here: `after` says when",
+                             term->text);
+    /* `match: telemetry` would delete other queues' letters whose errors have that word. */
+    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->kind == TERM_TEXT && !strchr(term->text, '"'))
+            return error_set(err, ERROR_INVALID,
+                             "%.100s is looked for in the error's text: write queue:NAME for a "
+                             "queue, or put the word in double quotes",
                              term->text);
     entry->query = query;
     return query_refuse_plan(query, "here", err);

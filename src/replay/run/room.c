@@ -1,7 +1,7 @@
 /* replay/run/room.c: each target's limits, read again now and then, against its depth. */
 #include "replay/run/room.h"
 
-#include "replay/run/turns.h"
+#include "store/jobs/turns.h"
 
 #include <inttypes.h>
 
@@ -125,18 +125,7 @@ static Room *room_of(const Rooms *rooms, const Delivery *delivery)
     return NULL;
 }
 
-static bool take_turn(Window *window, const Room *room)
-{
-    /* A broker's name has no slash. */
-    const char *target =
-        arena_printf(window->arena, "%s/%s", room->address.broker, room->address.queue);
-    if (!turn_begin(target))
-        return false;
-    ARENA_APPEND(window->arena, window->turns, window->turn_count, target);
-    return true;
-}
-
-bool rooms_fit(Rooms *rooms, Window *window, Error *err)
+bool rooms_fit(Rooms *rooms, Store *store, Window *window, Error *err)
 {
     rooms->awaited = NULL;
     for (size_t i = 0; i < rooms->count; i++) {
@@ -157,7 +146,10 @@ bool rooms_fit(Rooms *rooms, Window *window, Error *err)
                 "even when that is empty";
             continue;
         }
-        if (room->depth < 0 && !take_turn(window, room)) {
+        bool has_turn = room->depth >= 0;
+        if (!has_turn && !target_turn_take(store, &room->address, &window->turns, &has_turn, err))
+            return false;
+        if (!has_turn) {
             chunk_shorten(&window->chunk, i);
             rooms->awaited = room;
             break;

@@ -21,4 +21,4 @@ MUST_USE bool rooms_limit(Rooms *rooms, Arena *arena, uint64_t *letters, const c
                           Error *err);
 /* Ends the window before the first letter that its target has no room for, or that another job is
  * filling. A letter for which it will never have room fails. */
-MUST_USE bool rooms_fit(Rooms *rooms, Window *window, Error *err);
+MUST_USE bool rooms_fit(Rooms *rooms, Store *store, Window *window, Error *err);

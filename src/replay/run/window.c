@@ -7,7 +7,6 @@
 #include "replay/copies.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
-#include "replay/run/turns.h"
 #include "store/jobs/order.h"
 #include "store/letters/letters.h"
 
@@ -18,8 +17,7 @@ void window_free(Window *window)
 {
     if (!window)
         return;
-    for (size_t i = 0; i < window->turn_count; i++)
-        turn_end(window->turns[i]);
+    db_release(window->turns);
     arena_free(window->arena);
 }
 

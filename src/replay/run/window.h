@@ -34,8 +34,7 @@ typedef struct {
     const Origin *full_target; /* Set when a target took no more. */
     Eviction *evictions;
     size_t eviction_count;
-    const char **turns; /* It has them until it is freed: see turns.h. */
-    size_t turn_count;
+    Db *turns; /* Holds its turns at targets with limits, or is NULL. */
 } Window;
 
 typedef struct {

@@ -132,13 +132,15 @@ static bool send_window(Worker *worker, uint64_t room, Error *err)
 {
     g_autoptr(Window) window = NULL;
     if (!window_load(&worker->source, MIN(room, worker->window_limit), &window, err) ||
-        !rooms_fit(worker->rooms, window, err))
+        !rooms_fit(worker->rooms, worker->pipeline.store, window, err))
         return false;
     /* It was cancelled a moment ago, or the next letter's target is full. */
-    if (window->chunk.count == 0 && !worker->pipeline.window)
-        signal_wait(worker->pipeline.stop, POLL_US);
-    if (window->chunk.count == 0)
+    if (window->chunk.count == 0) {
+        g_clear_pointer(&window, window_free);
+        if (!worker->pipeline.window)
+            signal_wait(worker->pipeline.stop, POLL_US);
         return pipeline_wait(&worker->pipeline, err);
+    }
     size_t held = 0;
     worker->window_limit = MIN(worker->window_limit * WINDOW_GROWTH, JOB_CHUNK_LETTERS);
     if (!pipeline_send(&worker->pipeline, g_steal_pointer(&window), &held, err))

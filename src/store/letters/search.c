@@ -244,7 +244,7 @@ typedef struct {
 
 static bool read_ahead(const Stepper *stepper, ReadAhead *ahead, IdRange range, Id last, Error *err)
 {
-    if (ahead->is_allowed && !ahead->db && (ahead->db = store_acquire_spare(stepper->db)) &&
+    if (ahead->is_allowed && !ahead->db && (ahead->db = db_acquire_second(stepper->db)) &&
         !db_begin(ahead->db, err))
         return false;
     *(range.oldest_first ? &range.after : &range.before) = last;

@@ -252,6 +252,7 @@ def test_a_restored_letter_is_left_to_the_archive(start_dlo, tmp_path):
         ({"match": "queue:a"}, "`after` is missing"),
         ({"after": "1d"}, "`match` is missing"),
         ({"match": " ", "after": "1d"}, "name the letters"),
+        ({"match": "telemetry", "after": "1d"}, "write queue:NAME for a queue"),
         ({"match": "until:2d", "after": "1d"}, "until:2d cannot be used here"),
         ({"match": "queue:a", "after": 7}, "retention[0].after"),
         ({"match": "queue:a", "after": "6M"}, "retention[0].after: M could mean minutes or months"),

@@ -90,6 +90,7 @@ def test_jobs_with_one_target_share_its_room(start_dlo, vhost):
     dropped = vhost.queue("dropped")
     queue = vhost.queue("work", dropped, max_length=4)
     dlo = start_dlo(vhost.config())
+    start_dlo(vhost.config(), database=dlo.database)
     origins = [f"old{number}" for number in range(4)]
     for origin in origins:
         report_orders(dlo, origin, 12)
