@@ -1,6 +1,7 @@
 """The program under test: `dlo serve` on free ports, with its API and its command line."""
 
 import json
+import re
 import secrets
 import signal
 import subprocess
@@ -22,6 +23,8 @@ from harness.process import Process, environment
 from harness.waiting import PATIENCE_S
 
 _RELOAD_OUTCOMES = ("the config was reloaded", "the config was not reloaded")
+# Whether a command shows progress depends on the machine's speed. cli/test_progress.py tests it.
+_PROGRESS_LINE = re.compile(r"^[A-Z][a-z ]+(: .+ so far)? \((\d+[hms] ?)+\)\n", re.MULTILINE)
 
 
 def run_dlo(
@@ -40,7 +43,7 @@ def run_dlo(
         capture_output=True,
         timeout=3 * PATIENCE_S,
     )
-    done.stderr = done.stderr.decode(errors="replace")
+    done.stderr = _PROGRESS_LINE.sub("", done.stderr.decode(errors="replace"))
     if not binary:
         done.stdout = done.stdout.decode()
     crashed = done.returncode < 0 or done.returncode == sanitizers.EXIT_STATUS

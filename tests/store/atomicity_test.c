@@ -135,7 +135,12 @@ static bool take_lease(Life *life, Db *db, Error *err)
 static bool claim(Life *life, Db *db, Error *err)
 {
     bool claimed = false;
-    if (!job_chunk_next(db, life->job, LETTERS, life->f->arena, &life->chunk, err))
+    Job redirected = JOB__INIT;
+    redirected.id = id_format(life->f->arena, life->job);
+    ARENA_APPEND(life->f->arena, redirected.redirects, redirected.n_redirects,
+                 PROTO_NEW(life->f->arena, applied_redirect));
+    if (!job_chunk_next(db, life->job, LETTERS, life->f->arena, &life->chunk, err) ||
+        !job_chunk_find_redirects(db, &redirected, &life->chunk, err))
         return false;
     for (size_t i = 0; i < life->chunk.count; i++) {
         life->chunk.items[i].target = life->arrivals[0]->letter->origin;

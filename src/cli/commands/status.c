@@ -9,7 +9,7 @@ static void print_status(Cli *cli, const GetStatusResponse *status)
     else
         output_line(cli->out, "Not ready: %s",
                     text_line(cli->arena, bytes_of_string(status->problem)));
-    if (status->config_time)
+    if (status->config_time && *status->reload_error)
         output_line(cli->out, "The config in use was read at %s.",
                     text_time(cli->arena, status->config_time));
     if (*status->reload_error)

@@ -96,8 +96,10 @@ def test_a_bomb_that_states_no_size_is_undecoded(server, unique_name):
         assert "more than the limit of 64 MiB" in reading_of(server, letter).problem, name
 
 
-def test_text_that_only_seems_compressed_is_text(server, unique_name):
+def test_text_that_seems_compressed_is_text_unless_it_says_that_it_is(server, unique_name):
     report_bodies(server, unique_name, [b"x^2 + 1"])
     report_bodies(server, unique_name, [b"x^2 + 2"], id="declared", content_encoding="gzip")
 
-    assert count(server, f"queue:{unique_name} body:x^2 -is:undecoded") == 2
+    assert count(server, f"queue:{unique_name} body:x^2") == 2
+    assert count(server, f'queue:{unique_name} body:"+ 1" -is:undecoded') == 1
+    assert count(server, f"queue:{unique_name} message-id:declared is:undecoded") == 1
