@@ -49,11 +49,13 @@ bool auth_identify(const Config *config, Credentials credentials, Arena *arena, 
         return error_set(err, ERROR_UNAUTHENTICATED, "this server does not know the token");
     out->actor = arena_strdup(arena, token->name);
     out->role = token->role;
+    out->scope = scope_of_teams(arena, &config->teams, token->teams);
     return true;
 }
 
 bool role_may_call(Role role, Role least)
 {
-    /* The one exception to their order: a viewer changes nothing, so it does not report. */
-    return role >= least && !(role == ROLE_VIEWER && least == ROLE_REPORTER);
+    /* The one exception to their order: those who change nothing do not report. */
+    bool only_reads = role == ROLE_VIEWER || role == ROLE_SUPPORT;
+    return role >= least && !(only_reads && least == ROLE_REPORTER);
 }

@@ -1,6 +1,6 @@
 /* access/auth.h: who is calling, and which methods their role may use. */
 #pragma once
-#include "config/config.h"
+#include "access/scope.h"
 
 /* Each is empty when it was not sent. */
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     const char *actor; /* For the audit log. */
     Role role;         /* ROLE_ADMIN on a server without tokens. */
     bool has_token;
+    const Scope *scope; /* NULL when it is not limited to teams. */
 } Caller;
 
 MUST_USE bool auth_identify(const Config *config, Credentials credentials, Arena *arena,

@@ -27,7 +27,7 @@ const ViewerFields viewer_fields[] = {
     {&origin_candidate__descriptor, "queue basis"},
     {&timeline_entry__descriptor, "time step actor job_id letter_id"},
     {&cause__descriptor, "id title origin reason type code frame open_count total_count first_time "
-                         "last_time muted regressed create_time"},
+                         "last_time muted regressed create_time found_in"},
 
     {&get_letter_request__descriptor, "id"},
     {&get_letter_response__descriptor, "letter cause"},
@@ -62,7 +62,7 @@ const ViewerFields viewer_fields[] = {
     {&list_jobs_request__descriptor, "states actor page_size page_token"},
     {&list_jobs_response__descriptor, "jobs next_page_token"},
 
-    {&list_archived_months_response__descriptor, "months configured last_run"},
+    {&list_archived_months_response__descriptor, "months configured last_run without_counts"},
     {&archived_month__descriptor, "month letter_count file_count size update_time"},
     {&archive_run__descriptor, "id state actor total moved stayed create_time end_time"},
 
@@ -76,6 +76,6 @@ const ViewerFields viewer_fields[] = {
     {&rule__descriptor, "name action summary actor max_age undated waiting_count done_count "
                         "exhausted_count too_old_count unsendable_count job_count last_job_id "
                         "last_time"},
-    {&get_caller_response__descriptor, "name role has_token methods version"},
+    {&get_caller_response__descriptor, "name role has_token methods version teams"},
     {0},
 };

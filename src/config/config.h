@@ -2,9 +2,9 @@
 #pragma once
 #include "base/arena.h"
 #include "base/error.h"
+#include "config/access.h"
 #include "config/archive.h"
 #include "config/dialects.h"
-#include "config/role.h"
 #include "config/watch.h"
 #include "letter/cause/grouping.h"
 #include "letter/field.h"
@@ -55,12 +55,6 @@ typedef struct {
     const Query *query;
 } RetentionConfig;
 
-typedef struct {
-    const char *name;
-    Role role;
-    const char *sha256; /* 64 hex digits in lower case. */
-} TokenConfig;
-
 /* Either both of the first two are set, or all are NULL. */
 typedef struct {
     const char *cert_file;
@@ -98,6 +92,8 @@ typedef struct {
         TokenConfig *items;
         size_t count;
     } tokens;
+    TeamList teams;
+    MaskList masks;
     TlsConfig tls;
     bool allow_anonymous;
     TextList http_hosts;

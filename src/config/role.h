@@ -5,6 +5,7 @@
 typedef enum {
     ROLE_REPORTER = 1, /* Reports failures and confirms replays, and nothing else. */
     ROLE_VIEWER,       /* Sees causes, counts, jobs and metadata, but no letter's content. */
+    ROLE_SUPPORT,      /* Also reads letters, without what `masks` hide. */
     ROLE_OPERATOR,     /* Reports, reads everything, replays and discards. */
     ROLE_ADMIN,        /* Also erases, imports and archives. */
 } Role;

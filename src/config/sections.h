@@ -12,12 +12,17 @@ extern const Section fixers_section;
 extern const Section grouping_section;
 extern const Section keys_section;
 extern const Section limits_section;
+extern const Section masks_section;
 extern const Section notifiers_section;
 extern const Section redirects_section;
 extern const Section retention_section;
 extern const Section rules_section;
+extern const Section teams_section;
 extern const Section tls_section;
 extern const Section tokens_section;
+
+/* Checks the key `teams` of an item that may be limited to some. */
+bool section_check_teams(const SectionCheck *check, TextList names, Error *err);
 
 /* Once the decoders are checked. */
 const char *decoders_fingerprint(Arena *arena, const Decoders *decoders);

@@ -11,6 +11,7 @@
 static const CallerRole caller_roles[] = {
     [ROLE_REPORTER] = CALLER_ROLE__CALLER_ROLE_REPORTER,
     [ROLE_VIEWER] = CALLER_ROLE__CALLER_ROLE_VIEWER,
+    [ROLE_SUPPORT] = CALLER_ROLE__CALLER_ROLE_SUPPORT,
     [ROLE_OPERATOR] = CALLER_ROLE__CALLER_ROLE_OPERATOR,
     [ROLE_ADMIN] = CALLER_ROLE__CALLER_ROLE_ADMIN,
 };
@@ -24,6 +25,10 @@ bool handle_get_caller(Call *call, Error *err G_GNUC_UNUSED)
     response->role = caller_roles[caller->role];
     response->has_token = caller->has_token;
     response->version = DLO_VERSION;
+    if (caller->scope) {
+        response->teams = caller->scope->teams.items;
+        response->n_teams = caller->scope->teams.count;
+    }
     for (const Method *method = api_methods; method->name; method++)
         if (role_may_call(caller->role, method->role))
             ARENA_APPEND(call->arena, response->methods, response->n_methods,

@@ -9,7 +9,7 @@ static bool run_token(Cli *cli, Error *err)
     Role role = 0;
     if (!flag_is_set(cli, "role"))
         return error_set(err, ERROR_INVALID,
-                         "--role is required: reporter, viewer, operator or admin");
+                         "--role is required: reporter, viewer, support, operator or admin");
     if (!role_parse(flag_text(cli, "role"), &role, err))
         return false;
     if (cli->operands.items[0][0] == '\0')
@@ -44,9 +44,10 @@ const Command token_command = {
                    "The audit log shows NAME.",
     .examples = "dlo token checkout --role reporter\n"
                 "dlo token on-call --role operator --json",
-    .flags =
-        (const Flag[]){
-            {.name = "role", .value = "ROLE", .help = "reporter, viewer, operator or admin"}, {0}},
+    .flags = (const Flag[]){{.name = "role",
+                             .value = "ROLE",
+                             .help = "reporter, viewer, support, operator or admin"},
+                            {0}},
     .traits = COMMAND_LOCAL,
     .run = run_token,
 };

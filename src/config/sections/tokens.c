@@ -8,16 +8,18 @@ enum {
 };
 
 /* In the order of Role. */
-static const char *const roles[] = {"reporter", "viewer", "operator", "admin", NULL};
+static const char *const roles[] = {"reporter", "viewer", "support", "operator", "admin", NULL};
 
 /* Two tokens may share a name, so that one can replace the other without a gap. */
 static const Setting settings[] = {
     {SETTING("name", SETTING_TEXT, TokenConfig, name), .required = true,
      .help = "who the audit log says it was"},
     {SETTING("role", SETTING_CHOICE, TokenConfig, role), .required = true, .choices = roles,
-     .help = "`reporter`, `viewer`, `operator` or `admin`"},
+     .help = "`reporter`, `viewer`, `support`, `operator` or `admin`"},
     {SETTING("sha256", SETTING_TEXT, TokenConfig, sha256), .required = true,
      .help = "the token's SHA-256 in hex, as `dlo token` prints it"},
+    {SETTING("teams", SETTING_TEXTS, TokenConfig, teams),
+     .help = "the teams whose letters it is limited to; without it, every letter"},
     {0},
 };
 
@@ -32,7 +34,7 @@ static bool check_token(const SectionCheck *check, void *item, Error *err)
     for (const TokenConfig *other = check->config->tokens.items; other < token; other++)
         if (strcmp(other->sha256, hash) == 0)
             return section_refuse(check, "sha256", err, "an earlier token has the same hash");
-    return true;
+    return section_check_teams(check, token->teams, err);
 }
 
 const Section tokens_section = {settings, sizeof(TokenConfig), .check = check_token};

@@ -2,12 +2,9 @@
  * docs/reference/store-format.md specifies the bytes. */
 #pragma once
 #include "base/id.h"
+#include "base/lists.h"
 #include "store/blocks/content.h"
 
-typedef struct {
-    int64_t *items;
-    size_t count;
-} Numbers;
 /* For qsort and bsearch, over int64_t or structs that begin with one. */
 int number_order(const void *a, const void *b);
 
