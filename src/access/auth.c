@@ -38,7 +38,6 @@ bool auth_identify(const Config *config, Credentials credentials, Arena *arena, 
     if (!out->has_token) {
         Bytes actor = bytes_slice(credentials.actor, 0, ACTOR_BYTES_MAX);
         out->actor = actor.len > 0 ? bytes_to_text(arena, actor) : "anonymous";
-        out->subject = out->actor;
         out->role = ROLE_ADMIN;
         return true;
     }
@@ -49,7 +48,6 @@ bool auth_identify(const Config *config, Credentials credentials, Arena *arena, 
     if (!token)
         return error_set(err, ERROR_UNAUTHENTICATED, "this server does not know the token");
     out->actor = arena_strdup(arena, token->name);
-    out->subject = out->actor;
     out->role = token->role;
     out->scope = scope_of_teams(arena, &config->teams, token->teams);
     return true;

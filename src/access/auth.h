@@ -9,11 +9,8 @@ typedef struct {
 } Credentials;
 
 typedef struct {
-    const char *actor; /* For the audit log. A person's name can change, so never compare it. */
-    /* The same for all calls of one caller, and for nobody else's: compare this. It is the name of
-     * a static token, and the provider's own id for a person who signed on. */
-    const char *subject;
-    Role role; /* ROLE_ADMIN on a server without tokens. */
+    const char *actor; /* For the audit log. */
+    Role role;         /* ROLE_ADMIN on a server without tokens. */
     bool has_token;
     const Scope *scope; /* NULL when it is not limited to teams. */
 } Caller;

@@ -27,6 +27,12 @@ bool call_is_wanted(Call *call, Error *err)
     return !exchange->cancelled || error_set(err, ERROR_CANCELLED, "the call was cancelled");
 }
 
+bool exchange_is_as_viewer(const Exchange *exchange)
+{
+    Role role = exchange->call.reader.caller.role;
+    return role == ROLE_VIEWER || (role == ROLE_SUPPORT && !(exchange->method->rules & MASKED));
+}
+
 void exchange_count(const Exchange *exchange, const Error *err)
 {
     Metrics *metrics = exchange->call.services->telemetry.metrics;
@@ -43,7 +49,7 @@ void call_finish(Call *call, const Error *err)
     if (err && (err->code == ERROR_INTERNAL || err->code == ERROR_CORRUPT))
         log_error("call failed", LOG_TEXT("method", exchange->method->name),
                   LOG_TEXT("error", err->message));
-    if (!err && call->reader.caller.role == ROLE_VIEWER)
+    if (!err && exchange_is_as_viewer(exchange))
         viewer_redact(call->response);
     exchange->answer(exchange, err);
 }

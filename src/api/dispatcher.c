@@ -39,10 +39,23 @@ static bool is_wanted(void *call, Error *err)
     return call_is_wanted(call, err);
 }
 
+/* Content that could not be recorded is not shown. */
+static bool record_reads(Exchange *exchange, Error *err)
+{
+    Reader *reader = &exchange->call.reader;
+    ReadCall call = {reader->caller.actor, exchange->method->name, exchange->call.request,
+                     (exchange->method->rules & EXPORTS) != 0};
+    return read_log_is_empty(reader->reads) ||
+           (reader_connect(reader, err) && read_log_write(reader->reads, reader->db, call, err));
+}
+
 static void *work(void *dispatcher)
 {
     for (Exchange *exchange = NULL; (exchange = take_exchange(dispatcher));) {
         Call *call = &exchange->call;
+        bool shows_content =
+            exchange->method->rules & (READS | EXPORTS) && !exchange_is_as_viewer(exchange);
+        g_autoptr(ReadLog) reads = shows_content ? read_log_new() : NULL;
         call->reader = (Reader){.caller = call->reader.caller,
                                 .config = call->reader.config,
                                 .store = call->services->store,
@@ -50,10 +63,11 @@ static void *work(void *dispatcher)
                                 .arena = call->arena,
                                 .budget_us = CALL_BUDGET_US,
                                 .is_wanted = is_wanted,
-                                .context = call};
+                                .context = call,
+                                .reads = reads};
         Error err = {ERROR_INTERNAL, "the handler gave no reason"};
         bool done = call_is_wanted(call, &err) && proto_check(call->request, &err) &&
-                    exchange->method->handle(call, &err);
+                    exchange->method->handle(call, &err) && record_reads(exchange, &err);
         reader_disconnect(&call->reader);
         call_finish(call, done ? NULL : &err);
     }
@@ -71,6 +85,7 @@ Dispatcher *dispatcher_new(const Services *services)
     };
     for (const Method *method = api_methods; method->name; method++) {
         g_assert(method->role >= ROLE_REPORTER && !method->handle != !method->start);
+        g_assert(!(method->rules & WITHIN_TEAMS) != !(method->rules & WHOLE_STORE));
         char *path =
             g_strdup_printf("/%s/%s", method->service->name, method_descriptor(method)->name);
         g_hash_table_insert(dispatcher->methods, path, (void *)method);
@@ -117,6 +132,10 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
                          "%s needs the %s role, and the token \"%s\" has the %s role",
                          exchange->method->name, role_name(exchange->method->role), caller->actor,
                          role_name(caller->role));
+    if (caller->scope && exchange->method->rules & WHOLE_STORE)
+        return error_set(
+            err, ERROR_FORBIDDEN, "%s works on every team's letters, and \"%s\" is limited to %s",
+            exchange->method->name, caller->actor, scope_describe(call->arena, caller->scope));
     return (call->services->started->roles & SERVE_API) != 0 ||
            error_set(err, ERROR_UNAVAILABLE, "this replica was started without the api role");
 }
@@ -129,7 +148,7 @@ void dispatcher_run(Dispatcher *dispatcher, Exchange *exchange)
     call->reader.config = exchange->held->config;
     call->response = proto_new(call->arena, method_descriptor(method)->output);
     Error err;
-    if (call->reader.caller.role == ROLE_VIEWER &&
+    if (exchange_is_as_viewer(exchange) &&
         !viewer_check_request(call->request, &call->reader.config->keys, &err)) {
         call_finish(call, &err);
     } else if (method->start) {

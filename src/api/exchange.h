@@ -18,6 +18,8 @@ struct Exchange {
     void (*answer)(Exchange *exchange, const Error *err);
 };
 
+/* Whether its request and its answer are held to the viewer's lists. */
+bool exchange_is_as_viewer(const Exchange *exchange);
 /* For the metrics: once for each call that came to dispatcher_admit, as it is answered. */
 void exchange_count(const Exchange *exchange, const Error *err);
 

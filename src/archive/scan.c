@@ -84,7 +84,8 @@ static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
             return false;
         scan->cursor = id;
         g_auto(BodyView) view = query_view(scan->query, letter);
-        Truth truth = search_decide(scan, &view);
+        bool is_owned = scope_owns_letter(scan->visibility.scope, letter) == TRUTH_YES;
+        Truth truth = is_owned ? search_decide(scan, &view) : TRUTH_NO;
         scan->unknown_count += truth == TRUTH_UNKNOWN;
         if (truth != TRUTH_YES)
             continue;
@@ -94,14 +95,27 @@ static bool scan_lines(Stepper *step, LineReader *reader, Error *err)
     }
 }
 
+static bool file_may_be_owned(const ArchiveFile *file, const Scope *scope)
+{
+    for (size_t i = 0; i < file->n_origins; i++) {
+        const Origin *origin = file->origins[i];
+        if (*origin->queue == '\0' || scope_owns(scope, origin->broker, origin->queue))
+            return true;
+    }
+    return file->n_origins == 0;
+}
+
 static bool scan_file(Stepper *step, const ArchiveManifest *manifest, const ArchiveFile *file,
                       Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     const Query *query = step->scan->query;
-    bool possible = file_may_match(file, query);
+    Visibility visibility = step->scan->visibility;
+    bool possible = file_may_match(file, query) && file_may_be_owned(file, visibility.scope);
     Bytes content;
-    if (possible && !step->scan->for_erasure && filter_applies(file, query)) {
+    /* A filter knows the true values, so skipping a file would tell whether it has a masked one. */
+    if (possible && !step->scan->for_erasure && !visibility.masking &&
+        filter_applies(file, query)) {
         if (!object_read(step->archive, manifest, file->filter, arena, &content, err))
             return false;
         possible = filter_may_match(content, file, query);

@@ -50,6 +50,8 @@ static const struct {
     [OMITTED(UNKNOWN_BROKER)] = {.text = "the broker is not in the config (--broker NAME)"},
     [OMITTED(TARGET_NOT_ALLOWED)] = {.text =
                                          "the broker's replay_to list does not allow the target"},
+    [OMITTED(TARGET_NOT_OWNED)] = {.text = "their target does not belong to your teams (--to "
+                                           "QUEUE, or ask an operator who has both)"},
     [OMITTED(TARGET_DRAINED)] = {.text = "dlo itself drains the target (--to QUEUE)"},
     [OMITTED(ONCE_PER)] = {.text = "an older letter has the same --once-per value, or one that "
                                    "was already sent there or has succeeded"},

@@ -5,8 +5,9 @@
 #include "base/lists.h"
 #include "base/nearest.h"
 #include "store/archive/catalog.h"
-#include "store/letters/search.h"
+#include "store/letters/owners.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_listed(const TextList *names, const char *name)
@@ -38,8 +39,34 @@ static const char *find_unknown(const Config *config, const TextList *others, co
     return NULL;
 }
 
+static int order_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool add_stored(Db *db, const Scope *scope, Arena *arena, TextList *names, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    StoredOrigins stored;
+    if (!origins_list(db, scope_prefixes(scratch, scope), scratch, &stored, err))
+        return false;
+    for (size_t i = 0; i < stored.count; i++)
+        if (scope_owns_stored(scope, &stored.items[i]))
+            add_name(arena, names, stored.items[i].broker);
+    if (names->count > 0)
+        qsort(names->items, names->count, sizeof *names->items, order_names);
+    return true;
+}
+
+static void add_file(const ArchiveFile *file, const Scope *scope, Arena *arena, TextList *names)
+{
+    for (size_t i = 0; i < file->n_origins; i++)
+        if (scope_owns(scope, file->origins[i]->broker, file->origins[i]->queue))
+            add_name(arena, names, file->origins[i]->broker);
+}
+
 /* A new store that took over an archive has never had its letters. */
-static bool add_archived(Db *db, Arena *arena, TextList *names, Error *err)
+static bool add_archived(Db *db, const Scope *scope, Arena *arena, TextList *names, Error *err)
 {
     CatalogMonths months;
     if (!catalog_months(db, arena, &months, err))
@@ -50,8 +77,7 @@ static bool add_archived(Db *db, Arena *arena, TextList *names, Error *err)
         if (!catalog_get(db, months.items[m].month, scratch, &manifest, err))
             return false;
         for (size_t f = 0; f < manifest->n_files; f++)
-            for (size_t i = 0; i < manifest->files[f]->n_origins; i++)
-                add_name(arena, names, manifest->files[f]->origins[i]->broker);
+            add_file(manifest->files[f], scope, arena, names);
     }
     return true;
 }
@@ -61,18 +87,21 @@ bool brokers_need_check(const Config *config, const Query *query)
     return find_unknown(config, &(TextList){0}, query) != NULL;
 }
 
-bool brokers_check(Db *db, const Config *config, const Query *query, Error *err)
+bool brokers_check(Db *db, const Config *config, const Scope *scope, const Query *query, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     TextList names = {0};
-    if (!search_brokers(db, arena, &names, err) ||
-        (find_unknown(config, &names, query) && !add_archived(db, arena, &names, err)))
+    if (!add_stored(db, scope, arena, &names, err) ||
+        (find_unknown(config, &names, query) && !add_archived(db, scope, arena, &names, err)))
         return false;
     for (size_t i = 0; i < config->brokers.count; i++)
-        add_name(arena, &names, config->brokers.items[i].name);
+        if (scope_knows_broker(scope, config->brokers.items[i].name))
+            add_name(arena, &names, config->brokers.items[i].name);
     const char *unknown = find_unknown(config, &names, query);
     if (!unknown)
         return true;
+    if (names.count == 0 && scope)
+        return error_set(err, ERROR_INVALID, "unknown broker \"%.100s\" in the query", unknown);
     if (names.count == 0)
         return error_set(err, ERROR_INVALID,
                          "unknown broker \"%.100s\" in the query; the config has no `brokers`, "

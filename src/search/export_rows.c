@@ -57,6 +57,7 @@ static bool fill(Reader *reader, Page *page, const LetterColumn *columns, size_t
         return true;
     /* Rows may be larger than their letters. The page is then searched for again, so that its
      * counts are those of the letters that fit. */
+    read_log_clear(reader->reads);
     page->search = start;
     page->size = out->n_rows;
     return fill(reader, page, columns, column_count, out, err);

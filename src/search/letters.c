@@ -72,7 +72,8 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
     if (!reader_get(reader, id, &out->letter, &out->cause, err))
         return false;
     g_auto(BodyView) view = {&reader->config->decoders, out->letter, .may_wait = true};
-    if (message_has_body(out->letter->message))
+    if (message_has_body(out->letter->message) ||
+        out->letter->masking == MASKING__MASKING_BODY_WITHHELD)
         out->body_reading = describe_body(reader->arena, &view);
     add_keys(reader, &view, out);
     out->letter->body_schema = NULL;
@@ -95,7 +96,7 @@ static bool complete_for_export(Reader *reader, const Found *found, uint64_t *sc
                                                previous) != SCHEMA_SETTLED;
         previous = letter->body_schema ? letter : previous;
     }
-    return letters_load_timelines(reader->db, found->letters, found->count, reader->arena, err);
+    return reader_load_timelines(reader, found->letters, found->count, reader->arena, err);
 }
 
 /* `export` is NULL for a search. */
@@ -117,6 +118,7 @@ static bool fill_page(Reader *reader, Page *page, ExportLettersResponse *export,
     size_t fitting = page_fit(page, (void **)out->letters, out->count);
     if (fitting == out->count)
         return true;
+    read_log_clear(reader->reads);
     page->search = start;
     page->size = fitting;
     return fill_page(reader, page, export, out, err);
@@ -181,7 +183,8 @@ bool search_count(Reader *reader, const CountLettersRequest *request, CountLette
                                 &out->n_archived_months, err))
         return false;
     bool is_counted = false;
-    if (!causes_count_letters(reader->db, page.search.query, &is_counted, &out->count, err))
+    if (!causes_count_letters(reader->db, page.search.query, reader->caller.scope, &is_counted,
+                              &out->count, err))
         return false;
     if (is_counted)
         return true;

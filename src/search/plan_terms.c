@@ -3,11 +3,11 @@
 
 #include "store/jobs/jobs.h"
 
-static bool check_job(Db *db, Id id, Error *err)
+static bool check_job(Db *db, Id id, const Numbers *origins, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     JobRecord record;
-    if (!job_get(db, id, arena, &record, err))
+    if (!job_get_within(db, id, origins, arena, &record, err))
         return err->code == ERROR_NOT_FOUND &&
                error_set(err, ERROR_INVALID, "plan:%s names no job; dlo jobs lists them",
                          id_format(arena, id));
@@ -24,11 +24,11 @@ bool plan_terms_need_check(const Query *query)
     return false;
 }
 
-bool plan_terms_check(Db *db, const Query *query, Error *err)
+bool plan_terms_check(Db *db, const Query *query, const Numbers *origins, Error *err)
 {
     for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
         for (size_t i = 0; term->kind == TERM_PLAN && i < term->value_count; i++)
-            if (!check_job(db, term->values[i].id, err))
+            if (!check_job(db, term->values[i].id, origins, err))
                 return false;
     return true;
 }

@@ -31,5 +31,6 @@ bool search_trends(Reader *reader, const GetTrendsRequest *request, GetTrendsRes
     int64_t next_hour = clock_now_us() / HOUR_US + 1;
     buckets.start_us = (next_hour - (int64_t)buckets.hours * buckets.count) * HOUR_US;
     return reader_connect(reader, err) &&
-           trends_read(reader->db, buckets, causes, request->n_cause_ids, reader->arena, out, err);
+           trends_read(reader->db, buckets, causes, request->n_cause_ids, reader->caller.scope,
+                       reader->arena, out, err);
 }

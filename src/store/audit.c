@@ -5,14 +5,32 @@
 #include "protobuf/proto.h"
 #include "store/pg/statement.h"
 
-bool audit_write(Db *db, Id id, const AuditEntry *entry, Error *err)
+/* A console that polls leaves one entry in this long. */
+#define READ_SPAN_US (15 * MINUTE_US)
+
+bool audit_write(Db *db, Id id, const AuditEntry *entry, Numbers causes, Error *err)
 {
-    return db_execute(db, sql_audit_write,
-                      DB_VALUES(db_id(id), db_text(entry->actor), db_text(entry->action),
-                                db_text(entry->query), db_text(entry->note),
-                                db_int((int64_t)entry->count), db_text(entry->job_id),
-                                db_text(entry->cause_id), db_text(entry->detail)),
-                      err);
+    g_autoptr(Arena) arena = arena_new();
+    return db_execute(
+        db, sql_audit_write,
+        DB_VALUES(db_id(id), db_text(entry->actor), db_text(entry->action), db_text(entry->query),
+                  db_text(entry->note), db_int((int64_t)entry->count), db_text(entry->job_id),
+                  db_text(entry->cause_id), db_text(entry->detail), db_numbers(arena, &causes)),
+        err);
+}
+
+bool audit_write_read(Db *db, const AuditedRead *read, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const AuditEntry *entry = &read->entry;
+    int64_t now_us = clock_now_us();
+    Id since = read->stands_alone ? id_ceiling() : id_floor(now_us - READ_SPAN_US);
+    return db_execute(
+        db, sql_audit_write_read,
+        DB_VALUES(db_id(id_new(now_us)), db_text(entry->actor), db_text(entry->action),
+                  db_text(entry->query), db_text(entry->detail), db_int((int64_t)entry->count),
+                  db_numbers(arena, &read->causes), db_int(read->answer), db_id(since)),
+        err);
 }
 
 static AuditEntry *read_entry(Rows *rows, Arena *arena)
@@ -32,8 +50,8 @@ static AuditEntry *read_entry(Rows *rows, Arena *arena)
     return entry;
 }
 
-bool audit_list(Db *db, const ListAuditEntriesRequest *filter, Id before, size_t limit,
-                Arena *arena, AuditEntry ***entries, size_t *count, Error *err)
+bool audit_list(Db *db, const ListAuditEntriesRequest *filter, const Numbers *origins, Id before,
+                size_t limit, Arena *arena, AuditEntry ***entries, size_t *count, Error *err)
 {
     Id since = filter->since ? id_floor(timestamp_to_us(filter->since)) : (Id){0};
     Id until = filter->until ? id_floor(timestamp_to_us(filter->until)) : id_ceiling();
@@ -42,7 +60,8 @@ bool audit_list(Db *db, const ListAuditEntriesRequest *filter, Id before, size_t
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_audit_list,
                   DB_VALUES(db_bound(since), db_bound(until), db_text(filter->actor),
-                            db_text(filter->action), db_int((int64_t)limit)),
+                            db_text(filter->action), db_int((int64_t)limit),
+                            db_bool(filter->only_changes), db_numbers(arena, origins)),
                   &rows, err))
         return false;
     *entries = ARENA_NEW(arena, AuditEntry *, rows_count(rows));

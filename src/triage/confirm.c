@@ -5,8 +5,10 @@
 #include "base/clock.h"
 #include "letter/query/value_list.h"
 #include "store/jobs/confirm.h"
+#include "store/letters/owners.h"
 #include "triage/newer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -18,6 +20,25 @@ enum {
     /* Every page brings the whole list again, so a long list makes for a long page. */
     BUDGET_PER_VALUE_US = 20,
 };
+
+/* A consumer speaks for its teams' letters, and for those that were sent to their queues. */
+static bool refuse_other_teams(Reader *reader, const ReplayMark *marks, MarkOutcome *outcomes,
+                               size_t count, Error *err)
+{
+    if (!reader->caller.scope || count == 0)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    IdList ids = {ARENA_NEW(arena, Id, count), count};
+    for (size_t i = 0; i < count; i++)
+        ids.items[i] = marks[i].letter;
+    if (!reader_connect(reader, err) ||
+        !letters_within_reach(reader->db, reader->caller.scope, ids, arena, &ids, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!outcomes[i] && !bsearch(&marks[i].letter, ids.items, ids.count, sizeof(Id), id_order))
+            outcomes[i] = MARK_OUTCOME__MARK_OUTCOME_UNKNOWN_LETTER;
+    return true;
+}
 
 bool triage_confirm_replays(Reader *reader, const ConfirmReplaysRequest *request,
                             ConfirmReplaysResponse *out, Error *err)
@@ -31,6 +52,8 @@ bool triage_confirm_replays(Reader *reader, const ConfirmReplaysRequest *request
     for (size_t i = 0; i < count; i++)
         if (!confirmation_read_mark(request->marks[i], &marks[i]))
             outcomes[i] = MARK_OUTCOME__MARK_OUTCOME_MALFORMED;
+    if (!refuse_other_teams(reader, marks, outcomes, count, err))
+        return false;
     for (size_t start = 0; start < count; start += CHUNK_LETTERS)
         if (!reader_connect(reader, err) ||
             !confirm_marks(reader->db, reader->caller.actor, marks + start, outcomes + start,

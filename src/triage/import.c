@@ -56,6 +56,9 @@ static bool check_times(const Letter *letter, Id id, Error *err)
 static bool check_letter(const Letter *letter, Id *id, Error *err)
 {
     Id other;
+    if (letter->masking)
+        return error_set(err, ERROR_INVALID,
+                         "it was read with the support role, so it is masked: export it instead");
     /* A drain keeps a letter whose origin it cannot tell. */
     if (!letter->origin || (*letter->origin->queue == '\0' && !letter->source))
         return error_set(err, ERROR_INVALID, "origin.queue is required");

@@ -101,7 +101,8 @@ static bool plan(Life *life, Db *db, Error *err)
     return db_begin(db, err) && plan_add(db, life->job, candidates, LETTERS, err) &&
            plan_freeze(db, life->job, (PlanRules){.chunk_letters = JOB_CHUNK_LETTERS}, arena,
                        &groups, &count, err) &&
-           job_create(db, &record, PROTO_NEW(arena, repair), HOUR_US, err) && db_commit(db, err);
+           job_create(db, &record, PROTO_NEW(arena, repair), (Numbers){0}, HOUR_US, err) &&
+           db_commit(db, err);
 }
 
 static bool apply_decision(Life *life, Db *db, Error *err)

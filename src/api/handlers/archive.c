@@ -1,6 +1,7 @@
 /* api/handlers/archive.c: listing, running and verifying the archive. */
 #include "api/handlers/handlers.h"
 
+#include "access/shared_answers.h"
 #include "api/services.h"
 #include "archive/files.h"
 #include "archive/format/manifest.h"
@@ -25,8 +26,10 @@ bool handle_list_archived_months(Call *call, Error *err)
             return false;
         log_warn("the archive was not listed", LOG_TEXT("error", err->message));
     }
-    return archived_months(call->reader.db, call->arena, &response->months, &response->n_months,
-                           err);
+    if (!archived_months(call->reader.db, call->arena, &response->months, &response->n_months, err))
+        return false;
+    scope_trim_months(call->reader.caller.scope, response);
+    return true;
 }
 
 bool handle_run_archive(Call *call, Error *err)
@@ -57,9 +60,13 @@ bool handle_get_archive_run(Call *call, Error *err)
     const GetArchiveRunRequest *request = call->request;
     GetArchiveRunResponse *response = call->response;
     Id id;
-    return (id_parse(request->id, &id, err) || error_wrap(err, "id")) &&
-           reader_connect(&call->reader, err) &&
-           run_get(call->reader.db, id, call->arena, &response->run, err);
+    if (!id_parse(request->id, &id, err))
+        return error_wrap(err, "id");
+    if (!reader_connect(&call->reader, err) ||
+        !run_get(call->reader.db, id, call->arena, &response->run, err))
+        return false;
+    scope_trim_run(call->reader.caller.scope, response->run);
+    return true;
 }
 
 bool handle_verify_archive(Call *call, Error *err)

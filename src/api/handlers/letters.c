@@ -1,6 +1,7 @@
 /* api/handlers/letters.c: the methods that read letters and causes, and those that change them. */
 #include "api/handlers/handlers.h"
 
+#include "access/shared_answers.h"
 #include "search/explain/explain.h"
 #include "search/search.h"
 #include "store/audit.h"
@@ -64,7 +65,11 @@ bool handle_restore_letters(Call *call, Error *err)
 
 bool handle_erase_letters(Call *call, Error *err)
 {
-    return triage_erase(&call->reader, call->request, call->response, err);
+    EraseLettersResponse *response = call->response;
+    if (!triage_erase(&call->reader, call->request, response, err))
+        return false;
+    scope_trim_run(call->reader.caller.scope, response->run);
+    return true;
 }
 
 bool handle_regroup_letters(Call *call, Error *err)
@@ -112,11 +117,13 @@ bool handle_update_cause(Call *call, Error *err)
     const UpdateCauseRequest *request = call->request;
     UpdateCauseResponse *response = call->response;
     bool notes = request->cause_note_value_case != UPDATE_CAUSE_REQUEST__CAUSE_NOTE_VALUE__NOT_SET;
+    int64_t id = 0;
     return triage_check_note("note", request->note, err) &&
            (!notes || triage_check_note("cause_note", request->cause_note, err)) &&
-           reader_connect(&call->reader, err) &&
+           cause_id_parse(request->id, &id, err) &&
+           reader_get_cause(&call->reader, id, &response->cause, err) &&
            cause_update(call->reader.db, request, call->reader.caller.actor, err) &&
-           cause_get(call->reader.db, cause_id_of(request->id), call->arena, &response->cause, err);
+           reader_get_cause(&call->reader, id, &response->cause, err);
 }
 
 bool handle_list_audit_entries(Call *call, Error *err)
@@ -125,10 +132,11 @@ bool handle_list_audit_entries(Call *call, Error *err)
     ListAuditEntriesResponse *response = call->response;
     Page page;
     size_t found = 0;
+    const Numbers *origins = NULL;
     if (!page_open(request->page_size, request->page_token, &page, err) ||
-        !reader_connect(&call->reader, err) ||
-        !audit_list(call->reader.db, request, page.search.cursor, page.size + 1, call->arena,
-                    &response->entries, &found, err))
+        !reader_origins(&call->reader, &origins, err) ||
+        !audit_list(call->reader.db, request, origins, page.search.cursor, page.size + 1,
+                    call->arena, &response->entries, &found, err))
         return false;
     response->n_entries = page_fit(&page, (void **)response->entries, found);
     if (response->n_entries < found)

@@ -26,9 +26,10 @@ static bool read_job_id(const char *text, Id *id, Error *err)
 static bool command(Call *call, const char *job_id, JobOrder order, Job **out, Error *err)
 {
     Id id;
+    JobRecord record;
     order.actor = call->reader.caller.actor;
     return read_job_id(job_id, &id, err) && triage_check_note("note", order.note, err) &&
-           reader_connect(&call->reader, err) && db_begin(call->reader.db, err) &&
+           reader_get_job(&call->reader, id, &record, err) && db_begin(call->reader.db, err) &&
            job_command(call->reader.db, id, &order, call->arena, out, err) &&
            WITH_FAILPOINTS("job.command", db_commit(call->reader.db, err), err);
 }
@@ -98,8 +99,7 @@ bool handle_get_job(Call *call, Error *err)
     GetJobResponse *response = call->response;
     Id id;
     JobRecord record;
-    if (!read_job_id(request->id, &id, err) || !reader_connect(&call->reader, err) ||
-        !job_get(call->reader.db, id, call->arena, &record, err))
+    if (!read_job_id(request->id, &id, err) || !reader_get_job(&call->reader, id, &record, err))
         return false;
     response->job = record.job;
     return true;
@@ -110,8 +110,7 @@ bool handle_get_job_balance(Call *call, Error *err)
     const GetJobBalanceRequest *request = call->request;
     Id id;
     JobRecord record;
-    return read_job_id(request->id, &id, err) && reader_connect(&call->reader, err) &&
-           job_get(call->reader.db, id, call->arena, &record, err) &&
+    return read_job_id(request->id, &id, err) && reader_get_job(&call->reader, id, &record, err) &&
            balance_of_job(&call->reader, record.job, request, call->response, err);
 }
 
@@ -121,10 +120,11 @@ bool handle_list_jobs(Call *call, Error *err)
     ListJobsResponse *response = call->response;
     size_t found = 0;
     Page page;
+    const Numbers *origins = NULL;
     if (!page_open(request->page_size, request->page_token, &page, err) ||
-        !reader_connect(&call->reader, err) ||
-        !jobs_list(call->reader.db, request, page.search.cursor, page.size + 1, call->arena,
-                   &response->jobs, &found, err))
+        !reader_origins(&call->reader, &origins, err) ||
+        !jobs_list(call->reader.db, request, origins, page.search.cursor, page.size + 1,
+                   call->arena, &response->jobs, &found, err))
         return false;
     for (size_t bytes = 0; response->n_jobs < MIN(found, page.size) && bytes < PAGE_BYTES_MAX;)
         bytes += job__get_packed_size(response->jobs[response->n_jobs++]);
@@ -144,8 +144,7 @@ bool handle_list_job_failures(Call *call, Error *err)
     JobRecord record;
     if (!read_job_id(request->id, &id, err) ||
         !page_open(request->page_size, request->page_token, &page, err) ||
-        !reader_connect(&call->reader, err) ||
-        !job_get(call->reader.db, id, call->arena, &record, err) ||
+        !reader_get_job(&call->reader, id, &record, err) ||
         !job_failures_list(call->reader.db, id, page.search.cursor, page.size + 1, call->arena,
                            &response->failures, &found, err))
         return false;

@@ -39,6 +39,10 @@ static bool add_report(Reporting *reporting, ReportDeadLetterRequest *request, c
     if (!report_to_arrival(reporting->call->reader.config, request, reporting->call->arena,
                            &submission->arrivals[submission->count], err))
         return false;
+    const Origin *origin = request->letter->origin;
+    if (!scope_require(reporting->call->reader.caller.scope, "letter.origin", origin->broker,
+                       origin->queue, err))
+        return false;
     *warning =
         report_warning(reporting->call->reader.config, request->letter, reporting->call->arena);
     submission->count++;

@@ -1,6 +1,7 @@
 /* api/handlers/status.c: the caller, this replica, the drains and the rules. */
 #include "api/handlers/handlers.h"
 
+#include "access/shared_answers.h"
 #include "api/exchange.h"
 #include "api/services.h"
 #include "store/intake/drains.h"
@@ -30,7 +31,8 @@ bool handle_get_caller(Call *call, Error *err G_GNUC_UNUSED)
         response->n_teams = caller->scope->teams.count;
     }
     for (const Method *method = api_methods; method->name; method++)
-        if (role_may_call(caller->role, method->role))
+        if (role_may_call(caller->role, method->role) &&
+            !(caller->scope && method->rules & WHOLE_STORE))
             ARENA_APPEND(call->arena, response->methods, response->n_methods,
                          arena_printf(call->arena, "%s/%s", method->service->name, method->name));
     return true;
@@ -50,6 +52,7 @@ bool handle_get_status(Call *call, Error *err G_GNUC_UNUSED)
     response->config_time = timestamp_new(call->arena, held->loaded_at_us);
     response->restart_keys = held->restart_keys.items;
     response->n_restart_keys = held->restart_keys.count;
+    scope_trim_status(call->reader.caller.scope, response);
     return true;
 }
 
@@ -57,9 +60,12 @@ bool handle_get_status(Call *call, Error *err G_GNUC_UNUSED)
 bool handle_list_drains(Call *call, Error *err)
 {
     ListDrainsResponse *response = call->response;
-    return reader_connect(&call->reader, err) &&
-           drains_list(call->reader.db, call->reader.config, call->arena, &response->drains,
-                       &response->n_drains, err);
+    if (!reader_connect(&call->reader, err) ||
+        !drains_list(call->reader.db, call->reader.config, call->arena, &response->drains,
+                     &response->n_drains, err))
+        return false;
+    scope_trim_drains(call->reader.caller.scope, call->reader.config, response);
+    return true;
 }
 
 static Rule **current_rules(Call *call, size_t *count)
@@ -72,6 +78,7 @@ bool handle_list_rules(Call *call, Error *err)
 {
     ListRulesResponse *response = call->response;
     response->rules = current_rules(call, &response->n_rules);
+    scope_trim_rules(call->reader.caller.scope, call->reader.config, response);
     return reader_connect(&call->reader, err) &&
            rules_read_progress(call->reader.db, response->rules, response->n_rules, call->arena,
                                err);
@@ -82,5 +89,9 @@ bool handle_test_rules(Call *call, Error *err)
     const TestRulesRequest *request = call->request;
     size_t count = request->n_rules;
     Rule **rules = count > 0 ? request->rules : current_rules(call, &count);
-    return rules_try(&call->reader, request, rules, count, call->response, err);
+    if (!rules_try(&call->reader, request, rules, count, call->response, err))
+        return false;
+    if (request->n_rules == 0)
+        scope_trim_trials(call->reader.caller.scope, call->reader.config, call->response);
+    return true;
 }

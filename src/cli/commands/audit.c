@@ -39,6 +39,7 @@ static bool run_audit(Cli *cli, Error *err)
     ListAuditEntriesRequest request = LIST_AUDIT_ENTRIES_REQUEST__INIT;
     request.actor = flag_text_or(cli, "actor", "");
     request.action = flag_text_or(cli, "action", "");
+    request.only_changes = flag_is_set(cli, "changes");
     Listing listing;
     if (!listing_start(cli, 0, &listing, err) || !flag_moment(cli, "since", &request.since, err) ||
         !flag_moment(cli, "until", &request.until, err))
@@ -70,13 +71,16 @@ static bool run_audit(Cli *cli, Error *err)
 
 const Command audit_command = {
     .name = "audit",
-    .summary = "List who changed what, newest first",
+    .summary = "List who changed or read what, newest first",
     .description = "A TIME is a duration back from now, RFC 3339, or a date in UTC.",
     .examples = "dlo audit --action discard --since 7d",
     .flags =
         (const Flag[]){
             {.name = "actor", .value = "NAME", .help = "Only by this operator or rule"},
-            {.name = "action", .value = "ACTION", .help = "Such as replay, discard or mute"},
+            {.name = "action",
+             .value = "ACTION",
+             .help = "Such as replay, discard, read or export"},
+            {.name = "changes", .help = "Leave out reads and exports"},
             {.name = "since", .value = "TIME", .help = "From this time on"},
             {.name = "until", .value = "TIME", .help = "Before this time"},
             {.name = "limit", .value = "N", .help = "List at most N; default all"},

@@ -307,6 +307,9 @@ static bool decode(Decoding *decoding, Error *err)
     const Message *message = view->letter->message;
     if (letter_is_damaged(view->letter))
         return error_set(err, ERROR_CORRUPT, "%s", view->letter->source->defect);
+    if (view->letter->masking == MASKING__MASKING_BODY_WITHHELD)
+        return error_set(err, ERROR_FORBIDDEN,
+                         "it is withheld from the support role, since dlo could not mask it");
     body->content = message_body(message);
     if (!decompress(decoding, NULL, err))
         return false;

@@ -247,6 +247,7 @@ Cause *cause_in(Arena *arena, const Origin *origin, const Letter *letter)
     Bytes type = set_type(arena, cause, evidence.root.type);
     cause->frame = frame_name(arena, &evidence.root.frame);
     Bytes found_in = dead_letter_queue_of(arena, letter);
+    cause->found_in = bytes_to_text(arena, found_in);
     cause->title = title_of(arena, cause, found_in);
 
     if (failure->fingerprint.len > 0) {
@@ -270,10 +271,11 @@ Cause *cause_of(Arena *arena, const Letter *letter)
     return cause_in(arena, &origin, letter);
 }
 
-Cause *cause_overflow(Arena *arena, const Origin *origin)
+Cause *cause_overflow(Arena *arena, const Origin *origin, const char *found_in)
 {
     Cause *cause = cause_new(arena, origin);
-    cause->id = id_of_cause(arena, cause, "overflow", BYTES(""), BYTES(""));
+    cause->found_in = arena_strdup(arena, found_in);
+    cause->id = id_of_cause(arena, cause, "overflow", BYTES(""), bytes_of_string(found_in));
     cause->title = arena_strdup(arena, CAUSE_OVERFLOW_TITLE);
     return cause;
 }

@@ -39,7 +39,7 @@ static Cause *find_cause(Census *census, const Letter *letter, int64_t failed_at
         !g_hash_table_contains(census->by_id, own->id)) {
         Origin *anywhere = PROTO_NEW(arena, origin);
         anywhere->broker = letter->origin->broker;
-        own = cause_overflow(arena, anywhere);
+        own = cause_overflow(arena, anywhere, "");
     }
     Cause *cause = g_hash_table_lookup(census->by_id, own->id);
     if (cause)

@@ -25,6 +25,7 @@ typedef struct {
     int64_t delay_us;
     Selection selection;
     Plan *plan;
+    Numbers causes; /* All of them, where the plan shows only the largest. */
     uint64_t twins;
     PlanOverlaps overlaps;
     uint64_t *redirected; /* By the redirects' numbers. */
@@ -129,6 +130,7 @@ static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
         PlannedCause *cause = PROTO_NEW(arena, planned_cause);
         cause->id = id;
         ARENA_APPEND(arena, plan->causes, plan->n_causes, cause);
+        ARENA_APPEND(arena, planner->causes.items, planner->causes.count, group->cause);
     }
     plan->causes[plan->n_causes - 1]->count += group->count;
     planner->selection.targets[group->target]->count += group->count;
@@ -267,7 +269,7 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     int64_t lifetime_us = planner->order->config->plan_lifetime_us;
     plan->job_id = id_format(arena, record.id);
     plan->expire_time = timestamp_new(arena, clock_now_us() + lifetime_us);
-    return job_create(db, &record, planner->repair, lifetime_us, err);
+    return job_create(db, &record, planner->repair, planner->causes, lifetime_us, err);
 }
 
 static bool needs_job(const Planner *planner)
@@ -286,9 +288,10 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
         !return_check_replicas(db, selection->config, selection->targets, selection->target_count,
                                err))
         return false;
-    return db_begin(db, err) &&
+    const Numbers *origins = NULL;
+    return reader_origins(reader, &origins, err) && db_begin(db, err) &&
            (selection->request->copy ||
-            plan_overlaps(db, selection->job, arena, &planner->overlaps, err)) &&
+            plan_overlaps(db, selection->job, origins, arena, &planner->overlaps, err)) &&
            freeze(planner, db, arena, err) &&
            (!needs_job(planner) || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
@@ -313,7 +316,10 @@ bool replay_plan(const PlanOrder *order, Reader *reader, Plan **out, Error *err)
     planner.selection.reader = reader;
     planner.selection.rereader =
         rereader_new(reader, planner.selection.publishers, order->config->dialects);
+    /* Of all the letters that it reads, the caller is shown only the samples of a repair. */
+    ReadLog *reads = g_steal_pointer(&reader->reads);
     bool stored = store_plan(&planner, arena, err);
+    reader->reads = reads;
     reader_disconnect(reader);
     if (!stored) {
         if ((planner.selection.candidates > 0 || planner.selection.ordering.order.is_set) &&

@@ -124,9 +124,14 @@ static bool add_all_confirmed(Selection *selection, Error *err)
     return true;
 }
 
-/* A copy may be of a letter that has succeeded. */
+/* A copy may be of a letter that has succeeded. A value is used up whoever sent it, so this looks
+ * at every team's letters. Only a count comes of it. */
 bool precedents_add(Selection *selection, Error *err)
 {
-    return add_all_sent(selection, err) &&
-           (selection->request->copy || add_all_confirmed(selection, err));
+    Caller *caller = &selection->reader->caller;
+    const Scope *scope = g_steal_pointer(&caller->scope);
+    bool is_done = add_all_sent(selection, err) &&
+                   (selection->request->copy || add_all_confirmed(selection, err));
+    caller->scope = scope;
+    return is_done;
 }

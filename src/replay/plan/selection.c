@@ -158,11 +158,24 @@ static bool judge_route(Selection *selection, TargetOverride override, const Let
     return true;
 }
 
+/* A queue that the caller has named is refused. Any other is not named to it. */
+static bool judge_owner(Selection *selection, const Route *route, OmissionReason *out, Error *err)
+{
+    const Scope *scope = selection->reader->caller.scope;
+    const Origin *target = route->target;
+    if (*out || scope_owns_target(scope, target->broker, target->queue))
+        return true;
+    *out = OMISSION_REASON__OMISSION_REASON_TARGET_NOT_OWNED;
+    return !*selection->request->to ||
+           scope_require(scope, "to", target->broker, target->queue, err);
+}
+
 static bool judge_replay(Selection *selection, const Letter **letter, Arena *arena, Route *route,
                          OmissionReason *out, Error *err)
 {
     return follow_pointer(selection, letter, arena, err) &&
            judge_route(selection, selection_override(selection), *letter, arena, route, out, err) &&
+           judge_owner(selection, route, out, err) &&
            (*out || judge_target(selection, *letter, route, out, err));
 }
 
@@ -170,8 +183,9 @@ static bool judge_return(Selection *selection, const Letter **letter, Arena *are
                          OmissionReason *out, Error *err)
 {
     *out = route_letter(selection->config, selection_override(selection), *letter, arena, route);
-    return *out != OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED ||
-           return_refuse_drained((*letter)->source->broker, (*letter)->source->queue, err);
+    return *out == OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED
+               ? return_refuse_drained((*letter)->source->broker, (*letter)->source->queue, err)
+               : judge_owner(selection, route, out, err);
 }
 
 static bool looks_like_retry_counter(Arena *arena, const Header *header)

@@ -365,10 +365,12 @@ static void warn_of_overlap(PlanReview *review, const PlanOverlap *overlap)
     const Job *job = overlap->job;
     bool is_paused = job->state == JOB_STATE__JOB_STATE_PAUSED;
     warn(review, WARNING_KIND__WARNING_KIND_OTHER_JOB,
-         "job %s %s, and has yet to send %" PRIu64
+         "%s %s, and has yet to send %" PRIu64
          " of the matching letters. Each goes only once, but this replay would not keep that job's "
          "order, canary, repair or schedule: %s that job, or cancel it first",
-         job->id, is_paused ? "is paused" : "has not ended", overlap->count,
+         overlap->is_hidden ? "a job that also has other teams' letters"
+                            : arena_printf(review->arena, "job %s", job->id),
+         is_paused ? "is paused" : "has not ended", overlap->count,
          is_paused ? "resume" : "wait for");
 }
 

@@ -134,8 +134,8 @@ bool cause_list_count(CauseList *list, Error *err)
                scan(list, err);
     bool is_counted = false;
     if (list->split.kind == SPLIT_NONE &&
-        !causes_rank(reader->db, list->page.search.query, limit_of(list), list->arena, &is_counted,
-                     &list->rows, progress->summary, err))
+        !causes_rank(reader->db, list->page.search.query, reader->caller.scope, limit_of(list),
+                     list->arena, &is_counted, &list->rows, progress->summary, err))
         return false;
     if (is_counted)
         finish(list);

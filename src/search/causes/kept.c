@@ -4,15 +4,17 @@
 #include "search/causes/list.h"
 #include "store/causes/lists.h"
 
-/* The key covers the request, so a token cannot fetch what its caller might not have asked for. */
+/* The key covers the request and the caller, so a token cannot fetch what its caller might not have
+ * asked for. */
 static Id key_of(const CauseList *list)
 {
     const ListCausesRequest *request = list->request;
     const char *rest =
         arena_printf(list->arena, "%s %u %d", id_format(list->arena, list->page.search.cursor),
                      request->limit, request->archive != 0);
-    return digest_id(DIGEST_OF(bytes_of_string(request->query), bytes_of_string(request->by),
-                               bytes_of_string(rest)));
+    return digest_id(DIGEST_OF(
+        bytes_of_string(request->query), bytes_of_string(request->by), bytes_of_string(rest),
+        bytes_of_string(visibility_key(list->arena, reader_visibility(list->reader)))));
 }
 
 static void pack_rows(const CauseCount *counts, size_t count, GByteArray *content)

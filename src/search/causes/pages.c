@@ -22,7 +22,7 @@ static bool describe_causes(CauseList *list, CauseCounts rows, ListCausesRespons
         if (rows.items[i].kind == COUNT_OF_CAUSE)
             ARENA_APPEND(list->arena, ids, id_count, rows.items[i].cause);
     Causes stored = {0};
-    if (id_count > 0 && !causes_get(list->reader->db, ids, id_count, arena, &stored, err))
+    if (id_count > 0 && !reader_get_causes(list->reader, (Numbers){ids, id_count}, &stored, err))
         return false;
     g_autoptr(GTree) by_id = g_tree_new(compare_ids);
     for (size_t i = 0; i < stored.count; i++)
@@ -130,6 +130,8 @@ bool search_causes(Reader *reader, const ListCausesRequest *request, ListCausesR
     if (!page_open_search(reader, request->query, request->page_size, request->page_token,
                           &list.page, err) ||
         !split_parse(arena, request->by, &reader->config->keys, &list.split, err) ||
+        (list.split.kind == SPLIT_BY_FIELD &&
+         !visibility_check_field(reader_visibility(reader), &list.split.field, err)) ||
         !reader_connect(reader, err))
         return false;
     if (*request->page_token == '\0')
@@ -138,6 +140,8 @@ bool search_causes(Reader *reader, const ListCausesRequest *request, ListCausesR
         return false;
     if (list.progress->is_counted ? !fill_page(&list, out, err) : !count_and_fill(&list, out, err))
         return false;
+    if (list.split.kind != SPLIT_BY_FIELD)
+        read_log_clear(reader->reads);
     out->next_page_token = page_next_token(reader->arena, &list.page);
     /* Or every worker that has had a turn at a long list would keep its memory. */
     if (list.rows.count > (size_t)10 * CHUNK_ROWS) {

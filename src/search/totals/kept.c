@@ -4,8 +4,8 @@
 #include "search/totals/list.h"
 #include "store/causes/lists.h"
 
-/* The key covers the request, so a token cannot fetch what its caller might not have asked for. It
- * also covers what a business key stands for, which a new config may change. */
+/* The key covers the request and the caller, so a token cannot fetch what its caller might not have
+ * asked for. It also covers what a business key stands for, which a new config may change. */
 static Id key_of(const TotalsList *list)
 {
     const ListTotalsRequest *request = list->request;
@@ -13,9 +13,10 @@ static Id key_of(const TotalsList *list)
     const char *rest = arena_printf(list->arena, "totals %s %u %d",
                                     id_format(list->arena, list->page.search.cursor),
                                     request->limit, request->every_letter != 0);
-    return digest_id(DIGEST_OF(bytes_of_string(request->query), bytes_of_string(by),
-                               bytes_of_string(list->amount ? list->amount->text : ""),
-                               bytes_of_string(rest)));
+    return digest_id(
+        DIGEST_OF(bytes_of_string(request->query), bytes_of_string(by),
+                  bytes_of_string(list->amount ? list->amount->text : ""), bytes_of_string(rest),
+                  bytes_of_string(visibility_key(list->arena, reader_visibility(list->reader)))));
 }
 
 static void pack_chunk(const TotalsList *list, size_t first, GByteArray *content)

@@ -94,7 +94,11 @@ static bool read_request(TotalsList *list, Error *err)
     if (amount && !field_parse(list->arena, request->sum, keys, amount, err))
         return error_wrap(err, "sum");
     list->amount = amount;
+    Visibility visibility = reader_visibility(list->reader);
     return totals_by_parse(list->arena, request->by, keys, &list->by, err) &&
+           (!amount || visibility_check_field(visibility, amount, err)) &&
+           (list->by.kind != BY_FIELD ||
+            visibility_check_field(visibility, &list->by.field, err)) &&
            page_open_search(list->reader, request->query, request->page_size, request->page_token,
                             &list->page, err);
 }

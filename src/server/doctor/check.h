@@ -44,3 +44,4 @@ void doctor_check_archive(Doctor *doctor);
 void doctor_check_brokers(Doctor *doctor);
 void doctor_check_redirects(Doctor *doctor);
 void doctor_check_retention(Doctor *doctor);
+void doctor_check_teams(Doctor *doctor);

@@ -16,7 +16,7 @@ static void check_match(Subject subject, const Query *query)
     Error err;
     if (doctor->store && brokers_need_check(doctor->config, query) &&
         !(store_acquire(doctor->store, &db, &err) &&
-          brokers_check(db, doctor->config, query, &err)))
+          brokers_check(db, doctor->config, NULL, query, &err)))
         doctor_warn(subject, "correct its match, unless that broker's letters are still to come",
                     "%s", err.message);
 }
@@ -78,9 +78,9 @@ static void check_notifiers(Doctor *doctor)
 
 /* In order: the later ones use the store that the first has opened. */
 static void (*const checks[])(Doctor *doctor) = {
-    doctor_check_store,     doctor_check_keys, doctor_check_registries, doctor_check_archive,
-    doctor_check_brokers,   check_rules,       check_matches,           doctor_check_redirects,
-    doctor_check_retention, check_notifiers,
+    doctor_check_store,     doctor_check_keys,  doctor_check_registries, doctor_check_archive,
+    doctor_check_brokers,   check_rules,        check_matches,           doctor_check_redirects,
+    doctor_check_retention, doctor_check_teams, check_notifiers,
 };
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)

@@ -67,7 +67,7 @@ bool catalog_commit(Db *db, Id lease, int month, const ArchiveManifest *manifest
         return false;
     if (!saved)
         return error_set(err, ERROR_CONFLICT, "another store is writing to this archive");
-    return (!audit || audit_write(db, id_new(clock_now_us()), audit, err)) &&
+    return (!audit || audit_write(db, id_new(clock_now_us()), audit, (Numbers){0}, err)) &&
            WITH_FAILPOINTS("archive.record", db_commit(db, err), err);
 }
 

@@ -65,7 +65,7 @@ static bool count_in_run(Db *db, const RunOrder *order, int month, size_t moved,
     entry.action = "archive";
     entry.note = order->note;
     entry.count = moved;
-    return (moved == 0 || audit_write(db, order->id, &entry, err)) &&
+    return (moved == 0 || audit_write(db, order->id, &entry, (Numbers){0}, err)) &&
            db_execute(db, sql_archive_run_count,
                       DB_VALUES(db_id(order->id), db_int((int64_t)moved), db_int((int64_t)stayed),
                                 db_int(month)),

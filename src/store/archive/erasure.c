@@ -139,12 +139,14 @@ static bool erase_chunk(Db *db, void *context, Error *err)
     if (!lock_letters(db, chunk, arena, &locked, &locked_count, err))
         return false;
     DbTable erasable = {.arena = arena};
+    Numbers causes = {ARENA_NEW(arena, int64_t, chunk->count), chunk->count};
     Id *ids = ARENA_NEW(arena, Id, chunk->count);
     for (size_t i = 0; i < chunk->count; i++) {
         const Letter *letter = chunk->letters[i];
         const LetterStatus *stored = change_find(locked, locked_count, chunk->ids[i]);
         ids[erasable.row_count] = chunk->ids[i];
         int64_t cause = stored ? stored->cause : cause_id_of(letter->cause_id);
+        causes.items[i] = cause;
         if (!stored || stored->state != STATE__STATE_REPLAYING)
             db_table_add(&erasable, DB_VALUES(db_id(chunk->ids[i]), db_int(cause),
                                               db_id(tombstone_digest(letter))));
@@ -178,8 +180,8 @@ static bool erase_chunk(Db *db, void *context, Error *err)
     }
     AuditEntry audit = chunk->erasure->audit;
     audit.count = counts->stored + counts->archived;
-    return audit_write(db, chunk->erasure->audit_id, &audit, err) && tally_flush(db, tally, err) &&
-           db_commit(db, err);
+    return audit_write(db, chunk->erasure->audit_id, &audit, causes, err) &&
+           tally_flush(db, tally, err) && db_commit(db, err);
 }
 
 static void add_word(Word word, void *words)

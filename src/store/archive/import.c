@@ -51,14 +51,17 @@ static const Cause *cause_for(const Batch *batch, const Letter *letter)
     Cause *cause = grouping_cause_of(arena, &batch->options->config->grouping, letter);
     if (g_str_equal(cause->id, letter->cause_id))
         return cause;
-    const Cause *others[] = {cause_overflow(arena, cause->origin),
-                             cause_overflow(arena, letter->origin),
+    const Cause *others[] = {cause_overflow(arena, cause->origin, cause->found_in),
+                             cause_overflow(arena, letter->origin, ""),
                              *letter->cause_id ? cause_in(arena, letter->origin, letter) : cause};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (g_str_equal(others[i]->id, letter->cause_id))
             return others[i];
-    if (batch->options->restoring)
+    /* That cause may have letters of other dead-letter queues, so it can be no team's. */
+    if (batch->options->restoring) {
         cause->id = letter->cause_id;
+        cause->found_in = "";
+    }
     return cause;
 }
 
@@ -222,7 +225,8 @@ static bool store_batch(Batch *batch, Error *err)
         return false;
     AuditEntry audit = options->audit;
     audit.count = batch->updates.row_count + batch->new_count;
-    return (audit.count == 0 || audit_write(db, options->audit_id, &audit, err)) &&
+    return (audit.count == 0 ||
+            audit_write(db, options->audit_id, &audit, tally_causes(batch->writer.tally), err)) &&
            writer_flush_counts(&batch->writer, err) &&
            WITH_FAILPOINTS("restore.commit", db_commit(db, err), err);
 }

@@ -59,7 +59,8 @@ bool retention_delete(Db *db, DueLetters letters, Id audit_id, AuditEntry audit,
     Tally *tally = tally_new(arena);
     if (!db_execute_table(db, sql_retention_note, &months, err) ||
         !change_delete(db, ids.items, ids.count, DELETED_FOR_GOOD, tally, &audit.count, err) ||
-        !audit_write(db, audit_id, &audit, err) || !tally_flush(db, tally, err) ||
+        !audit_write(db, audit_id, &audit, tally_causes(tally), err) ||
+        !tally_flush(db, tally, err) ||
         !WITH_FAILPOINTS("retention.commit", db_commit(db, err), err))
         return false;
     *deleted += audit.count;

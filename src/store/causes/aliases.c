@@ -27,8 +27,11 @@ static bool sample(Db *db, Search search, Arena *arena, Agreement *agreement, Er
     for (size_t i = 0; i < found.count; i++) {
         const Letter *letter = found.letters[i];
         const Cause *cause = cause_of(arena, letter);
-        /* One generated queue's cause must not take the letters of its whole group. */
-        agreement->is_mixed |= !g_str_equal(cause->origin->queue, letter->origin->queue) ||
+        /* One generated queue's cause must not take the letters of its whole group. Nor may a
+         * cause that is no team's take letters that belong to the owner of their dead-letter queue.
+         */
+        agreement->is_mixed |= *cause->found_in != '\0' ||
+                               !g_str_equal(cause->origin->queue, letter->origin->queue) ||
                                (agreement->id && !g_str_equal(agreement->id, cause->id));
         agreement->id = cause->id;
     }

@@ -33,6 +33,7 @@ static Cause *read_cause(Rows *rows, Arena *arena)
     cause->create_time = rows_timestamp(rows, arena);
     cause->first_time = rows_timestamp(rows, arena);
     cause->last_time = rows_timestamp(rows, arena);
+    cause->found_in = rows_text(rows, arena);
     return cause;
 }
 
@@ -59,7 +60,7 @@ bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *
     return true;
 }
 
-static bool no_such_cause(int64_t id, Error *err)
+bool cause_refuse_unknown(int64_t id, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     return error_set(err, ERROR_NOT_FOUND, "there is no cause %s", cause_id_format(arena, id));
@@ -71,13 +72,27 @@ bool cause_get(Db *db, int64_t id, Arena *arena, Cause **out, Error *err)
     if (!causes_get(db, &id, 1, arena, &causes, err))
         return false;
     if (causes.count == 0)
-        return no_such_cause(id, err);
+        return cause_refuse_unknown(id, err);
     *out = causes.items[0];
     return true;
 }
 
-static bool narrow_counters(Db *db, const Query *query, Arena *arena, Narrowing *narrowing,
-                            bool *can_count, Error *err)
+bool causes_newest_letters(Db *db, Causes causes, Id *letters, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    DbArray *ids = db_array_new(arena, db_int(0));
+    for (size_t i = 0; i < causes.count; i++)
+        db_array_add(ids, db_int(cause_id_of(causes.items[i]->id)));
+    if (!db_query(db, sql_causes_newest_letters, DB_VALUES(db_array(ids)), &rows, err))
+        return false;
+    while (rows_next(rows))
+        *letters++ = rows_id(rows);
+    return true;
+}
+
+static bool narrow_counters(Db *db, const Query *query, const Scope *scope, Arena *arena,
+                            Narrowing *narrowing, bool *can_count, Error *err)
 {
     *can_count = false;
     for (size_t i = 0; i < query->term_count; i++) {
@@ -86,24 +101,25 @@ static bool narrow_counters(Db *db, const Query *query, Arena *arena, Narrowing 
             (term->kind != TERM_CAUSE || term->negated))
             return true;
     }
-    if (!narrowing_of(db, query, arena, narrowing, err))
+    if (!narrowing_of(db, query, scope, arena, narrowing, err))
         return false;
     *can_count = !narrowing->divides_causes;
     return true;
 }
 
-bool causes_count_letters(Db *db, const Query *query, bool *is_counted, uint64_t *count, Error *err)
+bool causes_count_letters(Db *db, const Query *query, const Scope *scope, bool *is_counted,
+                          uint64_t *count, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
     Narrowing narrowing;
-    if (!narrow_counters(db, query, arena, &narrowing, is_counted, err))
+    if (!narrow_counters(db, query, scope, arena, &narrowing, is_counted, err))
         return false;
     if (!*is_counted)
         return true;
     if (!db_query(db, sql_letters_count,
                   DB_VALUES(choices_value(arena, &narrowing.causes),
-                            choices_value(arena, &narrowing.origins),
+                            choices_value(arena, &narrowing.cause_origins),
                             choices_value(arena, &narrowing.states)),
                   &rows, err))
         return false;
@@ -112,18 +128,18 @@ bool causes_count_letters(Db *db, const Query *query, bool *is_counted, uint64_t
     return true;
 }
 
-bool causes_rank(Db *db, const Query *query, size_t limit, Arena *arena, bool *is_counted,
-                 CauseCounts *out, CauseSummary *summary, Error *err)
+bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit, Arena *arena,
+                 bool *is_counted, CauseCounts *out, CauseSummary *summary, Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     Narrowing narrowing;
-    if (!narrow_counters(db, query, arena, &narrowing, is_counted, err))
+    if (!narrow_counters(db, query, scope, arena, &narrowing, is_counted, err))
         return false;
     if (!*is_counted)
         return true;
     if (!db_query(db, sql_causes_rank,
                   DB_VALUES(choices_value(arena, &narrowing.causes),
-                            choices_value(arena, &narrowing.origins),
+                            choices_value(arena, &narrowing.cause_origins),
                             choices_value(arena, &narrowing.states), db_int((int64_t)limit)),
                   &rows, err))
         return false;
@@ -205,16 +221,18 @@ bool cause_update(Db *db, const UpdateCauseRequest *request, const char *actor, 
                   &changed, err))
         return false;
     if (rows_count(changed) == 0)
-        return no_such_cause(id, err);
+        return cause_refuse_unknown(id, err);
 
+    Numbers cause = {&id, 1};
     AuditEntry entry = AUDIT_ENTRY__INIT;
     entry.actor = actor;
     entry.note = request->note;
     entry.cause_id = cause_id_format(arena, id);
     entry.action = request->muted ? "mute" : "unmute";
-    if (mutes && !audit_write(db, id_new(clock_now_us()), &entry, err))
+    if (mutes && !audit_write(db, id_new(clock_now_us()), &entry, cause, err))
         return false;
     entry.action = "note";
     entry.detail = notes ? request->cause_note : "";
-    return (!notes || audit_write(db, id_new(clock_now_us()), &entry, err)) && db_commit(db, err);
+    return (!notes || audit_write(db, id_new(clock_now_us()), &entry, cause, err)) &&
+           db_commit(db, err);
 }

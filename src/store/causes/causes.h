@@ -1,5 +1,6 @@
 /* store/causes/causes.h: causes, with their counts and what operators noted on them. */
 #pragma once
+#include "access/scope.h"
 #include "dlo/v1/dead_letter_service.pb-c.h"
 #include "letter/query/query.h"
 #include "store/letters/hashes.h"
@@ -15,6 +16,10 @@ MUST_USE bool cause_get(Db *db, int64_t id, Arena *arena, Cause **out, Error *er
 /* Those of `ids` that exist, with the counts of all their letters; most open letters first. */
 MUST_USE bool causes_get(Db *db, const int64_t *ids, size_t count, Arena *arena, Causes *out,
                          Error *err);
+/* Sets ERROR_NOT_FOUND, and returns false. */
+bool cause_refuse_unknown(int64_t id, Error *err);
+/* The id of each one's newest letter, or none. */
+MUST_USE bool causes_newest_letters(Db *db, Causes causes, Id *letters, Error *err);
 
 /* The letters of a cause, or those of them that share a value. */
 typedef struct {
@@ -39,12 +44,13 @@ typedef struct {
 } CauseCounts;
 
 /* These two ask the counters. `*is_counted` is false when only the letters themselves can tell. */
-MUST_USE bool causes_count_letters(Db *db, const Query *query, bool *is_counted, uint64_t *count,
-                                   Error *err);
+MUST_USE bool causes_count_letters(Db *db, const Query *query, const Scope *scope, bool *is_counted,
+                                   uint64_t *count, Error *err);
 /* Up to `limit` causes with matching letters, most open letters first, all as of one moment. Sets
  * the summary's counts of all letters and causes. */
-MUST_USE bool causes_rank(Db *db, const Query *query, size_t limit, Arena *arena, bool *is_counted,
-                          CauseCounts *out, CauseSummary *summary, Error *err);
+MUST_USE bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit,
+                          Arena *arena, bool *is_counted, CauseCounts *out, CauseSummary *summary,
+                          Error *err);
 /* How many letters the store holds of the months before that of this time. */
 MUST_USE bool causes_count_past_letters(Db *db, int64_t now_us, uint64_t *count, Error *err);
 

@@ -129,7 +129,7 @@ static Routes routes_of(const Chunk *chunk)
     for (const Mover *mover = chunk->movers; mover < chunk->movers + chunk->count; mover++)
         if (!route_of(&routes, mover))
             routes.items[routes.count++] =
-                (Route){CAUSE_MOVE__INIT, mover->from, mover->to, origin_hash(mover->cause->origin),
+                (Route){CAUSE_MOVE__INIT, mover->from, mover->to, cause_origin_hash(mover->cause),
                         .cause = mover->cause};
     return routes;
 }
@@ -247,7 +247,7 @@ static bool write_causes(const Chunk *chunk, const Routes *routes, Error *err)
                                db_text(cause->origin->broker), db_text(cause->origin->queue),
                                db_int(cause->reason), db_text(cause->type), db_text(cause->code),
                                db_text(cause->frame), db_text(cause->title),
-                               db_text(cause->pattern)));
+                               db_text(cause->pattern), db_text(cause->found_in)));
     }
     return db_defer(chunk->db, sql_regroup_causes_update,
                     db_table_values(&pairs, DB_VALUES(start_time(chunk))), err) &&
@@ -262,7 +262,7 @@ static bool write_all(const Chunk *chunk, const Routes *routes, Error *err)
     AuditEntry audit = chunk->regroup->audit;
     audit.count = chunk->count;
     return move_letters(chunk, tally, err) && write_causes(chunk, routes, err) &&
-           audit_write(chunk->db, chunk->regroup->audit_id, &audit, err) &&
+           audit_write(chunk->db, chunk->regroup->audit_id, &audit, tally_causes(tally), err) &&
            tally_flush(chunk->db, tally, err) && db_commit(chunk->db, err);
 }
 

@@ -47,6 +47,14 @@ void tally_add(Tally *tally, Id letter, int64_t cause, State state, int delta)
     ARENA_APPEND(tally->arena, tally->counters.items, tally->counters.count, counter);
 }
 
+Numbers tally_causes(const Tally *tally)
+{
+    Numbers causes = {ARENA_NEW(tally->arena, int64_t, tally->counters.count), 0};
+    for (; causes.count < tally->counters.count; causes.count++)
+        causes.items[causes.count] = tally->counters.items[causes.count].cause;
+    return causes;
+}
+
 void tally_add_failure(Tally *tally, int64_t cause, int64_t failed_at_us, int delta)
 {
     int64_t hour_us = failed_at_us - (failed_at_us % HOUR_US + HOUR_US) % HOUR_US;

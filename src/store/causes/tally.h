@@ -1,6 +1,7 @@
 /* store/causes/tally.h: a transaction's changes to the counts, which it appends as one row. */
 #pragma once
 #include "base/id.h"
+#include "base/lists.h"
 #include "letter/field.h"
 #include "store/store.h"
 
@@ -14,6 +15,8 @@ void tally_add_failure(Tally *tally, int64_t cause, int64_t failed_at_us, int de
 /* Counts the parts that had a business key, and those that did not. */
 void tally_add_key(Tally *tally, const char *name, const char *selector, int64_t found,
                    int64_t missing);
+/* The cause of each letter that was counted into or out of a state. */
+Numbers tally_causes(const Tally *tally);
 MUST_USE bool tally_flush(Db *db, Tally *tally, Error *err);
 
 /* Adds the rows that transactions have appended to the sums, which changes no count. Call it inside

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "protobuf/proto.h"
 #include "store/causes/causes.h"
+#include "store/letters/owners.h"
 #include "store/pg/statement.h"
 
 typedef struct {
@@ -49,18 +50,22 @@ static void read_causes(Rows *rows, Buckets buckets, Arena *arena, GetTrendsResp
     }
 }
 
-bool trends_read(Db *db, Buckets buckets, const int64_t *causes, size_t cause_count, Arena *arena,
-                 GetTrendsResponse *out, Error *err)
+bool trends_read(Db *db, Buckets buckets, const int64_t *causes, size_t cause_count,
+                 const Scope *scope, Arena *arena, GetTrendsResponse *out, Error *err)
 {
     DbValue start = db_time(buckets.start_us);
     DbValue end = db_time(buckets.start_us + HOUR_US * buckets.hours * buckets.count);
     DbValue hours = db_int(buckets.hours);
     g_autoptr(Rows) by_reason = NULL;
     g_autoptr(Rows) by_cause = NULL;
-    if (!db_query(db, sql_trends_by_reason, DB_VALUES(start, end, hours), &by_reason, err) ||
+    const Numbers *owned = NULL;
+    if (!origins_owned(db, scope, arena, &owned, err) ||
+        !db_query(db, sql_trends_by_reason, DB_VALUES(start, end, hours, db_numbers(arena, owned)),
+                  &by_reason, err) ||
         !db_query(db, sql_trends_by_cause,
-                  DB_VALUES(start, end, hours, db_ints(arena, causes, cause_count)), &by_cause,
-                  err))
+                  DB_VALUES(start, end, hours, db_ints(arena, causes, cause_count),
+                            db_numbers(arena, owned)),
+                  &by_cause, err))
         return error_wrap(err, "reading trends");
     out->start_time = timestamp_new(arena, buckets.start_us);
     read_reasons(by_reason, buckets, arena, out);

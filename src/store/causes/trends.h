@@ -1,5 +1,6 @@
 /* store/causes/trends.h: failures over time, from the hourly counters. */
 #pragma once
+#include "access/scope.h"
 #include "base/arena.h"
 #include "dlo/v1/trend_service.pb-c.h"
 #include "store/store.h"
@@ -12,4 +13,4 @@ typedef struct {
 
 /* Fills in the trends of all reasons, and of the causes given. */
 MUST_USE bool trends_read(Db *db, Buckets buckets, const int64_t *causes, size_t cause_count,
-                          Arena *arena, GetTrendsResponse *out, Error *err);
+                          const Scope *scope, Arena *arena, GetTrendsResponse *out, Error *err);

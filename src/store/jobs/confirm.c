@@ -158,7 +158,7 @@ static bool write_audit(const Confirming *batch, Id job, size_t count, Error *er
                               db_text(entry.action), db_text(entry.job_id)),
                     &recent, err) &&
            audit_write(batch->db, rows_next(recent) ? rows_id(recent) : id_new(now_us), &entry,
-                       err);
+                       (Numbers){0}, err);
 }
 
 static bool write_audits(const Confirming *batch, Error *err)

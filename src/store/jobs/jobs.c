@@ -69,10 +69,15 @@ static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
 
 bool job_get(Db *db, Id id, Arena *arena, JobRecord *out, Error *err)
 {
+    return job_get_within(db, id, NULL, arena, out, err);
+}
+
+bool job_get_within(Db *db, Id id, const Numbers *origins, Arena *arena, JobRecord *out, Error *err)
+{
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_jobs_select,
                   DB_VALUES(db_id(id), db_id(id), db_id((Id){{0}}), db_ints(arena, NULL, 0),
-                            db_text(""), db_int(1)),
+                            db_text(""), db_int(1), db_numbers(arena, origins)),
                   &rows, err))
         return false;
     if (!rows_next(rows))
@@ -80,8 +85,8 @@ bool job_get(Db *db, Id id, Arena *arena, JobRecord *out, Error *err)
     return read_record(rows, arena, out, err);
 }
 
-bool jobs_list(Db *db, const ListJobsRequest *filter, Id before, size_t limit, Arena *arena,
-               Job ***jobs, size_t *count, Error *err)
+bool jobs_list(Db *db, const ListJobsRequest *filter, const Numbers *origins, Id before,
+               size_t limit, Arena *arena, Job ***jobs, size_t *count, Error *err)
 {
     DbArray *states = db_array_new(arena, db_int(0));
     for (size_t i = 0; i < filter->n_states; i++)
@@ -90,7 +95,7 @@ bool jobs_list(Db *db, const ListJobsRequest *filter, Id before, size_t limit, A
     if (!db_query(db, sql_jobs_select,
                   DB_VALUES(db_bound((Id){{0}}), db_id(id_is_set(before) ? before : id_ceiling()),
                             db_id(before), db_array(states), db_text(filter->actor),
-                            db_int((int64_t)limit)),
+                            db_int((int64_t)limit), db_numbers(arena, origins)),
                   &rows, err))
         return false;
     Job **found = ARENA_NEW(arena, Job *, rows_count(rows));
@@ -181,7 +186,7 @@ bool job_audit(Db *db, const Job *job, const char *actor, const char *action, co
     entry.count = job->pending;
     entry.job_id = job->id;
     entry.detail = detail;
-    return audit_write(db, id_new(clock_now_us()), &entry, err);
+    return audit_write(db, id_new(clock_now_us()), &entry, (Numbers){0}, err);
 }
 
 static bool drop_pending(Db *db, const JobRecord *record, Error *err)

@@ -62,11 +62,13 @@ bool plan_clear(Db *db, Id job, Error *err)
     return db_execute(db, sql_plan_clear, DB_VALUES(db_id(job)), err);
 }
 
-bool plan_overlaps(Db *db, Id job, Arena *arena, PlanOverlaps *out, Error *err)
+bool plan_overlaps(Db *db, Id job, const Numbers *origins, Arena *arena, PlanOverlaps *out,
+                   Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     db_set_timeout(db, SORT_TIMEOUT_US);
-    if (!db_query(db, sql_plan_overlaps, DB_VALUES(db_id(job)), &rows, err))
+    if (!db_query(db, sql_plan_overlaps, DB_VALUES(db_id(job), db_numbers(arena, origins)), &rows,
+                  err))
         return false;
     *out = (PlanOverlaps){ARENA_NEW(arena, PlanOverlap, rows_count(rows)), 0};
     while (rows_next(rows)) {
@@ -75,7 +77,7 @@ bool plan_overlaps(Db *db, Id job, Arena *arena, PlanOverlaps *out, Error *err)
             return false;
         uint64_t count = (uint64_t)rows_int(rows);
         if (!other.job->copy)
-            out->items[out->count++] = (PlanOverlap){other.job, count};
+            out->items[out->count++] = (PlanOverlap){other.job, count, rows_bool(rows)};
     }
     return true;
 }
@@ -111,8 +113,8 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
     return true;
 }
 
-bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t lifetime_us,
-                Error *err)
+bool job_create(Db *db, const JobRecord *record, const Repair *repair, Numbers causes,
+                int64_t lifetime_us, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     const Job *job = record->job;
@@ -131,6 +133,13 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
     summary.per = job->per;
     summary.held_back_by_plan = job->held_back_by_plan;
     int64_t start_us = job->start_time ? timestamp_to_us(job->start_time) : 0;
+    DbArray *brokers = db_array_new(arena, db_text(""));
+    DbArray *queues = db_array_new(arena, db_text(""));
+    for (size_t i = 0; i < job->n_targets; i++) {
+        db_array_add(brokers, db_text(job->targets[i]->broker));
+        db_array_add(queues, db_text(job->targets[i]->queue));
+    }
+    const int64_t *targets = target_hashes(arena, job->targets, job->n_targets);
     return db_execute(db, sql_job_create,
                       DB_VALUES(db_id(record->id), db_int(JOB_STATE__JOB_STATE_PLANNED),
                                 db_text(job->actor), db_text(job->note), db_text(job->query),
@@ -138,7 +147,9 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t l
                                 db_text(record->to_queue), db_bytes(proto_pack(arena, repair)),
                                 db_bytes(proto_pack(arena, job->pace)), db_int((int64_t)job->total),
                                 db_int(record->delay_us), db_if(start_us != 0, db_time(start_us)),
-                                db_real((double)lifetime_us / (double)SECOND_US)),
+                                db_real((double)lifetime_us / (double)SECOND_US),
+                                db_numbers(arena, &causes), db_ints(arena, targets, job->n_targets),
+                                db_array(brokers), db_array(queues)),
                       err) &&
            (job->copy || db_execute(db, sql_job_plan_record, DB_VALUES(db_id(record->id)), err));
 }

@@ -51,13 +51,15 @@ MUST_USE bool deleted_letters_sent_to(Db *db, Target *const *targets, size_t cou
 typedef struct {
     const Job *job;
     uint64_t count;
+    bool is_hidden; /* From a caller who has only those `origins`. */
 } PlanOverlap;
 typedef struct {
     PlanOverlap *items;
     size_t count;
 } PlanOverlaps;
 /* The ten largest, without jobs that send copies. */
-MUST_USE bool plan_overlaps(Db *db, Id job, Arena *arena, PlanOverlaps *out, Error *err);
+MUST_USE bool plan_overlaps(Db *db, Id job, const Numbers *origins, Arena *arena, PlanOverlaps *out,
+                            Error *err);
 
 /* Forgets the candidates. */
 MUST_USE bool plan_clear(Db *db, Id job, Error *err);
@@ -86,6 +88,7 @@ typedef struct {
  * cause. `job_create` must follow in the same transaction. */
 MUST_USE bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **groups,
                           size_t *count, Error *err);
-/* A planned job, from the record's id, targets and delay and from what describes its `job`. */
-MUST_USE bool job_create(Db *db, const JobRecord *record, const Repair *repair, int64_t lifetime_us,
-                         Error *err);
+/* A planned job, from the record's id, targets and delay and from what describes its `job`.
+ * `causes` are those of its letters. */
+MUST_USE bool job_create(Db *db, const JobRecord *record, const Repair *repair, Numbers causes,
+                         int64_t lifetime_us, Error *err);

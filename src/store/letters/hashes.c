@@ -21,6 +21,14 @@ int64_t origin_hash(const Origin *origin)
     return place_hash(origin->broker, origin->queue);
 }
 
+int64_t cause_origin_hash(const Cause *cause)
+{
+    if (*cause->found_in == '\0')
+        return origin_hash(cause->origin);
+    return digest_int64(DIGEST_OF(bytes_of_string(cause->origin->broker), BYTES(""),
+                                  bytes_of_string(cause->found_in)));
+}
+
 int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count)
 {
     int64_t *hashes = ARENA_NEW(arena, int64_t, count);

@@ -7,7 +7,9 @@
 /* Of its broker and queue. */
 int64_t origin_hash(const Origin *origin);
 int64_t place_hash(const char *broker, const char *queue);
-/* The same for each target. */
+/* Of its origin, or else of its broker and the dead-letter queue that its letters were found in. */
+int64_t cause_origin_hash(const Cause *cause);
+/* Of each target's broker and queue. */
 int64_t *target_hashes(Arena *arena, Target *const *targets, size_t count);
 
 /* `kind` is TERM_MESSAGE_ID, TERM_CORRELATION_ID, TERM_TRACE, or TERM_KEY with the key's `name`. */

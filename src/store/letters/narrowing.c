@@ -6,7 +6,7 @@
 #include "store/blocks/lookups.h"
 #include "store/letters/business_keys.h"
 #include "store/letters/hashes.h"
-#include "store/pg/statement.h"
+#include "store/letters/owners.h"
 
 #include <string.h>
 
@@ -90,6 +90,11 @@ Pieces query_pieces(const Query *query)
     return pieces;
 }
 
+Pieces visibility_pieces(Visibility visibility, Pieces pieces)
+{
+    return pieces && visibility.masking ? pieces | PIECES_BUT_TRACE : pieces;
+}
+
 void narrowing_range(const Query *query, Id *low, Id *high)
 {
     *low = (Id){0};
@@ -153,40 +158,50 @@ static Choices choose_causes(const Query *query, Arena *arena)
 }
 
 /* What the queues must begin with. It keeps generated queues, which are many, from being read. */
-static DbValue queue_prefixes(const Query *query, Arena *arena)
+static TextList queue_prefixes(const Query *query, const Scope *scope, Arena *arena)
 {
     const Term *term = find_term(query, TERM_QUEUE, false);
-    DbArray *prefixes = db_array_new(arena, db_text(""));
-    for (size_t i = 0; term && i < term->value_count; i++) {
+    if (!term || !term_is_plain(term))
+        return scope_prefixes(arena, scope);
+    TextList prefixes = {0};
+    for (size_t i = 0; i < term->value_count; i++) {
         const char *pattern = (const char *)term->values[i].text.data;
         const char *end = NULL;
         g_utf8_validate_len(pattern, strcspn(pattern, "*"), &end);
-        db_array_add(prefixes, db_text(arena_copy(arena, pattern, (size_t)(end - pattern))));
+        ARENA_APPEND(arena, prefixes.items, prefixes.count,
+                     arena_copy(arena, pattern, (size_t)(end - pattern)));
     }
-    return db_if(term && term_is_plain(term), db_array(prefixes));
+    return prefixes;
 }
 
-static bool choose_origins(Db *db, const Query *query, Arena *arena, Narrowing *narrowing,
-                           Error *err)
+static void add_choice(Arena *arena, Choices *choices, int64_t choice)
 {
-    Choices *origins = &narrowing->origins;
-    origins->narrows = find_term(query, TERM_BROKER, true) || find_term(query, TERM_QUEUE, true);
-    if (!origins->narrows)
+    ARENA_APPEND(arena, choices->items, choices->count, choice);
+}
+
+static bool choose_origins(Db *db, const Query *query, const Scope *scope, Arena *arena,
+                           Narrowing *narrowing, Error *err)
+{
+    if (!scope && !find_term(query, TERM_BROKER, true) && !find_term(query, TERM_QUEUE, true))
         return true;
+    narrowing->origins.narrows = narrowing->cause_origins.narrows = true;
     g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_origins_list, DB_VALUES(queue_prefixes(query, scratch)), &rows, err))
+    StoredOrigins stored;
+    if (!origins_list(db, queue_prefixes(query, scope, scratch), scratch, &stored, err))
         return false;
     Letter *letter = letter_new(scratch);
-    while (rows_next(rows)) {
-        int64_t origin = rows_int(rows);
-        letter->origin->broker = rows_text(rows, scratch);
-        letter->origin->queue = rows_text(rows, scratch);
-        if (!kind_accepts(query, TERM_BROKER, letter))
+    for (const StoredOrigin *origin = stored.items; origin < stored.items + stored.count;
+         origin++) {
+        letter->origin->broker = origin->broker;
+        letter->origin->queue = origin->queue;
+        if (!scope_owns_stored(scope, origin) || !kind_accepts(query, TERM_BROKER, letter))
             continue;
         bool is_chosen = kind_accepts(query, TERM_QUEUE, letter);
-        if (is_chosen)
-            ARENA_APPEND(arena, origins->items, origins->count, origin);
+        if (is_chosen) {
+            add_choice(arena, &narrowing->cause_origins, origin->id);
+            add_choice(arena, &narrowing->origins,
+                       *origin->found_in ? origin_hash(letter->origin) : origin->id);
+        }
         letter->origin->queue = queue_group(scratch, letter->origin->queue);
         narrowing->divides_causes |= is_chosen != kind_accepts(query, TERM_QUEUE, letter);
     }
@@ -235,12 +250,13 @@ bool narrowing_skip_undecoded(Db *db, Narrowing *narrowing, Error *err)
     return true;
 }
 
-bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Error *err)
+bool narrowing_of(Db *db, const Query *query, const Scope *scope, Arena *arena, Narrowing *out,
+                  Error *err)
 {
     *out = (Narrowing){.causes = choose_causes(query, arena),
                        .states = choose_states(query, arena),
                        .ids = find_term(query, TERM_ID, false),
                        .jobs = find_term(query, TERM_JOB, false)};
     narrowing_range(query, &out->low, &out->high);
-    return choose_origins(db, query, arena, out, err) && choose_lookup(db, query, out, err);
+    return choose_origins(db, query, scope, arena, out, err) && choose_lookup(db, query, out, err);
 }

@@ -1,7 +1,7 @@
 /* store/letters/narrowing.h: the part of a query that indexes can answer. It never drops a letter
  * that the matcher would accept. Only for files in store/. */
 #pragma once
-#include "letter/query/query.h"
+#include "access/visibility.h"
 #include "store/blocks/part.h"
 #include "store/store.h"
 
@@ -16,7 +16,8 @@ typedef struct {
     Id low;  /* Inclusive. */
     Id high; /* Exclusive. */
     Choices causes;
-    Choices origins;
+    Choices origins;       /* Of letters. */
+    Choices cause_origins; /* Of causes, which tell whose a letter without an origin is. */
     /* The origins take only some queues of a group, so a cause's letters may differ on them. */
     bool divides_causes;
     Choices states;
@@ -30,7 +31,8 @@ typedef struct {
     bool skips_undecoded;
 } Narrowing;
 
-MUST_USE bool narrowing_of(Db *db, const Query *query, Arena *arena, Narrowing *out, Error *err);
+MUST_USE bool narrowing_of(Db *db, const Query *query, const Scope *scope, Arena *arena,
+                           Narrowing *out, Error *err);
 /* Sets `skips_undecoded` where it would take long to go through those letters. */
 MUST_USE bool narrowing_skip_undecoded(Db *db, Narrowing *narrowing, Error *err);
 /* The range of ids alone. */
@@ -41,3 +43,5 @@ bool term_is_narrow(const Term *term);
 bool narrow_terms_match(const Query *query, const Letter *letter);
 /* What the query's other terms read. */
 Pieces query_pieces(const Query *query);
+/* With what it takes to mask a letter, unless none is read. */
+Pieces visibility_pieces(Visibility visibility, Pieces pieces);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
+#include "store/letters/owners.h"
 
 #include <stdlib.h>
 
@@ -58,6 +59,20 @@ LetterRow letter_row_read(Rows *rows, Arena *arena)
         letter->confirmation->prior_doubt = success.prior_doubt;
     }
     return row;
+}
+
+bool letter_rows_keep_owned(Db *db, const Scope *scope, LetterRow *rows, size_t count, Error *err)
+{
+    if (!scope)
+        return true;
+    g_autofree Letter **letters = g_new(Letter *, count);
+    for (size_t i = 0; i < count; i++)
+        letters[i] = rows[i].letter;
+    if (!letters_keep_owned(db, scope, letters, count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        rows[i].letter = letters[i];
+    return true;
 }
 
 size_t letter_rows_that_fit(const LetterRow *rows, size_t count, size_t byte_limit)

@@ -1,5 +1,6 @@
 /* store/letters/row.h: a letter's narrow row, and filling it with its parts. */
 #pragma once
+#include "access/scope.h"
 #include "letter/state.h"
 #include "store/blocks/loader.h"
 
@@ -29,6 +30,9 @@ LetterRow letter_row_read(Rows *rows, Arena *arena);
 Success success_of_column(int64_t column);
 int success_column(Success success);
 
+/* Sets the letter of each row that the scope does not own to NULL. */
+MUST_USE bool letter_rows_keep_owned(Db *db, const Scope *scope, LetterRow *rows, size_t count,
+                                     Error *err);
 /* How many of the first `count` rows fit `byte_limit` once filled; at least one. */
 size_t letter_rows_that_fit(const LetterRow *rows, size_t count, size_t byte_limit);
 /* Gives the letters the loader's pieces. One that has left the store meanwhile becomes NULL. */

@@ -65,7 +65,7 @@ static Letter *copy_narrow(Arena *arena, const Letter *letter)
 Truth search_decide(const Search *search, BodyView *view)
 {
     if (!search->for_erasure)
-        return query_decide(search->query, view);
+        return visibility_decide(search->visibility, search->query, view);
     return letter_is_damaged(view->letter) || query_seems_to_match(search->query, view)
                ? TRUTH_YES
                : query_decide_either_half(search->query, view);
@@ -193,8 +193,10 @@ static bool sift_some(Stepper *stepper, LetterRow *rows, size_t count, Error *er
 static bool sift(Stepper *stepper, LetterRow *rows, size_t count, int64_t deadline_us, Error *err)
 {
     size_t kept = 0;
+    if (!letter_rows_keep_owned(stepper->db, stepper->search->visibility.scope, rows, count, err))
+        return false;
     for (size_t i = 0; i < count; i++)
-        if (narrow_terms_match(stepper->search->query, rows[i].letter))
+        if (rows[i].letter && narrow_terms_match(stepper->search->query, rows[i].letter))
             rows[kept++] = rows[i];
     if (!chains_keep_matching(stepper->db, stepper->asked, rows, &kept, err))
         return false;
@@ -294,7 +296,7 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
     g_autoptr(Arena) scratch = arena_new();
     Search moved = *search;
     moved.query = chains_without_plan_terms(scratch, search->query);
-    Pieces pieces = query_pieces(moved.query);
+    Pieces pieces = visibility_pieces(search->visibility, query_pieces(moved.query));
     if (pieces && search->for_erasure)
         pieces = PIECES_ALL;
     g_autoptr(Loader) for_matching = pieces ? loader_new(db, pieces) : NULL;
@@ -317,7 +319,8 @@ bool search_step(Db *db, Search *search, size_t limit, size_t byte_limit, Arena 
     ReadAhead ahead = {.is_allowed = own_transaction && for_matching, .arena = scratch};
     bool done =
         (!own_transaction || db_begin(db, err)) &&
-        narrowing_of(db, search->query, scratch, &stepper.narrowing, err) &&
+        narrowing_of(db, search->query, search->visibility.scope, scratch, &stepper.narrowing,
+                     err) &&
         (!search->may_skip_unknown || narrowing_skip_undecoded(db, &stepper.narrowing, err)) &&
         run_step(&stepper, &ahead, err);
     db_release(ahead.db);
@@ -363,16 +366,5 @@ bool search_archived_months(Db *db, const Query *query, Arena *arena, const char
         if (ids_allow(query, month))
             (*months)[(*count)++] = month_format(arena, month);
     }
-    return true;
-}
-
-bool search_brokers(Db *db, Arena *arena, TextList *names, Error *err)
-{
-    g_autoptr(Rows) rows = NULL;
-    if (!db_query(db, sql_brokers_list, DB_NO_VALUES, &rows, err))
-        return false;
-    *names = (TextList){0};
-    while (rows_next(rows))
-        ARENA_APPEND(arena, names->items, names->count, rows_text(rows, arena));
     return true;
 }

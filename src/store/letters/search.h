@@ -1,7 +1,7 @@
 /* store/letters/search.h: finding letters, a bounded step at a time. */
 #pragma once
+#include "access/visibility.h"
 #include "base/lists.h"
-#include "letter/query/query.h"
 #include "store/store.h"
 
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
     bool finished; /* No letter is left past the cursor. */
     /* Each step adds the letters that it passed without knowing whether they match. */
     uint64_t unknown_count;
+    /* Only these letters are found, as they match when masked. Masking them is up to the caller. */
+    Visibility visibility;
 } Search;
 
 typedef struct {
@@ -45,5 +47,3 @@ MUST_USE bool search_step(Db *db, Search *search, size_t limit, size_t byte_limi
 /* The months, as YYYY-MM, with archived letters that the query might match. */
 MUST_USE bool search_archived_months(Db *db, const Query *query, Arena *arena, const char ***months,
                                      size_t *count, Error *err);
-/* The brokers that the store has had letters from, sorted. */
-MUST_USE bool search_brokers(Db *db, Arena *arena, TextList *names, Error *err);

@@ -18,15 +18,15 @@ const TriageKind triage_withdraw = {"reopen", STATE__STATE_UNSPECIFIED,
                                     LETTER_CONFIRMATION_WITHDRAWN,
                                     STEP__STEP_CONFIRMATION_WITHDRAWN};
 
-static bool write_audit(Db *db, const Triage *triage, size_t count, Error *err)
+static bool write_audit(Db *db, const Triage *triage, Numbers causes, Error *err)
 {
     AuditEntry entry = AUDIT_ENTRY__INIT;
     entry.actor = triage->actor;
     entry.action = triage->kind->action;
     entry.query = triage->query;
     entry.note = triage->note;
-    entry.count = count;
-    return count == 0 || audit_write(db, triage->audit_id, &entry, err);
+    entry.count = causes.count;
+    return causes.count == 0 || audit_write(db, triage->audit_id, &entry, causes, err);
 }
 
 /* A compensated letter is `discarded`, so a broad reopen takes it too. It must not come back as
@@ -73,8 +73,11 @@ bool triage_apply(Db *db, const Triage *triage, const Id *ids, size_t count, siz
         if (letter_allows(&statuses[i], triage->kind->event))
             changes[(*changed)++] =
                 (Change){.status = &statuses[i], .event = triage->kind->event, .entry = &entry};
+    Numbers causes = {ARENA_NEW(arena, int64_t, *changed), *changed};
+    for (size_t i = 0; i < *changed; i++)
+        causes.items[i] = changes[i].status->cause;
     Tally *tally = tally_new(arena);
     return change_apply(db, changes, *changed, tally, err) &&
-           write_audit(db, triage, *changed, err) && tally_flush(db, tally, err) &&
+           write_audit(db, triage, causes, err) && tally_flush(db, tally, err) &&
            (!own_transaction || db_commit(db, err));
 }

@@ -39,9 +39,14 @@ static bool is_grouped(const NewPart *part)
     return !g_str_equal(part->cause->origin->queue, part->letter->origin->queue);
 }
 
+static bool shares_origin_with_cause(const NewPart *part)
+{
+    return !is_grouped(part) && *part->cause->found_in == '\0';
+}
+
 static int64_t cause_origin(const NewPart *part)
 {
-    return is_grouped(part) ? origin_hash(part->cause->origin) : part->origin;
+    return shares_origin_with_cause(part) ? part->origin : cause_origin_hash(part->cause);
 }
 
 /* Its keys are ids. */
@@ -196,7 +201,8 @@ static void add_cause(DbTable *causes, const NewPart *part, int64_t origin_id, c
                  DB_VALUES(db_int(part->status.cause), db_int(origin_id), db_text(origin->broker),
                            db_text(origin->queue), db_int(cause->reason), db_text(cause->type),
                            db_text(cause->code), db_text(cause->frame), db_text(cause->title),
-                           db_text(cause->pattern), db_bool(is_missing)));
+                           db_text(cause->pattern), db_bool(is_missing),
+                           db_text(is_missing ? cause->found_in : "")));
 }
 
 static bool insert_causes(LetterWriter *writer, NewPart *const *parts, size_t count,
@@ -205,13 +211,15 @@ static bool insert_causes(LetterWriter *writer, NewPart *const *parts, size_t co
     DbTable causes = {.arena = writer->arena};
     DbTable overflows = {.arena = writer->arena};
     g_autoptr(GHashTable) overflows_seen = id_table_new();
+    g_autoptr(GHashTable) origins_seen = id_table_new();
     for (size_t i = 0; i < count; i++) {
         NewPart *part = parts[i];
         int64_t *room = sets_cause(part) ? g_hash_table_lookup(missing, &part->status.cause) : NULL;
         if (room && (*room)-- > 0) {
             g_hash_table_remove(missing, &part->status.cause);
         } else if (room) {
-            set_cause(part, cause_overflow(writer->arena, part->cause->origin));
+            set_cause(part,
+                      cause_overflow(writer->arena, part->cause->origin, part->cause->found_in));
             if (writer->are_arrivals && g_hash_table_add(overflows_seen, &part->status.cause))
                 db_table_add(&overflows,
                              DB_VALUES(db_int(part->status.cause), db_int(cause_origin(part))));
@@ -219,7 +227,8 @@ static bool insert_causes(LetterWriter *writer, NewPart *const *parts, size_t co
         if (room)
             add_cause(&causes, part, cause_origin(part), part->cause->origin, true);
         /* Other letters have the origin that was stored with their cause. */
-        if (is_grouped(part) || !writer->are_arrivals)
+        if ((!shares_origin_with_cause(part) || !writer->are_arrivals) &&
+            g_hash_table_add(origins_seen, &part->origin))
             add_cause(&causes, part, part->origin, part->letter->origin, false);
     }
     /* An overflow cause regresses like any other. */

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/id.h"
+#include "base/lists.h"
 #include "embedded/sql.h"
 #include "store/store.h"
 
@@ -35,6 +36,7 @@ void db_array_add(DbArray *array, DbValue item);
 DbValue db_array(const DbArray *array);
 DbValue db_ids(Arena *arena, const Id *ids, size_t count);
 DbValue db_ints(Arena *arena, const int64_t *numbers, size_t count);
+DbValue db_numbers(Arena *arena, const Numbers *numbers); /* NULL stays NULL. */
 DbValue db_int4s(Arena *arena, const int64_t *numbers, size_t count);
 
 typedef struct {

@@ -176,6 +176,12 @@ DbValue db_ints(Arena *arena, const int64_t *numbers, size_t count)
     return db_array(array);
 }
 
+DbValue db_numbers(Arena *arena, const Numbers *numbers)
+{
+    return numbers ? db_ints(arena, numbers->items, numbers->count)
+                   : db_if(false, db_ints(arena, NULL, 0));
+}
+
 DbValue db_int4s(Arena *arena, const int64_t *numbers, size_t count)
 {
     DbArray *array = db_array_new(arena, db_int4(0));

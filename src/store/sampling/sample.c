@@ -38,8 +38,7 @@ static bool choose_origins(Db *db, const Sample *sample, Arena *arena, Choices *
     if (!db_query(db, sql_origins_named, DB_VALUES(db_array(brokers), db_array(queues)), &rows,
                   err))
         return false;
-    g_assert(!out->narrows);
-    out->narrows = true;
+    *out = (Choices){.narrows = true};
     while (rows_next(rows))
         ARENA_APPEND(arena, out->items, out->count, rows_int(rows));
     return true;
@@ -53,8 +52,9 @@ static bool draw_rows(Db *db, Sample *sample, Error *err)
                  .by_block = sample->by_block,
                  .limit = DRAWN_MAX};
     double total = 0;
-    if (!narrowing_of(db, draw.query, arena, &draw.narrowing, err) ||
-        (draw.without && !narrowing_of(db, draw.without, arena, &draw.without_narrowing, err)) ||
+    if (!narrowing_of(db, draw.query, sample->visibility.scope, arena, &draw.narrowing, err) ||
+        (draw.without &&
+         !narrowing_of(db, draw.without, NULL, arena, &draw.without_narrowing, err)) ||
         (sample->origins.count > 0 &&
          !choose_origins(db, sample, arena, &draw.narrowing.origins, err)) ||
         !candidates_draw(db, &draw, sample->arena, &sample->drawn, &total, err))
@@ -116,13 +116,16 @@ static bool load_rows(Db *db, const Sample *sample, Arena *arena, Batch *out, Er
         if (row && !rows_rule_out(sample->query, out->withouts[i], row->letter))
             out->rows[i] = *row;
     }
+    if (!letter_rows_keep_owned(db, sample->visibility.scope, out->rows, count, err))
+        return false;
     out->count = letter_rows_that_fit(out->rows, count, STEP_BYTES);
     return true;
 }
 
 static Pieces pieces_to_decide(const Sample *sample)
 {
-    return query_pieces(sample->query) | (sample->without ? query_pieces(sample->without) : 0);
+    Pieces without = sample->without ? query_pieces(sample->without) : 0;
+    return visibility_pieces(sample->visibility, query_pieces(sample->query) | without);
 }
 
 /* Unknown as well when the pieces were not enough to tell. */
@@ -130,9 +133,10 @@ static Truth decide(Sample *sample, const Batch *batch, size_t place, Pieces pie
 {
     g_auto(BodyView) view = query_view(batch->query, batch->rows[place].letter);
     view.has_only_body = (pieces & PIECES_BUT_TRACE) != PIECES_BUT_TRACE;
-    Truth truth = query_decide(batch->query, &view);
+    Truth truth = visibility_decide(sample->visibility, batch->query, &view);
     if (truth != TRUTH_NO && batch->withouts[place])
-        truth = truth_and(truth, truth_not(query_decide(batch->withouts[place], &view)));
+        truth = truth_and(
+            truth, truth_not(visibility_decide(sample->visibility, batch->withouts[place], &view)));
     /* A small letter may hold a large compressed body. */
     sample->work_bytes += view.content ? view.decoded.content.len : 0;
     return view.needs_more ? TRUTH_UNKNOWN : truth;

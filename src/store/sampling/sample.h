@@ -11,10 +11,11 @@ typedef struct {
 
 typedef struct {
     const Query *query;
-    const Query *without; /* Its letters are left out. May be NULL. */
-    Origins origins;      /* When there are any, only their letters. */
-    size_t limit;         /* The most letters to give. */
-    Arena *arena;         /* For what lasts from step to step. */
+    const Query *without;  /* Its letters are left out. May be NULL. */
+    Origins origins;       /* When there are any, only their letters. */
+    size_t limit;          /* The most letters to give. */
+    Arena *arena;          /* For what lasts from step to step. */
+    Visibility visibility; /* As in a Search. */
 
     bool finished;
     bool is_whole; /* Every letter was given. */

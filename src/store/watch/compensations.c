@@ -101,7 +101,8 @@ static TimelineEntry *entry_for(Arena *arena, const char *rule, const LetterStat
     return entry;
 }
 
-static bool write_audit(Db *db, const TimelineEntry *entry, const char *query, Error *err)
+static bool write_audit(Db *db, const TimelineEntry *entry, const char *query, int64_t cause,
+                        Error *err)
 {
     AuditEntry audit = AUDIT_ENTRY__INIT;
     audit.actor = entry->actor;
@@ -110,7 +111,7 @@ static bool write_audit(Db *db, const TimelineEntry *entry, const char *query, E
     audit.note = entry->note;
     audit.detail = entry->detail;
     audit.count = 1;
-    return audit_write(db, id_new(clock_now_us()), &audit, err);
+    return audit_write(db, id_new(clock_now_us()), &audit, (Numbers){&cause, 1}, err);
 }
 
 static bool change_letter(Db *db, const char *rule, LetterStatus *letter, PostEvents events,
@@ -126,7 +127,8 @@ static bool change_letter(Db *db, const char *rule, LetterStatus *letter, PostEv
         if (!change_apply(db, &change, 1, tally, err))
             return false;
     }
-    return (!entry || write_audit(db, entry, result->query, err)) && tally_flush(db, tally, err);
+    return (!entry || write_audit(db, entry, result->query, letter->cause, err)) &&
+           tally_flush(db, tally, err);
 }
 
 bool compensation_settle(Db *db, const QueuedCompensation *claimed, const PostResult *result,

@@ -17,7 +17,7 @@ typedef struct {
     SendConfig *sends; /* `max_age_us` is 0 when the rule sends nothing. */
 } Contenders;
 
-static bool read_contenders(Reader *reader, Rule *const *rules, size_t count,
+static bool read_contenders(Reader *reader, Rule *const *rules, size_t count, bool checks_names,
                             TestRulesResponse *response, Contenders *out, Error *err)
 {
     *out = (Contenders){ARENA_NEW(reader->arena, const Query *, count),
@@ -26,7 +26,7 @@ static bool read_contenders(Reader *reader, Rule *const *rules, size_t count,
         const Rule *rule = rules[i];
         if (!arrival_query_parse(reader->arena, rule->match, &reader->config->keys,
                                  &out->queries[i], err) ||
-            !reader_check_query(reader, out->queries[i], err) ||
+            (checks_names && !reader_check_query(reader, out->queries[i], err)) ||
             (rule->max_age && !span_read("max_age", rule->max_age, &out->sends[i].max_age_us, err)))
             return error_wrap(err, "rules[%zu]", i);
         out->sends[i].undated = rule->undated;
@@ -65,7 +65,9 @@ bool rules_try(Reader *reader, const TestRulesRequest *request, Rule *const *rul
     Page page;
     if (request->n_rules > TRIED_RULES_MAX)
         return error_set(err, ERROR_TOO_LARGE, "rules: at most %d", TRIED_RULES_MAX);
-    if (!read_contenders(reader, rules, count, out, &contenders, err) ||
+    /* The server's own rules may name other teams' brokers. */
+    bool checks_names = request->n_rules > 0 || !reader->caller.scope;
+    if (!read_contenders(reader, rules, count, checks_names, out, &contenders, err) ||
         !page_open_search(reader, request->query, PAGE_SIZE_MAX, request->page_token, &page, err))
         return false;
     page.search.whole = true;

@@ -208,11 +208,12 @@ static void each_language_names_the_function_that_failed(void **state)
 static void each_origin_has_an_overflow_cause_of_its_own(void **state)
 {
     Cause *orders = CAUSE(.queue = "orders");
-    Cause *overflow = cause_overflow(*state, orders->origin);
+    Cause *overflow = cause_overflow(*state, orders->origin, "");
 
     assert_int_equal(strlen(overflow->id), 16);
     assert_apart(overflow, orders);
-    assert_apart(overflow, cause_overflow(*state, CAUSE(.queue = "other")->origin));
+    assert_apart(overflow, cause_overflow(*state, CAUSE(.queue = "other")->origin, ""));
+    assert_apart(overflow, cause_overflow(*state, orders->origin, "orders.dlq"));
 }
 
 static void queues_with_generated_names_share_an_origin(void **state)

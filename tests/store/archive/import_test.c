@@ -54,7 +54,7 @@ static void the_causes_with_the_lowest_ids_get_the_room(void **state)
 
     for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
         const Cause *own = cause_of(f->arena, items[i].letter);
-        const Cause *overflow = cause_overflow(f->arena, items[i].letter->origin);
+        const Cause *overflow = cause_overflow(f->arena, items[i].letter->origin, "");
         assert_string_equal(fixture_get(f, items[i].id)->cause_id,
                             cause_id_of(own->id) == lowest ? own->id : overflow->id);
     }

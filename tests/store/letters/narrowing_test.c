@@ -198,7 +198,7 @@ static size_t check_query(World *w, const char *text)
     uint64_t counted = expected;
     Error err;
     bool is_counted = false;
-    assert_ok(causes_count_letters(w->f->db, query, &is_counted, &counted, &err));
+    assert_ok(causes_count_letters(w->f->db, query, NULL, &is_counted, &counted, &err));
     if (found.count != expected || counted != expected)
         fail_msg("\"%s\" found %zu and counted %zu, not %zu", text, found.count, (size_t)counted,
                  expected);

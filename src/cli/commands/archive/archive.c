@@ -86,6 +86,8 @@ static bool run_list(Cli *cli, Error *err)
         g_autofree char *size = g_format_size_full(month->size, G_FORMAT_SIZE_IEC_UNITS);
         if (cli->json)
             output_json(cli->out, month);
+        else if (list->without_counts)
+            TABLE_ADD(table, month->month, "", "", "", "");
         else
             TABLE_ADD(table, month->month, text_count(cli->arena, month->letter_count),
                       text_count(cli->arena, month->file_count), size,
@@ -93,6 +95,9 @@ static bool run_list(Cli *cli, Error *err)
     }
     table_flush(table);
     const ArchiveRun *run = list->last_run;
+    if (list->without_counts && list->n_months > 0)
+        output_line(cli->messages, "Files are shared between teams, so their counts are not shown. "
+                                   "dlo causes --archive counts your letters.");
     if (!list->configured)
         output_warning(cli->messages, "the server's config has no archive");
     else if (list->n_months == 0 && !cli->json)

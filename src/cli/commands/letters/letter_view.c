@@ -361,6 +361,7 @@ static void print_message(const Page *page, const char *heading, const Message *
     print_text(page, "size",
                message_has_body(message) ? text_plural(arena, message->body.len, "byte")
                : page->is_withheld       ? "not shown to a viewer"
+               : reading                 ? "the body is withheld"
                                          : "the body is null");
     if (message->n_headers > 0)
         print_heading(page, "Headers");

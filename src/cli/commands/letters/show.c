@@ -8,7 +8,7 @@
 static bool is_content_withheld(Cli *cli, const Letter *letter, bool *out, Error *err)
 {
     *out = false;
-    if (letter->message && message_has_body(letter->message))
+    if (letter->masking || message_has_body(letter->message))
         return true;
     GetCallerRequest request = GET_CALLER_REQUEST__INIT;
     GetCallerResponse *caller;
@@ -24,6 +24,11 @@ static bool write_body(Cli *cli, const Letter *letter, const BodyReading *decode
 {
     if (!letter->message)
         return error_set(err, ERROR_NOT_FOUND, "letter %s has no message", letter->id);
+    if (letter->masking == MASKING__MASKING_BODY_WITHHELD)
+        return error_set(err, ERROR_FORBIDDEN,
+                         "dlo could not mask this body, so reading it needs the operator role");
+    if (letter->masking && !decoded)
+        output_line(cli->messages, "This is the decoded and masked body, not the exact bytes.");
     if (decoded && *decoded->problem)
         return error_set(err, ERROR_CONFLICT, "the body is undecoded: %s", decoded->problem);
     if (!message_has_body(letter->message))
@@ -59,12 +64,15 @@ static bool run_show(Cli *cli, Error *err)
                    : write_body(cli, letter, flag_is_set(cli, "decoded") ? reading : NULL, err);
     if (cli->json) {
         output_json(cli->out, letter);
-        if (reading && *reading->problem)
+        if (reading && *reading->problem && !letter->masking)
             output_warning(cli->messages, "the body is undecoded: %s", reading->problem);
     } else {
         letter_restore_exact_texts(letter);
         letter_print(cli->out, found, is_withheld);
     }
+    if (letter->masking == MASKING__MASKING_BODY_WITHHELD)
+        output_line(cli->messages, "dlo could not mask the body. Seeing it, and text that may "
+                                   "repeat it, needs the operator role.");
     if (is_withheld)
         output_line(cli->messages,
                     "Seeing the body, headers and error text needs the operator role.");

@@ -33,7 +33,7 @@ WITH wanted AS MATERIALIZED (
 )
 SELECT c.id, page.open, page.total, c.title, c.pattern, o.broker, o.queue, c.reason, c.type, c.code,
        c.frame, c.note, c.muted, c.regressed_at IS NOT NULL AND page.open > 0, c.created_at,
-       page.first_at, page.last_at
+       page.first_at, page.last_at, o.found_in
   FROM page,
        -- Each by its key: reading a whole table for every page would make a long list quadratic.
        LATERAL (SELECT * FROM cause WHERE id = page.id LIMIT 1) c,

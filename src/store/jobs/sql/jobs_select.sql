@@ -1,4 +1,5 @@
--- $1 lowest id, $2 highest id, $3 an id to leave out, $4 states, $5 actor, $6 limit
+-- $1 lowest id, $2 highest id, $3 an id to leave out, $4 states, $5 actor, $6 limit,
+-- $7 origins or NULL for any
 SELECT summary, pace, id, state, pause_reason, detail, actor, note, query,
        total, published, failed, skipped, cancelled, in_doubt, resent, died_again, unrepaired,
        held_back, start_at, ended_at, expires_at, to_broker, to_queue,
@@ -9,5 +10,6 @@ SELECT summary, pace, id, state, pause_reason, detail, actor, note, query,
    AND id IS DISTINCT FROM $3::uuid
    AND (cardinality($4::int8[]) = 0 OR state = ANY ($4::int8[]))
    AND $5::text IN ('', actor)
+   AND ($7::int8[] IS NULL OR origins <@ $7)
  ORDER BY id DESC
  LIMIT $6::int8;

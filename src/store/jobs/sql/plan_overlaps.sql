@@ -1,4 +1,5 @@
--- $1 a job whose candidates are still there. The running and paused jobs that have yet to send some.
+-- $1 a job whose candidates are still there, $2 origins or NULL.
+-- The running and paused jobs that have yet to send some, and whether each has other origins.
 -- No join: the statistics of plan_letter know nothing of a plan that was just made.
 WITH waiting AS (
     SELECT job, letter, revision
@@ -11,7 +12,7 @@ WITH waiting AS (
             SELECT job, letter, revision FROM plan_letter
              WHERE job = $1::uuid AND NOT is_precedent AND EXISTS (SELECT FROM waiting)) AS letters
 )
-SELECT job, count(*)
+SELECT job, count(*), (SELECT NOT origins <@ $2::int8[] FROM job j WHERE j.id = compared.job)
   FROM compared
  WHERE is_candidate AND job <> $1::uuid
  GROUP BY job

@@ -1,1 +1,0 @@
-SELECT DISTINCT broker FROM origin WHERE broker <> '' ORDER BY broker;
