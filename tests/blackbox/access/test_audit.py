@@ -23,7 +23,9 @@ def test_no_change_is_made_while_the_audit_log_takes_no_entry(start_dlo, tmp_pat
         return export(dlo), dlo.call("ListCauses"), jobs
 
     before = everything()
-    dlo.database.sql("ALTER TABLE audit ADD CONSTRAINT no_entry CHECK (false) NOT VALID")
+    dlo.database.sql(
+        "ALTER TABLE audit ADD CONSTRAINT no_entry CHECK (action IN ('read', 'export')) NOT VALID"
+    )
 
     for method, request in [
         ("DiscardLetters", {"query": "state:open"}),

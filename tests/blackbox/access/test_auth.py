@@ -14,18 +14,19 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
+from harness.access import ROLES
 from harness.api import Client, pb
 from harness.letters import count, report, search
 from harness.server import run_dlo
 from harness.waiting import PATIENCE_S, wait_until
 from harness.web import connect, fetch
 
-ROLES = ["reporter", "viewer", "operator", "admin"]
 SECRET = "hush"
 
 # Who may call each method. One that is not here must be refused to everybody but an admin.
 REPORTING = {"reporter", "operator", "admin"}
-LOOKING = {"viewer", "operator", "admin"}
+LOOKING = {"viewer", "support", "operator", "admin"}
+READING = {"support", "operator", "admin"}
 OPERATING = {"operator", "admin"}
 ADMIN = {"admin"}
 ALLOWED = {
@@ -37,12 +38,11 @@ ALLOWED = {
     "ConfirmLetters": OPERATING,
     "ConfirmReplays": REPORTING,
     "GetJobBalance": LOOKING,
-    "ListTotals": OPERATING,
-    "ExplainLetters": OPERATING,
+    **dict.fromkeys(["ListTotals", "ExplainLetters", "SearchArchive"], READING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),
     **dict.fromkeys(["ListArchivedMonths", "ListRules", "GetStatus"], LOOKING),
-    **dict.fromkeys(["GetArchiveRun", "VerifyArchive", "SearchArchive"], OPERATING),
+    **dict.fromkeys(["GetArchiveRun", "VerifyArchive"], OPERATING),
     **dict.fromkeys(["ExportLetters", "TestRules", "TestDialects"], OPERATING),
     **dict.fromkeys(["RunArchive", "RestoreLetters", "ImportLetters", "EraseLetters"], ADMIN),
 }
