@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useSeesContent } from "../api/caller";
 import { api } from "../api/client";
-import { Doubt, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
+import { Doubt, Masking, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
@@ -50,6 +50,7 @@ export function LetterPage({ id }: { id: string }) {
       </>
     );
   const { message, state } = letter;
+  const isWithheld = letter.masking === Masking.BODY_WITHHELD;
   const sendable =
     message && !letter.archived && state !== State.REPLAYING && state !== State.DIED_AGAIN;
   return (
@@ -90,6 +91,14 @@ export function LetterPage({ id }: { id: string }) {
               role.
             </p>
           )}
+          {letter.masking !== Masking.UNSPECIFIED && (
+            <p className="notice">
+              {isWithheld
+                ? "dlo could not mask this body, so it is withheld, and so is text that may repeat it."
+                : "Masked values read [masked], in the download too."}{" "}
+              The rest needs the operator role.
+            </p>
+          )}
           {seesContent && !message && (
             <p className="notice">
               It {letter.source ? "has no" : "was reported without its"} message, so it cannot be
@@ -101,12 +110,14 @@ export function LetterPage({ id }: { id: string }) {
               {!!message.jms?.entries.length && (
                 <TypedValues title="Entries" values={message.jms.entries} />
               )}
-              <Body
-                title="Body"
-                body={message.bodyValue.value}
-                reading={found.data.bodyReading}
-                name={id}
-              />
+              {!isWithheld && (
+                <Body
+                  title="Body"
+                  body={message.bodyValue.value}
+                  reading={found.data.bodyReading}
+                  name={id}
+                />
+              )}
               <Headers headers={message.headers} />
             </>
           )}

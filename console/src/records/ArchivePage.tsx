@@ -21,7 +21,7 @@ export function ArchivePage({ query }: { query: string }) {
     queryFn: () => api.archive.listArchivedMonths({}),
     refetchInterval: REFRESH_MS,
   });
-  const { months = [], configured, lastRun } = found.data ?? {};
+  const { months = [], configured, lastRun, withoutCounts } = found.data ?? {};
   return (
     <>
       <Heading title="Archive" under="Handled letters, moved to cold storage by month" />
@@ -39,7 +39,13 @@ export function ArchivePage({ query }: { query: string }) {
             <pre>{'archive: {url: "s3://bucket/dlo", after: 30d}'}</pre>
           </Empty>
         ))}
-      {months.length > 0 && (
+      {months.length > 0 && withoutCounts && (
+        <p>
+          Archived: {months.map(({ month }) => month).join(", ")}. The files are shared between
+          teams, so their counts are not shown.
+        </p>
+      )}
+      {months.length > 0 && !withoutCounts && (
         <Table
           label="Archived months"
           columns={[

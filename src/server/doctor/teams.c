@@ -69,7 +69,7 @@ static bool check_old_letters(Subject subject, Db *db, Error *err)
 void doctor_check_teams(Doctor *doctor)
 {
     const TeamList *teams = &doctor->config->teams;
-    Subject subject = {.doctor = doctor, .check = "teams"};
+    Subject subject = {.doctor = doctor, .check = "team"};
     g_autoptr(Db) db = NULL;
     StoredOrigins stored = {0};
     Error err;

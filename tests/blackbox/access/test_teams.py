@@ -204,7 +204,7 @@ def test_doctor_names_what_no_team_sees(start_dlo, doctor):
     for queue in ("pay.a", "lost"):
         report(dlo, queue, origin={"broker": "rabbit", "queue": queue})
     findings = doctor({"database": dlo.database_url, "teams": TEAMS})
-    texts = [each["text"] for each in findings if each["check"].startswith("team")]
+    texts = [each["text"] for each in findings if each["check"] == "team"]
     assert texts == [
         "it owns 1 of the queues that the store knows",
         "it owns 0 of the queues that the store knows",
