@@ -30,7 +30,7 @@ option(DLO_FAILPOINTS "Compile in the failpoints, which let a test lose letters"
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  expat glib-2.0 gnutls jansson libcurl libdeflate liblz4 libmicrohttpd libpq libprotobuf-c
+  cjose expat glib-2.0 gnutls jansson libcurl libdeflate liblz4 libmicrohttpd libpq libprotobuf-c
   librabbitmq libxxhash libzstd openssl rdkafka snappy yaml-0.1 zlib)
 # gRPC's pkg-config file would add all of Abseil, which its C API does not need.
 find_library(GRPC_LIBRARY grpc REQUIRED)

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, type ComponentType } from "react";
 import { codeOf } from "./api/cache";
 import { Caller, useMay } from "./api/caller";
-import { api, forgetToken } from "./api/client";
+import { api } from "./api/client";
 import { CausePage } from "./causes/CausePage";
 import { CausesPage } from "./causes/CausesPage";
 import { CallerRole, type GetCallerResponse } from "./gen/dlo/v1/access_service_pb";
@@ -18,7 +18,8 @@ import { RulesPage } from "./records/RulesPage";
 import { useRoute } from "./route";
 import { SearchPage } from "./search/SearchPage";
 import { listenForShortcuts } from "./shortcuts";
-import { SignIn } from "./SignIn";
+import { endSession, isSignedOn } from "./signOn/session";
+import { SignIn } from "./signOn/SignIn";
 import { word } from "./text/format";
 import { Heading } from "./widgets/layout";
 import { Status } from "./widgets/states";
@@ -41,10 +42,14 @@ const SECTIONS: Section[] = [
   { name: "Audit", needs: "ListAuditEntries", List: AuditPage },
 ];
 
-export function App() {
+/** `failure` is why the sign-on that led back here did not work. */
+export function App({ failure }: { failure?: string }) {
   const caller = useQuery({ queryKey: ["caller"], queryFn: () => api.access.getCaller({}) });
-  if (caller.error && [Code.Unauthenticated, Code.PermissionDenied].includes(codeOf(caller.error)))
-    return <SignIn refusal={caller.error} />;
+  const code = caller.error && codeOf(caller.error);
+  // While the provider is down, a static token is the way in.
+  const isStuck = code === Code.Unavailable && isSignedOn();
+  if (code === Code.Unauthenticated || code === Code.PermissionDenied || isStuck)
+    return <SignIn refusal={caller.error} failure={failure} />;
   if (!caller.data)
     return (
       <main className="gate">
@@ -62,8 +67,7 @@ export function App() {
 }
 
 function signOut() {
-  forgetToken();
-  location.reload();
+  void endSession().then(() => location.reload());
 }
 
 function Frame({ caller }: { caller: GetCallerResponse }) {
@@ -105,6 +109,7 @@ function Frame({ caller }: { caller: GetCallerResponse }) {
           <div className="actions">
             <span>
               {caller.name} · {word(CallerRole, caller.role)}
+              {caller.teams.length > 0 && ` · ${caller.teams.join(", ")}`}
             </span>
             <button onClick={signOut}>Sign out</button>
           </div>

@@ -1,6 +1,8 @@
 // Where the console is. It lives in the URL's fragment, so a query never reaches a proxy's log.
 import { useSyncExternalStore } from "react";
 
+export const baseUrl = new URL(".", location.href).href;
+
 function subscribe(changed: () => void) {
   addEventListener("hashchange", changed);
   return () => removeEventListener("hashchange", changed);

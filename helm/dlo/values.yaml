@@ -12,7 +12,7 @@ database:
 
 # dlo's config file; see docs/reference/config.md. It goes into a ConfigMap,
 # so write passwords as ${NAME}.
-# It must have `tokens`, unless it sets `allow_anonymous`.
+# It must have `tokens` or `oidc`, unless it sets `allow_anonymous`.
 # Give it as keys and values, with quotes around any text that looks like a number or a switch.
 # Or give it as text, which Helm leaves as it is: `config: |`, or --set-file config=dlo.yaml.
 config:

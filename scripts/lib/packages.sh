@@ -34,7 +34,7 @@ install_build_packages() {
     install_packages build-essential cmake ninja-build pkg-config \
         libgrpc-dev libprotobuf-c-dev libprotobuf-dev protobuf-c-compiler protobuf-compiler \
         libpq-dev librabbitmq-dev librdkafka-dev libcurl4-openssl-dev libmicrohttpd-dev \
-        libglib2.0-dev libjansson-dev libyaml-dev libzstd-dev libssl-dev zlib1g-dev \
+        libglib2.0-dev libjansson-dev libyaml-dev libzstd-dev libssl-dev zlib1g-dev libcjose-dev \
         libexpat1-dev libdeflate-dev liblz4-dev libsnappy-dev libxxhash-dev ca-certificates postgresql
 }
 

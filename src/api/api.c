@@ -18,13 +18,13 @@ static bool choose_address(const Config *config, const char *port, const char *t
         return error_wrap(err, "%s", port);
     if (address_is_loopback(out))
         return true;
-    if (config->tokens.count == 0 && !config->allow_anonymous)
+    if (config_is_anonymous(config) && !config->allow_anonymous)
         return error_set(err, ERROR_INVALID,
                          "%s: %s is not a loopback address and there are no tokens, so anyone who "
                          "reaches it could read and replay letters. Make a token with `dlo token`, "
-                         "or pass --allow-anonymous",
+                         "set up `oidc`, or pass --allow-anonymous",
                          port, out->text);
-    if (config->tokens.count == 0)
+    if (config_is_anonymous(config))
         log_warn("anyone who reaches this address is an admin", LOG_TEXT(port, out->text));
     else if (!config->tls.cert_file)
         log_warn("tokens reach this address without TLS", LOG_TEXT(port, out->text));

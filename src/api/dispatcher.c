@@ -121,7 +121,8 @@ bool dispatcher_admit(Dispatcher *dispatcher, Exchange *exchange, Bytes path,
     call->services = dispatcher->services;
     exchange->began_us = clock_steady_us();
     g_autoptr(HeldConfig) held = live_config_hold(call->services->live);
-    if (!auth_identify(held->config, credentials, call->arena, caller, err))
+    if (!auth_identify(call->services->auth, held->config, credentials, &exchange->wait,
+                       call->arena, caller, err))
         return false;
     const char *name = bytes_to_text(call->arena, bytes_slice(path, 0, PATH_BYTES_MAX));
     exchange->method = g_hash_table_lookup(dispatcher->methods, name);

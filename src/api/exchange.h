@@ -11,6 +11,7 @@ struct Exchange {
     const Method *method;
     /* The call's config. The transport releases it once it is done with `call.response`. */
     HeldConfig *held;
+    AuthWait wait;
     int64_t began_us;
     int64_t deadline_us; /* On the steady clock; INT64_MAX for none. */
     atomic_bool cancelled;

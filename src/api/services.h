@@ -10,6 +10,7 @@
 struct Services {
     /* Only for settings that need a restart. A handler reads `call->reader.config`. */
     const Config *started;
+    Auth *auth;
     Store *store;
     Ingest *ingest;
     Readiness *readiness;

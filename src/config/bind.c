@@ -162,7 +162,7 @@ static bool bind_items(Binder *binder, const Setting *setting, const ConfigNode 
     for (; list.count < count; list.count++) {
         const ConfigNode *child = lone ? node : node->children[list.count];
         char *item = list.items + list.count * section->size;
-        if (named && !check_name(child, err))
+        if (named && !section->any_name && !check_name(child, err))
             return false;
         if (named)
             *(const char **)item = child->key;

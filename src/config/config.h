@@ -92,6 +92,7 @@ typedef struct {
         TokenConfig *items;
         size_t count;
     } tokens;
+    OidcConfig oidc;
     TeamList teams;
     MaskList masks;
     TlsConfig tls;
@@ -132,6 +133,9 @@ typedef struct {
  * as "data_dir" or "tls.cert_file"; a NULL value is not set. Everything points into `arena`. */
 MUST_USE bool config_load(Arena *arena, const char *path, OptionList flags, char **environment,
                           Config **out, Error *err);
+
+/* With neither tokens nor single sign-on, every caller is an admin. */
+bool config_is_anonymous(const Config *config);
 
 /* Each gives NULL when nothing has that name. */
 const BrokerConfig *config_broker(const Config *config, const char *name);

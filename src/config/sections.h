@@ -14,6 +14,7 @@ extern const Section keys_section;
 extern const Section limits_section;
 extern const Section masks_section;
 extern const Section notifiers_section;
+extern const Section oidc_section;
 extern const Section redirects_section;
 extern const Section retention_section;
 extern const Section rules_section;
@@ -21,6 +22,8 @@ extern const Section teams_section;
 extern const Section tls_section;
 extern const Section tokens_section;
 
+/* The choices of a key `role`. */
+extern const char *const role_names[];
 /* Checks the key `teams` of an item that may be limited to some. */
 bool section_check_teams(const SectionCheck *check, TextList names, Error *err);
 

@@ -64,6 +64,7 @@ struct Section {
     size_t size;
     bool shorthand;    /* A lone text stands for the first setting. */
     bool lone_map;     /* One item stands for a list of one. */
+    bool any_name;     /* Its name is chosen elsewhere, so it may be any text. */
     bool has_own_page; /* The manual explains it apart from the other settings. */
     bool stays_whole;  /* While one of its settings waits for a restart, all of them do. */
     /* Optional. Refuses what the rows cannot, and fills in derived fields. Sections are checked in

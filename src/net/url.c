@@ -128,3 +128,19 @@ bool broker_url_parse(Arena *arena, const char *text, uint16_t default_port, Bro
     *out = url;
     return true;
 }
+
+const char *url_private_origin(Arena *arena, const char *url)
+{
+    /* Narrow enough that libcurl and a browser find the same host in it. */
+    g_autoptr(GRegex) form =
+        g_regex_new("\\A(https://(?:[a-zA-Z0-9._-]++|\\[[0-9a-fA-F:]++\\])(?::[0-9]{1,5})?"
+                    "|http://(?:localhost|127(?:\\.(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9]))"
+                    "{3}|\\[::1\\])(?::[0-9]{1,5})?)"
+                    "(?:/[a-zA-Z0-9._~%!$&'()*+,;=:@/?-]*+)?\\z",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(form, url, 0, &match))
+        return NULL;
+    g_autofree char *origin = g_match_info_fetch(match, 1);
+    return arena_strdup(arena, origin);
+}

@@ -9,6 +9,10 @@
 /* Of any URL: in lower case, or NULL when there is none. The caller frees it. */
 char *scheme_of(const char *url);
 
+/* "scheme://host:port" of a URL that a secret may be sent to: https, or http on loopback. NULL for
+ * any other, and for one with a login, a fragment or a character that needs an escape. */
+const char *url_private_origin(Arena *arena, const char *url);
+
 typedef struct {
     const char *host; /* An IPv6 address has no brackets here. */
     uint16_t port;

@@ -59,9 +59,10 @@ static bool read_candidate(const ServerOptions *options, const Services *service
     if (is_file_empty(options) && running->brokers.count > 0)
         return error_set(err, ERROR_INVALID,
                          "the file is empty; to remove every setting, write {}");
-    if (next->config->tokens.count == 0 && running->tokens.count > 0)
+    if (config_is_anonymous(next->config) && !config_is_anonymous(running))
         return error_set(err, ERROR_INVALID,
-                         "removing the last token would let everybody in, so it takes a restart");
+                         "removing %s would let everybody in, so it takes a restart",
+                         running->oidc.issuer ? "`oidc` with no token left" : "the last token");
     next->restart_keys = config_keep_until_restart(next->arena, services->started, next->config);
     return check_database(next, running, services->store, err) || error_wrap(err, "database");
 }

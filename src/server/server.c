@@ -45,6 +45,7 @@ static bool start_parts(Server *server, Error *err)
     Metrics *metrics = services->telemetry.metrics;
     services->telemetry.tracer = tracer_start(environ, metrics);
     services->live = live_config_new(config);
+    services->auth = auth_start(services->live);
     services->metrics_page = metrics_page_new(services->live, services->store, metrics);
     services->ingest = ingest_start(services->live, services->store, services->telemetry);
     services->readiness = readiness_start(services->live, services->store, services->ingest);
@@ -82,6 +83,7 @@ static void stop_parts(Server *server)
     pthread_t timer = thread_start("stop", hurry_the_stop, server);
     archiver_stop(server->services.archiver);
     api_stop(server->api);
+    auth_stop(server->services.auth);
     readiness_free(server->services.readiness);
     archiver_free(server->services.archiver);
     drains_stop(server->drains);

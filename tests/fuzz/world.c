@@ -175,6 +175,7 @@ World *world_new(void)
     CHECK_OK(store_open(world->store->url, 8, &services->store, &err));
     services->telemetry.metrics = metrics_new();
     services->live = live_config_new(config);
+    services->auth = auth_start(services->live);
     services->ingest = ingest_start(services->live, services->store, services->telemetry);
     services->archiver = archiver_start(config, services->live, services->store);
     world->dispatcher = dispatcher_new(services);
@@ -206,6 +207,7 @@ void world_free(World *world)
     dispatcher_free(world->dispatcher);
     archiver_free(services->archiver);
     ingest_stop(services->ingest);
+    auth_stop(services->auth);
     live_config_free(services->live);
     metrics_free(services->telemetry.metrics);
     store_close(services->store);

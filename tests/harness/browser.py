@@ -35,12 +35,17 @@ def browser() -> Iterator[Browser]:
 
 @pytest.fixture
 def open_console(browser: Browser) -> Iterator[Callable[..., Page]]:
-    """`open_console(dlo, "/letters")` is a page in a profile of its own."""
+    """`open_console(dlo, "/letters")` is a page in a profile of its own.
+
+    It may call no other site than dlo and the URL `provider`.
+    """
     faults: list[str] = []
 
-    def open_page(dlo: Dlo, route: str = "/") -> Page:
+    def open_page(dlo: Dlo, route: str = "/", provider: str | None = None) -> Page:
+        sites = (f"{dlo.http_url}/", f"{provider or dlo.http_url}/")
+
         def check_request(request: Any) -> None:
-            if not request.url.removeprefix("blob:").startswith(f"{dlo.http_url}/"):
+            if not request.url.removeprefix("blob:").startswith(sites):
                 faults.append(f"a request left the origin: {request.url}")
 
         def check_log(entry: Any) -> None:

@@ -1,5 +1,5 @@
 // The generated clients, and the token that they send.
-import { createClient, type Interceptor } from "@connectrpc/connect";
+import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { AccessService } from "../gen/dlo/v1/access_service_pb";
 import { ArchiveService } from "../gen/dlo/v1/archive_service_pb";
@@ -8,29 +8,27 @@ import { ReplayService } from "../gen/dlo/v1/replay_service_pb";
 import { StatusService } from "../gen/dlo/v1/status_service_pb";
 import { TrendService } from "../gen/dlo/v1/trend_service_pb";
 import { WatchService } from "../gen/dlo/v1/watch_service_pb";
+import { baseUrl } from "../route";
+import { currentToken } from "../signOn/session";
 
-const TOKEN = "dlo.token";
-
-export const savedToken = () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
-
-export function saveToken(token: string, remember: boolean) {
-  forgetToken();
-  (remember ? localStorage : sessionStorage).setItem(TOKEN, token);
-}
-
-export function forgetToken() {
-  sessionStorage.removeItem(TOKEN);
-  localStorage.removeItem(TOKEN);
-}
-
-const identify: Interceptor = (next) => (request) => {
-  const token = savedToken();
-  if (token) request.header.set("authorization", `Bearer ${token}`);
+const identify: Interceptor = (next) => async (request) => {
+  const send = (token: string | undefined) => {
+    if (token) request.header.set("authorization", `Bearer ${token}`);
+    return next(request);
+  };
   request.header.set("dlo-actor", "console");
-  return next(request);
+  const token = await currentToken();
+  try {
+    return await send(token);
+  } catch (error) {
+    if (!token || ConnectError.from(error).code !== Code.Unauthenticated) throw error;
+    // A call that was refused for its token has done nothing, so it is safe to repeat.
+    const renewed = await currentToken(token);
+    if (!renewed || renewed === token) throw error;
+    return send(renewed);
+  }
 };
 
-export const baseUrl = new URL(".", location.href).href;
 const transport = createConnectTransport({
   baseUrl,
   useBinaryFormat: true,

@@ -1,11 +1,12 @@
 // The first page: what is failing, how much, and since when.
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
-import { useState } from "react";
-import { baseUrl, api, savedToken } from "../api/client";
+import { useContext, useState } from "react";
+import { Caller } from "../api/caller";
+import { api } from "../api/client";
 import { usePages } from "../api/pages";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
 import { ReplayButton } from "../replay/ReplayDialog";
-import { go, href } from "../route";
+import { baseUrl, go, href } from "../route";
 import { QueryBox } from "../search/QueryBox";
 import { counted, number, place, word } from "../text/format";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
@@ -154,7 +155,7 @@ function Row({ cause, query, counts }: { cause: Cause; query: string; counts?: b
 }
 
 function FirstLetter() {
-  const token = savedToken() ? `  -H "Authorization: Bearer $DLO_TOKEN" \\\n` : "";
+  const token = useContext(Caller)?.hasToken ? `  -H "Authorization: Bearer $DLO_TOKEN" \\\n` : "";
   return (
     <Empty title="No dead letters yet">
       <p>Send the first from a terminal, and it shows up here:</p>

@@ -81,8 +81,8 @@ and `setting` is the same as docs/reference/config.md spells it. Both start with
 {{- with $config.Error }}
   {{- fail (print "config is not YAML: " .) }}
 {{- end }}
-{{- if not (or $config.tokens $config.allow_anonymous) }}
-  {{- fail "config.tokens is empty: make one with `dlo token NAME --role ROLE`, or set config.allow_anonymous" }}
+{{- if not (or $config.tokens $config.oidc $config.allow_anonymous) }}
+  {{- fail "config.tokens is empty: make one with `dlo token NAME --role ROLE`, or set config.oidc or config.allow_anonymous" }}
 {{- end }}
 {{- if and .Values.ingress.enabled (not (hasKey $config "public_url")) }}
   {{- $url := printf "%s://%s" (empty .Values.ingress.tlsSecret | ternary "http" "https") .Values.ingress.host }}

@@ -61,6 +61,8 @@ void rpc_free(Rpc *rpc)
         rpc->kind->release(rpc);
     grpc_byte_buffer_destroy(rpc->incoming);
     grpc_byte_buffer_destroy(rpc->last);
+    if (rpc->trailer.name)
+        grpc_slice_unref(rpc->trailing.value);
     grpc_call_details_destroy(&rpc->details);
     grpc_metadata_array_destroy(&rpc->metadata);
     g_clear_pointer(&rpc->call, grpc_call_unref);
@@ -201,9 +203,14 @@ void rpc_finish(Rpc *rpc, grpc_byte_buffer *message, const Error *err)
     grpc_op ops[3];
     size_t count = prepare_send(rpc, message, ops);
     grpc_slice details = grpc_slice_from_copied_string(err ? err->message : "");
+    if (rpc->trailer.name)
+        rpc->trailing = (grpc_metadata){.key = grpc_slice_from_static_string(rpc->trailer.name),
+                                        .value = grpc_slice_from_copied_string(rpc->trailer.value)};
     ops[count++] = (grpc_op){
         .op = GRPC_OP_SEND_STATUS_FROM_SERVER,
         .data.send_status_from_server = {
+            .trailing_metadata_count = rpc->trailer.name ? 1 : 0,
+            .trailing_metadata = &rpc->trailing,
             .status = err ? (grpc_status_code)error_status(err->code).grpc_status : GRPC_STATUS_OK,
             .status_details = err ? &details : NULL,
         }};

@@ -2,6 +2,7 @@
  * Everything here happens on the gRPC thread, except where it says otherwise. */
 #pragma once
 #include "base/clock.h"
+#include "base/lists.h"
 #include "protobuf/proto.h"
 
 #include <grpc/grpc.h>
@@ -36,10 +37,12 @@ struct Rpc {
     void *state; /* The kind's own. */
     GList link;  /* In the server's list. */
     bool is_cancelled;
+    Option trailer; /* Sent with the status if it has a name. The name is a literal. */
 
     /* The rest is private. */
     RpcTag on_receive, on_send, on_finish, on_close;
     grpc_byte_buffer *incoming, *outgoing, *last;
+    grpc_metadata trailing;
     int close_was_cancel;
     bool has_sent_metadata;
     unsigned events_due;

@@ -1,6 +1,7 @@
 /* api/grpc/server.c: gRPC's settings, and the one thread that runs its completion queue. */
 #include "api/grpc/server.h"
 
+#include "access/oidc/jwt.h"
 #include "api/grpc/admission.h"
 #include "api/grpc/health.h"
 #include "api/grpc/oversize.h"
@@ -102,6 +103,8 @@ static grpc_server *create_core(const LimitsConfig *limits)
         /* gRPC would inflate without a bound, and checks sizes no sooner than rpc_take does. */
         {GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0},
         {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1},
+        /* gRPC's own limit is too low for the token of a person in many groups. */
+        {GRPC_ARG_MAX_METADATA_SIZE, JWT_BYTES_MAX + (4 << 10)},
         {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, RPC_PATIENCE_US / MILLISECOND_US},
         /* Find dead clients, and let live ones ping as often as their libraries allow. */
         {GRPC_ARG_KEEPALIVE_TIME_MS, 120000},

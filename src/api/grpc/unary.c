@@ -1,6 +1,8 @@
 /* api/grpc/unary.c: a call waits its turn, is read, runs and is answered. */
 #include "api/grpc/unary.h"
 
+#include "access/oidc/offer.h"
+#include "access/slowdown.h"
 #include "api/grpc/admission.h"
 
 #include <grpc/support/alloc.h>
@@ -14,6 +16,7 @@ enum {
 };
 
 struct UnaryService {
+    const Services *services;
     Dispatcher *dispatcher;
     size_t request_limit;
     /* Apart, so that neither a slow store nor slow searches keep the other kind waiting. */
@@ -34,6 +37,7 @@ UnaryService *unary_service_new(const PortContext *context)
     const Config *config = context->services->started;
     UnaryService *service = g_new(UnaryService, 1);
     *service = (UnaryService){
+        .services = context->services,
         .dispatcher = context->dispatcher,
         .request_limit = (size_t)config->limits.request_bytes,
         .reports = admission_new((size_t)config->limits.admission_bytes),
@@ -90,7 +94,10 @@ static void on_cancelled(Rpc *rpc)
     Unary *unary = rpc->state;
     Error err;
     unary->exchange.cancelled = true;
-    if (unary->ticket.state == TICKET_WAITING && !call_is_wanted(&unary->exchange.call, &err)) {
+    bool waits =
+        unary->ticket.state == TICKET_WAITING || unary->exchange.wait.reason != AUTH_NOT_WAITING;
+    if (waits && !call_is_wanted(&unary->exchange.call, &err)) {
+        auth_end_wait(unary->service->services->auth, &unary->exchange.wait);
         admission_leave(unary->admission, &unary->ticket);
         call_finish(&unary->exchange.call, &err);
     }
@@ -105,22 +112,56 @@ static void release(Rpc *rpc)
     g_free(unary);
 }
 
-static bool queue_up(Unary *unary, Error *err)
+static bool queue_up(Unary *unary, const char *connection, Error *err)
 {
     UnaryService *service = unary->service;
     unary->admission = unary->exchange.method->start ? service->reports : service->others;
-    char *connection = grpc_call_get_peer(unary->rpc->call);
-    bool entered = admission_enter(unary->admission, &unary->ticket, connection);
+    return admission_enter(unary->admission, &unary->ticket, connection) ||
+           error_set(err, ERROR_UNAVAILABLE,
+                     "dlo is overloaded: the limit of %d waiting calls is reached",
+                     ADMISSION_WAITING_MAX);
+}
+
+/* `dlo login` knows only this port, and learns from the refusal where to sign on. */
+static void offer_sign_on(Unary *unary)
+{
+    g_autoptr(HeldConfig) held = live_config_hold(unary->service->services->live);
+    if (held->config->oidc.issuer)
+        unary->rpc->trailer =
+            (Option){OFFER_TRAILER, offer_format(unary->exchange.call.arena, &held->config->oidc)};
+}
+
+static void admit(Unary *unary)
+{
+    Rpc *rpc = unary->rpc;
+    Exchange *exchange = &unary->exchange;
+    char *connection = grpc_call_get_peer(rpc->call);
+    Credentials credentials = {rpc_metadata(rpc, "authorization"), rpc_metadata(rpc, "dlo-actor"),
+                               slowdown_source_of_peer(exchange->call.arena, connection)};
+    Error err;
+    bool admitted =
+        dispatcher_admit(unary->service->dispatcher, exchange, rpc_path(rpc), credentials, &err) &&
+        queue_up(unary, connection, &err);
     gpr_free(connection);
-    return entered || error_set(err, ERROR_UNAVAILABLE,
-                                "dlo is overloaded: the limit of %d waiting calls is reached",
-                                ADMISSION_WAITING_MAX);
+    if (admitted || exchange->wait.reason != AUTH_NOT_WAITING)
+        return;
+    if (err.code == ERROR_UNAUTHENTICATED)
+        offer_sign_on(unary);
+    call_finish(&exchange->call, &err);
+}
+
+static void on_tick(Rpc *rpc, bool stopping G_GNUC_UNUSED)
+{
+    Unary *unary = rpc->state;
+    AuthWait *wait = &unary->exchange.wait;
+    if (wait->reason != AUTH_NOT_WAITING && !auth_is_waiting(unary->service->services->auth, wait))
+        admit(unary);
 }
 
 void unary_serve(UnaryService *service, Rpc *rpc)
 {
     static const RpcKind kind = {
-        .received = on_received, .cancelled = on_cancelled, .release = release};
+        .received = on_received, .cancelled = on_cancelled, .tick = on_tick, .release = release};
     Unary *unary = g_new0(Unary, 1);
     unary->exchange.call.arena = arena_new();
     unary->exchange.deadline_us = rpc_deadline_us(rpc);
@@ -129,13 +170,7 @@ void unary_serve(UnaryService *service, Rpc *rpc)
     unary->rpc = rpc;
     rpc->kind = &kind;
     rpc->state = unary;
-
-    Credentials credentials = {rpc_metadata(rpc, "authorization"), rpc_metadata(rpc, "dlo-actor")};
-    Error err;
-    if (!dispatcher_admit(service->dispatcher, &unary->exchange, rpc_path(rpc), credentials,
-                          &err) ||
-        !queue_up(unary, &err))
-        call_finish(&unary->exchange.call, &err);
+    admit(unary);
 }
 
 static void read_admitted(Admission *admission, int64_t now_us)

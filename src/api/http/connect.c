@@ -1,6 +1,7 @@
 /* api/http/connect.c: one unary call, from its headers to its answer. */
 #include "api/http/connect.h"
 
+#include "access/slowdown.h"
 #include "api/http/slow_clients.h"
 #include "api/payload.h"
 #include "base/thread.h"
@@ -129,6 +130,35 @@ static HttpReply refuse_media_type(Arena *arena)
     return reply;
 }
 
+static bool has_left(int socket, int64_t wait_us)
+{
+    struct pollfd client = {.fd = socket, .events = POLLRDHUP};
+    return poll(&client, 1, (int)(wait_us / MILLISECOND_US)) > 0;
+}
+
+/* The thread is this connection's own. A client that waits here is cut off like any slow one when
+ * its place is needed. */
+static bool admit(ConnectCall *call, struct MHD_Connection *connection, const char *path)
+{
+    Exchange *exchange = &call->exchange;
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    const struct sockaddr *address =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    Credentials credentials = {bytes_of_string(header(connection, "Authorization")),
+                               bytes_of_string(header(connection, "Dlo-Actor")),
+                               slowdown_source(exchange->call.arena, address)};
+    while (!dispatcher_admit(call->service->dispatcher, exchange, bytes_of_string(path),
+                             credentials, &call->err)) {
+        if (exchange->wait.reason == AUTH_NOT_WAITING)
+            return false;
+        while (auth_is_waiting(exchange->call.services->auth, &exchange->wait))
+            if (has_left(socket, LOOK_FOR_CLIENT_US))
+                auth_end_wait(exchange->call.services->auth, &exchange->wait);
+        call->err = (Error){0};
+    }
+    return true;
+}
+
 ConnectCall *connect_begin(ConnectService *service, struct MHD_Connection *connection, Arena *arena,
                            const char *path, HttpReply *refusal)
 {
@@ -142,11 +172,7 @@ ConnectCall *connect_begin(ConnectService *service, struct MHD_Connection *conne
         *refusal = refuse_media_type(arena);
         return NULL;
     }
-    Credentials credentials = {bytes_of_string(header(connection, "Authorization")),
-                               bytes_of_string(header(connection, "Dlo-Actor"))};
-    if (!dispatcher_admit(service->dispatcher, &call->exchange, bytes_of_string(path), credentials,
-                          &call->err) ||
-        !read_headers(call, connection, &call->err)) {
+    if (!admit(call, connection, path) || !read_headers(call, connection, &call->err)) {
         *refusal = refuse(call);
         return NULL;
     }
@@ -219,7 +245,7 @@ static bool decode_request(ConnectCall *call)
 
 static void look_for_client(ConnectCall *call, int socket)
 {
-    if (poll(&(struct pollfd){.fd = socket, .events = POLLRDHUP}, 1, 0) > 0)
+    if (has_left(socket, 0))
         call->exchange.cancelled = true;
 }
 

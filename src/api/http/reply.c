@@ -5,11 +5,12 @@
 
 #include <microhttpd.h>
 
+#define CONTENT_POLICY \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " \
+    "font-src 'self'; connect-src 'self'%s%s; base-uri 'none'; form-action 'none'; " \
+    "frame-ancestors 'none'"
+
 static const char *const safety_headers[][2] = {
-    {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-     "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-     "frame-ancestors 'none'"},
     {"X-Content-Type-Options", "nosniff"},
     {"Referrer-Policy", "same-origin"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
@@ -50,6 +51,9 @@ bool http_reply_send(struct MHD_Connection *connection, const HttpReply *reply)
                             reply->caching ? reply->caching : "no-store");
     if (reply->header.name)
         MHD_add_response_header(response, reply->header.name, reply->header.value);
+    g_autofree char *policy = g_strdup_printf(CONTENT_POLICY, reply->may_call ? " " : "",
+                                              reply->may_call ? reply->may_call : "");
+    MHD_add_response_header(response, "Content-Security-Policy", policy);
     for (size_t i = 0; i < G_N_ELEMENTS(safety_headers); i++)
         MHD_add_response_header(response, safety_headers[i][0], safety_headers[i][1]);
     bool queued = MHD_queue_response(connection, reply->status, response) == MHD_YES;

@@ -12,6 +12,7 @@ typedef struct {
         const char *value;
     } header;            /* One more, or NULL. */
     const char *caching; /* Cache-Control; NULL is "no-store". */
+    const char *may_call; /* Other origins that a page may call, between spaces; or NULL. */
 } HttpReply;
 
 HttpReply http_reply_text(unsigned status, const char *text);

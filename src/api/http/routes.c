@@ -1,6 +1,8 @@
-/* api/http/routes.c: the table of routes: the console's files, the probes and the metrics. */
+/* api/http/routes.c: the table of routes: the console's files, sign-on, probes and metrics. */
 #include "api/http/routes.h"
 
+#include "access/oidc/offer.h"
+#include "access/oidc/provider.h"
 #include "api/http/reply.h"
 #include "api/port.h"
 #include "embedded/console.h"
@@ -29,12 +31,39 @@ static bool find_file(const char *name, HttpReply *out)
     return false;
 }
 
-static HttpReply console_get_page(const PortContext *context G_GNUC_UNUSED,
-                                  Arena *arena G_GNUC_UNUSED, const char *path G_GNUC_UNUSED)
+/* The console gets its tokens from the provider itself. NULL without one. */
+static const char *provider_origins(const Services *services, Arena *arena)
+{
+    g_autoptr(HeldConfig) held = live_config_hold(services->live);
+    const OidcConfig *oidc = &held->config->oidc;
+    if (!oidc->issuer)
+        return NULL;
+    g_autoptr(ProviderView) view = provider_view(auth_provider(services->auth), oidc->issuer);
+    return discovery_origins(arena, oidc->issuer, view ? &view->discovery : NULL);
+}
+
+static HttpReply get_sign_on(const PortContext *context, Arena *arena,
+                             const char *path G_GNUC_UNUSED)
+{
+    const Services *services = context->services;
+    g_autoptr(HeldConfig) held = live_config_hold(services->live);
+    const OidcConfig *oidc = &held->config->oidc;
+    if (!oidc->issuer)
+        return http_reply_text(404, "this server has no single sign-on\n");
+    g_autoptr(ProviderView) view = provider_view(auth_provider(services->auth), oidc->issuer);
+    const char *offer = offer_format_for_console(arena, oidc, view ? &view->discovery : NULL);
+    return (HttpReply){
+        .status = 200, .content_type = "application/json", .body = bytes_of_string(offer)};
+}
+
+static HttpReply console_get_page(const PortContext *context, Arena *arena,
+                                  const char *path G_GNUC_UNUSED)
 {
     HttpReply reply;
-    if (find_file("index.html", &reply))
+    if (find_file("index.html", &reply)) {
+        reply.may_call = provider_origins(context->services, arena);
         return reply;
+    }
     return http_reply_text(200, "dlo is running, but this build has no console.\n"
                                 "To add it, install Node.js and npm, and run scripts/build.\n"
                                 "The API and the command line work without it.\n");
@@ -81,7 +110,7 @@ static HttpReply get_metrics(const PortContext *context, Arena *arena,
 static const HttpRoute routes[] = {
     {"/healthz", get_health, true},          {"/readyz", get_readiness, true},
     {"/metrics", get_metrics, false},        {"/", console_get_page, false},
-    {"/assets/*", console_get_asset, false},
+    {"/assets/*", console_get_asset, false}, {"/sign-on", get_sign_on, false},
 };
 
 const HttpRoute *http_route_find(const char *path)

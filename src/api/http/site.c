@@ -44,7 +44,7 @@ bool site_check_host(const Config *config, bool is_loopback, const char *host, E
 {
     /* A server on a network has names that it cannot know. A page of another origin has no token.
      */
-    if (!host || (!is_loopback && config->tokens.count > 0 && config->http_hosts.count == 0))
+    if (!host || (!is_loopback && !config_is_anonymous(config) && config->http_hosts.count == 0))
         return true;
     g_autofree char *name = name_of(host);
     return is_ours(config, name) ||

@@ -2,6 +2,7 @@
 #include "cli/client/client.h"
 
 #include "cli/client/channel.h"
+#include "cli/login/session.h"
 #include "cli/terminal/progress.h"
 
 #include <grpc/byte_buffer_reader.h>
@@ -14,8 +15,9 @@
 struct Client {
     const char *address;
     int64_t timeout_us;
-    grpc_metadata metadata[2];
-    size_t metadata_count;
+    const char *actor;
+    const char *token; /* From --token; or NULL. */
+    Session session;
     grpc_channel *channel;
     grpc_completion_queue *queue;
 };
@@ -25,6 +27,7 @@ typedef struct {
     grpc_status_code status;
     const char *details;
     Bytes message;
+    Bytes offer; /* Empty unless the server says where to sign on. */
     bool is_abandoned; /* After Ctrl-C. */
 } Answer;
 
@@ -34,26 +37,20 @@ static void drop_log(gpr_log_func_args *entry)
     (void)entry;
 }
 
-/* False when the value is not one that a header can carry. */
-static bool add_metadata(Client *client, const char *name, const char *value)
+static bool check_token(const char *token, Error *err)
 {
-    grpc_metadata entry = {.key = grpc_slice_from_static_string(name),
-                           .value = grpc_slice_from_static_string(value)};
-    if (!grpc_header_nonbin_value_is_legal(entry.value))
-        return false;
-    client->metadata[client->metadata_count++] = entry;
-    return true;
+    return grpc_header_nonbin_value_is_legal(grpc_slice_from_static_string(token)) ||
+           error_set(err, ERROR_INVALID, "the token holds a character that is not printable ASCII");
 }
 
 static bool add_identity(const Cli *cli, Client *client, Error *err)
 {
     g_autofree char *login = g_uri_escape_string(g_get_user_name(), "@$\\ ", false);
-    add_metadata(client, "dlo-actor", arena_strdup(cli->arena, login));
+    client->actor = arena_strdup(cli->arena, login);
     /* A token that was read from a file often ends in a line break. */
     const char *token = g_strstrip(arena_strdup(cli->arena, flag_text_or(cli, "token", "")));
-    return *token == '\0' ||
-           add_metadata(client, "authorization", arena_printf(cli->arena, "Bearer %s", token)) ||
-           error_set(err, ERROR_INVALID, "the token holds a character that is not printable ASCII");
+    client->token = *token != '\0' ? token : NULL;
+    return check_token(token, err);
 }
 
 static bool client_open(Cli *cli, Error *err)
@@ -106,6 +103,20 @@ static Bytes take_buffer(Arena *arena, grpc_byte_buffer *buffer)
     return bytes;
 }
 
+static Bytes find_trailer(Arena *arena, const grpc_metadata_array *trailers, const char *name)
+{
+    for (size_t i = 0; i < trailers->count; i++)
+        if (grpc_slice_str_cmp(trailers->metadata[i].key, name) == 0)
+            return take_slice(arena, grpc_slice_ref(trailers->metadata[i].value));
+    return BYTES("");
+}
+
+static grpc_metadata header_of(const char *name, const char *value)
+{
+    return (grpc_metadata){.key = grpc_slice_from_static_string(name),
+                           .value = grpc_slice_from_copied_string(value)};
+}
+
 /* Returns once the call has ended: false if Ctrl-C cut it short. `progress` may be NULL. */
 static bool await_call(Client *client, grpc_call *call, Progress *progress)
 {
@@ -138,10 +149,13 @@ static Answer exchange(Client *client, Progress *progress, const char *path, Byt
     grpc_metadata_array trailers = {0};
     grpc_slice details = grpc_empty_slice();
     Answer answer = {.status = GRPC_STATUS_UNKNOWN};
+    const char *token = client->token ? client->token : client->session.login.token;
+    grpc_metadata identity[] = {
+        header_of("dlo-actor", client->actor),
+        header_of("authorization", token ? arena_printf(arena, "Bearer %s", token) : "")};
     const grpc_op steps[] = {
         {.op = GRPC_OP_SEND_INITIAL_METADATA,
-         .data.send_initial_metadata = {.count = client->metadata_count,
-                                        .metadata = client->metadata}},
+         .data.send_initial_metadata = {.count = token ? 2 : 1, .metadata = identity}},
         {.op = GRPC_OP_SEND_MESSAGE, .data.send_message = {sent}},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&headers}},
@@ -155,6 +169,9 @@ static Answer exchange(Client *client, Progress *progress, const char *path, Byt
 
     answer.details = bytes_to_text(arena, take_slice(arena, details));
     answer.message = take_buffer(arena, received);
+    answer.offer = find_trailer(arena, &trailers, OFFER_TRAILER);
+    for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
+        grpc_slice_unref(identity[i].value);
     grpc_metadata_array_destroy(&headers);
     grpc_metadata_array_destroy(&trailers);
     grpc_byte_buffer_destroy(sent);
@@ -213,11 +230,54 @@ static bool explain(const Cli *cli, const Answer *answer, Error *err)
     if (code == ERROR_DEADLINE)
         return error_set(err, code, "no answer from %s within %s; --timeout waits longer",
                          client->address, duration_format(cli->arena, client->timeout_us));
-    if (code == ERROR_UNAUTHENTICATED && !flag_is_set(cli, "token"))
+    if (code == ERROR_UNAUTHENTICATED && !client->token && !client->session.login.token)
         return error_set(err, code, "%s\nPass a token with --token or DLO_TOKEN.", details);
     if (strstr(details, "lame client channel") || strstr(details, "Failed to create secure"))
         return error_set(err, ERROR_INVALID, "the TLS certificate, key or CA file cannot be used");
     return error_set(err, code, "%s", *details != '\0' ? details : error_status(code).name);
+}
+
+/* The saved login is sent only once the server has asked for it and named its provider. A call that
+ * was refused for its token has done nothing, so it is safe to repeat. */
+static bool exchange_signed_on(Cli *cli, const char *path, Bytes request, Arena *arena, Answer *out,
+                               Error *err)
+{
+    Client *client = cli->client;
+    Session *session = &client->session;
+    if (!session->login.token) {
+        *out = exchange(client, cli->progress, path, request, arena);
+        if (client->token || out->status != GRPC_STATUS_UNAUTHENTICATED || out->offer.len == 0)
+            return true;
+        if (!session_open(cli, client->address, channel_uses_tls(cli), out->offer, session, err))
+            return false;
+    }
+    for (bool was_refused = false;; was_refused = true) {
+        if (!session_renew(cli, session, was_refused, err) ||
+            !check_token(session->login.token, err))
+            return false;
+        *out = exchange(client, cli->progress, path, request, arena);
+        if (was_refused || out->status != GRPC_STATUS_UNAUTHENTICATED ||
+            !session_fits(session, out->offer))
+            return true;
+    }
+}
+
+bool client_ask_offer(Cli *cli, Offer *out, Error *err)
+{
+    g_assert(!cli->client);
+    if (!client_open(cli, err))
+        return false;
+    cli->client->token = NULL;
+    Answer answer =
+        exchange(cli->client, NULL, "/dlo.v1.AccessService/GetCaller", BYTES(""), cli->arena);
+    if (answer.offer.len > 0)
+        return offer_parse(cli->arena, answer.offer, out, err);
+    if (answer.status != GRPC_STATUS_OK && answer.status != GRPC_STATUS_UNAUTHENTICATED)
+        return explain(cli, &answer, err);
+    return error_set(err, ERROR_CONFLICT, "the server at %s has no single sign-on; %s",
+                     cli->client->address,
+                     answer.status == GRPC_STATUS_OK ? "it needs no token either"
+                                                     : "pass a token with --token or DLO_TOKEN");
 }
 
 bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char *method,
@@ -232,8 +292,9 @@ bool client_call(Cli *cli, const ProtobufCServiceDescriptor *service, const char
         return false;
     g_autoptr(Arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "/%s/%s", service->name, method);
-    Answer answer =
-        exchange(cli->client, cli->progress, path, proto_pack(scratch, request), scratch);
+    Answer answer;
+    if (!exchange_signed_on(cli, path, proto_pack(scratch, request), scratch, &answer, err))
+        return false;
     if (answer.status != GRPC_STATUS_OK && cli->progress && !was_refused_whole(&answer))
         progress_note_unfinished_call(cli->progress);
     if (answer.status != GRPC_STATUS_OK)

@@ -42,6 +42,8 @@ extern const Command migrate_command;
 extern const Command status_command;
 extern const Command doctor_command;
 extern const Command token_command;
+extern const Command login_command;
+extern const Command logout_command;
 extern const Command version_command;
 extern const Command completion_command;
 extern const Command manual_command;
@@ -88,6 +90,8 @@ const Command *const cli_commands[] = {
     &status_command,
     &doctor_command,
     &token_command,
+    &login_command,
+    &logout_command,
     &version_command,
     &completion_command,
     &manual_command,

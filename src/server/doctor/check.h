@@ -37,6 +37,8 @@ void doctor_ok(Subject subject, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doctor_warn(Subject subject, const char *fix, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void doctor_fail(Subject subject, const char *fix, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+void doctor_check_tokens(Doctor *doctor);
+void doctor_check_provider(Doctor *doctor);
 void doctor_check_store(Doctor *doctor);
 void doctor_check_keys(Doctor *doctor);
 void doctor_check_registries(Doctor *doctor);
