@@ -134,7 +134,7 @@ static void roles_have_names(void **state)
     assert_string_equal(role_name(ROLE_REPORTER), "reporter");
     assert_false(role_parse("root", &role, &err));
     assert_string_equal(err.message,
-                        "role: unknown value; use reporter, viewer, operator or admin");
+                        "role: unknown value; use reporter, viewer, support, operator or admin");
 }
 
 static void flags_win_over_variables_and_those_over_the_file(void **state)

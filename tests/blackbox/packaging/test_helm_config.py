@@ -69,6 +69,12 @@ def test_every_example_in_the_manual_survives(template, values):
     assert (got if isinstance(written, str) else as_dlo_reads(got)) == written
 
 
+def test_single_sign_on_needs_no_tokens_beside_it(template):
+    groups = {"/support/Tier 1": {"role": "support"}}
+    config = {"oidc": {"issuer": "https://login.test", "client_id": "dlo", "groups": groups}}
+    assert as_dlo_reads(config_in(template(json.dumps({"config": config})))) == config
+
+
 SPELLINGS = [
     "012345",
     "1.10",
