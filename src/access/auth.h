@@ -6,7 +6,7 @@
 /* Each is empty when it was not sent. */
 typedef struct {
     Bytes authorization;
-    Bytes actor; /* The name that the caller gives itself, in `dlo-actor`. A token's name wins. */
+    Bytes actor;  /* The name that the caller gives itself, in `dlo-actor`. A token's name wins. */
     Bytes source; /* Where the call comes from, as slowdown_source gives it. */
 } Credentials;
 

@@ -7,8 +7,8 @@
 typedef struct {
     const char *name;
     Role role;
-    const char *sha256; /* 64 hex digits in lower case. */
-    TextList teams;     /* Empty when it is not limited to any. */
+    const char *sha256;  /* 64 hex digits in lower case. */
+    TextList teams;      /* Empty when it is not limited to any. */
     const char *expires; /* NULL when it never does. */
     int64_t expires_us;
 } TokenConfig;

@@ -109,9 +109,9 @@ static void an_odd_key_does_not_spoil_its_neighbours(void **state)
     const char *odd = quoted(*state, "7,{},{'kty':'OKP','kid':'a'},{'kty':'RSA','n':'!','e':''},"
                                      "{'kty':'EC','crv':'P-256','x':'AQ','y':'AQ','kid':'a'},"
                                      "{'kty':'oct','k':'AAAA','kid':'a'}");
-    const char *entries = arena_printf(*state, "%s,%s,%s", odd,
-                                       entry(*state, OTHER_RSA_KEY, "'kid':'a','use':'enc'"),
-                                       entry(*state, RSA_KEY, "'kid':'a'"));
+    const char *entries =
+        arena_printf(*state, "%s,%s,%s", odd, entry(*state, OTHER_RSA_KEY, "'kid':'a','use':'enc'"),
+                     entry(*state, RSA_KEY, "'kid':'a'"));
     assert_int_equal(judge(set_of(*state, entries), sign(*state, made[RSA_KEY], "RS256", "a")),
                      SIGNATURE_GOOD);
 }
@@ -126,8 +126,15 @@ static const char *encoded(Arena *arena, const char *json)
 static void only_a_public_key_algorithm_in_a_plain_header_is_tried(void **state)
 {
     static const char *const headers[] = {
-        "{'alg':'none'}", "{'alg':'None'}",   "{'alg':'HS256'}", "{'alg':'rs256'}", "{}", "[]",
-        "{'alg':['RS256']}", "{'alg':'RS256\\u0000'}", "{'alg':'none','alg':'RS256'}",
+        "{'alg':'none'}",
+        "{'alg':'None'}",
+        "{'alg':'HS256'}",
+        "{'alg':'rs256'}",
+        "{}",
+        "[]",
+        "{'alg':['RS256']}",
+        "{'alg':'RS256\\u0000'}",
+        "{'alg':'none','alg':'RS256'}",
         "{'alg':'RS256','crit':['b64']}",
     };
     Bytes set = set_of(*state, entry(*state, RSA_KEY, "'kid':'a'"));

@@ -7,7 +7,10 @@
 #include <string.h>
 
 #define NOW_US (1000000 * SECOND_US)
-#define TEAMS(...) {(const char *[]){__VA_ARGS__}, sizeof((char *[]){__VA_ARGS__}) / sizeof(char *)}
+#define TEAMS(...)                                                                                 \
+    {                                                                                              \
+        (const char *[]){__VA_ARGS__}, sizeof((char *[]){__VA_ARGS__}) / sizeof(char *)            \
+    }
 
 static GroupConfig groups[] = {
     {"pay-view", ROLE_VIEWER, TEAMS("pay")},
@@ -75,8 +78,10 @@ static void issuer_audience_and_times_are_checked(void **state)
         {"'exp':'2000000'", "the token has no time in `exp`"},
         {"'exp':1e300", "the token has no time in `exp`"},
         {"'nbf':'now'", "the token has no time in `nbf`"},
-        {"'nbf':1000061", "the token is not valid until 1970-01-12T13:47:41Z; is dlo's clock right?"},
-        {"'iat':1000061", "the token is not valid until 1970-01-12T13:47:41Z; is dlo's clock right?"},
+        {"'nbf':1000061",
+         "the token is not valid until 1970-01-12T13:47:41Z; is dlo's clock right?"},
+        {"'iat':1000061",
+         "the token is not valid until 1970-01-12T13:47:41Z; is dlo's clock right?"},
         {"'sub':null", "the token has no plain text in `sub`"},
         {"'sub':''", "the token has no plain text in `sub`"},
     };

@@ -69,7 +69,11 @@ class Provider:
         """It has forgotten every login, and signs with the first of `keys` that fits."""
         command = [require_tool("node"), _installed() / "provider.js", self._folder]
         self._process = Process(command, self._folder / "provider.log")
-        self._process.wait_for_log("ready for requests")
+        try:
+            self._process.wait_for_log("ready for requests")
+        except BaseException:
+            self._process.kill()
+            raise
 
     def stop(self) -> None:
         self._process.stop()

@@ -1,6 +1,6 @@
 // An OpenID provider on loopback: `node provider.js FOLDER`. tests/harness/provider.py runs it.
 // It reads FOLDER/settings.json again for each request, but takes `port` and `keys` only once.
-import { generateKeyPairSync } from "node:crypto";
+import { createPrivateKey, generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
@@ -14,14 +14,16 @@ Date.now = () => trueNow() + settings.daysAhead * 86_400_000;
 
 // A key outlives a restart. Its id says what kind it is.
 function keyOf(kid) {
-  const file = `${folder}/${kid}.json`;
+  const file = `${folder}/${kid}.pem`;
   if (!existsSync(file)) {
+    // As PEM, because Node can deadlock when it exports a key that it has just made as a JWK.
+    const privateKeyEncoding = { type: "pkcs8", format: "pem" };
     const { privateKey } = kid.startsWith("ec")
-      ? generateKeyPairSync("ec", { namedCurve: "P-256" })
-      : generateKeyPairSync("rsa", { modulusLength: 2048 });
-    writeFileSync(file, JSON.stringify(privateKey.export({ format: "jwk" })));
+      ? generateKeyPairSync("ec", { namedCurve: "P-256", privateKeyEncoding })
+      : generateKeyPairSync("rsa", { modulusLength: 2048, privateKeyEncoding });
+    writeFileSync(file, privateKey);
   }
-  return { ...JSON.parse(readFileSync(file)), kid, use: "sig" };
+  return { ...createPrivateKey(readFileSync(file)).export({ format: "jwk" }), kid, use: "sig" };
 }
 
 // A native client may come back to any port of the loopback address.

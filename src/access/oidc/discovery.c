@@ -43,7 +43,8 @@ bool discovery_parse(Arena *arena, const char *issuer, Bytes json, Discovery *ou
     if (!named)
         return error_set(err, ERROR_CONFLICT, "the answer is not a JSON object with an `issuer`");
     if (!g_str_equal(named, issuer))
-        return error_set(err, ERROR_CONFLICT, "it calls itself \"%s\", and `issuer` must be the same",
+        return error_set(err, ERROR_CONFLICT,
+                         "it calls itself \"%s\", and `issuer` must be the same",
                          document_quote(arena, named));
     Discovery found = {.usual_scope =
                            usual_scope(arena, json_object_get(document, "scopes_supported"))};

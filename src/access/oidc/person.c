@@ -26,8 +26,8 @@ static bool check_audience(const OidcConfig *oidc, const json_t *claims, Error *
                          audience);
     const json_t *party = json_object_get(claims, "azp");
     return oidc->audience || !party || document_lists(party, oidc->client_id) ||
-           error_set(err, ERROR_UNAUTHENTICATED, "the token was issued to another client than \"%s\"",
-                     oidc->client_id);
+           error_set(err, ERROR_UNAUTHENTICATED,
+                     "the token was issued to another client than \"%s\"", oidc->client_id);
 }
 
 static bool check_times(const json_t *claims, int64_t now_us, Arena *arena, Error *err)
@@ -73,8 +73,8 @@ static const char *plain_claim(const json_t *claims, const char *name)
     if (!text || *text == '\0' || strlen(text) > NAME_BYTES_MAX)
         return NULL;
     for (const char *at = text; *at != '\0'; at = g_utf8_next_char(at))
-        if (*at != ' ' && (!g_unichar_isgraph(g_utf8_get_char(at)) ||
-                           g_unichar_isspace(g_utf8_get_char(at))))
+        if (*at != ' ' &&
+            (!g_unichar_isgraph(g_utf8_get_char(at)) || g_unichar_isspace(g_utf8_get_char(at))))
             return NULL;
     return text;
 }
@@ -131,8 +131,8 @@ static bool refuse_groups(const OidcConfig *oidc, const char *name, const json_t
                          "%.100s may not use dlo: the token has no claim `%s`. The provider must "
                          "put a person's groups there",
                          name, oidc->groups_claim);
-    json_auto_t *list = json_is_array(listed) ? json_incref((json_t *)listed)
-                                              : json_pack("[O]", (json_t *)listed);
+    json_auto_t *list =
+        json_is_array(listed) ? json_incref((json_t *)listed) : json_pack("[O]", (json_t *)listed);
     return error_set(err, ERROR_FORBIDDEN,
                      "%.100s may not use dlo: its `oidc.groups` has none of %s", name,
                      document_quote(arena, document_format(arena, list)));

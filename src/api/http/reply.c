@@ -5,9 +5,9 @@
 
 #include <microhttpd.h>
 
-#define CONTENT_POLICY \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " \
-    "font-src 'self'; connect-src 'self'%s%s; base-uri 'none'; form-action 'none'; " \
+#define CONTENT_POLICY                                                                             \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "              \
+    "font-src 'self'; connect-src 'self'%s%s; base-uri 'none'; form-action 'none'; "               \
     "frame-ancestors 'none'"
 
 static const char *const safety_headers[][2] = {

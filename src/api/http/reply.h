@@ -10,8 +10,8 @@ typedef struct {
     struct {
         const char *name;
         const char *value;
-    } header;            /* One more, or NULL. */
-    const char *caching; /* Cache-Control; NULL is "no-store". */
+    } header;             /* One more, or NULL. */
+    const char *caching;  /* Cache-Control; NULL is "no-store". */
     const char *may_call; /* Other origins that a page may call, between spaces; or NULL. */
 } HttpReply;
 

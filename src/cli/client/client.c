@@ -27,7 +27,7 @@ typedef struct {
     grpc_status_code status;
     const char *details;
     Bytes message;
-    Bytes offer; /* Empty unless the server says where to sign on. */
+    Bytes offer;       /* Empty unless the server says where to sign on. */
     bool is_abandoned; /* After Ctrl-C. */
 } Answer;
 

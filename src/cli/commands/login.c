@@ -76,16 +76,18 @@ static bool run_login(Cli *cli, Error *err)
         output_warning(cli->messages, "the provider gave no refresh token, so this lasts only %s",
                        duration_format(cli->arena, MAX(0, login.expires_us - clock_now_us())));
     if (*flag_text_or(cli, "token", "") != '\0')
-        output_warning(cli->messages, "other commands use DLO_TOKEN in its place while that is set");
+        output_warning(cli->messages,
+                       "other commands use DLO_TOKEN in its place while that is set");
     return true;
 }
 
 const Command login_command = {
     .name = "login",
     .summary = "Sign on through your company's provider",
-    .description = "Shows a link and a code for a browser, which may be on another machine. Other\n"
-                   "commands then use the login for this server, and renew it by themselves. It is\n"
-                   "kept in ~/.config/dlo/logins, where only you can read it.",
+    .description =
+        "Shows a link and a code for a browser, which may be on another machine. Other\n"
+        "commands then use the login for this server, and renew it by themselves. It is\n"
+        "kept in ~/.config/dlo/logins, where only you can read it.",
     .examples = "dlo login --server dlo.example.com:7410 --tls",
     .flags = (const Flag[]){{.name = "provider-ca-file",
                              .value = "FILE",

@@ -38,8 +38,8 @@ static const char *format_limits(const Cli *cli, TextList teams, const char *exp
     if (teams.count > 0)
         g_string_append_c(text, ']');
     if (expires)
-        g_string_append_printf(text, "%s\"%s\"", cli->json ? ",\"expires\":" : ", expires: ",
-                               expires);
+        g_string_append_printf(text, "%s\"%s\"",
+                               cli->json ? ",\"expires\":" : ", expires: ", expires);
     return arena_strdup(cli->arena, text->str);
 }
 
@@ -56,7 +56,8 @@ static bool run_token(Cli *cli, Error *err)
     TextList teams = flag_texts(cli, "team");
     for (size_t i = 0; i < teams.count; i++)
         if (teams.items[i][0] == '\0' || strchr(teams.items[i], ','))
-            return error_set(err, ERROR_INVALID, "--team takes one team's name; repeat it for more");
+            return error_set(err, ERROR_INVALID,
+                             "--team takes one team's name; repeat it for more");
     const char *expires = NULL;
     if (!read_expiry(cli, &expires, err))
         return false;
@@ -93,8 +94,13 @@ const Command token_command = {
     .flags = (const Flag[]){{.name = "role",
                              .value = "ROLE",
                              .help = "reporter, viewer, support, operator or admin"},
- {.name = "team", .value = "TEAM", .help = "Limit it to this team's letters", .repeats = true},
- {.name = "expires", .value = "WHEN", .help = "When it stops working, such as 90d or 2027-03-01"},
+                            {.name = "team",
+                             .value = "TEAM",
+                             .help = "Limit it to this team's letters",
+                             .repeats = true},
+                            {.name = "expires",
+                             .value = "WHEN",
+                             .help = "When it stops working, such as 90d or 2027-03-01"},
                             {0}},
     .traits = COMMAND_LOCAL,
     .run = run_token,

@@ -1,4 +1,5 @@
-/* cli/login/saved.h: a login, kept in a file that only its user can read. Each server has its own. */
+/* cli/login/saved.h: a login, kept in a file that only its user can read. Each server has its own.
+ */
 #pragma once
 #include "access/oidc/offer.h"
 

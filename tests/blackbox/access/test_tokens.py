@@ -66,9 +66,9 @@ def test_doctor_warns_two_weeks_before(doctor):
     ]
     found = [json.dumps(each) for each in doctor({"tokens": tokens}) if each["check"] == "token"]
     later, soon, gone = found
-    assert "works until" in later and "warn" not in later
-    assert "warn" in soon and "expires in 12d23h" in soon and "dlo token" in soon
-    assert "warn" in gone and "expired at" in gone and "remove this one" in gone
+    assert "works until" in later and "WARNING" not in later
+    assert "WARNING" in soon and "expires in 12d23h" in soon and "dlo token" in soon
+    assert "WARNING" in gone and "expired at" in gone and "remove this one" in gone
 
 
 def test_refusals_slow_down_and_good_callers_at_that_address_do_not(start_dlo):

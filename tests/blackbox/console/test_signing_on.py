@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from harness.browser import button, review
 from harness.letters import report
 
 STATIC = [{"name": "spare", "role": "admin", "sha256": hashlib.sha256(b"static").hexdigest()}]
+CHANGES = re.compile(r"^(Replay|Discard|Confirm|Regroup|Mute)\b")
 SIGN_ON = "Sign on with 127.0.0.1"
 
 
@@ -132,7 +134,6 @@ def test_support_reads_and_is_offered_no_change(server, provider, open_console):
     for route in (*sections, f"#/causes/{letter.cause_id}", f"#/letters/{letter.id}"):
         page.goto(f"{server.http_url}/{route}")
         expect(page.locator(".skeleton")).to_have_count(0)
-        for name in ("Replay", "Discard", "Confirm", "Regroup", "Mute"):
-            expect(page.get_by_role("button", name=name)).to_have_count(0)
+        expect(page.get_by_role("button", name=CHANGES)).to_have_count(0)
     expect(page.get_by_text("A-17")).to_be_visible()
     assert refused == []
