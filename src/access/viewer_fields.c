@@ -50,7 +50,8 @@ const ViewerFields viewer_fields[] = {
     {&job__descriptor, "id state total pending published failed skipped cancelled in_doubt resent "
                        "died_again unrepaired actor targets pace pause_reason detail create_time "
                        "start_time end_time expire_time include return_to_source copy "
-                       "held_back held_back_by_plan balance"},
+                       "held_back held_back_by_plan balance approval erasure"},
+    {&approval__descriptor, "state planner request_time expire_time approver answer_time rate"},
     {&target__descriptor, "broker queue topic count"},
     {&pace__descriptor, "rate canary watch max_deaths max_depth"},
     {&get_job_request__descriptor, "id"},

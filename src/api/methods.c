@@ -39,6 +39,8 @@ const Method api_methods[] = {
     {REPLAY, "ResumeJob", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_resume_job},
     {REPLAY, "CancelJob", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_cancel_job},
     {REPLAY, "SetJobRate", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_set_job_rate},
+    {REPLAY, "ApproveJob", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_approve_job},
+    {REPLAY, "RejectJob", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_reject_job},
     {REPLAY, "ConfirmReplays", ROLE_REPORTER, WITHIN_TEAMS, .handle = handle_confirm_replays},
     {ARCHIVE, "ListArchivedMonths", ROLE_VIEWER, WITHIN_TEAMS,
      .handle = handle_list_archived_months},

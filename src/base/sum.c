@@ -96,6 +96,12 @@ void sum_add(ExactSum *sum, const ExactSum *more)
     sum->scale = MAX(sum->scale, more->scale);
 }
 
+void sum_drop_sign(ExactSum *sum)
+{
+    if (is_negative(sum))
+        negate(sum);
+}
+
 int sum_compare(const ExactSum *a, const ExactSum *b)
 {
     if (is_negative(a) != is_negative(b))
@@ -109,8 +115,7 @@ int sum_compare(const ExactSum *a, const ExactSum *b)
 char *sum_format(Arena *arena, const ExactSum *sum)
 {
     ExactSum size = *sum;
-    if (is_negative(sum))
-        negate(&size);
+    sum_drop_sign(&size);
     char digits[ALL_DIGITS];
     memset(digits, '0', sizeof digits);
     for (size_t i = 0; i < SUM_LIMBS; i++)

@@ -25,6 +25,8 @@ typedef enum {
 /* The sum of one number. `out` is untouched unless it is parsed. */
 SumParse sum_parse(Bytes text, ExactSum *out);
 void sum_add(ExactSum *sum, const ExactSum *more);
+/* Makes a negative one positive. */
+void sum_drop_sign(ExactSum *sum);
 /* Below, at or above zero, as strcmp. */
 int sum_compare(const ExactSum *a, const ExactSum *b);
 /* With no exponent, and with its scale: 19.90 and 0.1 give "20.00". */

@@ -6,6 +6,7 @@
 #include "config/archive.h"
 #include "config/dialects.h"
 #include "config/watch.h"
+#include "job/approval.h"
 #include "letter/cause/grouping.h"
 #include "letter/field.h"
 
@@ -122,6 +123,7 @@ typedef struct {
     AlertList alerts;
     NotifierList notifiers;
     ArchiveConfig archive;
+    ApprovalPolicy approval;
     LimitsConfig limits;
     int64_t dedupe_window_us;
     int64_t pairing_window_us;

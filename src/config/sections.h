@@ -4,6 +4,7 @@
 
 extern const Section root_section;
 extern const Section alerts_section;
+extern const Section approval_section;
 extern const Section archive_section;
 extern const Section brokers_section;
 extern const Section decoders_section;

@@ -59,6 +59,7 @@ typedef enum {
     ALERT_REGRESSION,
     ALERT_RULE_EXHAUSTED,
     ALERT_JOB_PAUSED,
+    ALERT_APPROVAL_NEEDED,
     ALERT_ARCHIVE_FAILED,
     /* The rest are conditions, which last. */
     ALERT_BACKLOG,

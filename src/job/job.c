@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "base/clock.h"
+#include "letter/erasure/censor.h"
 
 JobMark job_mark(const Job *job)
 {
@@ -15,6 +16,17 @@ uint64_t job_pending(const Job *job)
     return job->total - done;
 }
 
+bool job_is_unbegun(const Job *job)
+{
+    return job->state == JOB_STATE__JOB_STATE_PLANNED ||
+           job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL;
+}
+
+const char *job_recorded_query(Arena *arena, const Job *job)
+{
+    return job->erasure ? query_without_values(arena, job->query) : job->query;
+}
+
 bool job_has_too_many_deaths(const Job *job, uint64_t failed, uint64_t sent)
 {
     double allowed = job->pace->max_deaths;
@@ -25,12 +37,14 @@ bool job_update_progress(JobRecord *record, Arena *arena)
 {
     Job *job = record->job;
     job->pending = job_pending(job);
-    if (job->pending > 0 || job->state == JOB_STATE__JOB_STATE_PLANNED || job->end_time)
+    if (job->pending > 0 || job_is_unbegun(job) || job->end_time)
         return false;
     if (job->state != JOB_STATE__JOB_STATE_CANCELLED)
         job->state = JOB_STATE__JOB_STATE_DONE;
+    bool was_refused =
+        job->approval && job->approval->state != APPROVAL_STATE__APPROVAL_STATE_APPROVED;
     /* Its last letters may have pushed others out, which the operator must still hear of. */
-    if (job->pause_reason != PAUSE_REASON__PAUSE_REASON_OVERFLOW) {
+    if (job->pause_reason != PAUSE_REASON__PAUSE_REASON_OVERFLOW && !was_refused) {
         job->pause_reason = PAUSE_REASON__PAUSE_REASON_UNSPECIFIED;
         job->detail = "";
     }

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/id.h"
 #include "dlo/v1/replay_service.pb-c.h"
+#include "job/approval.h"
 
 /* A point in a job's progress. */
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
     int64_t due_at_us;
     int64_t fence;
     int64_t now_us;
+    Numbers authors; /* The keys of who planned it, and of who started it. */
+    Weight weight;
 } JobRecord;
 
 /* What a job's safeguards have decided. All zero lets it go on. */
@@ -35,6 +38,10 @@ typedef struct {
 
 JobMark job_mark(const Job *job);
 uint64_t job_pending(const Job *job);
+/* It has done nothing yet: it is a plan, or awaits approval. */
+bool job_is_unbegun(const Job *job);
+/* For the audit log, and for a job that has ended: an erasure's has no values. */
+const char *job_recorded_query(Arena *arena, const Job *job);
 /* Whether `failed` of `sent` letters is more than the job's `max_deaths`. */
 bool job_has_too_many_deaths(const Job *job, uint64_t failed, uint64_t sent);
 

@@ -159,11 +159,12 @@ static Balance *balance_message(Balancing *balancing, uint64_t total)
 bool balance_of_job(Reader *reader, Job *job, const GetJobBalanceRequest *request,
                     GetJobBalanceResponse *out, Error *err)
 {
-    if (job->copy) {
+    if (job->copy || job->erasure) {
         out->job = job;
         return *request->sum == '\0' ||
-               error_set(err, ERROR_INVALID,
-                         "sum: a job that sends copies changes no letter, so it has no balance");
+               error_set(err, ERROR_INVALID, "sum: %s, so it has no balance",
+                         job->erasure ? "an erasure sends nothing"
+                                      : "a job that sends copies changes no letter");
     }
     Field field;
     Balancing balancing = {reader, id_of(job->id), .field = *request->sum ? &field : NULL};

@@ -11,6 +11,9 @@ static bool check_job(Db *db, Id id, const Numbers *origins, Error *err)
         return err->code == ERROR_NOT_FOUND &&
                error_set(err, ERROR_INVALID, "plan:%s names no job; dlo jobs lists them",
                          id_format(arena, id));
+    if (record.job->erasure)
+        return error_set(err, ERROR_INVALID, "plan:%s names an erasure: search by its query",
+                         record.job->id);
     return !record.job->copy ||
            error_set(err, ERROR_INVALID,
                      "plan:%s names a job that sends copies, which has no balance", record.job->id);

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "ingest/drains/drains.h"
 #include "replay/run/replayer.h"
+#include "server/approvals.h"
 #include "server/folding.h"
 #include "server/housekeeping.h"
 #include "server/indexer.h"
@@ -34,6 +35,7 @@ typedef struct {
     Folding *folding;
     Housekeeping *housekeeping;
     Retainer *retainer;
+    Approvals *approvals;
     Watcher *watcher;
     Signal stopped;
 } Server;
@@ -64,6 +66,8 @@ static bool start_parts(Server *server, Error *err)
     if (config->roles & SERVE_HOUSEKEEPING)
         server->retainer = retainer_start(services->live, services->store, metrics);
     if (config->roles & SERVE_HOUSEKEEPING)
+        server->approvals = approvals_start(services->live, services->store, services->archiver);
+    if (config->roles & SERVE_HOUSEKEEPING)
         server->watcher = watcher_start(services->live, services->store, metrics);
     return true;
 }
@@ -85,6 +89,7 @@ static void stop_parts(Server *server)
     api_stop(server->api);
     auth_stop(server->services.auth);
     readiness_free(server->services.readiness);
+    approvals_stop(server->approvals);
     archiver_free(server->services.archiver);
     drains_stop(server->drains);
     folding_stop(server->folding);

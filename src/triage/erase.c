@@ -1,15 +1,20 @@
 /* triage/erase.c: erasing the letters that match a query. First come the store's and then the
- * archive's, so that a letter which is archived meanwhile is still met. A run does the rest. */
+ * archive's, so that a letter which is archived meanwhile is still met. A run does the rest.
+ * Under `approval`, the search only lists them, and erasing begins once the whole list is weighed.
+ */
 #include "triage/triage.h"
 
 #include "archive/scan.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "letter/erasure/match.h"
 #include "store/archive/erasure.h"
 #include "store/archive/erasure_quotes.h"
 #include "store/archive/runs.h"
+#include "store/jobs/unapproved.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
+#include "triage/erase_listed.h"
 
 enum {
     STEP_LETTERS = 1000,
@@ -35,6 +40,7 @@ typedef struct {
     bool has_fragments;
     ErasedCounts counts;
     RunReceipt receipt; /* Only for what is left. */
+    ErasureList list;   /* Without an id unless it is under `approval`. */
 } Eraser;
 
 static bool find(Eraser *eraser, Arena *arena, Found *found, Error *err)
@@ -88,6 +94,12 @@ static bool load_fragments(Eraser *eraser, Error *err)
     return true;
 }
 
+static bool has_left_some(const Eraser *eraser)
+{
+    return eraser->receipt.fields->n_left > 0 || eraser->page.search.unknown_count > 0 ||
+           eraser->list.has_left_some;
+}
+
 static bool erase_step(Eraser *eraser, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -98,9 +110,12 @@ static bool erase_step(Eraser *eraser, Error *err)
         return false;
     scan_name_unread(&found, &eraser->receipt);
     leave_out_unsure(eraser, arena, &found);
+    Db *db = eraser->reader->db;
+    if (id_is_set(eraser->list.id))
+        return erasure_list_add(db, &eraser->list, found.letters, found.count,
+                                has_left_some(eraser), err);
     if (found.count == 0)
         return true;
-    Db *db = eraser->reader->db;
     if (!eraser->request->dry_run)
         return load_fragments(eraser, err) &&
                letters_erase(db, &eraser->erasure, found.letters, found.count, counts, err);
@@ -173,6 +188,95 @@ static bool queue_run(const Eraser *eraser, ArchiveRun **run, Error *err)
     return run_get(reader->db, order.id, reader->arena, run, err);
 }
 
+static Numbers caller_keys(const Reader *reader)
+{
+    return person_keys(reader->arena, reader->caller.actor, reader->caller.subject);
+}
+
+static bool tell_allowance(const Reader *reader, EraseLettersResponse *out, Error *err)
+{
+    const ApprovalPolicy *policy = &reader->config->approval;
+    Weight recent;
+    if (!unapproved_sum(reader->db, policy, caller_keys(reader), true, &recent, err))
+        return false;
+    out->allowance_value_case = ERASE_LETTERS_RESPONSE__ALLOWANCE_VALUE_ALLOWANCE;
+    out->allowance = approval_allowance(policy, &recent);
+    return true;
+}
+
+/* The list belongs to one query and cutoff, so that an approver reads the query that filled it. */
+static bool open_list(Eraser *eraser, Error *err)
+{
+    const Reader *reader = eraser->reader;
+    const Page *page = &eraser->page;
+    Id id = digest_id(DIGEST_OF(bytes_of_string(reader->caller.actor),
+                                bytes_of_string(eraser->request->query),
+                                bytes_of(&page->now_us, sizeof page->now_us),
+                                bytes_of(&page->search.before, sizeof page->search.before)));
+    bool is_at_start = !id_is_set(page->search.cursor) && !(page->offset & IN_ARCHIVE);
+    return erasure_list_open(reader->db, id, is_at_start, &eraser->list, err);
+}
+
+static bool close_list(Eraser *eraser, Error *err)
+{
+    const Reader *reader = eraser->reader;
+    ErasureRequest request = {{.verb = JOB_START,
+                               .actor = reader->caller.actor,
+                               .note = eraser->request->note,
+                               .person = caller_keys(reader),
+                               .may_erase = true,
+                               .policy = &reader->config->approval},
+                              eraser->request->query,
+                              eraser->request->may_wait};
+    if (!erasure_list_close(reader->db, &eraser->list, &request, err))
+        return false;
+    /* From here on the list has the place. Should it be gone, the next page searches afresh. */
+    eraser->page.search.finished = false;
+    eraser->page.search.cursor = (Id){0};
+    eraser->page.offset &= ~(uint64_t)IN_ARCHIVE;
+    return true;
+}
+
+static bool erase_from_list(Eraser *eraser, Error *err)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Reader *reader = eraser->reader;
+    ListedStep step;
+    if (!load_fragments(eraser, err) ||
+        !erase_listed_step(&reader->archive, &eraser->erasure, eraser->list.id, arena,
+                           &eraser->counts, &step, err))
+        return false;
+    if (step.unread)
+        receipt_add_left(&eraser->receipt, LEFT_ARCHIVE, "", step.unread);
+    eraser->page.search.finished = step.letters.count == 0;
+    return step.letters.count == 0
+               ? erasure_list_delete(reader->db, eraser->list.id, err)
+               : erasure_list_strike(reader->db, eraser->list.id, step.letters, err);
+}
+
+static bool take_step(Eraser *eraser, Error *err)
+{
+    const ErasureList *list = &eraser->list;
+    Search *search = &eraser->page.search;
+    if (list->is_allowed)
+        return erase_from_list(eraser, err);
+    if (!id_is_set(list->job) &&
+        (!erase_step(eraser, err) ||
+         (id_is_set(list->id) && search->finished && !close_list(eraser, err))))
+        return false;
+    search->finished |= id_is_set(list->job);
+    return true;
+}
+
+static bool tell_job(const Eraser *eraser, Job **out, Error *err)
+{
+    JobRecord record;
+    if (!job_get(eraser->reader->db, eraser->list.job, eraser->reader->arena, &record, err))
+        return false;
+    *out = record.job;
+    return true;
+}
+
 bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLettersResponse *out,
                   Error *err)
 {
@@ -185,8 +289,11 @@ bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLette
     receipt_open(&eraser.receipt);
     if (!open_erase(&eraser, err))
         return false;
+    if (approval_applies(&reader->config->approval, true) &&
+        !(request->dry_run ? tell_allowance(reader, out, err) : open_list(&eraser, err)))
+        return false;
     do {
-        if (!erase_step(&eraser, err))
+        if (!take_step(&eraser, err))
             return false;
     } while (!page->search.finished && reader_has_time(reader));
     out->stored_count = eraser.counts.stored;
@@ -195,9 +302,11 @@ bool triage_erase(Reader *reader, const EraseLettersRequest *request, EraseLette
     out->left = eraser.receipt.fields->left;
     out->n_left = eraser.receipt.fields->n_left;
     out->unknown_count = page->search.unknown_count;
-    if (out->n_left > 0 || out->unknown_count > 0)
+    if (has_left_some(&eraser))
         page->offset |= HAS_LEFT_SOME;
     out->cutoff = id_format(reader->arena, page->search.before);
     out->next_page_token = page_next_token(reader->arena, page);
+    if (id_is_set(eraser.list.job))
+        return tell_job(&eraser, &out->job, err);
     return !page->search.finished || request->dry_run || queue_run(&eraser, &out->run, err);
 }

@@ -11,6 +11,7 @@ import { counted, duration, number, place, shortId, word } from "../text/format"
 import { Dialog, Field, submit } from "../widgets/forms";
 import { Card, Facts, Heading, Table, Time } from "../widgets/layout";
 import { More, Problem, Status } from "../widgets/states";
+import { ApprovalCard, ApprovalControls } from "./Approval";
 import { JobBadges, Progress } from "./progress";
 
 const RUNNING_REFRESH_MS = 1000;
@@ -33,11 +34,13 @@ export function JobPage({ id }: { id: string }) {
       </>
     );
   const paused = job.state === JobState.PAUSED;
+  const waiting = job.state === JobState.AWAITING_APPROVAL;
+  const steerable = !job.erasure && (paused || job.state === JobState.RUNNING);
   const failures = job.failed + job.inDoubt + job.unrepaired;
   return (
     <>
       <Heading
-        title={`Replay of ${counted(job.total, "letter")}`}
+        title={`${job.erasure ? "Erasure" : "Replay"} of ${counted(job.total, "letter")}`}
         under={
           <>
             <JobBadges job={job} />
@@ -46,16 +49,19 @@ export function JobPage({ id }: { id: string }) {
           </>
         }
       >
-        {may("PauseJob") && (paused || job.state === JobState.RUNNING) && <Controls job={job} />}
+        {may("PauseJob") && steerable && <Controls job={job} />}
+        {waiting && <ApprovalControls job={job} />}
       </Heading>
       <Status of={found} what="the job" />
       {(job.detail || paused) && (
-        <p className={paused ? "notice warn" : "notice"} role="status">
+        <p className={paused || waiting ? "notice warn" : "notice"} role="status">
           {paused && "Paused: "}
+          {waiting && "Awaiting approval: "}
           {job.detail || word(PauseReason, job.pauseReason)}
         </p>
       )}
-      <Counts job={job} />
+      <ApprovalCard job={job} />
+      {job.erasure ? <ErasedCounts job={job} /> : <Counts job={job} />}
       {failures > 0 && may("ListJobFailures") && <Failures id={id} count={failures} />}
       <Settings job={job} />
     </>
@@ -95,23 +101,48 @@ function Counts({ job }: { job: Job }) {
   );
 }
 
+function ErasedCounts({ job }: { job: Job }) {
+  return (
+    <Card title="Progress">
+      <Progress job={job} />
+      <Facts
+        className="counts"
+        of={[
+          ["Erased", number(job.published)],
+          ["Pending", number(job.pending)],
+          ["Left", number(job.failed)],
+          ["Already gone", number(job.skipped)],
+        ]}
+      />
+      {job.erasureRunId && (
+        <p className="quiet">
+          Archive files and notes are cleared afterwards. For the receipt, run{" "}
+          <code>dlo erase --receipt {job.erasureRunId}</code>
+        </p>
+      )}
+    </Card>
+  );
+}
+
 function Settings({ job }: { job: Job }) {
-  const { rate, canary, watch, maxDeathsValue, maxDepth } = job.pace ?? {};
+  const { rate, canary, watch, maxDeathsValue, maxDepth } =
+    (job.erasure ? undefined : job.pace) ?? {};
   return (
     <Card title="Details">
       <Facts
         of={[
           [
             job.returnToSource ? "Returns to" : job.copy ? "Copies to" : "To",
-            job.targets.map((target) => (
-              <div key={place(target)}>
-                {place(target)} ({number(target.count)})
-              </div>
-            )),
+            !job.erasure &&
+              job.targets.map((target) => (
+                <div key={place(target)}>
+                  {place(target)} ({number(target.count)})
+                </div>
+              )),
           ],
           ["Query", job.query && <a href={href.letters(job.query)}>{job.query}</a>],
           ["Repair", job.repair],
-          ["Rate", rate ? `${number(rate)} a second` : "unlimited"],
+          ["Rate", !job.erasure && (rate ? `${number(rate)} a second` : "unlimited")],
           [
             "Canary",
             !!canary &&

@@ -11,9 +11,16 @@ import { JobBadges, Progress } from "./progress";
 
 const PAGE = 50;
 const STATES = {
-  All: [JobState.RUNNING, JobState.PAUSED, JobState.DONE, JobState.CANCELLED],
+  All: [
+    JobState.AWAITING_APPROVAL,
+    JobState.RUNNING,
+    JobState.PAUSED,
+    JobState.DONE,
+    JobState.CANCELLED,
+  ],
   Running: [JobState.RUNNING],
   Paused: [JobState.PAUSED],
+  "To approve": [JobState.AWAITING_APPROVAL],
 };
 type Shown = keyof typeof STATES;
 
@@ -52,7 +59,8 @@ export function JobsPage() {
             <tr key={job.id}>
               <td className="main">
                 <a className="row-link clip" href={href.job(job.id)}>
-                  {counted(job.total, "letter")} to {job.targets.map(place).join(", ")}
+                  {counted(job.total, "letter")} to{" "}
+                  {job.erasure ? "erase" : job.targets.map(place).join(", ")}
                 </a>
                 <div className="clip quiet">
                   {[job.actor, job.note, job.detail || job.query].filter(Boolean).join(" · ")}

@@ -6,6 +6,7 @@ import { Badge, type Tone } from "../widgets/layout";
 const TONES: Partial<Record<JobState, Tone>> = {
   [JobState.RUNNING]: "accent",
   [JobState.PAUSED]: "warn",
+  [JobState.AWAITING_APPROVAL]: "warn",
   [JobState.DONE]: "good",
 };
 

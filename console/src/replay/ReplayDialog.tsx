@@ -161,7 +161,11 @@ function Start({ plan, returns }: { plan?: Plan; returns: boolean }) {
           </span>
         )}
         <button className="primary" disabled={!total || starting.isPending}>
-          {total ? `${verb} ${counted(total, "letter")}` : verb}
+          {plan?.needsApproval
+            ? "Ask for approval"
+            : total
+              ? `${verb} ${counted(total, "letter")}`
+              : verb}
         </button>
       </footer>
     </form>

@@ -42,6 +42,8 @@ MUST_USE bool handle_pause_job(Call *call, Error *err);
 MUST_USE bool handle_resume_job(Call *call, Error *err);
 MUST_USE bool handle_cancel_job(Call *call, Error *err);
 MUST_USE bool handle_set_job_rate(Call *call, Error *err);
+MUST_USE bool handle_approve_job(Call *call, Error *err);
+MUST_USE bool handle_reject_job(Call *call, Error *err);
 MUST_USE bool handle_get_job(Call *call, Error *err);
 MUST_USE bool handle_get_job_balance(Call *call, Error *err);
 MUST_USE bool handle_list_jobs(Call *call, Error *err);

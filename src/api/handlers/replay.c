@@ -7,6 +7,7 @@
 #include "replay/plan/plan.h"
 #include "search/balance.h"
 #include "store/jobs/jobs.h"
+#include "store/jobs/lease.h"
 #include "triage/triage.h"
 
 bool handle_plan_replay(Call *call, Error *err)
@@ -27,7 +28,11 @@ static bool command(Call *call, const char *job_id, JobOrder order, Job **out, E
 {
     Id id;
     JobRecord record;
-    order.actor = call->reader.caller.actor;
+    const Caller *caller = &call->reader.caller;
+    order.actor = caller->actor;
+    order.person = person_keys(call->arena, caller->actor, caller->subject);
+    order.may_erase = role_may_call(caller->role, ROLE_ADMIN);
+    order.policy = &call->reader.config->approval;
     return read_job_id(job_id, &id, err) && triage_check_note("note", order.note, err) &&
            reader_get_job(&call->reader, id, &record, err) && db_begin(call->reader.db, err) &&
            job_command(call->reader.db, id, &order, call->arena, out, err) &&
@@ -93,6 +98,31 @@ bool handle_set_job_rate(Call *call, Error *err)
            command(call, request->id, order, &response->job, err);
 }
 
+bool handle_approve_job(Call *call, Error *err)
+{
+    const ApproveJobRequest *request = call->request;
+    ApproveJobResponse *response = call->response;
+    JobOrder order = {.verb = JOB_APPROVE, .note = request->note};
+    return command(call, request->id, order, &response->job, err);
+}
+
+bool handle_reject_job(Call *call, Error *err)
+{
+    const RejectJobRequest *request = call->request;
+    RejectJobResponse *response = call->response;
+    JobOrder order = {.verb = JOB_REJECT, .note = request->note};
+    return command(call, request->id, order, &response->job, err);
+}
+
+/* Nobody should have to approve "a patch" without seeing it. */
+static bool show_repair(Call *call, const JobRecord *record, Error *err)
+{
+    const Job *job = record->job;
+    return job->state != JOB_STATE__JOB_STATE_AWAITING_APPROVAL || !*job->repair ||
+           !role_may_call(call->reader.caller.role, ROLE_OPERATOR) ||
+           job_get_repair(call->reader.db, record->id, call->arena, &job->approval->repair, err);
+}
+
 bool handle_get_job(Call *call, Error *err)
 {
     const GetJobRequest *request = call->request;
@@ -102,7 +132,7 @@ bool handle_get_job(Call *call, Error *err)
     if (!read_job_id(request->id, &id, err) || !reader_get_job(&call->reader, id, &record, err))
         return false;
     response->job = record.job;
-    return true;
+    return show_repair(call, &record, err);
 }
 
 bool handle_get_job_balance(Call *call, Error *err)
@@ -111,6 +141,7 @@ bool handle_get_job_balance(Call *call, Error *err)
     Id id;
     JobRecord record;
     return read_job_id(request->id, &id, err) && reader_get_job(&call->reader, id, &record, err) &&
+           show_repair(call, &record, err) &&
            balance_of_job(&call->reader, record.job, request, call->response, err);
 }
 

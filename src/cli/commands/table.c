@@ -21,6 +21,8 @@ extern const Command jobs_pause_command;
 extern const Command jobs_resume_command;
 extern const Command jobs_cancel_command;
 extern const Command jobs_rate_command;
+extern const Command jobs_approve_command;
+extern const Command jobs_reject_command;
 extern const Command confirm_command;
 extern const Command discard_command;
 extern const Command reopen_command;
@@ -69,6 +71,8 @@ const Command *const cli_commands[] = {
     &jobs_resume_command,
     &jobs_cancel_command,
     &jobs_rate_command,
+    &jobs_approve_command,
+    &jobs_reject_command,
     &confirm_command,
     &discard_command,
     &reopen_command,

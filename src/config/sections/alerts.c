@@ -3,9 +3,9 @@
 #include "config/sections.h"
 
 /* In the order of AlertKind. */
-static const char *const kind_names[] = {"new_cause",  "regression",     "rule_exhausted",
-                                         "job_paused", "archive_failed", "backlog",
-                                         "rate",       "drain_down",     NULL};
+static const char *const kind_names[] = {
+    "new_cause",      "regression", "rule_exhausted", "job_paused", "approval_needed",
+    "archive_failed", "backlog",    "rate",           "drain_down", NULL};
 
 #define TERMS_OF_ORIGIN (1U << TERM_BROKER | 1U << TERM_QUEUE)
 #define TERMS_OF_CAUSE                                                                             \
@@ -21,6 +21,7 @@ static const struct {
     [ALERT_REGRESSION] = {TERMS_OF_CAUSE, 3 * SECOND_US, 10 * MINUTE_US},
     [ALERT_RULE_EXHAUSTED] = {TERMS_OF_CAUSE, 3 * SECOND_US, 10 * MINUTE_US},
     [ALERT_JOB_PAUSED] = {TERMS_OF_ORIGIN, 0, 0},
+    [ALERT_APPROVAL_NEEDED] = {TERMS_OF_ORIGIN, 0, 0},
     [ALERT_ARCHIVE_FAILED] = {0, 0, 4 * HOUR_US},
     [ALERT_BACKLOG] = {TERMS_OF_CAUSE, 5 * SECOND_US, 4 * HOUR_US},
     [ALERT_RATE] = {~0U, 5 * SECOND_US, 4 * HOUR_US},

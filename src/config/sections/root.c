@@ -60,6 +60,8 @@ static const Setting settings[] = {
      .help = "who owns which origins, by name"},
     {SETTING("masks", SETTING_LIST, Config, masks), .section = &masks_section,
      .help = "the fields that are hidden from the role `support`"},
+    {SETTING("approval", SETTING_SECTION, Config, approval), .section = &approval_section,
+     .help = "when a replay or an erasure needs a second person"},
     {SETTING("tls", SETTING_SECTION, Config, tls), .needs_restart = true, .section = &tls_section,
      .help = "TLS for both ports"},
     {SETTING("allow_anonymous", SETTING_BOOL, Config, allow_anonymous), .needs_restart = true,

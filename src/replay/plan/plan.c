@@ -6,6 +6,7 @@
 #include "replay/copies.h"
 #include "replay/plan/returns.h"
 #include "replay/plan/warnings.h"
+#include "replay/plan/weighing.h"
 #include "store/causes/causes.h"
 #include "store/jobs/chunks.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t twins;
     PlanOverlaps overlaps;
     uint64_t *redirected; /* By the redirects' numbers. */
+    Weight weight;
 } Planner;
 
 static void planner_clear(Planner *planner)
@@ -88,6 +90,7 @@ static bool planner_begin(Planner *planner, const PlanOrder *order, Arena *arena
     planner->order = order;
     planner->repair = request->repair ? request->repair : PROTO_NEW(arena, repair);
     planner->plan = PROTO_NEW(arena, plan);
+    planner->weight.sum_field = order->config->approval.sum.text;
     planner->redirected = ARENA_NEW(arena, uint64_t, order->config->redirects.count + 1);
     planner->selection = (Selection){
         .config = order->config, .request = request, .arena = arena, .job = id_new(now_us)};
@@ -137,6 +140,9 @@ static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
     planner->redirected[group->redirect] += group->count;
     planner->twins += group->twin ? group->count : 0;
     plan->total += group->count;
+    planner->weight.letters = plan->total;
+    planner->weight.unsummed += group->unsummed;
+    sum_add(&planner->weight.amount, &group->amount);
     if (plan->repair)
         count_repair(plan->repair, group);
 }
@@ -261,11 +267,14 @@ static bool create_job(Planner *planner, Db *db, Arena *arena, Error *err)
     job->per = request->per;
     job->held_back_by_plan = planner->selection.ordering.outcome.left_out;
     job->start_time = request->at;
-    JobRecord record = {.id = planner->selection.job,
-                        .job = job,
-                        .to_broker = request->broker,
-                        .to_queue = request->to,
-                        .delay_us = planner->delay_us};
+    JobRecord record = {
+        .id = planner->selection.job,
+        .job = job,
+        .to_broker = request->broker,
+        .to_queue = request->to,
+        .delay_us = planner->delay_us,
+        .authors = person_keys(arena, job->actor, planner->selection.reader->caller.subject),
+        .weight = planner->weight};
     int64_t lifetime_us = planner->order->config->plan_lifetime_us;
     plan->job_id = id_format(arena, record.id);
     plan->expire_time = timestamp_new(arena, clock_now_us() + lifetime_us);
@@ -293,6 +302,7 @@ static bool store_plan(Planner *planner, Arena *arena, Error *err)
            (selection->request->copy ||
             plan_overlaps(db, selection->job, origins, arena, &planner->overlaps, err)) &&
            freeze(planner, db, arena, err) &&
+           weigh_plan(reader, &planner->weight, planner->plan, err) &&
            (!needs_job(planner) || create_job(planner, db, arena, err)) &&
            WITH_FAILPOINTS("plan.commit", db_commit(db, err), err);
 }

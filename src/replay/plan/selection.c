@@ -8,6 +8,7 @@
 #include "replay/copies.h"
 #include "replay/plan/precedents.h"
 #include "replay/plan/returns.h"
+#include "replay/plan/weighing.h"
 #include "replay/pointers.h"
 #include "replay/redirects.h"
 #include "store/causes/causes.h"
@@ -272,6 +273,8 @@ static bool consider(Selection *selection, const Letter *letter, Arena *batch_ar
     candidate->redirect = route.redirect;
     candidate->repair = (int)result.outcome;
     identify(selection, letter, &route, candidate);
+    weigh_candidate(&selection->config->approval, selection->request->repair, letter, &result,
+                    batch_arena, candidate);
     precedents_note_origin(selection, letter);
     if (candidate->is_ordered)
         ordering_set_lane(&route, result.repaired, candidate);

@@ -35,7 +35,7 @@ static bool settle(Db *db, const Touched *touched, const char *actor, RunReceipt
         return err->code == ERROR_NOT_FOUND;
     }
     const Job *job = record.job;
-    bool is_plan = job->state == JOB_STATE__JOB_STATE_PLANNED;
+    bool is_plan = job_is_unbegun(job);
     bool cancels = is_plan && touched->repair_must_go;
     const char *skips = arena_printf(
         arena, "an erasure took %" PRIu64 " of its letters, which it will skip", touched->erased);

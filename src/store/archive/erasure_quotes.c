@@ -31,6 +31,7 @@ static const TextColumn columns[] = {
     {"job", "query", QUERY_TEXT, "recorded queries", "true"},
     /* The worker of a running job goes on writing its own copy to timelines. */
     {"job", "note", FREE_TEXT, "notes", "state <> 2"},
+    {"job", "answer_note", FREE_TEXT, "notes", "true"},
     {"job", "detail", FREE_TEXT, "details and errors", "true"},
     {"job_failure", "reason", FREE_TEXT, "reasons of failed replays", "true"},
     {"rule", "last_error", FREE_TEXT, "details and errors", "true"},

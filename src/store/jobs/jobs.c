@@ -6,6 +6,7 @@
 #include "store/audit.h"
 #include "store/jobs/plans.h"
 #include "store/jobs/row.h"
+#include "store/jobs/unapproved.h"
 #include "store/pg/statement.h"
 
 static uint64_t read_count(Rows *rows)
@@ -32,6 +33,29 @@ static void read_counts(Rows *rows, Job *job)
     job->unrepaired = read_count(rows);
     job->held_back = read_count(rows);
     job->pending = job_pending(job);
+}
+
+static bool read_approval(Rows *rows, Arena *arena, JobRecord *record, Error *err)
+{
+    Job *job = record->job;
+    Weight *weight = &record->weight;
+    record->authors.items = rows_ints(rows, arena, &record->authors.count);
+    weight->letters = job->total;
+    weight->sum_field = rows_text(rows, arena);
+    if (!sum_restore(rows_text(rows, arena), &weight->amount))
+        return error_set(err, ERROR_CORRUPT, "the sum of job %s is not a number", job->id);
+    weight->unsummed = read_count(rows);
+    Bytes approval = rows_bytes(rows);
+    if (approval.len > 0 &&
+        !proto_unpack(arena, &approval__descriptor, approval, &job->approval, err))
+        return error_wrap(err, "reading a job");
+    const char *note = rows_text(rows, arena);
+    if (job->approval)
+        job->approval->note = note;
+    job->erasure = rows_bool(rows);
+    Id run = rows_id(rows);
+    job->erasure_run_id = id_is_set(run) ? id_format(arena, run) : "";
+    return true;
 }
 
 static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
@@ -64,7 +88,7 @@ static bool read_record(Rows *rows, Arena *arena, JobRecord *out, Error *err)
     out->due_at_us = rows_time(rows);
     out->fence = rows_int(rows);
     out->now_us = rows_time(rows);
-    return true;
+    return read_approval(rows, arena, out, err);
 }
 
 bool job_get(Db *db, Id id, Arena *arena, JobRecord *out, Error *err)
@@ -150,38 +174,64 @@ static DbValue db_time_if_set(int64_t time_us)
     return db_if(time_us != 0, db_time(time_us));
 }
 
+/* Its note has a column of its own, which an erasure clears. */
+static DbValue db_approval(Arena *arena, const Approval *approval)
+{
+    if (!approval)
+        return db_if(false, db_bytes(BYTES("")));
+    Approval packed = *approval;
+    packed.note = "";
+    return db_bytes(proto_pack(arena, &packed));
+}
+
+static bool end_erasure(Db *db, JobRecord *record, Arena *arena, Error *err)
+{
+    Job *job = record->job;
+    job->query = job_recorded_query(arena, job);
+    Id run = *job->erasure_run_id ? id_of(job->erasure_run_id) : (Id){0};
+    return db_execute(db, sql_job_erasure_end,
+                      DB_VALUES(db_id(record->id), db_text(job->query), db_id(run)), err);
+}
+
 bool job_save(Db *db, JobRecord *record, Arena *arena, Error *err)
 {
     const Job *job = record->job;
+    bool is_waiting = job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL;
     bool has_ended = job_update_progress(record, arena);
     /* An ordered job has a row to delete for each of its letters. */
     if (has_ended && *job->order_by)
         db_set_timeout(db, SORT_TIMEOUT_US);
     if (has_ended && !db_execute(db, sql_job_end, DB_VALUES(db_id(record->id)), err))
         return false;
-    return db_execute(db, sql_job_save,
-                      DB_VALUES(db_id(record->id), db_int(job->state), db_int(job->pause_reason),
-                                db_text(job->detail), db_text(job->actor), db_text(job->note),
-                                db_bytes(proto_pack(arena, job->pace)), db_count(job->published),
-                                db_count(job->failed), db_count(job->skipped),
-                                db_count(job->cancelled), db_count(job->in_doubt),
-                                db_count(job->resent), db_count(job->unrepaired),
-                                db_int(record->step), db_count(record->step_start.sent),
-                                db_count(record->step_start.died), db_count(record->armed.sent),
-                                db_count(record->armed.died), db_time_if_set(record->armed_at_us),
-                                db_timestamp(job->start_time), db_timestamp(job->end_time),
-                                db_timestamp(job->expire_time), db_time_if_set(record->due_at_us),
-                                db_time_if_set(record->step_at_us), db_count(job->held_back)),
-                      err);
+    if (has_ended && job->erasure && !end_erasure(db, record, arena, err))
+        return false;
+    return db_execute(
+        db, sql_job_save,
+        DB_VALUES(
+            db_id(record->id), db_int(job->state), db_int(job->pause_reason), db_text(job->detail),
+            db_text(job->actor), db_text(job->note), db_bytes(proto_pack(arena, job->pace)),
+            db_count(job->published), db_count(job->failed), db_count(job->skipped),
+            db_count(job->cancelled), db_count(job->in_doubt), db_count(job->resent),
+            db_count(job->unrepaired), db_int(record->step), db_count(record->step_start.sent),
+            db_count(record->step_start.died), db_count(record->armed.sent),
+            db_count(record->armed.died), db_time_if_set(record->armed_at_us),
+            db_timestamp(job->start_time), db_timestamp(job->end_time),
+            db_timestamp(job->expire_time), db_time_if_set(record->due_at_us),
+            db_time_if_set(record->step_at_us), db_count(job->held_back),
+            db_ints(arena, record->authors.items, record->authors.count),
+            db_approval(arena, job->approval), db_text(job->approval ? job->approval->note : ""),
+            db_timestamp(is_waiting ? job->approval->expire_time : NULL)),
+        err);
 }
 
 bool job_audit(Db *db, const Job *job, const char *actor, const char *action, const char *note,
                const char *detail, Error *err)
 {
+    g_autoptr(Arena) arena = arena_new();
     AuditEntry entry = AUDIT_ENTRY__INIT;
     entry.actor = actor;
     entry.action = action;
-    entry.query = job->query;
+    entry.query = job_recorded_query(arena, job);
     entry.note = note;
     entry.count = job->pending;
     entry.job_id = job->id;
@@ -191,6 +241,10 @@ bool job_audit(Db *db, const Job *job, const char *actor, const char *action, co
 
 static bool drop_pending(Db *db, const JobRecord *record, Error *err)
 {
+    if (record->job->erasure) {
+        record->job->cancelled += job_pending(record->job);
+        return true;
+    }
     g_autoptr(Rows) rows = NULL;
     if (!db_query(db, sql_job_chunks_cancel, DB_VALUES(db_id(record->id), db_text(JOB_LOST_WORKER)),
                   &rows, err))
@@ -201,18 +255,56 @@ static bool drop_pending(Db *db, const JobRecord *record, Error *err)
     return true;
 }
 
+static bool load_recent(Db *db, const Job *job, JobOrder *order, Error *err)
+{
+    return order->verb != JOB_START || !order->policy ||
+           !approval_applies(order->policy, job->erasure) ||
+           (unapproved_lock(db, err) &&
+            unapproved_sum(db, order->policy, order->person, job->erasure, &order->recent, err));
+}
+
+static bool apply_effects(Db *db, const JobRecord *record, const JobOrder *order,
+                          const JobEffects *effects, Error *err)
+{
+    const Job *job = record->job;
+    return (!effects->drops_pending || drop_pending(db, record, err)) &&
+           (!effects->action || job_audit(db, job, order->actor, effects->action, effects->note,
+                                          effects->detail, err)) &&
+           (!effects->replay_detail ||
+            job_audit(db, job, job->actor, "replay", job->note, effects->replay_detail, err)) &&
+           (!effects->is_unapproved ||
+            unapproved_add(db, record->id, order->person, job->erasure, &record->weight,
+                           timestamp_to_us(job->start_time), err)) &&
+           (!effects->calls_approvers ||
+            db_execute(db, sql_job_approval_event, DB_VALUES(db_text(job->id)), err));
+}
+
 bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Job **out, Error *err)
 {
     JobRecord record;
     JobEffects effects;
-    if (!job_lock(db, id, arena, &record, err) ||
-        !job_apply_order(&record, order, arena, &effects, err) ||
-        (effects.drops_pending && !drop_pending(db, &record, err)) ||
-        (effects.action && !job_audit(db, record.job, order->actor, effects.action, effects.note,
-                                      effects.detail, err)) ||
-        !job_save(db, &record, arena, err))
+    JobOrder informed = *order;
+    if (!job_lock(db, id, arena, &record, err) || !load_recent(db, record.job, &informed, err) ||
+        !job_apply_order(&record, &informed, arena, &effects, err) ||
+        !apply_effects(db, &record, order, &effects, err) || !job_save(db, &record, arena, err))
         return false;
     *out = record.job;
+    return true;
+}
+
+bool jobs_expire_unanswered(Db *db, Error *err)
+{
+    g_autoptr(Rows) overdue = NULL;
+    if (!db_query(db, sql_jobs_overdue, DB_NO_VALUES, &overdue, err))
+        return false;
+    while (rows_next(overdue)) {
+        g_autoptr(Arena) arena = arena_new();
+        JobOrder order = {.verb = JOB_EXPIRE, .actor = "dlo", .note = ""};
+        Job *job = NULL;
+        if (!db_begin(db, err) || !job_command(db, rows_id(overdue), &order, arena, &job, err) ||
+            !db_commit(db, err))
+            return false;
+    }
     return true;
 }
 

@@ -25,5 +25,7 @@ MUST_USE bool job_command(Db *db, Id id, const JobOrder *order, Arena *arena, Jo
 MUST_USE bool jobs_count_second_deaths(Db *db, const Id *jobs, const Id *letters, size_t count,
                                        Error *err);
 
+/* Cancels some of the jobs that nobody has approved in time. */
+MUST_USE bool jobs_expire_unanswered(Db *db, Error *err);
 /* Forgets expired plans, and what interrupted planning left behind. */
 MUST_USE bool jobs_sweep(Db *db, Error *err);

@@ -19,7 +19,8 @@ bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *
                               db_int4((int32_t)each->redirect),
                               db_if(each->is_ordered, db_int(each->place.account)),
                               db_if(each->is_ordered, db_bytes(each->place.key)),
-                              db_bool(each->is_left_out)));
+                              db_bool(each->is_left_out), db_text(each->amount),
+                              db_bool(each->is_unsummed)));
     return db_copy(db, sql_plan_add, rows, err);
 }
 
@@ -109,8 +110,23 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
         group->past_limit = rows_bool(rows);
         group->count = (uint64_t)rows_int(rows);
         group->redirect = (uint32_t)rows_int(rows);
+        if (!sum_restore(rows_text(rows, arena), &group->amount))
+            return error_set(err, ERROR_INTERNAL, "the sum of a plan is not a number");
+        group->unsummed = (uint64_t)rows_int(rows);
     }
     return true;
+}
+
+static bool set_weight(Db *db, const JobRecord *record, Arena *arena, Error *err)
+{
+    const Weight *weight = &record->weight;
+    return db_execute(db, sql_job_weight_set,
+                      DB_VALUES(db_id(record->id),
+                                db_ints(arena, record->authors.items, record->authors.count),
+                                db_text(weight->sum_field ? weight->sum_field : ""),
+                                db_text(sum_format(arena, &weight->amount)),
+                                db_int((int64_t)weight->unsummed), db_bool(record->job->erasure)),
+                      err);
 }
 
 bool job_create(Db *db, const JobRecord *record, const Repair *repair, Numbers causes,
@@ -151,5 +167,6 @@ bool job_create(Db *db, const JobRecord *record, const Repair *repair, Numbers c
                                 db_numbers(arena, &causes), db_ints(arena, targets, job->n_targets),
                                 db_array(brokers), db_array(queues)),
                       err) &&
+           set_weight(db, record, arena, err) &&
            (job->copy || db_execute(db, sql_job_plan_record, DB_VALUES(db_id(record->id)), err));
 }

@@ -24,7 +24,9 @@ typedef struct {
     /* With --order-by. Its lane then only shows where the target keeps no order. */
     bool is_ordered;
     OrderPlace place;
-    bool is_left_out; /* It is not to be sent, and holds back the later letters of its account. */
+    bool is_left_out;   /* It is not to be sent, and holds back the later letters of its account. */
+    const char *amount; /* For `approval.sum`, without its sign; or NULL. */
+    bool is_unsummed;
 } Candidate;
 
 MUST_USE bool plan_add(Db *db, Id job, const Candidate *candidates, size_t count, Error *err);
@@ -47,7 +49,7 @@ MUST_USE bool letters_sent_to(Db *db, Target *const *targets, size_t count, Sent
 MUST_USE bool deleted_letters_sent_to(Db *db, Target *const *targets, size_t count, uint64_t *out,
                                       Error *err);
 
-/* A running or paused job that has yet to send some of a plan's candidates. */
+/* A started job that has yet to send some of a plan's candidates. */
 typedef struct {
     const Job *job;
     uint64_t count;
@@ -82,6 +84,8 @@ typedef struct {
     bool past_limit; /* Left out. */
     uint64_t count;
     uint32_t redirect;
+    ExactSum amount;
+    uint64_t unsummed;
 } PlanGroup;
 
 /* Puts the candidates in order, writes the job's chunks and says what became of them all, by

@@ -10,7 +10,8 @@ static const Metric open_letters = {"dlo_open_letters", METRIC_GAUGE, "Open lett
 static const Metric oldest_age = {
     "dlo_oldest_open_letter_age_seconds", METRIC_GAUGE,
     .help = "How long ago the oldest open letter was received; 0 when none is open."};
-static const Metric jobs = {"dlo_jobs", METRIC_GAUGE, "Jobs that are running or paused.",
+static const Metric jobs = {"dlo_jobs", METRIC_GAUGE,
+                            "Jobs that are running, paused or awaiting approval.",
                             .labels = {"state"}};
 static const Metric outbox_notices = {"dlo_outbox_notices", METRIC_GAUGE,
                                       "Notices that wait to be sent.", .labels = {"notifier"}};
@@ -42,6 +43,7 @@ static bool read_totals(Db *db, Metrics *metrics, Error *err)
     metrics_add(metrics, &oldest_age, NO_LABELS, (double)MAX(age_us, 0) / SECOND_US);
     metrics_add(metrics, &jobs, LABELS("running"), (double)rows_int(rows));
     metrics_add(metrics, &jobs, LABELS("paused"), (double)rows_int(rows));
+    metrics_add(metrics, &jobs, LABELS("awaiting_approval"), (double)rows_int(rows));
     return true;
 }
 

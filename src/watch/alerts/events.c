@@ -56,6 +56,8 @@ static bool look_at_causes(Db *db, TextList subjects, DueNotices *due, Error *er
 
 static bool covers_job(const AlertConfig *alert, const Job *job)
 {
+    if (job->erasure)
+        return alert->query->term_count == 0;
     for (size_t i = 0; i < job->n_targets; i++)
         if (alert_covers_queue(alert, job->targets[i]->broker, job->targets[i]->queue))
             return true;
@@ -64,13 +66,15 @@ static bool covers_job(const AlertConfig *alert, const Job *job)
 
 static bool look_at_jobs(Db *db, TextList subjects, DueNotices *due, Error *err)
 {
+    JobState told = due->source.alert->on == ALERT_JOB_PAUSED
+                        ? JOB_STATE__JOB_STATE_PAUSED
+                        : JOB_STATE__JOB_STATE_AWAITING_APPROVAL;
     for (size_t i = 0; i < subjects.count; i++) {
         JobRecord record;
         if (!job_get(db, id_of(subjects.items[i]), due->source.arena, &record, err)) {
             if (err->code != ERROR_NOT_FOUND)
                 return false;
-        } else if (record.job->state == JOB_STATE__JOB_STATE_PAUSED &&
-                   covers_job(due->source.alert, record.job)) {
+        } else if (record.job->state == told && covers_job(due->source.alert, record.job)) {
             tell(due, subjects.items[i], notice_of_job(due->source, record.job));
         }
     }
@@ -81,6 +85,7 @@ static bool look_at(Db *db, TextList subjects, DueNotices *due, Error *err)
 {
     switch (due->source.alert->on) {
     case ALERT_JOB_PAUSED:
+    case ALERT_APPROVAL_NEEDED:
         return look_at_jobs(db, subjects, due, err);
     case ALERT_ARCHIVE_FAILED:
         for (size_t i = 0; i < subjects.count; i++)

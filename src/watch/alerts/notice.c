@@ -90,12 +90,26 @@ Notice *notice_of_cause(NoticeSource source, const Cause *cause)
     return notice;
 }
 
+static void ask_approvers(Arena *arena, Notice *notice, const Job *job)
+{
+    notice->title =
+        arena_printf(arena, "%s of %s awaits approval", job->erasure ? "An erasure" : "A replay",
+                     letters_in_words(arena, job->total, ""));
+    notice->text = arena_printf(
+        arena, "%s asks, and it expires at %s\ndlo jobs show %s", phrase(arena, job->actor),
+        time_format(arena, timestamp_to_us(job->approval->expire_time)), job->id);
+}
+
 Notice *notice_of_job(NoticeSource source, const Job *job)
 {
     Arena *arena = source.arena;
     Notice *notice = notice_new(source, "/#/jobs/", job->id);
     notice->subject = job->id;
     notice->count = job->pending;
+    if (job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL) {
+        ask_approvers(arena, notice, job);
+        return notice;
+    }
     notice->title = arena_printf(arena, "A replay paused: %s", phrase(arena, job->detail));
     notice->text =
         arena_printf(arena, "%s still to send, for %s\ndlo jobs show %s",
@@ -164,6 +178,7 @@ Notice *notice_digest(NoticeSource source, Notice **notices, size_t count, size_
         [ALERT_REGRESSION] = "Causes that are back",
         [ALERT_RULE_EXHAUSTED] = "Causes that rules gave up on",
         [ALERT_JOB_PAUSED] = "Replays that paused",
+        [ALERT_APPROVAL_NEEDED] = "Jobs that await approval",
         [ALERT_ARCHIVE_FAILED] = "Failures of archiving",
     };
     Arena *arena = source.arena;

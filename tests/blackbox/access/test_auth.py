@@ -37,6 +37,7 @@ ALLOWED = {
     "RegroupLetters": OPERATING,
     "ConfirmLetters": OPERATING,
     "ConfirmReplays": REPORTING,
+    **dict.fromkeys(["ApproveJob", "RejectJob"], OPERATING),
     "GetJobBalance": LOOKING,
     **dict.fromkeys(["ListTotals", "ExplainLetters", "SearchArchive"], READING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),

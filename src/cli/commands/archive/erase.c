@@ -2,6 +2,7 @@
  * receipt. */
 #include "cli/commands/archive/client.h"
 #include "cli/commands/letters/listing.h"
+#include "cli/commands/replay/job_follow.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
 #include "protobuf/json.h"
@@ -19,6 +20,8 @@ typedef struct {
     ArchiveRun *run;
     bool is_resumed;        /* Only the run is known, and neither the counts nor the query. */
     ErasureReceipt receipt; /* The run's, with all else that is left. */
+    bool needs_approval;    /* As a count foresees. */
+    Job *job;               /* In place of the run: it awaits approval. */
 } Outcome;
 
 static void add_left(Cli *cli, ErasureReceipt *receipt, const char *kind, const char *name,
@@ -49,6 +52,7 @@ static bool call_pages(Cli *cli, Outcome *outcome, uint64_t total, Error *err)
     request.query = cli->query;
     request.note = flag_text_or(cli, "note", "");
     request.dry_run = counts;
+    request.may_wait = true;
     do {
         EraseLettersResponse *page;
         request.cutoff = outcome->cutoff;
@@ -62,6 +66,9 @@ static bool call_pages(Cli *cli, Outcome *outcome, uint64_t total, Error *err)
         outcome->unknown += page->unknown_count;
         outcome->cutoff = page->cutoff;
         outcome->run = page->run;
+        outcome->job = page->job;
+        outcome->needs_approval =
+            page->allowance_value_case && outcome->stored + outcome->archived > page->allowance;
         add_all_left(cli, &outcome->receipt, page->left, page->n_left);
         request.page_token = page->next_page_token;
         progress_add(progress, page->stored_count + page->archived_count);
@@ -82,6 +89,12 @@ static const char *counts_text(Arena *arena, const Outcome *outcome)
 static const char *line_of(Cli *cli, const char *text)
 {
     return text_line(cli->arena, bytes_of_string(text));
+}
+
+static void warn_of_approval(Cli *cli, const Outcome *counted)
+{
+    if (counted->needs_approval)
+        output_warning(cli->messages, "it will wait for another admin's approval");
 }
 
 /* A run that failed still gives a receipt. */
@@ -129,12 +142,13 @@ static bool erase(Cli *cli, Outcome *outcome, Error *err)
     if (found.stored + found.archived > 0) {
         output_line(cli->messages, "Found %s: %s", counts_text(cli->arena, &found),
                     line_of(cli, cli->query));
+        warn_of_approval(cli, &found);
         if (!input_confirm(cli, "Erase them? This cannot be undone.", err))
             return false;
     }
     outcome->cutoff = found.cutoff;
     return call_pages(cli, outcome, found.stored + found.archived, err) &&
-           follow(cli, outcome, err);
+           (outcome->job || follow(cli, outcome, err));
 }
 
 static bool resume(Cli *cli, Outcome *outcome, Error *err)
@@ -210,6 +224,14 @@ static void show_receipt(Cli *cli, const Outcome *outcome)
                     line_of(cli, receipt->left[i]->problem));
 }
 
+static bool show_waiting(Cli *cli, const Outcome *outcome, Error *err)
+{
+    for (size_t i = 0; i < outcome->receipt.n_left; i++)
+        output_warning(cli->messages, "left out: %s",
+                       line_of(cli, outcome->receipt.left[i]->problem));
+    return job_conclude(cli, outcome->job, err);
+}
+
 static bool run_erase(Cli *cli, Error *err)
 {
     Outcome outcome = {flag_is_set(cli, "dry-run"), "", .receipt = ERASURE_RECEIPT__INIT};
@@ -218,9 +240,12 @@ static bool run_erase(Cli *cli, Error *err)
         : outcome.is_dry_run ? !call_pages(cli, &outcome, 0, err)
                              : !erase(cli, &outcome, err))
         return false;
+    if (outcome.job)
+        return show_waiting(cli, &outcome, err);
     (cli->json ? show_json : show_receipt)(cli, &outcome);
     if (!output_flush(cli->out, err))
         return false;
+    warn_of_approval(cli, &outcome);
     const ErasureReceipt *receipt = &outcome.receipt;
     if (!outcome.is_resumed &&
         outcome.stored + outcome.archived + outcome.replaying + outcome.unknown == 0) {
@@ -245,7 +270,7 @@ const Command erase_command = {
         "No restore or import brings them back, and their values go from notes and\n"
         "recorded queries too. It prints a receipt. If that names anything as left, the\n"
         "exit status is 1. The audit log gets the counts, the note, and the query without\n"
-        "its values.",
+        "its values. An erasure that awaits approval prints its job, and exits 3.",
     .examples = "dlo erase key.customer:4711 --note \"request 2026-118\"",
     .flags =
         (const Flag[]){

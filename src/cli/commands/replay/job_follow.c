@@ -2,6 +2,7 @@
 #include "cli/commands/replay/job_follow.h"
 
 #include "cli/client/client.h"
+#include "cli/commands/replay/approval_view.h"
 #include "cli/commands/replay/balance_view.h"
 #include "cli/commands/replay/plan_view.h"
 #include "cli/terminal/interrupt.h"
@@ -19,6 +20,8 @@ const char *job_state_word(Arena *arena, const Job *job)
 {
     if (job->state == JOB_STATE__JOB_STATE_RUNNING && g_str_has_prefix(job->detail, "scheduled"))
         return "scheduled";
+    if (job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL)
+        return "awaiting approval";
     return proto_enum_word(arena, &job_state__descriptor, (int)job->state);
 }
 
@@ -29,7 +32,8 @@ uint64_t job_troubles(const Job *job)
 
 Style job_state_style(const Job *job)
 {
-    if (job->state == JOB_STATE__JOB_STATE_PAUSED)
+    if (job->state == JOB_STATE__JOB_STATE_PAUSED ||
+        job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL)
         return STYLE_YELLOW;
     if (job_troubles(job) > 0 || job->pause_reason)
         return STYLE_RED;
@@ -85,7 +89,7 @@ static void add_count(Table *table, Arena *arena, const char *name, uint64_t cou
 
 static void add_counts(Table *table, Arena *arena, const Job *job)
 {
-    TABLE_ADD(table, "Published",
+    TABLE_ADD(table, job->erasure ? "Erased" : "Published",
               arena_printf(arena, "%s of %s", text_count(arena, job->published),
                            text_count(arena, job->total)));
     add_count(table, arena, "Pending", job->pending, "");
@@ -111,7 +115,10 @@ static void print_facts(Cli *cli, const Job *job)
     TABLE_ADD(table, "State", job_state_word(arena, job));
     table_style(table, 1, job_state_style(job));
     add_text(table, "Why", job->detail);
-    add_text(table, "Kind", job->copy ? "a copy: the letters stay as they are" : "");
+    add_text(table, "Kind",
+             job->copy      ? "a copy: the letters stay as they are"
+             : job->erasure ? "an erasure: the letters go for good"
+                            : "");
     add_text(table, "Query", job->query);
     for (size_t i = 0; i < MIN(job->n_targets, TARGETS_SHOWN_MAX); i++)
         TABLE_ADD(table,
@@ -128,13 +135,17 @@ static void print_facts(Cli *cli, const Job *job)
                   arena_printf(arena, "%s to %s", job->redirects[i]->match, job->redirects[i]->to));
     add_text(table, "Order", order_describe(arena, job->order_by, job->per));
     add_text(table, "Repair", job->repair);
-    add_text(table, "Pace", pace_describe(arena, job->pace));
+    add_text(table, "Pace", job->erasure ? "" : pace_describe(arena, job->pace));
     add_text(table, "By", job->actor);
     add_text(table, "Note", job->note);
+    approval_add_rows(table, arena, job);
     add_text(table, "Start", text_time(arena, job->start_time));
     add_text(table, "End", text_time(arena, job->end_time));
     add_text(table, "Expires", text_time(arena, job->expire_time));
     add_counts(table, arena, job);
+    if (*job->erasure_run_id)
+        TABLE_ADD(table, "Receipt",
+                  arena_printf(arena, "dlo erase --receipt %s", job->erasure_run_id));
     table_flush(table);
 }
 
@@ -236,12 +247,15 @@ static bool passes(const Error *err)
     return err->code == ERROR_UNAVAILABLE || err->code == ERROR_IN_DOUBT;
 }
 
-static bool conclude(Cli *cli, const Job *job, Error *err)
+bool job_conclude(Cli *cli, const Job *job, Error *err)
 {
     output_clear_status(cli->messages);
     if (!job_print(cli, job, err) || !output_flush(cli->out, err))
         return false;
-    if (job->state == JOB_STATE__JOB_STATE_RUNNING) {
+    if (job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL) {
+        approval_tell_waiting(cli, job);
+        cli->exit_status = interrupt_count() > 0 ? EXIT_INTERRUPTED : EXIT_UNFINISHED;
+    } else if (job->state == JOB_STATE__JOB_STATE_RUNNING) {
         output_line(cli->messages,
                     "Detached: the job goes on.\nTo follow it: dlo jobs wait %s\n"
                     "To cancel it: dlo jobs cancel %s",
@@ -280,5 +294,5 @@ bool job_follow(Cli *cli, const Job *job, Error *err)
         arena_free(kept);
         kept = g_steal_pointer(&arena);
     }
-    return conclude(cli, job, err);
+    return job_conclude(cli, job, err);
 }

@@ -7,6 +7,8 @@
 MUST_USE bool job_print(Cli *cli, const Job *job, Error *err);
 /* Until it ends or pauses, or Ctrl-C. Prints it then, and sets the exit status. */
 MUST_USE bool job_follow(Cli *cli, const Job *job, Error *err);
+/* Only the end of that, for a job that is at rest or awaits approval. */
+MUST_USE bool job_conclude(Cli *cli, const Job *job, Error *err);
 
 MUST_USE bool job_fetch(Cli *cli, const char *id, Arena *arena, Job **out, Error *err);
 /* Up to `limit` of them, as a table or as JSON. */

@@ -1,5 +1,6 @@
 /* cli/commands/replay/jobs.c: `dlo jobs` and its subcommands. */
 #include "cli/client/client.h"
+#include "cli/commands/archive/client.h"
 #include "cli/commands/replay/balance_view.h"
 #include "cli/commands/replay/job_follow.h"
 #include "cli/commands/replay/request.h"
@@ -15,12 +16,14 @@ static bool read_states(const Cli *cli, ListJobsRequest *request, Error *err)
     g_auto(GStrv) words = g_strsplit(flag_text_or(cli, "state", ""), ",", -1);
     for (char **word = words; *word; word++) {
         g_autofree char *name = g_ascii_strup(arena_printf(cli->arena, "job_state_%s", *word), -1);
+        g_strdelimit(name, "-", '_');
         const ProtobufCEnumValue *named =
             protobuf_c_enum_descriptor_get_value_by_name(&job_state__descriptor, name);
         if (!named || named->value == 0)
-            return error_set(
-                err, ERROR_INVALID,
-                "--state takes planned, running, paused, done or cancelled, not \"%s\"", *word);
+            return error_set(err, ERROR_INVALID,
+                             "--state takes planned, awaiting_approval, running, paused, done or "
+                             "cancelled, not \"%s\"",
+                             *word);
         ARENA_APPEND(cli->arena, request->states, request->n_states, (JobState)named->value);
     }
     return true;
@@ -29,7 +32,10 @@ static bool read_states(const Cli *cli, ListJobsRequest *request, Error *err)
 static void add_row(Table *table, const Job *job, Arena *arena)
 {
     TABLE_ADD(table, job->id,
-              arena_printf(arena, "%s%s", job_state_word(arena, job), job->copy ? " (copy)" : ""),
+              arena_printf(arena, "%s%s", job_state_word(arena, job),
+                           job->copy      ? " (copy)"
+                           : job->erasure ? " (erasure)"
+                                          : ""),
               text_count(arena, job->total), text_count(arena, job->published),
               text_count(arena, job_troubles(job)), text_count(arena, job->died_again),
               text_age(arena, job->create_time, clock_now_us()), job->actor, job->query);
@@ -95,10 +101,22 @@ static bool run_show(Cli *cli, Error *err)
            job_print(cli, job, err);
 }
 
+/* An erasure is complete only once its run has rewritten the files and cleared the notes. */
+static bool wait_for_run(Cli *cli, Error *err)
+{
+    Job *job = NULL;
+    if (!job_fetch(cli, job_id(cli), cli->arena, &job, err))
+        return false;
+    ArchiveRun *run = PROTO_NEW(cli->arena, archive_run);
+    run->id = job->erasure_run_id;
+    return !*run->id || run_follow(cli, &run, err);
+}
+
 static bool run_wait(Cli *cli, Error *err)
 {
     Job *job = NULL;
-    return job_fetch(cli, job_id(cli), cli->arena, &job, err) && job_follow(cli, job, err);
+    return job_fetch(cli, job_id(cli), cli->arena, &job, err) && job_follow(cli, job, err) &&
+           (!job->erasure || cli->exit_status != 0 || wait_for_run(cli, err));
 }
 
 static bool call(Cli *cli, const char *method, const void *request, void *response_out, Error *err)
@@ -132,6 +150,24 @@ static bool run_cancel(Cli *cli, Error *err)
     request.note = flag_text_or(cli, "note", "");
     CancelJobResponse *response = NULL;
     return call(cli, "CancelJob", &request, &response, err) && job_print(cli, response->job, err);
+}
+
+static bool run_approve(Cli *cli, Error *err)
+{
+    ApproveJobRequest request = APPROVE_JOB_REQUEST__INIT;
+    request.id = job_id(cli);
+    request.note = flag_text_or(cli, "note", "");
+    ApproveJobResponse *response = NULL;
+    return call(cli, "ApproveJob", &request, &response, err) && job_print(cli, response->job, err);
+}
+
+static bool run_reject(Cli *cli, Error *err)
+{
+    RejectJobRequest request = REJECT_JOB_REQUEST__INIT;
+    request.id = job_id(cli);
+    request.note = flag_text_or(cli, "note", "");
+    RejectJobResponse *response = NULL;
+    return call(cli, "RejectJob", &request, &response, err) && job_print(cli, response->job, err);
 }
 
 static bool run_rate(Cli *cli, Error *err)
@@ -188,7 +224,7 @@ const Command jobs_wait_command = {
     .operands = "ID",
     .summary = "Follow a job until it ends or pauses",
     .description = "Exits 3 when it paused, was cancelled, or left letters failed, in doubt or\n"
-                   "unrepaired.",
+                   "unrepaired. It waits for an approval too.",
     .run = run_wait,
 };
 
@@ -224,4 +260,25 @@ const Command jobs_rate_command = {
     .summary = "Change a job's rate; \"unlimited\" lifts it",
     .traits = COMMAND_NOTE,
     .run = run_rate,
+};
+
+const Command jobs_approve_command = {
+    .name = "jobs approve",
+    .operands = "ID",
+    .summary = "Let somebody else's replay or erasure go on",
+    .description =
+        "It begins at once, so look at it first with `dlo jobs show`. You cannot approve\n"
+        "a job that you planned or started. An erasure needs the role admin.",
+    .examples = "dlo jobs approve 019a4913-2f80-7b11-8c52-0d7e4a9b6f13 --note \"checked with Ann\"",
+    .traits = COMMAND_NOTE,
+    .run = run_approve,
+};
+
+const Command jobs_reject_command = {
+    .name = "jobs reject",
+    .operands = "ID",
+    .summary = "Refuse a job that awaits approval; its letters stay as they are",
+    .description = "Its author sees your note. To withdraw a job of your own, cancel it.",
+    .traits = COMMAND_NOTE,
+    .run = run_reject,
 };

@@ -54,6 +54,8 @@ static bool start(Cli *cli, const Plan *plan, Error *err)
     StartReplayResponse *response = NULL;
     if (!call(cli, "StartReplay", &request, &response, err))
         return error_wrap(err, "starting job %s", plan->job_id);
+    if (response->job->state == JOB_STATE__JOB_STATE_AWAITING_APPROVAL)
+        return job_conclude(cli, response->job, err);
     if (flag_is_set(cli, "detach"))
         return job_print(cli, response->job, err);
     output_line(cli->messages, "Started job %s.", plan->job_id);
@@ -99,8 +101,9 @@ const Command replay_command = {
     .description =
         "Shows a plan of the open letters that match, asks, and then sends exactly those,\n"
         "oldest first. It follows the job and prints it last. Ctrl-C leaves it running.\n"
-        "Exits 3 when the job paused, was cancelled, or left letters failed, in doubt,\n"
-        "unrepaired or held back. A plan with no letters makes no job, and exits 0.",
+        "Exits 3 when the job awaits approval, paused, was cancelled, or left letters\n"
+        "failed, in doubt, unrepaired or held back. A plan with no letters makes no job,\n"
+        "and exits 0.",
     .examples = "dlo replay cause:9f2c4e1a77b03d58 --dry-run\n"
                 "dlo replay queue:payments since:2h --canary 10 --rate 200\n"
                 "dlo replay queue:orders --patch add-currency.json --once-per key.order\n"

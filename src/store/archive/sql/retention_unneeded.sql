@@ -10,6 +10,6 @@ EXCEPT
 -- A job that was started is still to send these.
 SELECT id
   FROM job_chunk, unnest(letters) AS id
- WHERE job = ANY(ARRAY(SELECT id FROM job WHERE state IN (2, 3)))
+ WHERE job = ANY(ARRAY(SELECT id FROM job WHERE state IN (2, 3, 6)))
    AND id BETWEEN (SELECT id FROM unnest($1) AS id ORDER BY id LIMIT 1)
               AND (SELECT id FROM unnest($1) AS id ORDER BY id DESC LIMIT 1);

@@ -7,5 +7,7 @@ UPDATE job
        step = $15::int8, step_sent = $16::int8, step_died = $17::int8,
        armed_sent = $18::int8, armed_died = $19::int8, armed_at = $20::timestamptz,
        start_at = $21::timestamptz, ended_at = $22::timestamptz, expires_at = $23::timestamptz,
-       due_at = $24::timestamptz, step_at = $25::timestamptz, held_back = $26::int8
+       due_at = $24::timestamptz, step_at = $25::timestamptz, held_back = $26::int8,
+       authors = $27::int8[], approval = $28::bytea, answer_note = $29::text,
+       answer_by = $30::timestamptz, was_weighed = $2 <> 1
  WHERE id = $1::uuid;

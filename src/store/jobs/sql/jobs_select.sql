@@ -4,7 +4,8 @@ SELECT summary, pace, id, state, pause_reason, detail, actor, note, query,
        total, published, failed, skipped, cancelled, in_doubt, resent, died_again, unrepaired,
        held_back, start_at, ended_at, expires_at, to_broker, to_queue,
        step, step_sent, step_died, coalesce(step_at, armed_at), armed_sent, armed_died, armed_at,
-       delay_us, due_at, fence, clock_timestamp()
+       delay_us, due_at, fence, clock_timestamp(),
+       authors, sum_field, amount, unsummed, approval, answer_note, is_erasure, erasure_run
   FROM job
  WHERE id BETWEEN $1::uuid AND $2::uuid
    AND id IS DISTINCT FROM $3::uuid

@@ -17,7 +17,7 @@ WITH expired AS (
     -- A claim matters only to a job that was planned before it, and has not ended.
     DELETE FROM once_claim
      WHERE value IN (SELECT value FROM once_claim
-                      WHERE claim < (SELECT id FROM job WHERE state IN (2, 3)
+                      WHERE claim < (SELECT id FROM job WHERE state IN (2, 3, 6)
                                      UNION ALL SELECT id FROM job WHERE expires_at IS NOT NULL
                                      UNION ALL SELECT $1::uuid
                                      ORDER BY 1 LIMIT 1)

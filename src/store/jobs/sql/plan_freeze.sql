@@ -3,7 +3,8 @@
 -- Oldest first, except that a letter waits for those before it in its lane. A precedent comes
 -- before all that share a value with it.
 WITH compared AS (
-    SELECT letter, revision, target, redirect, cause, repair, lane_offset, is_precedent,
+    SELECT letter, revision, target, redirect, cause, repair, lane_offset, is_precedent, amount,
+           is_unsummed,
            ($6::bool AND same_offset IS NOT NULL AND row_number() OVER same_offset > 1)
            OR (same_content IS NOT NULL AND row_number() OVER same_content > 1) AS twin,
            $7::bool AND once_per IS NOT NULL AND row_number() OVER same_value > 1 AS same_key,
@@ -15,7 +16,7 @@ WITH compared AS (
            same_content AS (PARTITION BY same_content ORDER BY is_precedent DESC, letter),
            same_value AS (PARTITION BY once_per ORDER BY is_precedent DESC, letter)
 ), placed AS (
-    SELECT letter, revision, target, redirect, cause, repair, twin, repeat,
+    SELECT letter, revision, target, redirect, cause, repair, twin, repeat, amount, is_unsummed,
            row_number() OVER (PARTITION BY repeat ORDER BY turn, lane_offset, letter) - 1 AS place
       FROM compared, LATERAL (SELECT same_key OR (twin AND $2::bool)) AS verdict (repeat)
      WHERE NOT is_precedent
@@ -32,7 +33,8 @@ WITH compared AS (
       FROM placed
      WHERE redirect > 0 AND NOT repeat AND place < $3::int8 AND NOT $4::bool
 )
-SELECT target, cause, repair, twin, repeat, place >= $3::int8 AS past_limit, count(*), redirect
+SELECT target, cause, repair, twin, repeat, place >= $3::int8 AS past_limit, count(*), redirect,
+       coalesce(sum(amount::numeric), 0)::text, count(*) FILTER (WHERE is_unsummed)
   FROM placed
  GROUP BY cause, target, redirect, repair, twin, repeat, past_limit
  ORDER BY cause;

@@ -1,0 +1,2 @@
+-- $1 job
+INSERT INTO event (kind, subject) VALUES ('approval_needed', $1::text);
