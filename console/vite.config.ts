@@ -13,5 +13,7 @@ export default defineConfig({
       onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
     },
   },
-  server: { proxy: { "^/(dlo.v1.|sign-on)": { target: process.env.DLO_URL ?? "http://127.0.0.1:7411" } } },
+  server: {
+    proxy: { "^/(dlo.v1.|sign-on)": { target: process.env.DLO_URL ?? "http://127.0.0.1:7411" } },
+  },
 });

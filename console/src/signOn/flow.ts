@@ -48,8 +48,7 @@ export async function finishSignOn() {
   const answer = new URLSearchParams(location.search);
   if (!answer.has("state")) return false;
   const pending = JSON.parse(sessionStorage.getItem(PENDING) ?? "null") as
-    | (Wish & { state: string; verifier: string })
-    | null;
+    (Wish & { state: string; verifier: string }) | null;
   sessionStorage.removeItem(PENDING);
   history.replaceState(null, "", baseUrl + (pending?.hash ?? ""));
   // Or another site could sign this browser on as somebody else.

@@ -36,7 +36,8 @@ export const saveLogin = (login: Login, remember: boolean) =>
   save(LOGIN, JSON.stringify(login), remember);
 
 /** A provider may end the login when a refresh token is used twice, so calls and tabs take turns. */
-const inTurn = async <T>(work: () => Promise<T>) => await navigator.locks.request(LOGIN, work);
+const inTurn = (work: () => Promise<string | undefined>) =>
+  navigator.locks.request(LOGIN, work) as Promise<string | undefined>;
 
 /** Gives the token that replaces `stale`; or `stale` itself, if there can be none. */
 async function renew(stale: string, wasRefused: boolean) {
