@@ -31,10 +31,22 @@ static void note_scalars(Secrets *secrets, JsonValue json, int depth)
     }
 }
 
+/* An error quotes the token of "Bearer TOKEN" without its scheme. */
+static void note_credentials(Secrets *secrets, Bytes text)
+{
+    static const char *const schemes[] = {"Bearer ", "Basic ", "Token ", "ApiKey "};
+    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
+        Bytes scheme = bytes_of_string(schemes[i]);
+        if (text.len > scheme.len && mask_names_equal(bytes_slice(text, 0, scheme.len), scheme))
+            secrets_add(secrets, bytes_slice(text, scheme.len, text.len));
+    }
+}
+
 static void note_text(Secrets *secrets, Bytes text, int depth)
 {
     JsonValue inner;
     secrets_add(secrets, text);
+    note_credentials(secrets, text);
     if (depth < NESTED_TEXTS_MAX && json_scan(text, &inner) && json_has_members(inner))
         note_scalars(secrets, inner, depth + 1);
 }

@@ -9,6 +9,9 @@ enum {
     SECRET_BYTES_MIN = 3,
     /* A shorter value is hidden only where it is a word of its own. */
     DISTINCT_BYTES = 6,
+    /* A value that was cut short is hidden if this much of it is left. */
+    BEGINNING_BYTES_MIN = 8,
+    REFERENCE_DIGITS_MAX = 6,
     SECRETS_MAX = 10000,
     SEARCHED_BYTES_MAX = 1 << 28,
     UTF8_BYTES_MAX = 4,
@@ -41,17 +44,18 @@ void secrets_free(Secrets *secrets)
     g_free(secrets);
 }
 
-/* The value of `digits` hex digits after the prefix, or -1. */
-static int escape_at(Bytes text, size_t at, const char *prefix, size_t digits)
+/* The value of so many digits after the prefix, or -1. */
+static int escape_at(Bytes text, size_t at, const char *prefix, int base, size_t digits)
 {
     size_t start = at + strlen(prefix);
     if (start + digits > text.len || memcmp(text.data + at, prefix, start - at) != 0)
         return -1;
     int value = 0;
     for (size_t i = start; i < start + digits; i++) {
-        if (!g_ascii_isxdigit(text.data[i]))
+        int digit = g_ascii_xdigit_value((char)text.data[i]);
+        if (digit < 0 || digit >= base)
             return -1;
-        value = value * 16 + g_ascii_xdigit_value((char)text.data[i]);
+        value = value * base + digit;
     }
     return value;
 }
@@ -60,18 +64,43 @@ static int escape_at(Bytes text, size_t at, const char *prefix, size_t digits)
 static uint8_t take_byte(Bytes text, size_t *at, bool unescapes)
 {
     const char *prefix = text.data[*at] == '%' ? "%" : "\\x";
-    int escaped = unescapes ? escape_at(text, *at, prefix, 2) : -1;
+    int escaped = unescapes ? escape_at(text, *at, prefix, 16, 2) : -1;
     if (escaped < 0)
         return text.data[(*at)++];
     *at += strlen(prefix) + 2;
     return (uint8_t)escaped;
 }
 
+/* A character as XML and HTML write it, or 0. Those with names are no letters, so any will do. */
+static gunichar take_reference(Bytes text, size_t *at)
+{
+    static const char *const names[] = {"&amp;", "&apos;", "&quot;", "&lt;", "&gt;", "&nbsp;"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (bytes_has_prefix(bytes_slice(text, *at, text.len), names[i])) {
+            *at += strlen(names[i]);
+            return ' ';
+        }
+    }
+    for (size_t digits = 1; digits <= REFERENCE_DIGITS_MAX; digits++) {
+        int hex = escape_at(text, *at, "&#x", 16, digits);
+        int code = hex >= 0 ? hex : escape_at(text, *at, "&#", 10, digits);
+        size_t end = *at + strlen(hex >= 0 ? "&#x" : "&#") + digits;
+        if (code > 0 && end < text.len && text.data[end] == ';') {
+            *at = end + 1;
+            return (gunichar)code;
+        }
+    }
+    return 0;
+}
+
 /* A byte that begins no UTF-8 is taken for Latin-1. */
 static gunichar take_character(Bytes text, size_t *at, bool unescapes)
 {
+    gunichar referred = unescapes && text.data[*at] == '&' ? take_reference(text, at) : 0;
+    if (referred)
+        return referred;
     if (unescapes && text.data[*at] == '\\' && *at + 1 < text.len) {
-        int unit = escape_at(text, *at, "\\u", 4);
+        int unit = escape_at(text, *at, "\\u", 16, 4);
         bool is_control = text.data[*at + 1] != '\0' && strchr("nrt", text.data[*at + 1]);
         if (unit >= 0 || is_control) {
             *at += is_control ? strlen("\\n") : strlen("\\u0000");
@@ -116,7 +145,8 @@ static void reduce(Secrets *secrets, Bytes text, bool unescapes)
 
 static bool has_escapes(Bytes text)
 {
-    return bytes_contain(text, BYTES("%")) || bytes_contain(text, BYTES("\\"));
+    return bytes_contain(text, BYTES("%")) || bytes_contain(text, BYTES("\\")) ||
+           bytes_contain(text, BYTES("&"));
 }
 
 void secrets_add(Secrets *secrets, Bytes value)
@@ -173,6 +203,14 @@ static bool goes_on_at(const Hiding *hiding, size_t index)
                : g_ascii_isdigit(before) && g_ascii_isdigit(after) && bytes_is(between, ".");
 }
 
+static void mark(Hiding *hiding, size_t first, size_t last)
+{
+    if (!hiding->is_hidden)
+        hiding->is_hidden = g_new0(bool, hiding->text.len);
+    size_t start = hiding->secrets->places[first];
+    memset(hiding->is_hidden + start, true, end_of(hiding, last) - start);
+}
+
 static void mark_repeats(Hiding *hiding, Bytes secret)
 {
     const GString *reduced = hiding->secrets->reduced;
@@ -188,10 +226,36 @@ static void mark_repeats(Hiding *hiding, Bytes secret)
             from = first + 1;
             continue;
         }
-        if (!hiding->is_hidden)
-            hiding->is_hidden = g_new0(bool, hiding->text.len);
-        size_t start = hiding->secrets->places[first];
-        memset(hiding->is_hidden + start, true, end_of(hiding, from - 1) - start);
+        mark(hiding, first, from - 1);
+    }
+}
+
+static bool is_cut_after(const Hiding *hiding, size_t index)
+{
+    Bytes rest = bytes_slice(hiding->text, end_of(hiding, index), hiding->text.len);
+    /* The last is Jackson's. */
+    return rest.len == 0 || bytes_has_prefix(rest, "...") || bytes_has_prefix(rest, "…") ||
+           bytes_has_prefix(rest, "\"[truncated");
+}
+
+/* An error that quotes a long body stops anywhere, also in the middle of a value. */
+static void mark_beginnings(Hiding *hiding, Bytes secret)
+{
+    const GString *reduced = hiding->secrets->reduced;
+    for (size_t at = 0; secret.len > BEGINNING_BYTES_MIN && at < reduced->len;) {
+        const char *found =
+            memmem(reduced->str + at, reduced->len - at, secret.data, BEGINNING_BYTES_MIN);
+        if (!found)
+            return;
+        size_t first = (size_t)(found - reduced->str);
+        size_t last = 0;
+        for (at = first + BEGINNING_BYTES_MIN - 1;
+             at < MIN(reduced->len, first + secret.len) &&
+             (uint8_t)reduced->str[at] == secret.data[at - first];
+             at++)
+            last = is_cut_after(hiding, at) ? at : last;
+        if (last > 0)
+            mark(hiding, first, last);
     }
 }
 
@@ -204,8 +268,10 @@ Bytes secrets_hide(Secrets *secrets, Arena *arena, Bytes text)
     for (int unescapes = 0; unescapes <= has_escapes(text); unescapes++) {
         hiding.unescapes = unescapes;
         reduce(secrets, text, unescapes);
-        for (size_t i = 0; i < secrets->count; i++)
+        for (size_t i = 0; i < secrets->count; i++) {
             mark_repeats(&hiding, secrets->items[i]);
+            mark_beginnings(&hiding, secrets->items[i]);
+        }
     }
     g_autofree bool *is_hidden = hiding.is_hidden;
     if (!is_hidden)

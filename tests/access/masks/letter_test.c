@@ -3,6 +3,7 @@
 
 #include "access/masks/paths.h"
 #include "access/masks/secrets.h"
+#include "letter/header.h"
 #include "protobuf/json.h"
 #include "support/test.h"
 #include "json/encode.h"
@@ -74,6 +75,14 @@ static void a_value_is_hidden_where_text_repeats_it(void **state)
         {"山田", "顧客山田様", "顧客[masked]様"},
         {"737", "cvv 737, not 17370 or 737.50", "cvv [masked], not 17370 or 737.50"},
         {"42", "line 42", "line 42"},
+        {"O'Brien & Sons", "<a>O&apos;Brien &amp; Sons</a> O&#39;Brien&nbsp;&#x26; Sons",
+         "<a>[masked]</a> [masked]"},
+        {"Müller", "M&#252;ller M&#xFC;ller &#; &#x &#12", "[masked] [masked] &#; &#x &#12"},
+        {"a&amp;b;cd", "a&amp;b;cd", "[masked]"},
+        {"4111222233334444", "41112222333... 3 more", "[masked]... 3 more"},
+        {"4111222233334444", "4111 2222… \"411122223\"[truncated 9 chars] 411122223333444",
+         "[masked]… \"[masked]\"[truncated 9 chars] [masked]"},
+        {"4111222233334444", "4111222... 41112222 is a bank", "4111222... 41112222 is a bank"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Secrets) secrets = secrets_new();
@@ -104,6 +113,15 @@ static void headers_are_masked_inside_tables_lists_and_json(void **state)
     assert_bytes(headers[5]->text, BYTES(MASKED));
     assert_bytes(headers[6]->text, BYTES(MASKED));
     assert_int_equal(headers[7]->uint32, 7444);
+}
+
+static void a_token_is_hidden_without_its_scheme(void **state)
+{
+    Letter *letter = letter_of(*state, "", "bearer of s3cretT0ken is unknown");
+    header_add(*state, letter->message,
+               header_new_text(*state, BYTES("Authorization"), BYTES("bearer s3cretT0ken")));
+    assert_bytes(masked(*state, "header.authorization", letter)->failure->text,
+                 BYTES("bearer of " MASKED " is unknown"));
 }
 
 static void text_is_withheld_only_if_a_mask_is_about_bodies(void **state)
@@ -160,8 +178,8 @@ static const char *random_text(Arena *arena, GRand *random, const char *const *p
 /* Two letters that differ only in the masked value cannot be told apart. */
 static void a_masked_letter_says_nothing_of_its_value(void **state G_GNUC_UNUSED)
 {
-    static const char *const noise[] = {" ",  "%",     "\\", "\"", "é",   "z",
-                                        "%2", "\\u00", "\n", "-",  "\xff"};
+    static const char *const noise[] = {" ",  "%", "\\",   "\"", "é",  "z",    "%2",    "\\u00",
+                                        "\n", "-", "\xff", "&",  "&#", "&#x2", "&amp;", "..."};
     for (guint32 seed = 0; seed < 2000; seed++) {
         g_autoptr(Arena) arena = arena_new();
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -187,6 +205,7 @@ int main(void)
         ARENA_TEST(a_mask_reaches_its_field_however_the_body_has_it),
         ARENA_TEST(a_value_is_hidden_where_text_repeats_it),
         ARENA_TEST(headers_are_masked_inside_tables_lists_and_json),
+        ARENA_TEST(a_token_is_hidden_without_its_scheme),
         ARENA_TEST(text_is_withheld_only_if_a_mask_is_about_bodies),
         ARENA_TEST(a_letter_with_too_many_masked_values_is_withheld),
         ARENA_TEST(a_field_at_or_under_a_mask_is_told_from_others),
