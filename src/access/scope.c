@@ -26,6 +26,14 @@ const Scope *scope_of_teams(Arena *arena, const TeamList *teams, TextList names)
     return scope;
 }
 
+const Scope *scope_of_all_teams(Arena *arena, const TeamList *teams)
+{
+    TextList names = {0};
+    for (size_t i = 0; i < teams->count; i++)
+        ARENA_APPEND(arena, names.items, names.count, teams->items[i].name);
+    return scope_of_teams(arena, teams, names);
+}
+
 const char *scope_describe(Arena *arena, const Scope *scope)
 {
     g_autoptr(GString) text = g_string_new(scope->teams.count == 1 ? "the team" : "the teams");

@@ -15,6 +15,8 @@ typedef struct {
 
 /* NULL when `names` is empty. It borrows nothing, so it outlives a reload. */
 const Scope *scope_of_teams(Arena *arena, const TeamList *teams, TextList names);
+/* What any team owns. NULL when there are none. */
+const Scope *scope_of_all_teams(Arena *arena, const TeamList *teams);
 /* Such as "the team pay". */
 const char *scope_describe(Arena *arena, const Scope *scope);
 

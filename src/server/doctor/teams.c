@@ -81,8 +81,7 @@ void doctor_check_teams(Doctor *doctor)
         doctor_fail(subject, "run doctor again", "%s", err.message);
         return;
     }
-    TextList names = {ARENA_NEW(doctor->arena, const char *, teams->count), teams->count};
     for (size_t i = 0; i < teams->count; i++)
-        check_team(doctor, names.items[i] = teams->items[i].name, stored);
-    check_unowned_queues(subject, scope_of_teams(doctor->arena, teams, names), stored);
+        check_team(doctor, teams->items[i].name, stored);
+    check_unowned_queues(subject, scope_of_all_teams(doctor->arena, teams), stored);
 }

@@ -10,6 +10,7 @@
 #include "store/letters/hashes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
+#include "store/letters/owners.h"
 #include "store/pg/statement.h"
 
 /* How far an id that is being stored may lie behind this replica's clock. */
@@ -169,6 +170,17 @@ static bool find_ids(Db *db, const char *sql, Arena *arena, DbValue *out, Error 
     return true;
 }
 
+/* Without its origin, a team would lose its jobs and audit entries, this erasure's among them. */
+static bool find_teams_origins(Db *db, const TeamList *teams, Arena *arena, DbValue *out,
+                               Error *err)
+{
+    const Numbers *owned = NULL;
+    if (!origins_owned(db, scope_of_all_teams(arena, teams), arena, &owned, err))
+        return false;
+    *out = db_numbers(arena, owned ? owned : &(Numbers){0});
+    return true;
+}
+
 bool leftovers_clear(Db *db, const Config *config, RunReceipt *receipt, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -179,11 +191,12 @@ bool leftovers_clear(Db *db, const Config *config, RunReceipt *receipt, Error *e
     add_to_receipt(counts, receipt);
     DbValue dictionaries;
     DbValue causes;
-    if (!clear_lookups(db, err) ||
+    DbValue kept;
+    if (!clear_lookups(db, err) || !find_teams_origins(db, &config->teams, arena, &kept, err) ||
         !find_ids(db, sql_erasure_unused_dictionaries, arena, &dictionaries, err) ||
         !find_ids(db, sql_erasure_emptied_causes, arena, &causes, err))
         return false;
-    Unused unused = {DB_VALUES(dictionaries, db_bound(may_get_parts), causes), receipt};
+    Unused unused = {DB_VALUES(dictionaries, db_bound(may_get_parts), causes, kept), receipt};
     return retry_after_timeouts(db, delete_unused, &unused, err) &&
            renew_causes(db, &config->grouping, receipt, err);
 }

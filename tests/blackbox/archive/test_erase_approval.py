@@ -115,6 +115,21 @@ def test_it_keeps_to_its_authors_teams_and_to_the_letters_of_its_day(serve, call
     assert sorted(each["id"] for each in dlo.json("search", "queue:*")) == kept
 
 
+def test_a_team_keeps_its_job_and_audit_entries_when_its_last_letter_goes(serve):
+    dlo = serve({"above": 1})
+    author, approver = {"DLO_TOKEN": "pay1"}, {"DLO_TOKEN": "pay2"}
+    store(dlo, 2)
+    job_id = ask(dlo, f"mentions:{CUSTOMER}", env=author)
+    dlo.cli("jobs", "approve", job_id, env=approver)
+    at_rest(dlo, job_id)
+
+    (job,) = dlo.json("jobs", "wait", job_id, env=author)
+    assert dlo.json("erase", "--receipt", job["erasureRunId"], env=author)[0]["complete"]
+    entries = dlo.json("audit", "--changes", env=author)
+    assert [each["action"] for each in entries] == ["erase", "approve", "request"]
+    assert "zaphod" not in dump(dlo)
+
+
 def test_one_that_is_refused_erases_nothing_and_keeps_no_values(serve):
     dlo = serve({"above": 0})
     store(dlo, 2)

@@ -1,5 +1,5 @@
 -- $1 dictionaries that were unused, $2 the oldest letter that may have used one since,
--- $3 causes that had no letter.
+-- $3 causes that had no letter, $4 origins that stay.
 -- Also deletes the causes that are left with no letter, in the store or out of it, and the origins
 -- that are left with no cause. Returns how many of each. The deltas must have been folded.
 WITH dictionaries AS (
@@ -21,7 +21,7 @@ WITH dictionaries AS (
 ), origins AS (
     DELETE FROM origin o
      USING (SELECT origin, count(*) FROM causes GROUP BY origin) AS gone
-     WHERE o.id = gone.origin
+     WHERE o.id = gone.origin AND o.id <> ALL($4::int8[])
        AND (SELECT count(*) FROM cause WHERE origin = o.id) = gone.count
        AND (SELECT true FROM letter WHERE origin = o.id LIMIT 1) IS NULL
     RETURNING 1
