@@ -1,5 +1,6 @@
 /* search/explain/gather.c: takes a letter apart into facts, as the terms of a query would see them.
  */
+#include "access/masks/secrets.h"
 #include "base/number.h"
 #include "letter/header.h"
 #include "search/explain/facts.h"
@@ -18,6 +19,7 @@ typedef struct {
     const Failure *failure;
     Arena *scratch;
     GString *name; /* Of the field that is being read. */
+    bool is_masked;
 } Gathering;
 
 static bool echoes_failure(const Failure *failure, Bytes text)
@@ -50,7 +52,9 @@ static void add_value(Gathering *gathering, Topic *topic, JsonType type, Bytes t
     if (type == JSON_TYPE_NUMBER && !is_plain_integer(text) && text.len <= FACT_BYTES_MAX &&
         number_parse(text, &number) && !number.extreme)
         text = bytes_of_string(number_format(gathering->scratch, &number));
-    facts_add(gathering->facts, topic, type, &text);
+    /* Masked values only look alike, and a query for one is refused. */
+    bool is_hidden = gathering->is_masked && bytes_is(text, MASKED);
+    facts_add(gathering->facts, topic, type, is_hidden ? NULL : &text);
     if (topic->kind == TOPIC_HEADER || topic->kind == TOPIC_LABEL)
         topic->echo_count += echoes_failure(gathering->failure, text);
 }
@@ -219,7 +223,8 @@ bool facts_add_letter(Facts *facts, Side side, const BusinessKeys *keys, BodyVie
         return false;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GString) name = g_string_new(NULL);
-    Gathering gathering = {facts, letter->failure, scratch, name};
+    Gathering gathering = {facts, letter->failure, scratch, name,
+                           letter->masking != MASKING__MASKING_UNSPECIFIED};
     add_origin(&gathering, letter->origin);
     for (size_t i = 0; i < letter->n_labels; i++)
         add_text(&gathering, TOPIC_LABEL, "label.", letter->labels[i]->key,

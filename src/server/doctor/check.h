@@ -47,3 +47,4 @@ void doctor_check_brokers(Doctor *doctor);
 void doctor_check_redirects(Doctor *doctor);
 void doctor_check_retention(Doctor *doctor);
 void doctor_check_teams(Doctor *doctor);
+void doctor_check_fields(Doctor *doctor);

@@ -80,8 +80,8 @@ static void check_notifiers(Doctor *doctor)
 static void (*const checks[])(Doctor *doctor) = {
     doctor_check_store,     doctor_check_keys,  doctor_check_registries, doctor_check_archive,
     doctor_check_brokers,   check_rules,        check_matches,           doctor_check_redirects,
-    doctor_check_retention, doctor_check_teams, doctor_check_tokens,     doctor_check_provider,
-    check_notifiers,
+    doctor_check_retention, doctor_check_teams, doctor_check_fields,     doctor_check_tokens,
+    doctor_check_provider,  check_notifiers,
 };
 
 static bool check_config(Doctor *doctor, const ServerOptions *options)

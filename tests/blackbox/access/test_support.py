@@ -107,3 +107,36 @@ def test_without_masks_support_reads_everything(start_dlo):
     dlo = start_dlo(CONFIG | {"masks": []}, token="admin")
     letter = report(dlo, "orders", body=b"\xff")
     assert dlo.cli("show", letter.id, "--body", env=SUPPORT, binary=True).stdout == b"\xff"
+
+
+def test_explain_does_not_take_masked_values_for_equal(server, unique_name):
+    for card in range(4110, 4120):
+        report(server, unique_name, body=json.dumps({"card": card, "shop": "north"}).encode())
+    findings = server.cli("explain", f"queue:{unique_name}", env=SUPPORT).stdout
+    assert "body./shop is north" in findings and "[masked]" not in findings
+
+
+def test_doctor_names_masks_and_a_sum_that_miss_their_fields(start_dlo, doctor):
+    dlo = start_dlo()
+    headers = [{"name": "Authorization", "text": "Bearer x"}]
+    report(dlo, "pay", body=payment("A-4"), message={"headers": headers})
+    report(dlo, "pay", body=b"<payment><card>4111</card></payment>")
+    report(dlo, "pay", body=json.dumps({"Message": json.dumps([{"email": "a@b.c"}])}).encode())
+
+    def texts(masks, amount):
+        config = {"database": dlo.database_url, "masks": [{"field": each} for each in masks]}
+        findings = doctor(config | {"approval": {"sum": amount, "above_sum": 5}})
+        return [each["text"] for each in findings if each["check"] in ("mask", "approval")]
+
+    assert texts(["body./card", "body./email", "body./crad", "label.x"], "body./amout") == [
+        "some letters have body./payment/card instead, which no mask hides",
+        "some letters have body./Message/email instead, which no mask hides",
+        "it is in none of the newest 3 letters, so it hides nothing in them",
+        "it is in none of the newest 3 letters, so it hides nothing in them",
+        "it is in none of the newest 3 letters, so their amounts never need approval",
+    ]
+    assert texts(["body./*/card", "header.authorization"], "body./amount") == [
+        "it is in 3 of the newest 3 letters",
+        "it is in 1 of the newest 3 letters",
+        "it is in 1 of the newest 3 letters",
+    ]
