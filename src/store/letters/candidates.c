@@ -9,7 +9,8 @@
 #define IS_HELD "id IN (SELECT letter FROM hold)"
 
 enum {
-    DRAW_LOOKUPS_MAX = 5000
+    DRAW_LOOKUPS_MAX = 5000,
+    MERGED_ROWS_MAX = 10000,
 };
 
 typedef struct {
@@ -73,6 +74,32 @@ static void select_by_indexes(Select *select, const Narrowing *narrowing, const 
                            direction, direction);
 }
 
+/* Left to itself, PostgreSQL goes down the primary key, through all of another team's flood. A long
+ * scan passes that only once, but a first page would do so every time. */
+static bool merges_origins(const Narrowing *narrowing, const IdRange *range)
+{
+    return narrowing->is_scoped && !narrowing->ids && !narrowing->jobs &&
+           !narrowing->causes.narrows && !may_want_held_letters(narrowing) &&
+           narrowing->origins.count > 1 &&
+           narrowing->origins.count * range->limit <= MERGED_ROWS_MAX;
+}
+
+/* The first rows of each origin, and the first of those. */
+static void select_by_origins(Select *select, const Narrowing *narrowing, const char *direction)
+{
+    const Choices *origins = &narrowing->origins;
+    select->values[select->count++] = db_ints(select->arena, origins->items, origins->count);
+    g_string_append_printf(
+        select->sql,
+        " AND id = ANY(ARRAY(SELECT id FROM (SELECT DISTINCT unnest($%zu)) o (wanted),"
+        " LATERAL (SELECT id FROM letter"
+        " WHERE origin = wanted AND id > $1 AND id < $2",
+        select->count);
+    add_choices(select, "state", &narrowing->states);
+    g_string_append_printf(select->sql, " ORDER BY id %s LIMIT $3) l ORDER BY id %s LIMIT $3))",
+                           direction, direction);
+}
+
 static bool look_up(Db *db, const Narrowing *narrowing, const IdRange *range, Arena *arena,
                     IdList *out, bool *are_common, Error *err)
 {
@@ -103,6 +130,8 @@ static bool ask(Db *db, const Narrowing *narrowing, const IdRange *range, const 
     if (ids)
         add_condition(&select, "id", ids->count, db_id(ids->items[0]),
                       db_ids(arena, ids->items, ids->count));
+    else if (merges_origins(narrowing, range))
+        select_by_origins(&select, narrowing, direction);
     else
         select_by_indexes(&select, narrowing, direction);
     *sql = arena_printf(arena, "%s ORDER BY id %s LIMIT $3", text->str, direction);

@@ -254,6 +254,7 @@ bool narrowing_of(Db *db, const Query *query, const Scope *scope, Arena *arena, 
                   Error *err)
 {
     *out = (Narrowing){.causes = choose_causes(query, arena),
+                       .is_scoped = scope != NULL,
                        .states = choose_states(query, arena),
                        .ids = find_term(query, TERM_ID, false),
                        .jobs = find_term(query, TERM_JOB, false)};

@@ -20,6 +20,7 @@ typedef struct {
     Choices cause_origins; /* Of causes, which tell whose a letter without an origin is. */
     /* The origins take only some queues of a group, so a cause's letters may differ on them. */
     bool divides_causes;
+    bool is_scoped;
     Choices states;
     const Term *ids;
     const Term *jobs;
