@@ -46,6 +46,8 @@ def test_counts_pages_causes_and_trends_are_those_of_the_teams_letters(start):
     own = [result.id for result, name in zip(results, names, strict=True) if "pay" in name]
 
     assert search_ids(pay, page_size=7) == own[::-1]
+    exported = pay.pages("ExportLetters", query="state:open", page_size=7)
+    assert [letter.id for page in exported for letter in page.letters] == own
     assert [count(pay, each) for each in ("", "body./n:2", "-queue:pay.a", "queue:ship.a")] == [
         120,
         120,
