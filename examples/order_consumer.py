@@ -24,7 +24,7 @@ class CardDeclinedError(Exception):
 
 
 def process(order: dict[str, Any], fixed: bool, ledger: TextIO) -> None:
-    vat = order.get("vat", 0 if fixed else None)
+    vat: Any = order.get("vat", 0 if fixed else None)
     total = Decimal(order["amount"]) * (100 + vat) / 100
     country = order["address"]["country"]
     if order["card"] == "expired":

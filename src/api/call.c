@@ -30,7 +30,8 @@ bool call_is_wanted(Call *call, Error *err)
 bool exchange_is_as_viewer(const Exchange *exchange)
 {
     Role role = exchange->call.reader.caller.role;
-    return role == ROLE_VIEWER || (role == ROLE_SUPPORT && !(exchange->method->rules & MASKED));
+    return role == ROLE_VIEWER ||
+           (role == ROLE_SUPPORT && !(exchange->method->rules & KEEPS_MASKS));
 }
 
 void exchange_count(const Exchange *exchange, const Error *err)

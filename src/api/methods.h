@@ -10,7 +10,7 @@ enum {
     /* It is refused to a caller who is limited to teams. */
     WHOLE_STORE = 1 << 1,
     /* All that it quotes has passed the reader's masks. In any other method support is a viewer. */
-    MASKED = 1 << 2,
+    KEEPS_MASKS = 1 << 2,
     /* It may show letters' content. What the reader gave it is in the audit log before it answers.
      */
     READS = 1 << 3,

@@ -93,7 +93,7 @@ def view(dlo: Client) -> dict[str, Any]:
         "counts": {query: count(dlo, query) for query in QUERIES},
         "trends": {each.reason: sum(each.counts) for each in trends.reasons},
         "jobs": every("ListJobs", "jobs"),
-        "audit": every("ListAuditEntries", "entries"),
+        "audit": every("ListAuditEntries", "entries", only_changes=True),
         "archive": [MessageToDict(each) for each in dlo.call("ListArchivedMonths").months],
     }
     # How a version words the damage is no part of the store.

@@ -16,7 +16,10 @@ def snapshot(dlo: Client) -> dict[str, Any]:
         "letters": [MessageToDict(each.letter) for each in letters],
         "causes": {each.cause.id: MessageToDict(each.cause) for each in letters},
         "jobs": [MessageToDict(job) for job in dlo.call("ListJobs").jobs],
-        "audit": [MessageToDict(entry) for entry in dlo.call("ListAuditEntries").entries],
+        "audit": [
+            MessageToDict(entry)
+            for entry in dlo.call("ListAuditEntries", only_changes=True).entries
+        ],
     }
 
 

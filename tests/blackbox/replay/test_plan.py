@@ -84,13 +84,14 @@ def test_a_dry_run_and_an_unconfirmed_plan_change_nothing(server, amqp):
     queue = amqp.queue("q")
     (letter,) = report_orders(server, queue, 1, **at(queue))
     tables = "SELECT (SELECT count(*) FROM job), (SELECT count(*) FROM audit)"
-    before = server.database.sql(tables), get(server, letter)
+    # Reading the letter leaves an entry of its own, but only the first time.
+    before = get(server, letter), server.database.sql(tables)
 
     server.cli("replay", f"queue:{queue}", "--dry-run")
     refused = server.cli("replay", f"queue:{queue}", status=2)
 
     assert "--yes" in refused.stderr
-    assert (server.database.sql(tables), get(server, letter)) == before
+    assert (get(server, letter), server.database.sql(tables)) == before
     assert server.database.sql("SELECT count(*) FROM plan_letter") == [(0,)]
 
 

@@ -147,7 +147,7 @@ def test_two_operators_discarding_at_once_count_each_letter_once(shared_dlo, uni
 
 def test_a_change_whose_audit_entry_cannot_be_written_does_not_happen(dlo):
     letter = report(dlo, "orders")
-    dlo.database.sql("ALTER TABLE audit ADD CHECK (false)")
+    dlo.database.sql("ALTER TABLE audit ADD CHECK (action = 'read')")
 
     dlo.refusal("DiscardLetters", query="state:open")
 
