@@ -40,7 +40,10 @@ static void check_url(Arena *arena, const char *text)
 static void check_command_line(Arena *arena, Bytes lines)
 {
     TextList words = {0};
-    Cli cli = {.arena = arena};
+    static Output ignored;
+    if (!ignored.file)
+        ignored = output_of(fopen("/dev/null", "w"));
+    Cli cli = {.arena = arena, .messages = &ignored};
     Error err;
     while (lines.len > 0)
         ARENA_APPEND(arena, words.items, words.count, input_take_text(arena, &lines));

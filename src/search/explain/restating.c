@@ -23,7 +23,8 @@ static void add_pattern(Restating *restating, const char *pattern)
 
 static void add_paths(Restating *restating, HeaderPaths paths)
 {
-    for (const HeaderPath *path = paths.items; path < paths.items + paths.count; path++) {
+    for (size_t place = 0; place < paths.count; place++) {
+        const HeaderPath *path = &paths.items[place];
         if (path->is_in_php_body)
             continue;
         const char *pattern = arena_printf(restating->arena, "header.%s", path->name);
