@@ -92,7 +92,7 @@ bool scope_knows_broker(const Scope *scope, const char *broker)
 
 static const Term *naming_term(const Query *query, TermKind kind)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == kind && !term->negated && term_is_plain(term))
             return term;
     return NULL;

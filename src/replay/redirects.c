@@ -63,7 +63,7 @@ bool redirect_may_use(const RedirectConfig *redirect, const BrokerConfig *broker
     origin.broker = broker->name;
     letter.origin = &origin;
     const Query *query = redirect->query;
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == TERM_BROKER && !term_matches(query, term, &letter))
             return false;
     return true;

@@ -29,7 +29,7 @@ bool plan_terms_need_check(const Query *query)
 
 bool plan_terms_check(Db *db, const Query *query, const Numbers *origins, Error *err)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         for (size_t i = 0; term->kind == TERM_PLAN && i < term->value_count; i++)
             if (!check_job(db, term->values[i].id, origins, err))
                 return false;

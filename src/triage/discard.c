@@ -103,7 +103,7 @@ void triage_answer_passed_over(Arena *arena, const uint64_t *counts, TriageAnswe
 /* A broad reopen must not bring back what was paid, so it takes these very words. */
 static bool asks_for_succeeded(const Query *query)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == TERM_IS && !term->negated && term->value_count == 1 &&
             term->values[0].number == IS_SUCCEEDED)
             return true;

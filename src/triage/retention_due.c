@@ -31,7 +31,7 @@ bool retention_can_match(const RetentionConfig *entry)
     for (unsigned i = 0; i < state__descriptor.n_values; i++) {
         letter->state = (State)state__descriptor.values[i].value;
         bool passes = true;
-        for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+        for (const Term *term = query->terms; term != query_terms_end(query); term++)
             passes &= term->kind != TERM_STATE || term_matches(query, term, letter);
         if (passes)
             return true;

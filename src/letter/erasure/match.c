@@ -80,7 +80,7 @@ bool query_seems_to_match(const Query *query, BodyView *view)
     Bytes text = body && !body->problem ? text_beyond_pointers(body) : BYTES("");
     if (text.len == 0)
         return false;
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (!seems_to_hold(term, text) && term_decide(term, view) != TRUTH_YES)
             return false;
     return true;

@@ -4,7 +4,7 @@
 
 static bool asks_for_undecoded(const Query *query)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == TERM_IS && !term->negated && term_reads_body(term))
             return true;
     return false;

@@ -417,7 +417,7 @@ bool term_reads_body(const Term *term)
 
 bool query_refuse_plan(const Query *query, const char *where, Error *err)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == TERM_PLAN)
             return error_set(
                 err, ERROR_INVALID,

@@ -92,6 +92,12 @@ typedef struct Query {
     const BusinessKeys *keys;
 } Query;
 
+/* An empty query's `terms` are NULL, to which C allows nothing to be added. */
+static inline const Term *query_terms_end(const Query *query)
+{
+    return query->term_count > 0 ? query->terms + query->term_count : query->terms;
+}
+
 /* Durations count back from `now_us`. An empty query matches every letter. */
 MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64_t now_us,
                           Query **out, Error *err);

@@ -106,7 +106,7 @@ static const char *place_asked_for(const Term *term, const TermValue *value)
 void restating_add_query(Restating *restating, const Query *query)
 {
     TextList *asked = &restating->asked;
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++) {
+    for (const Term *term = query->terms; term != query_terms_end(query); term++) {
         for (size_t i = 0; i < term->value_count; i++) {
             const char *place = place_asked_for(term, &term->values[i]);
             if (place)

@@ -5,7 +5,7 @@
 
 static bool leaves_out_succeeded(const Query *query)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         for (size_t i = 0; term->kind == TERM_IS && term->negated && i < term->value_count; i++)
             if (term->values[i].number == IS_SUCCEEDED)
                 return true;

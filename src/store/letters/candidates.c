@@ -196,7 +196,7 @@ static void add_settled_columns(Select *select, const Query *query, const Narrow
 {
     int64_t since_us = INT64_MIN;
     int64_t until_us = INT64_MAX;
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++) {
+    for (const Term *term = query->terms; term != query_terms_end(query); term++) {
         if (bounds_time(term) && term->kind == TERM_SINCE)
             since_us = MAX(since_us, term->values[0].number);
         if (bounds_time(term) && term->kind == TERM_UNTIL)
@@ -215,7 +215,7 @@ static void add_settled_columns(Select *select, const Query *query, const Narrow
 /* Those columns and the state say all that the query does. */
 static bool columns_decide(const Query *query, const Narrowing *narrowing)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind != TERM_BROKER && term->kind != TERM_QUEUE && term->kind != TERM_STATE &&
             !(term->kind == TERM_CAUSE && narrowing->causes.narrows) && !bounds_time(term))
             return false;

@@ -250,7 +250,7 @@ static bool keep_for_term(Db *db, const Term *term, LetterRow *rows, size_t *cou
 
 bool chains_keep_matching(Db *db, const Query *query, LetterRow *rows, size_t *count, Error *err)
 {
-    for (const Term *term = query->terms; term < query->terms + query->term_count; term++)
+    for (const Term *term = query->terms; term != query_terms_end(query); term++)
         if (term->kind == TERM_PLAN && *count > 0 && !keep_for_term(db, term, rows, count, err))
             return false;
     return true;
