@@ -24,6 +24,11 @@ Bytes bytes_slice(Bytes bytes, size_t start, size_t end)
     return start < end ? bytes_of(bytes.data + start, end - start) : BYTES("");
 }
 
+int string_order(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 int bytes_compare(Bytes a, Bytes b)
 {
     size_t shared = MIN(a.len, b.len);

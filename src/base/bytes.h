@@ -18,6 +18,8 @@ Bytes bytes_copy(Arena *arena, Bytes bytes);
 /* From `start` up to `end`, both clamped to the length. */
 Bytes bytes_slice(Bytes bytes, size_t start, size_t end);
 
+/* For qsort and bsearch, over C strings. */
+int string_order(const void *a, const void *b);
 int bytes_compare(Bytes a, Bytes b);
 bool bytes_equal(Bytes a, Bytes b);
 bool bytes_is(Bytes bytes, const char *text);

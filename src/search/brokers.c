@@ -39,11 +39,6 @@ static const char *find_unknown(const Config *config, const TextList *others, co
     return NULL;
 }
 
-static int order_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool add_stored(Db *db, const Scope *scope, Arena *arena, TextList *names, Error *err)
 {
     g_autoptr(Arena) scratch = arena_new();
@@ -54,7 +49,7 @@ static bool add_stored(Db *db, const Scope *scope, Arena *arena, TextList *names
         if (scope_owns_stored(scope, &stored.items[i]))
             add_name(arena, names, stored.items[i].broker);
     if (names->count > 0)
-        qsort(names->items, names->count, sizeof *names->items, order_names);
+        qsort(names->items, names->count, sizeof *names->items, string_order);
     return true;
 }
 

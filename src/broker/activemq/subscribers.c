@@ -5,17 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 TargetReach subscribers_reach(Arena *arena, Subscribers *subscribers)
 {
     TextList *named = &subscribers->named;
     int64_t total = (int64_t)named->count + subscribers->unnamed;
     if (named->count > 1)
-        qsort((void *)named->items, named->count, sizeof *named->items, by_name);
+        qsort((void *)named->items, named->count, sizeof *named->items, string_order);
     TargetReach reach = {.readers = named->items,
                          .reader_count = named->count,
                          .unseen_readers = subscribers->unknown};

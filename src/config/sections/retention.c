@@ -20,8 +20,7 @@ static bool parse_match(const SectionCheck *check, RetentionConfig *entry, Error
     if (query->term_count == 0)
         return error_set(err, ERROR_INVALID, "name the letters; \"queue:*\" is all of them");
     for (const Term *term = query->terms; term != query_terms_end(query); term++)
-        if (term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
-            term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL)
+        if (term_is_time(term))
             return error_set(err, ERROR_INVALID, "%.100s cannot be used here: `after` says when",
                              term->text);
     /* `match: telemetry` would delete other queues' letters whose errors have that word. */

@@ -97,8 +97,7 @@ bool arrival_query_parse(Arena *arena, const char *text, const BusinessKeys *key
     for (size_t i = 0; i < query->term_count; i++) {
         TermKind kind = query->terms[i].kind;
         if (kind == TERM_ID || kind == TERM_JOB || kind == TERM_PLAN || kind == TERM_STATE ||
-            kind == TERM_SINCE || kind == TERM_UNTIL || kind == TERM_RECEIVED_SINCE ||
-            kind == TERM_RECEIVED_UNTIL)
+            term_is_time(&query->terms[i]))
             return error_set(err, ERROR_INVALID,
                              "%.100s cannot be used here: letters are matched as they arrive",
                              query->terms[i].text);

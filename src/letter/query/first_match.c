@@ -36,7 +36,7 @@ static bool has_term(const Query *query, const Term *wanted)
 
 bool query_shadows(const Query *earlier, const Query *later)
 {
-    for (const Term *term = earlier->terms; term < earlier->terms + earlier->term_count; term++)
+    for (const Term *term = earlier->terms; term != query_terms_end(earlier); term++)
         if (!g_str_equal(term->text, "queue:*") && !has_term(later, term))
             return false;
     return true;

@@ -399,6 +399,12 @@ bool query_parse(Arena *arena, const char *text, const BusinessKeys *keys, int64
     return true;
 }
 
+bool term_is_time(const Term *term)
+{
+    return term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
+           term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL;
+}
+
 bool term_is_plain(const Term *term)
 {
     for (size_t i = 0; i < term->value_count; i++)

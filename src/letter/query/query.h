@@ -103,6 +103,8 @@ MUST_USE bool query_parse(Arena *arena, const char *text, const BusinessKeys *ke
                           Query **out, Error *err);
 /* No value is a pattern or a comparison, so an index of values can answer it. */
 bool term_is_plain(const Term *term);
+/* `since:` and `until:`, of the failure or of the receipt. */
+bool term_is_time(const Term *term);
 /* `mentions:` is one of them. */
 bool term_reads_body(const Term *term);
 

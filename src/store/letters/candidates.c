@@ -186,9 +186,7 @@ static void add_comparison(Select *select, const char *comparison, DbValue value
 
 static bool bounds_time(const Term *term)
 {
-    return !term->negated && term->value_count == 1 &&
-           (term->kind == TERM_SINCE || term->kind == TERM_UNTIL ||
-            term->kind == TERM_RECEIVED_SINCE || term->kind == TERM_RECEIVED_UNTIL);
+    return !term->negated && term->value_count == 1 && term_is_time(term);
 }
 
 /* What never changes while a letter is claimed. */

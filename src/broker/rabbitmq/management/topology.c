@@ -175,14 +175,9 @@ static Exchange read_exchange(const Reading *reading, const char *name, JsonValu
 }
 
 /* For anything whose first member is its name. */
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void *find_named(const void *items, size_t count, size_t size, const char *name)
 {
-    return count > 0 ? bsearch(&name, items, count, size, compare_names) : NULL;
+    return count > 0 ? bsearch(&name, items, count, size, string_order) : NULL;
 }
 
 typedef struct {
@@ -200,7 +195,7 @@ static size_t sort_by_name(Arena *arena, JsonList list, Named **out)
         if (name)
             named[count++] = (Named){name, list.items[i]};
     }
-    qsort(named, count, sizeof *named, compare_names);
+    qsort(named, count, sizeof *named, string_order);
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++)
         if (distinct == 0 || !g_str_equal(named[i].name, named[distinct - 1].name))
