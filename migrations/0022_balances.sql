@@ -9,8 +9,11 @@ CREATE TABLE job_plan (
 );
 ALTER TABLE job_plan ALTER letters SET STORAGE EXTERNAL;
 
--- The letter that each one's message became when it died again, or was drained again.
+-- The letters that each one's message came back as: it died again, or was drained again. One that
+-- does not close the earlier letter is a second such arrival, or is only probably that message.
 CREATE TABLE succession (
-    letter    uuid PRIMARY KEY,
-    successor uuid NOT NULL UNIQUE
+    successor uuid PRIMARY KEY,
+    letter    uuid NOT NULL,
+    closes    boolean NOT NULL
 );
+CREATE INDEX succession_letter ON succession (letter);

@@ -15,3 +15,6 @@ typedef struct {
 } ChainEnd;
 
 BalanceKind balance_kind_of(const ChainEnd *end);
+/* Where a message has come back as two letters: whether `end` stands for it rather than `other`.
+ * What still needs someone comes first, so that the books do not look closed while it does. */
+bool balance_prefers(const ChainEnd *end, const ChainEnd *other);

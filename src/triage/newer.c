@@ -54,9 +54,11 @@ bool newer_letters_outside(Reader *reader, const Query *query, Found letters, Ar
         if (letters.letters[i]->state == STATE__STATE_DIED_AGAIN ||
             letters.letters[i]->state == STATE__STATE_RETURNED)
             ARENA_APPEND(arena, earlier.items, earlier.count, id_of(letters.letters[i]->id));
-    IdList newer = {0};
-    if ((earlier.count > 0 && !letters_successors(reader->db, earlier, arena, &newer, err)) ||
-        (newer.count > 0 && !drop_matching(reader, query, &newer, err)))
+    Successions links = {0};
+    if (earlier.count > 0 && !successions_load(reader->db, earlier, arena, &links, err))
+        return false;
+    IdList newer = {links.successors, links.count};
+    if (newer.count > 0 && !drop_matching(reader, query, &newer, err))
         return false;
     *out = (Found){.letters = ARENA_NEW(arena, Letter *, newer.count)};
     if (newer.count > 0 && !reader_load_narrow(reader, newer, arena, out->letters, err))

@@ -172,11 +172,13 @@ bool intake_write_second_deaths(IntakeBatch *batch, Error *err)
     size_t deaths = 0;
     DbTable successions = {.arena = batch->arena};
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        if (entry_is_new(entry) && id_is_set(entry->part.previous))
+            db_table_add(&successions, DB_VALUES(db_id(entry->part.previous), db_id(entry->id),
+                                                 db_bool(entry->closes != NULL)));
         if (!entry->closes)
             continue;
         g_assert(count < batch->locked_count);
         changes[count++] = closing_change(batch->arena, entry);
-        db_table_add(&successions, DB_VALUES(db_id(entry->closes->id), db_id(entry->id)));
         if (!entry->lineage.is_return) {
             jobs[deaths] = entry->lineage.mark.job;
             letters[deaths++] = entry->closes->id;

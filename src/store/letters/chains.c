@@ -1,6 +1,7 @@
-/* store/letters/chains.c: a balance follows each chain forwards, and a search follows it backwards.
- * They agree because both take every link, except one that leads to a letter of the same plan,
- * which begins a chain of its own. */
+/* store/letters/chains.c: a balance follows each planned letter forwards. A search goes back from
+ * a letter to the plan, and then forwards in the same way, so the two agree. Both take every link,
+ * except one that leads to a letter of the same plan, which begins a chain of its own.
+ * A chain forks where one replay came back twice, and then the least settled end stands for it. */
 #include "store/letters/chains.h"
 
 #include "store/letters/chains_search.h"
@@ -31,14 +32,13 @@ static Walk walk_from(Arena *arena, const Id *ids, size_t count)
     return walk;
 }
 
-/* Takes each one link further, and drops those that have none. */
-static bool walk_on(const Chains *chains, const char *sql, Walk *walk, Error *err)
+/* Takes each one link back, and drops those that have none. */
+static bool walk_back(Db *db, Walk *walk, Error *err)
 {
-    if (walk->count == 0)
-        return true;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(Rows) rows = NULL;
-    if (!db_query(chains->db, sql, DB_VALUES(db_ids(scratch, walk->ids, walk->count)), &rows, err))
+    if (!db_query(db, sql_chain_predecessors, DB_VALUES(db_ids(scratch, walk->ids, walk->count)),
+                  &rows, err))
         return false;
     walk->count = 0;
     for (size_t i = 0; rows_next(rows); i++) {
@@ -49,37 +49,8 @@ static bool walk_on(const Chains *chains, const char *sql, Walk *walk, Error *er
     return true;
 }
 
-bool letters_successors(Db *db, IdList ids, Arena *arena, IdList *out, Error *err)
-{
-    Walk walk = walk_from(arena, ids.items, ids.count);
-    if (!walk_on(&(Chains){.db = db}, sql_chain_successors, &walk, err))
-        return false;
-    *out = (IdList){walk.ids, walk.count};
-    return true;
-}
-
-bool letters_latest(Db *db, IdList ids, Error *err)
-{
-    g_autoptr(Arena) arena = arena_new();
-    const Id *starts = arena_copy(arena, ids.items, ids.count * sizeof(Id));
-    for (Walk walk = walk_from(arena, ids.items, ids.count); walk.count > 0;) {
-        if (!walk_on(&(Chains){.db = db}, sql_chain_successors, &walk, err))
-            return false;
-        size_t kept = 0;
-        for (size_t i = 0; i < walk.count; i++) {
-            /* Imported letters may be linked in a circle. */
-            if (id_compare(walk.ids[i], starts[walk.places[i]]) == 0)
-                continue;
-            ids.items[walk.places[i]] = walk.ids[kept] = walk.ids[i];
-            walk.places[kept++] = walk.places[i];
-        }
-        walk.count = kept;
-    }
-    return true;
-}
-
-/* Drops those that are at a letter of the plan, and notes that in `reached`, which may be NULL. */
-static bool stop_at_planned(const Chains *chains, Walk *walk, bool *reached, Error *err)
+/* Drops those that are at a letter of the plan, and notes it in `reached`, which may be NULL. */
+static bool stop_at_planned(const Chains *chains, Walk *walk, Id *reached, Error *err)
 {
     if (walk->count == 0)
         return true;
@@ -102,17 +73,42 @@ static bool stop_at_planned(const Chains *chains, Walk *walk, bool *reached, Err
             walk->ids[kept] = walk->ids[i];
             walk->places[kept++] = walk->places[i];
         } else if (reached) {
-            reached[walk->places[i]] = true;
+            reached[walk->places[i]] = walk->ids[i];
         }
     }
     walk->count = kept;
     return true;
 }
 
-static bool walk_forwards(const Chains *chains, Walk *walk, Error *err)
+/* The letters that no later one has closed. A chain has one, or more where it forks. */
+typedef struct {
+    Id id;
+    size_t chain;
+    bool is_successor;
+} Tip;
+
+/* Takes `walk` one link further, and adds those that it leaves unclosed to `tips`. */
+static bool walk_forwards(const Chains *chains, Walk *walk, bool are_successors, GArray *tips,
+                          Error *err)
 {
-    return walk_on(chains, sql_chain_successors, walk, err) &&
-           stop_at_planned(chains, walk, NULL, err);
+    Arena *arena = chains->arena;
+    Successions links;
+    if (!successions_load(chains->db, (IdList){walk->ids, walk->count}, arena, &links, err))
+        return false;
+    Walk next = walk_from(arena, links.successors, links.count);
+    if (!stop_at_planned(chains, &next, NULL, err))
+        return false;
+    bool *is_closed = ARENA_NEW(arena, bool, walk->count);
+    for (size_t i = 0; i < next.count; i++) {
+        size_t link = next.places[i];
+        is_closed[links.places[link]] |= links.closes[link];
+        next.places[i] = walk->places[links.places[link]];
+    }
+    for (size_t i = 0; i < walk->count; i++)
+        if (!is_closed[i])
+            g_array_append_vals(tips, &(Tip){walk->ids[i], walk->places[i], are_successors}, 1);
+    *walk = next;
+    return true;
 }
 
 /* A compensated letter is `discarded`, and only its timeline tells them apart. */
@@ -159,28 +155,47 @@ static bool load_rows(const Chains *chains, const Id *ids, ChainEnds *ends, Erro
     return true;
 }
 
+/* One end for each of those planned letters. */
+static bool follow(const Chains *chains, IdList planned, ChainEnds *out, Error *err)
+{
+    Arena *arena = chains->arena;
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(Tip));
+    Walk walk = walk_from(arena, planned.items, planned.count);
+    for (size_t step = 0; walk.count > 0; step++)
+        if (!walk_forwards(chains, &walk, step > 0, found, err))
+            return false;
+    const Tip *tips = (const Tip *)found->data;
+    Id *ids = ARENA_NEW(arena, Id, found->len);
+    ChainEnds all = {ARENA_NEW(arena, ChainEnd, found->len), found->len};
+    for (size_t i = 0; i < all.count; i++) {
+        ids[i] = tips[i].id;
+        all.items[i].is_successor = tips[i].is_successor;
+    }
+    if (!load_rows(chains, ids, &all, err) || !find_compensated(chains, all.items, all.count, err))
+        return false;
+    *out = (ChainEnds){ARENA_NEW(arena, ChainEnd, planned.count), planned.count};
+    bool *has_end = ARENA_NEW(arena, bool, planned.count);
+    for (size_t i = 0; i < all.count; i++) {
+        size_t chain = tips[i].chain;
+        if (!has_end[chain] || balance_prefers(&all.items[i], &out->items[chain]))
+            out->items[chain] = all.items[i];
+        has_end[chain] = true;
+    }
+    return true;
+}
+
 bool chains_follow_plan(Db *db, Id job, Id *cursor, Arena *arena, ChainEnds *out, Error *err)
 {
-    Chains chains = {db, job, arena};
     g_autoptr(Rows) rows = NULL;
     *out = (ChainEnds){0};
     if (!db_query(db, sql_chain_planned_next, DB_VALUES(db_id(job), db_bound(*cursor)), &rows, err))
         return false;
     if (!rows_next(rows))
         return true;
-    Id *ids = rows_ids(rows, arena, &out->count);
-    out->items = ARENA_NEW(arena, ChainEnd, out->count);
-    *cursor = ids[0];
-    for (Walk walk = walk_from(arena, ids, out->count); walk.count > 0;) {
-        if (!walk_forwards(&chains, &walk, err))
-            return false;
-        for (size_t i = 0; i < walk.count; i++) {
-            ids[walk.places[i]] = walk.ids[i];
-            out->items[walk.places[i]].is_successor = true;
-        }
-    }
-    return load_rows(&chains, ids, out, err) &&
-           find_compensated(&chains, out->items, out->count, err);
+    IdList planned = {0};
+    planned.items = rows_ids(rows, arena, &planned.count);
+    *cursor = planned.items[0];
+    return follow(&(Chains){db, job, arena}, planned, out, err);
 }
 
 bool chains_find_candidates(Db *db, Id job, const IdRange *range, Arena *arena, IdList *out,
@@ -199,6 +214,18 @@ bool chains_find_candidates(Db *db, Id job, const IdRange *range, Arena *arena, 
     return true;
 }
 
+/* Sorted, each once, and without the unset ones. */
+static IdList distinct_ids(Arena *arena, const Id *ids, size_t count)
+{
+    Id *sorted = arena_copy(arena, ids, count * sizeof *ids);
+    qsort(sorted, count, sizeof *sorted, id_order);
+    IdList distinct = {sorted, 0};
+    for (size_t i = 0; i < count; i++)
+        if (id_is_set(sorted[i]) && (i + 1 == count || !id_equal(sorted[i], sorted[i + 1])))
+            sorted[distinct.count++] = sorted[i];
+    return distinct;
+}
+
 /* `ends[i].letter` is NULL for a row that is no end of the job's chains. */
 static bool find_ends(const Chains *chains, const LetterRow *rows, size_t count, ChainEnd *ends,
                       Error *err)
@@ -206,25 +233,24 @@ static bool find_ends(const Chains *chains, const LetterRow *rows, size_t count,
     Id *ids = ARENA_NEW(chains->arena, Id, count);
     for (size_t i = 0; i < count; i++)
         ids[i] = rows[i].id;
-    bool *is_planned = ARENA_NEW(chains->arena, bool, count);
-    bool *follows_planned = ARENA_NEW(chains->arena, bool, count);
-    Walk back = walk_from(chains->arena, ids, count);
-    if (!stop_at_planned(chains, &back, is_planned, err))
-        return false;
-    while (back.count > 0)
-        if (!walk_on(chains, sql_chain_predecessors, &back, err) ||
-            !stop_at_planned(chains, &back, follows_planned, err))
+    Id *starts = ARENA_NEW(chains->arena, Id, count);
+    for (Walk back = walk_from(chains->arena, ids, count); back.count > 0;)
+        if (!stop_at_planned(chains, &back, starts, err) ||
+            (back.count > 0 && !walk_back(chains->db, &back, err)))
             return false;
-    for (size_t i = 0; i < count; i++)
-        if (is_planned[i] || follows_planned[i])
-            ends[i] = (ChainEnd){rows[i].letter, .is_successor = follows_planned[i]};
-
-    Walk on = walk_from(chains->arena, ids, count);
-    if (!walk_forwards(chains, &on, err))
+    IdList planned = distinct_ids(chains->arena, starts, count);
+    ChainEnds followed;
+    if (planned.count == 0)
+        return true;
+    if (!follow(chains, planned, &followed, err))
         return false;
-    for (size_t i = 0; i < on.count; i++)
-        ends[on.places[i]].letter = NULL;
-    return find_compensated(chains, ends, count, err);
+    for (size_t i = 0; i < count; i++) {
+        const Id *start = bsearch(&starts[i], planned.items, planned.count, sizeof(Id), id_order);
+        const ChainEnd *end = start ? &followed.items[start - planned.items] : NULL;
+        if (end && end->letter && id_equal(id_of(end->letter->id), ids[i]))
+            ends[i] = *end;
+    }
+    return true;
 }
 
 static bool keep_for_term(Db *db, const Term *term, LetterRow *rows, size_t *count, Error *err)

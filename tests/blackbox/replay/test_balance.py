@@ -101,6 +101,29 @@ def test_each_message_is_followed_to_where_it_is_now(server, amqp, queue):
     assert (counts["died_again"], counts["succeeded"], counts["gone"]) == (2, 1, 1)
 
 
+def test_a_replay_that_came_back_twice_is_open_until_both_letters_are_handled(server, amqp, queue):
+    report(server, queue, body=payment(0))
+    job, marks = replay_marks(server, amqp, queue)
+    first, second, third = (die_again(server, queue, marks[0], payment(0)) for _ in range(3))
+
+    def line():
+        ((kind, at),) = lines_of(server, job, "--sum", "body./amount").items()
+        assert (at["count"], at["sum"]) == (1, "1.10")
+        return kind, *search_ids(server, at["query"])
+
+    assert line() == ("died_again", first)
+    server.cli("confirm", f"id:{first}", "--yes")
+    assert line() == ("died_again", second)
+    server.cli("discard", f"id:{second}", "--yes")
+    assert line() == ("died_again", third)
+    _, marks = replay_marks(server, amqp, queue, f"id:{third}", include=["INCLUSION_DOUBTFUL"])
+    assert line() == ("unconfirmed", third)
+    fourth = die_again(server, queue, marks[0], payment(0))
+    assert line() == ("died_again", fourth)
+    server.cli("discard", f"id:{fourth}", "--yes")
+    assert line() == ("succeeded", first)
+
+
 def test_a_large_plan_adds_up_while_it_runs_and_its_queries_page(server, amqp, queue):
     ids = report_orders(server, queue, 2300)
     job = start(server, "state:open")
