@@ -39,9 +39,9 @@ BalanceKind balance_kind_of(const ChainEnd *end)
 bool balance_prefers(const ChainEnd *end, const ChainEnd *other)
 {
     static const int weights[BALANCE_KINDS] = {
-        [KIND(IN_DOUBT)] = 9,    [KIND(SENDING)] = 8,     [KIND(DIED_AGAIN)] = 7,
-        [KIND(NOT_SENT)] = 7,    [KIND(UNCONFIRMED)] = 6, [KIND(RETURNED)] = 5,
-        [KIND(SUCCEEDED)] = 4,   [KIND(COMPENSATED)] = 3, [KIND(GONE)] = 2,
+        [KIND(IN_DOUBT)] = 9,  [KIND(SENDING)] = 8,     [KIND(DIED_AGAIN)] = 7,
+        [KIND(NOT_SENT)] = 7,  [KIND(UNCONFIRMED)] = 6, [KIND(RETURNED)] = 5,
+        [KIND(SUCCEEDED)] = 4, [KIND(COMPENSATED)] = 3, [KIND(GONE)] = 2,
         [KIND(DISCARDED)] = 1,
     };
     return weights[balance_kind_of(end)] > weights[balance_kind_of(other)];

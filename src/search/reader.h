@@ -7,7 +7,7 @@
 #include "search/read_log.h"
 #include "store/causes/causes.h"
 #include "store/jobs/jobs.h"
-#include "store/letters/chains.h"
+#include "store/letters/chains/chains.h"
 #include "store/sampling/sample.h"
 
 /* For one thread, and one call. */

@@ -1,7 +1,7 @@
 /* triage/newer.c: a second death often has another cause, queue or time than the first. */
 #include "triage/newer.h"
 
-#include "store/letters/successors.h"
+#include "store/letters/chains/successors.h"
 
 #include <stdlib.h>
 

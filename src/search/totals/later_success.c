@@ -1,7 +1,7 @@
 /* search/totals/later_success.c: success is judged as in a job's balance. */
 #include "search/totals/later_success.h"
 
-#include "store/letters/successors.h"
+#include "store/letters/chains/successors.h"
 
 static bool leaves_out_succeeded(const Query *query)
 {

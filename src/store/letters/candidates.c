@@ -1,7 +1,7 @@
 /* store/letters/candidates.c: the only SQL built at run time, from fixed fragments. */
 #include "store/letters/candidates.h"
 
-#include "store/letters/chains_search.h"
+#include "store/letters/chains/search.h"
 #include "store/letters/hashes.h"
 
 #define ROWS_IN_RANGE "SELECT " LETTER_ROW_COLUMNS " FROM letter_view WHERE id > $1 AND id < $2"

@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "letter/erasure/match.h"
 #include "store/letters/candidates.h"
-#include "store/letters/chains_search.h"
+#include "store/letters/chains/search.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
 

@@ -2,7 +2,7 @@
 #include "store/sampling/sample.h"
 
 #include "store/letters/candidates.h"
-#include "store/letters/chains_search.h"
+#include "store/letters/chains/search.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* store/letters/successors.h: going forwards in chains of deaths. */
+/* store/letters/chains/successors.h: going forwards in chains of deaths. */
 #pragma once
 #include "base/id.h"
 #include "base/lists.h"

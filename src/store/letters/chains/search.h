@@ -1,4 +1,4 @@
-/* store/letters/chains_search.h: the term `plan:`. Only for files in store/. */
+/* store/letters/chains/search.h: the term `plan:`. Only for files in store/. */
 #pragma once
 #include "letter/query/query.h"
 #include "store/blocks/lookups.h"

@@ -1,5 +1,5 @@
-/* store/letters/chains.h: following the letters of a job's plan through their later deaths, to the
- * letters that have their messages now. */
+/* store/letters/chains/chains.h: following the letters of a job's plan through their later deaths,
+ * to the letters that have their messages now. */
 #pragma once
 #include "base/id.h"
 #include "job/balance.h"

@@ -1,11 +1,11 @@
-/* store/letters/chains.c: a balance follows each planned letter forwards. A search goes back from
- * a letter to the plan, and then forwards in the same way, so the two agree. Both take every link,
- * except one that leads to a letter of the same plan, which begins a chain of its own.
- * A chain forks where one replay came back twice, and then the least settled end stands for it. */
-#include "store/letters/chains.h"
+/* store/letters/chains/chains.c: a balance follows each planned letter forwards. A search goes back
+ * from a letter to the plan, and then forwards in the same way, so the two agree. Both take every
+ * link, except one that leads to a letter of the same plan, which begins a chain of its own. A
+ * chain forks where one replay came back twice, and then the least settled end stands for it. */
+#include "store/letters/chains/chains.h"
 
-#include "store/letters/chains_search.h"
-#include "store/letters/successors.h"
+#include "store/letters/chains/search.h"
+#include "store/letters/chains/successors.h"
 #include "store/pg/statement.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
-/* store/letters/successors.c: a successor is always a new letter, so links form no circle. */
-#include "store/letters/successors.h"
+/* store/letters/chains/successors.c: a successor is always a new letter, so links form no circle.
+ */
+#include "store/letters/chains/successors.h"
 
 #include "store/pg/statement.h"
 
