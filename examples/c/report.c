@@ -8,8 +8,7 @@
 
 enum {
     ATTEMPTS = 5,
-    DEADLINE_S = 10,
-    CONFIRM_DEADLINE_S = 2
+    DEADLINE_S = 10
 };
 
 /* `pool` frees all that one report allocated. */
@@ -95,7 +94,7 @@ static char *idempotency_key(const Dlo__V1__Message *message)
     return g_strdup_printf("%s/%s/%s", message->id, replay, hash);
 }
 
-static bool post(const char *method, const ProtobufCMessage *request, int attempts, long deadline_s)
+static bool post(const char *method, const ProtobufCMessage *request, int attempts)
 {
     g_autofree uint8_t *body = g_malloc(protobuf_c_message_get_packed_size(request));
     size_t size = protobuf_c_message_pack(request, body);
@@ -108,7 +107,7 @@ static bool post(const char *method, const ProtobufCMessage *request, int attemp
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, g_getenv("DLO_TOKEN"));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)size);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, deadline_s);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)DEADLINE_S);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, stderr);
     long status;
     for (int attempt = 1;; attempt++) {
@@ -166,7 +165,7 @@ bool report(char *queue, const amqp_envelope_t *delivery, const GError *error)
     Dlo__V1__ReportDeadLetterRequest request = DLO__V1__REPORT_DEAD_LETTER_REQUEST__INIT;
     request.idempotency_key = keep(pool, idempotency_key(&message));
     request.letter = &letter;
-    return post("DeadLetterService/ReportDeadLetter", &request.base, ATTEMPTS, DEADLINE_S);
+    return post("DeadLetterService/ReportDeadLetter", &request.base, ATTEMPTS);
 }
 
 void confirm(const amqp_envelope_t *delivery)
@@ -183,7 +182,7 @@ void confirm(const amqp_envelope_t *delivery)
         Dlo__V1__ConfirmReplaysRequest request = DLO__V1__CONFIRM_REPLAYS_REQUEST__INIT;
         request.marks = &mark;
         request.n_marks = 1;
-        if (!post("ReplayService/ConfirmReplays", &request.base, 1, CONFIRM_DEADLINE_S))
+        if (!post("ReplayService/ConfirmReplays", &request.base, 1))
             g_printerr("not confirmed: %s\n", mark);
     }
 }

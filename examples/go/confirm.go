@@ -5,7 +5,6 @@ import (
 	"context"
 	"log"
 	"os"
-	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"google.golang.org/grpc/metadata"
@@ -19,7 +18,7 @@ func confirm(client dlo.ReplayServiceClient, d amqp.Delivery) {
 	if !isReplay {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
 	ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+os.Getenv("DLO_TOKEN"))
 	request := &dlo.ConfirmReplaysRequest{Marks: []string{mark}}

@@ -9,7 +9,7 @@ import grpc
 from dlo.v1.replay_service_pb2 import ConfirmReplaysRequest
 from dlo.v1.replay_service_pb2_grpc import ReplayServiceStub
 
-DEADLINE_S = 2
+DEADLINE_S = 10
 
 
 def confirm(dlo: ReplayServiceStub, properties: Any) -> None:

@@ -5,6 +5,7 @@ import shutil
 import sys
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -141,5 +142,7 @@ def test_a_replay_is_confirmed_and_a_refusal_does_not_fail_it(start, amqp, queue
         consumer.wait_for_log("paid 1")
     with start() as consumer:
         dlo.cli("replay", f"id:{confirmed}", "--yes")
-        wait_until(lambda: count(dlo, f"id:{confirmed} is:succeeded"), "the confirmation")
+        succeeded = partial(count, dlo, f"id:{confirmed} is:succeeded")
+        consumer.wait_until(lambda: succeeded() or "not confirmed" in consumer.log(), "its end")
+        assert succeeded(), consumer.log()
     assert count(dlo, f"queue:{queue} is:succeeded") == 1

@@ -16,7 +16,8 @@ import org.springframework.stereotype.Component;
 /** Tells dlo that a message which it replayed has been processed. */
 @Component
 public class DloConfirmer {
-  private static final int DEADLINE_S = 2;
+  // The first call also loads gRPC and connects, which takes seconds on a busy machine.
+  private static final int DEADLINE_S = 10;
 
   private final ReplayServiceGrpc.ReplayServiceBlockingStub client;
 
