@@ -15,7 +15,8 @@ install_packages() {
         as_root=(sudo)
     fi
     step "Installing ${missing[*]}"
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+    # Suites run side by side, and "update" does not wait for its lock.
+    local apt=(flock "$DLO_CACHE/apt.lock" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
         apt-get -qq -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0)
     "${apt[@]}" update >&2
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >&2

@@ -7,6 +7,7 @@ import shutil
 import signal
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,12 @@ def postgres_program(name: str) -> Path:
         return Path(folder, name)
     installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
     return max(installed, key=lambda path: int(path.parts[-3])).with_name(name)
+
+
+def memory_folder() -> str | None:
+    """Where files cost no disk writes, if there is room. A killed process loses nothing there."""
+    folder = "/dev/shm"
+    return folder if Path(folder).is_dir() and shutil.disk_usage(folder).free > 8 << 30 else None
 
 
 @dataclass(frozen=True)
@@ -55,11 +62,14 @@ class Database:
 class Postgres:
     """Runs from `with` to its end. `settings` are PostgreSQL's own.
 
-    With a `primary` it is that server's streaming standby.
+    With a `primary` it is that server's streaming standby. Its files go under `parent`.
     """
 
     def __init__(
-        self, settings: Mapping[str, object] | None = None, primary: "Postgres | None" = None
+        self,
+        settings: Mapping[str, object] | None = None,
+        primary: "Postgres | None" = None,
+        parent: str | None = None,
     ) -> None:
         self.port = free_port()
         self._primary = primary
@@ -73,9 +83,10 @@ class Postgres:
             **(settings or {}),
         }
         self._numbers = itertools.count(1)
+        self._retired: list[Database] = []
         self.process: Process | None = None
         # Not under pytest's folder, which the account below could not enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="dlo-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="dlo-postgres-", dir=parent))
         self._account: dict[str, Any] = {"cwd": self.folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(self.folder, "postgres", "postgres")
@@ -142,6 +153,8 @@ class Postgres:
         self.admin.sql("CHECKPOINT")  # The checkpointer is who tells the backends.
 
     def create_database(self) -> Database:
+        while self._retired:
+            self.drop_database(self._retired.pop())
         name = f"dlo_{next(self._numbers)}"
         database = Database(name, name, secrets.token_hex(12), self.port)
         self.admin.sql(f"CREATE ROLE {name} LOGIN PASSWORD '{database.password}'")
@@ -161,28 +174,38 @@ class Postgres:
     def drop_database(self, database: Database) -> None:
         self.admin.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
 
+    @contextmanager
+    def temporary_database(self) -> Iterator[Database]:
+        """It is dropped when the next one is made, by when no fixture of its test is left.
+        Hundreds of old databases would keep autovacuum busy."""
+        database = self.create_database()
+        yield database
+        self._retired.append(database)
+
 
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:
     """The server that all tests share. Never stop it."""
-    with Postgres() as server:
+    with Postgres(parent=memory_folder()) as server:
         yield server
 
 
 @pytest.fixture
 def private_postgres() -> Iterator[Postgres]:
     """A server that this test may stop, crash and start."""
-    with Postgres() as server:
+    with Postgres(parent=memory_folder()) as server:
         yield server
 
 
 @pytest.fixture
-def database(postgres: Postgres) -> Database:
+def database(postgres: Postgres) -> Iterator[Database]:
     """An empty database."""
-    return postgres.create_database()
+    with postgres.temporary_database() as database:
+        yield database
 
 
 @pytest.fixture(scope="module")
-def shared_database(postgres: Postgres) -> Database:
+def shared_database(postgres: Postgres) -> Iterator[Database]:
     """One database for all tests of a file. Each uses queue names of its own."""
-    return postgres.create_database()
+    with postgres.temporary_database() as database:
+        yield database

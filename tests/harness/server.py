@@ -195,8 +195,9 @@ def _starter(postgres: Postgres, pytest_config: pytest.Config) -> Iterator[Start
     servers = pytest_config.stash.setdefault(_SERVERS, [])
 
     def start(config: Any = None, *, wait: bool = True, **options: Any) -> Dlo:
-        database = options.pop("database") if "database" in options else postgres.create_database()
-        server = stack.enter_context(Dlo(database, config, **options))
+        if "database" not in options:
+            options["database"] = stack.enter_context(postgres.temporary_database())
+        server = stack.enter_context(Dlo(config=config, **options))
         servers.append(server)
         stack.callback(servers.remove, server)
         return server.start(wait)
