@@ -10,11 +10,11 @@ import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { Letters, useLetters } from "../search/Letters";
 import { number, place, word } from "../text/format";
-import { Dialog, Field, submit } from "../widgets/forms";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
 import { Problem, Status } from "../widgets/states";
 import { FailureChart } from "./charts";
 import { Marks } from "./Marks";
+import { NoteButton } from "./NoteDialog";
 import { RegroupButton } from "./RegroupDialog";
 import { useTrends, type Period } from "./trends";
 
@@ -40,7 +40,6 @@ export function CausePage({ id }: { id: string }) {
 function Details({ cause, query }: { cause: Cause; query: string }) {
   const may = useMay();
   const [period, setPeriod] = useState<Period>("24h");
-  const [noting, setNoting] = useState(false);
   const trends = useTrends(period, [cause]);
   const letters = useLetters(query);
   const muting = useMutation({
@@ -61,7 +60,7 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
       >
         {may("UpdateCause") && (
           <>
-            <button onClick={() => setNoting(true)}>Note</button>
+            <NoteButton cause={cause} />
             <button onClick={() => muting.mutate(!cause.muted)}>
               {cause.muted ? "Unmute" : "Mute"}
             </button>
@@ -97,35 +96,6 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
       </div>
       <Problem error={letters.query.error} retry={letters.query.refetch} />
       <Letters list={letters} query={query} />
-      {noting && <NoteDialog cause={cause} onClose={() => setNoting(false)} />}
     </>
-  );
-}
-
-function NoteDialog({ cause, onClose }: { cause: Cause; onClose: () => void }) {
-  const [value, setValue] = useState(cause.note);
-  const saving = useMutation({
-    mutationFn: () =>
-      api.letters.updateCause({ id: cause.id, causeNoteValue: { case: "causeNote", value } }),
-    onSuccess() {
-      refresh();
-      onClose();
-    },
-  });
-  return (
-    <Dialog title="Note on this cause" onClose={onClose}>
-      <form className="stack" onSubmit={submit(saving.mutate)}>
-        <Field
-          label="Note"
-          hint="For whoever is on call next: a ticket, or what you found."
-          value={value}
-          onChange={setValue}
-        />
-        <Problem error={saving.error} />
-        <footer>
-          <button className="primary">Save</button>
-        </footer>
-      </form>
-    </Dialog>
   );
 }
