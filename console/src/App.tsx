@@ -2,7 +2,7 @@
 import { Code } from "@connectrpc/connect";
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, type ComponentType } from "react";
-import { codeOf } from "./api/cache";
+import { codeOf, isUnanswered, REFRESH_MS } from "./api/cache";
 import { Caller, useMay } from "./api/caller";
 import { api } from "./api/client";
 import { CausePage } from "./causes/CausePage";
@@ -15,12 +15,14 @@ import { LetterPage } from "./letter/LetterPage";
 import { ArchivePage } from "./records/ArchivePage";
 import { AuditPage } from "./records/AuditPage";
 import { RulesPage } from "./records/RulesPage";
-import { useRoute } from "./route";
+import { useRoute, useVisitName } from "./route";
 import { SearchPage } from "./search/SearchPage";
 import { listenForShortcuts } from "./shortcuts";
-import { endSession, isSignedOn } from "./signOn/session";
+import { isSignedOn, signOutEverywhere } from "./signOn/session";
 import { SignIn } from "./signOn/SignIn";
 import { word } from "./text/format";
+import { usePlace, Visit } from "./visit";
+import { Freshness } from "./widgets/Freshness";
 import { Heading } from "./widgets/layout";
 import { Status } from "./widgets/states";
 import { Toasts } from "./widgets/Toast";
@@ -42,12 +44,21 @@ const SECTIONS: Section[] = [
   { name: "Audit", needs: "ListAuditEntries", List: AuditPage },
 ];
 
+/** Longer than the wait for a sign-on provider, which may come first. */
+const FIRST_ANSWER_MS = 15_000;
+
 /** `failure` is why the sign-on that led back here did not work. */
 export function App({ failure }: { failure?: string }) {
-  const caller = useQuery({ queryKey: ["caller"], queryFn: () => api.access.getCaller({}) });
+  const caller = useQuery({
+    queryKey: ["caller"],
+    queryFn: () => api.access.getCaller({}, { timeoutMs: FIRST_ANSWER_MS }),
+    staleTime: Infinity,
+    refetchOnWindowFocus: false,
+    refetchInterval: ({ state }) => isUnanswered(state.error) && REFRESH_MS,
+  });
   const code = caller.error && codeOf(caller.error);
   // While the provider is down, a static token is the way in.
-  const isStuck = code === Code.Unavailable && isSignedOn();
+  const isStuck = code === Code.Unavailable && !isUnanswered(caller.error) && isSignedOn();
   if (code === Code.Unauthenticated || code === Code.PermissionDenied || isStuck)
     return <SignIn refusal={caller.error} failure={failure} />;
   if (!caller.data)
@@ -66,10 +77,6 @@ export function App({ failure }: { failure?: string }) {
   );
 }
 
-function signOut() {
-  void endSession().then(() => location.reload());
-}
-
 function Frame({ caller }: { caller: GetCallerResponse }) {
   const { section, id, query } = useRoute();
   const may = useMay();
@@ -77,10 +84,8 @@ function Frame({ caller }: { caller: GetCallerResponse }) {
   const current = offered.find(({ name }) => name.toLowerCase() === section);
   const main = useRef<HTMLElement>(null);
   useEffect(listenForShortcuts, []);
-  useEffect(() => {
-    main.current?.focus();
-    scrollTo(0, 0);
-  }, [section, id]);
+  const visit = useVisitName();
+  usePlace(visit, `${section}/${id}`, main);
 
   let page = (
     <Heading title="No such page" under="The address is wrong, or your role may not see it." />
@@ -105,18 +110,19 @@ function Frame({ caller }: { caller: GetCallerResponse }) {
             </a>
           ))}
         </nav>
+        <Freshness />
         {caller.hasToken && (
           <div className="actions">
             <span>
               {caller.name} · {word(CallerRole, caller.role)}
               {caller.teams.length > 0 && ` · ${caller.teams.join(", ")}`}
             </span>
-            <button onClick={signOut}>Sign out</button>
+            <button onClick={signOutEverywhere}>Sign out</button>
           </div>
         )}
       </header>
       <main ref={main} tabIndex={-1}>
-        {page}
+        <Visit value={visit}>{page}</Visit>
       </main>
     </>
   );

@@ -4,19 +4,31 @@ import { createRoot } from "react-dom/client";
 import { cache } from "./api/cache";
 import { App } from "./App";
 import { finishSignOn } from "./signOn/flow";
+import { onSignOut } from "./signOn/session";
+import { Heading } from "./widgets/layout";
 import "./styles/base.css";
 import "./styles/widgets.css";
 import "./styles/pages.css";
 
-function render(failure?: string) {
-  createRoot(document.getElementById("root")!).render(
+const root = createRoot(document.getElementById("root")!);
+
+function start(failure?: string) {
+  root.render(
     <QueryClientProvider client={cache}>
       <App failure={failure} />
     </QueryClientProvider>,
   );
+  // The screen is cleared first, since ending the login and reloading both wait for a server.
+  onSignOut(() =>
+    root.render(
+      <main className="gate">
+        <Heading title="Signed out" />
+      </main>,
+    ),
+  );
 }
 
 finishSignOn().then(
-  (isLeaving) => isLeaving || render(),
-  (error: Error) => render(error.message),
+  (isLeaving) => isLeaving || start(),
+  (error: Error) => start(error.message),
 );

@@ -1,5 +1,11 @@
-// The generated clients, and the token that they send.
-import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+// The generated clients, the token that they send, and their deadlines.
+import {
+  Code,
+  ConnectError,
+  createClient,
+  type Interceptor,
+  type Transport,
+} from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { AccessService } from "../gen/dlo/v1/access_service_pb";
 import { ArchiveService } from "../gen/dlo/v1/archive_service_pb";
@@ -10,6 +16,14 @@ import { TrendService } from "../gen/dlo/v1/trend_service_pb";
 import { WatchService } from "../gen/dlo/v1/watch_service_pb";
 import { baseUrl } from "../route";
 import { currentToken } from "../signOn/session";
+import { isUnanswered } from "./cache";
+
+const DEADLINE_MS = 30_000;
+const LONG_DEADLINE_MS = 3_600_000;
+/** One call of these may rightly take minutes. Meanwhile `useContact` notices a frozen server. */
+const LONG =
+  /^(PlanReplay|StartReplay|GetJobBalance|\w+Archive|(Export|Import|Restore|Erase)Letters)$/;
+const CHANGES_NOTHING = /^(Get|List|Search|Count|Explain|Export|Verify|Test|Plan)/;
 
 const identify: Interceptor = (next) => async (request) => {
   const send = (token: string | undefined) => {
@@ -29,11 +43,23 @@ const identify: Interceptor = (next) => async (request) => {
   }
 };
 
-const transport = createConnectTransport({
-  baseUrl,
-  useBinaryFormat: true,
-  interceptors: [identify],
-});
+const wire = createConnectTransport({ baseUrl, useBinaryFormat: true, interceptors: [identify] });
+
+const transport: Transport = {
+  ...wire,
+  async unary(method, signal, timeoutMs, ...rest) {
+    timeoutMs ??= LONG.test(method.name) ? LONG_DEADLINE_MS : DEADLINE_MS;
+    try {
+      return await wire.unary(method, signal, timeoutMs, ...rest);
+    } catch (error) {
+      if (!isUnanswered(error) || CHANGES_NOTHING.test(method.name)) throw error;
+      throw new ConnectError(
+        "dlo does not answer, so this may or may not have been done. Look before you repeat it.",
+        Code.Unknown,
+      );
+    }
+  },
+};
 
 export const api = {
   access: createClient(AccessService, transport),

@@ -1,7 +1,8 @@
 // Paged methods. A page may be empty before the end, so only the token says when a list is over.
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
-import { REFRESH_MS } from "./cache";
+import { useContext, useEffect, useState } from "react";
+import { useRemembered, Visit } from "../visit";
+import { paced } from "./cache";
 
 interface Page {
   nextPageToken: string;
@@ -9,47 +10,60 @@ interface Page {
 
 interface Paging<P, Item> {
   key: string[];
+  /** How much of the list `fetch` asks for. The last answer stays until the longer one is there. */
+  extent?: number;
   fetch: (pageToken: string, signal: AbortSignal) => Promise<P>;
   items: (page: P) => Item[];
   /** How many items to fetch before waiting to be asked for more; all by default. */
   step?: number;
-  /** Refreshes by itself while it is one page, which a long scan never is. */
+  /** Refreshes by itself, and more seldom the longer that takes. */
   live?: boolean;
+  /** Is read once for each visit of its page, and again only after a change or when asked. */
+  snapshot?: boolean;
 }
 
-export function usePages<P extends Page, Item>({
-  key,
-  fetch,
-  items,
-  step = Infinity,
-  live,
-}: Paging<P, Item>) {
+export function usePages<P extends Page, Item>(paging: Paging<P, Item>) {
+  const { key, extent = 0, fetch, items, step = Infinity, live, snapshot } = paging;
   const list = JSON.stringify(key);
-  const [asked, setAsked] = useState({ list, wanted: step });
-  const wanted = asked.list === list ? asked.wanted : step;
-  const setWanted = (wanted: number) => setAsked({ list, wanted });
+  const visit = useContext(Visit);
+  const [wanted, setWanted] = useRemembered(`wanted ${list} ${extent}`, step);
   const query = useInfiniteQuery({
-    queryKey: key,
+    queryKey: [...key, extent, snapshot && visit],
     queryFn: ({ pageParam, signal }) => fetch(pageParam, signal),
     initialPageParam: "",
     getNextPageParam: (page) => page.nextPageToken || undefined,
-    refetchInterval: ({ state }) => (live && state.data?.pages.length === 1 ? REFRESH_MS : false),
+    // A list that was stopped would only be read again to where it is.
+    refetchInterval: live && wanted > 0 && paced,
+    staleTime: snapshot ? Infinity : 0,
+    meta: { snapshot },
   });
-  const pages = query.data?.pages ?? [];
-  const found = pages.flatMap(items);
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const following = hasNextPage && !isError && found.length < wanted;
+  const fetched = query.data?.pages;
+  const isShort = hasNextPage && (fetched ?? []).flatMap(items).length < wanted;
+  const following = isShort && (!isError || isFetching);
   useEffect(() => {
     if (following && !isFetching) void fetchNextPage();
-  }, [following, isFetching, fetchNextPage, pages.length]);
+  }, [following, isFetching, fetchNextPage, fetched?.length]);
+
+  // A refresh may need more pages than the answer before it, which stays until they are there.
+  const [whole, setWhole] = useState<{ list: string; pages: P[] }>();
+  if (fetched && !hasNextPage && (whole?.pages !== fetched || whole.list !== list))
+    setWhole({ list, pages: fetched });
+  const earlier = step === Infinity && whole?.list === list ? whole.pages : undefined;
+  const pages = earlier ?? fetched ?? [];
+  const found = pages.flatMap(items);
 
   return {
     query,
     pages,
     items: found,
     following,
-    complete: pages.length > 0 && !hasNextPage,
-    more: () => setWanted(found.length + step),
+    failed: isShort && !following,
+    complete: pages.length > 0 && !pages.at(-1)!.nextPageToken,
+    more() {
+      setWanted(found.length + step);
+      if (isError) void fetchNextPage();
+    },
     stop: () => setWanted(0),
   };
 }

@@ -1,12 +1,12 @@
 // The replays that were started, newest first.
-import { useState } from "react";
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
 import { JobState } from "../gen/dlo/v1/replay_service_pb";
-import { href } from "../route";
+import { href, useChoice } from "../route";
 import { counted, number, place } from "../text/format";
-import { Choice, Heading, Table, Time } from "../widgets/layout";
-import { Empty, More, Status } from "../widgets/states";
+import { Badge, Choice, Heading, Table, Time } from "../widgets/layout";
+import { Empty, More, News, Status } from "../widgets/states";
+import { useSteadyRows } from "../widgets/steadyRows";
 import { JobBadges, Progress } from "./progress";
 
 const PAGE = 50;
@@ -22,30 +22,25 @@ const STATES = {
   Paused: [JobState.PAUSED],
   "To approve": [JobState.AWAITING_APPROVAL],
 };
-type Shown = keyof typeof STATES;
 
 export function JobsPage() {
-  const [shown, setShown] = useState<Shown>("All");
+  const state = useChoice("state", STATES);
   const jobs = usePages({
-    key: ["jobs", shown],
+    key: ["jobs", state.value],
     fetch: (pageToken, signal) =>
-      api.replay.listJobs({ states: STATES[shown], pageSize: PAGE, pageToken }, { signal }),
+      api.replay.listJobs({ states: STATES[state.value], pageSize: PAGE, pageToken }, { signal }),
     items: (page) => page.jobs,
     step: PAGE,
     live: true,
   });
+  const steady = useSteadyRows(state.value, jobs.items, (job) => job.id);
   return (
     <>
       <Heading title="Jobs" under="Each is one replay of a frozen set of letters">
-        <Choice
-          label="State"
-          options={Object.keys(STATES) as Shown[]}
-          value={shown}
-          onChange={setShown}
-        />
+        <Choice label="State" {...state} />
       </Heading>
       <Status of={jobs.query} what="jobs" />
-      {jobs.complete && jobs.items.length === 0 && (
+      {jobs.complete && steady.rows.length === 0 && (
         <Empty title="No jobs">
           <p>
             A replay of a <a href={href.causes()}>cause</a>, a search or ticked letters shows up
@@ -53,9 +48,10 @@ export function JobsPage() {
           </p>
         </Empty>
       )}
-      {jobs.items.length > 0 && (
+      <News of={steady} noun="job" />
+      {steady.rows.length > 0 && (
         <Table label="Jobs" columns={["Job", "State", "Published:wide", "Started:figure wide"]}>
-          {jobs.items.map((job) => (
+          {steady.rows.map((job) => (
             <tr key={job.id}>
               <td className="main">
                 <a className="row-link clip" href={href.job(job.id)}>
@@ -68,14 +64,18 @@ export function JobsPage() {
               </td>
               <td>
                 <div className="badges">
-                  <JobBadges job={job} />
+                  {steady.hasLeft(job) ? <Badge>left this list</Badge> : <JobBadges job={job} />}
                 </div>
               </td>
               <td className="wide">
-                <Progress job={job} />
-                <small className="quiet">
-                  {number(job.published)} of {number(job.total)}
-                </small>
+                {!steady.hasLeft(job) && (
+                  <>
+                    <Progress job={job} />
+                    <small className="quiet">
+                      {number(job.published)} of {number(job.total)}
+                    </small>
+                  </>
+                )}
               </td>
               <td className="figure wide">
                 <Time of={job.startTime} />

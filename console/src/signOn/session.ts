@@ -6,13 +6,17 @@ type Login = Tokens & { client: Client };
 
 const TOKEN = "dlo.token";
 const LOGIN = "dlo.login";
+/** In localStorage, when any tab last signed out. In a tab's own, what that was as it signed in. */
+const SIGNED_OUT = "dlo.signedOut";
 const RETRY_MS = 15_000;
 
 const read = (key: string) => sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? undefined;
 
-function savedLogin() {
+const lastSignOut = () => localStorage.getItem(SIGNED_OUT) ?? "";
+
+function savedLogin(text = read(LOGIN)) {
   try {
-    return (JSON.parse(read(LOGIN) ?? "null") as Login | null) ?? undefined;
+    return (JSON.parse(text ?? "null") as Login | null) ?? undefined;
   } catch {
     return undefined;
   }
@@ -21,14 +25,15 @@ function savedLogin() {
 export const hasStaticToken = () => read(TOKEN) !== undefined;
 export const isSignedOn = () => savedLogin() !== undefined;
 
-function forget() {
-  for (const storage of [sessionStorage, localStorage])
-    for (const key of [TOKEN, LOGIN]) storage.removeItem(key);
+function forget(storage: Storage) {
+  for (const key of [TOKEN, LOGIN]) storage.removeItem(key);
 }
 
 function save(key: string, value: string, remember: boolean) {
-  forget();
+  [sessionStorage, localStorage].forEach(forget);
   (remember ? localStorage : sessionStorage).setItem(key, value);
+  if (remember) sessionStorage.removeItem(SIGNED_OUT);
+  else sessionStorage.setItem(SIGNED_OUT, lastSignOut());
 }
 
 export const saveToken = (token: string, remember: boolean) => save(TOKEN, token, remember);
@@ -71,12 +76,36 @@ export async function currentToken(refused?: string) {
   return inTurn(() => renew(login.token, wasRefused));
 }
 
-/** Forgets all here, and asks the provider to end the login too. */
-export async function endSession() {
-  const login = savedLogin();
-  forget();
+/** Forgets what that storage holds, and asks the provider to end its login too. */
+async function endSession(storage: Storage) {
+  const login = savedLogin(storage.getItem(LOGIN) ?? "null");
+  forget(storage);
   const url = login?.client.provider.revocationUrl;
   if (!login?.refreshToken || !url) return;
   const fields = { token: login.refreshToken, token_type_hint: "refresh_token" };
   await post(login.client, url, fields).catch(() => undefined);
+}
+
+let endingSharedLogin: Promise<void> | undefined;
+
+/** Signs out every tab of this browser. */
+export function signOutEverywhere() {
+  endingSharedLogin = endSession(localStorage);
+  localStorage.setItem(SIGNED_OUT, new Date().toISOString());
+  // The browser tells only the other tabs.
+  dispatchEvent(new StorageEvent("storage"));
+}
+
+/** Calls `clear` and starts afresh when any tab signs out, or did while this one was away. */
+export function onSignOut(clear: () => void) {
+  let known = sessionStorage.getItem(SIGNED_OUT) ?? lastSignOut();
+  function check() {
+    if (known === lastSignOut()) return;
+    known = lastSignOut();
+    sessionStorage.removeItem(SIGNED_OUT);
+    clear();
+    void Promise.all([endSession(sessionStorage), endingSharedLogin]).then(() => location.reload());
+  }
+  for (const event of ["storage", "pageshow", "focus"]) addEventListener(event, check);
+  check();
 }

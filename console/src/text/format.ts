@@ -1,4 +1,4 @@
-// Numbers, durations and enum values in words.
+// Numbers, times and enum values in words.
 export const number = (value: number | bigint) => value.toLocaleString("en");
 
 export const counted = (count: number | bigint, noun: string) =>
@@ -10,11 +10,26 @@ export function word(names: Record<number, string>, value: number) {
   return name?.toLowerCase().replaceAll("_", " ") ?? "unknown";
 }
 
+/** To the nearest unit, so 2 days and 23 hours are "3 d". */
 export function duration(seconds: number) {
-  if (seconds >= 2 * 86400) return `${Math.floor(seconds / 86400)} d`;
-  if (seconds >= 2 * 3600) return `${Math.floor(seconds / 3600)} h`;
-  if (seconds >= 120) return `${Math.floor(seconds / 60)} min`;
-  return `${Math.max(1, Math.round(seconds))} s`;
+  const inUnits = (unit: number) => Math.round(seconds / unit);
+  if (inUnits(1) < 120) return `${Math.max(1, inUnits(1))} s`;
+  if (inUnits(60) < 120) return `${inUnits(60)} min`;
+  if (inUnits(3600) < 48) return `${inUnits(3600)} h`;
+  return `${inUnits(86400)} d`;
+}
+
+/** This browser's distance from UTC at that time, such as "+08:00". */
+export function zone(date: Date) {
+  const minutes = -date.getTimezoneOffset();
+  const clock = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${minutes < 0 ? "-" : "+"}${clock}`;
+}
+
+/** Local time with its zone, spelt as a query takes it: 2026-11-01T10:00:00+08:00. */
+export function moment(date: Date) {
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return local.toISOString().replace(/\.\d+Z$/, zone(date));
 }
 
 export function size(bytes: number | bigint) {

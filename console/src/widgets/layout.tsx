@@ -1,7 +1,8 @@
 // The pieces that pages are made of.
 import { timestampDate, type Timestamp } from "@bufbuild/protobuf/wkt";
 import type { ReactNode } from "react";
-import { duration } from "../text/format";
+import { duration, moment } from "../text/format";
+import { useClock } from "./clock";
 
 export type Tone = "plain" | "good" | "warn" | "bad" | "accent";
 
@@ -127,17 +128,20 @@ export function Choice<T extends string>({ label, options, value, onChange }: Ch
   );
 }
 
-/** How long ago, or with `exact` the local time; its tooltip is in UTC, as queries are. */
+/** How long ago, or with `exact` the time as a query takes it. */
 export function Time({ of, exact }: { of?: Timestamp; exact?: boolean }) {
-  if (!of) return <>–</>;
-  const date = timestampDate(of);
-  const ago = (Date.now() - date.getTime()) / 1000;
-  let text = ago < 0 ? `in ${duration(-ago)}` : `${duration(ago)} ago`;
-  if (Math.abs(ago) < 5) text = "just now";
-  if (exact) text = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+  const date = of && timestampDate(of);
+  const text = useClock((nowMs) => date && (exact ? moment(date) : age(date, nowMs)));
+  if (!date) return <>–</>;
   return (
-    <time dateTime={date.toISOString()} title={date.toISOString()}>
+    <time dateTime={date.toISOString()} title={exact ? undefined : moment(date)}>
       {text}
     </time>
   );
+}
+
+function age(date: Date, nowMs: number) {
+  const seconds = (nowMs - date.getTime()) / 1000;
+  if (Math.abs(seconds) < 5) return "just now";
+  return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
 }

@@ -1,6 +1,6 @@
 // What stands in for content: loading, empty and error states.
-import type { ReactNode } from "react";
-import { errorText } from "../api/cache";
+import type { MouseEvent, ReactNode } from "react";
+import { errorText, isUnanswered } from "../api/cache";
 import { href } from "../route";
 import { counted } from "../text/format";
 
@@ -39,18 +39,26 @@ export function Problem({ error, retry }: { error: unknown; retry?: () => unknow
 
 interface Asked {
   isPending: boolean;
+  data?: unknown;
   error: unknown;
   refetch: () => unknown;
 }
 
+/** A refresh without an answer is left to `Freshness`, which says so once and moves nothing. */
+export const errorToShow = ({ data, error }: Pick<Asked, "data" | "error">) =>
+  data && isUnanswered(error) ? null : error;
+
 /** Goes above a query's content, which stays in view when only a refresh has failed. */
 export function Status({ of, what }: { of: Asked; what: string }) {
-  return of.isPending ? <Loading what={what} /> : <Problem error={of.error} retry={of.refetch} />;
+  if (of.isPending) return <Loading what={what} />;
+  return <Problem error={errorToShow(of)} retry={of.refetch} />;
 }
 
 interface Paged {
-  query: { hasNextPage: boolean };
+  query: { hasNextPage: boolean; isFetching: boolean; error: unknown };
   following: boolean;
+  /** More was asked for, and did not come. */
+  failed: boolean;
   more: () => void;
   stop: () => void;
 }
@@ -58,12 +66,43 @@ interface Paged {
 /** The end of a paged list that is not over. */
 export function More({ of, stopped }: { of: Paged; stopped?: string }) {
   if (!of.query.hasNextPage) return null;
+  const resting = of.failed ? `Could not load more: ${errorText(of.query.error)}` : stopped;
   return (
     <div className="more">
-      <span role="status">{of.following ? "Searching…" : stopped}</span>
+      <span role="status">{of.following ? "Searching…" : resting}</span>
       <button onClick={of.following ? of.stop : of.more}>
         {of.following ? "Stop" : "Load more"}
       </button>
+    </div>
+  );
+}
+
+interface HeldBack {
+  /** Rows that the list does not show yet. */
+  count: number;
+  mayBeMore?: boolean;
+  /** Some of the rows that it shows would move or go. */
+  isOutdated: boolean;
+  show: () => void;
+}
+
+/** Goes right above a list, and offers what it holds back. It takes no room, so nothing moves. */
+export function News({ of, noun }: { of: HeldBack; noun: string }) {
+  function show({ currentTarget }: MouseEvent) {
+    const place = currentTarget.parentElement!;
+    place.focus({ preventScroll: true });
+    const top = place.nextElementSibling?.getBoundingClientRect().top ?? 0;
+    if (top < 0) scrollBy(0, top);
+    of.show();
+  }
+  const news = `${of.mayBeMore ? "At least " : ""}${counted(of.count, `new ${noun}`)}`;
+  return (
+    <div className="news" aria-live="polite" tabIndex={-1}>
+      {(of.count > 0 || of.isOutdated) && (
+        <button className="primary" onClick={show}>
+          {of.count > 0 ? news : "Update the list"}
+        </button>
+      )}
     </div>
   );
 }

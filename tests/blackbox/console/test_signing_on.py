@@ -58,7 +58,8 @@ def test_a_person_signs_on_comes_back_to_the_page_and_signs_out(server, provider
 
     button(page, "Sign out").click()
     expect(button(page, SIGN_ON)).to_be_visible()
-    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+    kept = page.evaluate("Object.keys({...sessionStorage, ...localStorage})")
+    assert kept == ["dlo.signedOut"]
     assert provider.asked("/token/revocation") == 1
 
 
