@@ -6,8 +6,8 @@
 #include <string.h>
 
 #define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
-#define HAZARD(name, word, text)                                                                   \
-    [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name}
+#define HAZARD(name, word, text, risk, remedy)                                                     \
+    [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name, risk, remedy}
 
 enum {
     READERS_NAMED_MAX = 10,
@@ -19,22 +19,42 @@ static const struct {
     const char *text;
     const char *word;
     Inclusion inclusion;
+    const char *risk; /* These two are for a page, so they name no flag. */
+    const char *remedy;
 } omissions[] = {
-    HAZARD(REPLAYED, "replayed", "already replayed"),
-    HAZARD(DISCARDED, "discarded", "discarded"),
-    HAZARD(DOUBTFUL, "doubtful", "doubtful: may be delivered twice"),
-    HAZARD(OVER_LIMIT, "over-limit", "replayed too often already"),
+    HAZARD(REPLAYED, "replayed", "already replayed",
+           "They were replayed already, so they may be processed twice.",
+           "Send them only if you know that the first replay was lost."),
+    HAZARD(DISCARDED, "discarded", "discarded",
+           "They were discarded, perhaps as duplicates, or compensated.",
+           "Read why in their timelines, and reopen those that are to be sent."),
+    HAZARD(DOUBTFUL, "doubtful", "doubtful: may be delivered twice",
+           "A consumer may have these messages already, so they may be delivered twice.",
+           "Check with the consumer, and confirm those that it has processed."),
+    HAZARD(OVER_LIMIT, "over-limit", "replayed too often already",
+           "They were replayed as often as the config allows, and keep dying.",
+           "Fix the consumer or repair the messages first, or discard them."),
     HAZARD(FAN_OUT, "fan-out",
            "consumers that did not fail would get them too: use --to, or `redirects` in the "
-           "config, with a target that only the failed one reads, or send them anyway"),
-    HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost"),
-    HAZARD(RETURNED, "returned",
-           "returned to their dead-letter queue, from which they may be sent too"),
+           "config, with a target that only the failed one reads, or send them anyway",
+           "Consumers that did not fail would get them too.",
+           "Send them to a queue that only the failed consumer reads."),
+    HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost",
+           "A retry or a second death could be lost.",
+           "Give the target a way back to dlo, or send them to a queue that has one."),
+    HAZARD(RETURNED, "returned", "returned to their dead-letter queue, from which they may be sent too",
+           "They were returned to their dead-letter queue, from which they may be sent too.",
+           "Drain that queue again, and replay the letters that this makes."),
     HAZARD(COPY_TO_ORIGIN, "copy-to-origin",
            "the target is where the real message goes, so it could be processed now and again "
-           "when the letter is replayed: choose another target, or leave --copy out"),
+           "when the letter is replayed: choose another target, or leave --copy out",
+           "The copy would go where the real message goes, so it could be processed now and "
+           "again when the letter is replayed.",
+           "Choose another target, or replay the letters themselves."),
     HAZARD(DEAD_COPY, "dead-copy",
-           "copies that died, or look like it: other letters are the real messages"),
+           "copies that died, or look like it: other letters are the real messages",
+           "They are copies that died, or look like it.",
+           "Replay the letters that they were copied from, and discard these."),
     [OMITTED(NOT_DRAINED)] =
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
@@ -253,17 +273,42 @@ static void name_readers(GString *text, const TargetReach *reach)
                                reach->unseen_readers);
 }
 
-const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
-                              const Origin *target)
+const char *hazard_detail(Arena *arena, OmissionReason reason, const TargetReach *reach,
+                          const Origin *target)
 {
     if (!omissions[reason].word)
-        return omissions[reason].text;
+        return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %s. %s on %s: ", omissions[reason].word, omissions[reason].text,
-                    target->queue, target->broker);
+    g_string_printf(text, "%s on %s: ", target->queue, target->broker);
     if (reason == OMITTED(FAN_OUT))
         name_readers(text, reach);
     else
         g_string_append(text, reach->no_way_back ? reach->no_way_back : reach->dead_end);
     return bytes_to_text(arena, bytes_of(text->str, text->len));
+}
+
+const char *omission_text_with(Arena *arena, OmissionReason reason, const char *detail)
+{
+    return arena_printf(arena, "%s: %s. %s", omissions[reason].word, omissions[reason].text, detail);
+}
+
+const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
+                              const Origin *target)
+{
+    const char *detail = hazard_detail(arena, reason, reach, target);
+    return detail ? omission_text_with(arena, reason, detail) : omissions[reason].text;
+}
+
+Hazard *hazard_describe(Arena *arena, OmissionReason reason, Accepted accepted)
+{
+    if (reason >= G_N_ELEMENTS(omissions) || !omissions[reason].word)
+        return NULL;
+    Hazard *hazard = PROTO_NEW(arena, hazard);
+    hazard->inclusion = omissions[reason].inclusion;
+    hazard->word = omissions[reason].word;
+    hazard->included = (accepted & 1U << hazard->inclusion) != 0;
+    hazard->reason = reason;
+    hazard->risk = omissions[reason].risk;
+    hazard->remedy = omissions[reason].remedy;
+    return hazard;
 }

@@ -54,3 +54,9 @@ const char *omission_text_in_job(OmissionReason reason, bool is_return);
 /* The same for a hazard of a target, with what the broker said of it. */
 const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,
                               const Origin *target);
+/* Its two steps: what the broker said, or NULL for a reason that is no hazard; and the whole. */
+const char *hazard_detail(Arena *arena, OmissionReason reason, const TargetReach *reach,
+                          const Origin *target);
+const char *omission_text_with(Arena *arena, OmissionReason reason, const char *detail);
+/* Its row of the table, without a count or a detail. NULL for a reason that is no hazard. */
+Hazard *hazard_describe(Arena *arena, OmissionReason reason, Accepted accepted);

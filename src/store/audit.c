@@ -47,6 +47,7 @@ static AuditEntry *read_entry(Rows *rows, Arena *arena)
     entry->job_id = rows_text(rows, arena);
     entry->cause_id = rows_text(rows, arena);
     entry->detail = rows_text(rows, arena);
+    entry->undoable = rows_bool(rows);
     return entry;
 }
 
@@ -67,5 +68,25 @@ bool audit_list(Db *db, const ListAuditEntriesRequest *filter, const Numbers *or
     *entries = ARENA_NEW(arena, AuditEntry *, rows_count(rows));
     for (*count = 0; rows_next(rows); ++*count)
         (*entries)[*count] = read_entry(rows, arena);
+    return true;
+}
+
+bool audit_get(Db *db, Id id, const Numbers *origins, Arena *arena, AuditEntry **out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_audit_get, DB_VALUES(db_id(id), db_numbers(arena, origins)), &rows, err))
+        return false;
+    *out = rows_next(rows) ? read_entry(rows, arena) : NULL;
+    return true;
+}
+
+bool audit_actions(Db *db, const Numbers *origins, Arena *arena, TextList *out, Error *err)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!db_query(db, sql_audit_actions, DB_VALUES(db_numbers(arena, origins)), &rows, err))
+        return false;
+    *out = (TextList){ARENA_NEW(arena, const char *, rows_count(rows)), 0};
+    while (rows_next(rows))
+        out->items[out->count++] = rows_text(rows, arena);
     return true;
 }

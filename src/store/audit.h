@@ -26,3 +26,9 @@ MUST_USE bool audit_write_read(Db *db, const AuditedRead *read, Error *err);
 MUST_USE bool audit_list(Db *db, const ListAuditEntriesRequest *filter, const Numbers *origins,
                          Id before, size_t limit, Arena *arena, AuditEntry ***entries,
                          size_t *count, Error *err);
+/* `*out` is NULL unless audit_list would give the entry. */
+MUST_USE bool audit_get(Db *db, Id id, const Numbers *origins, Arena *arena, AuditEntry **out,
+                        Error *err);
+/* The actions of the entries that audit_list would give, sorted. */
+MUST_USE bool audit_actions(Db *db, const Numbers *origins, Arena *arena, TextList *out,
+                            Error *err);

@@ -3,6 +3,7 @@
 #include "triage/triage.h"
 
 #include "base/clock.h"
+#include "letter/query/value_file.h"
 #include "letter/query/value_list.h"
 #include "store/jobs/confirm.h"
 #include "store/letters/owners.h"
@@ -211,7 +212,7 @@ bool triage_confirm_letters(Reader *reader, const ConfirmLettersRequest *request
     Page first = {.now_us = id_time_us(confirming.cutoff)};
     confirming.triage =
         (Triage){&triage_confirm, triage_audit_id(reader, &first, "confirm", request->query),
-                 reader->caller.actor, request->query, request->note};
+                 reader->caller.actor, request->query, .note = request->note};
     Search *search = &page.search;
     if (!open_list(&confirming, request, search->query, err))
         return false;
@@ -234,4 +235,28 @@ bool triage_confirm_letters(Reader *reader, const ConfirmLettersRequest *request
     out->next_page_token = page_next_token(reader->arena, &page);
     return !search->finished || reader_archived_months(reader, search->query, &out->archived_months,
                                                        &out->n_archived_months, err);
+}
+
+bool triage_parse_value_file(Reader *reader, const ParseValueFileRequest *request,
+                             ParseValueFileResponse *out, Error *err)
+{
+    Arena *arena = reader->arena;
+    ValueFile file;
+    if (!value_file_parse(arena, request->content, &file, err))
+        return error_wrap(err, "the file");
+    if (file.count > VALUES_MAX)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "the file has more than %d values: split it, or use dlo confirm",
+                         VALUES_MAX);
+    out->n_values = out->n_lines = file.count;
+    out->values = ARENA_NEW(arena, const char *, file.count);
+    out->lines = ARENA_NEW(arena, uint32_t, file.count);
+    for (uint32_t i = 0; i < file.count; i++) {
+        out->values[i] = file.values[i].text;
+        out->lines[i] = file.values[i].line;
+        if (value_may_be_rounded(file.values[i].text))
+            ARENA_APPEND(arena, out->may_be_rounded, out->n_may_be_rounded, i);
+    }
+    out->may_have_title = value_file_has_title(&file, request->field);
+    return true;
 }

@@ -20,6 +20,8 @@ static const char *const pass_texts[PASS_REASONS] = {
     [PASS_REASON__PASS_REASON_RETURNED] = "returned to their dead-letter queue",
     [PASS_REASON__PASS_REASON_SUCCEEDED] =
         "succeeded (dlo reopen with is:succeeded in the query withdraws that)",
+    [PASS_REASON__PASS_REASON_DISCARDED_AGAIN] = "discarded again or compensated since",
+    [PASS_REASON__PASS_REASON_GONE] = "archived, erased or deleted since",
 };
 
 PassReason triage_pass_reason(const TriageKind *kind, const Letter *letter, Id cutoff)
@@ -207,7 +209,7 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
         kind = &triage_withdraw;
     Changing changing = {.triage = {kind,
                                     triage_audit_id(reader, &page, kind->action, request.query),
-                                    reader->caller.actor, request.query, request.note},
+                                    reader->caller.actor, request.query, .note = request.note},
                          .cutoff = cutoff,
                          .dry_run = request.dry_run,
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -215,6 +217,8 @@ bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest r
     if (!change_page(&changing, reader, err))
         return false;
     *answer.count += changing.changed;
+    if (answer.audit_id && changing.changed > 0 && !request.dry_run)
+        *answer.audit_id = id_format(reader->arena, changing.triage.audit_id);
     *answer.unknown_count = page.search.unknown_count;
     triage_answer_passed_over(reader->arena, changing.passed, answer);
     *answer.cutoff = id_format(reader->arena, cutoff);

@@ -1,5 +1,5 @@
-/* triage/triage.h: an operator's changes to letters, a page at a time: discard, confirm, reopen,
- * regroup, import, restore and erase. */
+/* triage/triage.h: an operator's changes to letters, a page at a time: discard, undo, confirm,
+ * reopen, regroup, import, restore and erase. */
 #pragma once
 #include "dlo/v1/archive_service.pb-c.h"
 #include "dlo/v1/replay_service.pb-c.h"
@@ -26,6 +26,7 @@ typedef struct {
     /* NULL for a discard: no open letter is archived. */
     const char ***archived_months;
     size_t *month_count;
+    const char **audit_id; /* Set if the page changed a letter. May be NULL. */
 } TriageAnswer;
 
 /* The cutoff is the time of the preview: "since:2h" then means what it meant, and letters that
@@ -34,6 +35,10 @@ MUST_USE bool triage_open_page(Reader *reader, const TriageRequest *request, Pag
                                Error *err);
 MUST_USE bool triage_change_state(Reader *reader, const TriageKind *kind, TriageRequest request,
                                   TriageAnswer answer, Error *err);
+MUST_USE bool triage_undo_discard(Reader *reader, const UndoDiscardRequest *request,
+                                  UndoDiscardResponse *out, Error *err);
+MUST_USE bool triage_parse_value_file(Reader *reader, const ParseValueFileRequest *request,
+                                      ParseValueFileResponse *out, Error *err);
 MUST_USE bool triage_confirm_letters(Reader *reader, const ConfirmLettersRequest *request,
                                      ConfirmLettersResponse *out, Error *err);
 MUST_USE bool triage_confirm_replays(Reader *reader, const ConfirmReplaysRequest *request,
@@ -49,7 +54,7 @@ MUST_USE bool triage_erase(Reader *reader, const EraseLettersRequest *request,
                            EraseLettersResponse *out, Error *err);
 
 enum {
-    PASS_REASONS = PASS_REASON__PASS_REASON_SUCCEEDED + 1
+    PASS_REASONS = PASS_REASON__PASS_REASON_GONE + 1
 };
 /* Unspecified for a letter that is to be changed. */
 PassReason triage_pass_reason(const TriageKind *kind, const Letter *letter, Id cutoff);

@@ -1,5 +1,6 @@
-/* fuzz/values_fuzz.c: the file of `dlo confirm --values`, and a consumer's mark. */
-#include "cli/commands/letters/value_file.h"
+/* fuzz/values_fuzz.c: the file of `dlo confirm --values`, a consumer's mark, and a header to set. */
+#include "letter/query/value_file.h"
+#include "job/typed_headers.h"
 #include "letter/confirmation.h"
 
 #include <string.h>
@@ -11,6 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     (void)confirmation_read_mark(bytes_of(data, size), &mark);
     ValueFile file;
     Error err;
+    HeaderSetting *setting = NULL;
+    const char *line = (const char *)bytes_copy(arena, bytes_of(data, size)).data;
+    if (size > 0 && header_setting_parse(arena, line, &setting, &err))
+        g_assert(strstr(line, setting->name) && strstr(line, setting->text));
     if (!value_file_parse(arena, bytes_of(data, size), &file, &err))
         return 0;
     g_assert(file.count > 0);

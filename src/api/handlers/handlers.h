@@ -31,10 +31,13 @@ MUST_USE bool handle_erase_letters(Call *call, Error *err);
 MUST_USE bool handle_regroup_letters(Call *call, Error *err);
 MUST_USE bool handle_discard_letters(Call *call, Error *err);
 MUST_USE bool handle_reopen_letters(Call *call, Error *err);
+MUST_USE bool handle_undo_discard(Call *call, Error *err);
+MUST_USE bool handle_parse_value_file(Call *call, Error *err);
 MUST_USE bool handle_confirm_letters(Call *call, Error *err);
 MUST_USE bool handle_confirm_replays(Call *call, Error *err);
 MUST_USE bool handle_update_cause(Call *call, Error *err);
 MUST_USE bool handle_list_audit_entries(Call *call, Error *err);
+MUST_USE bool handle_list_audit_actions(Call *call, Error *err);
 
 MUST_USE bool handle_plan_replay(Call *call, Error *err);
 MUST_USE bool handle_start_replay(Call *call, Error *err);

@@ -85,7 +85,7 @@ bool handle_discard_letters(Call *call, Error *err)
         &call->reader, &triage_discard,
         (TriageRequest){in->query, in->note, in->dry_run, in->cutoff, in->page_token},
         (TriageAnswer){&out->count, &out->unknown_count, &out->cutoff, &out->next_page_token,
-                       &out->passed_over, &out->n_passed_over, NULL, NULL},
+                       &out->passed_over, &out->n_passed_over, NULL, NULL, &out->discard_id},
         err);
 }
 
@@ -98,8 +98,18 @@ bool handle_reopen_letters(Call *call, Error *err)
         (TriageRequest){in->query, in->note, in->dry_run, in->cutoff, in->page_token},
         (TriageAnswer){&out->count, &out->unknown_count, &out->cutoff, &out->next_page_token,
                        &out->passed_over, &out->n_passed_over, &out->archived_months,
-                       &out->n_archived_months},
+                       &out->n_archived_months, NULL},
         err);
+}
+
+bool handle_undo_discard(Call *call, Error *err)
+{
+    return triage_undo_discard(&call->reader, call->request, call->response, err);
+}
+
+bool handle_parse_value_file(Call *call, Error *err)
+{
+    return triage_parse_value_file(&call->reader, call->request, call->response, err);
 }
 
 bool handle_confirm_letters(Call *call, Error *err)
@@ -142,5 +152,18 @@ bool handle_list_audit_entries(Call *call, Error *err)
     if (response->n_entries < found)
         response->next_page_token =
             page_token_after(call->arena, page, response->entries[response->n_entries - 1]->id);
+    return true;
+}
+
+bool handle_list_audit_actions(Call *call, Error *err)
+{
+    ListAuditActionsResponse *response = call->response;
+    const Numbers *origins = NULL;
+    TextList actions;
+    if (!reader_origins(&call->reader, &origins, err) ||
+        !audit_actions(call->reader.db, origins, call->arena, &actions, err))
+        return false;
+    response->actions = actions.items;
+    response->n_actions = actions.count;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "base/failpoint.h"
 #include "job/pace.h"
+#include "job/typed_headers.h"
 #include "replay/dialect_trial.h"
 #include "replay/plan/plan.h"
 #include "search/balance.h"
@@ -16,6 +17,7 @@ bool handle_plan_replay(Call *call, Error *err)
     PlanReplayResponse *response = call->response;
     PlanOrder order = {call->reader.config, request, call->reader.caller.actor};
     return triage_check_note("note", request->note, err) &&
+           typed_headers_resolve(call->arena, request, &order.request, err) &&
            replay_plan(&order, &call->reader, &response->plan, err);
 }
 

@@ -12,6 +12,17 @@ static const Column columns[] = {
     {0},
 };
 
+/* With the id that `dlo undo` takes. */
+static const Column discard_columns[] = {
+    {.title = "TIME"},
+    {.title = "ACTOR", .shrinks = true},
+    {.title = "ID"},
+    {.title = "LETTERS", .is_number = true},
+    {.title = "WHAT", .shrinks = true},
+    {.title = "NOTE", .shrinks = true},
+    {0},
+};
+
 static bool flag_moment(const Cli *cli, const char *name, Timestamp **out, Error *err)
 {
     int64_t time_us;
@@ -23,13 +34,13 @@ static bool flag_moment(const Cli *cli, const char *name, Timestamp **out, Error
     return *out || error_set(err, ERROR_INVALID, "--%s is outside the years 1 to 9999", name);
 }
 
-static void add_row(Table *table, Arena *arena, const AuditEntry *entry)
+static void add_row(Table *table, Arena *arena, const AuditEntry *entry, bool shows_id)
 {
     const char *parts[][2] = {{"", entry->query},
                               {"cause:", entry->cause_id},
                               {"job:", entry->job_id},
                               {"", entry->detail}};
-    TABLE_ADD(table, text_time(arena, entry->time), entry->actor, entry->action,
+    TABLE_ADD(table, text_time(arena, entry->time), entry->actor, shows_id ? entry->id : entry->action,
               entry->count ? text_count(arena, entry->count) : "",
               text_join_present(arena, parts, G_N_ELEMENTS(parts)), entry->note);
 }
@@ -44,7 +55,8 @@ static bool run_audit(Cli *cli, Error *err)
     if (!listing_start(cli, 0, &listing, err) || !flag_moment(cli, "since", &request.since, err) ||
         !flag_moment(cli, "until", &request.until, err))
         return false;
-    g_autoptr(Table) table = table_new(cli->out, columns);
+    bool shows_ids = g_ascii_strcasecmp(request.action, "discard") == 0;
+    g_autoptr(Table) table = table_new(cli->out, shows_ids ? discard_columns : columns);
     for (bool more = true; more;) {
         g_autoptr(Arena) arena = arena_new();
         request.page_size = listing_page_size(&listing);
@@ -56,7 +68,7 @@ static bool run_audit(Cli *cli, Error *err)
             if (cli->json)
                 output_json(cli->out, page->entries[i]);
             else
-                add_row(table, arena, page->entries[i]);
+                add_row(table, arena, page->entries[i], shows_ids);
         }
         table_flush(table);
         if (!output_flush(cli->out, err))
@@ -72,7 +84,8 @@ static bool run_audit(Cli *cli, Error *err)
 const Command audit_command = {
     .name = "audit",
     .summary = "List who changed or read what, newest first",
-    .description = "A TIME is a duration back from now, RFC 3339, or a date in UTC.",
+    .description = "A TIME is a duration back from now, RFC 3339, or a date in UTC.\n"
+                   "With --action discard it shows the IDs that `dlo undo` takes.",
     .examples = "dlo audit --action discard --since 7d",
     .flags =
         (const Flag[]){

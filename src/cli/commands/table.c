@@ -25,6 +25,7 @@ extern const Command jobs_approve_command;
 extern const Command jobs_reject_command;
 extern const Command confirm_command;
 extern const Command discard_command;
+extern const Command undo_command;
 extern const Command reopen_command;
 extern const Command rules_command;
 extern const Command rules_test_command;
@@ -75,6 +76,7 @@ const Command *const cli_commands[] = {
     &jobs_reject_command,
     &confirm_command,
     &discard_command,
+    &undo_command,
     &reopen_command,
     &rules_command,
     &rules_test_command,

@@ -3,7 +3,6 @@
 
 #include "base/digest.h"
 #include "protobuf/proto.h"
-#include "replay/repair/repair.h"
 #include "store/jobs/chunks.h"
 
 #include <inttypes.h>
@@ -78,11 +77,10 @@ bool ordering_check(const Ordering *ordering, Error *err)
 bool ordering_sort(Ordering *ordering, Db *db, Id job, Arena *arena, Plan *plan, PlanRules *rules,
                    Error *err)
 {
-    static const int64_t skipping[] = {REPAIR_DECLINED, REPAIR_FAILED};
     OrderOutcome *outcome = &ordering->outcome;
     if (!ordering->order.is_set)
         return true;
-    if (!plan_order(db, job, rules->dry_run, skipping, G_N_ELEMENTS(skipping), arena, outcome, err))
+    if (!plan_order(db, job, rules->dry_run, rules->skipping.items, rules->skipping.count, arena, outcome, err))
         return false;
     plan->held_back_count = outcome->held_back;
     for (size_t i = 0; i < outcome->listed.count; i++) {
@@ -92,6 +90,7 @@ bool ordering_sort(Ordering *ordering, Db *db, Id job, Arena *arena, Plan *plan,
         ARENA_APPEND(arena, plan->held_back, plan->n_held_back, held);
     }
     rules->has_lanes = false;
+    rules->is_ordered = true;
     if (outcome->remaining < outcome->longest * NARROW_CHUNK_LETTERS)
         rules->chunk_letters = NARROW_CHUNK_LETTERS;
     return true;

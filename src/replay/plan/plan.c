@@ -137,6 +137,9 @@ static void count_group(Planner *planner, const PlanGroup *group, Arena *arena)
     }
     plan->causes[plan->n_causes - 1]->count += group->count;
     planner->selection.targets[group->target]->count += group->count;
+    plan->causes[plan->n_causes - 1]->skip_count += group->skipped;
+    planner->selection.targets[group->target]->skip_count += group->skipped;
+    plan->skip_count += group->skipped;
     planner->redirected[group->redirect] += group->count;
     planner->twins += group->twin ? group->count : 0;
     plan->total += group->count;
@@ -181,6 +184,20 @@ static void list_redirects(Planner *planner, Arena *arena)
     }
 }
 
+static void list_hazards(Plan *plan, const Selection *selection, Arena *arena)
+{
+    Accepted named = hazards_accepted(selection->request->include, selection->request->n_include);
+    for (OmissionReason reason = 0; (int)reason < OMISSION_REASONS; reason++) {
+        Hazard *hazard = hazard_describe(arena, reason, named);
+        if (!hazard || (!hazard->included && selection->omitted[reason] == 0))
+            continue;
+        hazard->left_out_count = selection->omitted[reason];
+        if (selection->hazard_details[reason])
+            hazard->detail = selection->hazard_details[reason];
+        ARENA_APPEND(arena, plan->hazards, plan->n_hazards, hazard);
+    }
+}
+
 static void summarise(Planner *planner, Arena *arena)
 {
     Plan *plan = planner->plan;
@@ -199,7 +216,8 @@ static void summarise(Planner *planner, Arena *arena)
         Omission *omission = PROTO_NEW(arena, omission);
         omission->reason = reason;
         omission->count = selection->omitted[reason];
-        const char *particular = selection->omission_texts[reason];
+        const char *detail = selection->hazard_details[reason];
+        const char *particular = detail ? omission_text_with(arena, reason, detail) : NULL;
         if (reason == OMISSION_REASON__OMISSION_REASON_ORIGIN_DISPUTED)
             particular = disputes_text(arena, selection->disputes);
         omission->text = particular
@@ -207,6 +225,7 @@ static void summarise(Planner *planner, Arena *arena)
                              : omission_text_in_job(reason, selection->request->return_to_source);
         ARENA_APPEND(arena, plan->omissions, plan->n_omissions, omission);
     }
+    list_hazards(plan, selection, arena);
     plan->unknown_count = selection->unknown;
     plan->limited |= selection->is_limited;
     plan->estimate = span_new(arena, MAX(pace_estimate_us(plan->pace, plan->total),
@@ -219,8 +238,14 @@ static bool freeze(Planner *planner, Db *db, Arena *arena, Error *err)
 {
     const PlanReplayRequest *request = planner->order->request;
     Selection *selection = &planner->selection;
-    PlanRules rules = {request->limit,         selection->once_per.kind,   request->dry_run,
-                       selection->has_offsets, selection->follows_offsets, JOB_CHUNK_LETTERS};
+    int64_t skipping[] = {REPAIR_DECLINED, REPAIR_FAILED};
+    PlanRules rules = {.limit = request->limit,
+                       .once_per = selection->once_per.kind,
+                       .dry_run = request->dry_run,
+                       .has_offsets = selection->has_offsets,
+                       .has_lanes = selection->follows_offsets,
+                       .chunk_letters = JOB_CHUNK_LETTERS,
+                       .skipping = {skipping, G_N_ELEMENTS(skipping)}};
     PlanGroup *groups = NULL;
     size_t count = 0;
     if (!ordering_sort(&selection->ordering, db, selection->job, arena, planner->plan, &rules,

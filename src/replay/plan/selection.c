@@ -83,8 +83,8 @@ static bool judge_target(Selection *selection, const Letter *letter, const Route
         return target_refuse_drained(target->broker, target->queue, err);
     selection->without_consumer +=
         !*out && letter->origin->consumer.len == 0 && reach_fans_out(&reach, letter, target);
-    if (*out && !selection->omission_texts[*out])
-        selection->omission_texts[*out] = omission_text_for(selection->arena, *out, &reach, target);
+    if (*out && !selection->hazard_details[*out])
+        selection->hazard_details[*out] = hazard_detail(selection->arena, *out, &reach, target);
     return true;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
     uint64_t candidates;
     uint64_t omitted[OMISSION_REASONS];
-    const char *omission_texts[OMISSION_REASONS]; /* Where a broker had more to say. */
+    const char *hazard_details[OMISSION_REASONS]; /* Where a broker had more to say. */
     const char **broker_troubles; /* For each of the config's that was out of reach. */
     uint64_t without_key;
     uint64_t without_consumer; /* Of those that others will get too. */

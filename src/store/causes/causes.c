@@ -211,15 +211,20 @@ bool cause_update(Db *db, const UpdateCauseRequest *request, const char *actor, 
 {
     bool notes = request->cause_note_value_case != UPDATE_CAUSE_REQUEST__CAUSE_NOTE_VALUE__NOT_SET;
     bool mutes = request->muted_value_case != UPDATE_CAUSE_REQUEST__MUTED_VALUE__NOT_SET;
+    const char *previous = request->previous_note_value_case ? request->previous_note : NULL;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) changed = NULL;
     int64_t id = 0;
     if (!cause_id_parse(request->id, &id, err) || !db_begin(db, err) ||
         !db_query(db, sql_cause_update,
                   DB_VALUES(db_int(id), db_text(notes ? request->cause_note : NULL),
-                            db_if(mutes, db_bool(request->muted))),
+                            db_if(mutes, db_bool(request->muted)), db_text(previous)),
                   &changed, err))
         return false;
+    if (rows_count(changed) == 0 && previous)
+        return error_set(err, ERROR_CONFLICT,
+                         "somebody has changed the note on cause %s meanwhile: read it first",
+                         cause_id_format(arena, id));
     if (rows_count(changed) == 0)
         return cause_refuse_unknown(id, err);
 

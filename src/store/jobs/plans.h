@@ -73,6 +73,8 @@ typedef struct {
     bool has_offsets;     /* Whether any candidate has such a value. */
     bool has_lanes;
     int64_t chunk_letters;
+    bool is_ordered;
+    Numbers skipping; /* The values of a candidate's `repair` with which it will not be sent. */
 } PlanRules;
 
 typedef struct {
@@ -86,6 +88,7 @@ typedef struct {
     uint32_t redirect;
     ExactSum amount;
     uint64_t unsummed;
+    uint64_t skipped; /* By their repair, or because they wait behind such a letter. */
 } PlanGroup;
 
 /* Puts the candidates in order, writes the job's chunks and says what became of them all, by

@@ -196,7 +196,7 @@ static bool start_job(RuleRun *run, Error *err)
 static bool discard(RuleRun *run, Error *err)
 {
     Triage triage = {&triage_discard, id_new(clock_now_us()), run->rule->actor, run->rule->match,
-                     ""};
+                     .note = ""};
     Id *ids = ARENA_NEW(run->arena, Id, run->chosen_count);
     for (size_t i = 0; i < run->chosen_count; i++)
         ids[i] = run->chosen[i].letter;

@@ -33,6 +33,7 @@ ALLOWED = {
     **dict.fromkeys(["ReportDeadLetter", "ReportDeadLetters"], REPORTING),
     **dict.fromkeys(["GetLetter", "SearchLetters", "CountLetters", "ListCauses"], LOOKING),
     **dict.fromkeys(["GetJob", "ListJobs", "ListDrains", "GetTrends", "GetCaller"], LOOKING),
+    **dict.fromkeys(["UndoDiscard", "ParseValueFile", "ListAuditActions"], OPERATING),
     **dict.fromkeys(["UpdateCause", "DiscardLetters", "ReopenLetters"], OPERATING),
     "RegroupLetters": OPERATING,
     "ConfirmLetters": OPERATING,

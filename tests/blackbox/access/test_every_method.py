@@ -96,7 +96,8 @@ def fill_team(dlo, amqp, team, text):
     team.mark = f"letter={team.sent};job={team.job};count=1"
     team.plan = dlo.call("PlanReplay", query=f"id:{team.letter.id}", note=text).plan.job_id
     unwanted = report(dlo, queue, "unwanted", **planted(text)).id
-    dlo.call("DiscardLetters", query=f"id:{unwanted} key.order:{text}", note=text)
+    query = f"id:{unwanted} key.order:{text}"
+    team.discard = dlo.call("DiscardLetters", query=query, note=text).discard_id
     dlo.call("UpdateCause", id=team.letter.cause_id, cause_note=text)
     amqp.send(team.dead_letters, planted(text)["body"], headers={"echo": text})
     (team.stray,) = await_letters(dlo, 1, f'queue:"" mentions:{text}')
@@ -157,6 +158,8 @@ def requests_about(world, team):
             {"archive": True, "by": "key.order"},
         ],
         "ListAuditEntries": [{}, {"action": "read"}, {"actor": "admin"}],
+        "ListAuditActions": [{}],
+        "ParseValueFile": [{"content": b"A-1", "field": "key.order"}],
         "GetTrends": [{"cause_ids": causes}],
         "ExplainLetters": [
             *queries,
@@ -195,6 +198,7 @@ def requests_about(world, team):
         "UpdateCause": [{"id": cause, "muted": True} for cause in causes],
         "RegroupLetters": queries,
         "DiscardLetters": queries,
+        "UndoDiscard": [{"discard_id": team.discard}],
         "ReopenLetters": queries,
         "ConfirmLetters": [*dry_runs, {"query": named[0]}],
         "RestoreLetters": [*dry_runs, {"query": named[0]}],
@@ -286,7 +290,7 @@ def test_another_teams_things_are_answered_as_those_that_do_not_exist(world, rol
     mark = f"letter={NO_ID};job={NO_ID};count=1"
     nobody = SimpleNamespace(queue="nothing", letter=letter, stray=letter, mark=mark)
     nobody.common_cause = NO_CAUSE
-    nobody.sent = nobody.archived = nobody.job = nobody.plan = NO_ID
+    nobody.sent = nobody.archived = nobody.job = nobody.plan = nobody.discard = NO_ID
     methods = ["GetLetter", "GetJob", "GetJobBalance", "ListJobFailures", "StartReplay", "PauseJob"]
     methods += [
         "ResumeJob",
@@ -296,6 +300,7 @@ def test_another_teams_things_are_answered_as_those_that_do_not_exist(world, rol
         "RejectJob",
         "ConfirmReplays",
         "UpdateCause",
+        "UndoDiscard",
         "GetTrends",
     ]
 

@@ -65,7 +65,8 @@ def test_a_slow_change_shows_progress_in_a_pipe_and_keeps_it_out_of_the_json(dlo
             assert "\r" not in await_stderr(process, "Discarding: 0 of 3 letters so far")
             holder.rollback()
             status, out, _ = ending(process)
-    assert (status, json.loads(out)) == (0, {"count": 3, "dryRun": False})
+    discard_id = dlo.json("audit", "--action", "discard")[0]["id"]
+    assert (status, json.loads(out)) == (0, {"count": 3, "dryRun": False, "discardId": discard_id})
 
 
 def test_a_slow_count_shows_progress_on_a_terminal_and_ctrl_c_prints_no_number(dlo):

@@ -104,6 +104,49 @@ def test_headers_and_the_body_of_one_letter_can_be_replaced(server, amqp):
     assert set(taken.headers) == {"kept", "tenant", "x-dlo-replay"}
 
 
+def test_blanks_around_a_header_are_not_part_of_it(server, amqp):
+    queue = amqp.queue("q")
+    message = {"headers": [{"name": name, "text": b"old"} for name in [b"tenant", b"x-try"]]}
+    first, second = (report(server, queue, message=message).id for _ in range(2))
+    flags = ["--set-header", "tenant = acme", "--remove-header", " x-try ", "--yes"]
+    repair = {"set_headers": [{"name": "tenant ", "text": "acme"}], "remove_headers": ["x-try "]}
+
+    server.cli("replay", f"id:{first}", *flags)
+    at_rest(server, start(server, f"id:{second}", repair=repair))
+
+    for taken in (amqp.take(queue), amqp.take(queue)):
+        assert taken.headers | {"x-dlo-replay": ""} == {"tenant": "acme", "x-dlo-replay": ""}
+    refusal = server.refusal("PlanReplay", query=f"id:{first}", set_header_lines=["tenant"])
+    assert refusal.details() == 'a header to set takes NAME=TEXT, not "tenant"'
+
+
+@pytest.mark.parametrize(
+    ("choices", "sent"),
+    [
+        ({}, 3),
+        ({"limit": 2}, 1),
+        ({"order_by": "body./n"}, 1),
+        ({"order_by": "body./n", "limit": 1}, 1),
+        ({"order_by": "body./n", "once_per": "body./id"}, 3),
+    ],
+)
+def test_a_plan_tells_how_many_letters_its_job_will_send(server, amqp, choices, sent):
+    queue = amqp.queue("q")
+    for n, (once, ok) in enumerate([("a", True), ("a", False), ("b", True), ("c", True)]):
+        report(server, queue, body=json.dumps({"n": n, "id": once, "ok": ok}).encode())
+    patch = '[{"op": "test", "path": "/ok", "value": true}]'
+    flags = [word for name, value in choices.items() for word in (f"--{name}", value)]
+    flags = [str(word).replace("_", "-") for word in flags]
+    shown = server.cli("replay", f"queue:{queue}", "--patch", patch, *flags, "--dry-run").stdout
+    planned = plan(server, f"queue:{queue}", repair={"patch": patch}, **choices)
+
+    server.call("StartReplay", job_id=planned.job_id)
+
+    assert at_rest(server, planned.job_id).published == planned.total - planned.skip_count == sent
+    assert planned.targets[0].skip_count == planned.causes[0].skip_count == planned.skip_count
+    assert shown.startswith(f"{sent} letter")
+
+
 def test_a_fixer_repairs_or_skips_and_what_it_botches_is_never_sent(server, amqp, fixer):
     queue = amqp.queue("q")
     bodies = [b"plain", b"whole", b"skip", b"crash", b"moved", b"nonsense", b"endless", b"last"]

@@ -58,7 +58,7 @@ static void send_to(StoreFixture *f, Id id, const char *queue, State state)
 
 static void discard(StoreFixture *f, Id id)
 {
-    Triage triage = {&triage_discard, id_new(clock_now_us()), "tester", "", ""};
+    Triage triage = {&triage_discard, id_new(clock_now_us()), "tester", "", .note = ""};
     size_t changed = 0;
     Error err;
     assert_ok(triage_apply(f->db, &triage, &id, 1, &changed, &err));

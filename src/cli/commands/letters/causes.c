@@ -210,6 +210,10 @@ static bool run_note(Cli *cli, Error *err)
     request.cause_note = cli->operands.count > 1 ? text->str : flag_text(cli, "note");
     if (!request.cause_note)
         return error_set(err, ERROR_INVALID, "TEXT is missing: dlo causes note ID TEXT");
+    if (flag_is_set(cli, "replacing")) {
+        request.previous_note_value_case = UPDATE_CAUSE_REQUEST__PREVIOUS_NOTE_VALUE_PREVIOUS_NOTE;
+        request.previous_note = flag_text(cli, "replacing");
+    }
     return update_cause(cli, &request,
                         *request.cause_note ? "Put the note on" : "Took the note off", err);
 }
@@ -228,6 +232,11 @@ const Command causes_note_command = {
     .summary = "Put a note on a cause",
     .description = "Without TEXT, the text of --note is used. An empty text removes the note.",
     .examples = "dlo causes note 5f1c09e2a7b3d648 \"fixed in 2.4.2; replay after the deploy\"",
+    .flags =
+        (const Flag[]){
+            {.name = "replacing", .value = "TEXT", .help = "Only if the note is still this one"},
+            {0},
+        },
     .traits = COMMAND_NOTE,
     .run = run_note,
 };

@@ -15,6 +15,7 @@ typedef struct {
     const char *doing;
     const char *done;
     const char *from_state;
+    bool is_discard;
 } Change;
 
 /* Both methods' messages number their fields alike, so one is the other on the wire. */
@@ -66,6 +67,9 @@ static bool run_pages(Cli *cli, const Change *change, uint64_t expected, ChangeS
                                      ? "they were only counted, so run this again to start over"
                                      : "run this again for the rest");
         change_sum_add(cli, sum, page);
+        const DiscardLettersResponse *discarded = change->is_discard ? response : NULL;
+        if (discarded && *discarded->discard_id)
+            sum->discard_id = discarded->discard_id;
         progress_add(progress, page->count);
         request.page_token = page->next_page_token;
     } while (*request.page_token != '\0');
@@ -123,13 +127,15 @@ static bool run_change(Cli *cli, const Change *change, Error *err)
             output_warning(cli->messages, "some letters changed state after they were counted");
     }
     if (cli->json)
-        change_print_json(cli, &sum, is_dry_run, "");
+        change_print_json(cli, &sum, is_dry_run, sum.discard_id ? arena_printf(cli->arena, ",\"discardId\":\"%s\"", sum.discard_id) : "");
     else if (is_dry_run)
         output_line(cli->out, "Would %c%s %s.", g_ascii_tolower(*change->verb), change->verb + 1,
                     letters);
     else
         output_line(cli->out, "%s %s.", change->done, text_plural(cli->arena, sum.count, "letter"));
     change_print_passed_over(cli, &sum);
+    if (sum.discard_id && !cli->json)
+        output_line(cli->messages, "To take it back: dlo undo %s", sum.discard_id);
     if (expected == 0 && sum.reason_count == 0)
         query_hint_at_ids(cli);
     return true;
@@ -139,7 +145,7 @@ static bool run_discard(Cli *cli, Error *err)
 {
     const Change change = {"DiscardLetters", &discard_letters_request__descriptor,
                            "Discard",        "Discarding",
-                           "Discarded",      "open"};
+                           "Discarded",      "open", true};
     return run_change(cli, &change, err);
 }
 
@@ -149,7 +155,7 @@ static bool run_reopen(Cli *cli, Error *err)
         g_regex_match_simple("(^|\\s)is:\"?succeeded\"?(\\s|$)", cli->query, G_REGEX_CASELESS, 0);
     const Change change = {"ReopenLetters", &reopen_letters_request__descriptor,
                            "Reopen",        "Reopening",
-                           "Reopened",      withdraws ? "succeeded" : "discarded"};
+                           "Reopened",      withdraws ? "succeeded" : "discarded", false};
     return run_change(cli, &change, err);
 }
 
@@ -163,7 +169,7 @@ const Command discard_command = {
     .operands = "QUERY",
     .summary = "Set open letters aside",
     .description = "It counts the letters and asks. Those that arrive meanwhile stay open.\n"
-                   "Nothing is deleted: `dlo reopen` brings them back.",
+                   "Nothing is deleted: `dlo undo` or `dlo reopen` brings them back.",
     .examples = "dlo discard queue:telemetry reason:expired --note \"stale readings\"",
     .flags = change_flags,
     .traits = COMMAND_QUERY | COMMAND_NOTE | COMMAND_ASKS,

@@ -1,5 +1,5 @@
-/* cli/commands/letters/change.h: what `dlo discard`, `dlo reopen` and `dlo confirm` report alike.
- */
+/* cli/commands/letters/change.h: what `dlo discard`, `dlo undo`, `dlo reopen` and `dlo confirm`
+ * report alike. */
 #pragma once
 #include "cli/commands/letters/listing.h"
 
@@ -10,6 +10,7 @@ typedef struct {
     PassedOver **passed_over;
     size_t reason_count;
     Listing listing;
+    const char *discard_id; /* NULL unless it discarded a letter. */
 } ChangeSum;
 
 /* The page's `cutoff` and `passed_over` must last as long as the sum. */

@@ -1,6 +1,6 @@
 /* cli/commands/letters/confirm.c: `dlo confirm`: count, show, ask, and confirm what was counted. */
 #include "cli/commands/letters/change.h"
-#include "cli/commands/letters/value_file.h"
+#include "letter/query/value_file.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
 #include "json/encode.h"

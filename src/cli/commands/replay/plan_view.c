@@ -54,12 +54,12 @@ static void print_targets_and_causes(Cli *cli, const Plan *plan)
                                            {0}};
     g_autoptr(Table) targets = table_new(cli->out, target_columns);
     for (size_t i = 0; i < MIN(plan->n_targets, ROWS_SHOWN_MAX); i++)
-        TABLE_ADD(targets, text_count(cli->arena, plan->targets[i]->count),
+        TABLE_ADD(targets, text_count(cli->arena, plan->targets[i]->count - plan->targets[i]->skip_count),
                   plan->targets[i]->broker, plan->targets[i]->queue);
     end_table(cli, targets, plan->n_targets);
     g_autoptr(Table) causes = table_new(cli->out, cause_columns);
     for (size_t i = 0; i < MIN(plan->n_causes, ROWS_SHOWN_MAX); i++)
-        TABLE_ADD(causes, text_count(cli->arena, plan->causes[i]->count), plan->causes[i]->id,
+        TABLE_ADD(causes, text_count(cli->arena, plan->causes[i]->count - plan->causes[i]->skip_count), plan->causes[i]->id,
                   plan->causes[i]->title);
     end_table(cli, causes, plan->n_causes);
 }
@@ -164,8 +164,12 @@ static void print_for_people(Cli *cli, const Plan *plan)
     if (plan->total == 0) {
         output_line(cli->out, "No letter to %s.\n", verb);
     } else {
-        output_styled(cli->out, STYLE_BOLD, "%s to %s%s\n\n",
-                      text_plural(cli->arena, plan->total, "letter"), verb,
+        output_styled(cli->out, STYLE_BOLD, "%s to %s%s%s\n\n",
+                      text_plural(cli->arena, plan->total - plan->skip_count, "letter"), verb,
+                      plan->skip_count > 0
+                          ? arena_printf(cli->arena, ", and %s that the job will skip",
+                                         text_count(cli->arena, plan->skip_count))
+                          : "",
                       plan->limited ? ", which is the limit; more may match" : "");
         print_targets_and_causes(cli, plan);
     }

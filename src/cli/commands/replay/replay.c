@@ -22,7 +22,7 @@ static bool confirm(Cli *cli, Plan *plan, Error *err)
                                         flag_is_set(cli, "return") ? "Return"
                                         : flag_is_set(cli, "copy") ? "Copy"
                                                                    : "Replay",
-                                        text_plural(cli->arena, plan->total, "letter"));
+                                        text_plural(cli->arena, plan->total - plan->skip_count, "letter"));
     if (!plan->canary_advised || !input_is_interactive())
         return input_confirm(cli, question, err);
     const char *answer = input_ask(

@@ -4,6 +4,7 @@
 #include "cli/terminal/input.h"
 #include "job/hazard.h"
 #include "job/pace.h"
+#include "job/typed_headers.h"
 #include "json/patch.h"
 
 #include <string.h>
@@ -120,14 +121,10 @@ static bool read_repair(const Cli *cli, Repair *repair, Error *err)
 {
     TextList settings = flag_texts(cli, "set-header");
     for (size_t i = 0; i < settings.count; i++) {
-        const char *equals = strchr(settings.items[i], '=');
-        if (!equals)
-            return error_set(err, ERROR_INVALID, "--set-header takes NAME=TEXT, not \"%s\"",
-                             settings.items[i]);
-        HeaderSetting *setting = PROTO_NEW(cli->arena, header_setting);
-        setting->name =
-            arena_copy(cli->arena, settings.items[i], (size_t)(equals - settings.items[i]));
-        setting->text = equals + 1;
+        HeaderSetting *setting = NULL;
+        Error why;
+        if (!header_setting_parse(cli->arena, settings.items[i], &setting, &why))
+            return error_set(err, why.code, "--set-header %s", why.message);
         ARENA_APPEND(cli->arena, repair->set_headers, repair->n_set_headers, setting);
     }
     TextList removals = flag_texts(cli, "remove-header");

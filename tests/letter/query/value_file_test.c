@@ -1,5 +1,5 @@
-/* cli/value_file_test.c: lists of values, as people and programs save them. */
-#include "cli/commands/letters/value_file.h"
+/* letter/query/value_file_test.c: lists of values, as people and programs save them. */
+#include "letter/query/value_file.h"
 
 #include "base/csv_guard.h"
 #include "support/test.h"

@@ -1,4 +1,4 @@
-/* cli/commands/letters/value_file.h: a list of values, one a line, as editors and spreadsheets save
+/* letter/query/value_file.h: a list of values, one a line, as editors and spreadsheets save
  * it. Pure. */
 #pragma once
 #include "base/bytes.h"

@@ -1,7 +1,8 @@
-/* cli/commands/letters/value_file.c: CSV of one column. What cannot be read for certain is refused,
+/* letter/query/value_file.c: CSV of one column. What cannot be read for certain is refused,
  * because a wrong value would mark a payment as made. */
-#include "cli/commands/letters/value_file.h"
+#include "letter/query/value_file.h"
 
+#include "base/blanks.h"
 #include "base/csv_guard.h"
 
 #include <inttypes.h>
@@ -45,30 +46,12 @@ static bool to_text(Arena *arena, Bytes content, Bytes *out, Error *err)
                      "mark; save it as UTF-8");
 }
 
-/* With those that show as nothing: the byte order mark, and the spaces and marks of no width. */
-static bool is_blank(const char *at)
-{
-    gunichar c = g_utf8_get_char(at);
-    return g_unichar_isspace(c) || c == 0xfeff || c == 0x200b || c == 0x200e || c == 0x200f;
-}
-
-static char *trim(char *text)
-{
-    while (*text && is_blank(text))
-        text = g_utf8_next_char(text);
-    char *end = text + strlen(text);
-    while (end > text && is_blank(g_utf8_prev_char(end)))
-        end = g_utf8_prev_char(end);
-    *end = '\0';
-    return text;
-}
-
 static bool has_only_empty_cells(const char *rest)
 {
     for (; *rest; rest = g_utf8_next_char(rest)) {
         if (rest[0] == '"' && rest[1] == '"')
             rest++;
-        else if (!strchr(SEPARATORS, *rest) && !is_blank(rest))
+        else if (!strchr(SEPARATORS, *rest) && !blank_is_at(rest))
             return false;
     }
     return true;
@@ -106,7 +89,7 @@ static bool unquote(char *text, char **rest)
 /* `*cell` is "" for a line with no value. */
 static bool read_cell(char *line, char **cell, Error *err)
 {
-    line = trim(line);
+    line = blanks_trim(line);
     /* ="007" is how a number is kept from a spreadsheet. */
     line += g_str_has_prefix(line, "=\"");
     if (starts_as_rounded_number(line + (*line == '"')))
@@ -124,7 +107,7 @@ static bool read_cell(char *line, char **cell, Error *err)
                          "it has several columns; save only the column with the values, and put a "
                          "value that has a comma, a semicolon or a tab in double quotes");
     *rest = '\0';
-    *cell = trim(line);
+    *cell = blanks_trim(line);
     return strlen(*cell) <= VALUE_BYTES_MAX ||
            error_set(err, ERROR_INVALID, "the value is longer than the limit of %d bytes",
                      VALUE_BYTES_MAX);
@@ -136,7 +119,7 @@ static bool add_line(Arena *arena, ValueFile *file, char *line, uint32_t number,
     if (!g_utf8_validate(line, -1, NULL))
         return error_set(err, ERROR_INVALID, "it is not UTF-8; save the file as CSV UTF-8");
     /* Excel's own line that names the separator. */
-    if (number == 1 && g_str_has_prefix(trim(line), "sep=") && strlen(trim(line)) <= 5)
+    if (number == 1 && g_str_has_prefix(blanks_trim(line), "sep=") && strlen(blanks_trim(line)) <= 5)
         return true;
     if (!read_cell(line, &cell, err))
         return false;
