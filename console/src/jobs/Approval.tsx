@@ -1,17 +1,15 @@
 // A job that needs a second person: why, what it would send, and the two answers.
-import { useMutation } from "@tanstack/react-query";
-import { useContext, useState } from "react";
-import { refresh } from "../api/cache";
+import { useContext } from "react";
 import { Caller, useMay } from "../api/caller";
 import { api } from "../api/client";
-import { ApprovalState, Inclusion, type Job } from "../gen/dlo/v1/replay_service_pb";
+import { ApprovalState, type Job } from "../gen/dlo/v1/replay_service_pb";
 import { utf8 } from "../text/bytes";
-import { counted, word } from "../text/format";
-import { Dialog, Field } from "../widgets/forms";
+import { counted } from "../text/format";
+import { DialogButton } from "../widgets/forms";
 import { Card, Facts, Time } from "../widgets/layout";
-import { Problem } from "../widgets/states";
+import { CommandDialog } from "./CommandDialog";
 
-export function ApprovalCard({ job: { approval, actor, include } }: { job: Job }) {
+export function ApprovalCard({ job: { approval, actor } }: { job: Job }) {
   if (!approval) return null;
   const { repair, unsummedCount } = approval;
   const body = repair?.bodyValue.case && repair.bodyValue.value;
@@ -26,7 +24,6 @@ export function ApprovalCard({ job: { approval, actor, include } }: { job: Job }
           ["Planned by", approval.planner !== actor && approval.planner],
           ["Asked", <Time of={approval.requestTime} exact />],
           ["Sum", approval.sum && `${approval.sum} of ${approval.sumField}${unknown}`],
-          ["Includes", include.map((hazard) => word(Inclusion, hazard)).join(", ")],
           ["New body", body && <code>{utf8(body) ?? counted(body.length, "byte")}</code>],
           ["Patch", repair?.patch && <code>{repair.patch}</code>],
           [
@@ -64,57 +61,32 @@ type Answer = keyof typeof ANSWERS;
 export function ApprovalControls({ job }: { job: Job }) {
   const caller = useContext(Caller)?.name ?? "";
   const may = useMay();
-  const [asking, setAsking] = useState<Answer>();
-  const [note, setNote] = useState("");
-  const answering = useMutation({
-    mutationFn: (answer: Answer): Promise<unknown> => ANSWERS[answer](job.id, note),
-    onSuccess: () => setAsking(undefined),
-    onSettled: refresh,
-  });
   if (!may("ApproveJob") || (job.erasure && !may("EraseLetters"))) return null;
   const isAuthor = [job.actor, job.approval?.planner].some(
     (name) => name?.toLowerCase() === caller.toLowerCase(),
   );
   const offered: Answer[] = isAuthor ? ["Withdraw"] : ["Reject", "Approve"];
-  const letters = counted(job.total, "letter");
+  const skipped = job.targets.reduce((sum, target) => sum + target.skipCount, 0n);
+  const letters = counted(job.total - skipped, "letter");
   const outcome = job.erasure
     ? `${letters} will be erased. This cannot be undone.`
     : `${letters} will be sent, as ${job.actor} planned it.`;
-  return (
-    <>
-      {offered.map((answer) => (
-        <button
-          key={answer}
-          className={answer === "Approve" ? "primary" : undefined}
-          onClick={() => {
-            answering.reset();
-            setAsking(answer);
-          }}
+  return offered.map((answer) => (
+    <DialogButton
+      key={answer}
+      className={answer === "Approve" ? "primary" : undefined}
+      label={`${answer}…`}
+    >
+      {(close) => (
+        <CommandDialog
+          title={`${answer} this job?`}
+          label={`${answer} the job`}
+          command={(note) => ANSWERS[answer](job.id, note)}
+          onClose={close}
         >
-          {answer}…
-        </button>
-      ))}
-      {asking && (
-        <Dialog title={`${asking} this job?`} onClose={() => setAsking(undefined)}>
-          <p>{asking === "Approve" ? outcome : "It is cancelled. Its letters stay as they are."}</p>
-          <Field
-            label="Note"
-            placeholder="Why, for the audit log"
-            value={note}
-            onChange={setNote}
-          />
-          <Problem error={answering.error} />
-          <footer>
-            <button
-              className="primary"
-              disabled={answering.isPending}
-              onClick={() => answering.mutate(asking)}
-            >
-              {asking} the job
-            </button>
-          </footer>
-        </Dialog>
+          <p>{answer === "Approve" ? outcome : "It is cancelled. Its letters stay as they are."}</p>
+        </CommandDialog>
       )}
-    </>
-  );
+    </DialogButton>
+  ));
 }

@@ -1,26 +1,31 @@
 // One job as it runs: its counts, why it waits, and its controls.
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { refresh, REFRESH_MS } from "../api/cache";
+import { useQuery } from "@tanstack/react-query";
+import { REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
-import { FailureKind, JobState, PauseReason, type Job } from "../gen/dlo/v1/replay_service_pb";
+import { FailureKind, Inclusion, JobState, PauseReason, type Job } from "../gen/dlo/v1/replay_service_pb";
 import { href } from "../route";
 import { counted, duration, number, place, shortId, word } from "../text/format";
-import { Dialog, Field, submit } from "../widgets/forms";
 import { Card, Facts, Heading, Table, Time } from "../widgets/layout";
-import { More, Problem, Status } from "../widgets/states";
+import { More, Status } from "../widgets/states";
 import { ApprovalCard, ApprovalControls } from "./Approval";
+import { BalanceCard } from "./Balance";
+import { Controls } from "./Controls";
 import { JobBadges, Progress } from "./progress";
 
 const RUNNING_REFRESH_MS = 1000;
+
+function kindOf({ erasure, copy, returnToSource }: Job) {
+  if (erasure) return "Erasure";
+  return copy ? "Copy" : returnToSource ? "Return" : "Replay";
+}
 
 export function JobPage({ id }: { id: string }) {
   const may = useMay();
   const found = useQuery({
     queryKey: ["job", id],
-    queryFn: () => api.replay.getJob({ id }),
+    queryFn: ({ signal }) => api.replay.getJob({ id }, { signal }),
     // Second deaths come after a job is done, too.
     refetchInterval: ({ state }) =>
       state.data?.job?.state === JobState.RUNNING ? RUNNING_REFRESH_MS : REFRESH_MS,
@@ -36,11 +41,11 @@ export function JobPage({ id }: { id: string }) {
   const paused = job.state === JobState.PAUSED;
   const waiting = job.state === JobState.AWAITING_APPROVAL;
   const steerable = !job.erasure && (paused || job.state === JobState.RUNNING);
-  const failures = job.failed + job.inDoubt + job.unrepaired;
+  const failures = job.failed + job.inDoubt + job.unrepaired + job.heldBack + job.heldBackByPlan;
   return (
     <>
       <Heading
-        title={`${job.erasure ? "Erasure" : "Replay"} of ${counted(job.total, "letter")}`}
+        title={`${kindOf(job)} of ${counted(job.total, "letter")}`}
         under={
           <>
             <JobBadges job={job} />
@@ -62,6 +67,7 @@ export function JobPage({ id }: { id: string }) {
       )}
       <ApprovalCard job={job} />
       {job.erasure ? <ErasedCounts job={job} /> : <Counts job={job} />}
+      {!job.erasure && !job.copy && !waiting && <BalanceCard job={job} />}
       {failures > 0 && may("ListJobFailures") && <Failures id={id} count={failures} />}
       <Settings job={job} />
     </>
@@ -70,8 +76,10 @@ export function JobPage({ id }: { id: string }) {
 
 function Counts({ job }: { job: Job }) {
   const ifAny = (count: bigint) => count > 0 && number(count);
+  // The job's own letters are closed by a second death. These are the ones that it opened.
+  const newer = `plan:${job.id}/died-again`;
   return (
-    <Card title="Progress" tools={<a href={href.letters(`job:${job.id}`)}>Its letters</a>}>
+    <Card title="Progress" tools={!job.copy && <a href={href.letters(`job:${job.id}`)}>Its letters</a>}>
       <Progress job={job} />
       <Facts
         className="counts"
@@ -81,13 +89,17 @@ function Counts({ job }: { job: Job }) {
           [
             "Died again",
             job.diedAgain ? (
-              <a href={href.letters(`job:${job.id} state:died_again`)}>{number(job.diedAgain)}</a>
+              <>
+                <a href={href.letters(newer)}>{number(job.diedAgain)}</a>{" "}
+                <small><a href={href.causes(newer)}>by cause</a></small>
+              </>
             ) : (
               "0"
             ),
           ],
           ["Failed", number(job.failed)],
           ["Skipped", number(job.skipped)],
+          ["Held back", ifAny(job.heldBack + job.heldBackByPlan)],
           ["In doubt", ifAny(job.inDoubt)],
           ["Cancelled", ifAny(job.cancelled)],
           ["Resent", ifAny(job.resent)],
@@ -141,6 +153,18 @@ function Settings({ job }: { job: Job }) {
               )),
           ],
           ["Query", job.query && <a href={href.letters(job.query)}>{job.query}</a>],
+          [
+            "Redirects",
+            job.redirects.length > 0 &&
+              job.redirects.map((redirect) => (
+                <div key={redirect.number}>
+                  <code>{redirect.match}</code> to {redirect.to} ({number(redirect.count)})
+                </div>
+              )),
+          ],
+          ["Includes", job.include.map((hazard) => word(Inclusion, hazard)).join(", ")],
+          ["Once per", job.oncePer],
+          ["Order", job.orderBy && `by ${job.orderBy}${job.per && `, within each ${job.per}`}`],
           ["Repair", job.repair],
           ["Rate", !job.erasure && (rate ? `${number(rate)} a second` : "unlimited")],
           [
@@ -157,83 +181,6 @@ function Settings({ job }: { job: Job }) {
         ]}
       />
     </Card>
-  );
-}
-
-function Controls({ job: { id, state, pending, pace } }: { job: Job }) {
-  const [asking, setAsking] = useState<"rate" | "cancel">();
-  const [rate, setRate] = useState(String(pace?.rate || ""));
-  const close = () => setAsking(undefined);
-  const control = useMutation({
-    mutationFn: (call: () => Promise<unknown>) => call(),
-    onSuccess: close,
-    onSettled: refresh,
-  });
-  const problem = <Problem error={control.error} />;
-  return (
-    <>
-      {!asking && problem}
-      <button onClick={() => setAsking("rate")}>Rate…</button>
-      <button onClick={() => setAsking("cancel")}>Cancel…</button>
-      {state === JobState.PAUSED ? (
-        <button
-          key="resume"
-          className="primary"
-          onClick={() => control.mutate(() => api.replay.resumeJob({ id }))}
-        >
-          Resume
-        </button>
-      ) : (
-        <button
-          key="pause"
-          className="primary"
-          onClick={() => control.mutate(() => api.replay.pauseJob({ id }))}
-        >
-          Pause
-        </button>
-      )}
-      {asking === "rate" && (
-        <Dialog title="Change the rate" onClose={close}>
-          <form
-            className="stack"
-            onSubmit={submit(() =>
-              control.mutate(() => api.replay.setJobRate({ id, rate: Number(rate) })),
-            )}
-          >
-            <Field
-              label="Letters a second"
-              type="number"
-              min={0.001}
-              step="any"
-              placeholder="unlimited"
-              value={rate}
-              onChange={setRate}
-            />
-            {problem}
-            <footer>
-              <button className="primary">Set the rate</button>
-            </footer>
-          </form>
-        </Dialog>
-      )}
-      {asking === "cancel" && (
-        <Dialog title="Cancel this job?" onClose={close}>
-          <p>
-            What was sent stays sent. What is pending ({counted(pending, "letter")}) stays as it
-            was.
-          </p>
-          {problem}
-          <footer>
-            <button
-              className="primary"
-              onClick={() => control.mutate(() => api.replay.cancelJob({ id }))}
-            >
-              Cancel the job
-            </button>
-          </footer>
-        </Dialog>
-      )}
-    </>
   );
 }
 

@@ -1,174 +1,45 @@
-// The choices that change what a plan holds: which letters, where to, and their repair.
-import { Inclusion } from "../gen/dlo/v1/replay_service_pb";
-import { word } from "../text/format";
-import { Field, submit, Tick, toggled } from "../widgets/forms";
+// The choices that change what a plan holds: which letters, where to, when, and their repair.
+import type { ReactNode } from "react";
+import { utf8 } from "../text/bytes";
+import { zone } from "../text/format";
+import { applyEdit, withPlainEnds } from "../text/lineEnds";
+import { Field, FileField, submit, Tick } from "../widgets/forms";
+import { Choice } from "../widgets/layout";
+import { STARTS, type Options, type TextOption } from "./options";
 
-export const NO_OPTIONS = {
-  limit: "",
-  oncePer: "",
-  to: "",
-  broker: "",
-  maxDepth: "",
-  returnToSource: false,
-  include: [] as Inclusion[],
-  body: undefined as string | undefined,
-  patch: "",
-  fixer: "",
-  setHeaders: "",
-  removeHeaders: "",
-};
-export type Options = typeof NO_OPTIONS;
-
-const INCLUSIONS = [
-  Inclusion.REPLAYED,
-  Inclusion.DISCARDED,
-  Inclusion.RETURNED,
-  Inclusion.DOUBTFUL,
-  Inclusion.OVER_LIMIT,
-  Inclusion.FAN_OUT,
-  Inclusion.NO_WAY_BACK,
-];
-
-const lines = (text: string) =>
-  text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
-
-function headerSetting(line: string) {
-  const at = line.indexOf("=");
-  if (at < 1) throw new Error(`A header to set is written NAME=TEXT, which "${line}" is not.`);
-  return { name: line.slice(0, at), text: line.slice(at + 1) };
-}
-
-/** As fields of a PlanReplayRequest. */
-export function planFields({
-  limit,
-  oncePer,
-  to,
-  broker,
-  maxDepth,
-  returnToSource,
-  include,
-  body,
-  patch,
-  fixer,
-  setHeaders,
-  removeHeaders,
-}: Options) {
-  const repaired = body !== undefined || (patch + fixer + setHeaders + removeHeaders).trim();
-  const repair = {
-    bodyValue:
-      body === undefined
-        ? undefined
-        : { case: "body" as const, value: new TextEncoder().encode(body) },
-    patch: patch.trim(),
-    fixer: fixer.trim(),
-    setHeaders: lines(setHeaders).map(headerSetting),
-    removeHeaders: lines(removeHeaders),
-  };
-  return {
-    limit: BigInt(Number(limit)),
-    oncePer: oncePer.trim(),
-    to: to.trim(),
-    broker: broker.trim(),
-    // Part of the plan, which warns when a broker tells no depth.
-    pace: { maxDepth: BigInt(Number(maxDepth)) },
-    returnToSource,
-    include,
-    repair: repaired ? repair : undefined,
-  };
-}
-
-interface Props {
+interface Editing {
   options: Options;
-  /** The stored body, when there is one letter and it is text. */
-  body?: string;
-  changed: boolean;
-  onChange: (options: Options) => void;
-  onPlan: () => void;
+  change: (changes: Partial<Options>) => void;
 }
 
-export function PlanOptions({ options, body: stored, changed, onChange, onPlan }: Props) {
-  const field = (name: Exclude<keyof Options, "include" | "body" | "returnToSource">) => ({
-    value: options[name],
-    onChange: (value: string) => onChange({ ...options, [name]: value }),
-  });
+const bind = ({ options, change }: Editing, name: TextOption) => ({
+  value: options[name],
+  onChange: (value: string) => change({ [name]: value }),
+});
+
+export function PlanOptions({
+  body,
+  changed,
+  onPlan,
+  ...editing
+}: Editing & {
+  /** The stored body, when there is one letter. */
+  body?: Uint8Array;
+  changed: boolean;
+  onPlan: () => void;
+}) {
   return (
     <form className="stack" onSubmit={submit(onPlan)}>
-      <details>
-        <summary>Repair the messages</summary>
-        <div className="stack">
-          {stored !== undefined && (
-            <Field
-              label="Body"
-              rows={6}
-              hint="The stored letter never changes."
-              value={options.body ?? stored}
-              onChange={(text) =>
-                onChange({ ...options, body: text === stored ? undefined : text })
-              }
-            />
-          )}
-          <Field
-            label="JSON Patch"
-            rows={3}
-            placeholder='[{"op": "add", "path": "/currency", "value": "EUR"}]'
-            {...field("patch")}
-          />
-          <div className="fields">
-            <Field
-              label="Set headers"
-              rows={2}
-              hint="NAME=TEXT, one a line"
-              {...field("setHeaders")}
-            />
-            <Field
-              label="Remove headers"
-              rows={2}
-              hint="One name a line"
-              {...field("removeHeaders")}
-            />
-            <Field label="Fixer" hint="A name from the config" {...field("fixer")} />
-          </div>
-        </div>
-      </details>
-      <details>
-        <summary>Choose letters and target</summary>
-        <div className="stack">
-          <div className="fields">
-            <Field label="At most" type="number" min={1} placeholder="all" {...field("limit")} />
-            <Field label="Once per" placeholder="key.order" {...field("oncePer")} />
-            <Field label="To queue" placeholder="its origin" {...field("to")} />
-            <Field label="On broker" placeholder="its own" {...field("broker")} />
-            <Field
-              label="Max depth"
-              type="number"
-              min={1}
-              placeholder="any"
-              {...field("maxDepth")}
-            />
-          </div>
-          <Tick
-            label="Return them to their dead-letter queue, as they came"
-            checked={options.returnToSource}
-            onChange={(returnToSource) => onChange({ ...options, returnToSource })}
-          />
-          <fieldset className="actions">
-            <legend>Also send these, which may deliver a message twice or lose one</legend>
-            {INCLUSIONS.map((each) => (
-              <Tick
-                key={each}
-                label={word(Inclusion, each)}
-                checked={options.include.includes(each)}
-                onChange={(on) =>
-                  onChange({ ...options, include: toggled(options.include, each, on) })
-                }
-              />
-            ))}
-          </fieldset>
-        </div>
-      </details>
+      <Section title="Repair the messages">
+        {body && <BodyFields {...editing} stored={utf8(body)} />}
+        <RepairFields {...editing} />
+      </Section>
+      <Section title="Choose letters and target">
+        <TargetFields {...editing} />
+      </Section>
+      <Section title="Order and schedule">
+        <TimingFields {...editing} />
+      </Section>
       {changed && (
         <div className="notice">
           <span>The plan does not have these changes yet.</span>
@@ -176,5 +47,140 @@ export function PlanOptions({ options, body: stored, changed, onChange, onPlan }
         </div>
       )}
     </form>
+  );
+}
+
+function Section({ title, children }: { title: string; children: ReactNode }) {
+  // The browser can point at a wrong field only while it is in view.
+  return (
+    <details onInvalid={(event) => (event.currentTarget.open = true)}>
+      <summary>{title}</summary>
+      <div className="stack">{children}</div>
+    </details>
+  );
+}
+
+function BodyFields({ options, change, stored }: Editing & { stored?: string }) {
+  const text = options.body ?? stored ?? "";
+  function edit(typed: string, cursor: number) {
+    const isAsStored = typed === withPlainEnds(stored ?? "");
+    change({ body: isAsStored ? undefined : applyEdit(text, typed, cursor) });
+  }
+  return (
+    <>
+      {stored !== undefined && !options.bodyFile && (
+        <Field
+          label="Body"
+          rows={6}
+          hint="The stored letter never changes."
+          value={withPlainEnds(text)}
+          onChange={edit}
+        />
+      )}
+      <FileField
+        label="Send a file instead"
+        hint="Its exact bytes are the new body."
+        onChange={(bodyFile) => change({ bodyFile })}
+      />
+    </>
+  );
+}
+
+function RepairFields(editing: Editing) {
+  return (
+    <>
+      <Field
+        label="JSON Patch"
+        rows={3}
+        placeholder='[{"op": "add", "path": "/currency", "value": "EUR"}]'
+        {...bind(editing, "patch")}
+      />
+      <div className="fields">
+        <Field
+          label="Set headers"
+          rows={2}
+          hint="NAME=TEXT, one a line"
+          {...bind(editing, "setHeaders")}
+        />
+        <Field
+          label="Remove headers"
+          rows={2}
+          hint="One name a line"
+          {...bind(editing, "removeHeaders")}
+        />
+        <Field label="Fixer" hint="A name from the config" {...bind(editing, "fixer")} />
+      </div>
+    </>
+  );
+}
+
+function TargetFields(editing: Editing) {
+  const { options, change } = editing;
+  const verbTick = (verb: Options["verb"]) => ({
+    checked: options.verb === verb,
+    onChange: (on: boolean) => change({ verb: on ? verb : "Replay" }),
+  });
+  const amount = { type: "number", min: 1 };
+  return (
+    <>
+      <div className="fields">
+        <Field label="At most" placeholder="all" {...amount} {...bind(editing, "limit")} />
+        <Field label="Once per" placeholder="key.order" {...bind(editing, "oncePer")} />
+        <Field label="To queue" placeholder="its origin" {...bind(editing, "to")} />
+        <Field label="On broker" placeholder="its own" {...bind(editing, "broker")} />
+        <Field label="Max depth" placeholder="any" {...amount} {...bind(editing, "maxDepth")} />
+      </div>
+      <Tick label="Send copies there, and leave the letters as they are" {...verbTick("Copy")} />
+      <Tick label="Return them to their dead-letter queue, as they came" {...verbTick("Return")} />
+    </>
+  );
+}
+
+function TimingFields(editing: Editing) {
+  const { start, at } = editing.options;
+  return (
+    <>
+      <div className="fields">
+        <Field
+          label="Order by"
+          placeholder="body./sequence"
+          hint="A letter that is not sent holds back the rest"
+          {...bind(editing, "orderBy")}
+        />
+        <Field
+          label="Within each"
+          placeholder="key.account"
+          hint="These do not wait for each other"
+          {...bind(editing, "per")}
+        />
+      </div>
+      <div className="schedule">
+        <Choice
+          label="Start"
+          options={STARTS}
+          value={start}
+          onChange={(chosen) => editing.change({ start: chosen })}
+        />
+        {start === "After a while" && (
+          <Field
+            label="Minutes to wait"
+            type="number"
+            min={0}
+            step="any"
+            required
+            {...bind(editing, "afterMinutes")}
+          />
+        )}
+        {start === "At a time" && (
+          <Field
+            label="Start at"
+            type="datetime-local"
+            hint={`Your time, UTC${zone(at ? new Date(at) : new Date())}`}
+            required
+            {...bind(editing, "at")}
+          />
+        )}
+      </div>
+    </>
   );
 }

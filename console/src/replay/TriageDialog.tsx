@@ -1,115 +1,97 @@
 // Counts what a discard or a reopening would change, asks, and does it.
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useId, useState } from "react";
-import { refresh } from "../api/cache";
+import { useRef } from "react";
 import { useMay } from "../api/caller";
+import { api } from "../api/client";
 import { counted } from "../text/format";
-import { Dialog, Field, submit } from "../widgets/forms";
-import { Problem, Status, Unknown } from "../widgets/states";
+import { Dialog, DialogButton } from "../widgets/forms";
+import { Status } from "../widgets/states";
 import { useToast } from "../widgets/Toast";
-import { preview, triage, undoDiscard, type Kind } from "./triage";
+import { ChangeForm, Counted, useCount } from "./ChangeForm";
+import { addUp, outcome, undoDiscard } from "./triage";
 
-const WORDS = {
+const KINDS = {
   discard: {
+    method: "DiscardLetters",
     verb: "Discard",
     done: "Discarded",
     from: "open",
     effect: "They stay in the store, and replays leave them out.",
   },
   reopen: {
+    method: "ReopenLetters",
     verb: "Reopen",
     done: "Reopened",
     from: "discarded",
     effect: "Replays will send them again.",
   },
+  /** For a query that has is:succeeded. */
+  unconfirm: {
+    method: "ReopenLetters",
+    verb: "Unconfirm",
+    done: "Unconfirmed",
+    from: "succeeded",
+    effect: "Each goes back to the state that it was confirmed in, and can be sent again.",
+  },
 };
 
 interface Subject {
-  kind: Kind;
+  kind: keyof typeof KINDS;
   query: string;
   onDone?: () => void;
 }
 
 export function TriageButton({ what = "", ...subject }: Subject & { what?: string }) {
-  const [open, setOpen] = useState(false);
-  const { verb } = WORDS[subject.kind];
-  if (!useMay()(`${verb}Letters`)) return null;
+  const { method, verb } = KINDS[subject.kind];
+  if (!useMay()(method)) return null;
   return (
-    <>
-      <button onClick={() => setOpen(true)}>{`${verb} ${what}`.trim()}…</button>
-      {open && <TriageDialog {...subject} onClose={() => setOpen(false)} />}
-    </>
+    <DialogButton label={`${`${verb} ${what}`.trim()}…`}>
+      {(close) => <TriageDialog {...subject} onClose={close} />}
+    </DialogButton>
   );
 }
 
-function TriageDialog({ kind, query, onDone, onClose }: Subject & { onClose: () => void }) {
-  const words = WORDS[kind];
+async function takeBack(discards: Set<string>) {
+  const texts = [];
+  for (const discardId of discards)
+    texts.push(outcome("Reopened", await undoDiscard({ discardId })));
+  return texts.join(" ");
+}
+
+function TriageDialog({ onDone, onClose, ...subject }: Subject & { onClose: () => void }) {
+  // The page behind it goes on changing, and may come to offer another action or other letters.
+  const { kind, query } = useRef(subject).current;
+  const words = KINDS[kind];
   const toast = useToast();
-  const [note, setNote] = useState("");
-  const [progress, setProgress] = useState(0n);
-  const counting = useQuery({
-    queryKey: ["triage", useId(), kind, query],
-    queryFn: ({ signal }) => preview(kind, query, signal),
-    meta: { frozen: true },
-    gcTime: 0,
-  });
-  const { count = 0n, cutoff = "", undo = [] } = counting.data ?? {};
-  const changing = useMutation({
-    mutationFn: () => triage(kind, { query, cutoff, note }, setProgress),
-    onSuccess(done) {
-      const takeBack = async () =>
-        `Reopened ${counted(await undoDiscard(undo, cutoff, count), "letter")}.`;
-      toast({
-        text: `${words.done} ${counted(done.count, "letter")}.`,
-        undo: undo.length > 0 ? takeBack : undefined,
-      });
-      onClose();
-      onDone?.();
-    },
-    onSettled: refresh,
-  });
+  // A discard that failed half way and was tried again is two.
+  const discards = useRef(new Set<string>()).current;
+  async function call(request: object, signal?: AbortSignal) {
+    if (kind !== "discard") return api.letters.reopenLetters({ query, ...request }, { signal });
+    const page = await api.letters.discardLetters({ query, ...request }, { signal });
+    if (page.discardId) discards.add(page.discardId);
+    return page;
+  }
+  const counting = useCount([], (signal) =>
+    addUp((paging) => call({ ...paging, dryRun: true }, signal)),
+  );
+  const sum = counting.data;
   return (
     <Dialog title={words.verb} onClose={onClose}>
       <code className="quiet clip">{query}</code>
       <Status of={counting} what="the count" />
-      {counting.data && <p className="total">{counted(count, `${words.from} letter`)}</p>}
-      {[...(counting.data?.passedOver ?? [])].map(([why, passed]) => (
-        <p key={why} className="quiet">
-          Passes over {counted(passed, "matching letter")}: {why}.
-        </p>
-      ))}
-      <Unknown count={counting.data?.unknownCount} />
-      {!!counting.data?.archivedMonths.length && (
-        <p className="notice warn">
-          Archived months were not searched: {counting.data.archivedMonths.join(", ")}.
-        </p>
-      )}
-      {count > 0 && (
-        <form className="stack" onSubmit={submit(changing.mutate)}>
-          <p>{words.effect}</p>
-          {kind === "discard" && undo.length === 0 && (
-            <p className="notice warn">
-              There will be no undo: these are too many to tell from the letters that match and were
-              discarded earlier. You can still reopen letters from a search.
-            </p>
-          )}
-          <Field
-            label="Note"
-            placeholder="Why, for the audit log"
-            value={note}
-            onChange={setNote}
-          />
-          <Problem error={changing.error} />
-          <footer>
-            {changing.isPending && (
-              <progress aria-label="Progress" max={Number(count)} value={Number(progress)} />
-            )}
-            <button className="primary" disabled={changing.isPending}>
-              {words.verb} {counted(count, "letter")}
-            </button>
-          </footer>
-        </form>
-      )}
+      {sum && <Counted sum={sum} noun={`${words.from} letter`} />}
+      <ChangeForm
+        {...words}
+        count={sum?.count ?? 0n}
+        change={async (note, onPage) => {
+          const done = await addUp((paging) => call({ ...paging, note }), sum?.cutoff, onPage);
+          toast({
+            text: `${words.done} ${counted(done.count, "letter")}.`,
+            undo: discards.size > 0 ? () => takeBack(discards) : undefined,
+          });
+          onClose();
+          onDone?.();
+        }}
+      />
     </Dialog>
   );
 }

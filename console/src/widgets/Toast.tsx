@@ -1,7 +1,7 @@
 // Says what was just done, and offers to take it back. It stays until it is dismissed.
-import { useMutation } from "@tanstack/react-query";
 import { createContext, useContext, useState, type ReactNode } from "react";
 import { errorText, refresh } from "../api/cache";
+import { useAction } from "./actions";
 
 interface Toast {
   text: string;
@@ -15,7 +15,7 @@ export const useToast = () => useContext(Show);
 
 export function Toasts({ children }: { children: ReactNode }) {
   const [toast, setToast] = useState<Toast>();
-  const undoing = useMutation({
+  const undoing = useAction({
     mutationFn: (undo: () => Promise<string>) => undo(),
     onSuccess: (text) => setToast({ text }),
     onError: (error, undo) => setToast({ text: `Could not undo: ${errorText(error)}`, undo }),
@@ -30,7 +30,7 @@ export function Toasts({ children }: { children: ReactNode }) {
           <div className="toast">
             <span>{toast.text}</span>
             {undo && (
-              <button disabled={undoing.isPending} onClick={() => undoing.mutate(undo)}>
+              <button disabled={undoing.isPending} onClick={() => undoing.run(undo)}>
                 Undo
               </button>
             )}
