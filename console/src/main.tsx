@@ -5,10 +5,14 @@ import { cache } from "./api/cache";
 import { App } from "./App";
 import { finishSignOn } from "./signOn/flow";
 import { onSignOut } from "./signOn/session";
+import { ignoreRepeats } from "./widgets/actions";
 import { Heading } from "./widgets/layout";
 import "./styles/base.css";
 import "./styles/widgets.css";
 import "./styles/pages.css";
+import "./styles/actions.css";
+
+ignoreRepeats();
 
 const root = createRoot(document.getElementById("root")!);
 

@@ -7,7 +7,8 @@
 
 #define OMITTED(name) OMISSION_REASON__OMISSION_REASON_##name
 #define HAZARD(name, word, text, risk, remedy)                                                     \
-    [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name, risk, remedy}
+    [OMITTED(name)] = {text " (--include " word ")", word, INCLUSION__INCLUSION_##name, risk,      \
+                       remedy}
 
 enum {
     READERS_NAMED_MAX = 10,
@@ -42,7 +43,8 @@ static const struct {
     HAZARD(NO_WAY_BACK, "no-way-back", "a retry or a second death could be lost",
            "A retry or a second death could be lost.",
            "Give the target a way back to dlo, or send them to a queue that has one."),
-    HAZARD(RETURNED, "returned", "returned to their dead-letter queue, from which they may be sent too",
+    HAZARD(RETURNED, "returned",
+           "returned to their dead-letter queue, from which they may be sent too",
            "They were returned to their dead-letter queue, from which they may be sent too.",
            "Drain that queue again, and replay the letters that this makes."),
     HAZARD(COPY_TO_ORIGIN, "copy-to-origin",
@@ -289,7 +291,8 @@ const char *hazard_detail(Arena *arena, OmissionReason reason, const TargetReach
 
 const char *omission_text_with(Arena *arena, OmissionReason reason, const char *detail)
 {
-    return arena_printf(arena, "%s: %s. %s", omissions[reason].word, omissions[reason].text, detail);
+    return arena_printf(arena, "%s: %s. %s", omissions[reason].word, omissions[reason].text,
+                        detail);
 }
 
 const char *omission_text_for(Arena *arena, OmissionReason reason, const TargetReach *reach,

@@ -1,7 +1,8 @@
-/* fuzz/values_fuzz.c: the file of `dlo confirm --values`, a consumer's mark, and a header to set. */
-#include "letter/query/value_file.h"
+/* fuzz/values_fuzz.c: the file of `dlo confirm --values`, a consumer's mark, and a header to set.
+ */
 #include "job/typed_headers.h"
 #include "letter/confirmation.h"
+#include "letter/query/value_file.h"
 
 #include <string.h>
 

@@ -10,6 +10,7 @@ import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { Letters, useLetters } from "../search/Letters";
 import { number, place, word } from "../text/format";
+import { SwitchButton } from "../widgets/actions";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
 import { Problem, Status } from "../widgets/states";
 import { FailureChart } from "./charts";
@@ -61,9 +62,11 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
         {may("UpdateCause") && (
           <>
             <NoteButton cause={cause} />
-            <button onClick={() => muting.mutate(!cause.muted)}>
-              {cause.muted ? "Unmute" : "Mute"}
-            </button>
+            <SwitchButton
+              label={cause.muted ? "Unmute" : "Mute"}
+              busy={muting.isPending}
+              onClick={() => muting.mutate(!cause.muted)}
+            />
           </>
         )}
         <TriageButton kind="discard" query={query} />

@@ -20,7 +20,9 @@ export function Controls({ job }: { job: Job }) {
   return (
     <>
       <Problem error={switching.error} />
-      <DialogButton label="Rate…" onOpen={refresh}>{(close) => <RateDialog job={job} onClose={close} />}</DialogButton>
+      <DialogButton label="Rate…" onOpen={refresh}>
+        {(close) => <RateDialog job={job} onClose={close} />}
+      </DialogButton>
       <DialogButton label="Cancel…">
         {(close) => (
           <CommandDialog

@@ -4,7 +4,13 @@ import { REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
-import { FailureKind, Inclusion, JobState, PauseReason, type Job } from "../gen/dlo/v1/replay_service_pb";
+import {
+  FailureKind,
+  Inclusion,
+  JobState,
+  PauseReason,
+  type Job,
+} from "../gen/dlo/v1/replay_service_pb";
 import { href } from "../route";
 import { counted, duration, number, place, shortId, word } from "../text/format";
 import { Card, Facts, Heading, Table, Time } from "../widgets/layout";
@@ -79,7 +85,10 @@ function Counts({ job }: { job: Job }) {
   // The job's own letters are closed by a second death. These are the ones that it opened.
   const newer = `plan:${job.id}/died-again`;
   return (
-    <Card title="Progress" tools={!job.copy && <a href={href.letters(`job:${job.id}`)}>Its letters</a>}>
+    <Card
+      title="Progress"
+      tools={!job.copy && <a href={href.letters(`job:${job.id}`)}>Its letters</a>}
+    >
       <Progress job={job} />
       <Facts
         className="counts"
@@ -91,7 +100,9 @@ function Counts({ job }: { job: Job }) {
             job.diedAgain ? (
               <>
                 <a href={href.letters(newer)}>{number(job.diedAgain)}</a>{" "}
-                <small><a href={href.causes(newer)}>by cause</a></small>
+                <small>
+                  <a href={href.causes(newer)}>by cause</a>
+                </small>
               </>
             ) : (
               "0"

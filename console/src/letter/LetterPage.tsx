@@ -5,6 +5,7 @@ import { useSeesContent } from "../api/caller";
 import { api } from "../api/client";
 import { Doubt, Masking, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
+import { ConfirmButton } from "../replay/ConfirmDialog";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
@@ -65,8 +66,12 @@ export function LetterPage({ id }: { id: string }) {
           </>
         }
       >
+        {letter.confirmation && !letter.archived && (
+          <TriageButton kind="unconfirm" query={`${idQuery([id])} is:succeeded`} />
+        )}
+        {sendable && !letter.confirmation && <ConfirmButton query={idQuery([id])} />}
         {state === State.OPEN && <TriageButton kind="discard" query={idQuery([id])} />}
-        {state === State.DISCARDED && !letter.archived && (
+        {state === State.DISCARDED && !letter.archived && !letter.confirmation && (
           <TriageButton kind="reopen" query={idQuery([id])} />
         )}
         {sendable && (

@@ -1,6 +1,7 @@
 // Finds letters by a query, which the URL carries.
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
+import { ConfirmButton } from "../replay/ConfirmDialog";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { go, href } from "../route";
@@ -44,6 +45,11 @@ export function SearchPage({ query }: { query: string }) {
       <Heading title="Letters" under={counting.query.data ? summary : "Newest first"}>
         {letters.items.length > 0 && (
           <>
+            {termsOf(query).includes("is:succeeded") ? (
+              <TriageButton kind="unconfirm" query={query} what="all" />
+            ) : (
+              <ConfirmButton query={query || "queue:*"} what="all" />
+            )}
             <TriageButton
               kind={shown === "Discarded" ? "reopen" : "discard"}
               query={query || "state:open"}

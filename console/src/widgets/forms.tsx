@@ -116,7 +116,13 @@ export function Field({ label, hint, rows, value, onChange, autoFocus, ...input 
         rows ? (
           <textarea rows={rows} {...shared} {...names} />
         ) : (
-          <input autoComplete="off" ref={autoFocus ? focusOnPage : undefined} {...input} {...shared} {...names} />
+          <input
+            autoComplete="off"
+            ref={autoFocus ? focusOnPage : undefined}
+            {...input}
+            {...shared}
+            {...names}
+          />
         )
       }
     </Labelled>
@@ -160,7 +166,12 @@ export function FileField({
   return (
     <Labelled label={label} hint={hint}>
       {(names) => (
-        <input type="file" required={required} onChange={({ target }) => void read(target)} {...names} />
+        <input
+          type="file"
+          required={required}
+          onChange={({ target }) => void read(target)}
+          {...names}
+        />
       )}
     </Labelled>
   );

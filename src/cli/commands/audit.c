@@ -40,7 +40,8 @@ static void add_row(Table *table, Arena *arena, const AuditEntry *entry, bool sh
                               {"cause:", entry->cause_id},
                               {"job:", entry->job_id},
                               {"", entry->detail}};
-    TABLE_ADD(table, text_time(arena, entry->time), entry->actor, shows_id ? entry->id : entry->action,
+    TABLE_ADD(table, text_time(arena, entry->time), entry->actor,
+              shows_id ? entry->id : entry->action,
               entry->count ? text_count(arena, entry->count) : "",
               text_join_present(arena, parts, G_N_ELEMENTS(parts)), entry->note);
 }

@@ -119,7 +119,8 @@ static bool add_line(Arena *arena, ValueFile *file, char *line, uint32_t number,
     if (!g_utf8_validate(line, -1, NULL))
         return error_set(err, ERROR_INVALID, "it is not UTF-8; save the file as CSV UTF-8");
     /* Excel's own line that names the separator. */
-    if (number == 1 && g_str_has_prefix(blanks_trim(line), "sep=") && strlen(blanks_trim(line)) <= 5)
+    if (number == 1 && g_str_has_prefix(blanks_trim(line), "sep=") &&
+        strlen(blanks_trim(line)) <= 5)
         return true;
     if (!read_cell(line, &cell, err))
         return false;

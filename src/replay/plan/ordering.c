@@ -80,7 +80,8 @@ bool ordering_sort(Ordering *ordering, Db *db, Id job, Arena *arena, Plan *plan,
     OrderOutcome *outcome = &ordering->outcome;
     if (!ordering->order.is_set)
         return true;
-    if (!plan_order(db, job, rules->dry_run, rules->skipping.items, rules->skipping.count, arena, outcome, err))
+    if (!plan_order(db, job, rules->dry_run, rules->skipping.items, rules->skipping.count, arena,
+                    outcome, err))
         return false;
     plan->held_back_count = outcome->held_back;
     for (size_t i = 0; i < outcome->listed.count; i++) {

@@ -95,7 +95,8 @@ bool plan_freeze(Db *db, Id job, PlanRules rules, Arena *arena, PlanGroup **grou
                   DB_VALUES(db_id(job), db_bool(rules.once_per == ONCE_PER_MESSAGE), db_int(limit),
                             db_bool(rules.dry_run), db_int(rules.chunk_letters),
                             db_bool(rules.has_offsets), db_bool(rules.once_per != ONCE_PER_NOTHING),
-                            db_bool(rules.has_lanes), db_bool(rules.is_ordered), db_numbers(arena, &rules.skipping)),
+                            db_bool(rules.has_lanes), db_bool(rules.is_ordered),
+                            db_numbers(arena, &rules.skipping)),
                   &rows, err) ||
         !plan_clear(db, job, err))
         return false;

@@ -42,8 +42,9 @@ static void a_letter_is_counted_in_the_state_that_it_has_by_then(void **state)
     Found read = fixture_search(f, "", true, 10);
     size_t changed = 0;
     Error err;
-    assert_ok(triage_apply(f->db, &(Triage){&triage_discard, id_new(clock_now_us()), "ana", "", .note = ""},
-                           &stored[0].id, 1, &changed, &err));
+    assert_ok(triage_apply(
+        f->db, &(Triage){&triage_discard, id_new(clock_now_us()), "ana", "", .note = ""},
+        &stored[0].id, 1, &changed, &err));
 
     assert_int_equal(move(f, read)->count, 2);
     assert_int_equal(fixture_get(f, stored[0].id)->state, STATE__STATE_DISCARDED);

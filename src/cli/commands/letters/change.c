@@ -127,7 +127,10 @@ static bool run_change(Cli *cli, const Change *change, Error *err)
             output_warning(cli->messages, "some letters changed state after they were counted");
     }
     if (cli->json)
-        change_print_json(cli, &sum, is_dry_run, sum.discard_id ? arena_printf(cli->arena, ",\"discardId\":\"%s\"", sum.discard_id) : "");
+        change_print_json(cli, &sum, is_dry_run,
+                          sum.discard_id
+                              ? arena_printf(cli->arena, ",\"discardId\":\"%s\"", sum.discard_id)
+                              : "");
     else if (is_dry_run)
         output_line(cli->out, "Would %c%s %s.", g_ascii_tolower(*change->verb), change->verb + 1,
                     letters);
@@ -143,9 +146,13 @@ static bool run_change(Cli *cli, const Change *change, Error *err)
 
 static bool run_discard(Cli *cli, Error *err)
 {
-    const Change change = {"DiscardLetters", &discard_letters_request__descriptor,
-                           "Discard",        "Discarding",
-                           "Discarded",      "open", true};
+    const Change change = {"DiscardLetters",
+                           &discard_letters_request__descriptor,
+                           "Discard",
+                           "Discarding",
+                           "Discarded",
+                           "open",
+                           true};
     return run_change(cli, &change, err);
 }
 
@@ -153,9 +160,9 @@ static bool run_reopen(Cli *cli, Error *err)
 {
     bool withdraws =
         g_regex_match_simple("(^|\\s)is:\"?succeeded\"?(\\s|$)", cli->query, G_REGEX_CASELESS, 0);
-    const Change change = {"ReopenLetters", &reopen_letters_request__descriptor,
-                           "Reopen",        "Reopening",
-                           "Reopened",      withdraws ? "succeeded" : "discarded", false};
+    const Change change = {
+        "ReopenLetters", &reopen_letters_request__descriptor,   "Reopen", "Reopening",
+        "Reopened",      withdraws ? "succeeded" : "discarded", false};
     return run_change(cli, &change, err);
 }
 

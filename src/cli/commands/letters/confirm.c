@@ -1,8 +1,8 @@
 /* cli/commands/letters/confirm.c: `dlo confirm`: count, show, ask, and confirm what was counted. */
 #include "cli/commands/letters/change.h"
-#include "letter/query/value_file.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
+#include "letter/query/value_file.h"
 #include "json/encode.h"
 
 #include <inttypes.h>

@@ -54,13 +54,15 @@ static void print_targets_and_causes(Cli *cli, const Plan *plan)
                                            {0}};
     g_autoptr(Table) targets = table_new(cli->out, target_columns);
     for (size_t i = 0; i < MIN(plan->n_targets, ROWS_SHOWN_MAX); i++)
-        TABLE_ADD(targets, text_count(cli->arena, plan->targets[i]->count - plan->targets[i]->skip_count),
+        TABLE_ADD(targets,
+                  text_count(cli->arena, plan->targets[i]->count - plan->targets[i]->skip_count),
                   plan->targets[i]->broker, plan->targets[i]->queue);
     end_table(cli, targets, plan->n_targets);
     g_autoptr(Table) causes = table_new(cli->out, cause_columns);
     for (size_t i = 0; i < MIN(plan->n_causes, ROWS_SHOWN_MAX); i++)
-        TABLE_ADD(causes, text_count(cli->arena, plan->causes[i]->count - plan->causes[i]->skip_count), plan->causes[i]->id,
-                  plan->causes[i]->title);
+        TABLE_ADD(causes,
+                  text_count(cli->arena, plan->causes[i]->count - plan->causes[i]->skip_count),
+                  plan->causes[i]->id, plan->causes[i]->title);
     end_table(cli, causes, plan->n_causes);
 }
 

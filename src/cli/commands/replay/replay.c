@@ -18,11 +18,12 @@ static bool confirm(Cli *cli, Plan *plan, Error *err)
 {
     if (flag_is_set(cli, "yes"))
         return true;
-    const char *question = arena_printf(cli->arena, "%s %s?",
-                                        flag_is_set(cli, "return") ? "Return"
-                                        : flag_is_set(cli, "copy") ? "Copy"
-                                                                   : "Replay",
-                                        text_plural(cli->arena, plan->total - plan->skip_count, "letter"));
+    const char *question =
+        arena_printf(cli->arena, "%s %s?",
+                     flag_is_set(cli, "return") ? "Return"
+                     : flag_is_set(cli, "copy") ? "Copy"
+                                                : "Replay",
+                     text_plural(cli->arena, plan->total - plan->skip_count, "letter"));
     if (!plan->canary_advised || !input_is_interactive())
         return input_confirm(cli, question, err);
     const char *answer = input_ask(
