@@ -41,7 +41,7 @@ const ViewerFields viewer_fields[] = {
     {&cause_summary__descriptor,
      "open_count total_count cause_count open_cause_count has_more_causes "
      "listed_cause_count left_out_open_count left_out_count unsplit_count"},
-    {&cause_split__descriptor, "cause_id value missing open_count total_count"},
+    {&cause_split__descriptor, "cause_id value missing open_count total_count term"},
     {&get_trends_request__descriptor, "bucket_hours bucket_count cause_ids"},
     {&get_trends_response__descriptor, "start_time reasons causes"},
     {&reason_trend__descriptor, "reason counts"},

@@ -23,6 +23,8 @@ const Method api_methods[] = {
      .handle = handle_search_letters},
     {LETTERS, "CountLetters", ROLE_VIEWER, WITHIN_TEAMS | KEEPS_MASKS,
      .handle = handle_count_letters},
+    {LETTERS, "SuggestQueries", ROLE_SUPPORT, WITHIN_TEAMS | KEEPS_MASKS,
+     .handle = handle_suggest_queries},
     {LETTERS, "ListCauses", ROLE_VIEWER, WITHIN_TEAMS | KEEPS_MASKS | READS,
      .handle = handle_list_causes},
     {LETTERS, "UpdateCause", ROLE_OPERATOR, WITHIN_TEAMS, .handle = handle_update_cause},

@@ -52,3 +52,11 @@ char *quote_write(Arena *arena, Bytes text)
     }
     return arena_printf(arena, "%s\"", quoted->str);
 }
+
+const char *quote_if_needed(Arena *arena, const char *value)
+{
+    bool is_plain = g_ascii_isalnum(*value) && !strstr(value, "..");
+    for (const char *at = value; is_plain && *at; at++)
+        is_plain = g_ascii_isalnum(*at) || strchr("._-", *at);
+    return is_plain ? value : quote_write(arena, bytes_of_string(value));
+}

@@ -4,8 +4,11 @@
 #include "archive/files.h"
 #include "base/clock.h"
 #include "letter/cause/trace/trace.h"
+#include "letter/header.h"
 #include "schemas/carried.h"
-#include "search/export_rows.h"
+#include "search/export/content.h"
+#include "search/export/csv.h"
+#include "search/export/rows.h"
 #include "store/causes/causes.h"
 #include "store/letters/letters.h"
 #include "store/letters/months.h"
@@ -64,6 +67,18 @@ static const char *trace_url_of(Reader *reader, const Letter *letter)
     return arena_strdup(reader->arena, url->str);
 }
 
+static HeaderTexts *header_texts_of(Arena *arena, const Message *message)
+{
+    HeaderTexts *all = PROTO_NEW(arena, header_texts);
+    for (size_t i = 0; message && i < message->n_headers; i++) {
+        const Header *header = message->headers[i];
+        const char *text =
+            header_bytes(header).len > 0 ? "" : bytes_to_text(arena, header_to_text(arena, header));
+        ARENA_APPEND(arena, all->texts, all->n_texts, text);
+    }
+    return all;
+}
+
 bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterResponse *out, Error *err)
 {
     Id id;
@@ -79,6 +94,10 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
     out->letter->body_schema = NULL;
     out->trace_url = trace_url_of(reader, out->letter);
     letter_make_presentable(reader->arena, out->letter);
+    out->header_texts = header_texts_of(reader->arena, out->letter->message);
+    for (size_t i = 0; i < out->letter->n_timeline; i++)
+        ARENA_APPEND(reader->arena, out->sent_header_texts, out->n_sent_header_texts,
+                     header_texts_of(reader->arena, out->letter->timeline[i]->sent_message));
     out->framework_lines =
         failure_framework_lines(reader->arena, out->letter->failure, &out->n_framework_lines);
     return true;
@@ -144,6 +163,35 @@ bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchL
                                   &out->n_archived_months, err);
 }
 
+static bool read_columns(Arena *arena, const ExportLettersRequest *request, TextList *out,
+                         Error *err)
+{
+    *out = (TextList){request->columns, request->n_columns};
+    if (request->format == EXPORT_FORMAT__EXPORT_FORMAT_CSV)
+        return csv_read_columns(arena, *out, out, err);
+    if (request->spreadsheet || (request->format && out->count > 0))
+        return error_set(err, ERROR_INVALID, "%s needs the format CSV",
+                         request->spreadsheet ? "spreadsheet" : "columns");
+    return true;
+}
+
+static bool fill_export(Reader *reader, Page *page, const ExportLettersRequest *request,
+                        TextList columns, ExportLettersResponse *out, Error *err)
+{
+    Search start = page->search;
+    Found found = {0};
+    if (columns.count > 0 ? !export_rows_fill(reader, page, columns, out, err)
+                          : !fill_page(reader, page, out, &found, err))
+        return false;
+    out->letters = found.letters;
+    out->n_letters = found.count;
+    if (!request->format || export_write_content(reader->arena, request, columns, out, &page->size))
+        return true;
+    read_log_clear(reader->reads);
+    page->search = start;
+    return fill_export(reader, page, request, columns, out, err);
+}
+
 bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLettersResponse *out,
                    Error *err)
 {
@@ -162,12 +210,10 @@ bool search_export(Reader *reader, const ExportLettersRequest *request, ExportLe
     page.offset = (uint64_t)MAX(end_us, page.now_us + SECOND_US);
     page.search.before = id_floor((int64_t)page.offset);
     page.search.oldest_first = true;
-    Found found = {0};
-    if (request->n_columns > 0 ? !export_rows_fill(reader, &page, request, out, err)
-                               : !fill_page(reader, &page, out, &found, err))
+    TextList columns;
+    if (!read_columns(reader->arena, request, &columns, err) ||
+        !fill_export(reader, &page, request, columns, out, err))
         return false;
-    out->letters = found.letters;
-    out->n_letters = found.count;
     out->unknown_count = page.search.unknown_count;
     out->next_page_token = page_next_token(reader->arena, &page);
     return reader_archived_months(reader, page.search.query, &out->archived_months,

@@ -12,6 +12,8 @@ MUST_USE bool search_letters(Reader *reader, const SearchLettersRequest *request
                              SearchLettersResponse *out, Error *err);
 MUST_USE bool search_count(Reader *reader, const CountLettersRequest *request,
                            CountLettersResponse *out, Error *err);
+MUST_USE bool search_suggest(Reader *reader, const SuggestQueriesRequest *request,
+                             SuggestQueriesResponse *out, Error *err);
 MUST_USE bool search_export(Reader *reader, const ExportLettersRequest *request,
                             ExportLettersResponse *out, Error *err);
 MUST_USE bool search_archive(Reader *reader, const SearchArchiveRequest *request,

@@ -47,6 +47,9 @@ MUST_USE bool triage_regroup(Reader *reader, const RegroupLettersRequest *reques
                              RegroupLettersResponse *out, Error *err);
 MUST_USE bool triage_import(Reader *reader, const ImportLettersRequest *request,
                             ImportLettersResponse *out, Error *err);
+/* For a request that has `lines`. */
+MUST_USE bool triage_import_lines(Reader *reader, const ImportLettersRequest *request,
+                                  ImportLettersResponse *out, Error *err);
 MUST_USE bool triage_restore(Reader *reader, const RestoreLettersRequest *request,
                              RestoreLettersResponse *out, Error *err);
 /* The archive's files still hold the letters until `out->run` is done. */

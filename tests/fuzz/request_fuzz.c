@@ -88,7 +88,9 @@ static void check_intake(Arena *arena, const Method *method, Bytes json, const v
         check_stored(arena, reported->id, ((ReportDeadLetterRequest *)request)->letter);
 
     const ImportLettersResponse *imported = response;
-    for (size_t i = 0; type == &import_letters_request__descriptor && i < imported->n_results; i++)
+    for (size_t i = 0; type == &import_letters_request__descriptor &&
+                       i < ((ImportLettersRequest *)request)->n_letters;
+         i++)
         if (imported->results[i]->outcome == IMPORT_OUTCOME__IMPORT_OUTCOME_STORED)
             check_stored(arena, imported->results[i]->id,
                          ((ImportLettersRequest *)request)->letters[i]);

@@ -19,6 +19,7 @@ void start_report_dead_letters(Call *call);
 MUST_USE bool handle_get_letter(Call *call, Error *err);
 MUST_USE bool handle_search_letters(Call *call, Error *err);
 MUST_USE bool handle_count_letters(Call *call, Error *err);
+MUST_USE bool handle_suggest_queries(Call *call, Error *err);
 MUST_USE bool handle_list_totals(Call *call, Error *err);
 MUST_USE bool handle_export_letters(Call *call, Error *err);
 MUST_USE bool handle_search_archive(Call *call, Error *err);

@@ -23,6 +23,11 @@ bool handle_count_letters(Call *call, Error *err)
     return search_count(&call->reader, call->request, call->response, err);
 }
 
+bool handle_suggest_queries(Call *call, Error *err)
+{
+    return search_suggest(&call->reader, call->request, call->response, err);
+}
+
 bool handle_list_totals(Call *call, Error *err)
 {
     return search_totals(&call->reader, call->request, call->response, err);
@@ -55,7 +60,9 @@ bool handle_get_trends(Call *call, Error *err)
 
 bool handle_import_letters(Call *call, Error *err)
 {
-    return triage_import(&call->reader, call->request, call->response, err);
+    const ImportLettersRequest *request = call->request;
+    return (request->lines ? triage_import_lines : triage_import)(&call->reader, request,
+                                                                  call->response, err);
 }
 
 bool handle_restore_letters(Call *call, Error *err)

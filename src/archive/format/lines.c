@@ -92,6 +92,13 @@ void line_reader_free(LineReader *reader)
     g_free(reader);
 }
 
+bool lines_are_compressed(Bytes start)
+{
+    /* The second is the skippable frame with which pzstd begins. */
+    return bytes_has_prefix(start, "\x28\xb5\x2f\xfd") ||
+           bytes_has_prefix(start, "\x50\x2a\x4d\x18");
+}
+
 static bool recognise(LineReader *reader, Bytes start, Error *err)
 {
     reader->started = true;
@@ -99,8 +106,7 @@ static bool recognise(LineReader *reader, Bytes start, Error *err)
         return error_set(err, ERROR_CORRUPT, "it is UTF-16: save it as UTF-8");
     if (bytes_has_prefix(start, "\x1f\x8b"))
         return error_set(err, ERROR_CORRUPT, "it is compressed with gzip: pipe it through zcat");
-    /* The second is the skippable frame with which pzstd begins. */
-    if (bytes_has_prefix(start, "\x28\xb5\x2f\xfd") || bytes_has_prefix(start, "\x50\x2a\x4d\x18"))
+    if (lines_are_compressed(start))
         reader->zstd = ZSTD_createDCtx();
     return true;
 }

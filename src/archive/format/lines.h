@@ -13,6 +13,9 @@ MUST_USE bool line_parse(Arena *arena, Bytes line, Letter **out, Error *err);
 /* The id of a line that dlo wrote, without parsing the rest; no id for any other line. */
 Id line_id(Bytes line);
 
+/* Whether a file that begins so is compressed with zstd. */
+bool lines_are_compressed(Bytes start);
+
 /* Reads a file that is plain or compressed with zstd, in the memory of its longest line. */
 typedef struct LineReader LineReader;
 /* It closes `file`. */

@@ -1,13 +1,7 @@
-/* cli/terminal/text.h: any bytes as text that a terminal shows and does not obey. */
+/* cli/terminal/text.h: text, numbers and times as a terminal shows them. */
 #pragma once
-#include "base/bytes.h"
 #include "base/clock.h"
-
-/* Controls, direction overrides and bytes that are not UTF-8 become escapes such as \x1b or
- * \u202e. Line feeds and tabs stay. Valid JSON stays valid and means the same. */
-void text_append_safe(GString *safe, Bytes text);
-/* The same on one line: line feeds and tabs are escaped too. */
-char *text_line(Arena *arena, Bytes text);
+#include "base/safe_text.h"
 
 /* The columns that one safe line takes: two for a Chinese character, none for an accent. */
 size_t text_width(const char *line);

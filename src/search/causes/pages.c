@@ -3,9 +3,16 @@
 #include "base/clock.h"
 #include "search/causes/list.h"
 #include "search/search.h"
+#include "search/totals/by.h"
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <string.h>
+
+enum {
+    /* A page has up to CHUNK_ROWS of them. */
+    TERM_BYTES_MAX = 1024
+};
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -51,9 +58,26 @@ static bool describe_causes(CauseList *list, CauseCounts rows, ListCausesRespons
     return true;
 }
 
-static CauseSplit *split_of(Arena *arena, const CauseCount *row)
+static const char *term_of(Arena *arena, const Split *split, const CauseCount *row)
 {
+    if (row->kind == COUNT_OF_UNDECODED)
+        return "is:undecoded";
+    TotalsBy by = {split->kind == SPLIT_BY_HOUR       ? BY_HOUR
+                   : split->kind == SPLIT_BY_CONSUMER ? BY_CONSUMER
+                                                      : BY_FIELD,
+                   split->field};
+    const char *term =
+        split_value_is_hashed(row->value)
+            ? NULL
+            : totals_by_terms(arena, &by, row->kind == COUNT_OF_VALUE ? row->value : NULL);
+    return term && strlen(term) <= TERM_BYTES_MAX ? term : "";
+}
+
+static CauseSplit *split_of(const CauseList *list, const CauseCount *row)
+{
+    Arena *arena = list->reader->arena;
     CauseSplit *split = PROTO_NEW(arena, cause_split);
+    split->term = term_of(arena, &list->split, row);
     split->cause_id = cause_id_format(arena, row->cause);
     split->value = arena_strdup(arena, row->value);
     split->missing = row->kind == COUNT_OF_MISSING;
@@ -88,7 +112,7 @@ static bool fill_page(CauseList *list, ListCausesResponse *out, Error *err)
         return false;
     for (size_t i = 0, causes = 0; i < rows.count; i++, page->offset++) {
         if (rows.items[i].kind != COUNT_OF_CAUSE)
-            ARENA_APPEND(arena, out->splits, out->n_splits, split_of(arena, &rows.items[i]));
+            ARENA_APPEND(arena, out->splits, out->n_splits, split_of(list, &rows.items[i]));
         else if (causes++ == out->n_causes)
             break;
     }

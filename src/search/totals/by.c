@@ -80,14 +80,6 @@ static const char *period_terms(Arena *arena, const TotalsBy *by, const char *st
                         time_format(arena, start_us + period_us(by)));
 }
 
-static const char *value_spelling(Arena *arena, const char *value)
-{
-    bool is_plain = g_ascii_isalnum(*value) && !strstr(value, "..");
-    for (const char *at = value; is_plain && *at; at++)
-        is_plain = g_ascii_isalnum(*at) || strchr("._-", *at);
-    return is_plain ? value : quote_write(arena, bytes_of_string(value));
-}
-
 const char *totals_by_terms(Arena *arena, const TotalsBy *by, const char *value)
 {
     if (by->kind == BY_NOTHING)
@@ -96,10 +88,11 @@ const char *totals_by_terms(Arena *arena, const TotalsBy *by, const char *value)
         return period_terms(arena, by, value);
     if (by->kind == BY_FIELD)
         return value ? arena_printf(arena, "%s:%s", field_spelling(arena, &by->field),
-                                    value_spelling(arena, value))
+                                    quote_if_needed(arena, value))
                      : amount_terms(arena, &by->field, AMOUNT_MISSING);
     /* In a name, `*` is any text even in quotes. */
     if (value && strchr(value, '*'))
         return NULL;
-    return arena_printf(arena, "%s:%s", words[by->kind], value_spelling(arena, value ? value : ""));
+    return arena_printf(arena, "%s:%s", words[by->kind],
+                        quote_if_needed(arena, value ? value : ""));
 }

@@ -40,6 +40,7 @@ ALLOWED = {
     "ConfirmReplays": REPORTING,
     **dict.fromkeys(["ApproveJob", "RejectJob"], OPERATING),
     "GetJobBalance": LOOKING,
+    "SuggestQueries": READING,
     **dict.fromkeys(["ListTotals", "ExplainLetters", "SearchArchive"], READING),
     **dict.fromkeys(["PlanReplay", "StartReplay", "SetJobRate", "ListJobFailures"], OPERATING),
     **dict.fromkeys(["PauseJob", "ResumeJob", "CancelJob", "ListAuditEntries"], OPERATING),

@@ -151,6 +151,7 @@ def requests_about(world, team):
         "GetLetter": [{"id": each} for each in letters],
         "SearchLetters": [*queries, {"page_size": 1}],
         "CountLetters": queries,
+        "SuggestQueries": [*queries, *(each | {"archive": True} for each in queries)],
         "ListCauses": [
             *queries,
             *by_fields,

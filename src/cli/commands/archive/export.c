@@ -1,66 +1,68 @@
 /* cli/commands/archive/export.c: `dlo export`, as JSON Lines or as CSV. */
-#include "archive/format/lines.h"
 #include "cli/commands/archive/client.h"
-#include "cli/commands/archive/csv.h"
 #include "cli/commands/letters/listing.h"
 #include "cli/terminal/progress.h"
 
 typedef struct {
-    Csv csv; /* With no columns for JSON Lines. */
+    ExportLettersRequest request;
     Listing listing;
     Id last;
     uint64_t schemaless_count;
+    ExportNote **notes;
+    size_t note_count;
 } Export;
 
-static bool add_lines(Export *export, const ExportLettersResponse *page, GString *text, Error *err)
+static void add_note(Arena *arena, Export *export, const ExportNote *note)
 {
-    Csv *csv = &export->csv;
-    if (csv->columns.count > 0 && page->n_letters > 0)
-        return error_set(err, ERROR_UNIMPLEMENTED,
-                         "the server is older than this dlo; upgrade it, or use its own dlo");
-    if (csv->columns.count > 0 && *export->listing.token == '\0')
-        csv_add_heading(csv, text);
-    for (size_t i = 0; i < page->n_rows; i++)
-        if (!csv_add_row(csv, page->rows[i], text, err))
-            return false;
-    for (size_t i = 0; i < page->n_letters; i++) {
-        line_append(text, page->letters[i]);
-        g_string_append_c(text, '\n');
+    for (size_t i = 0; i < export->note_count; i++) {
+        ExportNote *sum = export->notes[i];
+        if (g_str_equal(sum->column, note->column) && g_str_equal(sum->text, note->text)) {
+            sum->count += note->count;
+            return;
+        }
     }
-    return true;
+    ARENA_APPEND(arena, export->notes, export->note_count, proto_copy(arena, note));
+}
+
+/* Escaped only on a terminal: a file gets the exact bytes. */
+static void write_content(Output *out, Bytes content)
+{
+    if (!out->is_terminal) {
+        output_bytes(out, content);
+        return;
+    }
+    Bytes shown =
+        bytes_slice(content, bytes_has_prefix(content, "\xef\xbb\xbf") ? 3 : 0, content.len);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < shown.len; i++)
+        if (!bytes_has_prefix(bytes_slice(shown, i, shown.len), "\r\n"))
+            g_string_append_c(text, (char)shown.data[i]);
+    output_styled(out, STYLE_PLAIN, "%s", text->str);
 }
 
 static bool export_page(Cli *cli, Export *export, bool *more, Error *err)
 {
     Listing *listing = &export->listing;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) text = g_string_new(NULL);
-    ExportLettersRequest request = EXPORT_LETTERS_REQUEST__INIT;
     ExportLettersResponse *page;
-    request.query = cli->query;
-    request.after_id = flag_text_or(cli, "after", "");
-    request.page_size = listing_page_size(listing);
-    request.page_token = listing->token;
-    request.columns = export->csv.columns.items;
-    request.n_columns = export->csv.columns.count;
-    if (!archive_call(cli, "ExportLetters", &request, arena, &page, err) ||
-        !add_lines(export, page, text, err))
+    export->request.page_size = listing_page_size(listing);
+    export->request.page_token = listing->token;
+    if (!archive_call(cli, "ExportLetters", &export->request, arena, &page, err))
         return false;
+    if (page->n_letters > 0)
+        return error_set(err, ERROR_UNIMPLEMENTED,
+                         "the server is older than this dlo; upgrade it, or use its own dlo");
     output_clear_status(cli->messages);
-    /* Escaped only on a terminal: a file gets the exact bytes. */
-    if (cli->out->is_terminal)
-        output_styled(cli->out, STYLE_PLAIN, "%s", text->str);
-    else
-        output_bytes(cli->out, bytes_of(text->str, text->len));
-    listing->shown += page->n_letters + page->n_rows;
+    write_content(cli->out, page->content);
+    listing->shown += page->letter_count;
     listing_add_months(cli, listing, page->archived_months, page->n_archived_months);
     listing->unknown_count += page->unknown_count;
     export->schemaless_count += page->schemaless_count;
+    for (size_t i = 0; i < page->n_notes; i++)
+        add_note(cli->arena, export, page->notes[i]);
     *more = listing_continue(cli, listing, page->next_page_token);
-    if (page->n_letters > 0)
-        export->last = id_of(page->letters[page->n_letters - 1]->id);
-    if (page->n_rows > 0)
-        export->last = id_of(page->rows[page->n_rows - 1]->id);
+    if (page->letter_count > 0)
+        export->last = id_of(page->last_id);
     return output_flush(cli->out, err);
 }
 
@@ -85,9 +87,15 @@ static bool run_export(Cli *cli, Error *err)
         return error_set(err, ERROR_INVALID, "--format is jsonl or csv");
     if (!as_csv && has_csv_flag)
         return error_set(err, ERROR_INVALID, "--columns and --spreadsheet need --format csv");
-    Export export = {.listing.token = ""};
-    if (as_csv && !csv_start(cli, &export.csv, err))
-        return false;
+    Export export = {EXPORT_LETTERS_REQUEST__INIT, .listing.token = ""};
+    TextList columns = flag_texts(cli, "columns");
+    export.request.query = cli->query;
+    export.request.after_id = flag_text_or(cli, "after", "");
+    export.request.format =
+        as_csv ? EXPORT_FORMAT__EXPORT_FORMAT_CSV : EXPORT_FORMAT__EXPORT_FORMAT_JSONL;
+    export.request.spreadsheet = flag_is_set(cli, "spreadsheet");
+    export.request.columns = columns.items;
+    export.request.n_columns = columns.count;
     g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Exporting", 0);
     for (bool more = true; more;) {
         if (!export_page(cli, &export, &more, err))
@@ -96,8 +104,12 @@ static bool run_export(Cli *cli, Error *err)
     }
     g_clear_pointer(&progress, progress_end);
     listing_finish(cli, &export.listing);
-    if (as_csv)
-        csv_finish(&export.csv);
+    for (size_t i = 0; i < export.note_count; i++) {
+        const ExportNote *note = export.notes[i];
+        output_warning(cli->messages, "%s: %s %s",
+                       text_line(cli->arena, bytes_of_string(note->column)),
+                       text_plural(cli->arena, note->count, "cell"), note->text);
+    }
     if (export.schemaless_count > 0)
         output_warning(cli->messages,
                        "%s %s, which the registry has not given; `dlo show` says why",

@@ -1,9 +1,7 @@
 /* cli/commands/archive/import.c: `dlo import`: lines into batches, and a word on each line that is
  * refused. Letters without ids go last, because the server needs a digest of their whole file. */
-#include "archive/format/lines.h"
-#include "base/digest.h"
+#include "archive/format/import_file.h"
 #include "cli/commands/archive/client.h"
-#include "cli/commands/archive/csv.h"
 #include "cli/commands/archive/spool.h"
 #include "cli/terminal/input.h"
 #include "cli/terminal/progress.h"
@@ -151,23 +149,11 @@ static bool take_line(Importer *importer, Line line, Error *err)
         return true;
     }
     bool has_id = *letter->id != '\0';
-    Bytes known_by = has_id ? bytes_of_string(letter->id) : proto_pack(importer->arena, letter);
-    importer->digest = DIGEST_OF(bytes_of(&importer->digest, sizeof(Digest)), known_by);
+    Bytes known_by = import_file_add(importer->arena, &importer->digest, letter);
     importer->has_nameless |= !has_id;
     if (has_id)
         add_to_batch(importer, line.number, letter);
     return has_id || spool_add(importer->nameless, line.number, known_by, err);
-}
-
-static bool check_first_line(Line line, const char *name, Error *err)
-{
-    if (bytes_has_prefix(line.text, "["))
-        return error_set(err, ERROR_CORRUPT,
-                         "%s is a JSON array, not one letter a line: pipe it through jq -c '.[]'",
-                         name);
-    return !csv_is_heading(line.text) ||
-           error_set(err, ERROR_CORRUPT,
-                     "%s is CSV, which has no whole letters: export them without --format", name);
 }
 
 static bool stop(const Importer *importer, Error *err)
@@ -189,7 +175,7 @@ static bool read_lines(Importer *importer, LineReader *reader, const char *name,
                              importer->has_nameless ? "; no line without an id was imported" : "");
         if (line.number == 0)
             return true;
-        if (line.number == 1 && !check_first_line(line, name, err))
+        if (line.number == 1 && !import_file_check_start(line, name, err))
             return false;
         if (!take_line(importer, line, err))
             return stop(importer, err);
@@ -201,8 +187,7 @@ static bool read_lines(Importer *importer, LineReader *reader, const char *name,
 static bool send_nameless(Importer *importer, Error *err)
 {
     Cli *cli = importer->cli;
-    importer->file_id =
-        flag_text_or(cli, "as", bytes_to_hex(cli->arena, bytes_of(&importer->digest, sizeof(Id))));
+    importer->file_id = flag_text_or(cli, "as", import_file_id(cli->arena, &importer->digest));
     for (;;) {
         uint64_t line_number = 0;
         Bytes packed;

@@ -49,6 +49,8 @@ static bool count_archived(Cli *cli, Error *err)
     }
     output_clear_status(cli->messages);
     output_line(cli->out, "%" PRIu64, listing.shown);
+    if (listing.shown == 0)
+        query_hint_at_ids(cli);
     listing_finish(cli, &listing);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "cli/terminal/table.h"
 #include "letter/header.h"
 #include "letter/origin_basis.h"
+#include "protobuf/field.h"
 #include "json/indent.h"
 
 #include <inttypes.h>
@@ -276,23 +277,70 @@ static void print_properties(const Page *page, const Message *message)
     print_bytes(page, "reply to", message->reply_to);
     print_time(page, "produced", message->time);
     print_number(page, "priority", message->priority_value_case, message->priority);
-    const RabbitmqProperties *amqp = message->rabbitmq;
-    if (amqp) {
-        print_number(page, "delivery mode", amqp->delivery_mode_value_case, amqp->delivery_mode);
-        print_bytes(page, "expiration", amqp->expiration);
-        print_bytes(page, "user id", amqp->user_id);
-        print_bytes(page, "app id", amqp->app_id);
-        print_bytes(page, "cluster id", amqp->cluster_id);
+}
+
+/* NULL for a message within, such as the entries of a JMS map, which are shown as the body. */
+static const char *property_text(Arena *arena, const ProtobufCFieldDescriptor *field,
+                                 const void *value)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return NULL;
+    case PROTOBUF_C_TYPE_STRING:
+        return *(const char *const *)value;
+    case PROTOBUF_C_TYPE_BYTES:
+        return bytes_are_text(*(const Bytes *)value) ? text_line(arena, *(const Bytes *)value)
+                                                     : binary_text(arena, *(const Bytes *)value);
+    case PROTOBUF_C_TYPE_ENUM:
+        return proto_enum_word(arena, field->descriptor, *(const int *)value);
+    case PROTOBUF_C_TYPE_BOOL:
+        return *(const protobuf_c_boolean *)value ? "yes" : "no";
+    case PROTOBUF_C_TYPE_INT32:
+        return arena_printf(arena, "%" PRId32, *(const int32_t *)value);
+    case PROTOBUF_C_TYPE_UINT32:
+        return arena_printf(arena, "%" PRIu32, *(const uint32_t *)value);
+    case PROTOBUF_C_TYPE_INT64:
+        return arena_printf(arena, "%" PRId64, *(const int64_t *)value);
+    case PROTOBUF_C_TYPE_UINT64:
+        return arena_printf(arena, "%" PRIu64, *(const uint64_t *)value);
+    default:
+        return "(see --json)";
     }
-    if (message->jms) {
-        print_text(page, "JMS kind",
-                   proto_enum_word(page->arena, &jms_kind__descriptor, (int)message->jms->kind));
-        print_bytes(page, "group id", message->jms->group_id);
-        print_number(page, "group sequence", message->jms->group_sequence != 0,
-                     message->jms->group_sequence);
-        print_bytes(page, "user id", message->jms->user_id);
-        print_bytes(page, "blob url", message->jms->blob_url);
-        print_text(page, "compressed", message->jms->compressed ? "on the broker" : "");
+}
+
+static void print_fields(const Page *page, const ProtobufCMessage *properties)
+{
+    for (unsigned f = 0; f < properties->descriptor->n_fields; f++) {
+        const ProtobufCFieldDescriptor *field = &properties->descriptor->fields[f];
+        const char *name = g_strdelimit(arena_strdup(page->arena, field->name), "_", ' ');
+        char *values = NULL;
+        size_t count = proto_field_is_set(properties, field)
+                           ? proto_field_values(properties, field, &values)
+                           : 0;
+        for (size_t i = 0; i < count; i++) {
+            const char *text =
+                property_text(page->arena, field, values + i * proto_field_size(field));
+            if (text)
+                print_text(page, name, text);
+        }
+    }
+}
+
+/* By the schema, so that no property of any broker can be forgotten. */
+static void print_broker_properties(const Page *page, const Message *message)
+{
+    for (unsigned f = 0; f < message__descriptor.n_fields; f++) {
+        const ProtobufCFieldDescriptor *field = &message__descriptor.fields[f];
+        char *value = NULL;
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE ||
+            !g_str_has_suffix(((const ProtobufCMessageDescriptor *)field->descriptor)->name,
+                              "Properties") ||
+            proto_field_values(message, field, &value) == 0)
+            continue;
+        const ProtobufCMessage *properties = *(ProtobufCMessage **)value;
+        if (protobuf_c_message_get_packed_size(properties) > 0)
+            print_heading(page, arena_printf(page->arena, "Properties (%s)", field->name));
+        print_fields(page, properties);
     }
 }
 
@@ -363,6 +411,7 @@ static void print_message(const Page *page, const char *heading, const Message *
                : page->is_withheld       ? "not shown to a viewer"
                : reading                 ? "the body is withheld"
                                          : "the body is null");
+    print_broker_properties(page, message);
     if (message->n_headers > 0)
         print_heading(page, "Headers");
     g_autoptr(Table) table = table_new(page->out, plain_columns);

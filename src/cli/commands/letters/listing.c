@@ -220,19 +220,29 @@ const char *query_from_operands(Cli *cli)
     return arena_strdup(cli->arena, query->str);
 }
 
+/* The command has its answer already, so a server that gives no hint fails nothing. */
+static void suggest_queries(Cli *cli, bool in_archive)
+{
+    SuggestQueriesRequest request = SUGGEST_QUERIES_REQUEST__INIT;
+    SuggestQueriesResponse *answer;
+    Error ignored;
+    request.query = cli->query;
+    request.archive = in_archive;
+    if (!letters_call(cli, "SuggestQueries", &request, cli->arena, &answer, &ignored) ||
+        answer->n_suggestions == 0)
+        return;
+    output_line(cli->messages, "A word searches only the failure. Try:");
+    for (size_t i = 0; i < answer->n_suggestions; i++) {
+        const QuerySuggestion *suggestion = answer->suggestions[i];
+        output_line(cli->messages, "  %s%s",
+                    text_line(cli->arena, bytes_of_string(suggestion->query)),
+                    suggestion->found ? "" : "  (may find nothing)");
+    }
+}
+
 void query_hint_at_ids(Cli *cli)
 {
-    g_auto(GStrv) words = g_strsplit_set(cli->query, " \t", -1);
-    for (char **word = words; *word; word++) {
-        if (CASELESS_MATCH("^[0-9a-f]{16}$", *word))
-            output_line(cli->messages, "%s was searched for as text. For a cause, write cause:%s",
-                        *word, *word);
-        else if (g_uuid_string_is_valid(*word))
-            output_line(cli->messages,
-                        "%s was searched for as text. For a letter, write id:%s (or job: or "
-                        "message-id: in place of id:)",
-                        *word, *word);
-    }
+    suggest_queries(cli, g_str_has_prefix(cli->command->name, "archive "));
     for (size_t i = 0; i < cli->operands.count; i++) {
         const char *word = cli->operands.items[i];
         if (*word != '-' && name_before_words(word))

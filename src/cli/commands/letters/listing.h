@@ -43,8 +43,8 @@ const char *failure_text(Arena *arena, const Failure *failure);
 const char *state_text(Arena *arena, const Letter *letter);
 Style state_style(State state);
 
-/* For a query that found nothing: says on stderr how to ask for a word that looks like an id, or
- * for a name with spaces. */
+/* For a query that found nothing: says on stderr which keys, ids and mentions would find its
+ * words, and how to ask for a name with spaces. */
 void query_hint_at_ids(Cli *cli);
 
 /* Whether a shell argument begins with a term's name, as in `queue:a`, or with a quote. */

@@ -1,5 +1,5 @@
-/* search/export_rows.c: the server reads the columns, since only it has the keys and decoders. */
-#include "search/export_rows.h"
+/* search/export/rows.c: the server reads the columns, since only it has the keys and decoders. */
+#include "search/export/rows.h"
 
 #include "letter/column.h"
 
@@ -63,16 +63,16 @@ static bool fill(Reader *reader, Page *page, const LetterColumn *columns, size_t
     return fill(reader, page, columns, column_count, out, err);
 }
 
-bool export_rows_fill(Reader *reader, Page *page, const ExportLettersRequest *request,
-                      ExportLettersResponse *out, Error *err)
+bool export_rows_fill(Reader *reader, Page *page, TextList names, ExportLettersResponse *out,
+                      Error *err)
 {
-    if (request->n_columns > COLUMNS_MAX)
+    if (names.count > COLUMNS_MAX)
         return error_set(err, ERROR_INVALID, "an export has at most %d columns", COLUMNS_MAX);
-    LetterColumn *columns = ARENA_NEW(reader->arena, LetterColumn, request->n_columns);
-    for (size_t i = 0; i < request->n_columns; i++)
-        if (!letter_column_parse(reader->arena, request->columns[i], &reader->config->keys,
-                                 &columns[i], err))
+    LetterColumn *columns = ARENA_NEW(reader->arena, LetterColumn, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        if (!letter_column_parse(reader->arena, names.items[i], &reader->config->keys, &columns[i],
+                                 err))
             return false;
     page->search.whole = true;
-    return fill(reader, page, columns, request->n_columns, out, err);
+    return fill(reader, page, columns, names.count, out, err);
 }

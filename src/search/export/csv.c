@@ -1,8 +1,9 @@
-/* cli/commands/archive/csv.c: the list of columns, and how each cell is written. */
-#include "cli/commands/archive/csv.h"
+/* search/export/csv.c: the list of columns, and how each cell is written. */
+#include "search/export/csv.h"
 
 #include "base/csv_guard.h"
 #include "base/number.h"
+#include "base/safe_text.h"
 #include "letter/column.h"
 #include "letter/quotes.h"
 
@@ -25,31 +26,33 @@ static bool read_column(Arena *arena, const char **cursor, const char **column, 
     const char *at = start + field_prefix_size(start);
     g_autoptr(GString) quoted = g_string_new(NULL);
     if (quote_opens(at) && !quote_read(&at, quoted, err))
-        return error_wrap(err, "--columns");
+        return error_wrap(err, "columns");
     *cursor = at + strcspn(at, ",");
     bool is_all_quoted = quote_opens(start) && at + strspn(at, " \t") == *cursor;
     *column = is_all_quoted ? bytes_to_text(arena, bytes_of(quoted->str, quoted->len))
                             : g_strchomp(arena_copy(arena, start, (size_t)(*cursor - start)));
     return **column != '\0' ||
-           error_set(err, ERROR_INVALID, "--columns has an empty name; write such as id,key.order");
+           error_set(err, ERROR_INVALID,
+                     "the columns have an empty name; write such as id,key.order");
 }
 
-bool csv_start(Cli *cli, Csv *out, Error *err)
+bool csv_read_columns(Arena *arena, TextList lists, TextList *out, Error *err)
 {
-    *out = (Csv){.cli = cli, .for_spreadsheet = flag_is_set(cli, "spreadsheet")};
-    TextList lists = flag_texts(cli, "columns");
+    *out = (TextList){0};
     if (lists.count == 0)
-        ARENA_APPEND(cli->arena, lists.items, lists.count, default_columns);
+        ARENA_APPEND(arena, lists.items, lists.count, default_columns);
     for (size_t i = 0; i < lists.count; i++) {
         const char *cursor = lists.items[i];
         do {
             const char *column = NULL;
-            if (!read_column(cli->arena, &cursor, &column, err))
+            if (out->count == COLUMNS_MAX)
+                return error_set(err, ERROR_INVALID, "an export has at most %d columns",
+                                 COLUMNS_MAX);
+            if (!read_column(arena, &cursor, &column, err))
                 return false;
-            ARENA_APPEND(cli->arena, out->columns.items, out->columns.count, column);
+            ARENA_APPEND(arena, out->items, out->count, column);
         } while (*cursor++ == ',');
     }
-    out->counts = ARENA_NEW(cli->arena, CellCounts, out->columns.count);
     return true;
 }
 
@@ -132,28 +135,21 @@ static void add_value(Csv *csv, size_t column, const ExportCell *cell, Arena *ar
     }
 }
 
-static void end_line(const Csv *csv, GString *text)
-{
-    g_string_append(text, csv->cli->out->is_terminal ? "\n" : "\r\n");
-}
-
 void csv_add_heading(const Csv *csv, GString *text)
 {
+    g_autoptr(Arena) arena = arena_new();
     /* The byte-order mark makes Excel read UTF-8. */
-    g_string_append(text, csv->cli->out->is_terminal ? "" : "\xef\xbb\xbf");
+    g_string_append(text, "\xef\xbb\xbf");
     for (size_t i = 0; i < csv->columns.count; i++) {
-        Arena *arena = csv->cli->arena;
         g_string_append(text, i > 0 ? "," : "");
         add_text(text, arena,
                  bytes_of_string(text_line(arena, bytes_of_string(csv->columns.items[i]))));
     }
-    end_line(csv, text);
+    g_string_append(text, "\r\n");
 }
 
-bool csv_add_row(Csv *csv, const ExportRow *row, GString *text, Error *err)
+void csv_add_row(Csv *csv, const ExportRow *row, GString *text)
 {
-    if (row->n_cells != csv->columns.count)
-        return error_set(err, ERROR_CORRUPT, "the server's row has other columns");
     g_autoptr(Arena) arena = arena_new();
     for (size_t i = 0; i < row->n_cells; i++) {
         const ExportCell *cell = row->cells[i];
@@ -169,13 +165,11 @@ bool csv_add_row(Csv *csv, const ExportRow *row, GString *text, Error *err)
             g_string_append(text, row->n_cells == 1 ? "\"\"" : "");
         }
     }
-    end_line(csv, text);
-    return true;
+    g_string_append(text, "\r\n");
 }
 
-void csv_finish(const Csv *csv)
+void csv_add_notes(const Csv *csv, Arena *arena, ExportLettersResponse *out)
 {
-    Arena *arena = csv->cli->arena;
     for (size_t i = 0; i < csv->columns.count; i++) {
         const CellCounts *counts = &csv->counts[i];
         const struct {
@@ -188,20 +182,16 @@ void csv_finish(const Csv *csv)
             {counts->cut, "cut at 32,000 bytes, and ended with …"},
             {csv->for_spreadsheet ? 0 : counts->fragile,
              "with a number that is exact in the file, and that a spreadsheet would change. Import "
-             "the column as text, or add --spreadsheet"},
+             "the column as text, or export it for a spreadsheet (--spreadsheet)"},
         };
-        for (size_t n = 0; n < G_N_ELEMENTS(notes); n++)
-            if (notes[n].count > 0)
-                output_warning(csv->cli->messages, "%s: %s %s",
-                               text_line(arena, bytes_of_string(csv->columns.items[i])),
-                               text_plural(arena, notes[n].count, "cell"), notes[n].what);
+        for (size_t n = 0; n < G_N_ELEMENTS(notes); n++) {
+            if (notes[n].count == 0)
+                continue;
+            ExportNote *note = PROTO_NEW(arena, export_note);
+            note->column = csv->columns.items[i];
+            note->count = notes[n].count;
+            note->text = notes[n].what;
+            ARENA_APPEND(arena, out->notes, out->n_notes, note);
+        }
     }
-}
-
-bool csv_is_heading(Bytes line)
-{
-    Bytes start = bytes_slice(line, bytes_has_prefix(line, "\""), 100);
-    g_autofree char *text = g_strndup(start.len ? (const char *)start.data : "", start.len);
-    return field_prefix_size(text) > 0 ||
-           letter_column_is_name(bytes_of(text, strcspn(text, "\",;\t\r")));
 }
