@@ -31,11 +31,11 @@ const ViewerFields viewer_fields[] = {
 
     {&get_letter_request__descriptor, "id"},
     {&get_letter_response__descriptor, "letter cause"},
-    {&search_letters_request__descriptor, "query page_size page_token"},
+    {&search_letters_request__descriptor, "query page_size page_token only_states"},
     {&search_letters_response__descriptor, "letters next_page_token archived_months"},
     {&count_letters_request__descriptor, "query page_token"},
     {&count_letters_response__descriptor, "count next_page_token archived_months"},
-    {&list_causes_request__descriptor, "query page_size page_token by limit"},
+    {&list_causes_request__descriptor, "query page_size page_token by limit order"},
     {&list_causes_response__descriptor,
      "causes next_page_token splits archived_months summary counted_so_far"},
     {&cause_summary__descriptor,

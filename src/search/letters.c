@@ -143,6 +143,25 @@ static bool fill_page(Reader *reader, Page *page, ExportLettersResponse *export,
     return fill_page(reader, page, export, out, err);
 }
 
+/* A query about content has whole letters loaded, so this copies what may be shown. */
+static bool fill_page_with_states(Reader *reader, Page *page, Found *out, Error *err)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    Found found;
+    if (!reader_search(reader, &page->search, page->size, PAGE_BYTES_MAX, scratch, &found, err))
+        return false;
+    *out = found;
+    out->letters = ARENA_NEW(reader->arena, Letter *, found.count);
+    for (size_t i = 0; i < found.count; i++) {
+        Letter *letter = out->letters[i] = PROTO_NEW(reader->arena, letter);
+        letter->id = arena_strdup(reader->arena, found.letters[i]->id);
+        letter->state = found.letters[i]->state;
+        letter->doubt = found.letters[i]->doubt;
+        letter->revision = found.letters[i]->revision;
+    }
+    return true;
+}
+
 bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchLettersResponse *out,
                     Error *err)
 {
@@ -152,7 +171,8 @@ bool search_letters(Reader *reader, const SearchLettersRequest *request, SearchL
                           err))
         return false;
     page.search.may_skip_unknown = true;
-    if (!fill_page(reader, &page, NULL, &found, err))
+    if (request->only_states ? !fill_page_with_states(reader, &page, &found, err)
+                             : !fill_page(reader, &page, NULL, &found, err))
         return false;
     out->letters = found.letters;
     out->n_letters = found.count;

@@ -114,7 +114,8 @@ static bool scan(CauseList *list, Error *err)
             return false;
     } while (!search.finished && reader_has_time(reader));
     progress->cursor = id_format(list->arena, search.cursor);
-    list->rows = cause_groups_sorted(groups, search.finished ? limit_of(list) : SIZE_MAX);
+    list->rows = cause_groups_sorted(groups, list->request->order,
+                                     search.finished ? limit_of(list) : SIZE_MAX);
     if (!search.finished)
         return true;
     finish(list);
@@ -134,8 +135,9 @@ bool cause_list_count(CauseList *list, Error *err)
                scan(list, err);
     bool is_counted = false;
     if (list->split.kind == SPLIT_NONE &&
-        !causes_rank(reader->db, list->page.search.query, reader->caller.scope, limit_of(list),
-                     list->arena, &is_counted, &list->rows, progress->summary, err))
+        !causes_rank(reader->db, list->page.search.query, reader->caller.scope,
+                     list->request->order, limit_of(list), list->arena, &is_counted, &list->rows,
+                     progress->summary, err))
         return false;
     if (is_counted)
         finish(list);

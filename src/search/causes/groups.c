@@ -141,11 +141,20 @@ void cause_groups_add(CauseGroups *groups, Arena *scratch, int64_t cause, const 
                      splits < LISTED_SPLITS_MAX, letter);
 }
 
-static int order_causes(const void *left, const void *right)
+static int64_t sort_time_us(const CauseCount *count, CauseOrder order)
 {
+    return order == CAUSE_ORDER__CAUSE_ORDER_LAST_SEEN ? count->last_us
+           : order == CAUSE_ORDER__CAUSE_ORDER_NEWEST  ? count->first_us
+                                                       : 0;
+}
+
+static int order_causes(const void *left, const void *right, void *cause_order)
+{
+    CauseOrder wanted = *(const CauseOrder *)cause_order;
     const CauseCount *a = g_tree_node_key(*(GTreeNode *const *)left);
     const CauseCount *b = g_tree_node_key(*(GTreeNode *const *)right);
-    int order = ORDER(b->open, a->open);
+    int order = ORDER(sort_time_us(b, wanted), sort_time_us(a, wanted));
+    order = order ? order : ORDER(b->open, a->open);
     order = order ? order : ORDER(b->total, a->total);
     return order ? order : compare_keys(a, b);
 }
@@ -161,7 +170,7 @@ static bool is_value(GTreeNode *node)
     return node && ((const CauseCount *)g_tree_node_key(node))->kind != COUNT_OF_CAUSE;
 }
 
-CauseCounts cause_groups_sorted(const CauseGroups *groups, size_t limit)
+CauseCounts cause_groups_sorted(const CauseGroups *groups, CauseOrder order, size_t limit)
 {
     size_t size = (size_t)g_tree_nnodes(groups->counts);
     g_autofree GTreeNode **causes = g_new(GTreeNode *, size + 1);
@@ -169,7 +178,7 @@ CauseCounts cause_groups_sorted(const CauseGroups *groups, size_t limit)
     for (GTreeNode *node = g_tree_node_first(groups->counts); node; node = g_tree_node_next(node))
         if (!is_value(node))
             causes[cause_count++] = node;
-    qsort(causes, cause_count, sizeof(GTreeNode *), order_causes);
+    qsort_r(causes, cause_count, sizeof(GTreeNode *), order_causes, &order);
 
     CauseCounts sorted = {ARENA_NEW(groups->arena, CauseCount, size), 0};
     for (size_t i = 0; i < MIN(cause_count, limit); i++) {

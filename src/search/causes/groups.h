@@ -37,6 +37,6 @@ void cause_groups_free(CauseGroups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CauseGroups, cause_groups_free)
 
 void cause_groups_add(CauseGroups *groups, Arena *scratch, int64_t cause, const Letter *letter);
-/* Up to `limit` causes, most open letters first, each followed by its values: hours in their order,
- * and others by their open letters. */
-CauseCounts cause_groups_sorted(const CauseGroups *groups, size_t limit);
+/* Up to `limit` causes, in that order, each followed by its values: hours in their order, and
+ * others by their open letters. */
+CauseCounts cause_groups_sorted(const CauseGroups *groups, CauseOrder order, size_t limit);

@@ -10,8 +10,8 @@ static Id key_of(const CauseList *list)
 {
     const ListCausesRequest *request = list->request;
     const char *rest =
-        arena_printf(list->arena, "%s %u %d", id_format(list->arena, list->page.search.cursor),
-                     request->limit, request->archive != 0);
+        arena_printf(list->arena, "%s %u %d %d", id_format(list->arena, list->page.search.cursor),
+                     request->limit, request->archive != 0, (int)request->order);
     return digest_id(DIGEST_OF(
         bytes_of_string(request->query), bytes_of_string(request->by), bytes_of_string(rest),
         bytes_of_string(visibility_key(list->arena, reader_visibility(list->reader)))));

@@ -128,8 +128,9 @@ bool causes_count_letters(Db *db, const Query *query, const Scope *scope, bool *
     return true;
 }
 
-bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit, Arena *arena,
-                 bool *is_counted, CauseCounts *out, CauseSummary *summary, Error *err)
+bool causes_rank(Db *db, const Query *query, const Scope *scope, CauseOrder order, size_t limit,
+                 Arena *arena, bool *is_counted, CauseCounts *out, CauseSummary *summary,
+                 Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     Narrowing narrowing;
@@ -140,7 +141,8 @@ bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit, A
     if (!db_query(db, sql_causes_rank,
                   DB_VALUES(choices_value(arena, &narrowing.causes),
                             choices_value(arena, &narrowing.cause_origins),
-                            choices_value(arena, &narrowing.states), db_int((int64_t)limit)),
+                            choices_value(arena, &narrowing.states), db_int((int64_t)limit),
+                            db_int(order)),
                   &rows, err))
         return false;
     *out = (CauseCounts){ARENA_NEW(arena, CauseCount, rows_count(rows)), rows_count(rows)};

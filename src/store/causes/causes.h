@@ -46,11 +46,11 @@ typedef struct {
 /* These two ask the counters. `*is_counted` is false when only the letters themselves can tell. */
 MUST_USE bool causes_count_letters(Db *db, const Query *query, const Scope *scope, bool *is_counted,
                                    uint64_t *count, Error *err);
-/* Up to `limit` causes with matching letters, most open letters first, all as of one moment. Sets
+/* Up to `limit` causes with matching letters, in that order, all as of one moment. Sets
  * the summary's counts of all letters and causes. */
-MUST_USE bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit,
-                          Arena *arena, bool *is_counted, CauseCounts *out, CauseSummary *summary,
-                          Error *err);
+MUST_USE bool causes_rank(Db *db, const Query *query, const Scope *scope, CauseOrder order,
+                          size_t limit, Arena *arena, bool *is_counted, CauseCounts *out,
+                          CauseSummary *summary, Error *err);
 /* How many letters the store holds of the months before that of this time. */
 MUST_USE bool causes_count_past_letters(Db *db, int64_t now_us, uint64_t *count, Error *err);
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from harness.access import every_token
-from harness.api import Client
+from harness.api import Client, pb
 from harness.letters import count, get, report, report_all, report_request, search
 
 
@@ -45,6 +45,16 @@ def test_what_shows_no_content_leaves_nothing(server):
     search(server, "queue:other")
     server.call("ListCauses", by="consumer")
     server.call("PlanReplay", query="state:open", dry_run=True)
+    assert entries(server) == []
+
+
+@pytest.mark.parametrize("query", ["", "body./n:1"])
+def test_a_search_for_states_shows_nothing_else_and_leaves_nothing(server, query):
+    ours, theirs = (report(server, queue, body=b'{"n": 1}').id for queue in ("pay.a", "other"))
+    states = {each: pb.Letter(id=each, state=pb.STATE_OPEN, revision=1) for each in (theirs, ours)}
+    assert search(server, query, only_states=True, page_size=1) == list(states.values())
+    with closing(Client(server.address, "pay-support")) as support:
+        assert search(support, query, only_states=True) == [states[ours]]
     assert entries(server) == []
 
 

@@ -1,6 +1,7 @@
 """The server gives each cause once with its true count, or says what it left out."""
 
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -39,6 +40,30 @@ def test_pages_from_two_replicas_give_each_cause_once_while_counts_move(start_dl
         assert splits == (listed if "by" in fields else [])
         assert (page.summary.cause_count, page.summary.open_count) == (3000, sum(before.values()))
     assert dict(counts(dlo)) == true
+
+
+def test_an_order_says_which_causes_a_limit_keeps(dlo):
+    def failed(name, *hours_ago):
+        times = [datetime.now(UTC) - timedelta(hours=hours) for hours in hours_ago]
+        return [report_request(name, failure={"time": time}) for time in times]
+
+    def check():
+        for order, queues in [
+            ("most-open", ["large", "lasting"]),
+            ("last-seen", ["lasting", "new"]),
+            ("newest", ["new", "large"]),
+        ]:
+            for query in ("", "since:1d"):
+                listed = dlo.json("causes", query, "--order", order, "--limit", 2)
+                assert [each["origin"]["queue"] for each in listed] == queues, (order, query)
+
+    with dlo.database.connect() as no_folding:
+        no_folding.execute("SELECT pg_advisory_lock(1684827921, 0)")
+        report_all(dlo, failed("large", 7, 6, 5) + failed("lasting", 9, 1) + failed("new", 3))
+        check()
+    wait_until(lambda: dlo.database.sql("SELECT FROM delta") == [], "the deltas to be folded")
+    check()
+    assert "--order is most-open" in dlo.cli("causes", "--order", "oldest", status=2).stderr
 
 
 @pytest.mark.parametrize("query", ["", "since:1h"])

@@ -145,7 +145,7 @@ static void past_their_limits_causes_and_values_are_left_out_whole(void **state)
             cause_groups_add(groups, scratch, cause, letter);
     }
 
-    CauseCounts rows = cause_groups_sorted(groups, SIZE_MAX);
+    CauseCounts rows = cause_groups_sorted(groups, CAUSE_ORDER__CAUSE_ORDER_UNSPECIFIED, SIZE_MAX);
     assert_int_equal(rows.count, LISTED_CAUSES_MAX + LISTED_SPLITS_MAX);
     for (size_t i = 0; i < rows.count; i++)
         assert_int_equal(rows.items[i].total, ((uint64_t[]){4, 2, 1})[i % 3]);

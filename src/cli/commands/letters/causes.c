@@ -78,16 +78,35 @@ static void print_splits(Cli *cli, const ListCausesResponse *all)
     table_flush(table);
 }
 
+static bool read_order(Cli *cli, CauseOrder *out, Error *err)
+{
+    static const char *const names[] = {
+        [CAUSE_ORDER__CAUSE_ORDER_UNSPECIFIED] = "most-open",
+        [CAUSE_ORDER__CAUSE_ORDER_LAST_SEEN] = "last-seen",
+        [CAUSE_ORDER__CAUSE_ORDER_NEWEST] = "newest",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(flag_text_or(cli, "order", names[0]), names[i])) {
+            *out = (CauseOrder)i;
+            return true;
+        }
+    return error_set(err, ERROR_INVALID, "--order is most-open, last-seen or newest");
+}
+
 static bool fetch_causes(Cli *cli, Listing *listing, uint32_t limit, ListCausesResponse *all,
                          Error *err)
 {
     Arena *arena = cli->arena;
+    CauseOrder order = CAUSE_ORDER__CAUSE_ORDER_UNSPECIFIED;
+    if (!read_order(cli, &order, err))
+        return false;
     g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Counting", 0);
     for (bool more = true; more;) {
         ListCausesRequest request = LIST_CAUSES_REQUEST__INIT;
         request.query = cli->query;
         request.by = flag_text_or(cli, "by", "");
         request.limit = limit;
+        request.order = order;
         request.archive = flag_is_set(cli, "archive");
         request.page_size = listing_page_size(listing);
         request.page_token = listing->token;
@@ -179,6 +198,7 @@ const Command causes_command = {
             {.name = "limit",
              .value = "N",
              .help = "List at most N causes; default and at most 100000"},
+            {.name = "order", .value = "WHICH", .help = "most-open (default), last-seen or newest"},
             {.name = "archive", .help = "Count archived letters too"},
             {0},
         },
