@@ -7,6 +7,7 @@ import { Caller, useMay } from "./api/caller";
 import { api } from "./api/client";
 import { CausePage } from "./causes/CausePage";
 import { CausesPage } from "./causes/CausesPage";
+import { DrainsPage } from "./drains/DrainsPage";
 import { CallerRole, type GetCallerResponse } from "./gen/dlo/v1/access_service_pb";
 import icon from "./icon.svg";
 import { JobPage } from "./jobs/JobPage";
@@ -39,6 +40,7 @@ const SECTIONS: Section[] = [
   { name: "Causes", needs: "ListCauses", List: CausesPage, One: CausePage },
   { name: "Letters", needs: "SearchLetters", List: SearchPage, One: LetterPage },
   { name: "Jobs", needs: "ListJobs", List: JobsPage, One: JobPage },
+  { name: "Drains", needs: "ListDrains", List: DrainsPage },
   { name: "Rules", needs: "ListRules", List: RulesPage },
   { name: "Archive", needs: "ListArchivedMonths", List: ArchivePage },
   { name: "Audit", needs: "ListAuditEntries", List: AuditPage },

@@ -65,6 +65,7 @@ export const href = {
   letters: (query = "") => withQuery("#/letters", query),
   letter: (id: string) => `#/letters/${id}`,
   job: (id: string) => `#/jobs/${id}`,
+  drains: () => "#/drains",
   archive: (query = "") => withQuery("#/archive", query),
 };
 

@@ -6,7 +6,7 @@ function step(by: number) {
 }
 
 const SHORTCUTS: Record<string, () => void> = {
-  "/": () => document.querySelector<HTMLElement>("[role=combobox]")?.focus(),
+  "/": () => document.querySelector<HTMLElement>("[role=combobox], [role=search] input")?.focus(),
   j: () => step(1),
   k: () => step(-1),
   x: () => document.activeElement?.closest("tr")?.querySelector("input")?.click(),

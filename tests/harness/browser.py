@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,23 +25,30 @@ _QUIET = [
 ]
 
 
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = require_tool("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+
+
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
-    chromium = require_tool("chromium")
     expect.set_options(timeout=PATIENCE_S * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
 def open_console(browser: Browser) -> Iterator[Callable[..., Page]]:
     """`open_console(dlo, "/letters")` is a page in a profile of its own.
 
-    It may call no other site than dlo and the URL `provider`.
+    It may call no other site than dlo and the URL `provider`. Other options, such as `timezone_id`,
+    are Playwright's for the profile.
     """
     faults: list[str] = []
 
-    def open_page(dlo: Dlo, route: str = "/", provider: str | None = None) -> Page:
+    def open_page(dlo: Dlo, route: str = "/", provider: str | None = None, **options: Any) -> Page:
         sites = (f"{dlo.http_url}/", f"{provider or dlo.http_url}/")
 
         def check_request(request: Any) -> None:
@@ -53,11 +60,12 @@ def open_console(browser: Browser) -> Iterator[Callable[..., Page]]:
             if entry.type == "error" and not entry.text.startswith("Failed to load resource"):
                 faults.append(entry.text)
 
-        page = stack.enter_context(browser.new_context(reduced_motion="reduce")).new_page()
-        page.set_default_timeout(PATIENCE_S * 1000)
-        page.on("request", check_request)
-        page.on("console", check_log)
-        page.on("pageerror", lambda error: faults.append(str(error)))
+        profile = stack.enter_context(browser.new_context(reduced_motion="reduce", **options))
+        profile.set_default_timeout(PATIENCE_S * 1000)
+        profile.on("request", check_request)
+        profile.on("console", check_log)
+        profile.on("weberror", lambda error: faults.append(str(error.error)))
+        page = profile.new_page()
         page.goto(f"{dlo.http_url}/#{route}")
         assert page.locator("#root").count() == 1, "this build has no console"
         return page
@@ -65,6 +73,18 @@ def open_console(browser: Browser) -> Iterator[Callable[..., Page]]:
     with ExitStack() as stack:
         yield open_page
     assert faults == []
+
+
+def open_tab(page: Page) -> Page:
+    """Another tab of the same profile, at the same address."""
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab
+
+
+def catch_up(page: Page) -> None:
+    """Has the page ask now for what it asks for every few seconds, as when its tab is shown."""
+    page.evaluate("dispatchEvent(new Event('visibilitychange'))")
 
 
 def button(within: Any, name: str) -> Any:

@@ -148,6 +148,15 @@ class Dlo(Client):
         self._should_run = False
         self.process.kill()
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Meanwhile its ports take connections, and nothing answers."""
+        self.process.popen.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.popen.send_signal(signal.SIGCONT)
+
     def restart(self) -> "Dlo":
         """Stops it if it runs, and starts it on the same ports and database."""
         self.stop()

@@ -1,14 +1,14 @@
 // One cause: its trend, its note and its letters.
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { refresh, REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
-import { href } from "../route";
-import { Letters, useLetters } from "../search/Letters";
+import { href, useChoice } from "../route";
+import { Letters } from "../search/Letters";
+import { useLetters } from "../search/watch";
 import { number, place, word } from "../text/format";
 import { SwitchButton } from "../widgets/actions";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
@@ -17,7 +17,7 @@ import { FailureChart } from "./charts";
 import { Marks } from "./Marks";
 import { NoteButton } from "./NoteDialog";
 import { RegroupButton } from "./RegroupDialog";
-import { useTrends, type Period } from "./trends";
+import { PERIODS, useTrends } from "./trends";
 
 export function CausePage({ id }: { id: string }) {
   const query = `cause:${id}`;
@@ -40,7 +40,7 @@ export function CausePage({ id }: { id: string }) {
 
 function Details({ cause, query }: { cause: Cause; query: string }) {
   const may = useMay();
-  const [period, setPeriod] = useState<Period>("24h");
+  const { value: period, onChange: setPeriod } = useChoice("period", PERIODS);
   const trends = useTrends(period, [cause]);
   const letters = useLetters(query);
   const muting = useMutation({

@@ -1,88 +1,74 @@
 // The first page: what is failing, how much, and since when.
-import type { Timestamp } from "@bufbuild/protobuf/wkt";
-import { useContext, useState } from "react";
+import { useContext } from "react";
 import { Caller } from "../api/caller";
-import { api } from "../api/client";
-import { usePages } from "../api/pages";
+import { DrainsCard } from "../drains/DrainsCard";
+import { CauseOrder } from "../gen/dlo/v1/dead_letter_service_pb";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
 import { ReplayButton } from "../replay/ReplayDialog";
-import { baseUrl, go, href } from "../route";
+import { baseUrl, go, href, useChoice, withParams } from "../route";
 import { QueryBox } from "../search/QueryBox";
 import { counted, number, place, word } from "../text/format";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
-import { ArchivedMonths, Empty, Loading, More, Unknown } from "../widgets/states";
+import {
+  ArchivedMonths,
+  Empty,
+  errorToShow,
+  HasLeft,
+  Loading,
+  More,
+  News,
+  Unknown,
+} from "../widgets/states";
 import { FailureChart, Sparkline } from "./charts";
-import { Drains } from "./Drains";
+import { useCauses } from "./list";
 import { Marks } from "./Marks";
-import { useTrends, type Period } from "./trends";
-
-const ROWS = 50;
-const LIMIT = 100_000;
-
-const seconds = (time?: Timestamp) => Number(time?.seconds ?? 0);
+import { PERIODS, useTrends } from "./trends";
 
 const ORDERS = {
-  "Most open": (a: Cause, b: Cause) => Number(b.openCount - a.openCount),
-  "Last seen": (a: Cause, b: Cause) => seconds(b.lastTime) - seconds(a.lastTime),
-  Newest: (a: Cause, b: Cause) => seconds(b.firstTime) - seconds(a.firstTime),
+  "Most open": CauseOrder.UNSPECIFIED,
+  "Last seen": CauseOrder.LAST_SEEN,
+  Newest: CauseOrder.NEWEST,
 };
-type Order = keyof typeof ORDERS;
 
 export function CausesPage({ query }: { query: string }) {
-  const [period, setPeriod] = useState<Period>("24h");
-  const [order, setOrder] = useState<Order>("Most open");
-  const [rows, setRows] = useState(ROWS);
-  const list = usePages({
-    key: ["causes", query],
-    fetch: (pageToken, signal) =>
-      api.letters.listCauses({ query, pageSize: 1000, limit: LIMIT, pageToken }, { signal }),
-    items: (page) => page.causes,
-    live: true,
-  });
-  const causes = [...list.items].sort(ORDERS[order]);
-  const shown = causes.slice(0, rows);
+  const { value: period, onChange: setPeriod } = useChoice("period", PERIODS);
+  const order = useChoice("order", ORDERS);
+  const { list, steady, summary, countedSoFar, paging } = useCauses(query, ORDERS[order.value]);
+  const shown = steady.rows;
   const trends = useTrends(period, shown);
-  const { summary, countedSoFar } = list.pages[list.pages.length - 1] ?? {};
-  const none = list.complete && causes.length === 0;
+  const none = list.complete && shown.length === 0;
+  const atLeast = summary?.hasMoreCauses ? "at least " : "";
   const sums = summary
-    ? `${counted(summary.openCount, "open letter")} in ${summary.hasMoreCauses ? "at least " : ""}${counted(summary.openCauseCount, "cause")}`
-    : `${counted(countedSoFar ?? 0, "letter")} counted so far`;
+    ? `${counted(summary.openCount, "open letter")} in ${atLeast}${counted(summary.openCauseCount, "cause")}`
+    : `${counted(countedSoFar, "letter")} counted so far`;
 
   return (
     <>
       <Heading
         title="Causes"
-        under={list.query.data ? sums : "Letters, grouped by the bug that made them"}
+        under={list.pages.length > 0 ? sums : "Letters, grouped by the bug that made them"}
       />
       {none && !query && <FirstLetter />}
       <div className="columns">
         <FailureChart trends={trends} period={period} onPeriod={setPeriod} />
-        <Drains />
+        <DrainsCard />
       </div>
-      <QueryBox query={query} asked={list.query} onSearch={(text) => go(href.causes(text))}>
-        <Choice
-          label="Order"
-          options={Object.keys(ORDERS) as Order[]}
-          value={order}
-          onChange={setOrder}
-        />
+      <QueryBox
+        query={query}
+        asked={{ error: errorToShow(list.query), refetch: list.query.refetch }}
+        onSearch={(q) => go(withParams({ q }))}
+      >
+        <Choice label="Order" {...order} />
       </QueryBox>
       <ArchivedMonths pages={list.pages} query={query} />
       <Unknown count={summary?.unknownCount} />
-      {summary && summary.leftOutCount > 0 && (
-        <p className="notice">
-          Only {counted(summary.listedCauseCount, "cause")} are listed. That leaves out{" "}
-          {counted(summary.leftOutCount, "letter")}, {number(summary.leftOutOpenCount)} of them
-          open. Narrow the query.
-        </p>
-      )}
-      {list.query.isPending && <Loading what="causes" />}
+      {list.query.isPending && shown.length === 0 && <Loading what="causes" />}
       {none && query && (
         <Empty title="No cause matches">
           <p>Try fewer terms, or a longer time.</p>
         </Empty>
       )}
-      <More of={list} stopped="Stopped, so causes are missing." />
+      <News of={steady} noun="cause" />
       {shown.length > 0 && (
         <Table
           label="Causes"
@@ -100,21 +86,32 @@ export function CausesPage({ query }: { query: string }) {
               key={cause.id}
               cause={cause}
               query={query}
+              hasLeft={steady.hasLeft(cause)}
               counts={trends.data?.causes.find(({ causeId }) => causeId === cause.id)?.counts}
             />
           ))}
         </Table>
       )}
-      {causes.length > rows && (
-        <div className="more">
-          <button onClick={() => setRows(rows + ROWS)}>Show more causes</button>
-        </div>
-      )}
+      <More
+        of={paging}
+        stopped={
+          summary
+            ? `${number(shown.length)} of ${atLeast}${counted(summary.causeCount, "cause")}`
+            : "Stopped, so causes are missing."
+        }
+      />
     </>
   );
 }
 
-function Row({ cause, query, counts }: { cause: Cause; query: string; counts?: bigint[] }) {
+interface RowProps {
+  cause: Cause;
+  query: string;
+  hasLeft: boolean;
+  counts?: bigint[];
+}
+
+function Row({ cause, query, hasLeft, counts }: RowProps) {
   const letters = `cause:${cause.id} ${query}`.trim();
   return (
     <tr className={cause.muted || !cause.openCount ? "settled" : undefined}>
@@ -137,6 +134,14 @@ function Row({ cause, query, counts }: { cause: Cause; query: string; counts?: b
           )}
         </div>
       </td>
+      {hasLeft ? <HasLeft columns={5} /> : <Figures cause={cause} counts={counts} />}
+    </tr>
+  );
+}
+
+function Figures({ cause, counts }: Pick<RowProps, "cause" | "counts">) {
+  return (
+    <>
       <td className="wide">
         <Sparkline counts={counts} reason={cause.reason} />
       </td>
@@ -150,7 +155,7 @@ function Row({ cause, query, counts }: { cause: Cause; query: string; counts?: b
         <b>{number(cause.openCount)}</b>
       </td>
       <td className="figure wide quiet">{number(cause.totalCount)}</td>
-    </tr>
+    </>
   );
 }
 

@@ -11,9 +11,9 @@ import {
 } from "chart.js";
 import { useEffect, useRef } from "react";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
-import { counted, number, word } from "../text/format";
+import { counted, number, word, zone } from "../text/format";
 import { Card, Choice } from "../widgets/layout";
-import { Status } from "../widgets/states";
+import { Loading, Status } from "../widgets/states";
 import { PERIODS, type Period, type useTrends } from "./trends";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
@@ -126,7 +126,13 @@ export function FailureChart({ trends, cause, period, onPeriod }: ChartProps) {
         />
       }
     >
-      <Status of={trends} what="the chart" />
+      {trends.isPending ? (
+        <div className="chart">
+          <Loading what="the chart" />
+        </div>
+      ) : (
+        <Status of={trends} what="the chart" />
+      )}
       {trends.data && series.length === 0 && (
         <p className="chart blank">Nothing failed in this period.</p>
       )}
@@ -138,6 +144,7 @@ export function FailureChart({ trends, cause, period, onPeriod }: ChartProps) {
             {word(Reason, reason)} <b>{number(sum(counts))}</b>
           </span>
         ))}
+        <span className="zone">times in UTC{zone(new Date())}</span>
       </div>
     </Card>
   );

@@ -1,6 +1,6 @@
 // The periods that charts cover, and their counts.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { REFRESH_MS } from "../api/cache";
+import { paced } from "../api/cache";
 import { api } from "../api/client";
 
 export const PERIODS = {
@@ -24,6 +24,6 @@ export function useTrends(period: Period, causes: { id: string }[]) {
       ...PERIODS[period],
     }),
     placeholderData: keepPreviousData,
-    refetchInterval: REFRESH_MS,
+    refetchInterval: paced,
   });
 }

@@ -204,6 +204,7 @@ function Failures({ id, count }: { id: string; count: bigint }) {
       api.replay.listJobFailures({ id, pageSize, pageToken }, { signal }),
     items: (page) => page.failures,
     step: pageSize,
+    live: true,
   });
   return (
     <Card title="Letters to look at">

@@ -1,11 +1,11 @@
 // The replays that were started, newest first.
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
-import { JobState } from "../gen/dlo/v1/replay_service_pb";
+import { JobState, type Job } from "../gen/dlo/v1/replay_service_pb";
 import { href, useChoice } from "../route";
 import { counted, number, place } from "../text/format";
-import { Badge, Choice, Heading, Table, Time } from "../widgets/layout";
-import { Empty, More, News, Status } from "../widgets/states";
+import { Choice, Heading, Table, Time } from "../widgets/layout";
+import { Empty, HasLeft, More, News, Status } from "../widgets/states";
 import { useSteadyRows } from "../widgets/steadyRows";
 import { JobBadges, Progress } from "./progress";
 
@@ -62,29 +62,33 @@ export function JobsPage() {
                   {[job.actor, job.note, job.detail || job.query].filter(Boolean).join(" · ")}
                 </div>
               </td>
-              <td>
-                <div className="badges">
-                  {steady.hasLeft(job) ? <Badge>left this list</Badge> : <JobBadges job={job} />}
-                </div>
-              </td>
-              <td className="wide">
-                {!steady.hasLeft(job) && (
-                  <>
-                    <Progress job={job} />
-                    <small className="quiet">
-                      {number(job.published)} of {number(job.total)}
-                    </small>
-                  </>
-                )}
-              </td>
-              <td className="figure wide">
-                <Time of={job.startTime} />
-              </td>
+              {steady.hasLeft(job) ? <HasLeft columns={3} /> : <Figures job={job} />}
             </tr>
           ))}
         </Table>
       )}
       <More of={jobs} />
+    </>
+  );
+}
+
+function Figures({ job }: { job: Job }) {
+  return (
+    <>
+      <td>
+        <div className="badges">
+          <JobBadges job={job} />
+        </div>
+      </td>
+      <td className="wide">
+        <Progress job={job} />
+        <small className="quiet">
+          {number(job.published)} of {number(job.total)}
+        </small>
+      </td>
+      <td className="figure wide">
+        <Time of={job.startTime} />
+      </td>
     </>
   );
 }

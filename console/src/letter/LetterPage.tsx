@@ -1,8 +1,6 @@
 // One letter: why it failed, where it has been, and what it holds.
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useSeesContent } from "../api/caller";
-import { api } from "../api/client";
 import { Doubt, Masking, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
 import { ConfirmButton } from "../replay/ConfirmDialog";
@@ -10,6 +8,7 @@ import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { headline } from "../search/Letters";
+import { useLetter } from "../search/watch";
 import { textOrHex } from "../text/bytes";
 import { place, word } from "../text/format";
 import { idQuery, quoted } from "../text/query";
@@ -37,10 +36,7 @@ const DOUBTS = {
 };
 
 export function LetterPage({ id }: { id: string }) {
-  const found = useQuery({
-    queryKey: ["letter", id],
-    queryFn: () => api.letters.getLetter({ id }),
-  });
+  const found = useLetter(id);
   const seesContent = useSeesContent();
   const letter = found.data?.letter;
   if (!found.data || !letter)

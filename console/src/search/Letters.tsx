@@ -1,8 +1,5 @@
 // A list of letters, some of which may be ticked and acted on.
-import { useState } from "react";
 import { useMay } from "../api/caller";
-import { api } from "../api/client";
-import { usePages } from "../api/pages";
 import { Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import { StateBadges } from "../letter/StateBadges";
 import { ReplayButton } from "../replay/ReplayDialog";
@@ -12,20 +9,10 @@ import { counted, place, shortId, word } from "../text/format";
 import { idQuery, IDS_PER_QUERY } from "../text/query";
 import { toggled } from "../widgets/forms";
 import { Table, Time } from "../widgets/layout";
-import { ArchivedMonths, Empty, Loading, More } from "../widgets/states";
+import { ArchivedMonths, Empty, Loading, More, News } from "../widgets/states";
+import type { useLetters } from "./watch";
 
-const PAGE = 50;
 const GLIMPSE = 200;
-
-export function useLetters(query: string) {
-  return usePages({
-    key: ["letters", query],
-    fetch: (pageToken, signal) =>
-      api.letters.searchLetters({ query, pageSize: PAGE, pageToken }, { signal }),
-    items: (page) => page.letters,
-    step: PAGE,
-  });
-}
 
 export function headline({ failure }: Letter) {
   const type = failure?.type.split(".").at(-1);
@@ -66,12 +53,22 @@ export function LetterCells({ letter }: { letter: Letter }) {
   );
 }
 
+/** Two lines, as it had before, and nothing of what may have been erased. */
+function LeftTheStore({ id }: { id: string }) {
+  return (
+    <td className="main quiet" colSpan={LETTER_COLUMNS.length}>
+      <div className="clip">No longer in the store: archived, erased or deleted</div>
+      <code className="clip">{id}</code>
+    </td>
+  );
+}
+
 export function Letters({ list, query }: { list: ReturnType<typeof useLetters>; query: string }) {
   const mayTick = useMay()("PlanReplay");
-  const [ticks, setTicks] = useState<string[]>([]);
-  const ticked = list.items.filter((letter) => ticks.includes(letter.id));
+  const { ticked } = list;
+  const isTicked = new Set(ticked);
   const letterIds = ticked.map((letter) => letter.id);
-  const tickAll = (on: boolean) => setTicks(on ? list.items.map((letter) => letter.id) : []);
+  const tickAll = (on: boolean) => (on ? list.tick(list.items) : list.clearTicks());
   const kind = ticked.every((letter) => letter.state === State.DISCARDED) ? "reopen" : "discard";
   return (
     <>
@@ -84,6 +81,7 @@ export function Letters({ list, query }: { list: ReturnType<typeof useLetters>; 
           </p>
         </Empty>
       )}
+      <News of={list.news} noun="letter" />
       {list.items.length > 0 && (
         <Table
           label="Letters"
@@ -108,12 +106,17 @@ export function Letters({ list, query }: { list: ReturnType<typeof useLetters>; 
                   <input
                     type="checkbox"
                     aria-label={`Tick letter ${shortId(letter.id)}`}
-                    checked={ticks.includes(letter.id)}
-                    onChange={(event) => setTicks(toggled(ticks, letter.id, event.target.checked))}
+                    checked={isTicked.has(letter)}
+                    disabled={list.hasLeft(letter)}
+                    onChange={(event) => list.tick(toggled(ticked, letter, event.target.checked))}
                   />
                 </td>
               )}
-              <LetterCells letter={letter} />
+              {list.hasLeft(letter) ? (
+                <LeftTheStore id={letter.id} />
+              ) : (
+                <LetterCells letter={letter} />
+              )}
             </tr>
           ))}
         </Table>

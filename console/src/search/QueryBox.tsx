@@ -9,6 +9,7 @@ import { blamedPart } from "../text/query";
 import { submit } from "../widgets/forms";
 import { Problem } from "../widgets/states";
 import { complete, type Suggestion } from "./completion";
+import { ZoneNotice } from "./ZoneNotice";
 
 interface Props {
   query: string;
@@ -124,6 +125,7 @@ export function QueryBox({ query, asked, onSearch, children }: Props) {
         </form>
         {children}
       </div>
+      <ZoneNotice query={query} />
       {blamed ? (
         <div className="notice bad" role="alert">
           <div>

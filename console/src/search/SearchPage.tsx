@@ -9,8 +9,9 @@ import { counted } from "../text/format";
 import { termsOf, withoutStates } from "../text/query";
 import { Choice, Heading } from "../widgets/layout";
 import { Unknown } from "../widgets/states";
-import { Letters, useLetters } from "./Letters";
+import { Letters } from "./Letters";
 import { QueryBox } from "./QueryBox";
+import { useLetters } from "./watch";
 
 const STATES = {
   All: "",
@@ -26,6 +27,7 @@ export function SearchPage({ query }: { query: string }) {
     key: ["count", query],
     fetch: (pageToken, signal) => api.letters.countLetters({ query, pageToken }, { signal }),
     items: (page) => [page.count],
+    live: true,
   });
   const count = counted(
     counting.items.reduce((sum, part) => sum + part, 0n),

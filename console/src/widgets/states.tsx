@@ -55,7 +55,7 @@ export function Status({ of, what }: { of: Asked; what: string }) {
 }
 
 interface Paged {
-  query: { hasNextPage: boolean; isFetching: boolean; error: unknown };
+  query: { hasNextPage: boolean; error: unknown };
   following: boolean;
   /** More was asked for, and did not come. */
   failed: boolean;
@@ -87,7 +87,7 @@ interface HeldBack {
 }
 
 /** Goes right above a list, and offers what it holds back. It takes no room, so nothing moves. */
-export function News({ of, noun }: { of: HeldBack; noun: string }) {
+export function News({ of, noun }: { of: HeldBack; noun?: string }) {
   function show({ currentTarget }: MouseEvent) {
     const place = currentTarget.parentElement!;
     place.focus({ preventScroll: true });
@@ -100,10 +100,19 @@ export function News({ of, noun }: { of: HeldBack; noun: string }) {
     <div className="news" aria-live="polite" tabIndex={-1}>
       {(of.count > 0 || of.isOutdated) && (
         <button className="primary" onClick={show}>
-          {of.count > 0 ? news : "Update the list"}
+          {noun && of.count > 0 ? news : "Update the list"}
         </button>
       )}
     </div>
+  );
+}
+
+/** In place of the cells of a row that is held in place, and whose values are no longer known. */
+export function HasLeft({ columns }: { columns: number }) {
+  return (
+    <td colSpan={columns} className="figure quiet">
+      left this list
+    </td>
   );
 }
 

@@ -24,6 +24,7 @@ def test_an_empty_install_says_what_to_do(dlo, open_console):
     for section, text in [
         ("Letters", "No letter matches"),
         ("Jobs", "No jobs"),
+        ("Drains", "No drains"),
         ("Rules", "No rules"),
         ("Archive", "No archive is configured"),
         ("Audit", "No entries"),

@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.browser import button, review
+from harness.browser import button, open_tab, review
 from harness.letters import report
 
 STATIC = [{"name": "spare", "role": "admin", "sha256": hashlib.sha256(b"static").hexdigest()}]
@@ -63,13 +63,28 @@ def test_a_person_signs_on_comes_back_to_the_page_and_signs_out(server, provider
     assert provider.asked("/token/revocation") == 1
 
 
+def test_signing_out_ends_the_login_of_each_tab(server, provider, open_console):
+    report(server, "pay.in", "card declined")
+    page = open_console(server, "/letters", provider.issuer)
+    other = open_tab(page)
+    sign_on(page, "id-ann")
+    expect(page.get_by_text("card declined")).to_be_visible()
+    other.get_by_label("Token").fill("static")
+    button(other, "Sign in with the token").click()
+
+    button(other, "Sign out").click()
+    for tab in (page, other):
+        expect(button(tab, SIGN_ON)).to_be_visible()
+        assert tab.evaluate("sessionStorage.length") == 0
+    assert provider.asked("/token/revocation") == 1
+
+
 def test_open_tabs_outlive_their_token(server, provider, clock, open_console):
     page = open_console(server, "/", provider.issuer)
     page.get_by_label("Stay signed in on this browser").check()
     sign_on(page, "id-ann")
     expect(page.get_by_text("sso:ann")).to_be_visible()
-    other = page.context.new_page()
-    other.goto(page.url)
+    other = open_tab(page)
     expect(other.get_by_text("sso:ann")).to_be_visible()
     first, before = login_of(page), provider.asked("/token")
 
