@@ -155,12 +155,15 @@ function TimingFields(editing: Editing) {
         />
       </div>
       <div className="schedule">
+        <div className="field">
+          <b>Start</b>
         <Choice
           label="Start"
           options={STARTS}
           value={start}
           onChange={(chosen) => editing.change({ start: chosen })}
         />
+        </div>
         {start === "After a while" && (
           <Field
             label="Minutes to wait"

@@ -138,9 +138,10 @@ function RepairView({ repair }: { repair: RepairPreview }) {
             Letter {shortId(sample.letterId)}
             {sample.problem && `: ${sample.problem}`}
           </figcaption>
-          {sample.diff.map((line, index) =>
-            line.startsWith("+") ? <ins key={index}>{line}</ins> : <del key={index}>{line}</del>,
-          )}
+          {sample.diff.map((line, index) => {
+            const Line = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "code";
+            return <Line key={index}>{line}</Line>;
+          })}
         </figure>
       ))}
     </>

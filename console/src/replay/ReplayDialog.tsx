@@ -5,7 +5,7 @@ import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import type { Repair } from "../gen/dlo/v1/replay_service_pb";
 import { Dialog, DialogButton } from "../widgets/forms";
-import { Status } from "../widgets/states";
+import { Loading, Problem } from "../widgets/states";
 import { Hazards } from "./Hazards";
 import { keyOf, NO_OPTIONS, planFields, type Options } from "./options";
 import { PlanOptions } from "./PlanOptions";
@@ -57,7 +57,7 @@ function ReplayDialog({ onClose, ...subject }: Subject & { onClose: () => void }
   return (
     <Dialog title="Replay" onClose={onClose}>
       {"query" in selection && <code className="quiet">{selection.query}</code>}
-      <Status of={planning} what="the plan" />
+      {planning.isPending && <Loading what="the plan" />}
       {plan && (
         <PlanView plan={plan} options={planned} isOld={planning.isFetching} onRepair={adopt}>
           <Hazards
@@ -74,6 +74,7 @@ function ReplayDialog({ onClose, ...subject }: Subject & { onClose: () => void }
         changed={changed}
         onPlan={() => setPlanned(options)}
       />
+      <Problem error={planning.error} retry={planning.refetch} />
       <StartForm
         plan={changed || planning.isFetching ? undefined : plan}
         options={options}

@@ -135,7 +135,9 @@ def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work
     assert consumer.accepted == dict.fromkeys(range(10, ORDERS), 1)
 
     progress.get_by_role("link", name="10").click()
-    page.get_by_role("link", name="order 0 has no currency").click()
+    expect(page.get_by_text("10 letters, newest first")).to_be_visible()
+    page.get_by_role("table").get_by_role("link").last.click()
+    page.get_by_role("link", name="the earlier letter").click()
     expect(page.get_by_role("region", name="Body as sent")).to_contain_text('"currency": "EUR"')
     review(page, "letter-died-again")
     page.get_by_role("link", name="the new letter").click()
@@ -145,7 +147,7 @@ def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work
 
     button(page, "Replay…").click()
     page.get_by_text("Repair the messages").click()
-    page.get_by_role("dialog").get_by_label("Body").fill('{"order": -1}')
+    page.get_by_role("dialog").get_by_label("Body", exact=True).fill('{"order": -1}')
     button(page, "Update the plan").click()
     button(page, "Replay 1 letter").click()
     assert order_of(amqp.take(work).body) == -1

@@ -7,6 +7,7 @@ import pytest
 
 from harness.access import token_entry
 from harness.api import Client, pb
+from harness.cold import folder_config
 from harness.letters import count, get, report, report_all, report_request, search_ids
 from harness.locks import blocked_statements
 from harness.waiting import wait_until
@@ -118,6 +119,19 @@ def test_what_is_no_recorded_discard_is_refused(server, unique_name):
     assert "kept no list" in server.refusal("UndoDiscard", discard_id=old).details()
     assert "there is no discard" in server.refusal("UndoDiscard", discard_id=letter).details()
     assert "the discard's id" in server.cli("undo", "last", status=2).stderr
+
+
+def test_a_rules_discard_is_undone_also_after_the_archive(start_dlo, tmp_path):
+    rule = {"name": "junk", "match": "queue:telemetry", "discard": True}
+    dlo = start_dlo(folder_config(tmp_path) | {"rules": [rule]})
+    (letter,) = store(dlo, "telemetry", 1)
+    (entry,) = wait_until(lambda: dlo.call("ListAuditEntries", action="discard").entries, "a rule")
+    dlo.cli("archive", "run", "--before", "0s", "--yes")
+    assert undo(dlo, entry.id) == (0, {pb.PASS_REASON_GONE: 1})
+
+    dlo.cli("archive", "restore", f"id:{letter}", "--yes")
+
+    assert undo(dlo, entry.id) == (1, {})
 
 
 def test_a_note_replaces_only_the_one_that_was_read(server, unique_name):
