@@ -110,7 +110,7 @@ export function News({ of, noun }: { of: HeldBack; noun?: string }) {
 /** In place of the cells of a row that is held in place, and whose values are no longer known. */
 export function HasLeft({ columns }: { columns: number }) {
   return (
-    <td colSpan={columns} className="figure quiet">
+    <td colSpan={columns} className="figure quiet has-left">
       left this list
     </td>
   );

@@ -55,6 +55,7 @@ def test_broken_drains_come_first_with_their_reason(start_dlo, open_console):
     rows.first.hover()
     change(dlo.database, 900, f"state = {pb.DRAIN_STATE_RUNNING}")
     catch_up(page)
-    expect(rows.first).to_have_text("rabbit / shop.900.dlqleft this list")
+    expect(rows.first).to_contain_text("left this list")
+    expect(page.get_by_text(REFUSED)).to_be_hidden()
     button(page, "Update the list").click()
     expect(page.get_by_text("No drain matches")).to_be_visible()
