@@ -5,6 +5,7 @@ import { useEffect, useRef, type ComponentType } from "react";
 import { codeOf, isUnanswered, REFRESH_MS } from "./api/cache";
 import { Caller, useMay } from "./api/caller";
 import { api } from "./api/client";
+import { RunPage } from "./archive/RunPage";
 import { CausePage } from "./causes/CausePage";
 import { CausesPage } from "./causes/CausesPage";
 import { DrainsPage } from "./drains/DrainsPage";
@@ -42,7 +43,7 @@ const SECTIONS: Section[] = [
   { name: "Jobs", needs: "ListJobs", List: JobsPage, One: JobPage },
   { name: "Drains", needs: "ListDrains", List: DrainsPage },
   { name: "Rules", needs: "ListRules", List: RulesPage },
-  { name: "Archive", needs: "ListArchivedMonths", List: ArchivePage },
+  { name: "Archive", needs: "ListArchivedMonths", List: ArchivePage, One: RunPage },
   { name: "Audit", needs: "ListAuditEntries", List: AuditPage },
 ];
 

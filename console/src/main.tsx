@@ -11,6 +11,7 @@ import "./styles/base.css";
 import "./styles/widgets.css";
 import "./styles/pages.css";
 import "./styles/actions.css";
+import "./styles/inspect.css";
 
 ignoreRepeats();
 

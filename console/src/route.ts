@@ -66,6 +66,8 @@ export const href = {
   letter: (id: string) => `#/letters/${id}`,
   job: (id: string) => `#/jobs/${id}`,
   drains: () => "#/drains",
+  dialects: (query: string) => `${withQuery("#/rules", query)}&view=Try+dialects`,
+  run: (id: string) => `#/archive/${id}`,
   archive: (query = "") => withQuery("#/archive", query),
 };
 

@@ -10,8 +10,11 @@ import { createConnectTransport } from "@connectrpc/connect-web";
 import { AccessService } from "../gen/dlo/v1/access_service_pb";
 import { ArchiveService } from "../gen/dlo/v1/archive_service_pb";
 import { DeadLetterService } from "../gen/dlo/v1/dead_letter_service_pb";
+import { DialectService } from "../gen/dlo/v1/dialect_service_pb";
+import { ExplainService } from "../gen/dlo/v1/explain_service_pb";
 import { ReplayService } from "../gen/dlo/v1/replay_service_pb";
 import { StatusService } from "../gen/dlo/v1/status_service_pb";
+import { TotalsService } from "../gen/dlo/v1/totals_service_pb";
 import { TrendService } from "../gen/dlo/v1/trend_service_pb";
 import { WatchService } from "../gen/dlo/v1/watch_service_pb";
 import { baseUrl } from "../route";
@@ -23,7 +26,7 @@ const LONG_DEADLINE_MS = 3_600_000;
 /** One call of these may rightly take minutes. Meanwhile `useContact` notices a frozen server. */
 const LONG =
   /^(PlanReplay|StartReplay|GetJobBalance|\w+Archive|(Export|Import|Restore|Erase)Letters)$/;
-const CHANGES_NOTHING = /^(Get|List|Search|Count|Explain|Export|Verify|Test|Plan)/;
+const CHANGES_NOTHING = /^(Get|List|Search|Suggest|Count|Explain|Export|Verify|Test|Plan)/;
 
 const identify: Interceptor = (next) => async (request) => {
   const send = (token: string | undefined) => {
@@ -64,9 +67,12 @@ const transport: Transport = {
 export const api = {
   access: createClient(AccessService, transport),
   archive: createClient(ArchiveService, transport),
+  dialects: createClient(DialectService, transport),
+  explain: createClient(ExplainService, transport),
   letters: createClient(DeadLetterService, transport),
   replay: createClient(ReplayService, transport),
   status: createClient(StatusService, transport),
+  totals: createClient(TotalsService, transport),
   trends: createClient(TrendService, transport),
   watch: createClient(WatchService, transport),
 };

@@ -4,6 +4,7 @@ import { refresh, REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
+import { Inspect } from "../inspect/Inspect";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { href, useChoice } from "../route";
@@ -12,11 +13,10 @@ import { useLetters } from "../search/watch";
 import { number, place, word } from "../text/format";
 import { SwitchButton } from "../widgets/actions";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
-import { Problem, Status } from "../widgets/states";
+import { ArchivedMonths, Problem, Status } from "../widgets/states";
 import { FailureChart } from "./charts";
 import { Marks } from "./Marks";
 import { NoteButton } from "./NoteDialog";
-import { RegroupButton } from "./RegroupDialog";
 import { PERIODS, useTrends } from "./trends";
 
 export function CausePage({ id }: { id: string }) {
@@ -30,9 +30,12 @@ export function CausePage({ id }: { id: string }) {
   return (
     <>
       {!cause && (
-        <Heading title="Cause" under={found.data && "The store holds no letter of this cause."} />
+        <Heading title="Cause" under={found.data && "The store holds no letter of this cause."}>
+          <a href={href.causes()}>Go to the causes</a>
+        </Heading>
       )}
       <Status of={found} what="the cause" />
+      {found.data && !cause && <ArchivedMonths pages={[found.data]} query={query} />}
       {cause && <Details cause={cause} query={query} />}
     </>
   );
@@ -94,9 +97,9 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
               ["Query", <a href={href.letters(query)}>{query}</a>],
             ]}
           />
-          <RegroupButton query={query} />
         </Card>
       </div>
+      <Inspect query={query} letters={letters.items} isOneCause />
       <Problem error={letters.query.error} retry={letters.query.refetch} />
       <Letters list={letters} query={query} />
     </>

@@ -3,17 +3,10 @@ import { useMemo, useState } from "react";
 import type { BodyReading } from "../gen/dlo/v1/dead_letter_service_pb";
 import { hexDump, indentJson, utf8 } from "../text/bytes";
 import { size } from "../text/format";
+import { download } from "../transfer/download";
 import { Card, Choice } from "../widgets/layout";
 
 const SHOWN_BYTES = 256 * 1024;
-
-function download(body: Uint8Array, name: string) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([body], { type: "application/octet-stream" }));
-  link.download = name;
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
 
 /** The ways in which these bytes can be read, best first. */
 function viewsOf(body: Uint8Array, decoded = "") {
@@ -40,12 +33,14 @@ interface BodyProps {
   body?: Uint8Array;
   reading?: BodyReading;
   name: string;
+  /** These are not the stored bytes, so they get no size and no hex. */
+  isMasked?: boolean;
 }
 
-export function Body({ title, body, reading, name }: BodyProps) {
+export function Body({ title, body, reading, name, isMasked }: BodyProps) {
   const decoded = reading?.text;
   const views = useMemo(() => viewsOf(body ?? new Uint8Array(), decoded), [body, decoded]);
-  const options = Object.keys(views);
+  const options = Object.keys(views).filter((each) => !isMasked || each !== "Hex");
   const [chosen, setView] = useState<string>();
   const view = chosen ?? options[0] ?? "Text";
   if (!body || (!body.length && !decoded))
@@ -56,11 +51,20 @@ export function Body({ title, body, reading, name }: BodyProps) {
     );
   const tools = (
     <div className="actions">
-      <span className="quiet">{size(body.length)}</span>
+      <span className="quiet">{isMasked ? "masked" : size(body.length)}</span>
       <Choice label={`${title} as`} options={options} value={view} onChange={setView} />
-      <button onClick={() => download(body, `${name}.${views.JSON ? "json" : "bin"}`)}>
+      <button onClick={() => download([body], `${name}.${views.JSON ? "json" : "bin"}`)}>
         Download
       </button>
+      {view === "Decoded" && decoded && !reading.cut && (
+        <button
+          onClick={() =>
+            download([decoded], `${name}-decoded.${reading.format === "text" ? "txt" : "json"}`)
+          }
+        >
+          Download decoded
+        </button>
+      )}
     </div>
   );
   return (

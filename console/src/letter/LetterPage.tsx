@@ -1,6 +1,8 @@
 // One letter: why it failed, where it has been, and what it holds.
-import type { ReactNode } from "react";
-import { useSeesContent } from "../api/caller";
+import { Fragment, type ReactNode } from "react";
+import { useMay, useSeesContent } from "../api/caller";
+import { EraseButton } from "../archive/EraseDialog";
+import { RestoreButton } from "../archive/RestoreDialog";
 import { Doubt, Masking, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
 import { ConfirmButton } from "../replay/ConfirmDialog";
@@ -9,7 +11,6 @@ import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { headline } from "../search/Letters";
 import { useLetter } from "../search/watch";
-import { textOrHex } from "../text/bytes";
 import { place, word } from "../text/format";
 import { idQuery, quoted } from "../text/query";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
@@ -19,6 +20,7 @@ import { Exception } from "./Exception";
 import { Headers } from "./Headers";
 import { OriginNotice, restsOn } from "./OriginBasis";
 import { Path } from "./Path";
+import { DrainedFrom, Properties } from "./Properties";
 import { StateBadges } from "./StateBadges";
 import { TypedValues } from "./TypedValues";
 
@@ -37,6 +39,7 @@ const DOUBTS = {
 
 export function LetterPage({ id }: { id: string }) {
   const found = useLetter(id);
+  const may = useMay();
   const seesContent = useSeesContent();
   const letter = found.data?.letter;
   if (!found.data || !letter)
@@ -47,6 +50,7 @@ export function LetterPage({ id }: { id: string }) {
       </>
     );
   const { message, state } = letter;
+  const isMasked = letter.masking !== Masking.UNSPECIFIED;
   const isWithheld = letter.masking === Masking.BODY_WITHHELD;
   const sendable =
     message && !letter.archived && state !== State.REPLAYING && state !== State.DIED_AGAIN;
@@ -62,6 +66,8 @@ export function LetterPage({ id }: { id: string }) {
           </>
         }
       >
+        <EraseButton query={idQuery([id])} />
+        {letter.archived && <RestoreButton query={idQuery([id])} isOne />}
         {letter.confirmation && !letter.archived && (
           <TriageButton kind="unconfirm" query={`${idQuery([id])} is:succeeded`} />
         )}
@@ -92,7 +98,7 @@ export function LetterPage({ id }: { id: string }) {
               role.
             </p>
           )}
-          {letter.masking !== Masking.UNSPECIFIED && (
+          {isMasked && (
             <p className="notice">
               {isWithheld
                 ? "dlo could not mask this body, so it is withheld, and so is text that may repeat it."
@@ -117,45 +123,60 @@ export function LetterPage({ id }: { id: string }) {
                   body={message.bodyValue.value}
                   reading={found.data.bodyReading}
                   name={id}
+                  isMasked={isMasked}
                 />
               )}
-              <Headers headers={message.headers} />
+              <Headers headers={message.headers} texts={found.data.headerTexts} />
             </>
           )}
           {letter.timeline.map(
             ({ sentMessage }, index) =>
               sentMessage && (
-                <Body
-                  key={index}
-                  title={`Body as sent after repair (step ${index + 1})`}
-                  body={sentMessage.bodyValue.value}
-                  name={`${id}-sent`}
-                />
+                <Fragment key={index}>
+                  <Body
+                    isMasked={isMasked}
+                    title={`Body as sent after repair (step ${index + 1})`}
+                    body={sentMessage.bodyValue.value}
+                    name={`${id}-sent`}
+                  />
+                  <Headers
+                    title={`Headers as sent (step ${index + 1})`}
+                    headers={sentMessage.headers}
+                    texts={found.data?.sentHeaderTexts[index]}
+                  />
+                </Fragment>
               ),
           )}
         </div>
         <div className="stack">
           <Path letter={letter} />
           <Details letter={letter} found={found.data} />
+          {message && <Properties message={message} shownElsewhere={["id", "correlation_id"]} />}
+          {letter.source && (
+            <DrainedFrom source={letter.source}>
+              {may("TestDialects") && !letter.archived && (
+                <a href={href.dialects(idQuery([id]))}>Try dialects</a>
+              )}
+            </DrainedFrom>
+          )}
         </div>
       </div>
     </>
   );
 }
 
-/** A value that finds the other letters that have it. */
-const findBy = (term: string, value?: string) =>
-  value && <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
-
-const findEach = (kind: string, values: Record<string, string>) =>
-  Object.entries(values).map(([name, value]): [string, ReactNode] => [
-    `${kind}.${name}`,
-    findBy(`${kind}.${quoted(name)}`, value),
-  ]);
-
 function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }) {
-  const { origin, message, source, traceId } = letter;
-  const key = message?.keyValue.value;
+  const { origin, message, traceId } = letter;
+  /** A value that finds the other letters that have it, which a masked one cannot. */
+  function findBy(term: string, value?: string) {
+    if (!value || (letter.masking && value.includes("[masked]"))) return value;
+    return <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
+  }
+  const findEach = (kind: string, values: Record<string, string>) =>
+    Object.entries(values).map(([name, value]): [string, ReactNode] => [
+      `${kind}.${name}`,
+      findBy(`${kind}.${quoted(name)}`, value) || "(empty)",
+    ]);
   return (
     <Card title="Details">
       <Facts
@@ -178,21 +199,14 @@ function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }
           ],
           ["Message id", findBy("message-id", message?.id)],
           ["Correlation id", findBy("correlation-id", message?.correlationId)],
-          ["Key", key && (textOrHex(key) || "(empty)")],
+          ["Fingerprint", letter.failure?.fingerprint],
           ["Origin rests on", restsOn(letter)],
           ["Exchange", origin?.exchange],
           ["Routing key", origin?.routingKey],
           ["Partition", origin?.partitionValue.value?.toString()],
           ["Offset", origin?.offsetValue.value?.toString()],
           ["Consumer", origin?.consumer],
-          ["Content type", message?.contentType],
-          ["Encoding", message?.contentEncoding],
-          ["Type", message?.type],
-          ["Reply to", message?.replyTo],
-          ["Priority", message?.priorityValue.value?.toString()],
-          ["Produced", message?.time && <Time of={message.time} exact />],
-          ["Drained from", source && place(source)],
-          ["Dialect", source?.dialect],
+          ["Received", <Time of={letter.receiveTime} exact />],
           ...findEach("label", letter.labels),
           ["Letter id", <code>{letter.id}</code>],
         ]}

@@ -18,11 +18,15 @@ export function restsOn({ source, origin, reportedMessage }: Letter) {
   return PHRASES[isUnknown ? OriginBasis.NONE : source.originBasis];
 }
 
-export function OriginNotice({ letter: { source, origin } }: { letter: Letter }) {
-  if (origin?.queue || !source?.originCandidates.length) return null;
-  const candidates = source.originCandidates
+export const candidatesOf = ({ source }: Letter) =>
+  source?.originCandidates
     .map(({ queue, basis }) => `${queue} (by ${PHRASES[basis]})`)
     .join(" or ");
+
+export function OriginNotice({ letter }: { letter: Letter }) {
+  const { source, origin } = letter;
+  const candidates = candidatesOf(letter);
+  if (origin?.queue || !source || !candidates) return null;
   const state = source.originBasis === OriginBasis.DISPUTED ? "disputed" : "not known";
   return (
     <p className="notice warn">

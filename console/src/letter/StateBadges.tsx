@@ -14,6 +14,7 @@ export function StateBadges({ letter }: { letter: Letter }) {
   return (
     <>
       <Badge tone={TONES[letter.state]}>{word(State, letter.state)}</Badge>
+      {letter.confirmation && <Badge tone="good">succeeded</Badge>}
       {!!letter.doubt && <Badge tone="bad">doubtful</Badge>}
       {letter.replayCount > 0 && <Badge>after replay {letter.replayCount}</Badge>}
       {letter.archived && <Badge>archived</Badge>}

@@ -3,16 +3,14 @@ import { useQuery } from "@tanstack/react-query";
 import { REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
-import { usePages } from "../api/pages";
+import { ArchivedLetters } from "../archive/ArchivedLetters";
+import { RunButton } from "../archive/RunDialog";
+import { VerifyButton } from "../archive/VerifyDialog";
 import { RunState, type ArchiveRun } from "../gen/dlo/v1/archive_service_pb";
-import { go, href } from "../route";
-import { LETTER_COLUMNS, LetterCells } from "../search/Letters";
-import { QueryBox } from "../search/QueryBox";
+import { href } from "../route";
 import { counted, number, size, word } from "../text/format";
 import { Heading, Table, Time } from "../widgets/layout";
-import { Empty, Loading, More, Status } from "../widgets/states";
-
-const PAGE = 50;
+import { Empty, Status } from "../widgets/states";
 
 export function ArchivePage({ query }: { query: string }) {
   const may = useMay();
@@ -22,9 +20,17 @@ export function ArchivePage({ query }: { query: string }) {
     refetchInterval: REFRESH_MS,
   });
   const { months = [], configured, lastRun, withoutCounts } = found.data ?? {};
+  const version = months.map(({ month, letterCount }) => `${month}:${letterCount}`).join();
   return (
     <>
-      <Heading title="Archive" under="Handled letters, moved to cold storage by month" />
+      <Heading title="Archive" under="Handled letters, moved to cold storage by month">
+        {configured && (
+          <>
+            <VerifyButton />
+            <RunButton />
+          </>
+        )}
+      </Heading>
       <Status of={found} what="the archive" />
       {lastRun && <LastRun run={lastRun} />}
       {found.data &&
@@ -71,47 +77,22 @@ export function ArchivePage({ query }: { query: string }) {
           ))}
         </Table>
       )}
-      {months.length > 0 && may("SearchArchive") && <Search query={query} />}
+      {months.length > 0 && may("SearchArchive") && (
+        <ArchivedLetters query={query} version={version} />
+      )}
     </>
   );
 }
 
 function LastRun({ run }: { run: ArchiveRun }) {
+  const mayOpen = useMay()("GetArchiveRun");
   return (
     <p className={run.error ? "notice bad" : "notice"}>
       <span>
         The latest run (<Time of={run.createTime} />, {word(RunState, run.state)}) moved{" "}
         {number(run.moved)} of {counted(run.total, "letter")}. {run.error}
       </span>
+      {mayOpen && <a href={href.run(run.id)}>{run.erasure ? "Receipt" : "Details"}</a>}
     </p>
-  );
-}
-
-function Search({ query }: { query: string }) {
-  const letters = usePages({
-    key: ["archived letters", query],
-    fetch: (pageToken, signal) =>
-      api.archive.searchArchive({ query, pageSize: PAGE, pageToken }, { signal }),
-    items: (page) => page.letters,
-    step: PAGE,
-  });
-  return (
-    <>
-      <QueryBox query={query} asked={letters.query} onSearch={(text) => go(href.archive(text))} />
-      {letters.query.isPending && <Loading what="archived letters" />}
-      {letters.complete && letters.items.length === 0 && (
-        <Empty title="No archived letter matches" />
-      )}
-      {letters.items.length > 0 && (
-        <Table label="Archived letters" columns={LETTER_COLUMNS}>
-          {letters.items.map((letter) => (
-            <tr key={letter.id}>
-              <LetterCells letter={letter} />
-            </tr>
-          ))}
-        </Table>
-      )}
-      <More of={letters} />
-    </>
   );
 }

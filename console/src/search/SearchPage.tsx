@@ -1,16 +1,20 @@
 // Finds letters by a query, which the URL carries.
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
+import { Inspect } from "../inspect/Inspect";
 import { ConfirmButton } from "../replay/ConfirmDialog";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
-import { go, href } from "../route";
+import { go, withParams } from "../route";
 import { counted } from "../text/format";
 import { termsOf, withoutStates } from "../text/query";
+import { ImportButton } from "../transfer/ImportDialog";
+import { ReportButton } from "../transfer/ReportDialog";
 import { Choice, Heading } from "../widgets/layout";
 import { Unknown } from "../widgets/states";
 import { Letters } from "./Letters";
 import { QueryBox } from "./QueryBox";
+import { Suggestions } from "./Suggestions";
 import { useLetters } from "./watch";
 
 const STATES = {
@@ -20,6 +24,9 @@ const STATES = {
   Discarded: "state:discarded",
 };
 type Shown = keyof typeof STATES;
+
+/** A split or a total that is open stays so. */
+const search = (q: string) => go(withParams({ q }));
 
 export function SearchPage({ query }: { query: string }) {
   const letters = useLetters(query);
@@ -39,6 +46,7 @@ export function SearchPage({ query }: { query: string }) {
     .join(" ");
   const shown = options.find((option) => STATES[option] === states);
   const refetch = () => Promise.all([letters.query.refetch(), counting.query.refetch()]);
+  const isRefused = !!letters.query.error && !letters.query.data;
   const summary = counting.complete
     ? `${count}, newest first`
     : `At least ${count}${counting.following ? ", still counting…" : ""}`;
@@ -68,15 +76,22 @@ export function SearchPage({ query }: { query: string }) {
       <QueryBox
         query={query}
         asked={{ error: letters.query.error, refetch }}
-        onSearch={(text) => go(href.letters(text))}
+        onSearch={(text) => search(text)}
       >
         <Choice
           label="State"
           options={options}
           value={shown}
-          onChange={(state) => go(href.letters(`${withoutStates(query)} ${STATES[state]}`.trim()))}
+          onChange={(state) => search(`${withoutStates(query)} ${STATES[state]}`.trim())}
         />
       </QueryBox>
+      {!isRefused && (
+        <Inspect query={query} letters={letters.items}>
+          <ImportButton />
+          <ReportButton />
+        </Inspect>
+      )}
+      {letters.complete && letters.items.length === 0 && <Suggestions query={query} />}
       <Unknown count={counting.pages.reduce((sum, page) => sum + page.unknownCount, 0n)} />
       <Letters key={query} list={letters} query={query} />
     </>

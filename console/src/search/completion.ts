@@ -19,9 +19,11 @@ const OPEN_TERMS = {
   "broker:": "a broker of the config",
   "cause:": "a cause's id",
   "job:": "a job's id",
+  "plan:": "a job's id: its messages now, after later deaths",
+  "partition:": "3, or 0..5",
   "id:": "a letter's id",
   "replays:": "times replayed: 2, >2, 1..3",
-  "is:": "doubtful, or undecoded",
+  "is:": "doubtful, succeeded or undecoded",
   "received-since:": "stored since",
   "received-until:": "stored before",
 };
@@ -45,7 +47,7 @@ const enumWords = (names: object) =>
     .filter((name) => /^[A-Z]/.test(name) && name !== "UNSPECIFIED")
     .map((name) => name.toLowerCase());
 
-function valuesOf(term: string, causes: Cause[]) {
+function valuesOf(term: string, causes: Cause[], seesContent: boolean) {
   if (/(since|until)$/.test(term)) return TIMES;
   switch (term) {
     case "state":
@@ -53,7 +55,7 @@ function valuesOf(term: string, causes: Cause[]) {
     case "reason":
       return [...enumWords(Reason), "unknown"];
     case "is":
-      return ["doubtful", "undecoded"];
+      return ["doubtful", "succeeded", ...(seesContent ? ["undecoded"] : [])];
     case "queue":
     case "broker":
       return causes.map((cause) => cause.origin?.[term] ?? "");
@@ -71,7 +73,9 @@ export function complete(before: string, causes: Cause[], seesContent: boolean) 
   const typed = (before.endsWith(last) ? last : "").replace(/^-/, "");
   const [, term, value = ""] = /^([\w-]+):(?:.*,)?(.*)$/.exec(typed) ?? [];
   if (term) {
-    const suggestions: Suggestion[] = [...new Set(valuesOf(term.toLowerCase(), causes))]
+    const suggestions: Suggestion[] = [
+      ...new Set(valuesOf(term.toLowerCase(), causes, seesContent)),
+    ]
       .filter((each) => each && each !== value && each.toLowerCase().includes(value.toLowerCase()))
       .slice(0, 20)
       .map((each) => ({ text: `${quoted(each)} `, hint: "" }));

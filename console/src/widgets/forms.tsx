@@ -72,7 +72,7 @@ export function DialogButton({
   );
 }
 
-function Labelled({
+export function Labelled({
   label,
   hint,
   children,
