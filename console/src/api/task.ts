@@ -1,7 +1,8 @@
 // Work that takes many calls, started by the operator: what it has come to so far, and how it ended.
-import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { refresh } from "./cache";
+import { useAction } from "../widgets/actions";
+import { useToast } from "../widgets/Toast";
+import { errorText, refresh } from "./cache";
 
 export interface Step<T> {
   /** Shows what the pages so far add up to. */
@@ -19,8 +20,16 @@ export function useTask<T>(run: (step: Step<T>) => Promise<T>, options: Options<
   const { changes, onDone } = options;
   const [soFar, setSoFar] = useState<T>();
   const reading = useRef<AbortController>(undefined);
-  useEffect(() => () => reading.current?.abort(), []);
-  const task = useMutation({
+  const isShown = useRef(true);
+  const toast = useToast();
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+      reading.current?.abort();
+    };
+  }, []);
+  const task = useAction<T>({
     async mutationFn() {
       const running = new AbortController();
       const { signal } = running;
@@ -35,10 +44,14 @@ export function useTask<T>(run: (step: Step<T>) => Promise<T>, options: Options<
       }
     },
     onSuccess: (result) => onDone?.(result),
+    onError(error) {
+      if (changes && !isShown.current)
+        toast({ text: `It stopped before its end: ${errorText(error)}` });
+    },
     onSettled: () => changes && refresh(),
   });
   const { data: result, error, isPending: isRunning, reset } = task;
-  return { result, soFar, error, isRunning, reset, start: () => task.mutate() };
+  return { result, soFar, error, isRunning, reset, start: () => task.run() };
 }
 
 export const sumOf = <T>(items: T[], count: (item: T) => bigint) =>

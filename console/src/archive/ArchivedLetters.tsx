@@ -44,7 +44,7 @@ export function ArchivedLetters({ query, version }: { query: string; version: st
             ) : (
               <Count key={`${version} ${query}`} query={query} />
             )}
-            <div className="actions">
+            <div className="actions" key={query}>
               <EraseButton query={query} />
               <RestoreButton query={query || "queue:*"} />
             </div>
@@ -78,7 +78,7 @@ function Count({ query }: { query: string }) {
   const count = counted(task.soFar?.count ?? 0, "archived letter");
   return (
     <div className="actions">
-      <button disabled={task.isRunning} onClick={task.start}>
+      <button aria-disabled={task.isRunning} onClick={task.start}>
         Count
       </button>
       <span className="quiet" role="status">

@@ -1,6 +1,7 @@
 // Counts what an erasure would remove, asks, erases, and leads to the receipt.
 import { useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
+import { cache } from "../api/cache";
 import { useTask } from "../api/task";
 import { go, href } from "../route";
 import { counted, number } from "../text/format";
@@ -43,7 +44,11 @@ function Question({ found }: { found: Erasure }) {
   const { cutoff, allowanceValue } = found.last;
   const task = useTask<Erasure>((step) => erase({ query: found.query, cutoff, note }, step), {
     changes: true,
-    onDone: ({ last }) => go(last.job ? href.job(last.job.id) : href.run(last.run!.id)),
+    onDone({ last }) {
+      // Back must not show an erased letter.
+      cache.removeQueries({ predicate: ({ meta }) => !!meta?.snapshot });
+      go(last.job ? href.job(last.job.id) : href.run(last.run!.id));
+    },
   });
   const count = total(found);
   const waits = allowanceValue.case && count > allowanceValue.value;

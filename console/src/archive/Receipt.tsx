@@ -44,6 +44,17 @@ function linesOf(run: ArchiveRun, erasure?: Erasure): [string, string[]][] {
   return lines.filter(([, items]) => items.length > 0);
 }
 
+const Items = ({ of }: { of: string[] }) =>
+  of.length === 1 ? (
+    of[0]
+  ) : (
+    <ul className="bullets">
+      {of.map((item) => (
+        <li key={item}>{item}</li>
+      ))}
+    </ul>
+  );
+
 /** For a run that has ended. */
 export function Receipt({ run }: { run: ArchiveRun }) {
   const erasure = erasures.get(run.id);
@@ -64,9 +75,7 @@ export function Receipt({ run }: { run: ArchiveRun }) {
       <p className={isComplete ? "notice good" : "notice bad"} role="status">
         {verdict}
       </p>
-      <Facts
-        of={lines.map(([name, items]) => [name, items.map((item) => <p key={item}>{item}</p>)])}
-      />
+      <Facts of={lines.map(([name, items]) => [name, <Items of={items} />])} />
       {erasure && <p className="quiet">Download it now: dlo does not keep the query.</p>}
     </Card>
   );

@@ -10,19 +10,16 @@ import {
 } from "../gen/dlo/v1/explain_service_pb";
 import { useParam } from "../route";
 import { counted, number } from "../text/format";
-import { useRemembered } from "../visit";
 import { Card } from "../widgets/layout";
 import { ArchivedMonths, Status, Unknown } from "../widgets/states";
-import { Caveat } from "../widgets/tasks";
+import { Caveat, Scroller } from "../widgets/tasks";
 import { AsOf, Bar, Settings } from "./parts";
 
-const FIRST_FINDINGS = 5;
-const FINDINGS_MAX = 1000;
+const FINDINGS_MAX = 100;
 
 export function Explain({ query }: { query: string }) {
   const param = useParam("baseline");
   const [baseline] = param;
-  const [showsAll, setShowsAll] = useRemembered("all findings", false);
   const asked = useQuery({
     queryKey: ["explain", query, baseline],
     queryFn: ({ signal }) =>
@@ -30,31 +27,33 @@ export function Explain({ query }: { query: string }) {
     meta: { snapshot: true },
   });
   const answer = asked.data;
-  const findings = answer?.findings.slice(0, showsAll ? undefined : FIRST_FINDINGS) ?? [];
-  const weaker = (answer?.findings.length ?? 0) - findings.length;
   return (
     <Card title="What sets them apart" tools={<AsOf of={asked} />}>
-      <Status of={asked} what="the findings" />
-      {answer && <p>{summaryOf(answer, baseline)}</p>}
-      {findings.length > 0 && (
-        <ol className="findings">
-          {findings.map((finding) => (
-            <Finding key={finding.term} of={finding} baseline={baseline} />
-          ))}
-        </ol>
-      )}
-      {answer && <LeftOut of={answer} query={query} />}
+      {/* Of one height, so that the letters below do not move when the answer comes. */}
+      <Scroller label="Findings" className="explained stack">
+        <Status of={asked} what="the findings" />
+        {answer && (
+          <>
+            <p>{summaryOf(answer, baseline)}</p>
+            <LeftOut of={answer} query={query} />
+            {answer.findings.length > 0 && (
+              <ol className="findings">
+                {answer.findings.map((finding) => (
+                  <Finding key={finding.term} of={finding} baseline={baseline} />
+                ))}
+              </ol>
+            )}
+            {answer.leftOutCount > 0 && (
+              <p>And {counted(answer.leftOutCount, "weaker finding")}.</p>
+            )}
+          </>
+        )}
+      </Scroller>
       <Settings
         action="Compare"
         settings={[{ label: "Baseline", placeholder: "The other letters of their origins", param }]}
         again={asked.refetch}
-      >
-        {weaker > 0 && (
-          <button type="button" onClick={() => setShowsAll(true)}>
-            Show {counted(weaker, "weaker finding")}
-          </button>
-        )}
-      </Settings>
+      />
     </Card>
   );
 }
@@ -162,7 +161,6 @@ function LeftOut({ of, query }: { of: ExplainLettersResponse; query: string }) {
       <Caveat when={of.hasMoreFields}>
         The letters have too many fields, so not all were compared.
       </Caveat>
-      <Caveat when={of.leftOutCount}>Left out {counted(of.leftOutCount, "weaker finding")}.</Caveat>
       <Unknown
         count={these.unknownCount > others.unknownCount ? these.unknownCount : others.unknownCount}
       />

@@ -40,7 +40,8 @@ export function Inspect({ query, letters, isOneCause, children }: Props) {
           value={view}
           onChange={(next) => choose(next === view ? "none" : next)}
         />
-        <div className="actions">
+        {/* A dialog is about one query, and closes when the page gets another. */}
+        <div className="actions" key={query}>
           <ExportButton query={query} />
           {children}
           <RegroupButton query={query || "queue:*"} />

@@ -35,7 +35,6 @@ export function Split({ query, fields, isOneCause }: Props) {
   });
   const causes = new Map(list.pages.flatMap((page) => page.causes).map((each) => [each.id, each]));
   const { summary, countedSoFar = 0n } = list.pages.at(-1) ?? {};
-  const most = Math.max(...list.items.map(({ totalCount }) => Number(totalCount)));
   const hasArchive = archived || list.pages.some((page) => page.archivedMonths.length > 0);
   const may = useMay();
   const seesContent = useSeesContent();
@@ -77,7 +76,7 @@ export function Split({ query, fields, isOneCause }: Props) {
                     )}
                   </td>
                   <td className="wide">
-                    <Bar share={Number(split.totalCount) / most} />
+                    <Bar share={Number(split.totalCount) / Number(summary?.totalCount)} />
                   </td>
                   <td className="figure">{number(split.openCount)}</td>
                   <td className="figure">{number(split.totalCount)}</td>

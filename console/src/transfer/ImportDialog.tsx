@@ -7,6 +7,7 @@ import { counted, number } from "../text/format";
 import { Dialog, Field, Labelled, NoteField, submit } from "../widgets/forms";
 import { Facts, Table } from "../widgets/layout";
 import { Caveat, TaskButton, Scroller, TaskFooter } from "../widgets/tasks";
+import { useToast } from "../widgets/Toast";
 import { importFile, type Imported } from "./importFile";
 
 const OUTCOMES: [string, ImportOutcome][] = [
@@ -26,13 +27,18 @@ export const ImportButton = () => (
 );
 
 function ImportDialog({ onClose }: { onClose: () => void }) {
+  const toast = useToast();
   const [file, setFile] = useState<File>();
   const [name, setName] = useState("");
   const [note, setNote] = useState("");
   const check = useTask<Imported>((step) => importFile(file!, {}, step));
   const store = useTask<Imported>(
     (step) => importFile(file!, { fileId: name || check.result!.fileId, note }, step),
-    { changes: true },
+    {
+      changes: true,
+      onDone: ({ outcomes }) =>
+        toast({ text: `Imported ${counted(outcomes.get(ImportOutcome.STORED) ?? 0, "letter")}.` }),
+    },
   );
   const letters = check.result?.letters;
   if (store.result)

@@ -38,7 +38,8 @@ export function useAction<Result, Input = void>(options: UseMutationOptions<Resu
     const end = () => (isRunning.current = false);
     mutation.mutateAsync(input).then(end, end);
   }
-  return { run, isPending: mutation.isPending, error: mutation.error, reset: mutation.reset };
+  const { data, isPending, error, reset } = mutation;
+  return { run, data, isPending, error, reset };
 }
 
 /**

@@ -34,7 +34,7 @@ export function TaskFooter(props: Submitting) {
       <Problem error={task.error} />
       <footer className="task">
         <span role="status">{task.isRunning ? progress : !!task.error && ifFailed}</span>
-        <button className={className} disabled={disabled || task.isRunning}>
+        <button className={className} disabled={disabled} aria-disabled={task.isRunning}>
           {children}
         </button>
       </footer>
@@ -52,10 +52,16 @@ export function Caveat({ when, children }: { when: unknown; children: ReactNode 
   );
 }
 
+interface ScrollerProps {
+  label: string;
+  className?: string;
+  children: ReactNode;
+}
+
 /** A box for a table that may be long or wide. */
-export function Scroller({ label, children }: { label: string; children: ReactNode }) {
+export function Scroller({ label, className = "", children }: ScrollerProps) {
   return (
-    <div className="scroller" role="group" aria-label={label} tabIndex={0}>
+    <div className={`scroller ${className}`} role="group" aria-label={label} tabIndex={0}>
       {children}
     </div>
   );

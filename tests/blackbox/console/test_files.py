@@ -85,6 +85,9 @@ def test_an_archive_on_s3_is_run_verified_searched_restored_and_erased(
     for line in ("1 letter in the store and 1 in the archive", "key.order:7009,7040", "cannot reach"):
         assert line in saved
     assert (count(dlo), len(archived(dlo))) == (4, 58)
+    page.go_back()
+    expect(page.get_by_text("No letter matches")).to_be_visible()
+    page.go_forward()
     page.reload()
     expect(receipt).to_contain_text("Archive files rewritten2")
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 CARD = "4111111111111111"
 TENANT = '<b id="planted">a b</b>'
-OWN = "dialects:\n  own: {when: header.oops, origin: header.oops, text: body./whi, strip: [oops]}"
+OWN = "dialects:\n  own: {when: header.oops, origin: header.oops, text: header.oops.why, strip: [oops]}"
 
 
 def payment(number):
@@ -196,6 +196,6 @@ def test_a_draft_of_a_dialect_is_tried(server, open_as, unique_name):
     page.get_by_label("Dialects", exact=True).fill(OWN)
     button(page, "Try").click()
     result = card(page, "What they would read")
-    for text in ("Tried 1 letter", "elsewhere", "- header oops", "Did you mean body./why?"):
+    for text in ("Tried 1 letter", "elsewhere", "- header oops", "Did you mean header.oops./why?"):
         expect(result).to_contain_text(text)
     review(page, "try-dialects")

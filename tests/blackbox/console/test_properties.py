@@ -38,7 +38,7 @@ def test_a_kafka_letter(start_dlo, open_console, kafka, unique_name):
     dead = f"{unique_name}.DLT"
     for topic in (unique_name, dead):
         kafka.create(topic)
-    record = {"key": b"\xff7", "value": b"{}", "timestamp": 1_800_000_000_123}
+    record = {"key": b"\xff7", "value": b"{}", "timestamp": 1_700_000_000_123}
     kafka.produce(dead, [record | {"headers": spring_headers(unique_name, offset=41)}])
     dlo = start_dlo({"brokers": {"kafka": kafka.broker(dead)}})
     (letter,) = await_letters(dlo, 1)
