@@ -1,7 +1,7 @@
 // A message's body as dlo decoded it, or as JSON, text or hex, and its exact bytes to download.
 import { useMemo, useState } from "react";
 import type { BodyReading } from "../gen/dlo/v1/dead_letter_service_pb";
-import { hexDump, indentJson, utf8 } from "../text/bytes";
+import { hexDump, indentJson, readable, utf8 } from "../text/bytes";
 import { size } from "../text/format";
 import { download } from "../transfer/download";
 import { Card, Choice } from "../widgets/layout";
@@ -12,14 +12,13 @@ const SHOWN_BYTES = 256 * 1024;
 function viewsOf(body: Uint8Array, decoded = "") {
   const shown = body.subarray(0, SHOWN_BYTES);
   const text = new TextDecoder().decode(shown);
-  const isText = utf8(body) !== undefined;
-  const json = isText && body.length <= SHOWN_BYTES ? indentJson(text) : undefined;
+  const json = utf8(body) !== undefined && body.length <= SHOWN_BYTES ? indentJson(text) : undefined;
   const views: Record<string, () => string> = {};
   if (decoded)
     views.Decoded = () =>
       (decoded.length <= SHOWN_BYTES && indentJson(decoded)) || decoded.slice(0, SHOWN_BYTES);
   if (json) views.JSON = () => json;
-  if (!isText) views.Hex = () => hexDump(shown);
+  if (readable(body) === undefined) views.Hex = () => hexDump(shown);
   return { ...views, Text: () => text, Hex: () => hexDump(shown) } as Record<string, () => string>;
 }
 

@@ -11,6 +11,7 @@ import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { headline } from "../search/Letters";
 import { useLetter } from "../search/watch";
+import { hex } from "../text/bytes";
 import { place, word } from "../text/format";
 import { idQuery, quoted } from "../text/query";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
@@ -128,6 +129,12 @@ export function LetterPage({ id }: { id: string }) {
               )}
               <Headers headers={message.headers} texts={found.data.headerTexts} />
             </>
+          )}
+          {letter.exactTexts.length > 0 && (
+            <TypedValues
+              title="Texts that are not UTF-8"
+              values={letter.exactTexts.map(({ path, bytes }) => ({ name: path, depth: 0, type: "bytes", value: hex(bytes) }))}
+            />
           )}
           {letter.timeline.map(
             ({ sentMessage }, index) =>

@@ -47,4 +47,10 @@ export function hexDump(bytes: Uint8Array) {
   return lines.join("\n");
 }
 
-export const textOrHex = (bytes: Uint8Array) => utf8(bytes) ?? `0x ${hex(bytes)}`;
+/** A small binary number is valid UTF-8 too, but is made of controls, which show as nothing. */
+export function readable(bytes: Uint8Array) {
+  const text = utf8(bytes);
+  return text && /[^\P{Cc}\t\r\n]/u.test(text) ? undefined : text;
+}
+
+export const textOrHex = (bytes: Uint8Array) => readable(bytes) ?? `0x ${hex(bytes)}`;

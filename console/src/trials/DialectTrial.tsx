@@ -74,7 +74,7 @@ function Results({ draft, round }: { draft: Draft; round: number }) {
         <p role="status">
           Tried {!list.complete && "the newest "}
           {counted(trials.length, "letter")}, of which {number(changed)} would be read differently.
-          {reported > 0 && ` ${number(reported)} came as reports, and only drains apply dialects.`}
+          {reported > 0 && ` Only drains apply dialects, and ${number(reported)} came by report.`}
         </p>
       )}
       <Misses pages={list.pages} trials={trials} />

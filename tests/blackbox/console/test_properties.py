@@ -46,6 +46,7 @@ def test_a_kafka_letter(start_dlo, open_console, kafka, unique_name):
     expect_facts(page, "Properties", {"Key": "0x ff 37", "Timestamp": str(record["timestamp"])})
     expect_facts(page, "Details", {"Partition": "0", "Offset": "41"})
     expect_facts(page, "Drained from", {"Queue": dead, "Partition": "0", "Offset": "0"})
+    expect(page.get_by_role("row", name="offset bytes 0x 00 00 00 00 00 00 00 29")).to_be_visible()
     review(page, "letter-kafka")
     replay(page)
     assert [each.key() for each in kafka.read(unique_name)] == [b"\xff7"]
@@ -74,9 +75,11 @@ def test_an_activemq_letter(start_dlo, open_console, activemq5, unique_name):
 def test_a_header_finds_its_letter_as_it_is_shown(shared_dlo, open_console, unique_name):
     header = {"name": "ratio", "float_bits": struct.unpack("I", struct.pack("f", 1e-7))[0]}
     message = {"headers": [header], "rabbitmq": {"user_id": "<i>ann</i>"}}
-    letter = report(shared_dlo, unique_name, message=message)
+    exact = [{"path": "failure.code", "bytes": b"E\xff"}]
+    letter = report(shared_dlo, unique_name, message=message, exact_texts=exact)
     page = open_console(shared_dlo, f"/letters/{letter.id}")
     expect_facts(page, "Properties", {"User id": "<i>ann</i>"})
+    expect(page.get_by_role("row", name="failure.code bytes 45 ff")).to_be_visible()
     shown = page.get_by_role("row", name="ratio float").get_by_role("cell").last.inner_text()
     assert float(shown) == 1e-7
     page.goto(f"{shared_dlo.http_url}/#/letters?q=header.ratio:{shown}")
