@@ -12,7 +12,8 @@ const SHOWN_BYTES = 256 * 1024;
 function viewsOf(body: Uint8Array, decoded = "") {
   const shown = body.subarray(0, SHOWN_BYTES);
   const text = new TextDecoder().decode(shown);
-  const json = utf8(body) !== undefined && body.length <= SHOWN_BYTES ? indentJson(text) : undefined;
+  const json =
+    utf8(body) !== undefined && body.length <= SHOWN_BYTES ? indentJson(text) : undefined;
   const views: Record<string, () => string> = {};
   if (decoded)
     views.Decoded = () =>

@@ -133,7 +133,12 @@ export function LetterPage({ id }: { id: string }) {
           {letter.exactTexts.length > 0 && (
             <TypedValues
               title="Texts that are not UTF-8"
-              values={letter.exactTexts.map(({ path, bytes }) => ({ name: path, depth: 0, type: "bytes", value: hex(bytes) }))}
+              values={letter.exactTexts.map(({ path, bytes }) => ({
+                name: path,
+                depth: 0,
+                type: "bytes",
+                value: hex(bytes),
+              }))}
             />
           )}
           {letter.timeline.map(

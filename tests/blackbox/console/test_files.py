@@ -82,7 +82,11 @@ def test_an_archive_on_s3_is_run_verified_searched_restored_and_erased(
     expect(receipt).to_contain_text("The erasure is complete.")
     review(page, "receipt")
     saved = downloaded(page, receipt).decode()
-    for line in ("1 letter in the store and 1 in the archive", "key.order:7009,7040", "cannot reach"):
+    for line in (
+        "1 letter in the store and 1 in the archive",
+        "key.order:7009,7040",
+        "cannot reach",
+    ):
         assert line in saved
     assert (count(dlo), len(archived(dlo))) == (4, 58)
     page.go_back()

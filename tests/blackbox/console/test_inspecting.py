@@ -1,4 +1,4 @@
-"""Looking closer in the console: explain, splits, totals, hints, trials, and what each role gets."""
+"""Looking closer in the console: explain, splits, totals, hints, trials, and roles."""
 
 import json
 
@@ -13,7 +13,9 @@ pytestmark = pytest.mark.slow
 
 CARD = "4111111111111111"
 TENANT = '<b id="planted">a b</b>'
-OWN = "dialects:\n  own: {when: header.oops, origin: header.oops, text: header.oops.why, strip: [oops]}"
+OWN = """dialects:
+  own: {when: header.oops, origin: header.oops, text: header.oops.why, strip: [oops]}
+"""
 
 
 def payment(number):
