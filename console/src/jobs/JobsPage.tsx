@@ -2,8 +2,9 @@
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
 import { JobState, type Job } from "../gen/dlo/v1/replay_service_pb";
-import { href, useChoice } from "../route";
+import { href, useChoice, useParam } from "../route";
 import { counted, number, place } from "../text/format";
+import { Field } from "../widgets/forms";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
 import { Empty, HasLeft, More, News, Status } from "../widgets/states";
 import { useSteadyRows } from "../widgets/steadyRows";
@@ -20,25 +21,34 @@ const STATES = {
   ],
   Running: [JobState.RUNNING],
   Paused: [JobState.PAUSED],
+  Ended: [JobState.DONE, JobState.CANCELLED],
   "To approve": [JobState.AWAITING_APPROVAL],
 };
 
 export function JobsPage() {
   const state = useChoice("state", STATES);
+  const [typed, setActor] = useParam("actor");
+  const actor = typed.trim();
   const jobs = usePages({
-    key: ["jobs", state.value],
+    key: ["jobs", state.value, actor],
     fetch: (pageToken, signal) =>
-      api.replay.listJobs({ states: STATES[state.value], pageSize: PAGE, pageToken }, { signal }),
+      api.replay.listJobs(
+        { states: STATES[state.value], actor, pageSize: PAGE, pageToken },
+        { signal },
+      ),
     items: (page) => page.jobs,
     step: PAGE,
     live: true,
   });
-  const steady = useSteadyRows(state.value, jobs.items, (job) => job.id);
+  const steady = useSteadyRows(`${state.value} ${actor}`, jobs.items, (job) => job.id);
   return (
     <>
       <Heading title="Jobs" under="Each is one replay of a frozen set of letters">
         <Choice label="State" {...state} />
       </Heading>
+      <div className="toolbar">
+        <Field label="Started by" placeholder="anyone" value={typed} onChange={setActor} />
+      </div>
       <Status of={jobs.query} what="jobs" />
       {jobs.complete && steady.rows.length === 0 && (
         <Empty title="No jobs">

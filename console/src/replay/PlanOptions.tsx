@@ -157,12 +157,12 @@ function TimingFields(editing: Editing) {
       <div className="schedule">
         <div className="field">
           <b>Start</b>
-        <Choice
-          label="Start"
-          options={STARTS}
-          value={start}
-          onChange={(chosen) => editing.change({ start: chosen })}
-        />
+          <Choice
+            label="Start"
+            options={STARTS}
+            value={start}
+            onChange={(chosen) => editing.change({ start: chosen })}
+          />
         </div>
         {start === "After a while" && (
           <Field

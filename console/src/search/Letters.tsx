@@ -2,6 +2,7 @@
 import { useMay } from "../api/caller";
 import { Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import { StateBadges } from "../letter/StateBadges";
+import { ConfirmButton } from "../replay/ConfirmDialog";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
@@ -126,6 +127,9 @@ export function Letters({ list, query }: { list: ReturnType<typeof useLetters>; 
         <div className="ticked actions">
           <b>{counted(ticked.length, "letter")} ticked</b>
           <button onClick={() => tickAll(false)}>Clear</button>
+          {ticked.length <= IDS_PER_QUERY && (
+            <ConfirmButton query={idQuery(letterIds)} what="ticked" onDone={() => tickAll(false)} />
+          )}
           {ticked.length <= IDS_PER_QUERY && (
             <TriageButton
               kind={kind}

@@ -12,6 +12,8 @@ from harness.draining import rabbit_config
 from harness.letters import count, report, search_ids
 from harness.replays import job_of, report_orders, start
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

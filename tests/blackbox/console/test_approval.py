@@ -29,6 +29,9 @@ def test_one_person_asks_and_another_answers(start_dlo, open_console, amqp, work
     expect(button(ann, "Approve…")).to_have_count(0)
 
     bob = sign_in("bob", "/jobs")
+    bob.get_by_label("Started by").fill("bob")
+    expect(bob.get_by_text("No jobs")).to_be_visible()
+    bob.get_by_label("Started by").fill("ann")
     bob.get_by_role("link", name="3 letters to").click()
     expect(bob.get_by_text("its 3 letters are above the limit of 2")).to_be_visible()
     review(bob, "approval")

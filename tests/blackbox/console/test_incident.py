@@ -1,4 +1,4 @@
-"""A whole incident in the console, against RabbitMQ.
+"""A whole incident in the console, from its cause to closed books, with two operators on RabbitMQ.
 
 DLO_CONSOLE_LETTERS is how many other letters the store holds meanwhile.
 """
@@ -16,7 +16,8 @@ from harness.api import pb
 from harness.browser import button, review
 from harness.draining import rabbit_config
 from harness.letters import count, report_all, report_request
-from harness.replays import Consumer, order_of
+from harness.replays import Consumer
+from harness.waiting import wait_until
 
 OTHER_LETTERS = int(os.environ.get("DLO_CONSOLE_LETTERS", "600"))
 ORDERS = 1000  # From this many on, a canary is advised.
@@ -97,6 +98,17 @@ def find_the_cause_and_read_a_letter(page):
     page.go_back()
 
 
+def size_it_up(page):
+    button(page, "Split").click()
+    page.get_by_label("Split by").fill("header.tenant")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("row", name="acme 1,000 1,000")).to_be_visible()
+    button(page, "Totals").click()
+    page.get_by_label("Sum of").fill("body./amount")
+    button(page, "Add up").click()
+    expect(page.get_by_role("region", name="Totals")).to_contain_text(re.compile(r"19,?900\.00"))
+
+
 def start_a_patched_replay(page):
     button(page, "Replay…").click()
     dialog = page.get_by_role("dialog")
@@ -113,6 +125,43 @@ def start_a_patched_replay(page):
     button(dialog, "Replay 1,000 letters").click()
 
 
+def follow_a_second_death(page, queue):
+    page.get_by_role("region", name="Progress").get_by_role("link", name="10").click()
+    expect(page.get_by_text("10 letters, newest first")).to_be_visible()
+    page.get_by_role("table").get_by_role("link").last.click()
+    expect(page.get_by_role("region", name="Path")).to_contain_text(f"Died in {queue}")
+    review(page, "letter-second-death")
+    page.get_by_role("link", name="the earlier letter").click()
+    expect(page.get_by_role("region", name="Body as sent")).to_contain_text('"currency": "EUR"')
+    expect(page.get_by_role("link", name="the new letter")).to_be_visible()
+    review(page, "letter-died-again")
+
+
+def replay_what_died_again(page):
+    page.get_by_role("link", name="by cause").click()
+    expect(page.get_by_text("10 open letters in 1 cause")).to_be_visible()
+    page.get_by_role("row").last.hover()
+    button(page, "Replay…").click()
+    button(page, "Replay 10 letters").click()
+    expect(page.get_by_role("region", name="Progress")).to_contain_text("Published10Pending0")
+
+
+def close_the_books(page, paid):
+    balance = page.get_by_role("region", name="Balance")
+    balance.get_by_label("Field to add up").fill("body./amount")
+    button(balance, "Add up").click()
+    expect(balance.get_by_role("row", name="Sent, unconfirmed 1,000 19900.00")).to_be_visible()
+    button(balance, "Confirm sent…").click()
+    content = "".join(f"{order}\r\n" for order in paid).encode()
+    file = {"name": "paid.csv", "mimeType": "text/csv", "buffer": content}
+    page.get_by_label("Only those in a file").set_input_files(file)
+    page.get_by_label("Field", exact=True).fill("body./order")
+    button(page, "Count again").click()
+    button(page, "Confirm 1,000 letters").click()
+    expect(balance.get_by_role("row", name="Succeeded 1,000 19900.00")).to_be_visible()
+    review(page, "balance")
+
+
 @pytest.mark.quick
 def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work, dead):
     dlo = start_dlo(rabbit_config(amqp.node.url(), [dead]))
@@ -120,6 +169,7 @@ def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work
     store_orders(dlo, work)
     page = open_console(dlo)
     find_the_cause_and_read_a_letter(page)
+    size_it_up(page)
 
     with Consumer(amqp.node, work, fails=lambda _: True) as consumer:
         start_a_patched_replay(page)
@@ -128,35 +178,26 @@ def test_from_the_cause_to_a_finished_replay(start_dlo, open_console, amqp, work
         expect(progress).to_contain_text("Published10Pending990Died again10")
         review(page, "job-paused")
 
+        colleague = open_console(dlo, page.url.split("#")[1])
+        follow_a_second_death(colleague, work)
         consumer.fails = lambda _: False
-        button(page, "Resume").click()
+        colleague.goto(page.url)
+        button(colleague, "Resume").click()
         expect(page.get_by_text("done", exact=True)).to_be_visible()
         expect(progress).to_contain_text("Published1,000Pending0Died again10")
-    assert consumer.accepted == dict.fromkeys(range(10, ORDERS), 1)
+        replay_what_died_again(colleague)
+        wait_until(lambda: len(consumer.accepted) == ORDERS, "every order to be paid")
+    assert consumer.accepted == dict.fromkeys(range(ORDERS), 1)
 
-    progress.get_by_role("link", name="10").click()
-    expect(page.get_by_text("10 letters, newest first")).to_be_visible()
-    page.get_by_role("table").get_by_role("link").last.click()
-    page.get_by_role("link", name="the earlier letter").click()
-    expect(page.get_by_role("region", name="Body as sent")).to_contain_text('"currency": "EUR"')
-    review(page, "letter-died-again")
-    page.get_by_role("link", name="the new letter").click()
-    expect(page.get_by_role("link", name="the earlier letter")).to_be_visible()
-    expect(page.get_by_role("region", name="Path")).to_contain_text(f"Died in {work}")
-    review(page, "letter-second-death")
-
-    button(page, "Replay…").click()
-    page.get_by_text("Repair the messages").click()
-    page.get_by_role("dialog").get_by_label("Body", exact=True).fill('{"order": -1}')
-    button(page, "Update the plan").click()
-    button(page, "Replay 1 letter").click()
-    assert order_of(amqp.take(work).body) == -1
-    assert count(dlo, f"queue:{work} state:open") == 9
-
+    close_the_books(page, consumer.accepted)
+    assert count(dlo, f"queue:{work} state:open") == 0
     page.get_by_role("link", name="Jobs").click()
     expect(page.get_by_role("table")).to_contain_text("1,000 of 1,000")
     review(page, "jobs")
     page.get_by_role("link", name="Audit").click()
+    page.get_by_label("Only changes").click()
+    changes = page.get_by_role("table").locator("b")
+    expect(changes).to_have_text(["confirm", "replay", "resume", "pause", "replay"])
     expect(page.get_by_role("table")).to_contain_text("replay by console currency added")
     review(page, "audit")
 

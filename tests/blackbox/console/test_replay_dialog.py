@@ -11,6 +11,8 @@ from harness.draining import rabbit_config
 from harness.letters import count, report, report_all, report_request
 from harness.replays import at_rest, job_of, order_of, report_orders
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(start_module_dlo, rabbitmq):
@@ -142,7 +144,8 @@ def test_a_job_is_scheduled(server, open_dialog, work):
 
 
 @pytest.mark.parametrize(
-    "expiry", ["UPDATE job SET expires_at = now() WHERE state = 1", "DELETE FROM job WHERE state = 1"]
+    "expiry",
+    ["UPDATE job SET expires_at = now() WHERE state = 1", "DELETE FROM job WHERE state = 1"],
 )
 def test_an_expired_plan_is_made_again_with_the_same_choices(server, open_dialog, work, expiry):
     report_orders(server, work, 3)

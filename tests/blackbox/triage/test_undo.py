@@ -7,7 +7,7 @@ import pytest
 
 from harness.access import token_entry
 from harness.api import Client, pb
-from harness.cold import folder_config
+from harness.cold import folder_config, load, old_letter
 from harness.letters import count, get, report, report_all, report_request, search_ids
 from harness.locks import blocked_statements
 from harness.waiting import wait_until
@@ -121,17 +121,24 @@ def test_what_is_no_recorded_discard_is_refused(server, unique_name):
     assert "the discard's id" in server.cli("undo", "last", status=2).stderr
 
 
-def test_a_rules_discard_is_undone_also_after_the_archive(start_dlo, tmp_path):
-    rule = {"name": "junk", "match": "queue:telemetry", "discard": True}
-    dlo = start_dlo(folder_config(tmp_path) | {"rules": [rule]})
-    (letter,) = store(dlo, "telemetry", 1)
+def test_a_rules_discard_is_undone(start_dlo):
+    dlo = start_dlo({"rules": [{"name": "junk", "match": "queue:telemetry", "discard": True}]})
+    store(dlo, "telemetry", 1)
     (entry,) = wait_until(lambda: dlo.call("ListAuditEntries", action="discard").entries, "a rule")
-    dlo.cli("archive", "run", "--before", "0s", "--yes")
-    assert undo(dlo, entry.id) == (0, {pb.PASS_REASON_GONE: 1})
+    assert undo(dlo, entry.id) == (1, {})
+
+
+def test_an_archived_letter_is_reopened_once_it_is_restored(start_dlo, tmp_path):
+    dlo = start_dlo(folder_config(tmp_path))
+    load(dlo, [old_letter(1, "OPEN")])
+    (letter,) = search_ids(dlo)
+    mine = discard(dlo, "state:open")
+    dlo.cli("archive", "run")
+    assert undo(dlo, mine) == (0, {pb.PASS_REASON_GONE: 1})
 
     dlo.cli("archive", "restore", f"id:{letter}", "--yes")
 
-    assert undo(dlo, entry.id) == (1, {})
+    assert undo(dlo, mine) == (1, {})
 
 
 def test_a_note_replaces_only_the_one_that_was_read(server, unique_name):
