@@ -139,8 +139,8 @@ function ErasedCounts({ job }: { job: Job }) {
       />
       {job.erasureRunId && (
         <p className="quiet">
-          Archive files and notes are cleared afterwards. For the receipt, run{" "}
-          <code>dlo erase --receipt {job.erasureRunId}</code>
+          Archive files and notes are cleared afterwards.{" "}
+          <a href={href.run(job.erasureRunId)}>See the receipt</a>
         </p>
       )}
     </Card>

@@ -1,9 +1,8 @@
 // What discard, undo, reopen and confirm share: the count, what it leaves out, and the question.
 import { useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
-import { refresh } from "../api/cache";
+import { useTask } from "../api/task";
 import { counted } from "../text/format";
-import { useAction } from "../widgets/actions";
 import { NoteField, submit } from "../widgets/forms";
 import { Problem, Unknown } from "../widgets/states";
 import type { Sum } from "./triage";
@@ -48,21 +47,20 @@ export function ChangeForm({
   change: (note: string, onPage: (page: unknown, sum: Sum) => void) => Promise<void>;
 }) {
   const [note, setNote] = useState("");
-  const [progress, setProgress] = useState(0n);
-  const changing = useAction({
-    mutationFn: () => change(note, (_, sum) => setProgress(sum.count)),
-    onSettled: refresh,
+  const changing = useTask<Sum | void>(({ report }) => change(note, (_, sum) => report(sum)), {
+    changes: true,
   });
+  const progress = changing.soFar?.count ?? 0n;
   return (
-    <form className="stack" hidden={count === 0n} onSubmit={submit(changing.run)}>
+    <form className="stack" hidden={count === 0n} onSubmit={submit(changing.start)}>
       <p>{effect}</p>
       <NoteField value={note} onChange={setNote} />
       <Problem error={changing.error} />
       <footer>
-        {changing.isPending && (
+        {changing.isRunning && (
           <progress aria-label="Progress" max={Number(count)} value={Number(progress)} />
         )}
-        <button className="primary" disabled={changing.isPending}>
+        <button className="primary" disabled={changing.isRunning}>
           {verb} {counted(count, "letter")}
         </button>
       </footer>
