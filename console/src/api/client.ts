@@ -26,7 +26,7 @@ const LONG_DEADLINE_MS = 3_600_000;
 /** One call of these may rightly take minutes. Meanwhile `useContact` notices a frozen server. */
 const LONG =
   /^(PlanReplay|StartReplay|GetJobBalance|\w+Archive|(Export|Import|Restore|Erase)Letters)$/;
-const CHANGES_NOTHING = /^(Get|List|Search|Suggest|Count|Explain|Export|Verify|Test|Plan)/;
+const CHANGES_NOTHING = /^(Get|List|Search|Count|Explain|Export|Verify|Test|Plan|Suggest|Parse)/;
 
 const identify: Interceptor = (next) => async (request) => {
   const send = (token: string | undefined) => {
@@ -50,12 +50,13 @@ const wire = createConnectTransport({ baseUrl, useBinaryFormat: true, intercepto
 
 const transport: Transport = {
   ...wire,
-  async unary(method, signal, timeoutMs, ...rest) {
+  async unary(method, signal, timeoutMs, header, input, context) {
     timeoutMs ??= LONG.test(method.name) ? LONG_DEADLINE_MS : DEADLINE_MS;
     try {
-      return await wire.unary(method, signal, timeoutMs, ...rest);
+      return await wire.unary(method, signal, timeoutMs, header, input, context);
     } catch (error) {
-      if (!isUnanswered(error) || CHANGES_NOTHING.test(method.name)) throw error;
+      const isDryRun = "dryRun" in input && !!input.dryRun;
+      if (!isUnanswered(error) || isDryRun || CHANGES_NOTHING.test(method.name)) throw error;
       throw new ConnectError(
         "dlo does not answer, so this may or may not have been done. Look before you repeat it.",
         Code.Unknown,

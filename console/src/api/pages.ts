@@ -32,8 +32,8 @@ export function usePages<P extends Page, Item>(paging: Paging<P, Item>) {
     queryFn: ({ pageParam, signal }) => fetch(pageParam, signal),
     initialPageParam: "",
     getNextPageParam: (page) => page.nextPageToken || undefined,
-    // A list that was stopped would only be read again to where it is.
-    refetchInterval: live && wanted > 0 && paced,
+    // A count that was stopped would only be read again to where it is.
+    refetchInterval: live && (wanted > 0 || step < Infinity) && paced,
     staleTime: snapshot ? Infinity : 0,
     meta: { snapshot },
   });

@@ -11,9 +11,14 @@ export function DrainsCard() {
   const found = useDrains();
   const drains = found.data ?? [];
   return (
-    <Card title="Drains" tools={drains.length > 0 && <a href={href.drains()}>{summary(drains)}</a>}>
+    <Card title="Drains">
       <Status of={found} what="drains" />
       {found.data?.length === 0 && <HowToDrain />}
+      {drains.length > 0 && (
+        <a className="clip" href={href.drains()}>
+          {summary(drains)}
+        </a>
+      )}
       {drains.length > 0 && (
         <ul className="drains" tabIndex={0} aria-label="The worst drains">
           {drains.slice(0, SHOWN).map((drain) => (

@@ -1,7 +1,7 @@
 // Every drain: the broken ones first, each with the reason.
 import type { Drain } from "../gen/dlo/v1/status_service_pb";
 import { useChoice, useParam } from "../route";
-import { number, place } from "../text/format";
+import { counted, number, place } from "../text/format";
 import { useRemembered } from "../visit";
 import { Field } from "../widgets/forms";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
@@ -87,7 +87,9 @@ export function DrainsPage() {
       )}
       {drains.length > rows && (
         <div className="more">
-          <span>{number(drains.length - rows)} more</span>
+          <span role="status">
+            {number(rows)} of {counted(drains.length, "drain")}
+          </span>
           <button onClick={() => setRows(rows + ROWS)}>Load more</button>
         </div>
       )}

@@ -64,8 +64,8 @@ export function Troubles({ drain }: { drain: Drain }) {
 export function HowToDrain() {
   return (
     <p className="quiet">
-      Name a dead-letter queue under a broker's <code>drain</code> in the config, and dlo stores
-      what arrives there.
+      None is configured. Name a dead-letter queue under a broker's <code>drain</code> in the
+      config, and dlo stores what arrives there.
     </p>
   );
 }

@@ -1,7 +1,7 @@
 // Says for every page how old it is, and when dlo has stopped answering.
 import { timestampFromDate } from "@bufbuild/protobuf/wkt";
 import type { ReactNode } from "react";
-import { errorText, isUnanswered, oldestAnswerMs, refresh, REFRESH_MS } from "../api/cache";
+import { errorText, oldestAnswerMs, refresh, REFRESH_MS } from "../api/cache";
 import { useContact } from "../api/contact";
 import { duration } from "../text/format";
 import { useClock } from "./clock";
@@ -18,13 +18,14 @@ export function Freshness() {
   const since = timestampFromDate(lastAnswer);
   return (
     <div className={`freshness ${error ? "bad" : age ? "warn" : "good"}`}>
-      <span>{age ?? (error ? "Not live" : "Live")}</span>
+      <div>
+        <span>{age ?? (error ? "Not live" : "Live")}</span>
+      </div>
       <button onClick={refresh}>Refresh</button>
       {error && (
         <Outage>
-          <b>{isUnanswered(error) ? "dlo does not answer" : errorText(error)}</b>
-          {isUnanswered(error) ? " since " : " This page is from "}
-          <Time of={since} exact />. What you see may have changed. It catches up by itself.
+          <b>{errorText(error)}</b> Nothing new since <Time of={since} exact />. This page catches
+          up by itself.
         </Outage>
       )}
       {!error && problem !== undefined && (

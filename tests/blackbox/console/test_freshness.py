@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 def orders(dlo, queue, numbers):
-    return report_all(dlo, [report_request(queue, f"order {n}", body=b"{}") for n in numbers])
+    return report_all(dlo, [report_request(queue, f"order {n}") for n in numbers])
 
 
 def row(page, text):
@@ -41,7 +41,7 @@ def test_a_frozen_server_is_noticed_and_the_page_recovers(shared_dlo, open_conso
 
     with shared_dlo.frozen():
         alert = page.get_by_role("alert")
-        expect(alert).to_contain_text("dlo does not answer since")
+        expect(alert).to_contain_text("dlo does not answer. Nothing new since")
         since = datetime.fromisoformat(alert.locator("time").inner_text())
         assert began - timedelta(minutes=1) < since < datetime.now(UTC) - timedelta(seconds=4)
         assert top(row(page, "first")) == place
