@@ -30,7 +30,7 @@ const ViewerFields viewer_fields[] = {
                          "last_time muted regressed create_time found_in"},
 
     {&get_letter_request__descriptor, "id"},
-    {&get_letter_response__descriptor, "letter cause"},
+    {&get_letter_response__descriptor, "letter cause failed_time"},
     {&search_letters_request__descriptor, "query page_size page_token only_states"},
     {&search_letters_response__descriptor, "letters next_page_token archived_months"},
     {&count_letters_request__descriptor, "query page_token"},

@@ -92,6 +92,7 @@ bool search_get(Reader *reader, const GetLetterRequest *request, GetLetterRespon
         out->body_reading = describe_body(reader->arena, &view);
     add_keys(reader, &view, out);
     out->letter->body_schema = NULL;
+    out->failed_time = timestamp_new(reader->arena, letter_failed_at_us(out->letter));
     out->trace_url = trace_url_of(reader, out->letter);
     letter_make_presentable(reader->arena, out->letter);
     out->header_texts = header_texts_of(reader->arena, out->letter->message);

@@ -35,7 +35,8 @@ export function CausesPage({ query }: { query: string }) {
   const order = useChoice("order", ORDERS);
   const { list, steady, summary, countedSoFar, paging } = useCauses(query, ORDERS[order.value]);
   const shown = steady.rows;
-  const trends = useTrends(period, shown);
+  // The rows come first: drawing the chart would hold them up.
+  const trends = useTrends(period, list.query.isPending ? undefined : shown);
   const none = list.complete && shown.length === 0;
   const atLeast = summary?.hasMoreCauses ? "at least " : "";
   const sums = summary

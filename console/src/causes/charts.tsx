@@ -9,7 +9,7 @@ import {
   Tooltip,
   type ChartOptions,
 } from "chart.js";
-import { useEffect, useRef } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
 import { counted, number, word, zone } from "../text/format";
 import { Card, Choice } from "../widgets/layout";
@@ -93,17 +93,12 @@ interface ChartProps {
   onPeriod: (period: Period) => void;
 }
 
-export function FailureChart({ trends, cause, period, onPeriod }: ChartProps) {
-  const {
-    startTime,
-    bucketHours = 1,
-    bucketCount = 0,
-    reasons = [],
-    causes = [],
-  } = trends.data ?? {};
-  const series: Series[] = cause
-    ? causes.map(({ counts }) => ({ reason: cause.reason, counts }))
-    : reasons;
+function barsOf(data: ChartProps["trends"]["data"], causeReason?: Reason) {
+  const { startTime, bucketHours = 1, bucketCount = 0, reasons = [], causes = [] } = data ?? {};
+  const series: Series[] =
+    causeReason === undefined
+      ? reasons
+      : causes.map(({ counts }) => ({ reason: causeReason, counts }));
   const format = new Intl.DateTimeFormat(undefined, {
     hour: "2-digit",
     minute: "2-digit",
@@ -113,6 +108,15 @@ export function FailureChart({ trends, cause, period, onPeriod }: ChartProps) {
   const startMs = startTime ? timestampMs(startTime) : 0;
   const labels = Array.from({ length: bucketCount }, (_, bucket) =>
     format.format(startMs + bucket * bucketHours * 3_600_000),
+  );
+  return { labels, series };
+}
+
+export function FailureChart({ trends, cause, period, onPeriod }: ChartProps) {
+  // Drawing is costly, so only new counts may cause it.
+  const { labels, series } = useMemo(
+    () => barsOf(trends.data, cause?.reason),
+    [trends.data, cause?.reason],
   );
   return (
     <Card

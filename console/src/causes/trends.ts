@@ -12,8 +12,9 @@ export type Period = keyof typeof PERIODS;
 
 const CAUSES_MAX = 1000;
 
-export function useTrends(period: Period, causes: { id: string }[]) {
-  const causeIds = causes
+/** Waits while `causes` is undefined. */
+export function useTrends(period: Period, causes?: { id: string }[]) {
+  const causeIds = (causes ?? [])
     .slice(0, CAUSES_MAX)
     .map((cause) => cause.id)
     .sort();
@@ -23,6 +24,7 @@ export function useTrends(period: Period, causes: { id: string }[]) {
       ...(await api.trends.getTrends({ ...PERIODS[period], causeIds }, { signal })),
       ...PERIODS[period],
     }),
+    enabled: !!causes,
     placeholderData: keepPreviousData,
     refetchInterval: paced,
   });

@@ -63,7 +63,7 @@ export function LetterPage({ id }: { id: string }) {
           <>
             <StateBadges letter={letter} />
             <span>{place(letter.origin)}</span>
-            <Time of={letter.failure?.time ?? letter.receiveTime} exact />
+            <Time of={found.data.failedTime} exact />
           </>
         }
       >

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.browser import button, catch_up, review
-from harness.letters import report, report_all, report_request
+from harness.letters import report, report_all, report_request, search_ids
 from harness.locks import locked
 
 pytestmark = pytest.mark.slow
@@ -70,6 +70,16 @@ def test_a_page_that_the_store_holds_up_says_its_age(shared_dlo, open_console):
         page.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=3))
         expect(page.get_by_text(re.compile(r"^Up to \d+ min old$"))).to_be_visible()
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
+
+
+def test_a_store_that_is_down_is_named(start_dlo, private_postgres, open_console):
+    dlo = start_dlo(database=private_postgres.create_database())
+    page = open_console(dlo, "/jobs")
+    expect(page.get_by_text("No jobs")).to_be_visible()
+    private_postgres.stop()
+    expect(page.get_by_text("dlo is not ready:")).to_be_visible()
+    private_postgres.start()
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_letters_stay_current_in_place_and_keep_their_ticks(shared_dlo, open_console, unique_name):
@@ -215,3 +225,10 @@ def test_a_time_copied_from_the_page_finds_the_letter(shared_dlo, open_console, 
     box.fill(f"since:{shown[:19]}")
     box.press("Enter")
     expect(page.get_by_text("is read as UTC")).to_contain_text(shown[19:])
+
+
+def test_so_does_the_time_of_a_letter_from_a_fast_clock(shared_dlo, open_console, unique_name):
+    ahead = datetime.now(UTC) + timedelta(hours=1)
+    letter = report(shared_dlo, unique_name, failure={"time": ahead})
+    shown = open_console(shared_dlo, f"/letters/{letter.id}").locator(".heading time").inner_text()
+    assert search_ids(shared_dlo, f"queue:{unique_name} since:{shown}") == [letter.id]
