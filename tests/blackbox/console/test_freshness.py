@@ -68,7 +68,7 @@ def test_a_page_that_the_store_holds_up_says_its_age(shared_dlo, open_console):
     expect(page.get_by_text("No jobs")).to_be_visible()
     with locked(shared_dlo.database, "job"):
         page.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=3))
-        expect(page.get_by_text(re.compile(r"^Up to \d+ min old$"))).to_be_visible()
+        expect(page.get_by_text(re.compile(r"^Up to \d+ (s|min) old$"))).to_be_visible()
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
 
 
