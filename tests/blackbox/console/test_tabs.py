@@ -56,7 +56,9 @@ def test_signing_out_clears_every_tab_even_while_dlo_is_frozen(server, page, sta
 
     for tab in (page, other):
         expect(tab.get_by_label("Token")).to_be_visible()
-        assert tab.evaluate("Object.keys({...sessionStorage, ...localStorage})") == ["dlo.signedOut"]
+        assert tab.evaluate("Object.keys({...sessionStorage, ...localStorage})") == [
+            "dlo.signedOut"
+        ]
     sign_in(other)
 
 
