@@ -1,22 +1,23 @@
 // One cause: its trend, its note and its letters.
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { refresh, REFRESH_MS } from "../api/cache";
 import { useMay } from "../api/caller";
 import { api } from "../api/client";
 import { Reason, type Cause } from "../gen/dlo/v1/letter_pb";
+import { Inspect } from "../inspect/Inspect";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
-import { href } from "../route";
-import { Letters, useLetters } from "../search/Letters";
+import { href, useChoice } from "../route";
+import { Letters } from "../search/Letters";
+import { useLetters } from "../search/watch";
 import { number, place, word } from "../text/format";
-import { Dialog, Field, submit } from "../widgets/forms";
+import { SwitchButton } from "../widgets/actions";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
-import { Problem, Status } from "../widgets/states";
+import { ArchivedMonths, Problem, Status } from "../widgets/states";
 import { FailureChart } from "./charts";
 import { Marks } from "./Marks";
-import { RegroupButton } from "./RegroupDialog";
-import { useTrends, type Period } from "./trends";
+import { NoteButton } from "./NoteDialog";
+import { PERIODS, useTrends } from "./trends";
 
 export function CausePage({ id }: { id: string }) {
   const query = `cause:${id}`;
@@ -29,9 +30,12 @@ export function CausePage({ id }: { id: string }) {
   return (
     <>
       {!cause && (
-        <Heading title="Cause" under={found.data && "The store holds no letter of this cause."} />
+        <Heading title="Cause" under={found.data && "The store holds no letter of this cause."}>
+          <a href={href.causes()}>Go to the causes</a>
+        </Heading>
       )}
       <Status of={found} what="the cause" />
+      {found.data && !cause && <ArchivedMonths pages={[found.data]} query={query} />}
       {cause && <Details cause={cause} query={query} />}
     </>
   );
@@ -39,8 +43,7 @@ export function CausePage({ id }: { id: string }) {
 
 function Details({ cause, query }: { cause: Cause; query: string }) {
   const may = useMay();
-  const [period, setPeriod] = useState<Period>("24h");
-  const [noting, setNoting] = useState(false);
+  const { value: period, onChange: setPeriod } = useChoice("period", PERIODS);
   const trends = useTrends(period, [cause]);
   const letters = useLetters(query);
   const muting = useMutation({
@@ -61,10 +64,12 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
       >
         {may("UpdateCause") && (
           <>
-            <button onClick={() => setNoting(true)}>Note</button>
-            <button onClick={() => muting.mutate(!cause.muted)}>
-              {cause.muted ? "Unmute" : "Mute"}
-            </button>
+            <NoteButton cause={cause} />
+            <SwitchButton
+              label={cause.muted ? "Unmute" : "Mute"}
+              busy={muting.isPending}
+              onClick={() => muting.mutate(!cause.muted)}
+            />
           </>
         )}
         <TriageButton kind="discard" query={query} />
@@ -92,40 +97,11 @@ function Details({ cause, query }: { cause: Cause; query: string }) {
               ["Query", <a href={href.letters(query)}>{query}</a>],
             ]}
           />
-          <RegroupButton query={query} />
         </Card>
       </div>
+      <Inspect query={query} letters={letters.items} isOneCause />
       <Problem error={letters.query.error} retry={letters.query.refetch} />
       <Letters list={letters} query={query} />
-      {noting && <NoteDialog cause={cause} onClose={() => setNoting(false)} />}
     </>
-  );
-}
-
-function NoteDialog({ cause, onClose }: { cause: Cause; onClose: () => void }) {
-  const [value, setValue] = useState(cause.note);
-  const saving = useMutation({
-    mutationFn: () =>
-      api.letters.updateCause({ id: cause.id, causeNoteValue: { case: "causeNote", value } }),
-    onSuccess() {
-      refresh();
-      onClose();
-    },
-  });
-  return (
-    <Dialog title="Note on this cause" onClose={onClose}>
-      <form className="stack" onSubmit={submit(saving.mutate)}>
-        <Field
-          label="Note"
-          hint="For whoever is on call next: a ticket, or what you found."
-          value={value}
-          onChange={setValue}
-        />
-        <Problem error={saving.error} />
-        <footer>
-          <button className="primary">Save</button>
-        </footer>
-      </form>
-    </Dialog>
   );
 }

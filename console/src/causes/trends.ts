@@ -1,6 +1,6 @@
 // The periods that charts cover, and their counts.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { REFRESH_MS } from "../api/cache";
+import { paced } from "../api/cache";
 import { api } from "../api/client";
 
 export const PERIODS = {
@@ -12,8 +12,9 @@ export type Period = keyof typeof PERIODS;
 
 const CAUSES_MAX = 1000;
 
-export function useTrends(period: Period, causes: { id: string }[]) {
-  const causeIds = causes
+/** Waits while `causes` is undefined. */
+export function useTrends(period: Period, causes?: { id: string }[]) {
+  const causeIds = (causes ?? [])
     .slice(0, CAUSES_MAX)
     .map((cause) => cause.id)
     .sort();
@@ -23,7 +24,8 @@ export function useTrends(period: Period, causes: { id: string }[]) {
       ...(await api.trends.getTrends({ ...PERIODS[period], causeIds }, { signal })),
       ...PERIODS[period],
     }),
+    enabled: !!causes,
     placeholderData: keepPreviousData,
-    refetchInterval: REFRESH_MS,
+    refetchInterval: paced,
   });
 }

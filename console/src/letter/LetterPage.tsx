@@ -1,15 +1,17 @@
 // One letter: why it failed, where it has been, and what it holds.
-import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import { useSeesContent } from "../api/caller";
-import { api } from "../api/client";
+import { Fragment, type ReactNode } from "react";
+import { useMay, useSeesContent } from "../api/caller";
+import { EraseButton } from "../archive/EraseDialog";
+import { RestoreButton } from "../archive/RestoreDialog";
 import { Doubt, Masking, Reason, State, type Letter } from "../gen/dlo/v1/letter_pb";
 import type { GetLetterResponse } from "../gen/dlo/v1/dead_letter_service_pb";
+import { ConfirmButton } from "../replay/ConfirmDialog";
 import { ReplayButton } from "../replay/ReplayDialog";
 import { TriageButton } from "../replay/TriageDialog";
 import { href } from "../route";
 import { headline } from "../search/Letters";
-import { textOrHex } from "../text/bytes";
+import { useLetter } from "../search/watch";
+import { hex } from "../text/bytes";
 import { place, word } from "../text/format";
 import { idQuery, quoted } from "../text/query";
 import { Card, Facts, Heading, Time } from "../widgets/layout";
@@ -19,6 +21,7 @@ import { Exception } from "./Exception";
 import { Headers } from "./Headers";
 import { OriginNotice, restsOn } from "./OriginBasis";
 import { Path } from "./Path";
+import { DrainedFrom, Properties } from "./Properties";
 import { StateBadges } from "./StateBadges";
 import { TypedValues } from "./TypedValues";
 
@@ -36,10 +39,8 @@ const DOUBTS = {
 };
 
 export function LetterPage({ id }: { id: string }) {
-  const found = useQuery({
-    queryKey: ["letter", id],
-    queryFn: () => api.letters.getLetter({ id }),
-  });
+  const found = useLetter(id);
+  const may = useMay();
   const seesContent = useSeesContent();
   const letter = found.data?.letter;
   if (!found.data || !letter)
@@ -50,6 +51,7 @@ export function LetterPage({ id }: { id: string }) {
       </>
     );
   const { message, state } = letter;
+  const isMasked = letter.masking !== Masking.UNSPECIFIED;
   const isWithheld = letter.masking === Masking.BODY_WITHHELD;
   const sendable =
     message && !letter.archived && state !== State.REPLAYING && state !== State.DIED_AGAIN;
@@ -61,12 +63,18 @@ export function LetterPage({ id }: { id: string }) {
           <>
             <StateBadges letter={letter} />
             <span>{place(letter.origin)}</span>
-            <Time of={letter.failure?.time ?? letter.receiveTime} exact />
+            <Time of={found.data.failedTime} exact />
           </>
         }
       >
+        <EraseButton query={idQuery([id])} />
+        {letter.archived && <RestoreButton query={idQuery([id])} isOne />}
+        {letter.confirmation && !letter.archived && (
+          <TriageButton kind="unconfirm" query={`${idQuery([id])} is:succeeded`} />
+        )}
+        {sendable && !letter.confirmation && <ConfirmButton query={idQuery([id])} />}
         {state === State.OPEN && <TriageButton kind="discard" query={idQuery([id])} />}
-        {state === State.DISCARDED && !letter.archived && (
+        {state === State.DISCARDED && !letter.archived && !letter.confirmation && (
           <TriageButton kind="reopen" query={idQuery([id])} />
         )}
         {sendable && (
@@ -91,7 +99,7 @@ export function LetterPage({ id }: { id: string }) {
               role.
             </p>
           )}
-          {letter.masking !== Masking.UNSPECIFIED && (
+          {isMasked && (
             <p className="notice">
               {isWithheld
                 ? "dlo could not mask this body, so it is withheld, and so is text that may repeat it."
@@ -116,45 +124,71 @@ export function LetterPage({ id }: { id: string }) {
                   body={message.bodyValue.value}
                   reading={found.data.bodyReading}
                   name={id}
+                  isMasked={isMasked}
                 />
               )}
-              <Headers headers={message.headers} />
+              <Headers headers={message.headers} texts={found.data.headerTexts} />
             </>
+          )}
+          {letter.exactTexts.length > 0 && (
+            <TypedValues
+              title="Texts that are not UTF-8"
+              values={letter.exactTexts.map(({ path, bytes }) => ({
+                name: path,
+                depth: 0,
+                type: "bytes",
+                value: hex(bytes),
+              }))}
+            />
           )}
           {letter.timeline.map(
             ({ sentMessage }, index) =>
               sentMessage && (
-                <Body
-                  key={index}
-                  title={`Body as sent after repair (step ${index + 1})`}
-                  body={sentMessage.bodyValue.value}
-                  name={`${id}-sent`}
-                />
+                <Fragment key={index}>
+                  <Body
+                    isMasked={isMasked}
+                    title={`Body as sent after repair (step ${index + 1})`}
+                    body={sentMessage.bodyValue.value}
+                    name={`${id}-sent`}
+                  />
+                  <Headers
+                    title={`Headers as sent (step ${index + 1})`}
+                    headers={sentMessage.headers}
+                    texts={found.data?.sentHeaderTexts[index]}
+                  />
+                </Fragment>
               ),
           )}
         </div>
         <div className="stack">
           <Path letter={letter} />
           <Details letter={letter} found={found.data} />
+          {message && <Properties message={message} shownElsewhere={["id", "correlation_id"]} />}
+          {letter.source && (
+            <DrainedFrom source={letter.source}>
+              {may("TestDialects") && !letter.archived && (
+                <a href={href.dialects(idQuery([id]))}>Try dialects</a>
+              )}
+            </DrainedFrom>
+          )}
         </div>
       </div>
     </>
   );
 }
 
-/** A value that finds the other letters that have it. */
-const findBy = (term: string, value?: string) =>
-  value && <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
-
-const findEach = (kind: string, values: Record<string, string>) =>
-  Object.entries(values).map(([name, value]): [string, ReactNode] => [
-    `${kind}.${name}`,
-    findBy(`${kind}.${quoted(name)}`, value),
-  ]);
-
 function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }) {
-  const { origin, message, source, traceId } = letter;
-  const key = message?.keyValue.value;
+  const { origin, message, traceId } = letter;
+  /** A value that finds the other letters that have it, which a masked one cannot. */
+  function findBy(term: string, value?: string) {
+    if (!value || (letter.masking && value.includes("[masked]"))) return value;
+    return <a href={href.letters(`${term}:${quoted(value)}`)}>{value}</a>;
+  }
+  const findEach = (kind: string, values: Record<string, string>) =>
+    Object.entries(values).map(([name, value]): [string, ReactNode] => [
+      `${kind}.${name}`,
+      findBy(`${kind}.${quoted(name)}`, value) || "(empty)",
+    ]);
   return (
     <Card title="Details">
       <Facts
@@ -177,21 +211,14 @@ function Details({ letter, found }: { letter: Letter; found: GetLetterResponse }
           ],
           ["Message id", findBy("message-id", message?.id)],
           ["Correlation id", findBy("correlation-id", message?.correlationId)],
-          ["Key", key && (textOrHex(key) || "(empty)")],
+          ["Fingerprint", letter.failure?.fingerprint],
           ["Origin rests on", restsOn(letter)],
           ["Exchange", origin?.exchange],
           ["Routing key", origin?.routingKey],
           ["Partition", origin?.partitionValue.value?.toString()],
           ["Offset", origin?.offsetValue.value?.toString()],
           ["Consumer", origin?.consumer],
-          ["Content type", message?.contentType],
-          ["Encoding", message?.contentEncoding],
-          ["Type", message?.type],
-          ["Reply to", message?.replyTo],
-          ["Priority", message?.priorityValue.value?.toString()],
-          ["Produced", message?.time && <Time of={message.time} exact />],
-          ["Drained from", source && place(source)],
-          ["Dialect", source?.dialect],
+          ["Received", <Time of={letter.receiveTime} exact />],
           ...findEach("label", letter.labels),
           ["Letter id", <code>{letter.id}</code>],
         ]}

@@ -128,8 +128,9 @@ bool causes_count_letters(Db *db, const Query *query, const Scope *scope, bool *
     return true;
 }
 
-bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit, Arena *arena,
-                 bool *is_counted, CauseCounts *out, CauseSummary *summary, Error *err)
+bool causes_rank(Db *db, const Query *query, const Scope *scope, CauseOrder order, size_t limit,
+                 Arena *arena, bool *is_counted, CauseCounts *out, CauseSummary *summary,
+                 Error *err)
 {
     g_autoptr(Rows) rows = NULL;
     Narrowing narrowing;
@@ -140,7 +141,8 @@ bool causes_rank(Db *db, const Query *query, const Scope *scope, size_t limit, A
     if (!db_query(db, sql_causes_rank,
                   DB_VALUES(choices_value(arena, &narrowing.causes),
                             choices_value(arena, &narrowing.cause_origins),
-                            choices_value(arena, &narrowing.states), db_int((int64_t)limit)),
+                            choices_value(arena, &narrowing.states), db_int((int64_t)limit),
+                            db_int(order)),
                   &rows, err))
         return false;
     *out = (CauseCounts){ARENA_NEW(arena, CauseCount, rows_count(rows)), rows_count(rows)};
@@ -211,15 +213,20 @@ bool cause_update(Db *db, const UpdateCauseRequest *request, const char *actor, 
 {
     bool notes = request->cause_note_value_case != UPDATE_CAUSE_REQUEST__CAUSE_NOTE_VALUE__NOT_SET;
     bool mutes = request->muted_value_case != UPDATE_CAUSE_REQUEST__MUTED_VALUE__NOT_SET;
+    const char *previous = request->previous_note_value_case ? request->previous_note : NULL;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) changed = NULL;
     int64_t id = 0;
     if (!cause_id_parse(request->id, &id, err) || !db_begin(db, err) ||
         !db_query(db, sql_cause_update,
                   DB_VALUES(db_int(id), db_text(notes ? request->cause_note : NULL),
-                            db_if(mutes, db_bool(request->muted))),
+                            db_if(mutes, db_bool(request->muted)), db_text(previous)),
                   &changed, err))
         return false;
+    if (rows_count(changed) == 0 && previous)
+        return error_set(err, ERROR_CONFLICT,
+                         "somebody has changed the note on cause %s meanwhile: read it first",
+                         cause_id_format(arena, id));
     if (rows_count(changed) == 0)
         return cause_refuse_unknown(id, err);
 

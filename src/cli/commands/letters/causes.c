@@ -78,16 +78,35 @@ static void print_splits(Cli *cli, const ListCausesResponse *all)
     table_flush(table);
 }
 
+static bool read_order(Cli *cli, CauseOrder *out, Error *err)
+{
+    static const char *const names[] = {
+        [CAUSE_ORDER__CAUSE_ORDER_UNSPECIFIED] = "most-open",
+        [CAUSE_ORDER__CAUSE_ORDER_LAST_SEEN] = "last-seen",
+        [CAUSE_ORDER__CAUSE_ORDER_NEWEST] = "newest",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(flag_text_or(cli, "order", names[0]), names[i])) {
+            *out = (CauseOrder)i;
+            return true;
+        }
+    return error_set(err, ERROR_INVALID, "--order is most-open, last-seen or newest");
+}
+
 static bool fetch_causes(Cli *cli, Listing *listing, uint32_t limit, ListCausesResponse *all,
                          Error *err)
 {
     Arena *arena = cli->arena;
+    CauseOrder order = CAUSE_ORDER__CAUSE_ORDER_UNSPECIFIED;
+    if (!read_order(cli, &order, err))
+        return false;
     g_autoptr(Progress) progress = progress_start(cli, PROGRESS_READS, "Counting", 0);
     for (bool more = true; more;) {
         ListCausesRequest request = LIST_CAUSES_REQUEST__INIT;
         request.query = cli->query;
         request.by = flag_text_or(cli, "by", "");
         request.limit = limit;
+        request.order = order;
         request.archive = flag_is_set(cli, "archive");
         request.page_size = listing_page_size(listing);
         request.page_token = listing->token;
@@ -179,6 +198,7 @@ const Command causes_command = {
             {.name = "limit",
              .value = "N",
              .help = "List at most N causes; default and at most 100000"},
+            {.name = "order", .value = "WHICH", .help = "most-open (default), last-seen or newest"},
             {.name = "archive", .help = "Count archived letters too"},
             {0},
         },
@@ -210,6 +230,10 @@ static bool run_note(Cli *cli, Error *err)
     request.cause_note = cli->operands.count > 1 ? text->str : flag_text(cli, "note");
     if (!request.cause_note)
         return error_set(err, ERROR_INVALID, "TEXT is missing: dlo causes note ID TEXT");
+    if (flag_is_set(cli, "replacing")) {
+        request.previous_note_value_case = UPDATE_CAUSE_REQUEST__PREVIOUS_NOTE_VALUE_PREVIOUS_NOTE;
+        request.previous_note = flag_text(cli, "replacing");
+    }
     return update_cause(cli, &request,
                         *request.cause_note ? "Put the note on" : "Took the note off", err);
 }
@@ -228,6 +252,11 @@ const Command causes_note_command = {
     .summary = "Put a note on a cause",
     .description = "Without TEXT, the text of --note is used. An empty text removes the note.",
     .examples = "dlo causes note 5f1c09e2a7b3d648 \"fixed in 2.4.2; replay after the deploy\"",
+    .flags =
+        (const Flag[]){
+            {.name = "replacing", .value = "TEXT", .help = "Only if the note is still this one"},
+            {0},
+        },
     .traits = COMMAND_NOTE,
     .run = run_note,
 };
