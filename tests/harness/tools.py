@@ -50,22 +50,30 @@ def conda_environment(*specs: str) -> Path:
     return cached(specs[0].split("=")[0], " ".join(specs), create)
 
 
-def maven_classpath(*coordinates: str) -> str:
-    """A Java class path of "group:artifact:version" coordinates and all they need to run."""
+def maven_classpath(*coordinates: str, versions_from: str = "") -> str:
+    """A Java class path of "group:artifact:version" coordinates and all they need to run.
+
+    `versions_from` names a POM that settles the versions of what they need.
+    """
 
     def resolve(folder: Path) -> None:
         dependencies = "".join(
             f"<dependency>{_maven_identity(each)}</dependency>" for each in coordinates
         )
+        managed = versions_from and (
+            f"<dependencyManagement><dependencies><dependency>{_maven_identity(versions_from)}"
+            "<type>pom</type><scope>import</scope></dependency></dependencies></dependencyManagement>"
+        )
         folder.mkdir()
         (folder / "pom.xml").write_text(
             f"<project><modelVersion>4.0.0</modelVersion>{_maven_identity('dlo:classpath:1')}"
-            f"<dependencies>{dependencies}</dependencies></project>"
+            f"{managed}<dependencies>{dependencies}</dependencies></project>"
         )
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         run([require_tool("mvn"), "-B", "-q", goal, "-DoutputDirectory=jars"], cwd=folder)
 
-    return f"{cached(coordinates[0].split(':')[1], ' '.join(coordinates), resolve)}/jars/*"
+    key = " ".join(coordinates) + versions_from
+    return f"{cached(coordinates[0].split(':')[1], key, resolve)}/jars/*"
 
 
 def _maven_identity(coordinates: str) -> str:

@@ -14,11 +14,12 @@ BROKERS = {
     "activemq5": "activemq",
     "activemq6": "activemq",
     "artemis": "activemq",
+    "pulsar": "pulsar",
     "rabbitmq4": "rabbitmq4",
     "managed_rabbitmq": "management",
 }
 # The fixture that each adapter in tests/contract asks for.
-ADAPTERS = {"kafka": "kafka", "activemq": "activemq5", "rabbitmq": "rabbitmq4"}
+ADAPTERS = {"kafka": "kafka", "activemq": "activemq5", "pulsar": "pulsar", "rabbitmq": "rabbitmq4"}
 
 
 def _broker_group(test: pytest.Function) -> str | None:
