@@ -37,14 +37,14 @@ endforeach()
 set(otlp telemetry/otlp.proto)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${otlp})
 copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${otlp} ${otlp} KEEP)
-# Nor do they see how lists of causes and totals are kept between calls.
-set(kept search/causes/kept.proto search/totals/kept.proto)
-foreach(name ${kept})
+# Nor do they see how lists of causes and totals are kept between calls, or what dlo says to Pulsar.
+set(inner search/causes/kept.proto search/totals/kept.proto broker/pulsar/wire/protocol.proto)
+foreach(name ${inner})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/${name})
   copy_proto_for_c(${CMAKE_SOURCE_DIR}/src/${name} ${name} DROP)
 endforeach()
 
-set(c_protos ${protos} ${well_known} ${otlp} ${kept})
+set(c_protos ${protos} ${well_known} ${otlp} ${inner})
 list(TRANSFORM c_protos PREPEND ${generated}/proto/ OUTPUT_VARIABLE c_proto_paths)
 list(TRANSFORM c_protos REPLACE "(.*)\\.proto$" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE structs)
 list(TRANSFORM structs REPLACE "\\.c$" ".h" OUTPUT_VARIABLE struct_headers)

@@ -5,6 +5,7 @@
 #include "broker/activemq/activemq.h"
 #include "broker/dialects/replay.h"
 #include "broker/kafka/kafka.h"
+#include "broker/pulsar/pulsar.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
 #include "net/url.h"
@@ -12,10 +13,7 @@
 #include <string.h>
 
 static const BrokerDriver *const drivers[] = {
-    &rabbitmq_driver,
-    &kafka_driver,
-    &activemq_driver,
-    NULL,
+    &rabbitmq_driver, &kafka_driver, &activemq_driver, &pulsar_driver, NULL,
 };
 
 bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *err)

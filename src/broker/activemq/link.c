@@ -9,8 +9,6 @@
 enum {
     VERSION = 12,
     GREETING_BYTES_MAX = 64 << 10,
-    /* A buffer that one large message made larger than this is not kept. */
-    BUFFER_BYTES_KEPT = 4 << 20,
 };
 
 #define CONNECT_TIMEOUT_US (10 * SECOND_US)
@@ -21,24 +19,12 @@ static Bytes unread(const AmqLink *link)
     return bytes_of(link->inbox->str + link->inbox_taken, link->inbox->len - link->inbox_taken);
 }
 
-/* Drops its first `count` bytes. */
-static void trim_buffer(GString **buffer, size_t count)
-{
-    GString *old = *buffer;
-    if (count == 0 || old->allocated_len <= BUFFER_BYTES_KEPT) {
-        g_string_erase(old, 0, (gssize)count);
-        return;
-    }
-    *buffer = g_string_new_len(old->str + count, (gssize)(old->len - count));
-    g_string_free(old, true);
-}
-
 static bool read_more(AmqLink *link, int64_t deadline_us, bool *has_more, Error *err)
 {
-    trim_buffer(&link->inbox, link->inbox_taken);
+    socket_trim_buffer(&link->inbox, link->inbox_taken);
     link->inbox_taken = 0;
     size_t before = link->inbox->len;
-    if (!amq_socket_read(link->socket, deadline_us, link->inbox, err))
+    if (!socket_read(link->socket, deadline_us, link->inbox, err))
         return false;
     *has_more = link->inbox->len > before;
     if (*has_more)
@@ -86,9 +72,9 @@ bool amq_link_flush(AmqLink *link, Error *err)
         command_keep_alive(outbox);
     if (outbox->bytes->len == 0)
         return true;
-    bool ok = amq_socket_write(link->socket, bytes_of(outbox->bytes->str, outbox->bytes->len),
-                               link->settings->timeout_us, err);
-    trim_buffer(&outbox->bytes, outbox->bytes->len);
+    bool ok = socket_write(link->socket, bytes_of(outbox->bytes->str, outbox->bytes->len),
+                           link->settings->timeout_us, err);
+    socket_trim_buffer(&outbox->bytes, outbox->bytes->len);
     link->wrote_us = clock_steady_us();
     link->is_sound &= ok;
     return ok;
@@ -200,7 +186,8 @@ static bool dial(const AmqSettings *settings, const Endpoint *endpoint, AmqLink 
         arena_printf(arena, "ID:dlo-%s:1", id_format(arena, id_new(clock_now_us())));
 
     int64_t deadline_us = clock_steady_us() + MIN(settings->timeout_us, CONNECT_TIMEOUT_US);
-    if (!amq_socket_open(settings, endpoint, deadline_us, &link->socket, err) ||
+    if (!socket_open("ActiveMQ", endpoint, settings->tls ? &settings->tls_files : NULL, deadline_us,
+                     &link->socket, err) ||
         !greet(link, deadline_us, err) || !log_in(link, err))
         return false;
     *out = g_steal_pointer(&link);
@@ -240,8 +227,8 @@ void amq_link_close(AmqLink *link)
     if (link->is_sound)
         say_goodbye(link);
     if (link->socket && !link->is_sound)
-        amq_socket_abandon(link->socket);
-    amq_socket_close(link->socket);
+        socket_abandon(link->socket);
+    socket_close(link->socket);
     g_string_free(link->outbox.bytes, true);
     g_string_free(link->inbox, true);
     arena_free(link->arena);

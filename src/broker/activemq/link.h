@@ -3,12 +3,13 @@
 #pragma once
 #include "broker/activemq/openwire/commands.h"
 #include "broker/activemq/openwire/frame.h"
-#include "broker/activemq/socket.h"
+#include "broker/activemq/settings.h"
+#include "net/socket.h"
 
 typedef struct {
     Arena *arena;
     const AmqSettings *settings;
-    AmqSocket *socket;
+    Socket *socket;
     bool is_artemis;
     bool is_sound; /* Logged in, with nothing gone wrong since. */
     size_t frame_bytes_max;

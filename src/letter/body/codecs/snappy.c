@@ -1,5 +1,6 @@
 /* letter/body/codecs/snappy.c: the standard framing, snappy-java's own, and a bare block. The
  * library knows only the last. */
+#include "base/crc32c.h"
 #include "base/wire.h"
 #include "letter/body/codecs/codec.h"
 
@@ -41,21 +42,10 @@ static void redo_raw(Bytes plain, GString *out)
     g_string_truncate(out, start + size);
 }
 
-/* CRC-32C, four bits at a time, and masked as the framing asks. */
+/* CRC-32C, masked as the framing asks. */
 static uint32_t chunk_checksum(Bytes plain)
 {
-    static const uint32_t steps[16] = {
-        0x00000000, 0x105ec76f, 0x20bd8ede, 0x30e349b1, 0x417b1dbc, 0x5125dad3,
-        0x61c69362, 0x7198540d, 0x82f63b78, 0x92a8fc17, 0xa24bb5a6, 0xb21572c9,
-        0xc38d26c4, 0xd3d3e1ab, 0xe330a81a, 0xf36e6f75,
-    };
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < plain.len; i++) {
-        crc ^= plain.data[i];
-        crc = crc >> 4 ^ steps[crc & 15];
-        crc = crc >> 4 ^ steps[crc & 15];
-    }
-    crc = ~crc;
+    uint32_t crc = crc32c_of(plain);
     return (crc >> 15 | crc << 17) + 0xa282ead8;
 }
 

@@ -1,5 +1,5 @@
-/* broker/activemq/socket.c: a non-blocking socket behind OpenSSL's BIO, with or without TLS. */
-#include "broker/activemq/socket.h"
+/* net/socket.c: a non-blocking socket behind OpenSSL's BIO, with or without TLS. */
+#include "net/socket.h"
 
 #include "base/clock.h"
 
@@ -12,27 +12,34 @@
 #include <unistd.h>
 
 enum {
-    READ_BYTES = 128 << 10
+    READ_BYTES = 128 << 10,
+    /* A buffer that one large message made larger than this is not kept. */
+    BUFFER_BYTES_KEPT = 4 << 20,
 };
 
-struct AmqSocket {
+struct Socket {
+    const char *peer;
     int descriptor;
     BIO *stream;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
 
-static bool wait_for(int descriptor, short event, int64_t deadline_us)
+static bool wait_for_any(struct pollfd *wanted, size_t count, int64_t deadline_us)
 {
-    struct pollfd wanted = {.fd = descriptor, .events = event};
     for (int64_t left_us; (left_us = deadline_us - clock_steady_us()) > 0;)
-        if (poll(&wanted, 1, (int)(left_us / MILLISECOND_US) + 1) > 0)
+        if (poll(wanted, count, (int)(left_us / MILLISECOND_US) + 1) > 0)
             return true;
     return false;
 }
 
+static bool wait_for(int descriptor, short event, int64_t deadline_us)
+{
+    return wait_for_any(&(struct pollfd){.fd = descriptor, .events = event}, 1, deadline_us);
+}
+
 /* After a call that OpenSSL wants repeated. TLS may have to read in order to write. */
-static bool wait_to_retry(const AmqSocket *socket, int64_t deadline_us)
+static bool wait_to_retry(const Socket *socket, int64_t deadline_us)
 {
     return wait_for(socket->descriptor, BIO_should_write(socket->stream) ? POLLOUT : POLLIN,
                     deadline_us);
@@ -59,7 +66,7 @@ static int connect_to(const struct addrinfo *address, int64_t deadline_us, int *
     return 0;
 }
 
-static bool open_tcp(const Endpoint *endpoint, int64_t deadline_us, AmqSocket *socket, Error *err)
+static bool open_tcp(const Endpoint *endpoint, int64_t deadline_us, Socket *socket, Error *err)
 {
     g_autofree char *port = g_strdup_printf("%d", endpoint->port);
     struct addrinfo *addresses = NULL;
@@ -76,12 +83,12 @@ static bool open_tcp(const Endpoint *endpoint, int64_t deadline_us, AmqSocket *s
     return true;
 }
 
-static bool start_tls(const AmqSettings *settings, const char *host, int64_t deadline_us,
-                      AmqSocket *socket, Error *err)
+static bool start_tls(const TlsFiles *files, const char *host, int64_t deadline_us, Socket *socket,
+                      Error *err)
 {
     g_autoptr(SSL_CTX) context = SSL_CTX_new(TLS_client_method());
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    if (!tls_configure_client(context, &settings->tls_files, host, err))
+    if (!tls_configure_client(context, files, host, err))
         return false;
 
     SSL *tls = NULL;
@@ -104,23 +111,24 @@ static bool start_tls(const AmqSettings *settings, const char *host, int64_t dea
     return true;
 }
 
-bool amq_socket_open(const AmqSettings *settings, const Endpoint *endpoint, int64_t deadline_us,
-                     AmqSocket **out, Error *err)
+bool socket_open(const char *peer, const Endpoint *endpoint, const TlsFiles *tls,
+                 int64_t deadline_us, Socket **out, Error *err)
 {
-    g_autoptr(AmqSocket) socket = g_new0(AmqSocket, 1);
+    g_autoptr(Socket) socket = g_new0(Socket, 1);
+    socket->peer = peer;
     if (!open_tcp(endpoint, deadline_us, socket, err) ||
-        (settings->tls && !start_tls(settings, endpoint->host, deadline_us, socket, err)))
+        (tls && !start_tls(tls, endpoint->host, deadline_us, socket, err)))
         return false;
     *out = g_steal_pointer(&socket);
     return true;
 }
 
-static bool lost(Error *err)
+static bool lost(const Socket *socket, Error *err)
 {
-    return error_set(err, ERROR_UNAVAILABLE, "the connection to ActiveMQ was lost");
+    return error_set(err, ERROR_UNAVAILABLE, "the connection to %s was lost", socket->peer);
 }
 
-bool amq_socket_read(AmqSocket *socket, int64_t deadline_us, GString *into, Error *err)
+bool socket_read(Socket *socket, int64_t deadline_us, GString *into, Error *err)
 {
     size_t filled = into->len;
     g_string_set_size(into, filled + READ_BYTES);
@@ -129,30 +137,39 @@ bool amq_socket_read(AmqSocket *socket, int64_t deadline_us, GString *into, Erro
         count = BIO_read(socket->stream, into->str + filled, READ_BYTES);
     while (count <= 0 && BIO_should_retry(socket->stream) && wait_to_retry(socket, deadline_us));
     g_string_truncate(into, filled + (size_t)MAX(count, 0));
-    return count > 0 || BIO_should_retry(socket->stream) || lost(err);
+    return count > 0 || BIO_should_retry(socket->stream) || lost(socket, err);
 }
 
-bool amq_socket_write(AmqSocket *socket, Bytes bytes, int64_t patience_us, Error *err)
+void socket_wait_for_any(Socket *const *sockets, size_t count, int64_t deadline_us)
+{
+    g_autofree struct pollfd *wanted = g_new0(struct pollfd, count);
+    for (size_t i = 0; i < count; i++)
+        wanted[i] = (struct pollfd){.fd = sockets[i]->descriptor, .events = POLLIN};
+    wait_for_any(wanted, count, deadline_us);
+}
+
+bool socket_write(Socket *socket, Bytes bytes, int64_t patience_us, Error *err)
 {
     while (bytes.len > 0) {
         size_t count = 0;
         if (BIO_write_ex(socket->stream, bytes.data, MIN(bytes.len, INT32_MAX), &count))
             bytes = bytes_slice(bytes, count, bytes.len);
         else if (!BIO_should_retry(socket->stream))
-            return lost(err);
+            return lost(socket, err);
         else if (!wait_to_retry(socket, clock_steady_us() + patience_us))
-            return error_set(err, ERROR_UNAVAILABLE, "ActiveMQ stopped taking what dlo sends");
+            return error_set(err, ERROR_UNAVAILABLE, "%s stopped taking what dlo sends",
+                             socket->peer);
     }
     return true;
 }
 
-void amq_socket_abandon(AmqSocket *socket)
+void socket_abandon(Socket *socket)
 {
     setsockopt(socket->descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
                sizeof(struct linger));
 }
 
-void amq_socket_close(AmqSocket *socket)
+void socket_close(Socket *socket)
 {
     if (!socket)
         return;
@@ -160,4 +177,15 @@ void amq_socket_close(AmqSocket *socket)
     /* What is left in the thread's queue would be blamed on its next connection. */
     ERR_clear_error();
     g_free(socket);
+}
+
+void socket_trim_buffer(GString **buffer, size_t count)
+{
+    GString *old = *buffer;
+    if (count == 0 || old->allocated_len <= BUFFER_BYTES_KEPT) {
+        g_string_erase(old, 0, (gssize)count);
+        return;
+    }
+    *buffer = g_string_new_len(old->str + count, (gssize)(old->len - count));
+    g_string_free(old, true);
 }
