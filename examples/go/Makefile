@@ -1,6 +1,6 @@
 # Generates dlo's stubs and builds ./consumer. PROTO is the folder that holds dlo/v1.
 PROTO ?= /usr/share/dlo/proto
-FILES = $(patsubst %,dlo/v1/%.proto,dead_letter_service replay_service letter jms kafka rabbitmq)
+FILES = $(patsubst %,dlo/v1/%.proto,dead_letter_service replay_service letter jms kafka pulsar rabbitmq)
 
 consumer: $(wildcard *.go) dlo
 	go build -trimpath -buildvcs=false

@@ -60,6 +60,7 @@
             <include>dlo/v1/letter.proto</include>
             <include>dlo/v1/jms.proto</include>
             <include>dlo/v1/kafka.proto</include>
+            <include>dlo/v1/pulsar.proto</include>
             <include>dlo/v1/rabbitmq.proto</include>
           </includes>
           <protocArtifact>com.google.protobuf:protoc:3.25.5:exe:${os.detected.classifier}</protocArtifact>

@@ -23,7 +23,7 @@ const ViewerFields viewer_fields[] = {
     {&failure__descriptor, "reason type code time"},
     {&death__descriptor, "queue reason count time exchange"},
     {&source__descriptor, "broker queue partition offset dialect exchange original_destination "
-                          "origin_basis origin_candidates"},
+                          "origin_basis origin_candidates message_id"},
     {&origin_candidate__descriptor, "queue basis"},
     {&timeline_entry__descriptor, "time step actor job_id letter_id"},
     {&cause__descriptor, "id title origin reason type code frame open_count total_count first_time "

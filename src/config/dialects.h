@@ -86,7 +86,8 @@ typedef enum {
     BROKER_RABBITMQ = 1 << 0,
     BROKER_KAFKA = 1 << 1,
     BROKER_ACTIVEMQ = 1 << 2,
-    BROKER_ANY = (1 << 3) - 1,
+    BROKER_PULSAR = 1 << 3,
+    BROKER_ANY = (1 << 4) - 1,
 } BrokerKind;
 
 typedef struct {

@@ -130,6 +130,8 @@ static void add_message(Masker *masker, Message *message)
         message->jms->n_entries = 0;
         message->jms->properties_bytes = BYTES("");
     }
+    if (message->pulsar)
+        message->pulsar->metadata_bytes = BYTES("");
     ARENA_APPEND(masker->arena, masker->bodies, masker->body_count, body);
 }
 
@@ -187,6 +189,8 @@ static void withhold_texts(Masker *masker)
         letter->timeline[i]->note = letter->timeline[i]->detail = "";
     for (size_t i = 0; i < masker->body_count; i++) {
         withhold_text(&masker->bodies[i].message->key);
+        if (masker->bodies[i].message->pulsar)
+            withhold_text(&masker->bodies[i].message->pulsar->ordering_key);
         withhold_headers(masker->config, masker->bodies[i].message);
     }
 }

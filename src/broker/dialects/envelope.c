@@ -108,6 +108,7 @@ static Message *message_inside(Arena *arena, const Message *outer, Bytes body)
     message->key_value_case = outer->key_value_case;
     message->key = outer->key;
     message->kafka = outer->kafka;
+    message->pulsar = outer->pulsar;
     if (outer->rabbitmq) {
         message->rabbitmq = PROTO_NEW(arena, rabbitmq_properties);
         message->rabbitmq->delivery_mode_value_case = outer->rabbitmq->delivery_mode_value_case;

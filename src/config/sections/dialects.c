@@ -203,13 +203,13 @@ static const Setting envelope_settings[] = {
 static const Section envelope_section = {envelope_settings, sizeof(Envelope), .shorthand = true};
 
 /* In the order of BrokerKind. */
-static const char *const brokers[] = {"rabbitmq", "kafka", "activemq", NULL};
+static const char *const brokers[] = {"rabbitmq", "kafka", "activemq", "pulsar", NULL};
 
 static const Setting settings[] = {
     {PICKS("when", Dialect, when)},
     {PICKS("unless", Dialect, unless)},
     {SETTING("brokers", SETTING_CHOICES, Dialect, brokers), .choices = brokers,
-     .fallback = "rabbitmq, kafka, activemq"},
+     .fallback = "rabbitmq, kafka, activemq, pulsar"},
     {SETTING("parks_in", SETTING_TEXTS, Dialect, parks_in)},
     {SETTING("prepends", SETTING_TEXT, Dialect, prepends)},
     {PICKS("origin", Dialect, origin)},

@@ -332,7 +332,9 @@ void body_words(const char *field, Bytes body, const WordSink *sink)
  * properties. */
 static bool add_property(const ProtoPath *path, void *value, void *sink)
 {
-    if (path->field->type == PROTOBUF_C_TYPE_BYTES)
+    /* A Pulsar client makes that name up, from those of its topic and its subscription. */
+    if (path->field->type == PROTOBUF_C_TYPE_BYTES &&
+        !g_str_equal(path->field->name, "producer_name"))
         add_text(sink, TEXT_VALUE, *(Bytes *)value);
     if (path->field->type == PROTOBUF_C_TYPE_STRING)
         add_text(sink, TEXT_VALUE, bytes_of_string(*(const char **)value));

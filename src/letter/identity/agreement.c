@@ -39,7 +39,8 @@ static bool origins_differ(const Origin *a, const Origin *b)
 static bool ids_differ(const Message *a, const Message *b)
 {
     return differ(a->id, b->id) || differ(a->correlation_id, b->correlation_id) ||
-           (a->key_value_case && b->key_value_case && differ(a->key, b->key));
+           (a->key_value_case && b->key_value_case && differ(a->key, b->key)) ||
+           (a->pulsar && b->pulsar && differ(a->pulsar->ordering_key, b->pulsar->ordering_key));
 }
 
 /* A reporter may turn values into text in its own way, so only these kinds can be compared. */
@@ -97,9 +98,9 @@ static bool circumstances_differ(const Letter *one, const Letter *other)
 {
     const Message *a = one->message;
     const Message *b = other->message;
-    /* A dead record on Kafka has the time at which it was parked. */
-    bool times_differ =
-        a->time && b->time && !a->kafka && !b->kafka && a->time->seconds != b->time->seconds;
+    /* A dead record on Kafka has the time at which it was parked. Pulsar has two times. */
+    bool has_one_time = !a->kafka && !b->kafka && !a->pulsar && !b->pulsar;
+    bool times_differ = has_one_time && a->time && b->time && a->time->seconds != b->time->seconds;
     bool priorities_differ =
         a->priority_value_case && b->priority_value_case && a->priority != b->priority;
     return times_differ || priorities_differ || differ(a->content_type, b->content_type) ||

@@ -217,6 +217,7 @@ static void print_source(const Page *page, const Source *source)
     print_text(page, "queue", source->queue);
     print_number(page, "partition", source->partition_value_case, source->partition);
     print_number(page, "offset", source->offset_value_case, source->offset);
+    print_text(page, "message id", source->message_id);
     print_text(page, "exchange", source->exchange);
     print_bytes(page, "routing key", source->routing_key);
     print_text(page, "dialect", source->dialect);
@@ -264,6 +265,21 @@ static void print_deaths(const Page *page, const Letter *letter)
     table_flush(table);
 }
 
+static void print_pulsar_properties(const Page *page, const PulsarProperties *pulsar)
+{
+    Arena *arena = page->arena;
+    print_text(page, "key encoding",
+               pulsar->key_encoding ? proto_enum_word(arena, &pulsar_key_encoding__descriptor,
+                                                      (int)pulsar->key_encoding)
+                                    : "");
+    print_text(page, "key", pulsar->null_key ? "null" : "");
+    if (pulsar->ordering_key_value_case)
+        print_text(page, "ordering key", binary_text(arena, pulsar->ordering_key));
+    print_number(page, "event time", pulsar->event_time != 0, (int64_t)pulsar->event_time);
+    print_bytes(page, "producer", pulsar->producer_name);
+    print_text(page, "encrypted", pulsar->encrypted ? "yes" : "");
+}
+
 static void print_properties(const Page *page, const Message *message)
 {
     print_bytes(page, "id", message->id);
@@ -294,6 +310,8 @@ static void print_properties(const Page *page, const Message *message)
         print_bytes(page, "blob url", message->jms->blob_url);
         print_text(page, "compressed", message->jms->compressed ? "on the broker" : "");
     }
+    if (message->pulsar)
+        print_pulsar_properties(page, message->pulsar);
 }
 
 static const char *header_type(Arena *arena, const Header *header)

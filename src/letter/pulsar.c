@@ -1,0 +1,44 @@
+/* letter/pulsar.c: a key in base64 is kept as its bytes, so that searches and masks see it. */
+#include "letter/pulsar.h"
+
+#include "json/encode.h"
+
+static Bytes to_base64(Arena *arena, Bytes bytes)
+{
+    g_autofree char *text = g_base64_encode(bytes.data, bytes.len);
+    return bytes_copy(arena, bytes_of_string(text));
+}
+
+void pulsar_key_set(Arena *arena, Message *message, Bytes text, bool is_base64)
+{
+    message_set_key(message, text);
+    if (!is_base64)
+        return;
+    /* Several texts decode to the same bytes, and a replay must give the same text. */
+    Bytes key = BYTES("");
+    bool is_exact = text.len == 0 ||
+                    (base64_decode(arena, text, &key) && bytes_equal(to_base64(arena, key), text));
+    message->key = is_exact ? key : text;
+    message->pulsar->key_encoding = is_exact ? PULSAR_KEY_ENCODING__PULSAR_KEY_ENCODING_BASE64
+                                             : PULSAR_KEY_ENCODING__PULSAR_KEY_ENCODING_BAD_BASE64;
+}
+
+Bytes pulsar_key_text(Arena *arena, const Message *message)
+{
+    bool is_base64 = message->pulsar && message->pulsar->key_encoding ==
+                                            PULSAR_KEY_ENCODING__PULSAR_KEY_ENCODING_BASE64;
+    return is_base64 ? to_base64(arena, message->key) : message->key;
+}
+
+BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema)
+{
+    BodySchema *source = PROTO_NEW(arena, body_schema);
+    source->format = PULSAR_SCHEMA_FORMAT;
+    source->pulsar = schema;
+    return source;
+}
+
+const PulsarSchema *letter_pulsar_schema(const Letter *letter)
+{
+    return letter->body_schema ? letter->body_schema->pulsar : NULL;
+}
