@@ -19,7 +19,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The dlo project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "dead-letter storage and replay service")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "Keeps the messages that consumers of RabbitMQ, Kafka and ActiveMQ failed on,
+  "Keeps the messages that consumers of RabbitMQ, Kafka, ActiveMQ and Pulsar failed on,
 groups them by cause, and sends them back once the bug is fixed.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
