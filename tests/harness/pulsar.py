@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,20 +71,19 @@ class Pulsar:
     also the client's certificate. Topics are named in full: "persistent://TENANT/NAMESPACE/NAME".
     """
 
-    def __init__(self, certificates: Certificates) -> None:
+    def __init__(self, certificates: Certificates, *jvm_options: str) -> None:
         self.port, self.tls_port, self._proxied_port = free_port(), free_port(), free_port()
         self.admin_port, self.admin_tls_port = free_port(), free_port()
         self._bookie_port = free_port()
         self.admin_url = f"http://127.0.0.1:{self.admin_port}"
         self._certificates = certificates
-        self._client: Any = None
         self.process: Process | None = None
         opened = [f"base/{package}" for package in ["java.io", "java.nio", "sun.net"]]
         opened += ["base/jdk.internal.platform", "management/sun.management"]
         self._java = [require_tool("java"), *QUICK_JVM, "-Xms256m", "-Xmx768m", "-cp", libraries()]
         self._java += [f"--add-opens=java.{package}=ALL-UNNAMED" for package in opened]
         self._java += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
-        self._java += ["-Dotel.sdk.disabled=true", "-Djava.net.preferIPv4Stack=true"]
+        self._java += ["-Dotel.sdk.disabled=true", "-Djava.net.preferIPv4Stack=true", *jvm_options]
 
     def _settings(self) -> dict[str, object]:
         logins = "org.apache.pulsar.broker.authentication.AuthenticationProvider"
@@ -146,6 +146,8 @@ class Pulsar:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if "client" in vars(self):
+            self.client.shutdown()
         self.proxy.__exit__()
         self.kill()
         shutil.rmtree(self.folder)
@@ -165,12 +167,10 @@ class Pulsar:
         return False
 
     def stop(self) -> None:
-        self._close_client()
         if self.process:
             self.process.stop()
 
     def kill(self) -> None:
-        self._close_client()
         if self.process:
             self.process.kill()
 
@@ -212,6 +212,11 @@ class Pulsar:
             policies["retention_policies"] = {"retentionTimeInMinutes": -1, "retentionSizeInMB": -1}
         self.admin("PUT", f"namespaces/{name}", policies)
         return f"persistent://{name}"
+
+    @cached_property
+    def shared_namespace(self) -> str:
+        """Cheaper than a new one, for tests that use no pattern and name their own topics."""
+        return self.namespace()
 
     def grant(self, namespace: str, role: str, *actions: str) -> None:
         """Lets a role "produce" or "consume"."""
@@ -255,17 +260,10 @@ class Pulsar:
         """The entries that it has not acknowledged: a batch is one, and so is each chunk."""
         return int(self.stats(topic)["subscriptions"][subscription]["msgBacklog"])
 
-    @property
+    @cached_property
     def client(self) -> Any:
-        """The official Python client. A stop or a kill closes it, with all that it opened."""
-        if not self._client:
-            self._client = new_client(self.url())
-        return self._client
-
-    def _close_client(self) -> None:
-        if self._client:
-            self._client.shutdown()
-            self._client = None
+        """The official Python client, which connects again after a restart."""
+        return new_client(self.url(), self.folder / "python-client.log")
 
     def produce(self, topic: str, messages: Iterable[Mapping[str, Any]], **settings: Any) -> None:
         """Each message holds arguments of `Producer.send`: content, properties, partition_key, ...
@@ -321,8 +319,9 @@ class Pulsar:
         return dead_letters
 
 
-def new_client(url: str, **settings: Any) -> Any:
-    quiet = official.ConsoleLogger(official.LoggerLevel.Error)
+def new_client(url: str, log: Path | None = None, **settings: Any) -> Any:
+    level = official.LoggerLevel.Error
+    quiet = official.FileLogger(level, str(log)) if log else official.ConsoleLogger(level)
     return official.Client(url, logger=quiet, operation_timeout_seconds=int(PATIENCE_S), **settings)
 
 

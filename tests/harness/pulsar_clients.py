@@ -1,4 +1,4 @@
-"""Applications on Pulsar's official Java and Go clients, from tests/pulsar_clients."""
+"""An application on Pulsar's official Java client, from tests/pulsar_clients."""
 
 import json
 import subprocess

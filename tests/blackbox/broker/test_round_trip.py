@@ -262,3 +262,48 @@ def test_a_jms_consumer_sees_what_it_saw_before(activemq5, unique_name, chance, 
     for message, mark in zip(seen, marks, strict=True):
         message["properties"]["dloReplay"] = ["String", mark.decode()]
     assert activemq5.take(unique_name) == seen
+
+
+def pulsar_message(chance, content):
+    names = chance.sample(NAMES, chance.randint(0, 4))
+    optional = chance.choice([{"partition_key": chance.text()}, {"key_bytes": chance.data()}]) | {
+        "ordering_key": chance.data(),
+        "event_timestamp": chance.choice([1, 2**63 - 1, chance.getrandbits(41)]),
+    }
+    message = {name: value for name, value in optional.items() if chance.maybe(True)}
+    return message | {"content": content, "properties": {name: chance.text() for name in names}}
+
+
+def avro_record(*fields):
+    fields = [{"name": name, "type": "bytes", "default": ""} for name in fields]
+    return {"type": "AVRO", "definition": {"type": "record", "name": "Order", "fields": fields}}
+
+
+@pytest.mark.parametrize("is_typed", [False, True], ids=["bytes", "avro"])
+def test_a_pulsar_consumer_sees_what_it_saw_before(
+    pulsar, pulsar_java, namespace, chance, round_trip, is_typed
+):
+    def content():
+        data = chance.data()
+        return bytes([2 * len(data)]) + data if is_typed else chance.maybe(data)
+
+    origin, dead = f"{namespace}/orders", f"{namespace}/dead"
+    typed = {"schema": avro_record("data")} if is_typed else {}
+    if is_typed:
+        # The schema of the letters gets another number at the origin than where they died.
+        pulsar_java.receive(origin, "billing", 0, schema=avro_record("older", "data"))
+    pulsar_java.receive(origin, "billing", 0, **typed)
+    packings = [{"compression": name} for name in ("NONE", "LZ4", "ZLIB", "ZSTD", "SNAPPY")]
+    packings += [each | {"batched": True} for each in packings]
+    for packing in packings:
+        sent = [pulsar_message(chance, content()) for _ in range(MESSAGE_COUNT // len(packings))]
+        pulsar_java.send(dead, sent, **packing, **typed)
+    seen = pulsar_java.receive(dead, "witness", MESSAGE_COUNT, **typed)
+
+    marks = round_trip(pulsar.broker({"from": dead, "origin": origin}), len(seen))
+
+    version = (1).to_bytes(8) if is_typed else None
+    for message, mark in zip(seen, marks, strict=True):
+        message["properties"]["x-dlo-replay"] = mark.decode()
+        message |= {"topic": origin, "schema_version": version}
+    assert pulsar_java.receive(origin, "billing", len(seen), **typed) == seen

@@ -25,6 +25,7 @@ def test_doctor_metrics_and_the_log_show_no_secret(start_dlo, database, rabbitmq
                 "options": {**sasl, "sasl.username": "dlo", "sasl.password": SECRET},
             },
             "legacy": {"url": f"activemq://dlo:{SECRET}@{nobody}", "drain": ["DLQ"]},
+            "bus": {"url": f"pulsar://{nobody}?token={SECRET}", "drain": ["orders-DLQ"]},
         },
         "fixers": {"avro": {"url": hook}},
         "archive": {
@@ -48,7 +49,7 @@ def test_doctor_metrics_and_the_log_show_no_secret(start_dlo, database, rabbitmq
     where = ["--config", dlo.config_path, "--database", database.url]
     doctor = run_dlo("doctor", *where, "--notify", status=1)
     metrics = fetch(dlo, "/metrics").body.decode()
-    for name in ("rabbit", "events", "legacy", "hook", "mail"):
+    for name in ("rabbit", "events", "legacy", "bus", "hook", "mail"):
         assert name in doctor.stdout
     assert 'broker="rabbit"' in metrics
     for secret in (SECRET, token_hash, database.password):
