@@ -9,10 +9,12 @@ from typing import Protocol
 
 from confluent_kafka import KafkaException
 from pika.exceptions import AMQPError
+from pulsar import PulsarException
 
 from harness.activemq import ActiveMQ
 from harness.amqp import Amqp
 from harness.kafka import Kafka
+from harness.pulsar import AdminError, Pulsar
 from harness.rabbitmq import RabbitMQ
 
 KAFKA_GROUP = "dlo"
@@ -135,6 +137,40 @@ class ActiveQueues:
 
     def witnessed(self, queue: str) -> list[bytes]:
         return self.read(_witness(queue))
+
+
+class PulsarTopics:
+    """Partitioned topics in a `namespace` that retains all messages, and so is its own witness."""
+
+    name = "pulsar"
+
+    def __init__(self, node: Pulsar) -> None:
+        self._node = node
+        # The client sends again after a restart, which only deduplication makes harmless. It
+        # must never swallow a replay.
+        self.namespace = node.namespace(deduplicationEnabled=True)
+
+    def create(self, queue: str) -> None:
+        self._node.create(queue, partitions=4, subscriptions=["shop"])
+
+    def send(self, queue: str, bodies: Sequence[bytes]) -> bool:
+        messages = ({"content": body, "partition_key": body[-6:].hex()} for body in bodies)
+        try:
+            self._node.produce(queue, messages, batching_enabled=True, batching_max_messages=30)
+        except (AssertionError, PulsarException, TimeoutError):
+            return False
+        return True
+
+    def is_drained(self, queue: str) -> bool:
+        try:
+            return self._node.backlog(queue, "dlo") == 0
+        except (AdminError, KeyError):  # Its topics are still loading after a restart.
+            return False
+
+    def read(self, queue: str) -> list[bytes]:
+        return [message.data() for message in self._node.read(queue)]
+
+    witnessed = read
 
 
 def _witness(queue: str) -> str:

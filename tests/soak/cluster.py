@@ -14,6 +14,7 @@ from harness.certificates import Certificates
 from harness.kafka import Kafka
 from harness.postgres import Postgres
 from harness.proxy import Proxy
+from harness.pulsar import Pulsar
 from harness.rabbitmq import RabbitMQ
 from harness.server import Dlo
 from soak.brokers import KAFKA_GROUP
@@ -34,12 +35,12 @@ class Cluster:
         self.rabbitmq = RabbitMQ()
         self.kafka = Kafka(certificates, session_s=6)
         self.activemq = ActiveMQ("5", certificates)
+        self.pulsar = Pulsar(certificates)
         self.replicas: list[Dlo] = []
         self.shops: Sequence[Shop] = []
         self.targets: dict[str, Target] = {}
-        self._servers = {
-            name: getattr(self, name) for name in ("postgres", "rabbitmq", "kafka", "activemq")
-        }
+        names = ["postgres", "rabbitmq", "kafka", "activemq", "pulsar"]
+        self._servers = {name: getattr(self, name) for name in names}
         with ThreadPoolExecutor() as pool:
             list(pool.map(stack.enter_context, self._servers.values()))
 
@@ -62,6 +63,7 @@ class Cluster:
                 "options": {"group.id": KAFKA_GROUP},
             },
             "activemq": {"url": self.activemq.url(to_activemq.port)},
+            "pulsar": {"url": self.pulsar.url(self.pulsar.proxy.port)},
         }
         config = {
             "brokers": {name: each | {"drain": drains[name]} for name, each in brokers.items()},
@@ -74,6 +76,7 @@ class Cluster:
             "rabbitmq": [to_rabbitmq],
             "kafka": [self.kafka.proxy],
             "activemq": [to_activemq],
+            "pulsar": [self.pulsar.proxy],
         }
         self.targets = {name: Target(self._servers[name], each) for name, each in links.items()}
         for number, link in enumerate(to_store, 1):

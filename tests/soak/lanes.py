@@ -10,7 +10,7 @@ import grpc
 from harness.api import pb
 from harness.cold import MARCH
 from harness.ledger import Ledger, Outcome, number_of
-from soak.brokers import ActiveQueues, Broker, KafkaTopics, RabbitQueues
+from soak.brokers import ActiveQueues, Broker, KafkaTopics, PulsarTopics, RabbitQueues
 from soak.cluster import Cluster
 from soak.workers import RETRY_PAUSE_S, Caller
 
@@ -25,13 +25,14 @@ class Lane:
     percent: int  # Of all letters.
     broker: Broker
     has_identity: bool = field(default=True, kw_only=True)  # dlo can tell a repeat for certain.
+    prefix: str = field(default="", kw_only=True)  # Of the names of its queues.
     ledger: Ledger = field(default_factory=Ledger, init=False)
     quota: int = field(default=0, init=False)
     unanswered: int = field(default=0, init=False)  # Messages, each time that they were sent.
 
     @property
     def target(self) -> str:
-        return f"work.{self.name}"
+        return f"{self.prefix}work.{self.name}"
 
     def produce(self) -> bool:
         """Sends until `quota` messages are acknowledged."""
@@ -53,7 +54,7 @@ class Lane:
 class Drained(Lane):
     @property
     def source(self) -> str:
-        return f"dead.{self.name}"
+        return f"{self.prefix}dead.{self.name}"
 
     def send(self, bodies: Sequence[bytes]) -> None:
         if self.broker.send(self.source, bodies):
@@ -101,9 +102,10 @@ class Imported(Lane):
 
 def open_lanes(cluster: Cluster) -> list[Lane]:
     """Creates their queues, and starts the replicas with their drains."""
-    kafka = KafkaTopics(cluster.kafka)
+    kafka, pulsar = KafkaTopics(cluster.kafka), PulsarTopics(cluster.pulsar)
     drained = [
-        Drained("kafka", 30, kafka),
+        Drained("kafka", 20, kafka),
+        Drained("pulsar", 10, pulsar, prefix=f"{pulsar.namespace}/"),
         Drained("activemq", 10, ActiveQueues(cluster.activemq)),
         # A sender's id may repeat, so it cannot settle a first delivery that a frozen replica
         # stores after its own redelivery.

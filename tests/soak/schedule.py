@@ -16,6 +16,7 @@ KINDS = {
     "rabbitmq": OF_SERVERS,
     "kafka": OF_SERVERS,
     "activemq": OF_SERVERS,
+    "pulsar": OF_SERVERS,
     "callers": OF_LINKS,
 }
 TARGETS = ["dlo-1", *KINDS]
