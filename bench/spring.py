@@ -11,6 +11,7 @@ from harness.spring import BOOT_VERSION
 from harness.tools import maven_classpath, require_tool
 
 SOURCE = "bench.dead"  # The queue and the topic that it listens to.
+JDBC_DRIVER = "org.postgresql:postgresql:42.7.7"
 
 
 class SpringListener:
@@ -21,7 +22,7 @@ class SpringListener:
             f"org.springframework.boot:spring-boot-starter-{name}:{BOOT_VERSION}"
             for name in ("jdbc", "amqp", "kafka")
         )
-        libraries = maven_classpath(*starters, "org.postgresql:postgresql:42.7.7")
+        libraries = maven_classpath(*starters, JDBC_DRIVER)
         source = Path(__file__).with_name("Listener.java")
         run([require_tool("javac"), "-proc:none", "-cp", libraries, "-d", folder, source])
         settings = {
