@@ -8,6 +8,8 @@ enum {
     LINKS_MAX = 1000,
 };
 
+#define UNREACHABLE_US (2 * SECOND_US)
+
 static bool add_link(PulsarCluster *cluster, const Endpoint *endpoint, const char *behind_proxy,
                      PulsarLink **out, Error *err)
 {
@@ -47,6 +49,7 @@ void pulsar_cluster_close(PulsarCluster *cluster)
         return;
     for (size_t i = 0; i < cluster->link_count; i++)
         pulsar_link_close(cluster->links[i]);
+    g_free(cluster->unreachable);
     arena_free(cluster->arena);
 }
 
@@ -122,8 +125,19 @@ static bool link_named(PulsarCluster *cluster, const PulsarLookupAnswer *answer,
             g_strcmp0((*out)->behind_proxy, behind_proxy) == 0)
             return true;
     }
-    return add_link(cluster, endpoint, behind_proxy, out, err) ||
-           error_wrap(err, "cannot connect to the topic's broker at %s", url.endpoints->text);
+    if (g_strcmp0(cluster->unreachable, url.endpoints->text) == 0 &&
+        clock_steady_us() < cluster->unreachable_until_us) {
+        *err = cluster->unreachable_why;
+        return false;
+    }
+    if (add_link(cluster, endpoint, behind_proxy, out, err))
+        return true;
+    error_wrap(err, "cannot connect to the topic's broker at %s", url.endpoints->text);
+    g_free(cluster->unreachable);
+    cluster->unreachable = g_strdup(url.endpoints->text);
+    cluster->unreachable_why = *err;
+    cluster->unreachable_until_us = clock_steady_us() + UNREACHABLE_US;
+    return false;
 }
 
 static void ask(const PulsarCluster *cluster, const char *topic, bool authoritative,

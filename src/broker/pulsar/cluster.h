@@ -14,6 +14,10 @@ typedef struct {
     PulsarLink **links;
     size_t link_count;
     size_t turn;
+    /* A broker that could not be reached just now. Each of its topics would wait for it again. */
+    char *unreachable;
+    Error unreachable_why;
+    int64_t unreachable_until_us;
 } PulsarCluster;
 
 /* Tries the URL's hosts in order. It borrows nothing from `broker`. */

@@ -5,7 +5,7 @@
 
 enum {
     PROTOCOL_VERSION = 19,
-    /* That of Pulsar 2.8, from which an acknowledgement can be answered. */
+    /* That of Pulsar 2.8, the first to tell where a subscription stands. */
     PROTOCOL_VERSION_MIN = 17,
     GREETING_BYTES_MAX = 64 << 10,
 };
@@ -75,8 +75,9 @@ static bool mind_silence(PulsarLink *link, Error *err)
 
 static bool read_more(PulsarLink *link, int64_t deadline_us, bool *has_more, Error *err)
 {
-    socket_trim_buffer(&link->inbox, link->inbox_taken);
-    link->inbox_taken = 0;
+    size_t taken = MIN(link->inbox_taken, link->inbox->len);
+    socket_trim_buffer(&link->inbox, taken);
+    link->inbox_taken -= taken;
     size_t before = link->inbox->len;
     if (!socket_read(link->socket, deadline_us, link->inbox, err))
         return false;
@@ -96,8 +97,8 @@ static bool read_frame(PulsarLink *link, int64_t deadline_us, PulsarFrame *out, 
     }
     size_t bytes_max = link->is_sound ? PULSAR_FRAME_BYTES_MAX : GREETING_BYTES_MAX;
     for (bool has_more = true; has_more;) {
-        Bytes unread =
-            bytes_of(link->inbox->str + link->inbox_taken, link->inbox->len - link->inbox_taken);
+        Bytes inbox = bytes_of(link->inbox->str, link->inbox->len);
+        Bytes unread = bytes_slice(inbox, link->inbox_taken, inbox.len);
         size_t size = 0;
         if (!pulsar_frame_read(link->frame_arena, unread, bytes_max, out, &size, err))
             return false;
@@ -170,6 +171,11 @@ bool pulsar_link_ping(PulsarLink *link, Error *err)
     const PulsarCommand *pong = NULL;
     pulsar_frame_put(link->outbox, PULSAR_COMMAND__TYPE__PING, &empty);
     return pulsar_link_await(link, 0, &pong, err);
+}
+
+bool pulsar_link_keep_alive(PulsarLink *link, Error *err)
+{
+    return send_empty(link, PULSAR_COMMAND__TYPE__PONG, err);
 }
 
 static bool send_connect(PulsarLink *link, Error *err)

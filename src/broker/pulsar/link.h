@@ -27,7 +27,7 @@ struct PulsarLink {
     uint64_t last_id;
     GString *outbox; /* Put frames here with pulsar_frame_put. */
     GString *inbox;
-    size_t inbox_taken;
+    size_t inbox_taken; /* Past its end while a frame that is too large is skipped. */
     Arena *frame_arena;
     int64_t heard_us;
     int64_t pinged_us; /* 0 unless a ping is unanswered. */
@@ -67,3 +67,5 @@ MUST_USE bool pulsar_link_await(PulsarLink *link, uint64_t request_id, const Pul
 
 /* Sends the outbox and a ping, and waits until the broker has read them. */
 MUST_USE bool pulsar_link_ping(PulsarLink *link, Error *err);
+/* For a link that is not read for now, so that the broker's pings go unseen. */
+MUST_USE bool pulsar_link_keep_alive(PulsarLink *link, Error *err);

@@ -1,6 +1,10 @@
 /* broker/pulsar/pulsar.c: the driver's table, and the check of its config. */
 #include "broker/pulsar/pulsar.h"
 
+#include "broker/pulsar/drain/choice.h"
+#include "broker/pulsar/drain/inspect.h"
+#include "broker/pulsar/look.h"
+#include "broker/pulsar/receiver.h"
 #include "broker/pulsar/settings.h"
 #include "letter/replay_mark.h"
 
@@ -8,7 +12,7 @@ static bool check_config(const BrokerConfig *broker, Error *err)
 {
     g_autoptr(Arena) arena = arena_new();
     PulsarSettings settings;
-    return pulsar_settings_read(arena, broker, &settings, err);
+    return pulsar_settings_read(arena, broker, &settings, err) && pulsar_drains_check(broker, err);
 }
 
 const BrokerDriver pulsar_driver = {
@@ -20,4 +24,17 @@ const BrokerDriver pulsar_driver = {
     .for_header = FOR_HEADER,
     .return_header = RETURN_HEADER,
     .check_config = check_config,
+    .drain_reads = pulsar_drain_reads,
+    .receiver_open = pulsar_receiver_open,
+    .drains_per_receiver = PULSAR_DRAINS_PER_RECEIVER,
+    .subscribe = pulsar_subscribe,
+    .finish = pulsar_finish,
+    .unsubscribe = pulsar_unsubscribe,
+    .receive = pulsar_receive,
+    .ack = pulsar_ack,
+    .hold = pulsar_hold,
+    .receiver_inspect = pulsar_receiver_inspect,
+    .receiver_close = pulsar_receiver_close,
+    .inspect_drain = pulsar_inspect_drain,
+    .look = pulsar_look,
 };

@@ -35,8 +35,6 @@ static Common common_of(const PulsarCommand *command)
         return REFUSABLE(command->get_schema_answer);
     case PULSAR_COMMAND__TYPE__GET_OR_CREATE_SCHEMA_ANSWER:
         return REFUSABLE(command->get_or_create_schema_answer);
-    case PULSAR_COMMAND__TYPE__ACK_ANSWER:
-        return REFUSABLE(command->ack_answer);
     case PULSAR_COMMAND__TYPE__ERROR:
         return (Common){command->error->request_id, true, command->error->error,
                         command->error->text};
@@ -67,6 +65,7 @@ static ErrorCode error_code_of(PulsarError code)
     case PULSAR_ERROR__AUTHORIZATION:
         return ERROR_FORBIDDEN;
     case PULSAR_ERROR__UNSUPPORTED_VERSION:
+    case PULSAR_ERROR__SUBSCRIPTION_NOT_FOUND:
     case PULSAR_ERROR__TOPIC_TERMINATED:
     case PULSAR_ERROR__INVALID_TOPIC_NAME:
     case PULSAR_ERROR__INCOMPATIBLE_SCHEMA:

@@ -8,6 +8,7 @@
 enum {
     CHECKSUM_MARK = 0x0e01,
     BROKER_METADATA_MARK = 0x0e02,
+    DISPATCH_BYTES_MAX = 64 << 10,
 };
 
 /* NULL for a type that dlo does not know. */
@@ -31,25 +32,36 @@ static bool read_command(Arena *arena, Bytes packed, const PulsarCommand **out)
     return !body || *body;
 }
 
+static bool refuse_size(size_t length, size_t bytes_max, Error *err)
+{
+    return error_set(err, ERROR_TOO_LARGE, "Pulsar sent a frame of %zu bytes, and the limit is %zu",
+                     length, bytes_max);
+}
+
 bool pulsar_frame_read(Arena *arena, Bytes bytes, size_t bytes_max, PulsarFrame *out, size_t *size,
                        Error *err)
 {
     *out = (PulsarFrame){0};
     *size = 0;
     WireReader in = {.rest = bytes};
-    uint64_t length = wire_read_number(&in, 4);
-    if (length > bytes_max)
-        return error_set(err, ERROR_TOO_LARGE,
-                         "Pulsar sent a frame of %" G_GUINT64_FORMAT " bytes, and the limit is %zu",
-                         length, bytes_max);
-    WireReader frame = {.rest = wire_read(&in, length)};
-    if (in.failed)
+    size_t length = wire_read_number(&in, 4);
+    bool is_too_large = length > bytes_max;
+    if (in.failed || (!is_too_large && in.rest.len < length))
         return true;
-    Bytes packed = wire_read_sized(&frame, 4);
+
+    WireReader frame = {.rest = bytes_slice(in.rest, 0, length)};
+    size_t command_size = wire_read_number(&frame, 4);
+    Bytes packed = wire_read(&frame, command_size);
+    if (is_too_large && command_size > MIN(bytes_max / 2, DISPATCH_BYTES_MAX))
+        return refuse_size(length, bytes_max, err);
+    if (is_too_large && frame.failed && in.rest.len < length)
+        return true;
     const PulsarCommand *command = NULL;
     if (frame.failed || !read_command(arena, packed, &command))
         return error_set(err, ERROR_CORRUPT, "Pulsar sent a frame that holds no valid command");
-    *out = (PulsarFrame){command, frame.rest};
+    if (is_too_large && command->type != PULSAR_COMMAND__TYPE__MESSAGE)
+        return refuse_size(length, bytes_max, err);
+    *out = (PulsarFrame){command, is_too_large ? BYTES("") : frame.rest, is_too_large};
     *size = 4 + length;
     return true;
 }
@@ -75,9 +87,11 @@ PulsarEntry pulsar_entry_read(Arena *arena, Bytes bytes)
     }
     Bytes packed = wire_read_sized(&in, 4);
     Error ignored;
-    if (!in.failed &&
-        proto_unpack(arena, &pulsar_metadata__descriptor, packed, &entry.metadata, &ignored))
-        entry.payload = in.rest;
+    if (in.failed ||
+        !proto_unpack(arena, &pulsar_metadata__descriptor, packed, &entry.metadata, &ignored))
+        return entry;
+    entry.packed_metadata = packed;
+    entry.payload = in.rest;
     return entry;
 }
 

@@ -4,23 +4,29 @@
 #include "protobuf/proto.h"
 
 enum {
-    /* Pulsar's own limit is 5 MiB unless it is raised. */
-    PULSAR_FRAME_BYTES_MAX = 129 << 20
+    /* Of a message or a batch that is unpacked. Pulsar's own limit on an entry is 5 MiB, unless
+     * it is raised. */
+    PULSAR_PAYLOAD_BYTES_MAX = 64 << 20,
+    PULSAR_FRAME_BYTES_MAX = PULSAR_PAYLOAD_BYTES_MAX + (1 << 20),
 };
 
 typedef struct {
     /* NULL when there is no frame. The member that goes with a type that dlo knows is set. */
     const PulsarCommand *command;
-    Bytes entry; /* What follows the command. */
+    Bytes entry;       /* What follows the command. */
+    bool is_too_large; /* Only for a MESSAGE, which then has no `entry`. */
 } PulsarFrame;
 
 /* Reads the frame that `bytes` begin with. `*size` is 0 while it is not whole. A frame past
- * `bytes_max` is refused by its first four bytes. `*out` points into `arena` and `bytes`. */
+ * `bytes_max` is refused, unless it is a MESSAGE: that is given as soon as its command is whole,
+ * and
+ * `*size` bytes are then to be skipped. `*out` points into `arena` and `bytes`. */
 MUST_USE bool pulsar_frame_read(Arena *arena, Bytes bytes, size_t bytes_max, PulsarFrame *out,
                                 size_t *size, Error *err);
 
 typedef struct {
     const PulsarMetadata *metadata; /* NULL when it cannot be read: `payload` is then all of it. */
+    Bytes packed_metadata;
     Bytes payload;
     bool checksum_is_wrong;
 } PulsarEntry;

@@ -1,0 +1,120 @@
+/* broker/pulsar/drain/drain.c: the trouble of one topic does not stop the drain's others. */
+#include "broker/pulsar/drain/drain.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "broker/pulsar/drain/choice.h"
+
+/* Listing a namespace takes longer the more topics it has. */
+#define REVIEW_PAUSE_FACTOR 20
+#define REVIEW_PAUSE_MAX_US (30 * SECOND_US)
+
+static void free_consumer(void *consumer)
+{
+    if (consumer)
+        pulsar_consumer_free(consumer);
+}
+
+PulsarDrain *pulsar_drain_new(PulsarConsumers *all, Subscription *subscription)
+{
+    PulsarDrain *self = g_new(PulsarDrain, 1);
+    *self = (PulsarDrain){.subscription = subscription,
+                          .all = all,
+                          .consumers = g_ptr_array_new_with_free_func(free_consumer)};
+    return self;
+}
+
+void pulsar_drain_free(PulsarDrain *self)
+{
+    g_ptr_array_unref(self->consumers);
+    g_free(self);
+}
+
+/* Both lists are sorted. */
+static void follow(PulsarDrain *self, PulsarPartitions partitions)
+{
+    g_autoptr(GPtrArray) old = self->consumers;
+    self->consumers = g_ptr_array_new_with_free_func(free_consumer);
+    guint at = 0;
+    for (size_t i = 0; i < partitions.count; i++) {
+        const PulsarPartition *wanted = &partitions.items[i];
+        if (i > 0 && pulsar_partition_compare(wanted - 1, wanted) == 0)
+            continue;
+        while (at < old->len && pulsar_partition_compare(old->pdata[at], wanted) < 0)
+            at++;
+        bool is_known = at < old->len && pulsar_partition_compare(old->pdata[at], wanted) == 0;
+        g_ptr_array_add(self->consumers,
+                        is_known ? old->pdata[at]
+                                 : pulsar_consumer_new(self->all, self->subscription, *wanted));
+        if (is_known)
+            old->pdata[at++] = NULL;
+    }
+}
+
+bool pulsar_drain_review(PulsarDrain *self, PulsarCluster *questions, const BrokerConfig *broker,
+                         size_t drain_count, Error *err)
+{
+    int64_t began_us = clock_steady_us();
+    if (began_us < self->review_us)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    PulsarPartitions partitions;
+    self->refusal.code = 0;
+    if (pulsar_drain_partitions(questions, broker, &self->subscription->drain, arena, &partitions,
+                                err))
+        follow(self, partitions);
+    else if (pulsar_cluster_is_sound(questions))
+        self->refusal = *err;
+    else
+        return false;
+    int64_t pause_us = (clock_steady_us() - began_us) * REVIEW_PAUSE_FACTOR;
+    self->review_us = receiver_next_question_us(drain_count) + MIN(pause_us, REVIEW_PAUSE_MAX_US);
+    return true;
+}
+
+void pulsar_drain_tend(PulsarDrain *self)
+{
+    bool has_started = self->review_us != 0;
+    for (guint i = 0; i < self->consumers->len; i++) {
+        PulsarConsumer *consumer = self->consumers->pdata[i];
+        pulsar_consumer_tend(consumer);
+        has_started &= consumer->state == CONSUMER_LIVE || consumer->trouble.code != 0;
+    }
+    if (has_started && self->subscription->state == SUBSCRIPTION_STARTING)
+        self->subscription->state = SUBSCRIPTION_LIVE;
+}
+
+void pulsar_warn_of_name(const DrainConfig *drain, Arena *arena, QueueFacts *facts)
+{
+    if (pulsar_is_retry_topic(drain->from))
+        ARENA_APPEND(arena, facts->warnings, facts->warning_count,
+                     arena_printf(arena,
+                                  "%s looks like a retry topic, whose messages may yet succeed: "
+                                  "drain the dead-letter topic instead",
+                                  drain->from));
+}
+
+QueueFacts pulsar_drain_facts(PulsarDrain *self, const char *broker, Arena *arena)
+{
+    const DrainConfig *drain = &self->subscription->drain;
+    const char *problem = self->refusal.code != 0 ? self->refusal.message : NULL;
+    QueueFacts facts = {.exists = self->consumers->len > 0 ? FACT_YES : FACT_NO, .consumers = -1};
+    for (guint i = 0; i < self->consumers->len; i++) {
+        const PulsarConsumer *consumer = self->consumers->pdata[i];
+        int64_t backlog = pulsar_consumer_backlog(consumer);
+        facts.depth = facts.depth < 0 || backlog < 0 ? -1 : facts.depth + backlog;
+        problem = problem ? problem : pulsar_consumer_problem(consumer);
+        /* At least. If the store knows of no second replica, the other is not this store's. */
+        if (consumer->state == CONSUMER_LIVE && consumer->is_standby)
+            facts.consumers = 2;
+    }
+    facts.problem = problem ? arena_strdup(arena, problem) : NULL;
+    pulsar_warn_of_name(drain, arena, &facts);
+
+    bool is_waiting = facts.exists == FACT_NO && !problem;
+    if (is_waiting && !self->has_told_of_waiting)
+        log_warn("drain waits for its topic to be created", LOG_TEXT("broker", broker),
+                 LOG_TEXT("queue", drain->from));
+    self->has_told_of_waiting = is_waiting;
+    return facts;
+}

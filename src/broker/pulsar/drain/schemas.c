@@ -1,0 +1,119 @@
+/* broker/pulsar/drain/schemas.c: GET_SCHEMA, and a cache that is emptied when it is full. */
+#include "broker/pulsar/drain/schemas.h"
+
+#include "base/wire.h"
+#include "letter/pulsar.h"
+
+enum {
+    CACHE_BYTES_MAX = 8 << 20,
+    VERSION_BYTES = 8,
+};
+
+typedef struct {
+    uint64_t consumer_id;
+    uint64_t version;
+    BodySchema *schema; /* NULL when the topic does not have it. */
+    BodySchema *shared; /* A copy, in the arena of the letters of `sharing`. */
+    uint64_t sharing;
+} Known;
+
+struct PulsarSchemas {
+    PulsarCluster *cluster;
+    Arena *arena;
+    GTree *known;
+    uint64_t sharing;
+};
+
+static int compare_known(const void *one, const void *other)
+{
+    const Known *a = one;
+    const Known *b = other;
+    if (a->consumer_id != b->consumer_id)
+        return a->consumer_id < b->consumer_id ? -1 : 1;
+    return (a->version > b->version) - (a->version < b->version);
+}
+
+PulsarSchemas *pulsar_schemas_new(PulsarCluster *cluster)
+{
+    PulsarSchemas *self = g_new(PulsarSchemas, 1);
+    *self = (PulsarSchemas){cluster, arena_new(), g_tree_new(compare_known), .sharing = 1};
+    return self;
+}
+
+void pulsar_schemas_free(PulsarSchemas *self)
+{
+    if (!self)
+        return;
+    g_tree_destroy(self->known);
+    arena_free(self->arena);
+    g_free(self);
+}
+
+void pulsar_schemas_end_sharing(PulsarSchemas *self)
+{
+    self->sharing++;
+}
+
+static BodySchema *convert(Arena *arena, const PulsarWireSchema *wire)
+{
+    PulsarSchema *schema = PROTO_NEW(arena, pulsar_schema);
+    schema->type = (PulsarSchemaType)wire->type;
+    schema->name = bytes_copy(arena, wire->name);
+    schema->data = bytes_copy(arena, wire->data);
+    for (size_t i = 0; i < wire->n_properties; i++) {
+        PulsarSchemaProperty *property = PROTO_NEW(arena, pulsar_schema_property);
+        property->name = bytes_copy(arena, wire->properties[i]->key);
+        property->value = bytes_copy(arena, wire->properties[i]->value);
+        ARENA_APPEND(arena, schema->properties, schema->n_properties, property);
+    }
+    return pulsar_body_schema(arena, schema);
+}
+
+static bool fetch(PulsarSchemas *self, const Letter *letter, Known wanted, Known **out, Error *err)
+{
+    PulsarGetSchema request = PULSAR_GET_SCHEMA__INIT;
+    request.topic = letter->source->queue;
+    request.has_version = true;
+    request.version = letter->message->pulsar->schema_version;
+    const PulsarCommand *answer = NULL;
+    bool is_found =
+        PULSAR_CALL(self->cluster->links[0], GET_SCHEMA, &request, GET_SCHEMA_ANSWER, &answer, err);
+    if (!is_found && err->code != ERROR_NOT_FOUND)
+        return error_wrap(err, "reading version %" G_GUINT64_FORMAT " of the schema of %s",
+                          wanted.version, request.topic);
+    if (arena_size(self->arena) > CACHE_BYTES_MAX) {
+        g_tree_remove_all(self->known);
+        arena_free(self->arena);
+        self->arena = arena_new();
+    }
+    if (is_found && answer->get_schema_answer->schema)
+        wanted.schema = convert(self->arena, answer->get_schema_answer->schema);
+    *out = arena_copy(self->arena, &wanted, sizeof wanted);
+    g_tree_insert(self->known, *out, *out);
+    return true;
+}
+
+bool pulsar_schemas_attach(PulsarSchemas *self, uint64_t consumer_id, Arena *arena, Letter *letter,
+                           Error *err)
+{
+    Bytes version = letter->message->pulsar->schema_version;
+    if (version.len == 0)
+        return true;
+    Known wanted = {.consumer_id = consumer_id,
+                    .version = wire_read_number(&(WireReader){.rest = version}, VERSION_BYTES)};
+    /* To the broker, -1 would mean the latest. */
+    bool is_version = version.len == VERSION_BYTES && wanted.version <= INT64_MAX;
+    Known *known = is_version ? g_tree_lookup(self->known, &wanted) : &wanted;
+    if (!known && !fetch(self, letter, wanted, &known, err))
+        return false;
+    if (!known->schema) {
+        if (!*letter->source->defect)
+            letter->source->defect = "its topic does not have the schema that it names";
+        return true;
+    }
+    if (known->sharing != self->sharing)
+        known->shared = proto_copy(arena, known->schema);
+    known->sharing = self->sharing;
+    letter->body_schema = known->shared;
+    return true;
+}
