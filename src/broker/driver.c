@@ -8,6 +8,7 @@
 #include "broker/pulsar/pulsar.h"
 #include "broker/rabbitmq/rabbitmq.h"
 #include "letter/header.h"
+#include "letter/pulsar.h"
 #include "net/url.h"
 
 #include <string.h>
@@ -35,6 +36,8 @@ bool broker_driver(const BrokerConfig *broker, const BrokerDriver **out, Error *
 
 const BrokerDriver *broker_driver_of_message(const Message *message)
 {
+    if (message->pulsar)
+        return &pulsar_driver;
     return message->kafka ? &kafka_driver : message->jms ? &activemq_driver : &rabbitmq_driver;
 }
 
@@ -46,6 +49,15 @@ const DrainConfig *broker_drain_of(Arena *arena, const BrokerDriver *driver,
         if (driver->drain_reads(&broker->drains.items[i], queue))
             drain = &broker->drains.items[i];
     return drain;
+}
+
+const char *broker_queue_name(Arena *arena, const BrokerDriver *driver, const char *queue)
+{
+    Origin origin = ORIGIN__INIT;
+    origin.queue = queue;
+    if (driver->name_origin)
+        driver->name_origin(arena, &origin);
+    return origin.queue;
 }
 
 bool broker_read_timeout(const Option *option, int64_t *out, Error *err)
@@ -119,6 +131,22 @@ const char *broker_envelope_fault(Arena *arena, const BrokerDriver *driver,
                                    letter);
 }
 
+/* For any other kind of broker. */
+static void drop_pulsar_properties(Arena *arena, const Letter *letter, Message *message,
+                                   TextList *losses)
+{
+    const PulsarProperties *pulsar = g_steal_pointer(&message->pulsar);
+    if (pulsar->ordering_key_value_case)
+        broker_add_loss(arena, losses, "Pulsar's ordering key is dropped");
+    if (letter_pulsar_schema(letter) || pulsar->schema_id.len > 0)
+        broker_add_loss(arena, losses,
+                        "a body that has a Pulsar schema is sent as it is, and without the schema");
+    if (pulsar->metadata_bytes.len > 0)
+        broker_add_loss(arena, losses,
+                        "a Pulsar payload that is encrypted, or could not be unpacked, is sent as "
+                        "it was stored, and no consumer there can read it");
+}
+
 Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerConfig *broker,
                         const Letter *letter, TextList *losses)
 {
@@ -134,6 +162,8 @@ Message *broker_prepare(Arena *arena, const BrokerDriver *driver, const BrokerCo
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
     driver->prepare(arena, broker, letter, message, losses);
     header_remove(arena, message, broker->strip_headers.items, broker->strip_headers.count);
+    if (message->pulsar && driver->kind != BROKER_PULSAR)
+        drop_pulsar_properties(arena, letter, message, losses);
     return message;
 }
 

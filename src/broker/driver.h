@@ -115,6 +115,11 @@ struct BrokerDriver {
     bool (*survey)(const BrokerConfig *broker, TextList drained, Arena *arena, Survey *out,
                    Error *err);
 
+    /* Both are NULL where a queue has one name. The first spells `queue` as origins and targets
+     * have it, and takes a partition out of it. The second does so for a report, and makes it say
+     * what the drained copy of its message will. */
+    void (*name_origin)(Arena *arena, Origin *origin);
+    void (*complete_report)(Arena *arena, Letter *letter);
     /* Fills the origin, failure and deaths of a letter that has only its message and source. */
     void (*interpret)(Arena *arena, const Interpreter *interpreter, Letter *letter);
 
@@ -181,7 +186,7 @@ struct BrokerDriver {
      * ago. While that API is down they tell what it said last, or nothing. */
     TargetLimits (*limits)(Publisher *publisher, const Origin *target, Arena *arena);
     /* After `reach`: why a second death of the letter there would come to no drain; or NULL. It
-     * lasts until the next call on the publisher. */
+     * lasts until the next call on the publisher. The function may be NULL too. */
     const char *(*dead_end)(Publisher *publisher, const Letter *letter, const Origin *target);
     void (*publisher_close)(Publisher *publisher);
 };
@@ -193,6 +198,8 @@ const BrokerDriver *broker_driver_of_message(const Message *message);
 /* The drain that reads the queue, or NULL. For one of dlo's own patterns it is made in `arena`. */
 const DrainConfig *broker_drain_of(Arena *arena, const BrokerDriver *driver,
                                    const BrokerConfig *broker, const char *queue);
+/* As origins and targets spell it. */
+const char *broker_queue_name(Arena *arena, const BrokerDriver *driver, const char *queue);
 /* The option `timeout`, in microseconds. */
 MUST_USE bool broker_read_timeout(const Option *option, int64_t *out, Error *err);
 Presence presence_in(const QueueFacts *facts);

@@ -205,6 +205,8 @@ bool header_changes_in_transit(const Header *header)
                                            "jmsxdeliverycount",
                                            "dlqdeliveryfailurecause",
                                            "_amq",
+                                           "reconsumetimes",
+                                           "delay_time",
                                            "mt-",
                                            "nservicebus.",
                                            "traceparent",

@@ -3,6 +3,8 @@
 
 #include "json/encode.h"
 
+#include <string.h>
+
 static Bytes to_base64(Arena *arena, Bytes bytes)
 {
     g_autofree char *text = g_base64_encode(bytes.data, bytes.len);
@@ -28,6 +30,32 @@ Bytes pulsar_key_text(Arena *arena, const Message *message)
     bool is_base64 = message->pulsar && message->pulsar->key_encoding ==
                                             PULSAR_KEY_ENCODING__PULSAR_KEY_ENCODING_BASE64;
     return is_base64 ? to_base64(arena, message->key) : message->key;
+}
+
+bool pulsar_id_parse(Bytes text, PulsarId *out)
+{
+    char copy[256];
+    if (text.len == 0 || text.len >= sizeof copy || memchr(text.data, 0, text.len))
+        return false;
+    memcpy(copy, text.data, text.len);
+    copy[text.len] = '\0';
+    char *at = copy + text.len;
+    while (at > copy && at[-1] != ';' && at[-1] != '>')
+        at--;
+    bool has_brackets = *at == '(';
+    at += has_brackets;
+    int64_t numbers[] = {-1, -1, -1, -1};
+    size_t count = 0;
+    do {
+        at += count > 0;
+        if (!g_ascii_isdigit(at[*at == '-']))
+            return false;
+        numbers[count++] = g_ascii_strtoll(at, &at, 10);
+    } while (count < G_N_ELEMENTS(numbers) && *at == (has_brackets ? ',' : ':'));
+    if (count < 3 || numbers[0] < 0 || numbers[1] < 0 || !g_str_equal(at, has_brackets ? ")" : ""))
+        return false;
+    *out = (PulsarId){numbers[0], numbers[1], numbers[2], numbers[3]};
+    return true;
 }
 
 BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema)

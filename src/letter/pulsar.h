@@ -10,6 +10,17 @@ void pulsar_key_set(Arena *arena, Message *message, Bytes text, bool is_base64);
 /* The reverse, for a message that has a key. */
 Bytes pulsar_key_text(Arena *arena, const Message *message);
 
+/* A message's place in its topic. The last two are -1 where it has none. */
+typedef struct {
+    int64_t ledger;
+    int64_t entry;
+    int64_t partition;
+    int64_t batch_index;
+} PulsarId;
+/* As the clients print it: "7:12:0", "7:12:0:3" or "(7,12,0,3)". Of the two ids of a chunked
+ * message, with ";" or "->" between them, it takes the last. */
+bool pulsar_id_parse(Bytes text, PulsarId *out);
+
 /* For Letter.body_schema. Any number of letters may share it. */
 BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema);
 /* NULL when it has none. */

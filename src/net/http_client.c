@@ -137,6 +137,9 @@ bool http_client_send(HttpClient *client, const HttpRequest *request, Arena *are
     if (code != CURLE_OK)
         return explain(curl, code, request, arena, err);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &out->status);
+    const char *location = NULL;
+    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &location);
+    out->location = location ? arena_strdup(arena, location) : NULL;
     out->body = bytes_copy(arena, bytes_of(bytes->str, bytes->len));
     return true;
 }

@@ -35,7 +35,8 @@ typedef struct {
 
 typedef struct {
     long status;
-    Bytes body; /* A NUL follows it. */
+    Bytes body;           /* A NUL follows it. */
+    const char *location; /* The whole URL that a redirect leads to; or NULL. */
 } HttpAnswer;
 
 HttpClient *http_client_new(void);

@@ -14,6 +14,18 @@ const char **tls_option(TlsFiles *files, const char *name)
     return g_str_equal(name, "keypassword") ? &files->key_password : NULL;
 }
 
+bool tls_read_options(OptionList query, TlsFiles *files, Error *err)
+{
+    for (size_t i = 0; i < query.count; i++) {
+        const char **setting = tls_option(files, query.items[i].name);
+        if (!setting)
+            return error_set(err, ERROR_INVALID,
+                             "its query takes only cacertfile, certfile, keyfile and keypassword");
+        *setting = *query.items[i].value ? query.items[i].value : NULL;
+    }
+    return true;
+}
+
 bool tls_configure_client(SSL_CTX *context, const TlsFiles *files, const char *host, Error *err)
 {
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);

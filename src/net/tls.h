@@ -1,6 +1,7 @@
 /* net/tls.h: what a TLS client trusts, and how it proves who it is. */
 #pragma once
 #include "base/error.h"
+#include "base/lists.h"
 
 #include <openssl/types.h>
 
@@ -14,6 +15,8 @@ typedef struct {
 
 /* The member that the option cacertfile, certfile, keyfile or keypassword sets; else NULL. */
 const char **tls_option(TlsFiles *files, const char *name);
+/* Sets those from the query of an https URL, which may have no others. An empty one unsets. */
+MUST_USE bool tls_read_options(OptionList query, TlsFiles *files, Error *err);
 /* Asks for TLS 1.2 or later and a certificate that names `host`, and loads the files, which must
  * outlive `context`. The caller must still refuse a peer that fails verification. */
 MUST_USE bool tls_configure_client(SSL_CTX *context, const TlsFiles *files, const char *host,

@@ -16,7 +16,9 @@ bool copy_check_request(const PlanReplayRequest *request, Error *err)
 static bool leads_to(const Config *config, const Route *route, const char *broker,
                      const char *queue)
 {
-    if (!queue || !g_str_equal(queue, route->target->queue))
+    g_autoptr(Arena) arena = arena_new();
+    if (!queue ||
+        !g_str_equal(broker_queue_name(arena, route->driver, queue), route->target->queue))
         return false;
     const BrokerConfig *named = config_broker(config, broker);
     return !*broker || (named && brokers_are_same(named, route->broker));

@@ -203,7 +203,7 @@ const char *publishers_dead_end(Publishers *publishers, const Letter *letter, co
 {
     const BrokerConfig *broker = managed_broker(publishers, target->broker);
     Publisher *publisher = broker ? slot_of(publishers, broker)->publisher : NULL;
-    if (!publisher || target_reported_letter(target, letter))
+    if (!publisher || !publisher->driver->dead_end || target_reported_letter(target, letter))
         return NULL;
     g_autofree char *name = g_strjoin("/", target->broker, target->queue, NULL);
     return GPOINTER_TO_INT(g_hash_table_lookup(publishers->reports, name)) == FACT_YES

@@ -4,12 +4,19 @@
 #include "letter/origin_basis.h"
 #include "replay/pointers.h"
 
-static bool is_allowed(const BrokerConfig *broker, const char *queue)
+static bool is_allowed(const BrokerConfig *broker, const BrokerDriver *driver, const char *queue)
 {
-    for (size_t i = 0; i < broker->replay_to.count; i++)
-        if (bytes_match(bytes_of_string(queue), broker->replay_to.items[i]))
+    if (broker->replay_to.count == 0)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    Bytes name = bytes_of_string(broker_queue_name(arena, driver, queue));
+    for (size_t i = 0; i < broker->replay_to.count; i++) {
+        const char *pattern = broker->replay_to.items[i];
+        if (g_str_equal(pattern, "*") ||
+            bytes_match(name, broker_queue_name(arena, driver, pattern)))
             return true;
-    return broker->replay_to.count == 0;
+    }
+    return false;
 }
 
 /* Whether a pattern takes a queue that it matches, or passes over it, the broker's `reach` tells.
@@ -80,8 +87,9 @@ static OmissionReason check_target(Route *route, const char *queue)
         return OMISSION_REASON__OMISSION_REASON_UNKNOWN_BROKER;
     if (is_drained(route->broker, route->driver, queue))
         return OMISSION_REASON__OMISSION_REASON_TARGET_DRAINED;
-    return is_allowed(route->broker, queue) ? OMISSION_REASON__OMISSION_REASON_UNSPECIFIED
-                                            : OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
+    return is_allowed(route->broker, route->driver, queue)
+               ? OMISSION_REASON__OMISSION_REASON_UNSPECIFIED
+               : OMISSION_REASON__OMISSION_REASON_TARGET_NOT_ALLOWED;
 }
 
 /* To the same partition, and with the key that it was delivered with. */
@@ -109,6 +117,18 @@ static OmissionReason route_return(const Config *config, const Letter *letter, A
     return check_target(out, source->queue);
 }
 
+/* `queue` may be NULL, and so may the broker. */
+static Origin name_choice(Arena *arena, const BrokerConfig *broker, const char *queue)
+{
+    Origin named = ORIGIN__INIT;
+    named.queue = queue;
+    const BrokerDriver *driver = NULL;
+    Error ignored;
+    if (queue && broker && broker_driver(broker, &driver, &ignored) && driver->name_origin)
+        driver->name_origin(arena, &named);
+    return named;
+}
+
 OmissionReason route_letter(const Config *config, TargetOverride override, const Letter *letter,
                             Arena *arena, Route *out)
 {
@@ -119,7 +139,9 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
     const Origin *origin = letter->origin;
     Route route = {.broker =
                        broker_named(config, *override.broker ? override.broker : origin->broker)};
-    const char *chosen = route_chosen_queue(config, override, letter, arena);
+    Origin named =
+        name_choice(arena, route.broker, route_chosen_queue(config, override, letter, arena));
+    const char *chosen = named.queue;
     /* A redirected letter that has died again in its target keeps its partition there. */
     bool goes_back = (!*override.queue || override.is_redirect) &&
                      route.broker == broker_named(config, origin->broker) &&
@@ -142,6 +164,10 @@ OmissionReason route_letter(const Config *config, TargetOverride override, const
         target->topic = goes_to_exchange;
     target->broker = route.broker->name;
     target->queue = queue;
+    if (named.partition_value_case) {
+        target->partition_value_case = named.partition_value_case;
+        target->partition = named.partition;
+    }
     /* Wherever it goes, a dead-letter exchange may route a second death on its key. */
     target->exchange = origin->exchange;
     target->routing_key = origin->routing_key;
@@ -174,7 +200,7 @@ bool target_override_check(const Config *config, TargetOverride override, const 
         return false;
     if (is_drained(broker, driver, override.queue))
         return target_refuse_drained(broker->name, override.queue, err);
-    if (!is_allowed(broker, override.queue))
+    if (!is_allowed(broker, driver, override.queue))
         return error_set(err, ERROR_INVALID,
                          "to: the replay_to list of broker %s does not allow %s", broker->name,
                          override.queue);

@@ -23,6 +23,8 @@ typedef struct {
     bool keeps_header_order;
     /* The queue that a route leads to, or "". It may be NULL. */
     const char *(*queue_of_route)(Arena *arena, const char *exchange, Bytes routing_key);
+    /* Where a queue has several names: the one that origins have. It may be NULL. */
+    const char *(*full_name)(Arena *arena, const char *queue);
 } BrokerSigns;
 
 /* For a letter with its message and source. Sets its origin and what that rests on, and adds to its

@@ -123,6 +123,8 @@ static Reading read_dialect(Picker picker, QueueLookup lookup, const BrokerSigns
         claim->queue = routed;
         claim->basis = ORIGIN_BASIS__ORIGIN_BASIS_DIALECT;
     }
+    if (broker->full_name)
+        claim->queue = broker->full_name(picker.arena, claim->queue);
     reading.position = broker->keeps_header_order ? picks_position(&picker, dialect->when) : 0;
     return reading;
 }

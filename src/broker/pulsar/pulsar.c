@@ -1,10 +1,13 @@
 /* broker/pulsar/pulsar.c: the driver's table, and the check of its config. */
 #include "broker/pulsar/pulsar.h"
 
+#include "broker/pulsar/dialects.h"
 #include "broker/pulsar/drain/choice.h"
 #include "broker/pulsar/drain/inspect.h"
 #include "broker/pulsar/look.h"
 #include "broker/pulsar/receiver.h"
+#include "broker/pulsar/replay/prepare.h"
+#include "broker/pulsar/replay/publisher.h"
 #include "broker/pulsar/settings.h"
 #include "letter/replay_mark.h"
 
@@ -23,6 +26,18 @@ const BrokerDriver pulsar_driver = {
     .copy_header = COPY_HEADER,
     .for_header = FOR_HEADER,
     .return_header = RETURN_HEADER,
+    .ordered_by_offset = true,
+    .kind = BROKER_PULSAR,
+    .name_origin = pulsar_name_origin,
+    .complete_report = pulsar_complete_report,
+    .interpret = pulsar_interpret,
+    .prepare = pulsar_prepare,
+    .publisher_open = pulsar_publisher_open,
+    .publish = pulsar_publish,
+    .inspect = pulsar_inspect,
+    .reach = pulsar_reach,
+    .limits = pulsar_limits,
+    .publisher_close = pulsar_publisher_close,
     .check_config = check_config,
     .drain_reads = pulsar_drain_reads,
     .receiver_open = pulsar_receiver_open,

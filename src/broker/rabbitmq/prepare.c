@@ -73,7 +73,7 @@ static void drop_foreign_parts(Arena *arena, Message *message, TextList *losses)
     const JmsProperties *jms = message->jms;
     if (message->key_value_case)
         broker_add_loss(arena, losses, "RabbitMQ has no record keys, so the key is left out");
-    if (!message_has_body(message) && message->kafka)
+    if (!message_has_body(message) && (message->kafka || message->pulsar))
         broker_add_loss(arena, losses,
                         "RabbitMQ has no null bodies, so a tombstone is sent as an empty body");
     if (jms && jms->group_id.len > 0)

@@ -78,8 +78,9 @@ static bool check_management(const SectionCheck *check, BrokerConfig *broker, co
                              Error *err)
 {
     if (!g_str_has_prefix(scheme, "amqp"))
-        return !broker->management ||
-               section_refuse(check, "management", err, "only RabbitMQ has this setting");
+        return !broker->management || g_str_has_prefix(scheme, "pulsar") ||
+               section_refuse(check, "management", err,
+                              "only RabbitMQ and Pulsar have this setting");
     for (size_t i = 0; i < broker->drains.count; i++)
         if (!read_pattern(check, broker, &broker->drains.items[i], err))
             return false;

@@ -2,6 +2,7 @@
 #include "ingest/reports/report.h"
 
 #include "base/nearest.h"
+#include "broker/driver.h"
 #include "letter/header.h"
 #include "letter/identity/identity.h"
 
@@ -56,6 +57,25 @@ static bool may_be_drained(const Config *config, const Origin *origin)
     return false;
 }
 
+/* A report that names no broker is taken for that of a driver which spells its queue so. */
+static void complete_for_broker(const Config *config, Letter *letter, Arena *arena)
+{
+    const Origin *origin = letter->origin;
+    for (size_t i = 0; i < config->brokers.count; i++) {
+        const BrokerConfig *broker = &config->brokers.items[i];
+        const BrokerDriver *driver = NULL;
+        Error ignored;
+        if ((*origin->broker && !g_str_equal(origin->broker, broker->name)) ||
+            !broker_driver(broker, &driver, &ignored) || !driver->complete_report)
+            continue;
+        if (*origin->broker ||
+            g_str_has_prefix(origin->queue, broker_queue_name(arena, driver, origin->queue))) {
+            driver->complete_report(arena, letter);
+            return;
+        }
+    }
+}
+
 bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, Arena *arena,
                        Arrival *out, Error *err)
 {
@@ -66,6 +86,7 @@ bool report_to_arrival(const Config *config, ReportDeadLetterRequest *request, A
     Origin *origin = letter->origin;
     if (*origin->broker == '\0' && config->brokers.count == 1)
         origin->broker = config->brokers.items[0].name;
+    complete_for_broker(config, letter, arena);
 
     *out = (Arrival){.letter = letter, .may_be_drained = may_be_drained(config, origin)};
     report_identify(out, request->idempotency_key);

@@ -1,18 +1,24 @@
 /* letter/body/schema.c: each schema has an arena of its own. */
 #include "letter/body/schema.h"
 
-bool schema_compile(const BodySchema *source, Schema **out, Error *err)
+#include "letter/body/pulsar/schema.h"
+
+static bool compile_files(Schema *schema, Error *err)
 {
-    const BodyFormat *format = body_format_named(source->format);
+    const BodyFormat *format = schema->format = body_format_named(schema->source->format);
     if (!format || !format->compile)
         return error_set(err, ERROR_INVALID, "a schema's format is avro or protobuf");
-    if (source->n_files == 0)
+    if (schema->source->n_files == 0)
         return error_set(err, ERROR_INVALID, "the schema is empty");
+    return format->compile(schema->arena, schema->source, &schema->compiled, err);
+}
+
+bool schema_compile(const BodySchema *source, Schema **out, Error *err)
+{
     g_autoptr(Schema) schema = g_atomic_rc_box_new0(Schema);
-    schema->format = format;
     schema->arena = arena_new();
     schema->source = proto_copy(schema->arena, source);
-    if (!format->compile(schema->arena, schema->source, &schema->compiled, err))
+    if (source->pulsar ? !pulsar_schema_compile(schema, err) : !compile_files(schema, err))
         return false;
     *out = g_steal_pointer(&schema);
     return true;

@@ -4,8 +4,9 @@
 
 /* Counted, and shared by threads. */
 typedef struct {
-    const BodyFormat *format;
+    const BodyFormat *format; /* NULL for a Pulsar schema whose bodies are read as any other. */
     const void *compiled;
+    const char *message; /* The type of the bodies, where the schema itself says; or NULL. */
     const BodySchema *source;
     Arena *arena;
 } Schema;

@@ -4,6 +4,8 @@
 
 #include "base/thread.h"
 #include "letter/body/declared.h"
+#include "letter/body/pulsar/schema.h"
+#include "letter/pulsar.h"
 
 #include <string.h>
 
@@ -268,6 +270,25 @@ bool body_view_has_registry(const BodyView *view)
     return decoder && decoder->registry.url;
 }
 
+/* A schema of text or JSON says only what character set it has. */
+static bool read_with_pulsar_schema(Decoding *decoding, Error *err)
+{
+    const BodyView *view = decoding->view;
+    const Decoders *decoders = view->decoders;
+    DecodedBody *body = decoding->body;
+    SchemaRequest request = {.letter = view->letter};
+    if (decoders && decoders->find_schema
+            ? !decoders->find_schema(decoders->context, &request, &body->registry_schema, err)
+            : !schema_compile(view->letter->body_schema, &body->registry_schema, err))
+        return false;
+    const Schema *schema = body->registry_schema;
+    if (!schema->format)
+        return read_text(
+            decoding, pulsar_schema_charset(arena_of(decoding->view), schema->source->pulsar), err);
+    BodyInput input = {body->content, .schema = schema->compiled, .message = schema->message};
+    return read_format(decoding, schema->format, input, err);
+}
+
 static bool read_content(Decoding *decoding, Declared declared, Error *err)
 {
     const Decoder *decoder = decoding->decoder;
@@ -277,7 +298,10 @@ static bool read_content(Decoding *decoding, Declared declared, Error *err)
                                                                               : decoder->message};
     input.charset = declared.charset;
     bool has_file = decoder && decoder->schema;
-    if (may_be_framed(body->content) && (!format || format->compile)) {
+    const PulsarSchema *pulsar = letter_pulsar_schema(decoding->view->letter);
+    if (pulsar && pulsar_schema_tells_format(pulsar) && !(decoder && decoder->format))
+        return read_with_pulsar_schema(decoding, err);
+    if (!pulsar && may_be_framed(body->content) && (!format || format->compile)) {
         /* A JSON Schema says nothing that the JSON does not. */
         if (take_plain_json(body, bytes_slice(body->content, FRAMING_BYTES, body->content.len))) {
             body->input = take_framing(body, body->input);
@@ -310,6 +334,10 @@ static bool decode(Decoding *decoding, Error *err)
     if (view->letter->masking == MASKING__MASKING_BODY_WITHHELD)
         return error_set(err, ERROR_FORBIDDEN,
                          "it is withheld from the support role, since dlo could not mask it");
+    if (message && message->pulsar && message->pulsar->metadata_bytes.len > 0)
+        return error_set(err, ERROR_INVALID, "%s",
+                         message->pulsar->encrypted ? "it is encrypted"
+                                                    : "it could not be unpacked as Pulsar sent it");
     body->content = message_body(message);
     if (!decompress(decoding, NULL, err))
         return false;

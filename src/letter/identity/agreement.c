@@ -3,6 +3,7 @@
 #include "letter/identity/agreement.h"
 
 #include "letter/header.h"
+#include "letter/pulsar.h"
 
 static bool differ(Bytes one, Bytes other)
 {
@@ -36,10 +37,48 @@ static bool origins_differ(const Origin *a, const Origin *b)
            (a->offset_value_case && b->offset_value_case && a->offset != b->offset);
 }
 
-static bool ids_differ(const Message *a, const Message *b)
+typedef enum {
+    IDS_ABSENT,
+    IDS_LONE, /* If only one has an id, the other may be another message, which had none. */
+    IDS_SAME,
+    IDS_DIFFERENT,
+} IdRelation;
+
+/* Every Pulsar message has an id, which clients spell in several ways. A reporter's own id says
+ * nothing of it. */
+static IdRelation relate_pulsar_ids(const Message *a, const Message *b)
 {
-    return differ(a->id, b->id) || differ(a->correlation_id, b->correlation_id) ||
-           (a->key_value_case && b->key_value_case && differ(a->key, b->key)) ||
+    PulsarId one;
+    PulsarId other;
+    if (!pulsar_id_parse(a->id, &one) || !pulsar_id_parse(b->id, &other))
+        return IDS_ABSENT;
+    bool indexes_differ =
+        one.batch_index >= 0 && other.batch_index >= 0 && one.batch_index != other.batch_index;
+    return one.ledger != other.ledger || one.entry != other.entry || indexes_differ ? IDS_DIFFERENT
+                                                                                    : IDS_SAME;
+}
+
+static IdRelation relate_ids(const Message *a, const Message *b)
+{
+    if (a->id.len > 0 && bytes_equal(a->id, b->id))
+        return IDS_SAME;
+    if (a->pulsar && b->pulsar)
+        return relate_pulsar_ids(a, b);
+    return differ(a->id, b->id) ? IDS_DIFFERENT : a->id.len + b->id.len > 0 ? IDS_LONE : IDS_ABSENT;
+}
+
+static bool keys_differ(const Message *a, const Message *b)
+{
+    if (!a->key_value_case || !b->key_value_case || !differ(a->key, b->key))
+        return false;
+    /* A Pulsar client gives a consumer a binary key as its bytes or in base64. */
+    g_autoptr(Arena) arena = arena_new();
+    return !bytes_equal(pulsar_key_text(arena, a), pulsar_key_text(arena, b));
+}
+
+static bool names_of_messages_differ(const Message *a, const Message *b)
+{
+    return differ(a->correlation_id, b->correlation_id) || keys_differ(a, b) ||
            (a->pulsar && b->pulsar && differ(a->pulsar->ordering_key, b->pulsar->ordering_key));
 }
 
@@ -117,14 +156,15 @@ Agreement letters_agree(const Letter *one, const Letter *other)
     if (origins_differ(one->origin, other->origin))
         return AGREEMENT_NONE;
     bool is_same_record = letters_share_position(one, other);
+    IdRelation ids = relate_ids(a, b);
     /* A framework may serialise a record anew when it parks it. */
-    if (ids_differ(a, b) || !bytes_equal(message_body(a), message_body(b)))
+    if (ids == IDS_DIFFERENT || names_of_messages_differ(a, b) ||
+        !bytes_equal(message_body(a), message_body(b)))
         return is_same_record ? AGREEMENT_UNSURE : AGREEMENT_NONE;
-    bool share_identity = is_same_record || (a->id.len > 0 && b->id.len > 0);
+    bool share_identity = is_same_record || ids == IDS_SAME;
     if (differ(a->type, b->type) || differ(a->reply_to, b->reply_to) || headers_differ(a, b))
         return share_identity ? AGREEMENT_UNSURE : AGREEMENT_NONE;
-    /* If only one has an id, the other may be another message, which had none. */
-    bool has_lone_id = !share_identity && a->id.len + b->id.len > 0;
+    bool has_lone_id = !share_identity && ids == IDS_LONE;
     /* A copy of unknown origin may be another queue's message with the same body. */
     bool has_lone_queue = !share_identity && !g_str_equal(one->origin->queue, other->origin->queue);
     bool has_lone_broker = !g_str_equal(one->origin->broker, other->origin->broker);

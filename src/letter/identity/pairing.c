@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "letter/identity/agreement.h"
+#include "letter/pulsar.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,11 +59,15 @@ int64_t pair_tag_of(const Letter *letter)
 {
     const Message *message = letter->message;
     const Origin *origin = letter->origin;
+    /* Clients spell a Pulsar id in several ways, and a binary key too. */
+    PulsarId id = {0};
+    bool has_pulsar_id = message->pulsar && pulsar_id_parse(message->id, &id);
+    const int64_t entry[] = {id.ledger, id.entry};
     const Bytes names[] = {
-        message->id,
+        message->pulsar ? bytes_of(entry, has_pulsar_id ? sizeof entry : 0) : message->id,
         bytes_of(&origin->offset, origin->offset_value_case ? sizeof origin->offset : 0),
         message->correlation_id,
-        message->key_value_case ? message->key : BYTES(""),
+        message->key_value_case && !message->pulsar ? message->key : BYTES(""),
     };
     for (uint64_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (names[i].len > 0)

@@ -77,9 +77,9 @@ static const Origin *address_of(const Selection *selection, const Letter *letter
     const char *to = selection->request->to;
     Route route = {0};
     /* With --to every letter would go there, also those of queues that are none of its business. */
-    if ((*to && !g_str_equal(to, letter->origin->queue) &&
-         !has_origin(selection, origin_digest(letter->origin))) ||
-        selection_route(selection, letter, arena, &route))
+    if (selection_route(selection, letter, arena, &route) ||
+        (*to && !g_str_equal(route.target->queue, letter->origin->queue) &&
+         !has_origin(selection, origin_digest(letter->origin))))
         return NULL;
     for (size_t i = 0; i < selection->target_count; i++) {
         const Target *target = selection->targets[i];

@@ -264,12 +264,13 @@ static const Origin *address_of(const Selection *selection, const Target *target
     return selection->addresses[i];
 }
 
-static void warn_of_limits(PlanReview *review, const Target *target, const TargetLimits *limits)
+static void warn_of_limits(PlanReview *review, const Target *target, const TargetLimits *limits,
+                           bool is_rabbitmq)
 {
-    static const char *const when_full[] = {
-        [OVERFLOW_DROPS_OLDEST] = "drops its oldest (drop-head)",
-        [OVERFLOW_REFUSES] = "refuses new ones (reject-publish)",
-        [OVERFLOW_DEAD_LETTERS] = "dead-letters new ones (reject-publish-dlx)",
+    static const char *const when_full[][2] = {
+        [OVERFLOW_DROPS_OLDEST] = {"drops its oldest", " (drop-head)"},
+        [OVERFLOW_REFUSES] = {"refuses new ones", " (reject-publish)"},
+        [OVERFLOW_DEAD_LETTERS] = {"dead-letters new ones", " (reject-publish-dlx)"},
     };
     const struct {
         int64_t most;
@@ -279,10 +280,10 @@ static void warn_of_limits(PlanReview *review, const Target *target, const Targe
         if (sizes[i].most != NO_LIMIT)
             warn(review, WARNING_KIND__WARNING_KIND_OVERFLOWED,
                  "%s on %s holds at most %" PRId64
-                 " %s, and then %s: the job will stay below that, "
+                 " %s, and then %s%s: the job will stay below that, "
                  "and wait for room",
                  target->queue, target->broker, sizes[i].most, sizes[i].unit,
-                 when_full[limits->overflow]);
+                 when_full[limits->overflow][0], is_rabbitmq ? when_full[limits->overflow][1] : "");
     if (limits->ttl_us != NO_LIMIT)
         warn(review, WARNING_KIND__WARNING_KIND_EXPIRED,
              "messages expire in %s on %s after its TTL of %s, and %s", target->queue,
@@ -305,7 +306,8 @@ static void read_limits(PlanReview *review, const BrokerConfig *broker)
         if (!publishers_limits(review->selection->publishers, &target, review->arena,
                                &review->limits[i], &err))
             return;
-        warn_of_limits(review, plan->targets[i], &review->limits[i]);
+        warn_of_limits(review, plan->targets[i], &review->limits[i],
+                       g_str_has_prefix(broker->url, "amqp"));
         trouble = review->limits[i].trouble;
     }
     if (trouble)

@@ -71,8 +71,7 @@ static NewPart part_of(Batch *batch, const ImportItem *item)
     Prepared *prepared = ARENA_NEW(batch->arena, Prepared, 1);
     prepared->cause = cause_for(batch, letter);
     prepared->keys = key_hashes(batch->arena, letter, batch->writer.keys, false);
-    prepared->split = part_split(batch->arena, letter, BYTES(""));
-    prepared->size = part_size(&prepared->split);
+    prepared_split(prepared, batch->arena, letter);
     NewPart part = new_part(item->id, letter, prepared);
     part.status.state = letter->state;
     part.status.doubt = letter->doubt;

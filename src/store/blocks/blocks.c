@@ -71,6 +71,7 @@ static void add_block(GByteArray *rows, Codec *codec, BlockPart *const *parts, s
         directory.parts[i] = parts[i]->listing;
         splits[i] = parts[i]->split ? *parts[i]->split : (SplitPart){0};
         directory.parts[i].has_cut_headers = splits[i].has_cut_headers;
+        directory.parts[i].has_cut_schema = splits[i].has_cut_schema;
     }
     DirectoryValues values = directory_values(arena, &directory);
     Bytes content = parts[0]->split ? content_pack(codec, arena, splits, count, PIECES_ALL)

@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    CUT_HEADERS = 4 /* Added to the kind. */
+    /* Added to the kind. */
+    CUT_HEADERS = 4,
+    CUT_SCHEMA = 8,
 };
 
 int number_order(const void *a, const void *b)
@@ -34,7 +36,8 @@ PackedDirectory directory_pack(Arena *arena, const Directory *directory)
     for (const Listing *part = directory->parts; part < directory->parts + directory->count;
          part++) {
         g_byte_array_append(listings, part->letter.bytes, sizeof part->letter.bytes);
-        number_append(listings, part->kind + (part->has_cut_headers ? CUT_HEADERS : 0U));
+        number_append(listings, part->kind + (part->has_cut_headers ? CUT_HEADERS : 0U) +
+                                    (part->has_cut_schema ? CUT_SCHEMA : 0U));
         number_append(listings,
                       part->dictionary == 0
                           ? 0
@@ -59,12 +62,14 @@ static bool take_listing(PackedDirectory *rest, Listing *out)
         dictionary > rest->dictionaries.count ||
         (rest->hashes.items && hash_count > rest->hashes.count))
         return false;
-    bool has_cut_headers = kind > CUT_HEADERS;
-    kind -= has_cut_headers ? CUT_HEADERS : 0;
+    bool has_cut_headers = kind & CUT_HEADERS;
+    bool has_cut_schema = kind & CUT_SCHEMA;
+    kind &= ~(size_t)(CUT_HEADERS | CUT_SCHEMA);
     if (kind != PART_REPORT && kind != PART_DRAINED)
         return false;
     *out = (Listing){.kind = (PartKind)kind,
                      .has_cut_headers = has_cut_headers,
+                     .has_cut_schema = has_cut_schema,
                      .dictionary = dictionary > 0 ? rest->dictionaries.items[dictionary - 1] : 0};
     memcpy(out->letter.bytes, id.data, id.len);
     if (rest->hashes.items) {

@@ -14,6 +14,7 @@ typedef struct {
     int64_t dictionary; /* 0 when it has none. */
     Numbers hashes;     /* What it is looked up by. A block keeps the low 32 bits of each. */
     bool has_cut_headers;
+    bool has_cut_schema;
 } Listing;
 
 typedef struct {

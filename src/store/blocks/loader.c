@@ -103,6 +103,7 @@ static bool read_part(const Fetch *fetch, size_t share, const Block *block, Spli
     if (filled != loader->pieces)
         return error_set(err, ERROR_CORRUPT, "it cannot be decompressed");
     parts[slot].has_cut_headers = listing->has_cut_headers;
+    parts[slot].has_cut_schema = listing->has_cut_schema;
     return part_join(fetch->arenas[share], &parts[slot], filled, dictionary, &wanted->part, err);
 }
 
@@ -127,7 +128,8 @@ static void unpack_block(void *context, size_t share, size_t index)
 static bool needs_dictionary(Pieces pieces, const Block *block, const Listing *listing)
 {
     return pieces & PIECES_OF(PIECE_TRACE) || content_is_format_1(block->content) ||
-           (pieces & PIECES_OF(PIECE_HEADERS) && listing->has_cut_headers);
+           (pieces & PIECES_OF(PIECE_HEADERS) && listing->has_cut_headers) ||
+           (pieces & PIECES_OF(PIECE_ENVELOPE) && listing->has_cut_schema);
 }
 
 static bool load_dictionaries(const Fetch *fetch, Arena *scratch, Error *err)

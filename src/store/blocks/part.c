@@ -61,6 +61,20 @@ SplitPart part_split(Arena *arena, const Letter *letter, Bytes dictionary)
     return part;
 }
 
+Bytes part_schema_dictionary(Arena *arena, const Letter *letter)
+{
+    return letter->body_schema ? proto_pack(arena, letter->body_schema) : BYTES("");
+}
+
+SplitPart part_split_without_schema(Arena *arena, const Letter *letter)
+{
+    Letter rest = *letter;
+    rest.body_schema = NULL;
+    SplitPart part = part_split(arena, &rest, BYTES(""));
+    part.has_cut_schema = true;
+    return part;
+}
+
 size_t part_size(const SplitPart *part)
 {
     size_t size = 0;
@@ -95,6 +109,11 @@ bool part_join(Arena *arena, const SplitPart *part, Pieces pieces, Bytes diction
             : blank_envelope(arena);
     if (!letter || !letter->origin || !letter->failure)
         return error_set(err, ERROR_CORRUPT, "it is not a letter");
+    if (part->has_cut_schema && pieces & PIECES_OF(PIECE_ENVELOPE)) {
+        letter->body_schema = proto_unpack_own(arena, &body_schema__descriptor, dictionary);
+        if (dictionary.len == 0 || !letter->body_schema)
+            return error_set(err, ERROR_CORRUPT, "its schema is missing");
+    }
     if (letter->message && pieces & PIECES_OF(PIECE_HEADERS)) {
         const Message *headers = read_headers(arena, part, dictionary);
         if (!headers)

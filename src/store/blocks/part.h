@@ -27,11 +27,16 @@ typedef unsigned Pieces;
 typedef struct {
     Bytes pieces[PIECE_COUNT];
     bool has_cut_headers; /* One of them holds the trace too, so they need the dictionary. */
+    bool has_cut_schema;  /* The dictionary is its schema, which the envelope lacks. */
 } SplitPart;
 
+/* The dictionary of a letter that has its own schema, which all such letters share; or empty. */
+Bytes part_schema_dictionary(Arena *arena, const Letter *letter);
 /* Takes only what never changes, and leaves out the lines that `dictionary` has. That
  * may be empty. The result points into the letter. */
 SplitPart part_split(Arena *arena, const Letter *letter, Bytes dictionary);
+/* The same, with that dictionary. */
+SplitPart part_split_without_schema(Arena *arena, const Letter *letter);
 size_t part_size(const SplitPart *part);
 /* The reverse, with copies in `arena`. Fails with ERROR_CORRUPT. */
 MUST_USE bool part_join(Arena *arena, const SplitPart *part, Pieces pieces, Bytes dictionary,

@@ -89,6 +89,21 @@ static void choose_dictionary(Preparer *preparer, Arena *arena, Bytes trace, Pre
         remember(preparer, prepared->cause, (Frames){id, lines, trace.len - lines.len});
 }
 
+void prepared_split(Prepared *prepared, Arena *arena, const Letter *letter)
+{
+    Bytes schema =
+        prepared->dictionary.len == 0 ? part_schema_dictionary(arena, letter) : BYTES("");
+    if (schema.len >= DICTIONARY_BYTES_MIN) {
+        prepared->dictionary = schema;
+        prepared->dictionary_id = dictionary_id_of(schema);
+        prepared->split = part_split_without_schema(arena, letter);
+    } else {
+        prepared->split = part_split(arena, letter, prepared->dictionary);
+    }
+    prepared->size = part_size(&prepared->split) +
+                     prepared->dictionary.len * (prepared->split.has_cut_headers ? 2 : 1);
+}
+
 const Prepared *preparer_run(Preparer *preparer, Arena *arena, const Letter *letter)
 {
     const Config *config = preparer->held->config;
@@ -100,8 +115,6 @@ const Prepared *preparer_run(Preparer *preparer, Arena *arena, const Letter *let
     prepared->keys = key_hashes(arena, &part, &config->keys, false);
     if (!reuse_dictionary(preparer, letter->failure->stack_trace, prepared))
         choose_dictionary(preparer, arena, letter->failure->stack_trace, prepared);
-    prepared->split = part_split(arena, &part, prepared->dictionary);
-    prepared->size = part_size(&prepared->split) +
-                     prepared->dictionary.len * (prepared->split.has_cut_headers ? 2 : 1);
+    prepared_split(prepared, arena, &part);
     return prepared;
 }

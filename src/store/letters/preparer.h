@@ -17,6 +17,10 @@ typedef struct Prepared {
     uint64_t generation; /* Of the config, which decides the cause and the keys. */
 } Prepared;
 
+/* Sets `split` and `size`, once any dictionary of frames is chosen. Without one, the letter's own
+ * schema becomes its dictionary, so that the store has it once. */
+void prepared_split(Prepared *prepared, Arena *arena, const Letter *letter);
+
 /* One thread's caches. */
 typedef struct Preparer Preparer;
 /* `held` must outlive it. */

@@ -72,6 +72,12 @@ static LoopEvidence evidence_for(const RuleRun *run, const Letter *letter, bool 
         send.to = redirect->to;
         send.broker = send.broker ? send.broker : redirect->broker;
     }
+    const BrokerConfig *broker =
+        config_broker(config, send.broker ? send.broker : letter->origin->broker);
+    const BrokerDriver *driver = NULL;
+    Error ignored;
+    if (send.to && broker && broker_driver(broker, &driver, &ignored))
+        send.to = broker_queue_name(run->arena, driver, send.to);
     rule.send = &send;
     return loop_evidence_of(&rule, letter);
 }

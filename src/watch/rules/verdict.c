@@ -2,6 +2,7 @@
 #include "watch/rules/verdict.h"
 
 #include "base/clock.h"
+#include "broker/driver.h"
 
 bool letter_is_too_old(const SendConfig *send, const Letter *letter, int64_t at_us)
 {
@@ -28,6 +29,10 @@ Origin rule_target(const SendConfig *send, const Letter *letter)
 static bool died_in_target(const SendConfig *send, const Letter *letter)
 {
     Origin target = rule_target(send, letter);
+    g_autoptr(Arena) arena = arena_new();
+    if (letter->message)
+        target.queue =
+            broker_queue_name(arena, broker_driver_of_message(letter->message), target.queue);
     return g_str_equal(target.broker, letter->origin->broker) &&
            g_str_equal(target.queue, letter->origin->queue);
 }

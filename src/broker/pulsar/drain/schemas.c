@@ -2,6 +2,7 @@
 #include "broker/pulsar/drain/schemas.h"
 
 #include "base/wire.h"
+#include "broker/pulsar/wire/schema.h"
 #include "letter/pulsar.h"
 
 enum {
@@ -54,21 +55,6 @@ void pulsar_schemas_end_sharing(PulsarSchemas *self)
     self->sharing++;
 }
 
-static BodySchema *convert(Arena *arena, const PulsarWireSchema *wire)
-{
-    PulsarSchema *schema = PROTO_NEW(arena, pulsar_schema);
-    schema->type = (PulsarSchemaType)wire->type;
-    schema->name = bytes_copy(arena, wire->name);
-    schema->data = bytes_copy(arena, wire->data);
-    for (size_t i = 0; i < wire->n_properties; i++) {
-        PulsarSchemaProperty *property = PROTO_NEW(arena, pulsar_schema_property);
-        property->name = bytes_copy(arena, wire->properties[i]->key);
-        property->value = bytes_copy(arena, wire->properties[i]->value);
-        ARENA_APPEND(arena, schema->properties, schema->n_properties, property);
-    }
-    return pulsar_body_schema(arena, schema);
-}
-
 static bool fetch(PulsarSchemas *self, const Letter *letter, Known wanted, Known **out, Error *err)
 {
     PulsarGetSchema request = PULSAR_GET_SCHEMA__INIT;
@@ -87,7 +73,8 @@ static bool fetch(PulsarSchemas *self, const Letter *letter, Known wanted, Known
         self->arena = arena_new();
     }
     if (is_found && answer->get_schema_answer->schema)
-        wanted.schema = convert(self->arena, answer->get_schema_answer->schema);
+        wanted.schema = pulsar_body_schema(
+            self->arena, pulsar_schema_of_wire(self->arena, answer->get_schema_answer->schema));
     *out = arena_copy(self->arena, &wanted, sizeof wanted);
     g_tree_insert(self->known, *out, *out);
     return true;

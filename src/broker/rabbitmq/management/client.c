@@ -57,18 +57,6 @@ static const char *authorization_of(Arena *arena, const BrokerUrl *url,
     return arena_printf(arena, "Authorization: Basic %s", encoded);
 }
 
-static bool read_tls_options(OptionList query, TlsFiles *files, Error *err)
-{
-    for (size_t i = 0; i < query.count; i++) {
-        const char **setting = tls_option(files, query.items[i].name);
-        if (!setting)
-            return error_set(err, ERROR_INVALID,
-                             "its query takes only cacertfile, certfile, keyfile and keypassword");
-        *setting = *query.items[i].value ? query.items[i].value : NULL;
-    }
-    return true;
-}
-
 bool management_new(const BrokerConfig *broker, const RabbitSettings *settings, Management **out,
                     Error *err)
 {
@@ -81,7 +69,7 @@ bool management_new(const BrokerConfig *broker, const RabbitSettings *settings, 
                          .timeout_us = MIN(settings->timeout_us, TIMEOUT_MAX_US)};
     bool is_https = g_strcmp0(g_uri_peek_scheme(broker->management), "https") == 0;
     if (!broker_url_parse(arena, broker->management, is_https ? 443 : 80, &self->url, err) ||
-        !read_tls_options(self->url.query, &self->tls_files, err))
+        !tls_read_options(self->url.query, &self->tls_files, err))
         return error_wrap(err, "management");
     self->api_path = api_path_of(arena, &self->url);
     self->authorization = authorization_of(arena, &self->url, settings);

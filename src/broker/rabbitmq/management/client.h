@@ -1,8 +1,8 @@
 /* broker/rabbitmq/management/client.h: requests to the management plugin's HTTP API, about one
  * vhost. They only read. No error holds the password. */
 #pragma once
-#include "broker/rabbitmq/management/answer.h"
 #include "broker/rabbitmq/settings.h"
+#include "json/answer.h"
 
 typedef struct Management Management;
 

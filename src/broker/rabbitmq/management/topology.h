@@ -1,8 +1,8 @@
 /* broker/rabbitmq/management/topology.h: the queues, exchanges and bindings of a vhost, with the
  * settings that are in force. Pure. */
 #pragma once
-#include "broker/rabbitmq/management/answer.h"
 #include "job/capacity.h"
+#include "json/answer.h"
 
 typedef enum {
     KIND_CLASSIC,

@@ -1,4 +1,4 @@
-/* broker/rabbitmq/management/answer.h: members of the API's JSON objects. Pure.
+/* json/answer.h: members of an HTTP API's JSON objects. Pure.
  * Which members an object has depends on the version, so any may be absent or of another type. */
 #pragma once
 #include "json/value.h"

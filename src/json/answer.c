@@ -1,5 +1,5 @@
-/* broker/rabbitmq/management/answer.c: lenient reading, on the one JSON lexer. */
-#include "broker/rabbitmq/management/answer.h"
+/* json/answer.c: lenient reading, on the one JSON lexer. */
+#include "json/answer.h"
 
 #include "json/pointer.h"
 
