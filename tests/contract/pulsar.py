@@ -22,11 +22,12 @@ class Adapter(Broker):
         self._failed = self._taken = 0
 
     def config(self) -> dict[str, Any]:
-        return {"url": self._pulsar.url()}
+        return {"url": self._pulsar.url(), "management": self._pulsar.admin_url}
 
     def impatient_config(self) -> tuple[dict[str, Any], Proxy]:
         proxy = self._pulsar.proxy
-        return {"url": self._pulsar.url(proxy.port), "options": {"timeout": "2s"}}, proxy
+        detour = {"url": self._pulsar.url(proxy.port), "options": {"timeout": "2s"}}
+        return self.config() | detour, proxy
 
     def restart(self, hard: bool) -> None:
         (self._pulsar.kill if hard else self._pulsar.stop)()

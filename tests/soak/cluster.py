@@ -56,6 +56,7 @@ class Cluster:
         self.database = self.postgres.create_database()
         to_store = [self._proxy(self.postgres.port) for _ in range(2)]
         to_rabbitmq, to_activemq = self._proxy(self.rabbitmq.port), self._proxy(self.activemq.port)
+        to_admin_api = self._proxy(self.pulsar.admin_port)
         brokers: dict[str, dict[str, Any]] = {
             "rabbitmq": {"url": self.rabbitmq.url(port=to_rabbitmq.port)},
             "kafka": {
@@ -63,7 +64,10 @@ class Cluster:
                 "options": {"group.id": KAFKA_GROUP},
             },
             "activemq": {"url": self.activemq.url(to_activemq.port)},
-            "pulsar": {"url": self.pulsar.url(self.pulsar.proxy.port)},
+            "pulsar": {
+                "url": self.pulsar.url(self.pulsar.proxy.port),
+                "management": f"http://127.0.0.1:{to_admin_api.port}",
+            },
         }
         config = {
             "brokers": {name: each | {"drain": drains[name]} for name, each in brokers.items()},
@@ -76,7 +80,7 @@ class Cluster:
             "rabbitmq": [to_rabbitmq],
             "kafka": [self.kafka.proxy],
             "activemq": [to_activemq],
-            "pulsar": [self.pulsar.proxy],
+            "pulsar": [self.pulsar.proxy, to_admin_api],
         }
         self.targets = {name: Target(self._servers[name], each) for name, each in links.items()}
         for number, link in enumerate(to_store, 1):

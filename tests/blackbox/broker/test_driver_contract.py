@@ -218,10 +218,11 @@ def test_a_letter_without_an_origin_needs_a_target(broker, start):
 def test_the_drains_origin_overrides_the_headers(broker, start):
     broker.fail([Mail(b"told")])
     broker.park([Mail(b"stray")])
+    elsewhere = f"{broker.origin}.elsewhere"
 
-    dlo = start({"from": broker.dead_letters, "origin": "elsewhere"})
+    dlo = start({"from": broker.dead_letters, "origin": elsewhere})
 
-    assert [letter.origin.queue for letter in await_letters(dlo, 2)] == ["elsewhere"] * 2
+    assert [letter.origin.queue for letter in await_letters(dlo, 2)] == [elsewhere] * 2
 
 
 def test_the_config_limits_targets_and_strips_headers(broker, start):

@@ -300,7 +300,8 @@ def test_a_pulsar_consumer_sees_what_it_saw_before(
         pulsar_java.send(dead, sent, **packing, **typed)
     seen = pulsar_java.receive(dead, "witness", MESSAGE_COUNT, **typed)
 
-    marks = round_trip(pulsar.broker({"from": dead, "origin": origin}), len(seen))
+    broker = pulsar.broker({"from": dead, "origin": origin}, management=pulsar.admin_url)
+    marks = round_trip(broker, len(seen))
 
     version = (1).to_bytes(8) if is_typed else None
     for message, mark in zip(seen, marks, strict=True):

@@ -44,10 +44,11 @@ def test_a_drain_leaves_and_returns_while_its_neighbour_stays(start_dlo, broker)
     wait_until(lambda: "drain stopped" in logged(dlo, broker.dead_letters), "it to stop")
     broker.park([Mail(b"meanwhile")])
     assert count(dlo) == 1
-    dlo.reload(config(broker.origin, {"from": broker.dead_letters, "origin": "orders"}))
+    orders = f"{broker.origin}.orders"
+    dlo.reload(config(broker.origin, {"from": broker.dead_letters, "origin": orders}))
 
     letters = await_letters(dlo, 2)
-    assert (letters[1].message.body, letters[1].origin.queue) == (b"meanwhile", "orders")
+    assert (letters[1].message.body, letters[1].origin.queue) == (b"meanwhile", orders)
     assert logged(dlo, broker.origin) == ["drain is running"]
 
 
