@@ -114,13 +114,25 @@ static bool read_answer(const HttpAnswer *answer, JsonValue *out, Error *err)
     }
 }
 
-bool pulsar_admin_get(PulsarAdmin *admin, const char *topic, const char *what, Arena *arena,
-                      JsonValue *out, Error *err)
+static bool get(PulsarAdmin *admin, const char *kind, const char *name, const char *what,
+                Arena *arena, JsonValue *out, Error *err)
 {
-    g_autofree char *name = g_uri_escape_string(strstr(topic, "://") + strlen("://"), "/", false);
+    g_autofree char *escaped = g_uri_escape_string(name, "/", false);
     HttpAnswer answer;
-    return (ask_any_broker(admin, arena_printf(arena, "persistent/%s/%s", name, what), arena,
+    return (ask_any_broker(admin, arena_printf(arena, "%s/%s/%s", kind, escaped, what), arena,
                            &answer, err) &&
             read_answer(&answer, out, err)) ||
            error_wrap(err, "the admin API at %s", admin->url.shown);
+}
+
+bool pulsar_admin_get(PulsarAdmin *admin, const char *topic, const char *what, Arena *arena,
+                      JsonValue *out, Error *err)
+{
+    return get(admin, "persistent", strstr(topic, "://") + strlen("://"), what, arena, out, err);
+}
+
+bool pulsar_admin_get_namespace(PulsarAdmin *admin, const char *name, const char *what,
+                                Arena *arena, JsonValue *out, Error *err)
+{
+    return get(admin, "namespaces", name, what, arena, out, err);
 }

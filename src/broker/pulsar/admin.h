@@ -17,3 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PulsarAdmin, pulsar_admin_free)
  * will not change, or with ERROR_UNAVAILABLE. */
 MUST_USE bool pulsar_admin_get(PulsarAdmin *admin, const char *topic, const char *what,
                                Arena *arena, JsonValue *out, Error *err);
+/* The same, of "tenant/namespace". */
+MUST_USE bool pulsar_admin_get_namespace(PulsarAdmin *admin, const char *name, const char *what,
+                                         Arena *arena, JsonValue *out, Error *err);

@@ -89,8 +89,8 @@ static void free_drain(void *drain)
     pulsar_drain_free(drain);
 }
 
-bool pulsar_receiver_open(const BrokerConfig *broker, G_GNUC_UNUSED const DrainMemory *memory,
-                          Receiver **out, Error *err)
+bool pulsar_receiver_open(const BrokerConfig *broker, const DrainMemory *memory, Receiver **out,
+                          Error *err)
 {
     PulsarReceiver *self = g_new(PulsarReceiver, 1);
     *self = (PulsarReceiver){
@@ -110,6 +110,7 @@ bool pulsar_receiver_open(const BrokerConfig *broker, G_GNUC_UNUSED const DrainM
     Arena *arena = self->questions->arena;
     /* The broker spreads partitions over the replicas by their names. */
     self->consumers.name = arena_printf(arena, "dlo-%s", id_format(arena, id_new(clock_now_us())));
+    self->consumers.store = id_format(arena, memory->store);
     self->schemas = pulsar_schemas_new(self->questions);
     *out = g_steal_pointer(&owned);
     return true;
@@ -148,8 +149,10 @@ static bool tend(PulsarReceiver *self, Error *err)
 {
     for (guint i = 0; i < self->drains->len; i++) {
         PulsarDrain *drain = self->drains->pdata[i];
-        if (is_wanted(drain->subscription))
-            pulsar_drain_tend(drain);
+        if (!is_wanted(drain->subscription))
+            continue;
+        pulsar_drain_check_owners(drain, self->base.broker->management);
+        pulsar_drain_tend(drain);
     }
     count_waiting(self);
     return pulsar_cluster_flush(self->consumers.cluster, err);

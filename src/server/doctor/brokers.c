@@ -244,7 +244,7 @@ static void check_broker(Doctor *doctor, const BrokerConfig *broker)
     for (size_t i = 0; i < broker->drains.count; i++)
         if (!broker->drains.items[i].is_pattern)
             check_drain(&check, &broker->drains.items[i]);
-    if (broker->management && check.publisher)
+    if (broker->management && driver->survey && check.publisher)
         check_found_drains(&check, driver);
     publisher_close(check.publisher);
 }

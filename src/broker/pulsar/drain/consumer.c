@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "broker/pulsar/drain/owner.h"
 #include "broker/pulsar/names.h"
 
 #include <inttypes.h>
@@ -108,13 +109,16 @@ static void subscribe(PulsarConsumer *self)
 {
     self->id = ++self->all->last_id;
     g_hash_table_insert(self->all->by_id, &self->id, self);
-    self->is_standby = false;
+    self->may_read = self->is_standby = false;
     self->used_permits = PERMITS;
     self->unsettled = 0;
     self->handed = self->acked = 0;
     self->known = -1;
     g_clear_pointer(&self->too_large, g_free);
 
+    PulsarPair owner = PULSAR_PAIR__INIT;
+    owner.key = BYTES(PULSAR_OWNER_PROPERTY);
+    owner.value = bytes_of_string(self->all->store);
     PulsarSubscribe request = PULSAR_SUBSCRIBE__INIT;
     request.topic = self->name;
     request.subscription = self->all->cluster->settings.subscription;
@@ -123,6 +127,8 @@ static void subscribe(PulsarConsumer *self)
     request.consumer_name = self->all->name;
     request.durable = request.from_earliest = true;
     request.may_create_topic = false;
+    request.properties = (PulsarPair *[]){&owner};
+    request.n_properties = 1;
     self->search.request_id = PULSAR_ASK(self->search.link, SUBSCRIBE, &request);
     self->state = CONSUMER_SUBSCRIBING;
 }
@@ -251,7 +257,7 @@ static void tend_live(PulsarConsumer *self, int64_t now_us, int64_t late_us)
         leave(self);
         return;
     }
-    if (self->all->ready.length < PERMITS / 4)
+    if (self->may_read && self->all->ready.length < PERMITS / 4)
         give_permits(self);
     ask_for_backlog(self, now_us);
 }
@@ -267,7 +273,7 @@ void pulsar_consumer_tend(PulsarConsumer *self)
     }
     if (self->state == CONSUMER_LIVE)
         tend_live(self, now_us, late_us);
-    if (self->state == CONSUMER_RESTING && now_us >= self->due_us) {
+    if (self->state == CONSUMER_RESTING && !self->is_barred && now_us >= self->due_us) {
         pulsar_search_begin(self->all->cluster, self->name, &self->search);
         self->state = CONSUMER_SEARCHING;
         self->asked_us = self->all->waited_us;

@@ -7,7 +7,8 @@
 /* What the consumers of one receiver share. */
 typedef struct {
     PulsarCluster *cluster;
-    const char *name; /* As the broker shows them. */
+    const char *name;  /* As the broker shows them. */
+    const char *store; /* Its id. */
     GHashTable *by_id;
     uint64_t last_id;
     GQueue ready; /* Of PulsarParcel. */
@@ -16,6 +17,7 @@ typedef struct {
     /* How long the receiver has waited for the brokers, with nothing to read. What is late is late
      * by this clock, which stands still while dlo itself is behind. */
     int64_t waited_us;
+    int64_t admin_rests_until_us; /* After the admin API has failed. */
 } PulsarConsumers;
 
 typedef enum {
@@ -42,9 +44,11 @@ typedef struct {
     Error trouble; /* Its code is 0 unless the last attempt failed. */
     int64_t trouble_since_us;
     bool is_stuck;   /* The trouble is with a message, and subscribing does not end it. */
+    bool is_barred;  /* The subscription is another store's, so it does not try. */
     char *too_large; /* Names a message that was left on the broker; or NULL. */
 
     /* Since it subscribed. */
+    bool may_read;   /* It asks for no message until its drain has seen whose subscription it is. */
     bool is_standby; /* Another consumer of the subscription gets the messages. */
     uint64_t used_permits;
     size_t unsettled;     /* Parcels that are ready or handed on, and not acknowledged. */

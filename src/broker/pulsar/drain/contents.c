@@ -7,38 +7,55 @@
 #include "letter/header.h"
 #include "letter/pulsar.h"
 
-/* NULL for one that dlo does not know. */
-static const Compression *compression_of(PulsarMetadata__Compression kind)
+#include <zlib.h>
+
+/* The Java client flushes its stream and never ends it, which only zlib itself can read. */
+static GBytes *inflate_zlib(Bytes packed, size_t size)
 {
-    switch (kind) {
-    case PULSAR_METADATA__COMPRESSION__LZ4:
-        return compression_named(BYTES("lz4-raw"));
-    case PULSAR_METADATA__COMPRESSION__ZLIB:
-        return compression_named(BYTES("zlib"));
-    case PULSAR_METADATA__COMPRESSION__ZSTD:
-        return compression_named(BYTES("zstd"));
-    case PULSAR_METADATA__COMPRESSION__SNAPPY:
-        return compression_named(BYTES("snappy-raw"));
-    default:
+    g_autofree uint8_t *plain = g_malloc(size + 1);
+    z_stream stream = {.next_in = packed.data,
+                       .avail_in = (uInt)packed.len,
+                       .next_out = plain,
+                       .avail_out = (uInt)size + 1};
+    int result = inflateInit(&stream);
+    g_assert(result == Z_OK);
+    result = inflate(&stream, Z_SYNC_FLUSH);
+    inflateEnd(&stream);
+    if ((result != Z_OK && result != Z_STREAM_END) || stream.avail_in > 0)
         return NULL;
-    }
+    return g_bytes_new_take(g_steal_pointer(&plain), stream.total_out);
+}
+
+/* NULL when it is damaged, or holds more than `size`. */
+static GBytes *inflate_as(PulsarMetadata__Compression kind, Bytes packed, size_t size)
+{
+    if (packed.len == 0)
+        return g_bytes_new_static("", 0);
+    if (kind == PULSAR_METADATA__COMPRESSION__ZLIB)
+        return inflate_zlib(packed, size);
+    const char *name = kind == PULSAR_METADATA__COMPRESSION__LZ4    ? "lz4-raw"
+                       : kind == PULSAR_METADATA__COMPRESSION__ZSTD ? "zstd"
+                                                                    : "snappy-raw";
+    const Compression *compression = compression_named(bytes_of_string(name));
+    GBytes *plain = NULL;
+    Error ignored;
+    return compression_undo(&compression, packed, size, &plain, &ignored) ? plain : NULL;
 }
 
 /* Gives the defect, or NULL. */
 static const char *inflate_payload(PulsarContents *contents)
 {
     const PulsarEntry *entry = &contents->parcel->entry;
-    if (entry->metadata->compression == PULSAR_METADATA__COMPRESSION__NONE)
-        return NULL;
-    const Compression *compression = compression_of(entry->metadata->compression);
+    PulsarMetadata__Compression kind = entry->metadata->compression;
     size_t size = entry->metadata->uncompressed_size;
-    Error ignored;
-    if (!compression)
+    if (kind == PULSAR_METADATA__COMPRESSION__NONE)
+        return NULL;
+    if ((unsigned)kind > PULSAR_METADATA__COMPRESSION__SNAPPY)
         return "it is compressed in a way that dlo does not know";
     if (size > PULSAR_PAYLOAD_BYTES_MAX)
         return "its compressed payload inflates to more than 64 MiB";
-    if (!compression_undo(&compression, entry->payload, size, &contents->inflated, &ignored) ||
-        g_bytes_get_size(contents->inflated) != size)
+    contents->inflated = inflate_as(kind, entry->payload, size);
+    if (!contents->inflated || g_bytes_get_size(contents->inflated) != size)
         return "its compressed payload is damaged, or not as long as it says";
     contents->rest.rest = bytes_of(g_bytes_get_data(contents->inflated, NULL), size);
     return NULL;

@@ -4,10 +4,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "broker/pulsar/drain/choice.h"
+#include "broker/pulsar/drain/owner.h"
 
 /* Listing a namespace takes longer the more topics it has. */
 #define REVIEW_PAUSE_FACTOR 20
 #define REVIEW_PAUSE_MAX_US (30 * SECOND_US)
+#define ADMIN_REST_US MINUTE_US
 
 static void free_consumer(void *consumer)
 {
@@ -72,13 +74,60 @@ bool pulsar_drain_review(PulsarDrain *self, PulsarCluster *questions, const Brok
     return true;
 }
 
+/* A drain goes on without the admin API, and does not wait for it each time. */
+static bool read_stats(PulsarConsumer *consumer, const char *management, Arena *arena,
+                       JsonValue *out)
+{
+    PulsarConsumers *all = consumer->all;
+    g_autoptr(PulsarAdmin) admin = NULL;
+    Error err;
+    if (!management || clock_steady_us() < all->admin_rests_until_us)
+        return false;
+    if (pulsar_admin_new(management, &all->cluster->settings, &admin, &err) &&
+        pulsar_admin_get(admin, consumer->name, "stats", arena, out, &err))
+        return true;
+    log_warn("cannot tell whether a subscription is another store's",
+             LOG_TEXT("queue", consumer->name), LOG_TEXT("error", err.message));
+    /* A topic that has gone has no owner. */
+    *out = BYTES("");
+    if (err.code != ERROR_NOT_FOUND)
+        all->admin_rests_until_us = clock_steady_us() + ADMIN_REST_US;
+    return err.code == ERROR_NOT_FOUND;
+}
+
+static void check_owner(PulsarConsumer *consumer, const char *management)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const PulsarConsumers *all = consumer->all;
+    JsonValue stats;
+    Error conflict = {0};
+    if (read_stats(consumer, management, arena, &stats))
+        consumer->is_barred =
+            !pulsar_check_owner(stats, all->cluster->settings.subscription, all->store, &conflict);
+    consumer->is_barred &= management != NULL;
+    consumer->may_read = !consumer->is_barred;
+    if (conflict.code != 0)
+        pulsar_consumer_fail(consumer, &conflict);
+}
+
+void pulsar_drain_check_owners(PulsarDrain *self, const char *management)
+{
+    for (guint i = 0; i < self->consumers->len; i++) {
+        PulsarConsumer *consumer = self->consumers->pdata[i];
+        if (consumer->is_barred ? clock_steady_us() >= consumer->due_us
+                                : consumer->state == CONSUMER_LIVE && !consumer->may_read)
+            check_owner(consumer, management);
+    }
+}
+
 void pulsar_drain_tend(PulsarDrain *self)
 {
     bool has_started = self->review_us != 0;
     for (guint i = 0; i < self->consumers->len; i++) {
         PulsarConsumer *consumer = self->consumers->pdata[i];
         pulsar_consumer_tend(consumer);
-        has_started &= consumer->state == CONSUMER_LIVE || consumer->trouble.code != 0;
+        has_started &=
+            (consumer->state == CONSUMER_LIVE && consumer->may_read) || consumer->trouble.code != 0;
     }
     if (has_started && self->subscription->state == SUBSCRIPTION_STARTING)
         self->subscription->state = SUBSCRIPTION_LIVE;

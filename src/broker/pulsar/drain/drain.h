@@ -19,6 +19,9 @@ void pulsar_drain_free(PulsarDrain *drain);
  * fails when that has lost a connection. */
 MUST_USE bool pulsar_drain_review(PulsarDrain *drain, PulsarCluster *questions,
                                   const BrokerConfig *broker, size_t drain_count, Error *err);
+/* Lets consumers read that have just subscribed, unless `management`, which may be NULL, says that
+ * the subscription is another store's. It waits for the answers. */
+void pulsar_drain_check_owners(PulsarDrain *drain, const char *management);
 /* As pulsar_consumer_tend, and makes the subscription live once each consumer has had its try. */
 void pulsar_drain_tend(PulsarDrain *drain);
 QueueFacts pulsar_drain_facts(PulsarDrain *drain, const char *broker, Arena *arena);
