@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *url;        /* It may hold a password. */
-    const char *management; /* The same, of RabbitMQ's management API. NULL when not set. */
+    const char *management; /* The same, of RabbitMQ's or Pulsar's HTTP API. NULL when not set. */
     OptionList options;
     struct {
         DrainConfig *items;

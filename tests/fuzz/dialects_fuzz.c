@@ -7,6 +7,7 @@
 #include "broker/activemq/outgoing.h"
 #include "broker/kafka/kafka.h"
 #include "broker/kafka/record.h"
+#include "broker/pulsar/pulsar.h"
 #include "broker/rabbitmq/amqp/properties.h"
 #include "broker/rabbitmq/delivery.h"
 #include "broker/rabbitmq/rabbitmq.h"
@@ -205,7 +206,8 @@ static void drain_activemq(Arena *arena, const char *queue, const Letter *given)
 static void check_description(Arena *arena, const char *text, const char *queue,
                               const Letter *given)
 {
-    const BrokerDriver *drivers[] = {&rabbitmq_driver, &kafka_driver, &activemq_driver};
+    const BrokerDriver *drivers[] = {&rabbitmq_driver, &kafka_driver, &activemq_driver,
+                                     &pulsar_driver};
     BrokerConfig broker = {.name = "own", .url = "amqp://guest:guest@localhost"};
     Error err;
     if (!config_dialects_parse(arena, "dlo.yaml", bytes_of_string(text), &broker.dialects, &err)) {

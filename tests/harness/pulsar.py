@@ -123,6 +123,7 @@ class Pulsar:
             # The rest is for the bookie. What it wrote outlives a kill without being synced.
             "listeningInterface": "lo",
             "allowLoopback": "true",
+            "nettyMaxFrameSizeBytes": 5 * 2**20 + 10240,  # Room for the largest message.
             "journalSyncData": "false",
             "journalMaxGroupWaitMSec": 1,
             "journalPreAllocSizeMB": 1,

@@ -30,7 +30,8 @@ static const Setting settings[] = {
     {SETTING("url", SETTING_TEXT, BrokerConfig, url), .required = true,
      .help = "where the broker is; the scheme tells its kind"},
     {SETTING("management", SETTING_HTTP_URL, BrokerConfig, management),
-     .help = "RabbitMQ's management API: finds queues by pattern, and reads their limits"},
+     .help = "RabbitMQ's management API, which finds queues by pattern and tells their limits; or "
+             "Pulsar's admin API, which tells who subscribes"},
     {SETTING("options", SETTING_OPTIONS, BrokerConfig, options),
      .help = "settings for this kind of broker; Kafka's go to librdkafka"},
     {SETTING("drain", SETTING_LIST, BrokerConfig, drains), .section = &drain_section,

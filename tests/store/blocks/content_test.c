@@ -138,7 +138,8 @@ static void a_directory_reads_back_and_a_cut_one_lists_no_more(void **state)
                                          i % 2 ? PART_REPORT : PART_DRAINED,
                                          (int64_t)below(chance, 4),
                                          {hashes, below(chance, 6)},
-                                         i % 3 == 0};
+                                         i % 3 == 0,
+                                         i % 5 == 0};
         PackedDirectory packed = directory_pack(*state, &written);
         Directory read;
         directory_unpack(&packed, &read);
@@ -148,6 +149,7 @@ static void a_directory_reads_back_and_a_cut_one_lists_no_more(void **state)
             assert_true(id_equal(read.parts[i].letter, part->letter));
             assert_int_equal(read.parts[i].kind, part->kind);
             assert_int_equal(read.parts[i].has_cut_headers, part->has_cut_headers);
+            assert_int_equal(read.parts[i].has_cut_schema, part->has_cut_schema);
             assert_int_equal(read.parts[i].dictionary, part->dictionary);
             assert_bytes(bytes_of(read.parts[i].hashes.items, 8 * read.parts[i].hashes.count),
                          bytes_of(part->hashes.items, 8 * part->hashes.count));
