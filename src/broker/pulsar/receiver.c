@@ -10,6 +10,10 @@
 #include "broker/pulsar/drain/drain.h"
 #include "broker/pulsar/pulsar.h"
 
+enum {
+    READ_AHEAD_BYTES_MAX = 16 << 20
+};
+
 #define READING_MAX_US (100 * MILLISECOND_US)
 #define GOODBYE_TIMEOUT_US (5 * SECOND_US)
 
@@ -308,7 +312,7 @@ bool pulsar_hold(Receiver *base, size_t room_bytes, Error *err)
 {
     PulsarReceiver *self = (PulsarReceiver *)base;
     PulsarCluster *cluster = self->consumers.cluster;
-    size_t bytes_max = base->waiting_bytes + room_bytes;
+    size_t bytes_max = MIN(base->waiting_bytes + room_bytes, READ_AHEAD_BYTES_MAX);
     bool has_read = true;
     for (; has_read && base->waiting_bytes < bytes_max; count_waiting(self))
         if (!pulsar_cluster_read(cluster, 0, &has_read, err))

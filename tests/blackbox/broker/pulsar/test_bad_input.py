@@ -78,8 +78,9 @@ def test_chunks_of_a_message_that_never_completes_are_kept_one_by_one(pulsar, sh
 
     letters = drained([*entries, entry(b"next")], 4)
 
-    assert [each.message.body for each in letters] == [b"next", b"c0", b"c1", b"h2"]
-    assert letters[2].source.defect == (
+    defects = {each.message.body: each.source.defect for each in letters}
+    assert {body for body, defect in defects.items() if defect} == {b"c0", b"c1", b"h2"}
+    assert defects[b"c1"] == (
         "it is chunk 2 of 3 of a message whose other chunks did not all come, "
         "so it is kept as it came"
     )

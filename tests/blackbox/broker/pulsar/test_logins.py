@@ -77,13 +77,19 @@ def test_a_token_is_renewed_from_its_file_on_the_same_connection(
 ):
     topic, path = f"{namespace}/dead", tmp_path / "token"
     pulsar.create(topic)
-    dlo = start_dlo({"brokers": {"bus": pulsar.url()}})
-    expiry = int(time.time()) + 4
-    path.write_text(token(exp=expiry) + "\n")
-    dlo.reload({"brokers": {"bus": pulsar.broker(topic, options={"tokenfile": str(path)})}})
-    await_drain(dlo, state=pb.DRAIN_STATE_RUNNING)
-    (tmp_path / "next").write_text(token())
-    (tmp_path / "next").replace(path)
+
+    def issue(**claims):
+        (tmp_path / "next").write_text(token(**claims) + "\n")
+        (tmp_path / "next").replace(path)
+
+    def is_subscribed():
+        issue(exp=int(time.time()) + 3)
+        return pulsar.stats(topic)["subscriptions"].get("dlo", {}).get("consumers")
+
+    dlo = start_dlo({"brokers": {"bus": pulsar.broker(topic, options={"tokenfile": str(path)})}})
+    wait_until(is_subscribed, "a login with a short token")
+    issue()
+    expiry = int(time.time()) + 3
 
     def address():
         return pulsar.stats(topic)["subscriptions"]["dlo"]["consumers"][0]["address"]
