@@ -120,24 +120,24 @@ bool pulsar_receiver_open(const BrokerConfig *broker, const DrainMemory *memory,
     return true;
 }
 
-bool pulsar_subscribe(Receiver *base, Subscription *subscription, G_GNUC_UNUSED Error *err)
+bool pulsar_subscribe(Receiver *receiver, Subscription *subscription, G_GNUC_UNUSED Error *err)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     subscription->own = pulsar_drain_new(&self->consumers, subscription);
     g_ptr_array_add(self->drains, subscription->own);
     return true;
 }
 
-bool pulsar_finish(G_GNUC_UNUSED Receiver *base, Subscription *subscription,
+bool pulsar_finish(G_GNUC_UNUSED Receiver *receiver, Subscription *subscription,
                    G_GNUC_UNUSED Error *err)
 {
     subscription->state = SUBSCRIPTION_FINISHED;
     return true;
 }
 
-bool pulsar_unsubscribe(Receiver *base, Subscription *subscription, Error *err)
+bool pulsar_unsubscribe(Receiver *receiver, Subscription *subscription, Error *err)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     g_ptr_array_remove(self->drains, subscription->own);
     return pulsar_cluster_flush(self->consumers.cluster, err);
 }
@@ -262,9 +262,9 @@ static bool read_frames(PulsarReceiver *self, int64_t deadline_us, Error *err)
     return true;
 }
 
-bool pulsar_receive(Receiver *base, BatchLimits limits, Arena *arena, Batch *out, Error *err)
+bool pulsar_receive(Receiver *receiver, BatchLimits limits, Arena *arena, Batch *out, Error *err)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     int64_t deadline_us = clock_steady_us() + limits.wait_us;
     size_t size_before = arena_size(arena);
     Batch batch = {0};
@@ -285,9 +285,9 @@ bool pulsar_receive(Receiver *base, BatchLimits limits, Arena *arena, Batch *out
     return tend(self, err);
 }
 
-bool pulsar_ack(Receiver *base, const Ticket *tickets, size_t count, Error *err)
+bool pulsar_ack(Receiver *receiver, const Ticket *tickets, size_t count, Error *err)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(PulsarPlace));
     PulsarConsumer *owner = NULL; /* Of those places. */
     for (size_t i = 0; i < count; i++) {
@@ -308,13 +308,13 @@ bool pulsar_ack(Receiver *base, const Ticket *tickets, size_t count, Error *err)
 }
 
 /* It reads ahead so that it goes on hearing of the backlog, and of a topic that moves. */
-bool pulsar_hold(Receiver *base, size_t room_bytes, Error *err)
+bool pulsar_hold(Receiver *receiver, size_t room_bytes, Error *err)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     PulsarCluster *cluster = self->consumers.cluster;
-    size_t bytes_max = MIN(base->waiting_bytes + room_bytes, READ_AHEAD_BYTES_MAX);
+    size_t bytes_max = MIN(receiver->waiting_bytes + room_bytes, READ_AHEAD_BYTES_MAX);
     bool has_read = true;
-    for (; has_read && base->waiting_bytes < bytes_max; count_waiting(self))
+    for (; has_read && receiver->waiting_bytes < bytes_max; count_waiting(self))
         if (!pulsar_cluster_read(cluster, 0, &has_read, err))
             return false;
     for (size_t i = 0; has_read && i < cluster->link_count; i++)
@@ -324,10 +324,10 @@ bool pulsar_hold(Receiver *base, size_t room_bytes, Error *err)
     return review(self, err) && tend(self, err);
 }
 
-bool pulsar_receiver_inspect(Receiver *base, Subscription *subscription, Arena *arena,
+bool pulsar_receiver_inspect(Receiver *receiver, Subscription *subscription, Arena *arena,
                              QueueFacts *out, G_GNUC_UNUSED Error *err)
 {
-    *out = pulsar_drain_facts(subscription->own, base->broker->name, arena);
+    *out = pulsar_drain_facts(subscription->own, receiver->broker->name, arena);
     return true;
 }
 
@@ -336,9 +336,9 @@ static void free_parcel(void *parcel)
     pulsar_parcel_free(parcel);
 }
 
-void pulsar_receiver_close(Receiver *base)
+void pulsar_receiver_close(Receiver *receiver)
 {
-    PulsarReceiver *self = (PulsarReceiver *)base;
+    PulsarReceiver *self = (PulsarReceiver *)receiver;
     PulsarCluster *cluster = self->consumers.cluster;
     g_ptr_array_set_size(self->drains, 0);
     /* A socket that is closed with messages unread is reset, which could lose the last

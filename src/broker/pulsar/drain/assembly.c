@@ -50,13 +50,13 @@ static GTree *new_places(void)
 
 PulsarAssembly *pulsar_assembly_new(size_t *reserved_bytes, bool can_reread)
 {
-    PulsarAssembly *self = g_new0(PulsarAssembly, 1);
-    self->reserved_bytes = reserved_bytes;
-    self->can_reread = can_reread;
-    self->by_uuid = g_tree_new(compare_uuids);
-    self->doubts = new_places();
-    self->earlier_doubts = new_places();
-    return self;
+    PulsarAssembly *assembly = g_new0(PulsarAssembly, 1);
+    assembly->reserved_bytes = reserved_bytes;
+    assembly->can_reread = can_reread;
+    assembly->by_uuid = g_tree_new(compare_uuids);
+    assembly->doubts = new_places();
+    assembly->earlier_doubts = new_places();
+    return assembly;
 }
 
 static PulsarParcel *chunk_at(const Partial *partial, size_t index)
@@ -70,49 +70,49 @@ static const PulsarMetadata *first_metadata(const Partial *partial)
 }
 
 /* The caller has the chunks from then on. */
-static GPtrArray *take_partial(PulsarAssembly *self, Partial *partial)
+static GPtrArray *take_partial(PulsarAssembly *assembly, Partial *partial)
 {
     GPtrArray *chunks = partial->chunks;
     const Bytes *uuid = &first_metadata(partial)->chunk_uuid;
-    if (g_tree_lookup(self->by_uuid, uuid) == partial)
-        g_tree_remove(self->by_uuid, uuid);
-    g_queue_delete_link(&self->partials, partial->link);
-    *self->reserved_bytes -= partial->reserved_bytes;
+    if (g_tree_lookup(assembly->by_uuid, uuid) == partial)
+        g_tree_remove(assembly->by_uuid, uuid);
+    g_queue_delete_link(&assembly->partials, partial->link);
+    *assembly->reserved_bytes -= partial->reserved_bytes;
     g_array_unref(partial->repeats);
     g_free(partial);
     return chunks;
 }
 
-static void drop_partials(PulsarAssembly *self)
+static void drop_partials(PulsarAssembly *assembly)
 {
-    while (self->partials.head) {
-        g_autoptr(GPtrArray) chunks = take_partial(self, self->partials.head->data);
+    while (assembly->partials.head) {
+        g_autoptr(GPtrArray) chunks = take_partial(assembly, assembly->partials.head->data);
         for (guint i = 0; i < chunks->len; i++)
             pulsar_parcel_free(chunks->pdata[i]);
     }
 }
 
-void pulsar_assembly_free(PulsarAssembly *self)
+void pulsar_assembly_free(PulsarAssembly *assembly)
 {
-    if (!self)
+    if (!assembly)
         return;
-    drop_partials(self);
-    g_tree_destroy(self->by_uuid);
-    g_tree_destroy(self->doubts);
-    g_tree_destroy(self->earlier_doubts);
-    g_free(self);
+    drop_partials(assembly);
+    g_tree_destroy(assembly->by_uuid);
+    g_tree_destroy(assembly->doubts);
+    g_tree_destroy(assembly->earlier_doubts);
+    g_free(assembly);
 }
 
-static bool was_doubted(const PulsarAssembly *self, const PulsarParcel *parcel)
+static bool was_doubted(const PulsarAssembly *assembly, const PulsarParcel *parcel)
 {
-    return !self->can_reread || g_tree_lookup_node(self->earlier_doubts, &parcel->place);
+    return !assembly->can_reread || g_tree_lookup_node(assembly->earlier_doubts, &parcel->place);
 }
 
-static void doubt(PulsarAssembly *self, const PulsarParcel *parcel)
+static void doubt(PulsarAssembly *assembly, const PulsarParcel *parcel)
 {
-    self->has_dropped = true;
-    if (g_tree_nnodes(self->doubts) < DOUBTS_MAX)
-        g_tree_insert(self->doubts, g_memdup2(&parcel->place, sizeof parcel->place), NULL);
+    assembly->has_dropped = true;
+    if (g_tree_nnodes(assembly->doubts) < DOUBTS_MAX)
+        g_tree_insert(assembly->doubts, g_memdup2(&parcel->place, sizeof parcel->place), NULL);
 }
 
 /* They are acknowledged with that parcel. */
@@ -124,12 +124,12 @@ static void add_repeats(PulsarParcel *parcel, const GArray *repeats)
 }
 
 /* The last chunk becomes the whole message. */
-static PulsarParcel *join(PulsarAssembly *self, Partial *partial)
+static PulsarParcel *join(PulsarAssembly *assembly, Partial *partial)
 {
     PulsarParcel *whole = chunk_at(partial, partial->chunks->len - 1);
     Bytes payload = {0, ARENA_NEW(whole->arena, uint8_t, partial->payload_bytes)};
     add_repeats(whole, partial->repeats);
-    g_autoptr(GPtrArray) chunks = take_partial(self, partial);
+    g_autoptr(GPtrArray) chunks = take_partial(assembly, partial);
     for (guint i = 0; i < chunks->len; i++) {
         PulsarParcel *chunk = chunks->pdata[i];
         memcpy(payload.data + payload.len, chunk->entry.payload.data, chunk->entry.payload.len);
@@ -151,17 +151,17 @@ static void mark_piece(PulsarParcel *chunk, const char *which)
                      (gint64)metadata->chunk_index + 1, metadata->chunk_count, which);
 }
 
-static void give_up(PulsarAssembly *self, Partial *partial, GQueue *ready)
+static void give_up(PulsarAssembly *assembly, Partial *partial, GQueue *ready)
 {
     add_repeats(chunk_at(partial, partial->chunks->len - 1), partial->repeats);
-    g_autoptr(GPtrArray) chunks = take_partial(self, partial);
+    g_autoptr(GPtrArray) chunks = take_partial(assembly, partial);
     for (guint i = 0; i < chunks->len; i++) {
         mark_piece(chunks->pdata[i], "whose other chunks did not all come");
         g_queue_push_tail(ready, chunks->pdata[i]);
     }
 }
 
-static void append(PulsarAssembly *self, Partial *partial, PulsarParcel *chunk, int64_t now_us,
+static void append(PulsarAssembly *assembly, Partial *partial, PulsarParcel *chunk, int64_t now_us,
                    GQueue *ready)
 {
     g_ptr_array_add(partial->chunks, chunk);
@@ -171,7 +171,7 @@ static void append(PulsarAssembly *self, Partial *partial, PulsarParcel *chunk, 
     const PulsarMetadata *first = first_metadata(partial);
     if (partial->chunks->len == (guint)first->chunk_count &&
         partial->payload_bytes == (size_t)first->chunks_total_size)
-        g_queue_push_tail(ready, join(self, partial));
+        g_queue_push_tail(ready, join(assembly, partial));
 }
 
 static bool is_next(const Partial *partial, const PulsarParcel *chunk)
@@ -203,9 +203,9 @@ static size_t bytes_to_reserve(const PulsarParcel *chunk)
     return (size_t)metadata->chunks_total_size + (size_t)metadata->chunk_count * overhead;
 }
 
-static bool has_room(const PulsarAssembly *self, size_t bytes)
+static bool has_room(const PulsarAssembly *assembly, size_t bytes)
 {
-    return *self->reserved_bytes + bytes <= PULSAR_CHUNK_BYTES_MAX;
+    return *assembly->reserved_bytes + bytes <= PULSAR_CHUNK_BYTES_MAX;
 }
 
 /* Whether it is a chunk that can be joined. Each chunk of an encrypted message is encrypted. */
@@ -225,90 +225,92 @@ static bool check_chunk(PulsarParcel *parcel)
     return !parcel->defect;
 }
 
-static Partial *begin(PulsarAssembly *self, const PulsarParcel *chunk)
+static Partial *begin(PulsarAssembly *assembly, const PulsarParcel *chunk)
 {
     size_t bytes = bytes_to_reserve(chunk);
-    if (!has_room(self, bytes)) {
-        self->has_dropped = true;
-        self->wanted_bytes = bytes;
+    if (!has_room(assembly, bytes)) {
+        assembly->has_dropped = true;
+        assembly->wanted_bytes = bytes;
         return NULL;
     }
     Partial *partial = g_new(Partial, 1);
-    g_queue_push_tail(&self->partials, partial);
+    g_queue_push_tail(&assembly->partials, partial);
     *partial = (Partial){.chunks = g_ptr_array_new(),
                          .repeats = g_array_new(false, false, sizeof(PulsarPlace)),
                          .reserved_bytes = bytes,
-                         .link = self->partials.tail};
-    *self->reserved_bytes += bytes;
-    g_tree_replace(self->by_uuid, (void *)&chunk->entry.metadata->chunk_uuid, partial);
+                         .link = assembly->partials.tail};
+    *assembly->reserved_bytes += bytes;
+    g_tree_replace(assembly->by_uuid, (void *)&chunk->entry.metadata->chunk_uuid, partial);
     return partial;
 }
 
-static void add_chunk(PulsarAssembly *self, PulsarParcel *chunk, int64_t now_us, GQueue *ready)
+static void add_chunk(PulsarAssembly *assembly, PulsarParcel *chunk, int64_t now_us, GQueue *ready)
 {
-    Partial *partial = g_tree_lookup(self->by_uuid, &chunk->entry.metadata->chunk_uuid);
+    Partial *partial = g_tree_lookup(assembly->by_uuid, &chunk->entry.metadata->chunk_uuid);
     if (partial && is_repeat(partial, chunk)) {
         g_array_append_val(partial->repeats, chunk->place);
         partial = NULL;
     } else if (!partial || !is_next(partial, chunk)) {
-        partial = self->has_dropped ? NULL : begin(self, chunk);
+        partial = assembly->has_dropped ? NULL : begin(assembly, chunk);
     }
     if (partial)
-        append(self, partial, chunk, now_us, ready);
+        append(assembly, partial, chunk, now_us, ready);
     else
         pulsar_parcel_free(chunk);
 }
 
-void pulsar_assembly_add(PulsarAssembly *self, PulsarParcel *parcel, int64_t now_us, GQueue *ready)
+void pulsar_assembly_add(PulsarAssembly *assembly, PulsarParcel *parcel, int64_t now_us,
+                         GQueue *ready)
 {
-    if (parcel->entry.checksum_is_wrong && (self->has_dropped || !was_doubted(self, parcel))) {
-        doubt(self, parcel);
+    if (parcel->entry.checksum_is_wrong &&
+        (assembly->has_dropped || !was_doubted(assembly, parcel))) {
+        doubt(assembly, parcel);
         /* It may be the chunk that one of them waits for. */
-        drop_partials(self);
+        drop_partials(assembly);
     }
     if (check_chunk(parcel))
-        add_chunk(self, parcel, now_us, ready);
-    else if (self->has_dropped)
+        add_chunk(assembly, parcel, now_us, ready);
+    else if (assembly->has_dropped)
         pulsar_parcel_free(parcel);
     else
         g_queue_push_tail(ready, parcel);
 }
 
-void pulsar_assembly_expire(PulsarAssembly *self, int64_t before_us, GQueue *ready)
+void pulsar_assembly_expire(PulsarAssembly *assembly, int64_t before_us, GQueue *ready)
 {
     bool has_doubt = false;
-    for (GList *link = self->partials.head, *next = NULL; link; link = next) {
+    for (GList *link = assembly->partials.head, *next = NULL; link; link = next) {
         Partial *partial = link->data;
         next = link->next;
-        if (partial->heard_us < before_us && was_doubted(self, chunk_at(partial, 0)))
-            give_up(self, partial, ready);
+        if (partial->heard_us < before_us && was_doubted(assembly, chunk_at(partial, 0)))
+            give_up(assembly, partial, ready);
         else
             has_doubt |= partial->heard_us < before_us;
     }
     if (!has_doubt)
         return;
     /* All at once, so that the partition does not stand still while each has its time. */
-    for (const GList *link = self->partials.head; link; link = link->next)
-        doubt(self, chunk_at(link->data, 0));
-    drop_partials(self);
+    for (const GList *link = assembly->partials.head; link; link = link->next)
+        doubt(assembly, chunk_at(link->data, 0));
+    drop_partials(assembly);
 }
 
-bool pulsar_assembly_is_stopped(const PulsarAssembly *self)
+bool pulsar_assembly_is_stopped(const PulsarAssembly *assembly)
 {
-    return self->has_dropped && self->partials.length == 0;
+    return assembly->has_dropped && assembly->partials.length == 0;
 }
 
-bool pulsar_assembly_wants_restart(const PulsarAssembly *self)
+bool pulsar_assembly_wants_restart(const PulsarAssembly *assembly)
 {
-    return pulsar_assembly_is_stopped(self) && has_room(self, self->wanted_bytes);
+    return pulsar_assembly_is_stopped(assembly) && has_room(assembly, assembly->wanted_bytes);
 }
 
-void pulsar_assembly_restart(PulsarAssembly *self)
+void pulsar_assembly_restart(PulsarAssembly *assembly)
 {
-    drop_partials(self);
-    g_tree_destroy(self->earlier_doubts);
-    self->earlier_doubts = self->doubts;
-    self->doubts = new_places();
-    self->has_dropped = false;
-    self->wanted_bytes = 0;
+    drop_partials(assembly);
+    g_tree_destroy(assembly->earlier_doubts);
+    assembly->earlier_doubts = assembly->doubts;
+    assembly->doubts = new_places();
+    assembly->has_dropped = false;
+    assembly->wanted_bytes = 0;
 }

@@ -23,15 +23,15 @@ PulsarConsumer *pulsar_consumer_new(PulsarConsumers *all, Subscription *subscrip
                                     PulsarPartition partition)
 {
     g_autoptr(Arena) arena = arena_new();
-    PulsarConsumer *self = g_new(PulsarConsumer, 1);
-    *self = (PulsarConsumer){
+    PulsarConsumer *consumer = g_new(PulsarConsumer, 1);
+    *consumer = (PulsarConsumer){
         .partition = {g_strdup(partition.topic), partition.index},
         .all = all,
         .subscription = subscription,
         .name = g_strdup(pulsar_partition_name(arena, partition.topic, partition.index)),
         .assembly = pulsar_assembly_new(&all->chunk_bytes, true),
     };
-    return self;
+    return consumer;
 }
 
 PulsarConsumer *pulsar_consumer_of(const PulsarConsumers *all, uint64_t id)
@@ -39,263 +39,265 @@ PulsarConsumer *pulsar_consumer_of(const PulsarConsumers *all, uint64_t id)
     return g_hash_table_lookup(all->by_id, &id);
 }
 
-static void forget_id(PulsarConsumer *self)
+static void forget_id(PulsarConsumer *consumer)
 {
-    if (self->state == CONSUMER_LIVE)
-        pulsar_assembly_restart(self->assembly);
-    g_hash_table_remove(self->all->by_id, &self->id);
-    self->id = 0;
-    self->state = CONSUMER_RESTING;
-    self->search.request_id = 0;
-    self->due_us = 0;
+    if (consumer->state == CONSUMER_LIVE)
+        pulsar_assembly_restart(consumer->assembly);
+    g_hash_table_remove(consumer->all->by_id, &consumer->id);
+    consumer->id = 0;
+    consumer->state = CONSUMER_RESTING;
+    consumer->search.request_id = 0;
+    consumer->due_us = 0;
 }
 
-static void leave(PulsarConsumer *self)
+static void leave(PulsarConsumer *consumer)
 {
     PulsarHandleRequest request = PULSAR_HANDLE_REQUEST__INIT;
-    request.id = self->id;
-    if (self->id != 0)
-        (void)PULSAR_ASK(self->search.link, CLOSE_CONSUMER, &request);
-    forget_id(self);
+    request.id = consumer->id;
+    if (consumer->id != 0)
+        (void)PULSAR_ASK(consumer->search.link, CLOSE_CONSUMER, &request);
+    forget_id(consumer);
 }
 
-void pulsar_consumer_free(PulsarConsumer *self)
+void pulsar_consumer_free(PulsarConsumer *consumer)
 {
-    leave(self);
-    pulsar_assembly_free(self->assembly);
-    g_free((char *)self->partition.topic);
-    g_free(self->name);
-    g_free(self->too_large);
-    g_free(self);
+    leave(consumer);
+    pulsar_assembly_free(consumer->assembly);
+    g_free((char *)consumer->partition.topic);
+    g_free(consumer->name);
+    g_free(consumer->too_large);
+    g_free(consumer);
 }
 
-static void rest(PulsarConsumer *self)
+static void rest(PulsarConsumer *consumer)
 {
-    self->due_us =
-        clock_steady_us() + backoff_us(++self->failures, RETRY_FIRST_US, RETRY_LONGEST_US);
+    consumer->due_us =
+        clock_steady_us() + backoff_us(++consumer->failures, RETRY_FIRST_US, RETRY_LONGEST_US);
 }
 
-static void fail(PulsarConsumer *self, const Error *why)
+static void fail(PulsarConsumer *consumer, const Error *why)
 {
-    if (self->trouble.code == 0)
-        self->trouble_since_us = clock_steady_us();
-    self->trouble = *why;
-    self->is_stuck = false;
-    error_wrap(&self->trouble, "cannot read %s", self->name);
-    leave(self);
-    rest(self);
+    if (consumer->trouble.code == 0)
+        consumer->trouble_since_us = clock_steady_us();
+    consumer->trouble = *why;
+    consumer->is_stuck = false;
+    error_wrap(&consumer->trouble, "cannot read %s", consumer->name);
+    leave(consumer);
+    rest(consumer);
 }
 
-void pulsar_consumer_fail(PulsarConsumer *self, const Error *why)
+void pulsar_consumer_fail(PulsarConsumer *consumer, const Error *why)
 {
-    fail(self, why);
-    self->is_stuck = true;
+    fail(consumer, why);
+    consumer->is_stuck = true;
 }
 
-static void note_progress(PulsarConsumer *self)
+static void note_progress(PulsarConsumer *consumer)
 {
-    self->trouble.code = 0;
-    self->is_stuck = false;
-    self->failures = 0;
+    consumer->trouble.code = 0;
+    consumer->is_stuck = false;
+    consumer->failures = 0;
 }
 
-void pulsar_consumer_take_closing(PulsarConsumer *self)
+void pulsar_consumer_take_closing(PulsarConsumer *consumer)
 {
-    forget_id(self);
-    rest(self);
+    forget_id(consumer);
+    rest(consumer);
 }
 
-static void subscribe(PulsarConsumer *self)
+static void subscribe(PulsarConsumer *consumer)
 {
-    self->id = ++self->all->last_id;
-    g_hash_table_insert(self->all->by_id, &self->id, self);
-    self->may_read = self->is_standby = false;
-    self->used_permits = PERMITS;
-    self->unsettled = 0;
-    self->handed = self->acked = 0;
-    self->known = -1;
-    g_clear_pointer(&self->too_large, g_free);
+    consumer->id = ++consumer->all->last_id;
+    g_hash_table_insert(consumer->all->by_id, &consumer->id, consumer);
+    consumer->may_read = consumer->is_standby = false;
+    consumer->used_permits = PERMITS;
+    consumer->unsettled = 0;
+    consumer->handed = consumer->acked = 0;
+    consumer->known = -1;
+    g_clear_pointer(&consumer->too_large, g_free);
 
     PulsarPair owner = PULSAR_PAIR__INIT;
     owner.key = BYTES(PULSAR_OWNER_PROPERTY);
-    owner.value = bytes_of_string(self->all->store);
+    owner.value = bytes_of_string(consumer->all->store);
     PulsarSubscribe request = PULSAR_SUBSCRIBE__INIT;
-    request.topic = self->name;
-    request.subscription = self->all->cluster->settings.subscription;
+    request.topic = consumer->name;
+    request.subscription = consumer->all->cluster->settings.subscription;
     request.kind = PULSAR_SUBSCRIBE__KIND__FAILOVER;
-    request.consumer_id = self->id;
-    request.consumer_name = self->all->name;
+    request.consumer_id = consumer->id;
+    request.consumer_name = consumer->all->name;
     request.durable = request.from_earliest = true;
     request.may_create_topic = false;
     request.properties = (PulsarPair *[]){&owner};
     request.n_properties = 1;
-    self->search.request_id = PULSAR_ASK(self->search.link, SUBSCRIBE, &request);
-    self->state = CONSUMER_SUBSCRIBING;
+    consumer->search.request_id = PULSAR_ASK(consumer->search.link, SUBSCRIBE, &request);
+    consumer->state = CONSUMER_SUBSCRIBING;
 }
 
-static void take_subscribed(PulsarConsumer *self, const PulsarCommand *answer)
+static void take_subscribed(PulsarConsumer *consumer, const PulsarCommand *answer)
 {
     Error why;
     if (pulsar_answer_check(answer, PULSAR_COMMAND__TYPE__SUCCESS, &why)) {
-        self->state = CONSUMER_LIVE;
-        if (!self->is_stuck)
-            self->trouble.code = 0;
-        self->due_us = 0;
+        consumer->state = CONSUMER_LIVE;
+        if (!consumer->is_stuck)
+            consumer->trouble.code = 0;
+        consumer->due_us = 0;
         return;
     }
     if (pulsar_refusal_of(answer).code == PULSAR_ERROR__CONSUMER_BUSY)
         error_set(&why, ERROR_CONFLICT,
                   "something other than dlo reads its subscription %s; give dlo its own, with "
                   "option subscription",
-                  self->all->cluster->settings.subscription);
-    fail(self, &why);
+                  consumer->all->cluster->settings.subscription);
+    fail(consumer, &why);
 }
 
-static void take_backlog(PulsarConsumer *self, const PulsarCommand *answer)
+static void take_backlog(PulsarConsumer *consumer, const PulsarCommand *answer)
 {
     Error ignored;
-    self->due_us = receiver_next_question_us(g_hash_table_size(self->all->by_id));
-    self->known = -1;
+    consumer->due_us = receiver_next_question_us(g_hash_table_size(consumer->all->by_id));
+    consumer->known = -1;
     if (!pulsar_answer_check(answer, PULSAR_COMMAND__TYPE__CONSUMER_STATS_ANSWER, &ignored))
         return;
-    if (!self->is_stuck || self->is_standby || answer->consumer_stats_answer->backlog == 0)
-        note_progress(self);
+    if (!consumer->is_stuck || consumer->is_standby || answer->consumer_stats_answer->backlog == 0)
+        note_progress(consumer);
     if (answer->consumer_stats_answer->backlog <= BACKLOG_MAX)
-        self->known = self->acked_at_ask + (int64_t)answer->consumer_stats_answer->backlog;
+        consumer->known = consumer->acked_at_ask + (int64_t)answer->consumer_stats_answer->backlog;
 }
 
-void pulsar_consumer_take_answer(PulsarConsumer *self, const PulsarCommand *answer)
+void pulsar_consumer_take_answer(PulsarConsumer *consumer, const PulsarCommand *answer)
 {
     Error why;
-    self->search.request_id = 0;
-    self->asked_us = self->all->waited_us;
-    if (self->state == CONSUMER_LIVE)
-        take_backlog(self, answer);
-    else if (self->state == CONSUMER_SUBSCRIBING)
-        take_subscribed(self, answer);
-    else if (!pulsar_search_continue(self->all->cluster, self->name, answer, &self->search, &why))
-        fail(self, &why);
-    else if (self->search.is_done)
-        subscribe(self);
+    consumer->search.request_id = 0;
+    consumer->asked_us = consumer->all->waited_us;
+    if (consumer->state == CONSUMER_LIVE)
+        take_backlog(consumer, answer);
+    else if (consumer->state == CONSUMER_SUBSCRIBING)
+        take_subscribed(consumer, answer);
+    else if (!pulsar_search_continue(consumer->all->cluster, consumer->name, answer,
+                                     &consumer->search, &why))
+        fail(consumer, &why);
+    else if (consumer->search.is_done)
+        subscribe(consumer);
 }
 
-static void hand_over(PulsarConsumer *self, GQueue *parcels)
+static void hand_over(PulsarConsumer *consumer, GQueue *parcels)
 {
     for (PulsarParcel *parcel; (parcel = g_queue_pop_head(parcels));) {
-        self->unsettled++;
-        self->all->ready_bytes += pulsar_parcel_size(parcel);
-        g_queue_push_tail(&self->all->ready, parcel);
+        consumer->unsettled++;
+        consumer->all->ready_bytes += pulsar_parcel_size(parcel);
+        g_queue_push_tail(&consumer->all->ready, parcel);
     }
 }
 
-void pulsar_consumer_take_message(PulsarConsumer *self, PulsarFrame frame)
+void pulsar_consumer_take_message(PulsarConsumer *consumer, PulsarFrame frame)
 {
     PulsarPlace place = {frame.command->message->id->ledger, frame.command->message->id->entry};
     if (frame.is_too_large) {
         /* It may be a batch of any number. */
-        self->used_permits += PERMITS;
-        g_free(self->too_large);
-        self->too_large = g_strdup_printf(
+        consumer->used_permits += PERMITS;
+        g_free(consumer->too_large);
+        consumer->too_large = g_strdup_printf(
             "message %" PRIu64 ":%" PRIu64 " of %s is larger than dlo's limit of 64 MiB, and stays "
             "on the broker while the others are drained; save it, and skip it with pulsar-admin",
-            place.ledger, place.entry, self->name);
+            place.ledger, place.entry, consumer->name);
         return;
     }
-    PulsarParcel *parcel = pulsar_parcel_new(self->id, place, frame.entry);
+    PulsarParcel *parcel = pulsar_parcel_new(consumer->id, place, frame.entry);
     GQueue ready = G_QUEUE_INIT;
-    self->used_permits += pulsar_parcel_permits(parcel);
-    pulsar_assembly_add(self->assembly, parcel, self->all->waited_us, &ready);
-    hand_over(self, &ready);
+    consumer->used_permits += pulsar_parcel_permits(parcel);
+    pulsar_assembly_add(consumer->assembly, parcel, consumer->all->waited_us, &ready);
+    hand_over(consumer, &ready);
 }
 
-void pulsar_consumer_ack(PulsarConsumer *self, GArray *places)
+void pulsar_consumer_ack(PulsarConsumer *consumer, GArray *places)
 {
     g_autoptr(Arena) arena = arena_new();
     PulsarAck ack = PULSAR_ACK__INIT;
-    ack.consumer_id = self->id;
+    ack.consumer_id = consumer->id;
     ack.ids = ARENA_NEW(arena, PulsarEntryId *, places->len);
     for (; ack.n_ids < places->len; ack.n_ids++) {
         PulsarEntryId *id = ack.ids[ack.n_ids] = PROTO_NEW(arena, pulsar_entry_id);
         id->ledger = g_array_index(places, PulsarPlace, ack.n_ids).ledger;
         id->entry = g_array_index(places, PulsarPlace, ack.n_ids).entry;
     }
-    pulsar_frame_put(self->search.link->outbox, PULSAR_COMMAND__TYPE__ACK, &ack);
-    self->acked += places->len;
+    pulsar_frame_put(consumer->search.link->outbox, PULSAR_COMMAND__TYPE__ACK, &ack);
+    consumer->acked += places->len;
     g_array_set_size(places, 0);
-    note_progress(self);
+    note_progress(consumer);
 }
 
-static void give_permits(PulsarConsumer *self)
+static void give_permits(PulsarConsumer *consumer)
 {
-    if (self->used_permits < PERMITS / 4 || pulsar_assembly_is_stopped(self->assembly))
+    if (consumer->used_permits < PERMITS / 4 || pulsar_assembly_is_stopped(consumer->assembly))
         return;
     PulsarFlow flow = PULSAR_FLOW__INIT;
-    flow.consumer_id = self->id;
-    flow.permits = (uint32_t)MIN(self->used_permits, INT32_MAX - PERMITS);
-    self->used_permits -= flow.permits;
-    pulsar_frame_put(self->search.link->outbox, PULSAR_COMMAND__TYPE__FLOW, &flow);
+    flow.consumer_id = consumer->id;
+    flow.permits = (uint32_t)MIN(consumer->used_permits, INT32_MAX - PERMITS);
+    consumer->used_permits -= flow.permits;
+    pulsar_frame_put(consumer->search.link->outbox, PULSAR_COMMAND__TYPE__FLOW, &flow);
 }
 
-static void ask_for_backlog(PulsarConsumer *self, int64_t now_us)
+static void ask_for_backlog(PulsarConsumer *consumer, int64_t now_us)
 {
-    if (self->search.request_id != 0 || now_us < self->due_us)
+    if (consumer->search.request_id != 0 || now_us < consumer->due_us)
         return;
     PulsarGetConsumerStats request = PULSAR_GET_CONSUMER_STATS__INIT;
-    request.consumer_id = self->id;
-    self->search.request_id = PULSAR_ASK(self->search.link, CONSUMER_STATS, &request);
-    self->asked_us = self->all->waited_us;
-    self->acked_at_ask = self->acked;
+    request.consumer_id = consumer->id;
+    consumer->search.request_id = PULSAR_ASK(consumer->search.link, CONSUMER_STATS, &request);
+    consumer->asked_us = consumer->all->waited_us;
+    consumer->acked_at_ask = consumer->acked;
 }
 
-static void tend_live(PulsarConsumer *self, int64_t now_us, int64_t late_us)
+static void tend_live(PulsarConsumer *consumer, int64_t now_us, int64_t late_us)
 {
     GQueue ready = G_QUEUE_INIT;
-    pulsar_assembly_expire(self->assembly, late_us, &ready);
-    hand_over(self, &ready);
+    pulsar_assembly_expire(consumer->assembly, late_us, &ready);
+    hand_over(consumer, &ready);
     /* What it has taken is acknowledged first, or it would get no further next time. */
-    if (self->unsettled == 0 && pulsar_assembly_wants_restart(self->assembly)) {
-        leave(self);
+    if (consumer->unsettled == 0 && pulsar_assembly_wants_restart(consumer->assembly)) {
+        leave(consumer);
         return;
     }
-    if (self->may_read && self->all->ready.length < PERMITS / 4)
-        give_permits(self);
-    ask_for_backlog(self, now_us);
+    if (consumer->may_read && consumer->all->ready.length < PERMITS / 4)
+        give_permits(consumer);
+    ask_for_backlog(consumer, now_us);
 }
 
-void pulsar_consumer_tend(PulsarConsumer *self)
+void pulsar_consumer_tend(PulsarConsumer *consumer)
 {
     int64_t now_us = clock_steady_us();
-    int64_t late_us = self->all->waited_us - self->all->cluster->settings.timeout_us;
-    if (self->search.request_id != 0 && self->asked_us < late_us) {
+    int64_t late_us = consumer->all->waited_us - consumer->all->cluster->settings.timeout_us;
+    if (consumer->search.request_id != 0 && consumer->asked_us < late_us) {
         Error why;
         error_set(&why, ERROR_UNAVAILABLE, "Pulsar gave no answer");
-        fail(self, &why);
+        fail(consumer, &why);
     }
-    if (self->state == CONSUMER_LIVE)
-        tend_live(self, now_us, late_us);
-    if (self->state == CONSUMER_RESTING && !self->is_barred && now_us >= self->due_us) {
-        pulsar_search_begin(self->all->cluster, self->name, &self->search);
-        self->state = CONSUMER_SEARCHING;
-        self->asked_us = self->all->waited_us;
+    if (consumer->state == CONSUMER_LIVE)
+        tend_live(consumer, now_us, late_us);
+    if (consumer->state == CONSUMER_RESTING && !consumer->is_barred && now_us >= consumer->due_us) {
+        pulsar_search_begin(consumer->all->cluster, consumer->name, &consumer->search);
+        consumer->state = CONSUMER_SEARCHING;
+        consumer->asked_us = consumer->all->waited_us;
     }
 }
 
-int64_t pulsar_consumer_backlog(const PulsarConsumer *self)
+int64_t pulsar_consumer_backlog(const PulsarConsumer *consumer)
 {
     /* A partition that nothing has been sent to may not have been made yet. */
-    if (self->trouble.code == ERROR_NOT_FOUND)
+    if (consumer->trouble.code == ERROR_NOT_FOUND)
         return 0;
-    return self->state == CONSUMER_LIVE && self->known >= 0 ? MAX(self->known - self->handed, 0)
-                                                            : -1;
+    return consumer->state == CONSUMER_LIVE && consumer->known >= 0
+               ? MAX(consumer->known - consumer->handed, 0)
+               : -1;
 }
 
-const char *pulsar_consumer_problem(const PulsarConsumer *self)
+const char *pulsar_consumer_problem(const PulsarConsumer *consumer)
 {
-    if (self->trouble.code == 0 || self->trouble.code == ERROR_NOT_FOUND)
-        return self->too_large;
+    if (consumer->trouble.code == 0 || consumer->trouble.code == ERROR_NOT_FOUND)
+        return consumer->too_large;
     /* A topic that moves is unavailable for a moment. */
-    int64_t patience_us = self->all->cluster->settings.timeout_us / 3;
-    bool may_pass = self->trouble.code == ERROR_UNAVAILABLE &&
-                    clock_steady_us() - self->trouble_since_us < patience_us;
-    return may_pass ? NULL : self->trouble.message;
+    int64_t patience_us = consumer->all->cluster->settings.timeout_us / 3;
+    bool may_pass = consumer->trouble.code == ERROR_UNAVAILABLE &&
+                    clock_steady_us() - consumer->trouble_since_us < patience_us;
+    return may_pass ? NULL : consumer->trouble.message;
 }

@@ -19,24 +19,24 @@ static void free_consumer(void *consumer)
 
 PulsarDrain *pulsar_drain_new(PulsarConsumers *all, Subscription *subscription)
 {
-    PulsarDrain *self = g_new(PulsarDrain, 1);
-    *self = (PulsarDrain){.subscription = subscription,
-                          .all = all,
-                          .consumers = g_ptr_array_new_with_free_func(free_consumer)};
-    return self;
+    PulsarDrain *drain = g_new(PulsarDrain, 1);
+    *drain = (PulsarDrain){.subscription = subscription,
+                           .all = all,
+                           .consumers = g_ptr_array_new_with_free_func(free_consumer)};
+    return drain;
 }
 
-void pulsar_drain_free(PulsarDrain *self)
+void pulsar_drain_free(PulsarDrain *drain)
 {
-    g_ptr_array_unref(self->consumers);
-    g_free(self);
+    g_ptr_array_unref(drain->consumers);
+    g_free(drain);
 }
 
 /* Both lists are sorted. */
-static void follow(PulsarDrain *self, PulsarPartitions partitions)
+static void follow(PulsarDrain *drain, PulsarPartitions partitions)
 {
-    g_autoptr(GPtrArray) old = self->consumers;
-    self->consumers = g_ptr_array_new_with_free_func(free_consumer);
+    g_autoptr(GPtrArray) old = drain->consumers;
+    drain->consumers = g_ptr_array_new_with_free_func(free_consumer);
     guint at = 0;
     for (size_t i = 0; i < partitions.count; i++) {
         const PulsarPartition *wanted = &partitions.items[i];
@@ -45,32 +45,32 @@ static void follow(PulsarDrain *self, PulsarPartitions partitions)
         while (at < old->len && pulsar_partition_compare(old->pdata[at], wanted) < 0)
             at++;
         bool is_known = at < old->len && pulsar_partition_compare(old->pdata[at], wanted) == 0;
-        g_ptr_array_add(self->consumers,
+        g_ptr_array_add(drain->consumers,
                         is_known ? old->pdata[at]
-                                 : pulsar_consumer_new(self->all, self->subscription, *wanted));
+                                 : pulsar_consumer_new(drain->all, drain->subscription, *wanted));
         if (is_known)
             old->pdata[at++] = NULL;
     }
 }
 
-bool pulsar_drain_review(PulsarDrain *self, PulsarCluster *questions, const BrokerConfig *broker,
+bool pulsar_drain_review(PulsarDrain *drain, PulsarCluster *questions, const BrokerConfig *broker,
                          size_t drain_count, Error *err)
 {
     int64_t began_us = clock_steady_us();
-    if (began_us < self->review_us)
+    if (began_us < drain->review_us)
         return true;
     g_autoptr(Arena) arena = arena_new();
     PulsarPartitions partitions;
-    self->refusal.code = 0;
-    if (pulsar_drain_partitions(questions, broker, &self->subscription->drain, arena, &partitions,
+    drain->refusal.code = 0;
+    if (pulsar_drain_partitions(questions, broker, &drain->subscription->drain, arena, &partitions,
                                 err))
-        follow(self, partitions);
+        follow(drain, partitions);
     else if (pulsar_cluster_is_sound(questions))
-        self->refusal = *err;
+        drain->refusal = *err;
     else
         return false;
     int64_t pause_us = (clock_steady_us() - began_us) * REVIEW_PAUSE_FACTOR;
-    self->review_us = receiver_next_question_us(drain_count) + MIN(pause_us, REVIEW_PAUSE_MAX_US);
+    drain->review_us = receiver_next_question_us(drain_count) + MIN(pause_us, REVIEW_PAUSE_MAX_US);
     return true;
 }
 
@@ -110,27 +110,27 @@ static void check_owner(PulsarConsumer *consumer, const char *management)
         pulsar_consumer_fail(consumer, &conflict);
 }
 
-void pulsar_drain_check_owners(PulsarDrain *self, const char *management)
+void pulsar_drain_check_owners(PulsarDrain *drain, const char *management)
 {
-    for (guint i = 0; i < self->consumers->len; i++) {
-        PulsarConsumer *consumer = self->consumers->pdata[i];
+    for (guint i = 0; i < drain->consumers->len; i++) {
+        PulsarConsumer *consumer = drain->consumers->pdata[i];
         if (consumer->is_barred ? clock_steady_us() >= consumer->due_us
                                 : consumer->state == CONSUMER_LIVE && !consumer->may_read)
             check_owner(consumer, management);
     }
 }
 
-void pulsar_drain_tend(PulsarDrain *self)
+void pulsar_drain_tend(PulsarDrain *drain)
 {
-    bool has_started = self->review_us != 0;
-    for (guint i = 0; i < self->consumers->len; i++) {
-        PulsarConsumer *consumer = self->consumers->pdata[i];
+    bool has_started = drain->review_us != 0;
+    for (guint i = 0; i < drain->consumers->len; i++) {
+        PulsarConsumer *consumer = drain->consumers->pdata[i];
         pulsar_consumer_tend(consumer);
         has_started &=
             (consumer->state == CONSUMER_LIVE && consumer->may_read) || consumer->trouble.code != 0;
     }
-    if (has_started && self->subscription->state == SUBSCRIPTION_STARTING)
-        self->subscription->state = SUBSCRIPTION_LIVE;
+    if (has_started && drain->subscription->state == SUBSCRIPTION_STARTING)
+        drain->subscription->state = SUBSCRIPTION_LIVE;
 }
 
 void pulsar_warn_of_name(const DrainConfig *drain, Arena *arena, QueueFacts *facts)
@@ -143,13 +143,13 @@ void pulsar_warn_of_name(const DrainConfig *drain, Arena *arena, QueueFacts *fac
                                   drain->from));
 }
 
-QueueFacts pulsar_drain_facts(PulsarDrain *self, const char *broker, Arena *arena)
+QueueFacts pulsar_drain_facts(PulsarDrain *drain, const char *broker, Arena *arena)
 {
-    const DrainConfig *drain = &self->subscription->drain;
-    const char *problem = self->refusal.code != 0 ? self->refusal.message : NULL;
-    QueueFacts facts = {.exists = self->consumers->len > 0 ? FACT_YES : FACT_NO, .consumers = -1};
-    for (guint i = 0; i < self->consumers->len; i++) {
-        const PulsarConsumer *consumer = self->consumers->pdata[i];
+    const DrainConfig *config = &drain->subscription->drain;
+    const char *problem = drain->refusal.code != 0 ? drain->refusal.message : NULL;
+    QueueFacts facts = {.exists = drain->consumers->len > 0 ? FACT_YES : FACT_NO, .consumers = -1};
+    for (guint i = 0; i < drain->consumers->len; i++) {
+        const PulsarConsumer *consumer = drain->consumers->pdata[i];
         int64_t backlog = pulsar_consumer_backlog(consumer);
         facts.depth = facts.depth < 0 || backlog < 0 ? -1 : facts.depth + backlog;
         problem = problem ? problem : pulsar_consumer_problem(consumer);
@@ -158,12 +158,12 @@ QueueFacts pulsar_drain_facts(PulsarDrain *self, const char *broker, Arena *aren
             facts.consumers = 2;
     }
     facts.problem = problem ? arena_strdup(arena, problem) : NULL;
-    pulsar_warn_of_name(drain, arena, &facts);
+    pulsar_warn_of_name(config, arena, &facts);
 
     bool is_waiting = facts.exists == FACT_NO && !problem;
-    if (is_waiting && !self->has_told_of_waiting)
+    if (is_waiting && !drain->has_told_of_waiting)
         log_warn("drain waits for its topic to be created", LOG_TEXT("broker", broker),
-                 LOG_TEXT("queue", drain->from));
-    self->has_told_of_waiting = is_waiting;
+                 LOG_TEXT("queue", config->from));
+    drain->has_told_of_waiting = is_waiting;
     return facts;
 }

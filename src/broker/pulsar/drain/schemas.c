@@ -36,52 +36,54 @@ static int compare_known(const void *one, const void *other)
 
 PulsarSchemas *pulsar_schemas_new(PulsarCluster *cluster)
 {
-    PulsarSchemas *self = g_new(PulsarSchemas, 1);
-    *self = (PulsarSchemas){cluster, arena_new(), g_tree_new(compare_known), .sharing = 1};
-    return self;
+    PulsarSchemas *schemas = g_new(PulsarSchemas, 1);
+    *schemas = (PulsarSchemas){cluster, arena_new(), g_tree_new(compare_known), .sharing = 1};
+    return schemas;
 }
 
-void pulsar_schemas_free(PulsarSchemas *self)
+void pulsar_schemas_free(PulsarSchemas *schemas)
 {
-    if (!self)
+    if (!schemas)
         return;
-    g_tree_destroy(self->known);
-    arena_free(self->arena);
-    g_free(self);
+    g_tree_destroy(schemas->known);
+    arena_free(schemas->arena);
+    g_free(schemas);
 }
 
-void pulsar_schemas_end_sharing(PulsarSchemas *self)
+void pulsar_schemas_end_sharing(PulsarSchemas *schemas)
 {
-    self->sharing++;
+    schemas->sharing++;
 }
 
-static bool fetch(PulsarSchemas *self, const Letter *letter, Known wanted, Known **out, Error *err)
+static bool fetch(PulsarSchemas *schemas, const Letter *letter, Known wanted, Known **out,
+                  Error *err)
 {
     PulsarGetSchema request = PULSAR_GET_SCHEMA__INIT;
     request.topic = letter->source->queue;
     request.has_version = true;
     request.version = letter->message->pulsar->schema_version;
     const PulsarCommand *answer = NULL;
-    bool is_found =
-        PULSAR_CALL(self->cluster->links[0], GET_SCHEMA, &request, GET_SCHEMA_ANSWER, &answer, err);
+    bool is_found = PULSAR_CALL(schemas->cluster->links[0], GET_SCHEMA, &request, GET_SCHEMA_ANSWER,
+                                &answer, err);
     if (!is_found && err->code != ERROR_NOT_FOUND)
         return error_wrap(err, "reading version %" G_GUINT64_FORMAT " of the schema of %s",
                           wanted.version, request.topic);
-    if (arena_size(self->arena) > CACHE_BYTES_MAX) {
-        g_tree_remove_all(self->known);
-        arena_free(self->arena);
-        self->arena = arena_new();
+    if (arena_size(schemas->arena) > CACHE_BYTES_MAX) {
+        g_tree_remove_all(schemas->known);
+        arena_free(schemas->arena);
+        schemas->arena = arena_new();
     }
     if (is_found && answer->get_schema_answer->schema)
         wanted.schema = pulsar_body_schema(
-            self->arena, pulsar_schema_of_wire(self->arena, answer->get_schema_answer->schema));
-    *out = arena_copy(self->arena, &wanted, sizeof wanted);
-    g_tree_insert(self->known, *out, *out);
+            schemas->arena,
+            pulsar_schema_of_wire(schemas->arena, answer->get_schema_answer->schema));
+    *out = arena_copy(schemas->arena, &wanted, sizeof wanted);
+    g_tree_insert(schemas->known, *out, *out);
     return true;
 }
 
-bool pulsar_schemas_attach(PulsarSchemas *self, uint64_t consumer_id, Arena *arena, Letter *letter,
-                           Error *err)
+bool pulsar_schemas_attach(PulsarSchemas *schemas, uint64_t consumer_id, Arena *arena,
+                           Letter *letter, Error *err)
 {
     Bytes version = letter->message->pulsar->schema_version;
     if (version.len == 0)
@@ -90,17 +92,17 @@ bool pulsar_schemas_attach(PulsarSchemas *self, uint64_t consumer_id, Arena *are
                     .version = wire_read_number(&(WireReader){.rest = version}, VERSION_BYTES)};
     /* To the broker, -1 would mean the latest. */
     bool is_version = version.len == VERSION_BYTES && wanted.version <= INT64_MAX;
-    Known *known = is_version ? g_tree_lookup(self->known, &wanted) : &wanted;
-    if (!known && !fetch(self, letter, wanted, &known, err))
+    Known *known = is_version ? g_tree_lookup(schemas->known, &wanted) : &wanted;
+    if (!known && !fetch(schemas, letter, wanted, &known, err))
         return false;
     if (!known->schema) {
         if (!*letter->source->defect)
             letter->source->defect = "its topic does not have the schema that it names";
         return true;
     }
-    if (known->sharing != self->sharing)
+    if (known->sharing != schemas->sharing)
         known->shared = proto_copy(arena, known->schema);
-    known->sharing = self->sharing;
+    known->sharing = schemas->sharing;
     letter->body_schema = known->shared;
     return true;
 }

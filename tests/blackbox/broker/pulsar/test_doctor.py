@@ -10,7 +10,10 @@ from harness.pulsar import token
 @pytest.fixture
 def warnings(pulsar, doctor, database):
     def run(*drains, status=0, url=None, **settings):
-        config = {"database": url or database.url, "brokers": {"bus": pulsar.broker(*drains, **settings)}}
+        config = {
+            "database": url or database.url,
+            "brokers": {"bus": pulsar.broker(*drains, **settings)},
+        }
         findings = [each for each in doctor(config, status) if each["check"] == "drain"]
         return [each["text"] for each in findings if each["severity"] != "SEVERITY_OK"]
 

@@ -121,7 +121,11 @@ def test_each_letter_has_the_schema_that_its_message_was_written_with(pulsar_jav
 
     shown = [shared[0].call("GetLetter", id=each.id) for each in drained(3)]
 
-    assert [json.loads(each.body_reading.text) for each in shown] == [{"a": 1}, {"a": 1, "b": 2}, {"a": 3}]
+    assert [json.loads(each.body_reading.text) for each in shown] == [
+        {"a": 1},
+        {"a": 1, "b": 2},
+        {"a": 3},
+    ]
 
 
 def test_a_topic_that_is_unloaded_or_made_anew_is_followed(pulsar, shared, drained):
