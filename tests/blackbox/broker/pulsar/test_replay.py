@@ -1,4 +1,4 @@
-"""Replaying to a real Pulsar: partitions, sizes, receipts, hazards, canaries, returns and copies."""
+"""Replaying to a real Pulsar: partitions, sizes, receipts, hazards, canaries and returns."""
 
 import random
 from contextlib import closing
@@ -79,7 +79,9 @@ def test_no_topic_is_created(pulsar, office, namespace, orders):
     assert pulsar.topics(namespace) == {orders}
 
 
-def test_a_message_past_the_broker_s_limit_is_compressed_or_goes_in_chunks(pulsar, start_dlo, orders):
+def test_a_message_past_the_broker_s_limit_is_compressed_or_goes_in_chunks(
+    pulsar, start_dlo, orders
+):
     bodies = [random.Random(1).randbytes(6 * 2**20), b"a" * 6 * 2**20, b"small"]
     dead_letters = f"{orders}-billing-DLQ"
     with closing(pulsar.client.create_producer(dead_letters, chunking_enabled=True)) as producer:

@@ -148,7 +148,11 @@ def test_a_mask_reaches_a_typed_body_and_the_keys(pulsar, pulsar_java, start_dlo
     shown = dlo.cli("show", letter.id, env={"DLO_TOKEN": "support"}).stdout
 
     assert dlo.cli("show", letter.id).stdout.count(card.decode()) == 3
-    assert (shown.count("[masked]"), card.decode() in shown, "amount" in shown) == (3, False, True), shown
+    assert (shown.count("[masked]"), card.decode() in shown, "amount" in shown) == (
+        3,
+        False,
+        True,
+    ), shown
 
 
 def native_protobuf():
@@ -167,7 +171,11 @@ def native_protobuf():
     [
         ({"type": "JSON", "definition": OLD}, b'{"amount": 5}', {"amount": 5}),
         ({"type": "INT64"}, (-7).to_bytes(8, signed=True), -7),
-        ({"type": "PROTOBUF_NATIVE", "definition": native_protobuf()}, b"\x08\x04\x10\x05", {"seconds": 4, "nanos": 5}),
+        (
+            {"type": "PROTOBUF_NATIVE", "definition": native_protobuf()},
+            b"\x08\x04\x10\x05",
+            {"seconds": 4, "nanos": 5},
+        ),
     ],
     ids=["json", "int64", "protobuf"],
 )
