@@ -14,6 +14,7 @@ from harness.certificates import Certificates
 from harness.kafka import Kafka
 from harness.postgres import Postgres
 from harness.proxy import Proxy
+from harness.pulsar import Pulsar
 from harness.rabbitmq import RabbitMQ
 from harness.server import Dlo
 from soak.brokers import KAFKA_GROUP
@@ -34,12 +35,12 @@ class Cluster:
         self.rabbitmq = RabbitMQ()
         self.kafka = Kafka(certificates, session_s=6)
         self.activemq = ActiveMQ("5", certificates)
+        self.pulsar = Pulsar(certificates)
         self.replicas: list[Dlo] = []
         self.shops: Sequence[Shop] = []
         self.targets: dict[str, Target] = {}
-        self._servers = {
-            name: getattr(self, name) for name in ("postgres", "rabbitmq", "kafka", "activemq")
-        }
+        names = ["postgres", "rabbitmq", "kafka", "activemq", "pulsar"]
+        self._servers = {name: getattr(self, name) for name in names}
         with ThreadPoolExecutor() as pool:
             list(pool.map(stack.enter_context, self._servers.values()))
 
@@ -55,6 +56,7 @@ class Cluster:
         self.database = self.postgres.create_database()
         to_store = [self._proxy(self.postgres.port) for _ in range(2)]
         to_rabbitmq, to_activemq = self._proxy(self.rabbitmq.port), self._proxy(self.activemq.port)
+        to_admin_api = self._proxy(self.pulsar.admin_port)
         brokers: dict[str, dict[str, Any]] = {
             "rabbitmq": {"url": self.rabbitmq.url(port=to_rabbitmq.port)},
             "kafka": {
@@ -62,6 +64,10 @@ class Cluster:
                 "options": {"group.id": KAFKA_GROUP},
             },
             "activemq": {"url": self.activemq.url(to_activemq.port)},
+            "pulsar": {
+                "url": self.pulsar.url(self.pulsar.proxy.port),
+                "management": f"http://127.0.0.1:{to_admin_api.port}",
+            },
         }
         config = {
             "brokers": {name: each | {"drain": drains[name]} for name, each in brokers.items()},
@@ -74,6 +80,7 @@ class Cluster:
             "rabbitmq": [to_rabbitmq],
             "kafka": [self.kafka.proxy],
             "activemq": [to_activemq],
+            "pulsar": [self.pulsar.proxy, to_admin_api],
         }
         self.targets = {name: Target(self._servers[name], each) for name, each in links.items()}
         for number, link in enumerate(to_store, 1):

@@ -30,7 +30,8 @@ static const Setting settings[] = {
     {SETTING("url", SETTING_TEXT, BrokerConfig, url), .required = true,
      .help = "where the broker is; the scheme tells its kind"},
     {SETTING("management", SETTING_HTTP_URL, BrokerConfig, management),
-     .help = "RabbitMQ's management API: finds queues by pattern, and reads their limits"},
+     .help = "RabbitMQ's management API, which finds queues by pattern and tells their limits; or "
+             "Pulsar's admin API, which tells who subscribes"},
     {SETTING("options", SETTING_OPTIONS, BrokerConfig, options),
      .help = "settings for this kind of broker; Kafka's go to librdkafka"},
     {SETTING("drain", SETTING_LIST, BrokerConfig, drains), .section = &drain_section,
@@ -78,8 +79,9 @@ static bool check_management(const SectionCheck *check, BrokerConfig *broker, co
                              Error *err)
 {
     if (!g_str_has_prefix(scheme, "amqp"))
-        return !broker->management ||
-               section_refuse(check, "management", err, "only RabbitMQ has this setting");
+        return !broker->management || g_str_has_prefix(scheme, "pulsar") ||
+               section_refuse(check, "management", err,
+                              "only RabbitMQ and Pulsar have this setting");
     for (size_t i = 0; i < broker->drains.count; i++)
         if (!read_pattern(check, broker, &broker->drains.items[i], err))
             return false;
