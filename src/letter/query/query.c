@@ -239,6 +239,11 @@ static TermKind kind_of_field(const Field *field)
 
 static bool refuse_unknown(Arena *arena, const char *name, Error *err)
 {
+    /* A time has colons too, and what comes before the first is taken for a name. */
+    if (g_regex_match_simple("^([0-9]{4}-[0-9]{2}-[0-9]{2}T)?[0-9]{1,2}$", name, G_REGEX_RAW, 0))
+        return error_set(err, ERROR_INVALID,
+                         "a time follows since: or until: and has no space, as in "
+                         "since:2026-11-01T18:00:00Z; to look for text, put it in double quotes");
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
     for (TermKind kind = 0; kind < TERM_TEXT; kind++)
         if (types[kind].name)

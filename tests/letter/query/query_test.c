@@ -52,12 +52,17 @@ static void terms_are_laid_out_for_the_store(void **state)
 
 static void a_mistake_is_pointed_at(void **state)
 {
+    static const char stray_time[] =
+        "a time follows since: or until: and has no space, as in since:2026-11-01T18:00:00Z; to "
+        "look for text, put it in double quotes";
     static const char *const cases[][2] = {
         {"qeue:orders", "unknown term; did you mean \"queue:\"?"},
         {"message_id:7", "unknown term; did you mean \"message-id:\"?"},
         {"headers.a:1", "unknown term; did you mean \"header.NAME:\"?"},
         {"label:a", "unknown term; did you mean \"label.NAME:\"?"},
         {"Error:", "unknown term; to look for text with a colon, put it in double quotes"},
+        {"2026-12-31T16:20:33+05:30", stray_time},
+        {"16:00", stray_time},
         {"queue：orders", "the colon is a full-width one; write \":\""},
         {"queue:", "a value must follow the colon, without a space"},
         {"queue:a,", "a value is missing; write a,b without spaces, or put text in quotes"},
