@@ -11,3 +11,8 @@ export function useMay() {
 }
 
 export const useSeesContent = () => useContext(Caller)?.role !== CallerRole.VIEWER;
+
+export function useSeesUnmasked() {
+  const role = useContext(Caller)?.role;
+  return role !== CallerRole.VIEWER && role !== CallerRole.SUPPORT;
+}

@@ -40,7 +40,7 @@ function RunDialog({ onClose }: { onClose: () => void }) {
           label="Received before"
           type="date"
           max="9999-12-31"
-          hint="Optional, in UTC. Takes the handled letters before that day, whatever archive.after says."
+          hint="Optional, in UTC. Takes the handled letters before that day, whatever archive.after says. Nothing of the current month moves."
           value={date}
           onChange={setDate}
         />

@@ -1,6 +1,6 @@
 // Where each message of a job's plan is now, and what those on each line add up to.
 import { useState } from "react";
-import { useSeesContent } from "../api/caller";
+import { useSeesUnmasked } from "../api/caller";
 import { api } from "../api/client";
 import { usePages } from "../api/pages";
 import { BalanceKind, type BalanceLine, type Job } from "../gen/dlo/v1/replay_service_pb";
@@ -27,7 +27,10 @@ const TITLES: Record<BalanceKind, string> = {
 };
 
 export function BalanceCard({ job: { id, state } }: { job: Job }) {
-  const [sum, setSum] = useParam("sum");
+  const maySum = useSeesUnmasked();
+  const [asked, setSum] = useParam("sum");
+  // A link from an operator still shows the counts to everyone else.
+  const sum = maySum ? asked : "";
   const following = usePages({
     // A job that pauses or ends is worth reading again at once.
     key: ["balance", id, sum, String(state)],
@@ -54,7 +57,7 @@ export function BalanceCard({ job: { id, state } }: { job: Job }) {
           </Table>
         </div>
       )}
-      {useSeesContent() && <SumForm sum={sum} onChange={setSum} />}
+      {maySum && <SumForm sum={sum} onChange={setSum} />}
     </Card>
   );
 }

@@ -11,6 +11,7 @@ import {
   PauseReason,
   type Job,
 } from "../gen/dlo/v1/replay_service_pb";
+import { withLabels } from "../replay/labels";
 import { href } from "../route";
 import { counted, duration, number, place, shortId, word } from "../text/format";
 import { Card, Facts, Heading, Table, Time } from "../widgets/layout";
@@ -68,7 +69,7 @@ export function JobPage({ id }: { id: string }) {
         <p className={paused || waiting ? "notice warn" : "notice"} role="status">
           {paused && "Paused: "}
           {waiting && "Awaiting approval: "}
-          {job.detail || word(PauseReason, job.pauseReason)}
+          {withLabels(job.detail) || word(PauseReason, job.pauseReason)}
         </p>
       )}
       <ApprovalCard job={job} />
@@ -218,7 +219,7 @@ function Failures({ id, count }: { id: string; count: bigint }) {
               </a>
             </td>
             <td>{word(FailureKind, kind)}</td>
-            <td className="main">{reason}</td>
+            <td className="main">{withLabels(reason)}</td>
           </tr>
         ))}
       </Table>

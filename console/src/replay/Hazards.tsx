@@ -2,6 +2,7 @@
 import type { Hazard, Inclusion } from "../gen/dlo/v1/replay_service_pb";
 import { counted } from "../text/format";
 import { Tick, toggled } from "../widgets/forms";
+import { withLabels } from "./labels";
 
 export function Hazards({
   hazards,
@@ -26,7 +27,7 @@ export function Hazards({
           <p>
             <b>{included ? "Included." : `${counted(leftOutCount, "letter")} left out.`}</b> {risk}
           </p>
-          {detail && <p>{detail}</p>}
+          {detail && <p>{withLabels(detail)}</p>}
           <p>{remedy}</p>
         </div>
       ))}

@@ -5,6 +5,7 @@ import { zone } from "../text/format";
 import { applyEdit, withPlainEnds } from "../text/lineEnds";
 import { Field, FileField, submit, Tick } from "../widgets/forms";
 import { Choice } from "../widgets/layout";
+import { LABELS } from "./labels";
 import { STARTS, type Options, type TextOption } from "./options";
 
 interface Editing {
@@ -103,7 +104,7 @@ function RepairFields(editing: Editing) {
           {...bind(editing, "setHeaders")}
         />
         <Field
-          label="Remove headers"
+          label={LABELS["--remove-header"]}
           rows={2}
           hint="One name a line"
           {...bind(editing, "removeHeaders")}
@@ -125,13 +126,24 @@ function TargetFields(editing: Editing) {
     <>
       <div className="fields">
         <Field label="At most" placeholder="all" {...amount} {...bind(editing, "limit")} />
-        <Field label="Once per" placeholder="key.order" {...bind(editing, "oncePer")} />
-        <Field label="To queue" placeholder="its origin" {...bind(editing, "to")} />
-        <Field label="On broker" placeholder="its own" {...bind(editing, "broker")} />
-        <Field label="Max depth" placeholder="any" {...amount} {...bind(editing, "maxDepth")} />
+        <Field label={LABELS["--once-per"]} placeholder="key.order" {...bind(editing, "oncePer")} />
+        <Field label={LABELS["--to"]} placeholder="its origin" {...bind(editing, "to")} />
+        <Field label={LABELS["--broker"]} placeholder="its own" {...bind(editing, "broker")} />
+        <Field
+          label={LABELS["--max-depth"]}
+          placeholder="any"
+          {...amount}
+          {...bind(editing, "maxDepth")}
+        />
       </div>
-      <Tick label="Send copies there, and leave the letters as they are" {...verbTick("Copy")} />
-      <Tick label="Return them to their dead-letter queue, as they came" {...verbTick("Return")} />
+      <Tick
+        label={`${LABELS["--copy"]} there, and leave the letters as they are`}
+        {...verbTick("Copy")}
+      />
+      <Tick
+        label={`${LABELS["--return"]} to their dead-letter queue, as they came`}
+        {...verbTick("Return")}
+      />
     </>
   );
 }
@@ -142,13 +154,13 @@ function TimingFields(editing: Editing) {
     <>
       <div className="fields">
         <Field
-          label="Order by"
+          label={LABELS["--order-by"]}
           placeholder="body./sequence"
           hint="A letter that is not sent holds back the rest"
           {...bind(editing, "orderBy")}
         />
         <Field
-          label="Within each"
+          label={LABELS["--per"]}
           placeholder="key.account"
           hint="These do not wait for each other"
           {...bind(editing, "per")}

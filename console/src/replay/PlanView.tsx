@@ -4,6 +4,7 @@ import type { Plan, Repair, RepairPreview } from "../gen/dlo/v1/replay_service_p
 import { href } from "../route";
 import { counted, number, place, shortId } from "../text/format";
 import { Unknown } from "../widgets/states";
+import { withLabels } from "./labels";
 import type { Options } from "./options";
 
 const CAUSES_SHOWN = 5;
@@ -47,7 +48,7 @@ export function PlanView({
       {children}
       {plan.warnings.map(({ text, repair }, index) => (
         <p key={index} className="notice warn">
-          <span>{text}</span>
+          <span>{withLabels(text)}</span>
           {repair && <button onClick={() => onRepair(repair)}>Use this repair</button>}
         </p>
       ))}
@@ -67,6 +68,15 @@ function Row({ count, quiet, children }: { count?: bigint; quiet?: boolean; chil
   );
 }
 
+/** A link to a tab of its own, so that the plan stays. */
+function Aside({ to, children }: { to: string; children: ReactNode }) {
+  return (
+    <a href={to} target="_blank" rel="opener">
+      {children}
+    </a>
+  );
+}
+
 function Tally({ plan }: { plan: Plan }) {
   const others = plan.causes.length - CAUSES_SHOWN;
   const isHazard = new Set(plan.hazards.map((hazard) => hazard.reason));
@@ -79,7 +89,7 @@ function Tally({ plan }: { plan: Plan }) {
       ))}
       {plan.causes.slice(0, CAUSES_SHOWN).map((cause) => (
         <Row key={cause.id} count={cause.count - cause.skipCount} quiet>
-          of {cause.title}
+          of <Aside to={href.cause(cause.id)}>{cause.title}</Aside>
         </Row>
       ))}
       {others > 0 && <Row quiet>and of {counted(others, "more cause")}</Row>}
@@ -93,7 +103,7 @@ function Tally({ plan }: { plan: Plan }) {
         .filter(({ reason }) => !isHazard.has(reason))
         .map((omission) => (
           <Row key={omission.reason} count={omission.count}>
-            left out: {omission.text}
+            left out: {withLabels(omission.text)}
           </Row>
         ))}
     </ul>
@@ -101,12 +111,7 @@ function Tally({ plan }: { plan: Plan }) {
 }
 
 function HeldBack({ plan: { heldBack, heldBackCount } }: { plan: Plan }) {
-  // In a tab of its own, so that the plan stays.
-  const link = (id: string) => (
-    <a href={href.letter(id)} target="_blank" rel="opener">
-      {shortId(id)}
-    </a>
-  );
+  const link = (id: string) => <Aside to={href.letter(id)}>{shortId(id)}</Aside>;
   const others = Number(heldBackCount) - HELD_BACK_SHOWN;
   return (
     <details>

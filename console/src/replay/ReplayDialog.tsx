@@ -7,6 +7,7 @@ import type { Repair } from "../gen/dlo/v1/replay_service_pb";
 import { Dialog, DialogButton } from "../widgets/forms";
 import { Loading, Problem } from "../widgets/states";
 import { Hazards } from "./Hazards";
+import { withLabels } from "./labels";
 import { keyOf, NO_OPTIONS, planFields, type Options } from "./options";
 import { PlanOptions } from "./PlanOptions";
 import { PlanView } from "./PlanView";
@@ -74,7 +75,7 @@ function ReplayDialog({ onClose, ...subject }: Subject & { onClose: () => void }
         changed={changed}
         onPlan={() => setPlanned(options)}
       />
-      <Problem error={planning.error} retry={planning.refetch} />
+      <Problem error={planning.error} retry={planning.refetch} reword={withLabels} />
       <StartForm
         plan={changed || planning.isFetching ? undefined : plan}
         options={options}

@@ -10,6 +10,7 @@ import { SwitchButton, useAction } from "../widgets/actions";
 import { Field, NoteField, submit } from "../widgets/forms";
 import { Time } from "../widgets/layout";
 import { Problem } from "../widgets/states";
+import { LABELS, withLabels } from "./labels";
 import type { Options } from "./options";
 import { lettersToSend, toSend } from "./PlanView";
 
@@ -77,7 +78,7 @@ export function StartForm({
     >
       <div className="fields">
         <Field
-          label="Rate"
+          label={LABELS["--rate"]}
           hint="letters a second"
           type="number"
           min={0.001}
@@ -87,7 +88,7 @@ export function StartForm({
           onChange={setRate}
         />
         <Field
-          label="Canary"
+          label={LABELS["--canary"]}
           hint="first step, then ×10"
           type="number"
           min={1}
@@ -125,7 +126,7 @@ export function StartForm({
           other letters.
         </p>
       ) : (
-        <Problem error={error} />
+        <Problem error={error} reword={withLabels} />
       )}
       <footer>
         {count > 0 && (

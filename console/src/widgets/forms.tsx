@@ -25,8 +25,12 @@ export function Dialog({
     const opener = document.activeElement;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+    // After Back, the page behind it shows other letters than those that it would change.
+    const close = () => dialog.current?.close();
+    addEventListener("popstate", close);
     // The browser gives the focus back only to a dialog that is closed, not one that is removed.
     return () => {
+      removeEventListener("popstate", close);
       if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
     };
   }, []);

@@ -23,11 +23,19 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
   );
 }
 
-export function Problem({ error, retry }: { error: unknown; retry?: () => unknown }) {
+export function Problem({
+  error,
+  retry,
+  reword = (text) => text,
+}: {
+  error: unknown;
+  retry?: () => unknown;
+  reword?: (text: string) => string;
+}) {
   if (!error) return null;
   return (
     <div className="notice bad" role="alert">
-      <span>{errorText(error)}</span>
+      <span>{reword(errorText(error))}</span>
       {retry && (
         <button type="button" onClick={() => retry()}>
           Try again

@@ -20,6 +20,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture(scope="module")
 def server(start_module_dlo, rabbitmq):
     tokens = [token_entry(name, "operator") for name in ("ann", "bob")]
+    tokens.append(token_entry("desk", "support"))
     return start_module_dlo(rabbit_config(rabbitmq.url()) | {"tokens": tokens}, token="ann")
 
 
@@ -171,3 +172,13 @@ def test_letters_are_confirmed_from_a_file_and_unconfirmed(server, sign_in, uniq
     button(page, "Unconfirm 1 letter").click()
     expect(page.get_by_text("Unconfirmed 1 letter.")).to_be_visible()
     assert search_ids(server, f"{query} is:succeeded") == [ids[3]]
+
+
+def test_support_gets_the_counts_from_a_link_to_a_balance_with_sums(server, sign_in, work):
+    report(server, work)
+    plan = server.call("PlanReplay", query=f"queue:{work}").plan
+    server.call("StartReplay", job_id=plan.job_id)
+    page = sign_in("desk", f"/jobs/{plan.job_id}?sum=body./amount")
+    balance = page.get_by_role("region", name="Balance")
+    expect(balance.get_by_role("row", name="Total 1", exact=True)).to_be_visible()
+    expect(button(balance, "Add up")).to_have_count(0)

@@ -123,6 +123,28 @@ def test_copies_leave_the_letters_open(server, open_dialog, amqp, work):
     assert job.pace.max_deaths == 100
 
 
+def test_advice_names_the_fields_of_the_dialog_and_no_flags(server, open_dialog, work):
+    report_all(server, (report_request(work, message={"id": "same"}) for _ in range(2)))
+    dialog = open_dialog("Choose letters and target")
+    dialog.get_by_label("Once per").fill("message")
+    button(dialog, "Update the plan").click()
+    expect(dialog).to_contain_text("an older letter has the same “Once per” value")
+    dialog.get_by_label("Send copies there").check()
+    button(dialog, "Update the plan").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("“Send copies” needs “To queue”, the queue")
+
+
+def test_back_closes_the_dialog(server, open_console, work):
+    report_orders(server, work, 2)
+    page = open_console(server, f"/letters?q=queue:{work}")
+    expect(page.get_by_text("2 letters, newest first")).to_be_visible()
+    page.goto(f"{page.url}+state:open")
+    button(page, "Replay all…").click()
+    expect(button(page, "Replay 2 letters")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
 def test_a_job_is_scheduled(server, open_dialog, work):
     report_orders(server, work, 1)
     dialog = open_dialog("Order and schedule")
