@@ -78,8 +78,9 @@ static bool choose_broker(const Cli *cli, const Config *config, BrokerConfig *br
         return named ? false
                      : error_set(err, ERROR_INVALID,
                                  "the first argument must be a broker's URL, such as "
-                                 "amqp://USER:PASSWORD@HOST/VHOST, kafka://HOST:9092 or "
-                                 "activemq://HOST:61616, or its name in --config");
+                                 "amqp://USER:PASSWORD@HOST/VHOST, kafka://HOST:9092, "
+                                 "activemq://HOST:61616 or pulsar://HOST:6650, or its name in "
+                                 "--config");
     broker->name = flag_text_or(cli, "broker", named ? named->name : (*driver)->name);
     return add_options(cli, broker, err);
 }

@@ -36,7 +36,7 @@ def test_each_promise_and_each_fault_has_a_test():
     promises, faults = (
         re.findall(r"^\| \d+ \|.*", table, re.MULTILINE) for table in PAGE.split("## Faults")
     )
-    assert (len(promises), len(faults)) == (8, 31)
+    assert (len(promises), len(faults)) == (8, 32)
     assert all(REFERENCE.search(text) for text in promises + faults)
     promised = re.findall(r"^## (\d)\. (.*)", GUARANTEES, re.MULTILINE)
     assert [tuple(row[2:].split(" | ")[:2]) for row in promises] == promised
