@@ -37,12 +37,16 @@ def as_message(entry: int, letter: SampleLetter) -> dict[str, Any]:
 
 
 @contextmanager
-def client_loop(url: str, topic: str, table: Database) -> Iterator[Callable[[str, int], float]]:
+def client_loop(
+    pulsar: Pulsar, topic: str, table: Database
+) -> Iterator[Callable[[str, int], float]]:
     """PulsarLoop.java, in a JVM that stays warm. Given a subscription and a count, it times it."""
     classpath = f"{libraries()}:{maven_classpath(JDBC_DRIVER)}"
     source = Path(__file__).parents[1] / "PulsarLoop.java"
     login = [f"jdbc:postgresql://127.0.0.1:{table.port}/{table.name}", table.user, table.password]
-    java = [str(require_tool("java")), "-Xmx1g", "-cp", classpath, str(source), url, topic, *login]
+    quiet = f"-Dlog4j.configurationFile={pulsar.folder}/log4j2.properties"
+    java = [str(require_tool("java")), "-Xmx1g", quiet, "-cp", classpath, str(source)]
+    java += [pulsar.url(), topic, *login]
     pipe = subprocess.PIPE
     with subprocess.Popen(java, env=environment(), stdin=pipe, stdout=pipe, text=True) as process:
 
@@ -80,7 +84,7 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     ):
         topic = f"{pulsar.namespace()}/orders-billing-DLQ"
         pulsar.produce(topic, itertools.starmap(as_message, enumerate(letters)))
-        with client_loop(pulsar.url(), topic, table) as time_loop:
+        with client_loop(pulsar, topic, table) as time_loop:
             loop()  # Warms up both JVMs.
             drained, looped = bench.interleave(
                 "letters/s", {"Pulsar drain": drain, "a Java loop, one insert each": loop}
