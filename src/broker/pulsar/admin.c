@@ -106,7 +106,8 @@ static bool read_answer(const HttpAnswer *answer, JsonValue *out, Error *err)
     case 403:
         return error_set(err, ERROR_FORBIDDEN, "it refused dlo's role");
     case 404:
-        return error_set(err, ERROR_NOT_FOUND, "it has no such topic, or the url's path is wrong");
+        return error_set(err, ERROR_NOT_FOUND,
+                         "it has no such namespace or topic, or the url's path is wrong");
     default:
         return error_set(
             err, answer->status < 500 && answer->status != 429 ? ERROR_INVALID : ERROR_UNAVAILABLE,

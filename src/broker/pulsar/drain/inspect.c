@@ -7,6 +7,8 @@
 #include "broker/pulsar/drain/owner.h"
 #include "broker/pulsar/names.h"
 
+#include <string.h>
+
 #define RETENTION_FIX "set a retention policy, with pulsar-admin namespaces set-retention"
 
 typedef struct {
@@ -141,7 +143,11 @@ bool pulsar_inspect_drain(const BrokerConfig *broker, const DrainConfig *drain,
         .facts = {partitions.count > 0 ? FACT_YES : FACT_UNKNOWN, .depth = -1, .consumers = -1}};
     bool is_pattern = pulsar_drain_is_pattern(drain);
     pulsar_warn_of_name(drain, arena, &self.facts);
-    if (partitions.count == 0)
+    /* Pulsar's own patterns are regular expressions. */
+    if (partitions.count == 0 && strstr(drain->from, ".*"))
+        WARN(&self, "it matches no topic of its own: a pattern is no regular expression, so for "
+                    "any text write * and not .*");
+    else if (partitions.count == 0)
         WARN(&self, "%s: check the name, unless no message has died yet",
              is_pattern ? "it matches no topic of its own" : "there is no such topic");
     if (admin)

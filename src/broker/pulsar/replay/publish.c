@@ -74,10 +74,24 @@ static bool known_partition(const Publishing *publishing, const Publication *pub
     return true;
 }
 
+/* The partition that a letter came from may be gone, and its key then decides. */
+static bool operator_named_partition(const Publication *publication)
+{
+    const Origin *target = publication->target;
+    const Origin *origin = publication->letter->origin;
+    bool is_own = origin->partition_value_case && origin->partition == target->partition &&
+                  g_str_equal(origin->queue, target->queue);
+    return target->partition_value_case && !is_own && !publication->is_return;
+}
+
 static bool choose_partition(const Publishing *publishing, const Publication *publication,
                              const Topic *topic, int *out, Error *err)
 {
+    const Origin *target = publication->target;
     *out = -1;
+    if (operator_named_partition(publication) && target->partition >= topic->partitions)
+        return error_set(err, ERROR_NOT_FOUND, "%s has no partition %d", target->queue,
+                         target->partition);
     if (topic->partitions == 0)
         return true;
     if (!known_partition(publishing, publication, topic, out, err))

@@ -31,6 +31,17 @@ static bool next_subscription(JsonValue stats_subscriptions, JsonMember *member)
     return false;
 }
 
+/* A topic's subscriptions are those of all its partitions together. */
+static const char *unread_partition(Arena *arena, JsonValue stats)
+{
+    JsonValue partitions = answer_member(stats, "partitions");
+    for (JsonMember each = {0}; partitions.len > 0 && json_next_member(partitions, &each);)
+        if (pulsar_stats_are_readable(each.value) &&
+            !next_subscription(answer_member(each.value, "subscriptions"), &(JsonMember){0}))
+            return answer_text(arena, each.name);
+    return NULL;
+}
+
 TargetReach pulsar_stats_reach(Arena *arena, JsonValue stats)
 {
     TargetReach reach = {0};
@@ -39,11 +50,16 @@ TargetReach pulsar_stats_reach(Arena *arena, JsonValue stats)
         ARENA_APPEND(arena, reach.readers, reach.reader_count, answer_text(arena, each.name));
     if (reach.reader_count > 0)
         qsort(reach.readers, reach.reader_count, sizeof *reach.readers, string_order);
+    const char *unread = unread_partition(arena, stats);
     if (count_members(answer_member(stats, "replication")) > 0)
         reach.unseen_readers = "it is replicated to other clusters, whose subscriptions get it too";
     else if (reach.reader_count == 0)
         reach.no_way_back = "it has no subscription, so Pulsar may drop the message, and one that "
                             "is made later starts after it by default: subscribe first";
+    else if (unread)
+        reach.no_way_back = arena_printf(
+            arena, "%s has no subscription, so Pulsar may drop what goes there: subscribe first",
+            unread);
     return reach;
 }
 

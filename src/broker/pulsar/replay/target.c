@@ -17,7 +17,7 @@ static bool read_stats(PulsarPublisher *self, const char *topic, Arena *arena, S
                        Error *err)
 {
     const char *what = sight->partitions > 0
-                           ? "partitioned-stats?perPartition=false&getPreciseBacklog=true"
+                           ? "partitioned-stats?perPartition=true&getPreciseBacklog=true"
                            : "stats?getPreciseBacklog=true";
     JsonValue stats;
     if (pulsar_admin_get(self->admin, topic, what, arena, &stats, err) &&

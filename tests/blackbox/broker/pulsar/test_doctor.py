@@ -41,6 +41,7 @@ def test_topics_that_are_yet_to_come_need_the_namespaces_retention(pulsar, warni
     (missing,) = warnings(f"{retaining}/typo", **managed)
     (unseen,) = warnings(f"{retaining}/*-DLQ")
 
+    assert "no regular expression" in warnings(f"{retaining}/.*-DLQ", **managed)[0]
     assert at_risk.startswith(f"{bare.removeprefix('persistent://')} has no retention policy")
     assert missing.startswith("there is no such topic")
     assert unseen.endswith("cannot tell whether it has: the broker has no `management`")
