@@ -1,6 +1,7 @@
 /* job/hazard.c: why a letter is left out, and the word that sends it anyway. */
 #include "job/hazard.h"
 
+#include "letter/pulsar.h"
 #include "letter/replay_mark.h"
 
 #include <string.h>
@@ -35,6 +36,9 @@ static const struct {
            "when the letter is replayed: choose another target, or leave --copy out"),
     HAZARD(DEAD_COPY, "dead-copy",
            "copies that died, or look like it: other letters are the real messages"),
+    HAZARD(WHOLE_BATCH, "whole-batch",
+           "may have succeeded: Pulsar's clients can dead-letter a whole batch for one message. "
+           "Confirm those that were processed, and then send the rest"),
     [OMITTED(NOT_DRAINED)] =
         {.text = "only reported, so they have no dead-letter queue: replay or export them"},
     [OMITTED(REPLAYING)] = {.text = "held by another job, or by a compensation"},
@@ -83,7 +87,8 @@ Accepted hazards_waived_by_return(void)
 {
     static const Inclusion waived[] = {
         INCLUSION__INCLUSION_OVER_LIMIT, INCLUSION__INCLUSION_FAN_OUT,
-        INCLUSION__INCLUSION_NO_WAY_BACK, INCLUSION__INCLUSION_DEAD_COPY};
+        INCLUSION__INCLUSION_NO_WAY_BACK, INCLUSION__INCLUSION_DEAD_COPY,
+        INCLUSION__INCLUSION_WHOLE_BATCH};
     return hazards_accepted(waived, G_N_ELEMENTS(waived));
 }
 
@@ -105,7 +110,7 @@ bool hazard_parse(const char *word, Inclusion *out, Error *err)
             *out = omissions[i].inclusion;
             return true;
         }
-        const char *joint = i == OMITTED(DEAD_COPY) ? " or " : ", ";
+        const char *joint = i == OMITTED(WHOLE_BATCH) ? " or " : ", ";
         g_string_append_printf(words, "%s%s", words->len > 0 ? joint : "", omissions[i].word);
     }
     return error_set(err, ERROR_INVALID, "takes %s, not \"%s\"", words->str, word);
@@ -194,6 +199,7 @@ OmissionReason hazard_of_letter(const Letter *letter, int64_t replays_max, Accep
         {OMITTED(RETURNED), letter->state == STATE__STATE_RETURNED},
         {OMITTED(DEAD_COPY), is_dead_copy(letter)},
         {OMITTED(DOUBTFUL), letter->doubt && letter->doubt != DOUBT__DOUBT_COPY},
+        {OMITTED(WHOLE_BATCH), pulsar_may_have_died_with_batch(letter)},
         {OMITTED(OVER_LIMIT), letter->replay_count >= replays_max},
     };
     return first_not_accepted(findings, G_N_ELEMENTS(findings), accepted);

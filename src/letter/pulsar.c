@@ -1,6 +1,7 @@
 /* letter/pulsar.c: a key in base64 is kept as its bytes, so that searches and masks see it. */
 #include "letter/pulsar.h"
 
+#include "letter/header.h"
 #include "json/encode.h"
 
 #include <string.h>
@@ -56,6 +57,26 @@ bool pulsar_id_parse(Bytes text, PulsarId *out)
         return false;
     *out = (PulsarId){numbers[0], numbers[1], numbers[2], numbers[3]};
     return true;
+}
+
+Bytes pulsar_origin_id(const Message *message)
+{
+    const Header *header = header_last(message, "ORIGIN_MESSAGE_ID");
+    return header_bytes(header ? header : header_last(message, "ORIGIN_MESSAGE_IDY_TIME"));
+}
+
+bool pulsar_was_retried(const Message *message)
+{
+    return header_last(message, "RECONSUMETIMES") != NULL;
+}
+
+bool pulsar_may_have_died_with_batch(const Letter *letter)
+{
+    const Message *message = letter->message;
+    PulsarId id;
+    return message && message->pulsar && letter->source && !letter->reported_message &&
+           !pulsar_was_retried(message) && pulsar_id_parse(pulsar_origin_id(message), &id) &&
+           id.batch_index >= 0;
 }
 
 BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema)

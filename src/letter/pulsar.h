@@ -21,6 +21,14 @@ typedef struct {
  * message, with ";" or "->" between them, it takes the last. */
 bool pulsar_id_parse(Bytes text, PulsarId *out);
 
+/* The id that a dead letter's message had where it failed, as its client wrote it; or empty. */
+Bytes pulsar_origin_id(const Message *message);
+/* It has been through `reconsumeLater`. */
+bool pulsar_was_retried(const Message *message);
+/* Unless a consumer acknowledges by batch index, its client dead-letters a whole batch for one
+ * message, with those that succeeded. A report or a retry shows that this one failed itself. */
+bool pulsar_may_have_died_with_batch(const Letter *letter);
+
 /* For Letter.body_schema. Any number of letters may share it. */
 BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema);
 /* NULL when it has none. */

@@ -45,6 +45,31 @@ static void only_its_own_word_sends_a_letter_with_a_hazard(void **state)
     assert_int_equal(hazard_of_letter(NULL, 3, ~0U), OMITTED(NOT_STORED));
 }
 
+static void a_letter_of_a_pulsar_batch_needs_a_sign_that_it_failed_itself(void **state)
+{
+    static const struct {
+        const char *letter;
+        bool is_reported;
+        OmissionReason reason;
+    } rows[] = {
+        {"from=DLQ h.ORIGIN_MESSAGE_ID=(7,1,-1,0)", false, OMITTED(WHOLE_BATCH)},
+        {"from=DLQ h.ORIGIN_MESSAGE_IDY_TIME=7:1:-1:2", false, OMITTED(WHOLE_BATCH)},
+        {"from=DLQ h.ORIGIN_MESSAGE_ID=(7,1,3,-1)", false, 0},
+        {"from=DLQ h.ORIGIN_MESSAGE_ID=7:1:3", false, 0},
+        {"from=DLQ h.ORIGIN_MESSAGE_ID=7:1:-1:2 h.RECONSUMETIMES=2", false, 0},
+        {"from=DLQ h.ORIGIN_MESSAGE_ID=7:1:-1:2", true, 0},
+        {"h.ORIGIN_MESSAGE_ID=7:1:-1:2", false, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Letter *letter = short_letter(*state, rows[i].letter);
+        letter->message->pulsar = PROTO_NEW(*state, pulsar_properties);
+        letter->reported_message = rows[i].is_reported ? letter->message : NULL;
+        assert_row(i, hazard_of_letter(letter, 3, ~accepting("whole-batch")), rows[i].reason);
+        assert_row(i, hazard_of_letter(letter, 3, accepting("whole-batch")), 0);
+        assert_row(i, hazard_of_letter(letter, 3, hazards_waived_by_return()), 0);
+    }
+}
+
 static void a_copy_minds_the_letters_state_only_on_its_way_to_the_origin(void **state)
 {
     static const struct {
@@ -120,9 +145,10 @@ static void a_hazard_is_told_with_its_remedy(void **state)
                         "no-way-back: a retry or a second death could be lost (--include "
                         "no-way-back). pay on rabbit: grant it");
     assert_false(hazard_parse("all", &ignored, &err));
-    assert_string_equal(err.message,
-                        "takes replayed, discarded, doubtful, over-limit, fan-out, "
-                        "no-way-back, returned, copy-to-origin or dead-copy, not \"all\"");
+    assert_string_equal(
+        err.message,
+        "takes replayed, discarded, doubtful, over-limit, fan-out, "
+        "no-way-back, returned, copy-to-origin, dead-copy or whole-batch, not \"all\"");
 }
 
 static void nothing_sends_a_letter_to_a_queue_that_a_pattern_drains(void **state)
@@ -161,6 +187,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(only_its_own_word_sends_a_letter_with_a_hazard),
+        ARENA_TEST(a_letter_of_a_pulsar_batch_needs_a_sign_that_it_failed_itself),
         ARENA_TEST(a_copy_minds_the_letters_state_only_on_its_way_to_the_origin),
         ARENA_TEST(a_target_must_reach_only_those_who_failed_and_leave_a_way_back),
         ARENA_TEST(a_hazard_is_told_with_its_remedy),

@@ -27,6 +27,7 @@ const INCLUSIONS = [
   Inclusion.OVER_LIMIT,
   Inclusion.FAN_OUT,
   Inclusion.NO_WAY_BACK,
+  Inclusion.WHOLE_BATCH,
 ];
 
 const lines = (text: string) =>

@@ -34,17 +34,6 @@ static const char *real_topic(Arena *arena, const Message *message)
     return dialect_name(arena, header_bytes(header_last(message, "REAL_TOPIC")));
 }
 
-static Bytes origin_id(const Message *message)
-{
-    const Header *header = header_last(message, "ORIGIN_MESSAGE_ID");
-    return header_bytes(header ? header : header_last(message, "ORIGIN_MESSAGE_IDY_TIME"));
-}
-
-static bool was_retried(const Message *message)
-{
-    return header_last(message, "RECONSUMETIMES") != NULL;
-}
-
 /* What follows "TOPIC-" or "TOPIC-partition-N-" in a name that a client made up; else empty. */
 static Bytes after_topic(Bytes name, const char *topic)
 {
@@ -76,7 +65,7 @@ static bool real_topic_is_inherited(const Letter *letter, const char *topic)
 {
     const Message *message = letter->message;
     Bytes producer = message->pulsar ? message->pulsar->producer_name : BYTES("");
-    return !was_retried(message) && bytes_has_prefix(producer, "persistent://") &&
+    return !pulsar_was_retried(message) && bytes_has_prefix(producer, "persistent://") &&
            bytes_has_suffix(producer, DEAD_SUFFIX) && after_topic(producer, topic).len == 0;
 }
 
@@ -95,7 +84,7 @@ static void dispute_origin(Arena *arena, Letter *letter)
 /* Java leaves the partition out of REAL_TOPIC, and has it only in the id. */
 static void take_place_at_origin(Arena *arena, Letter *letter)
 {
-    Bytes id = origin_id(letter->message);
+    Bytes id = pulsar_origin_id(letter->message);
     PulsarId parsed;
     set_partition(letter->origin, pulsar_partition_of(real_topic(arena, letter->message)));
     if (!pulsar_id_parse(id, &parsed))
@@ -143,7 +132,7 @@ static void undo_retries(Arena *arena, Letter *letter)
     const char *first = real_topic(arena, message);
     const char *suffix = arena_printf(arena, "-%.*s-RETRY", BYTES_FORMAT(origin->consumer));
     PulsarId id;
-    if (was_retried(message) && *first) {
+    if (pulsar_was_retried(message) && *first) {
         origin->queue = topic_named(arena, first);
         origin->partition_value_case = ORIGIN__PARTITION_VALUE__NOT_SET;
         take_place_at_origin(arena, letter);

@@ -24,7 +24,7 @@
     {SETTING("fixer", SETTING_TEXT, SendConfig, fixer),                                            \
      .help = "the name of a fixer for each message"},                                           \
     {SETTING("include", SETTING_TEXTS, SendConfig, include),                                       \
-     .help = "the hazards to send in spite of: fan-out, no-way-back"}
+     .help = "the hazards to send in spite of: fan-out, no-way-back, whole-batch"}
 // clang-format on
 
 static const Setting replay_settings[] = {
@@ -160,9 +160,11 @@ static bool read_inclusions(const SectionCheck *check, RuleConfig *rule, Error *
         Inclusion inclusion = INCLUSION__INCLUSION_UNSPECIFIED;
         if (!hazard_parse(rule->send->include.items[i], &inclusion, err) ||
             (inclusion != INCLUSION__INCLUSION_FAN_OUT &&
-             inclusion != INCLUSION__INCLUSION_NO_WAY_BACK))
+             inclusion != INCLUSION__INCLUSION_NO_WAY_BACK &&
+             inclusion != INCLUSION__INCLUSION_WHOLE_BATCH))
             return section_refuse(check, rule->action == ACTION_REPLAY ? "replay" : "compensate",
-                                  err, "a rule can include only fan-out and no-way-back");
+                                  err,
+                                  "a rule can include only fan-out, no-way-back and whole-batch");
         ARENA_APPEND(check->arena, rule->inclusions, rule->inclusion_count, inclusion);
     }
     return true;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "broker/driver.h"
+#include "letter/pulsar.h"
 
 bool letter_is_too_old(const SendConfig *send, const Letter *letter, int64_t at_us)
 {
@@ -37,12 +38,21 @@ static bool died_in_target(const SendConfig *send, const Letter *letter)
            g_str_equal(target.queue, letter->origin->queue);
 }
 
+/* A plan would leave such a letter out, but a webhook has no plan. */
+static bool may_have_succeeded(const RuleConfig *rule, const Letter *letter)
+{
+    return pulsar_may_have_died_with_batch(letter) &&
+           !(hazards_accepted(rule->inclusions, rule->inclusion_count) &
+             hazards_accepted(&(Inclusion){INCLUSION__INCLUSION_WHOLE_BATCH}, 1));
+}
+
 Verdict rule_judge(const RuleConfig *rule, const Letter *letter, int64_t sends, int64_t now_us)
 {
     const SendConfig *send = rule->send;
     if (!send)
         return VERDICT_ACT;
-    if (letter->doubt != DOUBT__DOUBT_UNSPECIFIED || (!letter->message && !send->webhook))
+    if (letter->doubt != DOUBT__DOUBT_UNSPECIFIED || may_have_succeeded(rule, letter) ||
+        (!letter->message && !send->webhook))
         return VERDICT_UNSENDABLE;
     bool is_failed_compensation =
         rule->action == ACTION_COMPENSATE && !send->webhook && died_in_target(send, letter);

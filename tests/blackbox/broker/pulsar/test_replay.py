@@ -79,6 +79,50 @@ def test_no_topic_is_created(pulsar, office, namespace, orders):
     assert pulsar.topics(namespace) == {orders}
 
 
+def test_a_named_partition_is_the_one_or_none(pulsar, office, namespace):
+    topic = f"{namespace}/orders"
+    pulsar.create(topic, partitions=2, subscriptions=["billing"])
+    report_to(office.dlo, topic, 2)
+
+    job = office.replay(topic, "--to", f"{topic}-partition-2", status=3)
+    office.replay(topic, "--to", f"{topic}-partition-1")
+
+    assert office.failures(job) == [f"{topic} has no partition 2"] * 2
+    assert [each.topic_name() for each in pulsar.read(topic)] == [f"{topic}-partition-1"] * 2
+
+
+def test_a_partition_that_nobody_subscribes_to_is_no_way_back(pulsar, office, namespace):
+    topic = f"{namespace}/orders"
+    pulsar.create(topic, partitions=2)
+    pulsar.subscribe(f"{topic}-partition-0", "billing")
+    report_to(office.dlo, f"{topic}-partition-1")
+    assert left_out(office.dlo, f'queue:"{topic}"') == {pb.OMISSION_REASON_NO_WAY_BACK: 1}
+
+    pulsar.subscribe(f"{topic}-partition-1", "billing")
+
+    assert left_out(office.dlo, f'queue:"{topic}"') == {}
+
+
+def test_a_message_that_succeeded_and_died_with_its_batch_is_not_sent_again(pulsar, office, orders):
+    batched = {"batching_enabled": True, "batching_max_publish_delay_ms": 60_000}
+    pulsar.produce(orders, [{"content": b"paid"}, {"content": b"unpaid"}], **batched)
+    policy = official.ConsumerDeadLetterPolicy(1, f"{orders}-billing-DLQ")
+    settings = {"dead_letter_policy": policy, "negative_ack_redelivery_delay_ms": 100}
+    with closing(pulsar.consumer(orders, "billing", **settings)) as consumer:
+        for _ in range(2):
+            paid, unpaid = consumer.receive(60_000), consumer.receive(60_000)
+            consumer.acknowledge(paid)
+            consumer.negative_acknowledge(unpaid)
+        wait_until(lambda: pulsar.backlog(orders, "billing") == 0, "the batch to die")
+    letters = {each.message.body: each for each in office.drain(f"{orders}-billing-DLQ", 2)}
+    assert left_out(office.dlo, f'queue:"{orders}"') == {pb.OMISSION_REASON_WHOLE_BATCH: 2}
+
+    office.dlo.cli("confirm", f"id:{letters[b'paid'].id}", "--yes")
+    office.replay(orders, "--include", "whole-batch")
+
+    assert [each.data() for each in pulsar.read(orders)[2:]] == [b"unpaid"]
+
+
 def test_a_message_past_the_broker_s_limit_is_compressed_or_goes_in_chunks(
     pulsar, start_dlo, orders
 ):
