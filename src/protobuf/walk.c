@@ -46,10 +46,10 @@ char *proto_path_format(Arena *arena, const ProtoPath *path)
 
 bool proto_field_is_binary(const ProtobufCFieldDescriptor *field)
 {
-    const char *name = field->name;
+    static const char *const names[] = {"body",         "key",       "content",        "data", "digest",
+                                        "ordering_key", "schema_id", "schema_version", NULL};
     return field->type == PROTOBUF_C_TYPE_BYTES &&
-           (strcmp(name, "body") == 0 || strcmp(name, "key") == 0 ||
-            g_str_has_suffix(name, "bytes"));
+           (g_strv_contains(names, field->name) || g_str_has_suffix(field->name, "bytes"));
 }
 
 static const char *fault_of(const ProtobufCFieldDescriptor *field, void *value)
