@@ -22,6 +22,10 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(letter_cause_cause_test simulation_ledger_test store_atomicity_test
+  search_explain_findings_test PROPERTIES COST 100)
+
 target_sources(simulation_ledger_test PRIVATE simulation/actors.c simulation/consumers.c)
 
 # Only scripts/fuzz links these, with clang.

@@ -2,7 +2,7 @@
  * arguments by the locale. */
 #include "cli/arguments.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "cli/commands/letters/listing.h"
 #include "cli/commands/table.h"
 

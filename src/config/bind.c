@@ -1,5 +1,5 @@
 /* config/bind.c: walks the nodes beside the tables of settings, and fills the structs. */
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "config/expand.h"
 #include "config/sections.h"
 

@@ -1,5 +1,5 @@
 /* config/config.c: lays the variables and the flags over the file. */
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "config/sections.h"
 
 #include <string.h>

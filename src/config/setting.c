@@ -2,7 +2,7 @@
 #include "config/setting.h"
 
 #include "base/clock.h"
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "net/url.h"
 
 #include <math.h>

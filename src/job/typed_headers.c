@@ -1,7 +1,7 @@
 /* job/typed_headers.c: a blank that nobody sees must not make another header. */
 #include "job/typed_headers.h"
 
-#include "base/blanks.h"
+#include "base/text/blanks.h"
 #include "protobuf/proto.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* json/patch.c: reading a patch's operations, and running them on a copy of a body. */
 #include "json/patch.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "json/compare.h"
 #include "json/splice.h"
 

@@ -1,8 +1,8 @@
 /* letter/field.c: parsing a field, and reading its value. */
 #include "letter/field.h"
 
-#include "base/nearest.h"
 #include "base/number.h"
+#include "base/text/nearest.h"
 #include "letter/header.h"
 #include "letter/quotes.h"
 

@@ -20,8 +20,8 @@ void *proto_copy(Arena *arena, const void *message);
  * exist, and a time out of range. */
 MUST_USE bool proto_check(const void *message, Error *err);
 
-/* Sender's text and binary data are both Bytes in C. Binary fields are those named `body`, `key`,
- * `bytes` or `..._bytes`; the others are strings in the proto. */
+/* Sender's text and binary data are both Bytes in C. Binary fields are known by their names,
+ * such as `body` and `..._bytes`; the others are strings in the proto. */
 bool proto_field_is_binary(const ProtobufCFieldDescriptor *field);
 
 /* Where a value lies in a message: a chain from its own field up to the root. */

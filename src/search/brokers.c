@@ -3,7 +3,7 @@
 #include "search/brokers.h"
 
 #include "base/lists.h"
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "store/archive/catalog.h"
 #include "store/letters/owners.h"
 

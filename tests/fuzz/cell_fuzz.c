@@ -1,7 +1,7 @@
 /* fuzz/cell_fuzz.c: a field's value, as an amount and as a cell of a CSV. */
-#include "base/csv_guard.h"
 #include "base/number.h"
 #include "base/sum.h"
+#include "base/text/csv_guard.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* cli/terminal/text.h: text, numbers and times as a terminal shows them. */
 #pragma once
 #include "base/clock.h"
-#include "base/safe_text.h"
+#include "base/text/safe_text.h"
 
 /* The columns that one safe line takes: two for a Chinese character, none for an accent. */
 size_t text_width(const char *line);

@@ -1,6 +1,6 @@
 /* config/sections/decoders.c: for a query's letters, a format, a schema file or a registry. */
 #include "base/digest.h"
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "config/sections.h"
 
 #include <string.h>

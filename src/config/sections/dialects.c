@@ -1,6 +1,6 @@
 /* config/sections/dialects.c: the keys of a dialect's description, and the mistakes that are
  * refused. */
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "config/sections.h"
 
 #include <string.h>

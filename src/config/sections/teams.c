@@ -1,5 +1,5 @@
 /* config/sections/teams.c: the origins that each team owns. */
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "config/sections.h"
 #include "letter/cause/queue_group.h"
 

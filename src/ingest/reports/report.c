@@ -1,7 +1,7 @@
 /* ingest/reports/report.c: a report is refused only when it cannot be filed; oddities are kept. */
 #include "ingest/reports/report.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "broker/driver.h"
 #include "letter/header.h"
 #include "letter/identity/identity.h"

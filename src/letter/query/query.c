@@ -2,7 +2,7 @@
 #include "letter/query/query.h"
 
 #include "base/clock.h"
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "dlo/v1/replay_service.pb-c.h"
 #include "letter/query/fold.h"
 #include "letter/query/operators.h"

@@ -2,8 +2,8 @@
  * because a wrong value would mark a payment as made. */
 #include "letter/query/value_file.h"
 
-#include "base/blanks.h"
-#include "base/csv_guard.h"
+#include "base/text/blanks.h"
+#include "base/text/csv_guard.h"
 
 #include <inttypes.h>
 #include <string.h>

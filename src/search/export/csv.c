@@ -1,9 +1,9 @@
 /* search/export/csv.c: the list of columns, and how each cell is written. */
 #include "search/export/csv.h"
 
-#include "base/csv_guard.h"
 #include "base/number.h"
-#include "base/safe_text.h"
+#include "base/text/csv_guard.h"
+#include "base/text/safe_text.h"
 #include "letter/column.h"
 #include "letter/quotes.h"
 

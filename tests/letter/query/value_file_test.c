@@ -1,7 +1,7 @@
 /* letter/query/value_file_test.c: lists of values, as people and programs save them. */
 #include "letter/query/value_file.h"
 
-#include "base/csv_guard.h"
+#include "base/text/csv_guard.h"
 #include "support/test.h"
 
 #include <inttypes.h>

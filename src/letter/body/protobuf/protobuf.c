@@ -1,7 +1,7 @@
 /* letter/body/protobuf/protobuf.c: compiles a schema's files, and chooses a body's type. */
 #include "letter/body/protobuf/protobuf.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "letter/body/protobuf/builtin.h"
 #include "letter/body/protobuf/descriptors.h"
 #include "letter/body/protobuf/link.h"

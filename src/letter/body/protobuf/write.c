@@ -2,7 +2,7 @@
  * those of the fields that the patch touched. Each of these is written where its first one was. */
 #include "letter/body/protobuf/write.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "letter/body/protobuf/records.h"
 #include "letter/body/protobuf/scalar.h"
 

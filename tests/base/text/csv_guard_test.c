@@ -1,5 +1,5 @@
-/* base/csv_guard_test.c: no guarded text is a formula, and every guard comes off again. */
-#include "base/csv_guard.h"
+/* base/text/csv_guard_test.c: no guarded text is a formula, and every guard comes off again. */
+#include "base/text/csv_guard.h"
 #include "support/test.h"
 
 static void an_apostrophe_goes_wherever_a_cell_could_begin_with_a_sign(void **state)

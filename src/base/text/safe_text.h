@@ -1,4 +1,4 @@
-/* base/safe_text.h: any bytes as text that a screen shows and does not obey. */
+/* base/text/safe_text.h: any bytes as text that a screen shows and does not obey. */
 #pragma once
 #include "base/bytes.h"
 

@@ -1,4 +1,4 @@
-/* base/csv_guard.h: the apostrophes that keep a spreadsheet from taking text for a formula. */
+/* base/text/csv_guard.h: the apostrophes that keep a spreadsheet from taking text for a formula. */
 #pragma once
 #include "base/bytes.h"
 

@@ -1,5 +1,5 @@
-/* base/blanks.c: Unicode's white space, and what cannot be seen. */
-#include "base/blanks.h"
+/* base/text/blanks.c: Unicode's white space, and what cannot be seen. */
+#include "base/text/blanks.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* base/blanks.h: the white space around what people type or paste. Both take valid UTF-8. */
+/* base/text/blanks.h: the white space around what people type or paste. Both take valid UTF-8. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,7 +1,8 @@
-/* base/csv_guard.c: a spreadsheet that splits at semicolons ignores the quotes around a cell, and
- * begins another after each semicolon and line break. So an apostrophe goes wherever a cell could
- * begin with a sign. One goes before an apostrophe there too, so that they can be taken off. */
-#include "base/csv_guard.h"
+/* base/text/csv_guard.c: a spreadsheet that splits at semicolons ignores the quotes around a cell,
+ * and begins another after each semicolon and line break. So an apostrophe goes wherever a cell
+ * could begin with a sign. One goes before an apostrophe there too, so that they can be taken off.
+ */
+#include "base/text/csv_guard.h"
 
 /* A byte that is not UTF-8 stands for itself. */
 static Bytes next_character(Bytes text, size_t at, gunichar *character)

@@ -1,5 +1,5 @@
-/* base/safe_text.c: which characters are unsafe, and their escapes. */
-#include "base/safe_text.h"
+/* base/text/safe_text.c: which characters are unsafe, and their escapes. */
+#include "base/text/safe_text.h"
 
 /* Controls, and the invisible characters that reorder, break or hide text. The joiners, which
  * emoji and Persian need, are not among them. */

@@ -1,5 +1,5 @@
-/* base/nearest.c: edit distance, in which swapping two neighbours is one edit. */
-#include "base/nearest.h"
+/* base/text/nearest.c: edit distance, in which swapping two neighbours is one edit. */
+#include "base/text/nearest.h"
 
 #include <stdbool.h>
 #include <string.h>

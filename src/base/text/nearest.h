@@ -1,4 +1,4 @@
-/* base/nearest.h: the name that a misspelt word was probably meant to be. */
+/* base/text/nearest.h: the name that a misspelt word was probably meant to be. */
 #pragma once
 #include "base/arena.h"
 
