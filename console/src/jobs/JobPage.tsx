@@ -19,7 +19,7 @@ import { More, Status } from "../widgets/states";
 import { ApprovalCard, ApprovalControls } from "./Approval";
 import { BalanceCard } from "./Balance";
 import { Controls } from "./Controls";
-import { JobBadges, Progress } from "./progress";
+import { JobBadges, Progress, startOf } from "./progress";
 
 const RUNNING_REFRESH_MS = 1000;
 
@@ -57,7 +57,7 @@ export function JobPage({ id }: { id: string }) {
           <>
             <JobBadges job={job} />
             <span>by {job.actor}</span>
-            <Time of={job.startTime} />
+            <Time of={startOf(job) ?? job.endTime} />
           </>
         }
       >
@@ -187,7 +187,7 @@ function Settings({ job }: { job: Job }) {
           ["Pauses above", maxDeathsValue?.case && `${maxDeathsValue.value}% died again`],
           ["Max depth", !!maxDepth && number(maxDepth)],
           ["Note", job.note],
-          ["Start", job.startTime && <Time of={job.startTime} exact />],
+          ["Start", startOf(job) && <Time of={job.startTime} exact />],
           ["End", job.endTime && <Time of={job.endTime} exact />],
           ["Job id", <code>{job.id}</code>],
         ]}

@@ -8,7 +8,7 @@ import { Field } from "../widgets/forms";
 import { Choice, Heading, Table, Time } from "../widgets/layout";
 import { Empty, HasLeft, More, News, Status } from "../widgets/states";
 import { useSteadyRows } from "../widgets/steadyRows";
-import { JobBadges, Progress } from "./progress";
+import { JobBadges, Progress, startOf } from "./progress";
 
 const PAGE = 50;
 const STATES = {
@@ -97,7 +97,7 @@ function Figures({ job }: { job: Job }) {
         </small>
       </td>
       <td className="figure wide">
-        <Time of={job.startTime} />
+        <Time of={startOf(job)} />
       </td>
     </>
   );

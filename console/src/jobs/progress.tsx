@@ -1,4 +1,5 @@
 // How far a job has come.
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { JobState, type Job } from "../gen/dlo/v1/replay_service_pb";
 import { number, word } from "../text/format";
 import { Badge, type Tone } from "../widgets/layout";
@@ -9,6 +10,10 @@ const TONES: Partial<Record<JobState, Tone>> = {
   [JobState.AWAITING_APPROVAL]: "warn",
   [JobState.DONE]: "good",
 };
+
+/** When it began or is due to. A job that was cancelled before its time has no start. */
+export const startOf = ({ startTime, endTime }: Job) =>
+  startTime && endTime && timestampMs(endTime) < timestampMs(startTime) ? undefined : startTime;
 
 export function JobBadges({ job }: { job: Job }) {
   const unsent = job.failed + job.inDoubt + job.unrepaired;

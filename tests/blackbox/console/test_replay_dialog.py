@@ -164,6 +164,10 @@ def test_a_job_is_scheduled(server, open_dialog, work):
     assert job.start_time.ToDatetime(UTC) == datetime(2099, 1, 2, 3, 4).astimezone()
     expect(dialog.page.get_by_text("scheduled for 2099")).to_be_visible()
 
+    server.cli("jobs", "cancel", job.id)
+    expect(dialog.page.get_by_text("cancelled", exact=True)).to_be_visible()
+    expect(dialog.page.locator("time[datetime^='2099']")).to_have_count(0)
+
 
 @pytest.mark.parametrize(
     "expiry",
