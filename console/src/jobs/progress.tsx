@@ -17,9 +17,14 @@ export const startOf = ({ startTime, endTime }: Job) =>
 
 export function JobBadges({ job }: { job: Job }) {
   const unsent = job.failed + job.inDoubt + job.unrepaired;
+  const isScheduled = job.state === JobState.RUNNING && job.detail.startsWith("scheduled");
   return (
     <>
-      <Badge tone={TONES[job.state]}>{word(JobState, job.state)}</Badge>
+      {isScheduled ? (
+        <Badge>scheduled</Badge>
+      ) : (
+        <Badge tone={TONES[job.state]}>{word(JobState, job.state)}</Badge>
+      )}
       {job.diedAgain > 0 && <Badge tone="bad">{number(job.diedAgain)} died again</Badge>}
       {unsent > 0 && <Badge tone="bad">{number(unsent)} to look at</Badge>}
     </>

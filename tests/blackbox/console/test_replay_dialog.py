@@ -163,6 +163,7 @@ def test_a_job_is_scheduled(server, open_dialog, work):
     job = job_of(server, started(dialog, "Replay 1 letter"))
     assert job.start_time.ToDatetime(UTC) == datetime(2099, 1, 2, 3, 4).astimezone()
     expect(dialog.page.get_by_text("scheduled for 2099")).to_be_visible()
+    expect(dialog.page.get_by_text("scheduled", exact=True)).to_be_visible()
 
     server.cli("jobs", "cancel", job.id)
     expect(dialog.page.get_by_text("cancelled", exact=True)).to_be_visible()
