@@ -55,7 +55,7 @@ bool pulsar_id_parse(Bytes text, PulsarId *out)
     } while (count < G_N_ELEMENTS(numbers) && *at == (has_brackets ? ',' : ':'));
     if (count < 3 || numbers[0] < 0 || numbers[1] < 0 || !g_str_equal(at, has_brackets ? ")" : ""))
         return false;
-    *out = (PulsarId){numbers[0], numbers[1], numbers[2], numbers[3]};
+    *out = (PulsarId){numbers[0], numbers[1], numbers[2], numbers[3], count == 4};
     return true;
 }
 
@@ -74,9 +74,12 @@ bool pulsar_may_have_died_with_batch(const Letter *letter)
 {
     const Message *message = letter->message;
     PulsarId id;
-    return message && message->pulsar && letter->source && !letter->reported_message &&
-           !pulsar_was_retried(message) && pulsar_id_parse(pulsar_origin_id(message), &id) &&
-           id.batch_index >= 0;
+    if (!message || !message->pulsar || !letter->source || letter->reported_message ||
+        pulsar_was_retried(message) || !pulsar_id_parse(pulsar_origin_id(message), &id))
+        return false;
+    /* Go never writes a batch index. Java does where there is one, and names the subscription. */
+    bool would_tell = id.has_batch_index || header_last(message, "REAL_SUBSCRIPTION");
+    return id.batch_index >= 0 || !would_tell;
 }
 
 BodySchema *pulsar_body_schema(Arena *arena, PulsarSchema *schema)

@@ -16,6 +16,7 @@ typedef struct {
     int64_t entry;
     int64_t partition;
     int64_t batch_index;
+    bool has_batch_index; /* It was written, if only as -1. */
 } PulsarId;
 /* As the clients print it: "7:12:0", "7:12:0:3" or "(7,12,0,3)". Of the two ids of a chunked
  * message, with ";" or "->" between them, it takes the last. */
