@@ -46,8 +46,9 @@ char *proto_path_format(Arena *arena, const ProtoPath *path)
 
 bool proto_field_is_binary(const ProtobufCFieldDescriptor *field)
 {
-    static const char *const names[] = {"body",         "key",       "content",        "data", "digest",
-                                        "ordering_key", "schema_id", "schema_version", NULL};
+    static const char *const names[] = {"body",   "key",          "content",   "data",
+                                        "digest", "ordering_key", "schema_id", "schema_version",
+                                        NULL};
     return field->type == PROTOBUF_C_TYPE_BYTES &&
            (g_strv_contains(names, field->name) || g_str_has_suffix(field->name, "bytes"));
 }
