@@ -104,7 +104,6 @@ class Shop:
                 and self._is_dlo_idle()
                 and not self._operators[0].replay(self._query)
                 and self.queue.is_empty()
-                # A JMS browser need not show a message that has just arrived.
                 and not self._consumer.take_one()
             )
 

@@ -66,7 +66,7 @@ class ActiveMQ:
         self._certificates = certificates
         self._java = _java(version, "ArtemisBroker" if self.is_artemis else "ClassicBroker")
         self._java[-3:-3] = jvm_options
-        self._client_java = client_command("JmsClient", "Messages")
+        self._client_java = client_command("JmsClient", "Messages", "Depth")
 
     def __enter__(self) -> "ActiveMQ":
         self.folder = Path(tempfile.mkdtemp(prefix="dlo-activemq-"))

@@ -120,11 +120,6 @@ public class JmsClient {
         return texts;
     }
 
-    Object depth() throws JMSException {
-        java.util.Enumeration<?> messages = session().createBrowser((Queue) destination).getEnumeration();
-        return Collections.list(messages).size();
-    }
-
     Object consumeAll() throws JMSException {
         var consumer = consumer(session());
         int taken = 0;
@@ -181,7 +176,7 @@ public class JmsClient {
                 case "fail" -> fail();
                 case "receive" -> receive();
                 case "texts" -> texts();
-                case "depth" -> depth();
+                case "depth" -> Depth.of(connection, (Queue) destination);
                 case "count" -> consumeAll();
                 case "hang up" -> hangUp();
                 case "move" -> move();

@@ -9,18 +9,18 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import javax.jms.Connection;
 import javax.jms.JMSException;
 import javax.jms.MessageConsumer;
 import javax.jms.Session;
 import javax.jms.TextMessage;
+import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.command.ActiveMQQueue;
 
 public class JmsConsumer {
     final ActiveMQConnectionFactory factory;
     final ActiveMQQueue queue, dead;
-    Connection connection;
+    ActiveMQConnection connection;
     Session taking, sending;
     MessageConsumer consumer;
 
@@ -35,7 +35,7 @@ public class JmsConsumer {
     }
 
     void connect() throws JMSException {
-        connection = factory.createConnection();
+        connection = (ActiveMQConnection) factory.createConnection();
         connection.start();
         taking = connection.createSession(true, Session.SESSION_TRANSACTED);
         sending = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
@@ -65,13 +65,6 @@ public class JmsConsumer {
                 "correlation_id", correlationId, "headers", headers);
     }
 
-    boolean isEmpty(ActiveMQQueue which) throws JMSException {
-        var browser = sending.createBrowser(which);
-        boolean isEmpty = !browser.getEnumeration().hasMoreElements();
-        browser.close();
-        return isEmpty;
-    }
-
     Object run(JsonNode order) throws JMSException {
         switch (order.get("do").asText()) {
             case "connect" -> connect();
@@ -83,7 +76,7 @@ public class JmsConsumer {
                 return take();
             }
             case "is empty" -> {
-                return isEmpty(queue) && isEmpty(dead);
+                return Depth.of(connection, queue) == 0 && Depth.of(connection, dead) == 0;
             }
             default -> throw new IllegalArgumentException(order.toString());
         }
