@@ -266,21 +266,6 @@ static void print_deaths(const Page *page, const Letter *letter)
     table_flush(table);
 }
 
-static void print_pulsar_properties(const Page *page, const PulsarProperties *pulsar)
-{
-    Arena *arena = page->arena;
-    print_text(page, "key encoding",
-               pulsar->key_encoding ? proto_enum_word(arena, &pulsar_key_encoding__descriptor,
-                                                      (int)pulsar->key_encoding)
-                                    : "");
-    print_text(page, "key", pulsar->null_key ? "null" : "");
-    if (pulsar->ordering_key_value_case)
-        print_text(page, "ordering key", binary_text(arena, pulsar->ordering_key));
-    print_number(page, "event time", pulsar->event_time != 0, (int64_t)pulsar->event_time);
-    print_bytes(page, "producer", pulsar->producer_name);
-    print_text(page, "encrypted", pulsar->encrypted ? "yes" : "");
-}
-
 static void print_properties(const Page *page, const Message *message)
 {
     print_bytes(page, "id", message->id);
@@ -358,8 +343,6 @@ static void print_broker_properties(const Page *page, const Message *message)
             print_heading(page, arena_printf(page->arena, "Properties (%s)", field->name));
         print_fields(page, properties);
     }
-    if (message->pulsar)
-        print_pulsar_properties(page, message->pulsar);
 }
 
 static const char *header_type(Arena *arena, const Header *header)
