@@ -54,7 +54,7 @@ func report(client dlo.DeadLetterServiceClient, queue string, d amqp.Delivery, f
 		_, err := client.ReportDeadLetter(ctx, request)
 		cancel()
 		code := status.Code(err)
-		passing := code == codes.Unavailable || code == codes.Canceled ||
+		passing := code == codes.Unavailable || code == codes.Unknown || code == codes.Canceled ||
 			code == codes.DeadlineExceeded || code == codes.ResourceExhausted
 		if !passing || attempt == attempts {
 			return err

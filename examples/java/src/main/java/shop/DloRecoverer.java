@@ -40,6 +40,7 @@ public class DloRecoverer implements MessageRecoverer {
   private static final Set<Status.Code> PASSING =
       Set.of(
           Status.Code.UNAVAILABLE,
+          Status.Code.UNKNOWN, // The connection closed while the request was being written.
           Status.Code.CANCELLED,
           Status.Code.DEADLINE_EXCEEDED,
           Status.Code.RESOURCE_EXHAUSTED);
