@@ -49,6 +49,10 @@ target_link_libraries(dlo_core PUBLIC
 if(DLO_COVERAGE)
   target_compile_options(dlo_core PRIVATE --coverage -fprofile-update=atomic)
   target_link_options(dlo_core PUBLIC --coverage)
+  # Each line of these must run, and any optimisation would hide some lines from gcov.
+  file(STRINGS tests/guards.txt patterns)
+  file(GLOB guards ${patterns})
+  set_source_files_properties(${guards} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 # Nothing of ours calls accept.c, so the linker would not take it from the library.

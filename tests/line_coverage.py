@@ -11,22 +11,13 @@ from harness.process import run
 
 MINIMUM_PERCENT = 90
 # The code that acknowledges, weighs evidence, changes a job's state, or swaps a month out.
-GUARDS = [
-    "src/api/handlers/report.c",
-    "src/ingest/ingest.c",
-    "src/ingest/queue.c",
-    "src/ingest/drains/loop.c",
-    "src/store/intake/intake.c",
-    "src/store/jobs/chunks.c",
-    "src/store/jobs/eviction.c",
-    "src/store/jobs/lease.c",
-    "src/store/archive/due.c",
-    "src/store/archive/rebuild.c",
-    *(str(path.relative_to(ROOT)) for path in ROOT.glob("src/letter/identity/*.c")),
-    "src/letter/compensation.c",
-    "src/letter/state.c",
-    *(str(path.relative_to(ROOT)) for path in ROOT.glob("src/job/*.c")),
-]
+GUARDS = (ROOT / "tests/guards.txt").read_text().split()
+
+
+def guard_files() -> list[str]:
+    found = {pattern: sorted(ROOT.glob(pattern)) for pattern in GUARDS}
+    assert all(found.values()), "tests/guards.txt names a file that is gone"
+    return [str(path.relative_to(ROOT)) for paths in found.values() for path in paths]
 
 
 def measure() -> dict[str, dict[int, bool]]:
@@ -48,7 +39,7 @@ def main() -> int:
     percent = 100 * sum(lines) / len(lines)
     print(f"{sum(lines):,} of {len(lines):,} lines ran: {percent:.1f}%. See {BUILD}/coverage.txt")
     problems = [] if percent >= MINIMUM_PERCENT else [f"that is less than {MINIMUM_PERCENT}%"]
-    for name in GUARDS:
+    for name in guard_files():
         source = (ROOT / name).read_text().splitlines()
         for number, ran in files[name].items():
             if not ran and "/* Untested: " not in source[number - 1]:

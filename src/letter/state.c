@@ -111,9 +111,8 @@ bool state_is_handled(State state)
 
 bool letter_may_be_sent(State state, Doubt doubt)
 {
-    if ((1U << state) & (FROM(REPLAYING) | FROM(REPLAYED) | FROM(DIED_AGAIN)))
-        return true;
-    return doubt == DOUBT__DOUBT_UNCONFIRMED_PUBLISH || doubt == DOUBT__DOUBT_POSSIBLE_EVICTION;
+    return (1U << state) & (FROM(REPLAYING) | FROM(REPLAYED) | FROM(DIED_AGAIN)) ||
+           doubt == DOUBT__DOUBT_UNCONFIRMED_PUBLISH || doubt == DOUBT__DOUBT_POSSIBLE_EVICTION;
 }
 
 bool letter_may_be_processed(const LetterStatus *status)
