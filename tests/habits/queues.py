@@ -260,7 +260,13 @@ class ActiveQueue:
 
     def start(self, stack: ExitStack) -> "ActiveQueue":
         """Its consumer is a Java program, which lasts as long as `stack`."""
-        command = [*client_command("JmsConsumer", "Depth"), self.node.port, PASSWORD, self.name, self.dead]
+        command = [
+            *client_command("JmsConsumer", "Depth"),
+            self.node.port,
+            PASSWORD,
+            self.name,
+            self.dead,
+        ]
         self._java = subprocess.Popen(
             list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
