@@ -104,7 +104,6 @@ class Shop:
                 and self._is_dlo_idle()
                 and not self._operators[0].replay(self._query)
                 and self.queue.is_empty()
-                and not self._consumer.take_one()
             )
 
         self._consume_until(lambda: is_in_time() and self._is_dlo_idle())

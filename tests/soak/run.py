@@ -89,10 +89,13 @@ class Run:
     def _trade(self, shop: Shop) -> bool:
         if len(shop.books.payments) < self._payments:
             shop.trade(self._payments)
-        if self._is_closing and shop not in self._settled:
+        # The last bursts may have come during that trade, and it must settle after those.
+        is_closing = self._is_closing
+        has_sold_all = len(shop.books.payments) == self._payments
+        if is_closing and has_sold_all and shop not in self._settled:
             shop.settle(RECOVERY_S)
             self._settled.add(shop)
-        return len(shop.books.payments) == self._payments
+        return has_sold_all
 
     def _send_shops_away(self, fault: Fault) -> ExitStack:
         """A broker that goes down under a consumer repeats or loses work, and dlo has no part."""
