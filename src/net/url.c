@@ -10,6 +10,12 @@ char *scheme_of(const char *url)
     return scheme ? g_ascii_strdown(scheme, -1) : NULL;
 }
 
+bool url_has_scheme(const char *url, const char *scheme)
+{
+    g_autofree char *own = scheme_of(url);
+    return g_strcmp0(own, scheme) == 0;
+}
+
 static bool decode(Arena *arena, const char *text, const char **out, Error *err)
 {
     g_autofree char *decoded = g_uri_unescape_string(text, NULL);

@@ -8,6 +8,7 @@
 
 /* Of any URL: in lower case, or NULL when there is none. The caller frees it. */
 char *scheme_of(const char *url);
+bool url_has_scheme(const char *url, const char *scheme);
 
 /* "scheme://host:port" of a URL that a secret may be sent to: https, or http on loopback. NULL for
  * any other, and for one with a login, a fragment or a character that needs an escape. */

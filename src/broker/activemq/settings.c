@@ -41,7 +41,7 @@ static bool is_sendable(const char *text)
 bool amq_settings_read(Arena *arena, const BrokerConfig *broker, AmqSettings *out, Error *err)
 {
     AmqSettings settings = {
-        .tls = g_strcmp0(g_uri_peek_scheme(broker->url), "activemqs") == 0,
+        .tls = url_has_scheme(broker->url, "activemqs"),
         .prefetch = 1000,
         .timeout_us = 30 * SECOND_US,
     };

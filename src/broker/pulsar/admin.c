@@ -30,7 +30,7 @@ bool pulsar_admin_new(const char *url, const PulsarSettings *settings, PulsarAdm
     Arena *arena = arena_new();
     g_autoptr(PulsarAdmin) self = ARENA_NEW(arena, PulsarAdmin, 1);
     *self = (PulsarAdmin){.arena = arena, .settings = settings, .tls_files = settings->tls_files};
-    bool is_https = g_strcmp0(g_uri_peek_scheme(url), "https") == 0;
+    bool is_https = url_has_scheme(url, "https");
     if (!broker_url_parse(arena, url, is_https ? 443 : 80, &self->url, err) ||
         !tls_read_options(self->url.query, &self->tls_files, err))
         return error_wrap(err, "management");
@@ -60,7 +60,7 @@ static bool follow(PulsarAdmin *self, HttpRequest request, Arena *arena, HttpAns
 {
     for (int redirects = 0; http_client_send(self->http, &request, arena, out, err); redirects++) {
         if (out->status != 307 || !out->location || redirects == REDIRECTS_MAX ||
-            g_strcmp0(g_uri_peek_scheme(out->location), self->url.scheme) != 0)
+            !url_has_scheme(out->location, self->url.scheme))
             return true;
         request.url = out->location;
     }

@@ -64,7 +64,7 @@ static bool read_options(OptionList options, RabbitSettings *settings, Error *er
 bool rabbit_settings_read(Arena *arena, const BrokerConfig *broker, RabbitSettings *out, Error *err)
 {
     RabbitSettings settings = {
-        .tls = g_strcmp0(g_uri_peek_scheme(broker->url), "amqps") == 0,
+        .tls = url_has_scheme(broker->url, "amqps"),
         .heartbeat_s = 30,
         .prefetch = 1000,
         .timeout_us = 30 * SECOND_US,

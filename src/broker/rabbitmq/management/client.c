@@ -67,7 +67,7 @@ bool management_new(const BrokerConfig *broker, const RabbitSettings *settings, 
                          .drains_user = settings->user,
                          .tls_files = settings->tls_files,
                          .timeout_us = MIN(settings->timeout_us, TIMEOUT_MAX_US)};
-    bool is_https = g_strcmp0(g_uri_peek_scheme(broker->management), "https") == 0;
+    bool is_https = url_has_scheme(broker->management, "https");
     if (!broker_url_parse(arena, broker->management, is_https ? 443 : 80, &self->url, err) ||
         !tls_read_options(self->url.query, &self->tls_files, err))
         return error_wrap(err, "management");
