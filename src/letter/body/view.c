@@ -334,10 +334,6 @@ static bool decode(Decoding *decoding, Error *err)
     if (view->letter->masking == MASKING__MASKING_BODY_WITHHELD)
         return error_set(err, ERROR_FORBIDDEN,
                          "it is withheld from the support role, since dlo could not mask it");
-    if (message && message->pulsar && message->pulsar->metadata_bytes.len > 0)
-        return error_set(err, ERROR_INVALID, "%s",
-                         message->pulsar->encrypted ? "it is encrypted"
-                                                    : "it could not be unpacked as Pulsar sent it");
     body->content = message_body(message);
     if (!decompress(decoding, NULL, err))
         return false;
@@ -347,6 +343,11 @@ static bool decode(Decoding *decoding, Error *err)
     view->needs_more = view->has_only_body;
     if (view->needs_more || !message_has_body(message))
         return true;
+    /* Only here, since plain JSON is also read by ways that see nothing but the body. */
+    if (message->pulsar && message->pulsar->metadata_bytes.len > 0)
+        return error_set(err, ERROR_INVALID, "%s",
+                         message->pulsar->encrypted ? "it is encrypted"
+                                                    : "it could not be unpacked as Pulsar sent it");
 
     const Decoder *decoder = decoding->decoder = decoder_of(view);
     Declared declared = body_declared(arena_of(view), message);
