@@ -74,10 +74,12 @@ static bool encode(Arena *arena, const BodyView *view, Bytes content, Bytes *out
     const char *charset = charset_of(arena, view);
     g_autofree char *converted = NULL;
     if (charset) {
-        converted = g_convert((const char *)content.data, (gssize)content.len, charset, "UTF-8",
-                              NULL, &content.len, NULL);
+        Bytes plain = content;
+        converted = g_convert((const char *)plain.data, (gssize)plain.len, charset, "UTF-8", NULL,
+                              &content.len, NULL);
         content.data = (uint8_t *)converted;
-        if (!converted)
+        /* Other bytes that pass for UTF-8, as UTF-7's do, would be read as another text. */
+        if (!converted || (bytes_are_text(content) && !bytes_equal(content, plain)))
             return error_set(err, ERROR_INVALID, "the body's character set cannot hold the patch");
     }
     g_autoptr(Arena) scratch = arena_new();
