@@ -396,7 +396,9 @@ Truth body_view_find(BodyView *view, JsonPointer pointer, JsonValue *found)
 {
     /* Most bodies are JSON, and most queries look into them once: that takes one pass. */
     Bytes raw = message_body(view->letter->message);
-    if (!view->is_decoded && view->finds++ == 0 && begins_as_json(raw) &&
+    bool is_readable =
+        !letter_is_damaged(view->letter) && view->letter->masking != MASKING__MASKING_BODY_WITHHELD;
+    if (is_readable && !view->is_decoded && view->finds++ == 0 && begins_as_json(raw) &&
         json_pointer_scan(pointer, raw, found))
         return found->len > 0 ? TRUTH_YES : TRUTH_NO;
     const DecodedBody *body = body_view_decode(view);
