@@ -89,7 +89,8 @@ static char *title_of(Arena *arena, const Cause *cause, Bytes dead_letter_queue)
     end = append_part(end, " ", bytes_of_string(cause->code));
     end = append_part(end, " in ", short_frame(bytes_of_string(cause->frame)));
     end = append_part(end, ", found in ", dead_letter_queue);
-    return arena_copy(arena, title, (size_t)(end - title));
+    /* A trace that was wrapped may break a frame's name. */
+    return g_strdelimit(arena_copy(arena, title, (size_t)(end - title)), "\n", ' ');
 }
 
 /* What is known of the bug. */
